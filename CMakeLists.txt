@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.21)
+project(nanfuzz VERSION 0.1.0 LANGUAGES C CXX)
+
+option(NANFUZZ_CUDA "Build the GPU modules, where there is an nvcc" ON)
+option(NANFUZZ_SANITIZE "Build under AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(NANFUZZ_WERROR "Treat warnings as errors" OFF)
+option(NANFUZZ_TESTS "Build the tests" OFF)
+set(NANFUZZ_CUDA_ARCH "" CACHE STRING "Such as sm_90; by default, that of this machine's GPUs")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# The build tree has the layout of an installation, so that nanfuzz finds its parts in either.
+set(NANFUZZ_HOME lib/nanfuzz)
+set(NANFUZZ_BUILD_HOME "${PROJECT_BINARY_DIR}/${NANFUZZ_HOME}")
+
+include(cmake/dependencies.cmake)
+include(cmake/flags.cmake)
+include(cmake/stage.cmake)
+include(cmake/family.cmake)
+
+# All but the GPU modules, which take most of the time to compile.
+add_custom_target(cpu_only)
+
+add_subdirectory(reference)
+add_subdirectory(harness)
+add_subdirectory(fuzz)
+file(GLOB families CONFIGURE_DEPENDS kernels/*/CMakeLists.txt)
+foreach(family IN LISTS families)
+  get_filename_component(folder "${family}" DIRECTORY)
+  add_subdirectory("${folder}")
+endforeach()
+
+install(DIRECTORY corpus DESTINATION share/nanfuzz)
+
+if(NANFUZZ_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

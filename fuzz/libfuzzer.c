@@ -1,0 +1,69 @@
+// The libFuzzer engine. The CLI starts it as `nanfuzz-libfuzzer JOB SEED`. A failure goes to the
+// CLI as a hit and is never a crash here, so the search goes on.
+#include "harness/campaign/engine.h"
+
+#include <unistd.h>
+
+int LLVMFuzzerRunDriver(int *argc, char ***argv, int (*run)(const uint8_t *data, size_t size));
+
+// Nothing in this program is instrumented: this is all the feedback that libFuzzer gets.
+__attribute__((section("__libfuzzer_extra_counters"), used,
+               aligned(64))) static uint8_t map[NF_MAP_BYTES];
+
+static nf_engine engine;
+
+static int run_one(const uint8_t *data, size_t size) {
+  if (!nf_engine_run(&engine, data, size, map)) {
+    nf_trial_stop(&engine.trial);
+    _exit(0); // libFuzzer would take exit() for a crash
+  }
+  return 0;
+}
+
+static size_t store(const nf_recipe *recipe, uint8_t *data, size_t room) {
+  size_t size = room < sizeof *recipe ? room : sizeof *recipe;
+  memcpy(data, recipe, size);
+  return size;
+}
+
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed) {
+  nf_recipe recipe = nf_recipe_from_bytes(data, size);
+  nf_rng rng = {seed + ((uint64_t)engine.job->tally.cases << 32)};
+  nf_mutate(&recipe, &engine.board->subject.limits, &engine.job->pace, &rng);
+  return store(&recipe, data, room);
+}
+
+size_t LLVMFuzzerCustomCrossOver(const uint8_t *first, size_t first_size, const uint8_t *second,
+                                 size_t second_size, uint8_t *data, size_t room, unsigned seed) {
+  nf_recipe recipe = nf_recipe_from_bytes(first, first_size),
+            other = nf_recipe_from_bytes(second, second_size);
+  nf_cross(&recipe, &other, &(nf_rng){seed});
+  return LLVMFuzzerCustomMutator(data, store(&recipe, data, room), room, seed);
+}
+
+int main(int argc, char **argv) {
+  if (argc != 3 || !nf_engine_open(&engine, (int)strtol(argv[1], NULL, 10) % NF_MAX_LANES)) {
+    fputs("nanfuzz-libfuzzer is started by nanfuzz\n", stderr);
+    _exit(NF_EXIT_CANNOT_TEST);
+  }
+  char seed[32], size[32];
+  snprintf(seed, sizeof seed, "-seed=%s", argv[2]);
+  snprintf(size, sizeof size, "-max_len=%zu", sizeof(nf_recipe));
+  // The host has the clock, --max-bytes bounds the memory, and nothing is left in the user's
+  // folder.
+  char *options[] = {argv[0],
+                     seed,
+                     size,
+                     "-timeout=0",
+                     "-rss_limit_mb=0",
+                     "-detect_leaks=0",
+                     "-verbosity=0",
+                     "-len_control=0",
+                     "-reduce_inputs=0",
+                     "-report_slow_units=1000000",
+                     "-exact_artifact_path=/dev/null",
+                     NULL};
+  char **arguments = options;
+  int count = NF_COUNT(options) - 1;
+  return LLVMFuzzerRunDriver(&count, &arguments, run_one);
+}

@@ -1,0 +1,45 @@
+# Everything but the programs' own files.
+file(GLOB sources CONFIGURE_DEPENDS
+  base/*.c case/*.c generate/*.c trial/*.c minimize/*.c target/*.c findings/*.c campaign/*.c)
+add_library(harness STATIC ${sources} host/client.c host/protocol.c)
+target_link_libraries(harness PUBLIC reference jansson xxhash Threads::Threads)
+target_include_directories(harness PUBLIC include)
+target_include_directories(harness SYSTEM PUBLIC "${dlpack_INCLUDE}")
+target_compile_definitions(harness PUBLIC NF_VERSION="${PROJECT_VERSION}")
+list(JOIN nanfuzz_clang_coverage " " coverage)
+set_source_files_properties(target/compile.c PROPERTIES COMPILE_DEFINITIONS
+  "NF_NVCC=\"${nanfuzz_nvcc}\";NF_CLANG_COVERAGE=\"${coverage}\"")
+
+file(GLOB sources CONFIGURE_DEPENDS cli/*.c)
+add_executable(nanfuzz ${sources})
+target_link_libraries(nanfuzz PRIVATE harness)
+nanfuzz_stage_program(nanfuzz bin)
+
+# The runner switches stacks, so it is left out of the sanitizers' sight.
+add_library(runner OBJECT runner/block.c runner/fiber_boost.c runner/grid.c runner/memory.c)
+target_link_libraries(runner PRIVATE nanfuzz_flags)
+
+add_executable(rewrite runner/rewrite.c runner/tokens.c)
+target_link_libraries(rewrite PRIVATE nanfuzz_checked)
+nanfuzz_stage_program(rewrite ${NANFUZZ_HOME}/runner)
+
+# Only repros use this; it is built here to be checked.
+add_library(repro_fibers OBJECT runner/fiber_ucontext.c)
+target_link_libraries(repro_fibers PRIVATE nanfuzz_flags)
+
+file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/runner" runner/*)
+list(REMOVE_ITEM files fiber_boost.c)
+nanfuzz_stage_files(runner_files "${CMAKE_CURRENT_SOURCE_DIR}/runner" ${NANFUZZ_HOME}/runner ${files})
+
+add_executable(nanfuzz-host host/main.c host/keeper.c host/worker.c host/module.c host/edges.c
+  host/device_cpu.c host/device_cuda.c)
+target_link_libraries(nanfuzz-host PRIVATE harness runner "${boost_context_LIBRARY}" ${CMAKE_DL_LIBS})
+target_link_options(nanfuzz-host PRIVATE
+  "LINKER:--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/host/exports.txt")
+nanfuzz_stage_program(nanfuzz-host ${NANFUZZ_HOME})
+
+# What a plug-in is compiled against when nanfuzz compiles it.
+nanfuzz_stage_files(public_header "${CMAKE_CURRENT_SOURCE_DIR}/include" ${NANFUZZ_HOME}/include
+  nanfuzz/target.h)
+nanfuzz_stage_files(dlpack_header "${dlpack_INCLUDE}" ${NANFUZZ_HOME}/include dlpack/dlpack.h)
+install(DIRECTORY include/nanfuzz DESTINATION include)

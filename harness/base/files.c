@@ -1,0 +1,156 @@
+#include "harness/base/files.h"
+
+#include "harness/base/util.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <ftw.h>
+#include <libgen.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+bool nf_is_file(const char *path) {
+  struct stat info;
+  return stat(path, &info) == 0 && !S_ISDIR(info.st_mode);
+}
+
+bool nf_is_folder(const char *path) {
+  struct stat info;
+  return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
+}
+
+const char *nf_base_name(const char *path) {
+  const char *slash = strrchr(path, '/');
+  return slash ? slash + 1 : path;
+}
+
+char *nf_folder_of(const char *path) {
+  char *copy = nf_strdup(path), *folder = nf_strdup(dirname(copy));
+  free(copy);
+  return folder;
+}
+
+char *nf_absolute(const char *path) {
+  char *here = path[0] == '/' ? NULL : getcwd(NULL, 0);
+  while (here && nf_starts_with(path, "./"))
+    path += 2;
+  char *absolute = here ? nf_sprintf("%s/%s", here, path) : nf_strdup(path);
+  free(here);
+  return absolute;
+}
+
+char *nf_read_file(const char *path, size_t limit, size_t *size, nf_error *error) {
+  FILE *in = fopen(path, "rbe");
+  if (!in) {
+    nf_error_set(error, NF_EXIT_BAD_INPUT, "%s: %s", path, strerror(errno));
+    return NULL;
+  }
+  struct stat info;
+  size_t stated = fstat(fileno(in), &info) == 0 ? (size_t)info.st_size : 0, total = 0;
+  nf_text text;
+  FILE *out = nf_text_open(&text);
+  char chunk[16384];
+  while (stated <= limit && total <= limit && !feof(in) && !ferror(in))
+    total += fwrite(chunk, 1, fread(chunk, 1, sizeof chunk, in), out);
+  int cause = ferror(in) ? errno : 0;
+  fclose(in);
+  char *data = nf_text_close(&text);
+  if (size)
+    *size = total;
+  if (cause)
+    nf_error_set(error, NF_EXIT_BAD_INPUT, "%s: %s", path, strerror(cause));
+  else if (stated > limit || total > limit)
+    nf_error_set(error, NF_EXIT_BAD_INPUT, "%s: larger than the limit of %zu MiB", path,
+                 limit >> 20);
+  else
+    return data;
+  free(data);
+  return NULL;
+}
+
+static bool write_bytes(const char *folder, const char *name, const char *data, size_t size,
+                        nf_error *error) {
+  char *path = nf_sprintf("%s/%s", folder, name), *parent = nf_folder_of(path);
+  char *draft = nf_sprintf("%s/.draft-%d", parent, (int)getpid());
+  bool ok = nf_make_folders(parent, error);
+  if (ok) {
+    FILE *out = fopen(draft, "wbe");
+    ok = out && fwrite(data, 1, size, out) == size;
+    ok = out && fclose(out) == 0 && ok && rename(draft, path) == 0;
+    if (!ok) {
+      nf_error_set(error, NF_EXIT_BAD_INPUT, "cannot write %s: %s", path, strerror(errno));
+      unlink(draft);
+    }
+  }
+  free(path);
+  free(parent);
+  free(draft);
+  return ok;
+}
+
+bool nf_write_file(const char *folder, const char *name, const char *text, nf_error *error) {
+  return write_bytes(folder, name, text, strlen(text), error);
+}
+
+bool nf_copy_file(const char *from, const char *folder, const char *name, nf_error *error) {
+  size_t size;
+  char *data = nf_read_file(from, SIZE_MAX, &size, error);
+  bool ok = data && write_bytes(folder, name, data, size, error);
+  free(data);
+  return ok;
+}
+
+bool nf_make_folders(const char *path, nf_error *error) {
+  if (nf_is_folder(path))
+    return true;
+  char *parent = nf_folder_of(path);
+  bool ok = strcmp(parent, path) == 0 || nf_make_folders(parent, error);
+  free(parent);
+  if (ok && mkdir(path, 0777) != 0) {
+    int cause = errno;
+    return nf_is_folder(path) ||
+           nf_bad_input(error, "cannot make the folder %s: %s", path, strerror(cause));
+  }
+  return ok;
+}
+
+char *nf_make_unique_folder(const char *prefix, nf_error *error) {
+  char *path = nf_sprintf("%sXXXXXX", prefix);
+  if (mkdtemp(path))
+    return path;
+  nf_error_set(error, NF_EXIT_BAD_INPUT, "cannot make a folder %s...: %s", prefix, strerror(errno));
+  free(path);
+  return NULL;
+}
+
+static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *walk) {
+  (void)info, (void)type, (void)walk;
+  remove(path);
+  return 0;
+}
+
+void nf_remove_tree(const char *path) { nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS); }
+
+bool nf_list_folder(const char *path, nf_words *names, nf_error *error) {
+  DIR *folder = opendir(path);
+  if (!folder)
+    return nf_bad_input(error, "%s: %s", path, strerror(errno));
+  for (const struct dirent *entry; (entry = readdir(folder));)
+    if (entry->d_name[0] != '.')
+      nf_words_add(names, "%s", entry->d_name);
+  closedir(folder);
+  nf_words_sort(names);
+  return true;
+}
+
+char *nf_own_path(const char *name) {
+  char *program = realpath("/proc/self/exe", NULL);
+  char *folder = nf_folder_of(program ? program : "."), *prefix = nf_folder_of(folder);
+  char *path = nf_ends_with(folder, "/lib/nanfuzz") ? nf_sprintf("%s/%s", folder, name)
+                                                    : nf_sprintf("%s/lib/nanfuzz/%s", prefix, name);
+  free(program);
+  free(folder);
+  free(prefix);
+  return path;
+}

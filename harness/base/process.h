@@ -1,0 +1,41 @@
+// Child processes. None outlives its parent, and none writes to the user's terminal.
+#ifndef NF_PROCESS_H
+#define NF_PROCESS_H
+
+#include "harness/base/text.h"
+
+#include <sys/types.h>
+
+// A child finds the descriptors that it was given from this number on.
+enum { NF_FIRST_FD = 3, NF_MAX_FDS = 3 };
+
+// Its stdout and stderr go to `log`. -1 on failure.
+pid_t nf_spawn(const nf_words *argv, int log, const int *fds, int fd_count, nf_error *error);
+// Kills it and all that it started, and waits for it.
+void nf_kill(pid_t pid);
+// "was killed by SIGSEGV (Segmentation fault)" or "exited with status 1", from a wait status.
+char *nf_describe_exit(int wait_status);
+
+// A nameless file in memory that only appends; -1 on failure.
+int nf_log_open(nf_error *error);
+// At most `limit` bytes from its start.
+char *nf_log_read(int log, size_t limit);
+
+typedef struct {
+  int wait_status;
+  char *output; // stdout and stderr
+  char *answer; // what it wrote to NF_FIRST_FD
+} nf_finished;
+
+// Runs a program to its end. False only if it could not be started or was interrupted.
+bool nf_run(const nf_words *argv, nf_finished *finished, nf_error *error);
+void nf_finished_free(nf_finished *finished);
+
+// The full path of a program on PATH, or NULL.
+char *nf_find_program(const char *name);
+
+// After this, SIGINT and SIGTERM only make nf_interrupted() true.
+void nf_catch_interrupts(void);
+bool nf_interrupted(void);
+
+#endif

@@ -1,0 +1,50 @@
+// Strings, lists of strings, and the quoting that keeps a user's text as text.
+#ifndef NF_TEXT_H
+#define NF_TEXT_H
+
+#include "harness/base/error.h"
+
+#include <stdio.h>
+
+// Results are the caller's to free, unless const.
+char *nf_sprintf(const char *format, ...) NF_PRINTF(1);
+char *nf_strdup(const char *text);
+// Cuts `text` to fit.
+void nf_copy_text(char *to, size_t size, const char *text);
+bool nf_starts_with(const char *text, const char *prefix);
+bool nf_ends_with(const char *text, const char *suffix);
+
+// A string built with stdio.
+typedef struct {
+  FILE *out;
+  char *data;
+  size_t size;
+} nf_text;
+
+FILE *nf_text_open(nf_text *text);
+char *nf_text_close(nf_text *text);
+
+// A list that owns its strings. `items` ends with NULL once there is one, so it serves as argv.
+typedef struct {
+  char **items;
+  int count;
+} nf_words;
+
+void nf_words_add(nf_words *words, const char *format, ...) NF_PRINTF(2);
+void nf_words_extend(nf_words *words, const nf_words *more);
+void nf_words_sort(nf_words *words);
+void nf_words_free(nf_words *words);
+// Splits as a shell does, with quotes and backslashes, but expands nothing.
+bool nf_words_split(nf_words *words, const char *line, nf_error *error);
+
+// As one shell word; as a command line.
+void nf_put_shell_word(FILE *out, const char *word);
+void nf_put_command(FILE *out, const nf_words *words);
+// On one line, safe in a terminal or a // comment: control characters become spaces.
+void nf_put_line(FILE *out, const char *text);
+// As a C string literal.
+void nf_put_c_string(FILE *out, const char *text);
+// As a Markdown code block that the text cannot close.
+void nf_put_code_block(FILE *out, const char *language, const char *text);
+
+#endif

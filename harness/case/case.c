@@ -1,0 +1,136 @@
+#include "harness/case/case.h"
+
+#include "harness/base/util.h"
+#include "harness/case/limits.h"
+
+// Boyer and Moore's vote: the majority if there is one, else some element.
+static nf_bits common_value(int size, const void *slices, int64_t count) {
+  nf_bits leader = 0;
+  for (int64_t i = 0, lead = 0; i < count; i++) {
+    nf_bits x = nf_load(size, slices, i);
+    if (lead == 0)
+      leader = x;
+    lead += x == leader ? 1 : -1;
+  }
+  return leader;
+}
+
+static nf_input sketch(const nf_spec *spec, const void *slices, nf_bits fill) {
+  nf_input input = {.spec = *spec, .fill = fill};
+  int size = nf_spec_format(spec)->size;
+  for (int64_t i = 0, count = nf_view_count(&spec->view); i < count; i++)
+    if (nf_load(size, slices, i) != fill)
+      nf_input_add(&input, i, nf_load(size, slices, i));
+  return input;
+}
+
+nf_input nf_input_from_slices(const nf_spec *spec, const void *slices) {
+  int size = nf_spec_format(spec)->size;
+  return sketch(spec, slices, common_value(size, slices, nf_view_count(&spec->view)));
+}
+
+void nf_input_to_slices(const nf_input *input, void *slices) {
+  int size = nf_spec_format(&input->spec)->size;
+  nf_fill(size, slices, nf_view_count(&input->spec.view), input->fill);
+  for (int64_t i = 0; i < input->mark_count; i++)
+    nf_store(size, slices, input->marks[i].position, input->marks[i].bits);
+}
+
+static void *expand(const nf_input *input) {
+  void *slices =
+      nf_alloc((size_t)(nf_view_count(&input->spec.view) * nf_spec_format(&input->spec)->size));
+  nf_input_to_slices(input, slices);
+  return slices;
+}
+
+nf_input nf_input_with_fill(const nf_input *input, nf_bits fill) {
+  void *slices = expand(input);
+  nf_input result = sketch(&input->spec, slices, fill);
+  free(slices);
+  return result;
+}
+
+nf_input nf_input_copy(const nf_input *input) {
+  nf_input copy = {.spec = input->spec, .fill = input->fill};
+  for (int64_t i = 0; i < input->mark_count; i++)
+    nf_input_add(&copy, input->marks[i].position, input->marks[i].bits);
+  return copy;
+}
+
+void nf_input_free(nf_input *input) {
+  free(input->marks);
+  input->marks = NULL;
+  input->mark_count = 0;
+}
+
+void nf_input_add(nf_input *input, int64_t position, nf_bits bits) {
+  int64_t n = input->mark_count++;
+  if ((n & (n - 1)) == 0) // the room doubles at each power of two
+    input->marks = nf_realloc(input->marks, (size_t)nf_max(2 * n, 1) * sizeof *input->marks);
+  input->marks[n] = (nf_mark){position, bits};
+}
+
+static int compare_marks(const void *a, const void *b) {
+  int64_t left = ((const nf_mark *)a)->position, right = ((const nf_mark *)b)->position;
+  return (left > right) - (left < right);
+}
+
+void nf_input_tidy(nf_input *input) {
+  int64_t kept = 0;
+  bool sorted = true;
+  for (int64_t i = 0; i < input->mark_count; i++) {
+    if (input->marks[i].bits == input->fill)
+      continue;
+    sorted &= kept == 0 || input->marks[kept - 1].position < input->marks[i].position;
+    input->marks[kept++] = input->marks[i];
+  }
+  input->mark_count = kept;
+  if (!sorted)
+    qsort(input->marks, (size_t)kept, sizeof *input->marks, compare_marks);
+}
+
+nf_bits nf_input_at(const nf_input *input, int64_t position) {
+  const nf_mark key = {.position = position}, *mark = NULL;
+  if (input->mark_count)
+    mark = bsearch(&key, input->marks, (size_t)input->mark_count, sizeof key, compare_marks);
+  return mark ? mark->bits : input->fill;
+}
+
+void nf_input_settle(nf_input *input) {
+  const nf_spec spec = input->spec;
+  if (!(nf_view_needs(&spec.view) & NF_TAKES_BROADCAST))
+    return;
+  int size = nf_spec_format(&spec)->size;
+  void *slices = expand(input), *memory = nf_alloc((size_t)(nf_view_span(&spec.view) * size));
+  nf_view_scatter(&spec.view, size, slices, memory);
+  nf_view_gather(&spec.view, size, memory, slices);
+  nf_input_free(input);
+  *input = sketch(&spec, slices, input->fill);
+  free(slices);
+  free(memory);
+}
+
+bool nf_input_same_values(const nf_input *a, const nf_input *b) {
+  return a->fill == b->fill && a->mark_count == b->mark_count &&
+         (!a->mark_count ||
+          memcmp(a->marks, b->marks, (size_t)a->mark_count * sizeof *a->marks) == 0);
+}
+
+nf_case nf_case_copy(const nf_case *c) {
+  nf_case copy = *c;
+  for (int i = 0; i <= c->before; i++)
+    copy.calls[i] = nf_input_copy(&c->calls[i]);
+  return copy;
+}
+
+void nf_case_drop_before(nf_case *c, int which) {
+  nf_input_free(&c->calls[which]);
+  for (int i = which; i < c->before; i++)
+    c->calls[i] = c->calls[i + 1];
+  c->calls[c->before--] = (nf_input){0};
+}
+
+void nf_case_free(nf_case *c) {
+  for (int i = 0; i <= c->before; i++)
+    nf_input_free(&c->calls[i]);
+}

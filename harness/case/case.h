@@ -1,0 +1,63 @@
+// A case: the explicit input of a call, with the calls that must come before it.
+#ifndef NF_CASE_H
+#define NF_CASE_H
+
+#include "reference/dtype.h"
+#include "reference/op.h"
+#include "reference/view.h"
+
+// All of a call but the values.
+typedef struct {
+  nf_op op;
+  nf_dtype dtype;
+  nf_view view;
+  uint32_t schedule; // seeds the CPU runner's block and thread order; 0 is ascending
+} nf_spec;
+
+typedef struct {
+  int64_t position; // in slice order
+  nf_bits bits;
+} nf_mark;
+
+// Every element is `fill` but the marks, which are sorted and differ from it.
+typedef struct {
+  nf_spec spec;
+  nf_bits fill;
+  nf_mark *marks;
+  int64_t mark_count;
+} nf_input;
+
+enum { NF_MAX_BEFORE = 8, NF_MAX_REPEAT = 100000 };
+
+typedef struct {
+  nf_input calls[NF_MAX_BEFORE + 1];
+  int before; // calls[before] is the one that is judged
+  int repeat; // how many times that one is made
+} nf_case;
+
+static inline const nf_format *nf_spec_format(const nf_spec *spec) {
+  return &nf_formats[spec->dtype];
+}
+static inline const nf_input *nf_case_input(const nf_case *c) { return &c->calls[c->before]; }
+
+// From and to values in slice order. The fill is the most common value.
+nf_input nf_input_from_slices(const nf_spec *spec, const void *slices);
+void nf_input_to_slices(const nf_input *input, void *slices);
+// The same values over another fill.
+nf_input nf_input_with_fill(const nf_input *input, nf_bits fill);
+nf_input nf_input_copy(const nf_input *input);
+void nf_input_free(nf_input *input);
+
+// Marks may be added in any order, each position once; then tidy sorts them and drops the fills.
+void nf_input_add(nf_input *input, int64_t position, nf_bits bits);
+void nf_input_tidy(nf_input *input);
+nf_bits nf_input_at(const nf_input *input, int64_t position);
+// Where elements share memory, gives each the value that it would be read as.
+void nf_input_settle(nf_input *input);
+bool nf_input_same_values(const nf_input *a, const nf_input *b);
+
+nf_case nf_case_copy(const nf_case *c);
+void nf_case_drop_before(nf_case *c, int which);
+void nf_case_free(nf_case *c);
+
+#endif

@@ -1,0 +1,16 @@
+// Case files: docs/cases.md has the format.
+#ifndef NF_CASE_FILE_H
+#define NF_CASE_FILE_H
+
+#include "harness/base/json.h"
+#include "harness/case/case.h"
+
+// `c` is the caller's to free only on success.
+bool nf_case_from_json(json_t *object, nf_case *c, nf_error *error);
+bool nf_case_load(const char *path, nf_case *c, nf_error *error);
+
+json_t *nf_case_to_json(const nf_case *c);
+// The text of its file; the caller frees it.
+char *nf_case_print(const nf_case *c);
+
+#endif

@@ -1,0 +1,231 @@
+#include "harness/base/util.h"
+#include "harness/case/case_file.h"
+#include "harness/case/limits.h"
+#include "harness/case/notation.h"
+
+#include <inttypes.h>
+
+static bool read_name(const json_t *object, const char *key, const nf_vocabulary *words,
+                      int *member, nf_error *error) {
+  const char *text = NULL;
+  if (!nf_json_text(object, key, &text, error))
+    return false;
+  if (!text)
+    return nf_bad_input(error, "\"%s\" is missing", key);
+  return words->parse(text, member, error) || nf_failed_in(error, "\"%s\"", key);
+}
+
+// A list of integers, one for an axis at most. A lone integer is a list of one.
+static bool read_list(const json_t *object, const char *key, int64_t least, int64_t most,
+                      int64_t list[NF_MAX_RANK], int *count, nf_error *error) {
+  const json_t *array = json_object_get(object, key);
+  if (!array)
+    return nf_bad_input(error, "\"%s\" is missing", key);
+  size_t size = json_is_array(array) ? json_array_size(array) : 1;
+  if (size > NF_MAX_RANK)
+    return nf_bad_input(error, "\"%s\" has %zu entries; the limit on rank is %d", key, size,
+                        NF_MAX_RANK);
+  *count = (int)size;
+  for (int i = 0; i < *count; i++) {
+    const json_t *entry = json_is_array(array) ? json_array_get(array, (size_t)i) : array;
+    if (!nf_json_as_integer(entry, &list[i]) || list[i] < least || list[i] > most)
+      return nf_bad_input(error, "%s[%d] must be an integer from %" PRId64 " to %" PRId64, key, i,
+                          least, most);
+  }
+  return true;
+}
+
+static bool read_axes(const json_t *object, nf_view *view, nf_error *error) {
+  int64_t axes[NF_MAX_RANK];
+  int count = 0;
+  if (!read_list(object, "axes", -view->rank, view->rank - 1, axes, &count, error))
+    return false;
+  for (int i = 0; i < count; i++) {
+    int axis = (int)(axes[i] < 0 ? axes[i] + view->rank : axes[i]);
+    if (nf_view_reduces(view, axis))
+      return nf_bad_input(error, "\"axes\" names axis %d twice", axis);
+    view->axes |= 1U << axis;
+  }
+  return true;
+}
+
+static bool read_view(const json_t *object, nf_view *view, nf_error *error) {
+  if (!read_list(object, "shape", 0, NF_HUGE, view->shape, &view->rank, error) ||
+      !read_axes(object, view, error))
+    return false;
+  double count = 1, span = 0;
+  for (int d = 0; d < view->rank; d++)
+    count *= (double)nf_max(view->shape[d], 1);
+  if (count > (double)NF_HUGE)
+    return nf_bad_input(error, "\"shape\" has more than the limit of 2^40 elements");
+  nf_view_make_contiguous(view);
+  int strides = view->rank;
+  if (json_object_get(object, "strides") &&
+      !read_list(object, "strides", -NF_HUGE, NF_HUGE, view->strides, &strides, error))
+    return false;
+  if (strides != view->rank)
+    return nf_bad_input(error, "\"strides\" has %d entries, and \"shape\" has %d", strides,
+                        view->rank);
+  for (int d = 0; d < view->rank; d++)
+    span += (double)nf_max(view->shape[d] - 1, 0) * (double)llabs(view->strides[d]);
+  if (span > (double)NF_HUGE)
+    return nf_bad_input(error, "\"strides\" span more than the limit of 2^40 elements");
+  return nf_json_integer(object, "offset", 0, NF_HUGE, &view->offset, error);
+}
+
+// Files count positions row-major over the whole shape.
+static bool read_element(nf_input *input, int64_t row_major, const json_t *value, nf_error *error) {
+  nf_bits bits;
+  if (!nf_number_from_json(nf_spec_format(&input->spec), value, &bits, error))
+    return false;
+  nf_view whole = input->spec.view;
+  whole.axes = 0;
+  int64_t coordinates[NF_MAX_RANK];
+  nf_view_coordinates(&whole, row_major, coordinates);
+  nf_input_add(input, nf_view_position(&input->spec.view, coordinates), bits);
+  return true;
+}
+
+// Lists nested as the shape is, from `axis` down.
+static bool read_nested(nf_input *input, const json_t *value, int axis, nf_error *error) {
+  const nf_view *view = &input->spec.view;
+  if (axis == view->rank)
+    return read_element(input, input->mark_count, value, error) ||
+           nf_failed_in(error, "\"values\", element %" PRId64, input->mark_count);
+  if (!json_is_array(value) || (int64_t)json_array_size(value) != view->shape[axis])
+    return nf_bad_input(error,
+                        "\"values\", at element %" PRId64 ": axis %d needs a list of %" PRId64,
+                        input->mark_count, axis, view->shape[axis]);
+  for (size_t i = 0; i < json_array_size(value); i++)
+    if (!read_nested(input, json_array_get(value, i), axis + 1, error))
+      return false;
+  return true;
+}
+
+static bool read_values(nf_input *input, const json_t *values, nf_error *error) {
+  if (!json_is_array(values) || json_is_array(json_array_get(values, 0)))
+    return read_nested(input, values, 0, error);
+  int64_t count = nf_view_count(&input->spec.view);
+  if ((int64_t)json_array_size(values) != count)
+    return nf_bad_input(error, "\"values\" has %zu elements, and \"shape\" needs %" PRId64,
+                        json_array_size(values), count);
+  for (int64_t i = 0; i < count; i++)
+    if (!read_element(input, i, json_array_get(values, (size_t)i), error))
+      return nf_failed_in(error, "values[%" PRId64 "]", i);
+  return true;
+}
+
+static bool read_set(nf_input *input, json_t *set, nf_error *error) {
+  if (!json_is_object(set))
+    return nf_bad_input(error, "\"set\" must be an object, such as {\"7\": \"nan\"}");
+  int64_t count = nf_view_count(&input->spec.view);
+  for (void *at = json_object_iter(set); at; at = json_object_iter_next(set, at)) {
+    const char *key = json_object_iter_key(at);
+    bool plain = *key && !key[strspn(key, "0123456789")] && (key[0] != '0' || !key[1]);
+    int64_t position = strtoll(key, NULL, 10);
+    if (!plain || position >= count)
+      return nf_bad_input(error, "\"set\": \"%s\" is not a position below %" PRId64, key, count);
+    if (!read_element(input, position, json_object_iter_value(at), error))
+      return nf_failed_in(error, "set[\"%s\"]", key);
+  }
+  return true;
+}
+
+// By address, so that the work follows the marks and not the size of the tensor.
+static int64_t sharers(const nf_view *view, int axis, int64_t address) {
+  if (axis == view->rank)
+    return address == 0;
+  if (view->strides[axis] == 0)
+    return view->shape[axis] * sharers(view, axis + 1, address);
+  int64_t low = 0, high = 0, total = 0, stride = view->strides[axis];
+  for (int d = axis + 1; d < view->rank; d++)
+    *(view->strides[d] < 0 ? &low : &high) += (view->shape[d] - 1) * view->strides[d];
+  int64_t a = (address - low) / stride, b = (address - high) / stride;
+  for (int64_t i = nf_max(nf_min(a, b), 0); i <= nf_max(a, b) && i < view->shape[axis]; i++)
+    total += sharers(view, axis + 1, address - i * stride);
+  return total;
+}
+
+static bool check_shared_memory(const nf_input *input, nf_error *error) {
+  const nf_view *view = &input->spec.view;
+  if (!(nf_view_needs(view) & NF_TAKES_BROADCAST))
+    return true;
+  nf_input memory = {.fill = input->fill};
+  for (int64_t i = 0; i < input->mark_count; i++)
+    nf_input_add(&memory, nf_view_address(view, input->marks[i].position), input->marks[i].bits);
+  nf_input_tidy(&memory);
+  bool ok = true;
+  for (int64_t i = 0, n; ok && i < memory.mark_count; i += n) {
+    const nf_mark *first = &memory.marks[i];
+    n = 1;
+    while (i + n < memory.mark_count && memcmp(first, first + n, sizeof *first) == 0)
+      n++;
+    ok = n == sharers(view, 0, first->position - nf_view_origin(view));
+  }
+  nf_input_free(&memory);
+  return ok || nf_bad_input(error, "\"strides\" put elements with different values in one place");
+}
+
+static bool read_elements(const json_t *object, nf_input *input, nf_error *error) {
+  const json_t *values = json_object_get(object, "values"), *fill = json_object_get(object, "fill");
+  json_t *set = json_object_get(object, "set");
+  if (values ? fill || set : !fill)
+    return nf_bad_input(error, "give either \"values\", or \"fill\" with an optional \"set\"");
+  if (fill && !nf_number_from_json(nf_spec_format(&input->spec), fill, &input->fill, error))
+    return nf_failed_in(error, "\"fill\"");
+  if ((values && !read_values(input, values, error)) || (set && !read_set(input, set, error)))
+    return false;
+  nf_input_tidy(input);
+  return check_shared_memory(input, error);
+}
+
+#define CALL_KEYS                                                                                  \
+  "op", "dtype", "shape", "axes", "values", "fill", "set", "strides", "offset", "schedule"
+
+static bool read_call(const json_t *object, nf_input *input, nf_error *error) {
+  int op = 0, dtype = 0;
+  int64_t schedule = 0;
+  if (!read_name(object, "op", &nf_op_words, &op, error) ||
+      !read_name(object, "dtype", &nf_dtype_words, &dtype, error) ||
+      !nf_json_integer(object, "schedule", 0, UINT32_MAX, &schedule, error))
+    return false;
+  input->spec = (nf_spec){(nf_op)op, (nf_dtype)dtype, .schedule = (uint32_t)schedule};
+  return read_view(object, &input->spec.view, error) && read_elements(object, input, error);
+}
+
+static bool read_case(json_t *object, nf_case *c, nf_error *error) {
+  static const char *const call_keys[] = {CALL_KEYS, NULL};
+  static const char *const keys[] = {"format", CALL_KEYS, "before", "repeat", "note", NULL};
+  int64_t repeat = 1;
+  const char *note = NULL;
+  if (!nf_json_check_format(object, 1, error) || !nf_json_check_keys(object, keys, error) ||
+      !nf_json_integer(object, "repeat", 1, NF_MAX_REPEAT, &repeat, error) ||
+      !nf_json_text(object, "note", &note, error))
+    return false;
+  const json_t *before = json_object_get(object, "before");
+  if (before && (!json_is_array(before) || json_array_size(before) > NF_MAX_BEFORE))
+    return nf_bad_input(error, "\"before\" must be a list of at most %d calls", NF_MAX_BEFORE);
+  c->repeat = (int)repeat;
+  c->before = (int)json_array_size(before);
+  for (int i = 0; i < c->before; i++) {
+    json_t *call = json_array_get(before, (size_t)i);
+    if (!nf_json_check_keys(call, call_keys, error) || !read_call(call, &c->calls[i], error))
+      return nf_failed_in(error, "before[%d]", i);
+  }
+  return read_call(object, &c->calls[c->before], error);
+}
+
+bool nf_case_from_json(json_t *object, nf_case *c, nf_error *error) {
+  *c = (nf_case){0};
+  bool ok = read_case(object, c, error);
+  if (!ok)
+    nf_case_free(c);
+  return ok;
+}
+
+bool nf_case_load(const char *path, nf_case *c, nf_error *error) {
+  json_t *object = nf_json_load(path, error);
+  bool ok = object && (nf_case_from_json(object, c, error) || nf_failed_in(error, "%s", path));
+  json_decref(object);
+  return ok;
+}

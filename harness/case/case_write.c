@@ -1,0 +1,76 @@
+#include "harness/case/case_file.h"
+#include "harness/case/notation.h"
+
+#include <inttypes.h>
+
+static void put_elements(json_t *object, const nf_input *input) {
+  const nf_format *f = nf_spec_format(&input->spec);
+  const nf_view *view = &input->spec.view;
+  nf_view whole = *view; // its slice order is the row-major order that files use
+  whole.axes = 0;
+  int64_t count = nf_view_count(view), coordinates[NF_MAX_RANK];
+  if (count <= 16 || input->mark_count > count / 2) {
+    json_t *values = json_array();
+    for (int64_t i = 0; i < count; i++) {
+      nf_view_coordinates(&whole, i, coordinates);
+      nf_bits x = nf_input_at(input, nf_view_position(view, coordinates));
+      json_array_append_new(values, nf_number_to_json(f, x));
+    }
+    json_object_set_new(object, "values", values);
+    return;
+  }
+  json_object_set_new(object, "fill", nf_number_to_json(f, input->fill));
+  if (input->mark_count == 0)
+    return;
+  json_t *set = json_object();
+  for (int64_t i = 0; i < input->mark_count; i++) {
+    char key[32];
+    nf_view_coordinates(view, input->marks[i].position, coordinates);
+    snprintf(key, sizeof key, "%" PRId64, nf_view_position(&whole, coordinates));
+    json_object_set_new(set, key, nf_number_to_json(f, input->marks[i].bits));
+  }
+  json_object_set_new(object, "set", set);
+}
+
+static json_t *put_call(json_t *object, const nf_input *input) {
+  const nf_spec *spec = &input->spec;
+  const nf_view *view = &spec->view;
+  json_t *axes = json_array();
+  for (int d = 0; d < view->rank; d++)
+    if (nf_view_reduces(view, d))
+      json_array_append_new(axes, json_integer(d));
+  json_object_set_new(object, "op", json_string(nf_op_name(spec->op)));
+  json_object_set_new(object, "dtype", json_string(nf_spec_format(spec)->name));
+  json_object_set_new(object, "shape", nf_json_integers(view->shape, view->rank));
+  json_object_set_new(object, "axes", axes);
+  nf_view packed = *view;
+  nf_view_make_contiguous(&packed);
+  if (memcmp(packed.strides, view->strides, sizeof view->strides) != 0)
+    json_object_set_new(object, "strides", nf_json_integers(view->strides, view->rank));
+  if (view->offset)
+    json_object_set_new(object, "offset", json_integer(view->offset));
+  if (spec->schedule)
+    json_object_set_new(object, "schedule", json_integer(spec->schedule));
+  put_elements(object, input);
+  return object;
+}
+
+json_t *nf_case_to_json(const nf_case *c) {
+  json_t *object = put_call(json_pack("{si}", "format", 1), nf_case_input(c));
+  if (c->repeat > 1)
+    json_object_set_new(object, "repeat", json_integer(c->repeat));
+  if (c->before) {
+    json_t *before = json_array();
+    for (int i = 0; i < c->before; i++)
+      json_array_append_new(before, put_call(json_object(), &c->calls[i]));
+    json_object_set_new(object, "before", before);
+  }
+  return object;
+}
+
+char *nf_case_print(const nf_case *c) {
+  json_t *object = nf_case_to_json(c);
+  char *text = nf_json_print(object);
+  json_decref(object);
+  return text;
+}

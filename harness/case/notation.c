@@ -1,0 +1,153 @@
+#include "harness/case/notation.h"
+
+#include "harness/base/text.h"
+#include "harness/base/util.h"
+#include "harness/case/values.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fenv.h>
+#include <inttypes.h>
+#include <math.h>
+
+// Text to double to a narrow type would round twice. Rounding to odd first makes that harmless.
+static double parse_to_odd(const char *text) {
+  fesetround(FE_DOWNWARD);
+  double below = strtod(text, NULL);
+  fesetround(FE_UPWARD);
+  double above = strtod(text, NULL);
+  fesetround(FE_TONEAREST);
+  uint64_t bits;
+  memcpy(&bits, &below, sizeof bits);
+  return bits & 1 ? below : above;
+}
+
+static bool only_space(const char *text) { return !text[strspn(text, " \t")]; }
+
+bool nf_number_parse(const nf_format *f, const char *text, nf_bits *x, nf_error *error) {
+  char *end = NULL;
+  errno = 0;
+  text += strspn(text, " \t");
+  if (strncasecmp(text, "bits:0x", 7) == 0 && isxdigit((unsigned char)text[7])) {
+    *x = strtoull(text + 5, &end, 16);
+    if (only_space(end))
+      return (!errno && *x <= (f->sign | (f->sign - 1))) ||
+             nf_bad_input(error, "%s has more bits than %s", text, f->name);
+  }
+  double value = strtod(text, &end);
+  if (end == text || !only_space(end) || strchr(text, '('))
+    return nf_bad_input(error, "\"%s\" is not a number, nan, inf or bits:0x...", text);
+  bool overflow = errno == ERANGE && isinf(value);
+  if (f->size < 8)
+    value = parse_to_odd(text);
+  return (!overflow && nf_from_double(f, value, x)) ||
+         nf_bad_input(error, "%s cannot hold %s", f->name, text);
+}
+
+bool nf_number_from_json(const nf_format *f, const json_t *value, nf_bits *x, nf_error *error) {
+  if (json_is_string(value))
+    return nf_number_parse(f, json_string_value(value), x, error);
+  if (!json_is_integer(value))
+    return nf_bad_input(error, "expected a number, nan, inf or \"bits:0x...\"");
+  char text[32];
+  snprintf(text, sizeof text, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+  return nf_number_parse(f, text, x, error);
+}
+
+static bool is_small_integer(double value) { return fabs(value) < 1e9 && value == floor(value); }
+
+nf_number_text nf_number_print(const nf_format *f, nf_bits x) {
+  nf_number_text out;
+  double value = nf_to_double(f, x);
+  if (nf_is_nan(f, x) && nf_magnitude(f, x) != nf_nan(f)) {
+    snprintf(out.text, sizeof out.text, "bits:0x%0*" PRIx64, 2 * f->size, x);
+  } else if (!isfinite(value) || is_small_integer(value)) {
+    snprintf(out.text, sizeof out.text, "%.0f", value);
+  } else {
+    nf_error ignored;
+    nf_bits back = 0;
+    for (int digits = 1; digits <= 17 && back != x; digits++) {
+      snprintf(out.text, sizeof out.text, "%.*g", digits, value);
+      if (!nf_number_parse(f, out.text, &back, &ignored))
+        back = 0;
+    }
+  }
+  return out;
+}
+
+json_t *nf_number_to_json(const nf_format *f, nf_bits x) {
+  double value = nf_to_double(f, x);
+  if (is_small_integer(value) && x != f->sign)
+    return json_integer((json_int_t)value);
+  return json_string(nf_number_print(f, x).text);
+}
+
+static const char *op_name(int member) { return nf_op_name((nf_op)member); }
+static const char *dtype_name(int member) { return nf_formats[member].name; }
+static const char *class_name(int member) { return nf_class_names[member]; }
+
+static bool parse_op(const char *text, int *member, nf_error *error) {
+  const char *names[NF_OP_COUNT + 1] = {0};
+  for (int i = 0; i < NF_OP_COUNT; i++)
+    names[i] = op_name(i);
+  return nf_choose(text, names, member, error);
+}
+
+static bool parse_dtype(const char *text, int *member, nf_error *error) {
+  const char *names[NF_DTYPE_COUNT + 1] = {0};
+  for (int i = 0; i < NF_DTYPE_COUNT; i++) {
+    names[i] = dtype_name(i);
+    if (strcasecmp(text, nf_formats[i].long_name) == 0)
+      text = names[i];
+  }
+  return nf_choose(text, names, member, error);
+}
+
+static bool parse_class(const char *text, int *member, nf_error *error) {
+  return nf_choose(text, nf_class_names, member, error);
+}
+
+const nf_vocabulary nf_op_words = {op_name, parse_op};
+const nf_vocabulary nf_dtype_words = {dtype_name, parse_dtype};
+const nf_vocabulary nf_class_words = {class_name, parse_class};
+
+bool nf_set_parse(const nf_vocabulary *words, const char *text, unsigned *set, nf_error *error) {
+  char *copy = nf_strdup(text), *rest = NULL;
+  bool ok = true;
+  *set = 0;
+  for (char *name = strtok_r(copy, ", ", &rest); ok && name; name = strtok_r(NULL, ", ", &rest)) {
+    int member = 0;
+    ok = words->parse(name, &member, error);
+    *set |= 1U << member;
+  }
+  free(copy);
+  return ok && (*set || nf_bad_input(error, "expected a name"));
+}
+
+bool nf_set_from_json(const nf_vocabulary *words, const json_t *value, unsigned *set,
+                      nf_error *error) {
+  if (json_is_string(value))
+    return nf_set_parse(words, json_string_value(value), set, error);
+  if (!json_is_array(value))
+    return nf_bad_input(error, "expected a list of names");
+  *set = 0;
+  for (size_t i = 0; i < json_array_size(value); i++) {
+    unsigned more;
+    if (!nf_set_from_json(words, json_array_get(value, i), &more, error))
+      return false;
+    *set |= more;
+  }
+  return true;
+}
+
+json_t *nf_set_to_json(const nf_vocabulary *words, unsigned set) {
+  json_t *names = json_array();
+  for (; set; set &= set - 1)
+    json_array_append_new(names, json_string(words->name(__builtin_ctz(set))));
+  return names;
+}
+
+void nf_set_print(FILE *out, const nf_vocabulary *words, unsigned set) {
+  for (; set; set &= set - 1)
+    fprintf(out, "%s%s", words->name(__builtin_ctz(set)), set & (set - 1) ? "," : "");
+}

@@ -1,0 +1,57 @@
+// nanfuzz targets
+#include "harness/case/notation.h"
+#include "harness/cli/invocation.h"
+
+static json_t *to_json(const nf_testee *t) {
+  json_t *object =
+      json_pack("{sosb}", "name", nf_json_string(t->name), "available", !t->unavailable);
+  if (t->unavailable) {
+    json_object_set_new(object, "reason", nf_json_string(t->unavailable));
+    return object;
+  }
+  json_t *more = json_pack("{so so so so so}", "device", nf_json_string(t->device), "summary",
+                           nf_json_string(t->summary), "ops",
+                           nf_set_to_json(&nf_op_words, t->subject.limits.ops), "dtypes",
+                           nf_set_to_json(&nf_dtype_words, t->subject.limits.dtypes), "contract",
+                           nf_json_string(t->subject.contract.name));
+  json_object_update(object, more);
+  json_decref(more);
+  return object;
+}
+
+static void print(const nf_testee *t) {
+  nf_put_line(stdout, t->name);
+  if (t->unavailable) {
+    printf("\n    not available: %s\n", t->unavailable);
+    return;
+  }
+  fputs(*t->summary ? ": " : "", stdout);
+  nf_put_line(stdout, t->summary);
+  fputs("\n    ", stdout);
+  nf_set_print(stdout, &nf_op_words, t->subject.limits.ops);
+  fputs("; ", stdout);
+  nf_set_print(stdout, &nf_dtype_words, t->subject.limits.dtypes);
+  printf("; contract %s; on %s\n", t->subject.contract.name, t->device);
+}
+
+bool nf_command_targets(nf_invocation *run) {
+  const nf_words *names = &run->options.operands;
+  bool ok = names->count || nf_catalog_add_bundled(&run->catalog, &run->error);
+  for (int i = 0; ok && i < names->count; i++)
+    ok = nf_catalog_add(&run->catalog, names->items[i], &run->error);
+  if (!ok)
+    return false;
+  json_t *list = json_array();
+  for (int i = 0; i < run->catalog.count; i++) {
+    if (run->options.json)
+      json_array_append_new(list, to_json(&run->catalog.items[i]));
+    else
+      print(&run->catalog.items[i]);
+  }
+  json_t *object = json_pack("{sisnso}", "format", 1, "error", "targets", list);
+  char *text = nf_json_print(object);
+  fputs(run->options.json ? text : "", stdout);
+  free(text);
+  json_decref(object);
+  return true;
+}

@@ -1,0 +1,161 @@
+#include "harness/findings/describe.h"
+
+#include "harness/base/text.h"
+#include "harness/case/notation.h"
+
+#include <inttypes.h>
+
+enum { SHOWN = 8 };
+
+static void put_list(FILE *out, const int64_t *numbers, int count) {
+  fputc('[', out);
+  for (int i = 0; i < count; i++)
+    fprintf(out, "%s%" PRId64, i ? ", " : "", numbers[i]);
+  fputc(']', out);
+}
+
+void nf_put_element_name(FILE *out, const nf_view *view, int64_t position) {
+  int64_t at[NF_MAX_RANK] = {0};
+  nf_view_coordinates(view, position, at);
+  fputc('x', out);
+  put_list(out, at, view->rank);
+}
+
+static void put_view(FILE *out, const nf_view *view) {
+  int64_t axes[NF_MAX_RANK];
+  int count = 0;
+  for (int d = 0; d < view->rank; d++)
+    if (nf_view_reduces(view, d))
+      axes[count++] = d;
+  fputs("shape ", out);
+  put_list(out, view->shape, view->rank);
+  if (count == 1) {
+    fprintf(out, ", axis %" PRId64, axes[0]);
+  } else {
+    fputs(", axes ", out);
+    put_list(out, axes, count);
+  }
+  if (nf_view_needs(view) & (NF_TAKES_STRIDES | NF_TAKES_REVERSED | NF_TAKES_BROADCAST)) {
+    fputs(", strides ", out);
+    put_list(out, view->strides, view->rank);
+  }
+  if (view->offset)
+    fprintf(out, ", offset %" PRId64, view->offset);
+}
+
+static void put_marks(FILE *out, const nf_input *input, int64_t slice) {
+  const nf_format *f = nf_spec_format(&input->spec);
+  int64_t first = 0, start = slice * nf_view_length(&input->spec.view);
+  while (input->mark_count - first > SHOWN && input->marks[first].position < start)
+    first++;
+  fprintf(out, "all %s", nf_number_print(f, input->fill).text);
+  for (int64_t i = first; i < nf_min(first + SHOWN, input->mark_count); i++) {
+    fputs(i == first ? ", but " : ", ", out);
+    nf_put_element_name(out, &input->spec.view, input->marks[i].position);
+    fprintf(out, " = %s", nf_number_print(f, input->marks[i].bits).text);
+  }
+  if (input->mark_count > SHOWN)
+    fprintf(out, ", and %" PRId64 " more", input->mark_count - SHOWN);
+}
+
+char *nf_describe_input(const nf_input *input, int64_t slice) {
+  const nf_view *view = &input->spec.view;
+  const int64_t count = nf_view_count(view);
+  nf_text text;
+  FILE *out = nf_text_open(&text);
+  put_view(out, view);
+  fputs(": ", out);
+  if (count == 0) {
+    fputs("empty", out);
+  } else if (count <= SHOWN && nf_view_slices(view) == 1) {
+    for (int64_t i = 0; i < count; i++)
+      fprintf(out, "%s%s", i ? ", " : "[",
+              nf_number_print(nf_spec_format(&input->spec), nf_input_at(input, i)).text);
+    fputc(']', out);
+  } else {
+    put_marks(out, input, slice);
+  }
+  return nf_text_close(&text);
+}
+
+static void put_result(FILE *out, const nf_spec *spec, nf_result result, bool has_value,
+                       bool has_index) {
+  if (has_value)
+    fputs(nf_number_print(nf_spec_format(spec), result.value).text, out);
+  if (has_index)
+    fprintf(out, "%s%" PRId64, has_value ? " at " : "index ", result.index);
+}
+
+static const char *whole_call_expectation(nf_kind kind) {
+  return kind == NF_WRITE_OUTSIDE   ? "writes to the outputs only"
+         : kind == NF_INPUT_CHANGED ? "the input as it was"
+                                    : "a result";
+}
+
+static void put_silence(FILE *out, const nf_witness *witness) {
+  const nf_input *input = nf_case_input(&witness->c);
+  const nf_failure *failure = &witness->failure;
+  const int64_t start = failure->slice * nf_view_length(&input->spec.view);
+  fputs(nf_op_has_value(input->spec.op) ? "" : "the index of ", out);
+  if (failure->expected.by == NF_BY_SIGNALLING) {
+    fputs("an element", out);
+    return;
+  }
+  fputs("a NaN", out);
+  if (failure->expected.first >= 0)
+    fprintf(out, " or %s",
+            nf_number_print(nf_spec_format(&input->spec),
+                            nf_input_at(input, start + failure->expected.first))
+                .text);
+  fputs(nf_op_has_value(input->spec.op) && nf_op_has_index(input->spec.op) ? ", with its index"
+                                                                           : "",
+        out);
+}
+
+char *nf_describe_expected(const nf_witness *witness, const nf_contract *contract) {
+  const nf_spec *spec = &nf_case_input(&witness->c)->spec;
+  const nf_failure *failure = &witness->failure;
+  const nf_expected *e = &failure->expected;
+  if (failure->slice < 0)
+    return nf_strdup(whole_call_expectation(failure->verdict.kind));
+  nf_text text;
+  FILE *out = nf_text_open(&text);
+  bool has_value = nf_op_has_value(spec->op) && e->has_value,
+       has_index = nf_op_has_index(spec->op) && e->has_index;
+  if (failure->verdict.kind == NF_UNSTABLE) {
+    put_result(out, spec, failure->earlier, nf_op_has_value(spec->op), nf_op_has_index(spec->op));
+    fputs(", as on the call before", out);
+  } else if (has_value || has_index) {
+    put_result(out, spec, (nf_result){e->value, e->index}, has_value, has_index);
+    if (has_index && e->by == NF_BY_EXTREME && e->first != e->last && contract->ties == NF_TIES_ANY)
+      fputs(", or any that ties with it", out);
+    if (nf_op_has_index(spec->op) && !has_index && e->by == NF_BY_ALL_NAN)
+      fputs(" at an index in the slice", out);
+  } else {
+    put_silence(out, witness);
+  }
+  if (nf_view_slices(&spec->view) > 1)
+    fprintf(out, " (output %" PRId64 ")", failure->slice);
+  return nf_text_close(&text);
+}
+
+char *nf_describe_got(const nf_witness *witness) {
+  const nf_spec *spec = &nf_case_input(&witness->c)->spec;
+  const nf_kind kind = witness->failure.verdict.kind;
+  nf_text text;
+  FILE *out = nf_text_open(&text);
+  if (kind == NF_UNWRITTEN_OUTPUT)
+    fputs("an output as it was before the call", out);
+  else if (witness->failure.slice >= 0)
+    put_result(out, spec, witness->failure.got, nf_op_has_value(spec->op),
+               nf_op_has_index(spec->op));
+  else if (kind == NF_WRITE_OUTSIDE)
+    fputs("a write just before or after an output", out);
+  else if (kind == NF_INPUT_CHANGED)
+    fputs("a write to the input, or just around it", out);
+  else if (!witness->message[0])
+    fputs("an error with no message", out);
+  if (witness->message[0])
+    fprintf(out, "%s%s", ftell(out) ? "; " : "", witness->message);
+  return nf_text_close(&text);
+}

@@ -1,0 +1,15 @@
+// A failure in words. The caller frees the results.
+#ifndef NF_DESCRIBE_H
+#define NF_DESCRIBE_H
+
+#include "harness/minimize/minimize.h"
+
+// "shape [1, 513], axis 1: all 0, but x[0, 512] = nan". With many values, those of `slice`.
+char *nf_describe_input(const nf_input *input, int64_t slice);
+// "nan at 512", and "0 at 0".
+char *nf_describe_expected(const nf_witness *witness, const nf_contract *contract);
+char *nf_describe_got(const nf_witness *witness);
+// "x[0, 512]", for a position in slice order.
+void nf_put_element_name(FILE *out, const nf_view *view, int64_t position);
+
+#endif

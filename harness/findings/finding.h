@@ -1,0 +1,51 @@
+// The distinct findings of a run, each with a folder.
+#ifndef NF_FINDING_H
+#define NF_FINDING_H
+
+#include "harness/findings/known.h"
+#include "harness/minimize/minimize.h"
+#include "harness/target/catalog.h"
+
+// How often a case failed when it was run again in a fresh host.
+typedef struct {
+  int failures, runs;
+} nf_rate;
+
+typedef struct {
+  char id[48];
+  const nf_testee *target;
+  nf_witness witness;
+  nf_traits traits;
+  nf_rate rate;
+  double seconds;       // to the first hit
+  unsigned ops, dtypes; // of all that was merged into it
+  nf_words inputs;      // the replayed files that show it
+  const nf_known_entry *known;
+  char *folder;
+  const char *repro; // its file's name
+  char *repro_command;
+} nf_finding;
+
+typedef struct {
+  const char *out; // the campaign folder
+  const nf_choices *choices;
+  nf_known known;
+  void (*announce)(const nf_finding *finding, void *context);
+  void *context;
+  nf_finding **items;
+  int count;
+} nf_findings;
+
+// The finding that this is another form of, which then counts it in; or NULL.
+nf_finding *nf_findings_merge(nf_findings *findings, const nf_testee *target,
+                              const nf_witness *witness);
+// Takes over the witness, writes the folder and announces it. NULL if it cannot be written.
+nf_finding *nf_findings_add(nf_findings *findings, const nf_testee *target, nf_witness *witness,
+                            nf_rate rate, double seconds, nf_error *error);
+// Brings the reports up to date with what was merged since.
+bool nf_findings_rewrite(const nf_findings *findings, nf_error *error);
+// How many are not known; of every target, for NULL.
+int nf_findings_new(const nf_findings *findings, const nf_testee *target);
+void nf_findings_free(nf_findings *findings);
+
+#endif

@@ -1,0 +1,203 @@
+#include "harness/findings/report.h"
+
+#include "harness/base/process.h"
+#include "harness/case/case_file.h"
+#include "harness/case/notation.h"
+#include "harness/findings/describe.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <sys/utsname.h>
+
+// Takes over `text`. Its further lines are indented to match.
+static void put_field(FILE *out, const char *label, char *text) {
+  char *rest = NULL;
+  for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+    fprintf(out, "  %-9s ", line == text ? label : "");
+    nf_put_line(out, line);
+    fputc('\n', out);
+  }
+  free(text);
+}
+
+static void put_headline(FILE *out, const nf_finding *f) {
+  const nf_verdict verdict = f->witness.failure.verdict;
+  char *line = nf_sprintf("%s  %s   %s   %s %s, contract %s, on %s", nf_severity(verdict),
+                          nf_kinds[verdict.kind].name, f->target->name, nf_op_name(f->traits.op),
+                          nf_formats[f->traits.dtype].name, f->target->subject.contract.name,
+                          f->target->device);
+  nf_put_line(out, line);
+  fputc('\n', out);
+  free(line);
+}
+
+static void put_failure(FILE *out, const nf_finding *f) {
+  const nf_witness *w = &f->witness;
+  const nf_input *input = nf_case_input(&w->c);
+  put_headline(out, f);
+  for (int i = 0; i < w->c.before; i++)
+    put_field(out, "after", nf_describe_input(&w->c.calls[i], 0));
+  put_field(out, "input", nf_describe_input(input, w->failure.slice));
+  put_field(out, "expected", nf_describe_expected(w, &f->target->subject.contract));
+  put_field(out, "got", nf_describe_got(w));
+  put_field(out, "boundary", nf_strdup(w->boundary));
+  if (f->rate.failures == 0 && f->rate.runs)
+    put_field(out, "rate", nf_sprintf("seen once, and in none of %d further calls", f->rate.runs));
+  else if (f->rate.failures < f->rate.runs)
+    put_field(out, "rate", nf_sprintf("fails in %d of %d calls", f->rate.failures, f->rate.runs));
+  if (input->spec.schedule && f->target->subject.on_runner && w->is_minimal)
+    put_field(out, "schedule",
+              nf_sprintf("%" PRIu32 ": it depends on the order of threads, or on undefined memory",
+                         input->spec.schedule));
+  if (f->ops != 1U << f->traits.op || f->dtypes != 1U << f->traits.dtype) {
+    nf_text seen;
+    nf_set_print(nf_text_open(&seen), &nf_op_words, f->ops);
+    fputs(" and ", seen.out);
+    nf_set_print(seen.out, &nf_dtype_words, f->dtypes);
+    put_field(out, "seen with", nf_text_close(&seen));
+  }
+}
+
+char *nf_finding_text(const nf_finding *f) {
+  nf_text text;
+  FILE *out = nf_text_open(&text);
+  put_failure(out, f);
+  if (f->known)
+    put_field(out, "known", nf_sprintf("%s\n%s", f->known->reason, f->known->link));
+  if (f->repro)
+    put_field(out, "repro", nf_sprintf("%s/%s", f->folder, f->repro));
+  return nf_text_close(&text);
+}
+
+static void add_flags(nf_words *command, const char *option, const nf_words *flags) {
+  if (!flags->count)
+    return;
+  nf_text text;
+  nf_put_command(nf_text_open(&text), flags);
+  char *line = nf_text_close(&text);
+  nf_words_add(command, "%s=%s", option, line);
+  free(line);
+}
+
+char *nf_replay_command(const nf_finding *f, const nf_choices *choices) {
+  const nf_subject *subject = &f->target->subject;
+  nf_words command = {0};
+  nf_words_add(&command, "nanfuzz");
+  nf_words_add(&command, "replay");
+  nf_words_add(&command, "%s@%s", f->target->name,
+               subject->setup.device == NF_CPU ? "cpu" : "cuda");
+  nf_words_add(&command, "%s/case.json", f->folder);
+  if (choices->contract)
+    nf_words_add(&command, "--contract=%s/contract.json", f->folder);
+  if (choices->max_bytes > NF_DEFAULT_MAX_BYTES)
+    nf_words_add(&command, "--max-bytes=%" PRId64, choices->max_bytes);
+  add_flags(&command, "--cflags", &choices->cflags);
+  add_flags(&command, "--ldflags", &choices->ldflags);
+  nf_text text;
+  nf_put_command(nf_text_open(&text), &command);
+  nf_words_free(&command);
+  return nf_text_close(&text);
+}
+
+// The line of --version that has the number in it.
+static char *compiler_version(const nf_testee *target) {
+  nf_source source = target->source;
+  source.language = target->subject.on_runner ? NF_CXX : source.language;
+  nf_words full = {0}, command = {0};
+  nf_add_compiler(&full, &source);
+  nf_words_add(&command, "%s", full.items[0]);
+  nf_words_add(&command, "--version");
+  nf_finished run;
+  nf_error ignored;
+  char *version = NULL;
+  if (nf_run(&command, &run, &ignored)) {
+    const char *line = strstr(run.output, "Cuda compilation tools");
+    line = line ? line : run.output;
+    version = nf_sprintf("%.*s", (int)strcspn(line, "\n"), line);
+    nf_finished_free(&run);
+  }
+  nf_words_free(&full);
+  nf_words_free(&command);
+  return version ? version : nf_strdup("");
+}
+
+static char *environment(const nf_testee *target) {
+  struct utsname system = {0};
+  uname(&system);
+  nf_text text;
+  FILE *out = nf_text_open(&text);
+  put_field(out, "device", nf_strdup(target->device));
+  put_field(out, "versions", nf_strdup(target->version));
+  if (target->source.path && target->source.language != NF_BINARY)
+    put_field(out, "compiler", compiler_version(target));
+  put_field(out, "system", nf_sprintf("%s %s %s", system.sysname, system.release, system.machine));
+  put_field(out, "found by", nf_strdup("nanfuzz " NF_VERSION));
+  return nf_text_close(&text);
+}
+
+// Takes over `text`.
+static void put_block(FILE *out, const char *language, char *text) {
+  nf_put_code_block(out, language, text);
+  free(text);
+}
+
+// Whatever came from the user or the target stands in a code block.
+char *nf_finding_page(const nf_finding *f, const nf_choices *choices) {
+  const nf_verdict verdict = f->witness.failure.verdict;
+  nf_text page, failure;
+  FILE *out = nf_text_open(&page);
+  fprintf(out, "# %s in %s of %s\n\n", nf_kinds[verdict.kind].name, nf_op_name(f->traits.op),
+          nf_formats[f->traits.dtype].name);
+  put_failure(nf_text_open(&failure), f);
+  put_block(out, "text", nf_text_close(&failure));
+  fprintf(out, "\n## The rule broken\n\n%s %s\n\n", nf_kinds[verdict.kind].rule,
+          verdict.hazard
+              ? "The contract is silent here, so this breaks no promise; it still hurts callers."
+              : "The contract that was checked:");
+  put_block(out, "json", nf_json_print(f->target->contract));
+  fprintf(out,
+          "\n## To reproduce\n\nThis runs `%s`, and exits non-zero while the bug is there.%s\n\n",
+          f->repro, f->witness.is_minimal ? "" : " The case is not fully minimized.");
+  nf_put_code_block(out, "sh", f->repro_command);
+  fputs("\nOr, with nanfuzz and `case.json`:\n\n", out);
+  put_block(out, "sh", nf_replay_command(f, choices));
+  if (nf_case_input(&f->witness.c)->mark_count <= 256) {
+    fputc('\n', out);
+    put_block(out, "json", nf_case_print(&f->witness.c));
+  }
+  fputs("\n## Environment\n\n", out);
+  put_block(out, "text", environment(f->target));
+  return nf_text_close(&page);
+}
+
+// Takes over `text`.
+static void set_text(json_t *object, const char *key, char *text) {
+  json_object_set_new(object, key, *text ? nf_json_string(text) : json_null());
+  free(text);
+}
+
+json_t *nf_finding_to_json(const nf_finding *f) {
+  const nf_witness *w = &f->witness;
+  const nf_input *input = nf_case_input(&w->c);
+  json_t *inputs = json_array();
+  for (int i = 0; i < f->inputs.count; i++)
+    json_array_append_new(inputs, nf_json_string(f->inputs.items[i]));
+  json_t *object = json_pack(
+      "{si ss so so ss ss so ss ss sb so sf sb so so s{sisi} so}", "format", 1, "id", f->id,
+      "target", nf_json_string(f->target->name), "device", nf_json_string(f->target->device), "op",
+      nf_op_name(f->traits.op), "dtype", nf_formats[f->traits.dtype].name, "contract",
+      nf_json_string(f->target->subject.contract.name), "severity", nf_severity(w->failure.verdict),
+      "kind", nf_kinds[w->failure.verdict.kind].name, "known", f->known != NULL, "shape",
+      nf_json_integers(input->spec.view.shape, input->spec.view.rank), "seconds",
+      round(f->seconds * 1e4) / 1e4, "minimized", w->is_minimal, "ops",
+      nf_set_to_json(&nf_op_words, f->ops), "dtypes", nf_set_to_json(&nf_dtype_words, f->dtypes),
+      "rate", "failures", f->rate.failures, "runs", f->rate.runs, "inputs", inputs);
+  set_text(object, "input", nf_describe_input(input, w->failure.slice));
+  set_text(object, "expected", nf_describe_expected(w, &f->target->subject.contract));
+  set_text(object, "got", nf_describe_got(w));
+  set_text(object, "boundary", nf_strdup(w->boundary));
+  set_text(object, "versions", nf_strdup(f->target->version));
+  set_text(object, "case", nf_sprintf("%s/case.json", f->folder));
+  set_text(object, "repro", f->repro ? nf_sprintf("%s/%s", f->folder, f->repro) : nf_strdup(""));
+  return object;
+}

@@ -1,0 +1,211 @@
+// The repro's folder: its build command, the top of its source, and the files that it includes.
+#include "harness/findings/repro.h"
+
+#include "harness/base/files.h"
+#include "harness/findings/report.h"
+
+typedef struct {
+  const nf_source *source;
+  const char *folder; // the finding's
+  nf_words copied;
+  nf_error *error;
+} snapshot;
+
+// If the line is an #include, its opening " or <; otherwise 0.
+static char included_by(const char *line, char name[256]) {
+  char start[300], opening[2] = "";
+  nf_copy_text(start, (size_t)nf_min((int64_t)strcspn(line, "\n") + 1, sizeof start), line);
+  return *(sscanf(start, " # include %1[\"<]%255[^\">]", opening, name) == 2 ? opening : "");
+}
+
+static bool is_first_time(snapshot *s, const char *name) {
+  for (int i = 0; i < s->copied.count; i++)
+    if (strcmp(s->copied.items[i], name) == 0)
+      return false;
+  nf_words_add(&s->copied, "%s", name);
+  return true;
+}
+
+static bool copy_includes(snapshot *s, const char *text, const char *from, const char *to);
+
+// Copies FROM/NAME, if it is there, to TO/NAME in the finding's folder, with what it includes.
+static bool copy_source(snapshot *s, const char *from, const char *to, const char *name,
+                        bool *found) {
+  char *path = nf_sprintf("%s/%s", from, name), *copy = nf_sprintf("%s/%s", to, name);
+  bool ok = true;
+  *found = nf_is_file(path);
+  // What lies above the user's folder stays where it is, and is found there.
+  if (*found && !strstr(name, "..") && name[0] != '/' && s->copied.count < 200 &&
+      is_first_time(s, copy)) {
+    char *text = nf_read_file(path, 64 << 20, NULL, s->error);
+    char *next_from = nf_folder_of(path), *next_to = nf_folder_of(copy);
+    ok = text && nf_copy_file(path, s->folder, copy, s->error) &&
+         copy_includes(s, text, next_from, next_to);
+    free(text);
+    free(next_from);
+    free(next_to);
+  }
+  free(path);
+  free(copy);
+  return ok;
+}
+
+static bool copy_include(snapshot *s, const char *name, bool quoted, const char *from,
+                         const char *to) {
+  bool found = false, ok = !quoted || copy_source(s, from, to, name, &found);
+  for (int i = 0; ok && quoted && !found && i < s->source->cflags.count; i++)
+    if (nf_starts_with(s->source->cflags.items[i], "-I"))
+      ok = copy_source(s, s->source->cflags.items[i] + 2, "source", name, &found);
+  char *own = nf_own_path("include"); // nanfuzz/target.h and DLPack, for a plug-in
+  ok = ok && (found || copy_source(s, own, "source", name, &found));
+  free(own);
+  return ok;
+}
+
+static bool copy_includes(snapshot *s, const char *text, const char *from, const char *to) {
+  bool ok = true;
+  for (const char *line = text; ok && *line; line += strcspn(line, "\n"), line += *line == '\n') {
+    char name[256], opening = included_by(line, name);
+    if (opening)
+      ok = copy_include(s, name, opening == '"', from, to);
+  }
+  return ok;
+}
+
+// Writes `text` with each header of the source's folder in place of its first #include.
+static void put_with_headers(FILE *out, snapshot *s, const char *text) {
+  for (const char *line = text; *line; line += strcspn(line, "\n"), line += *line == '\n') {
+    char name[256], *header = NULL;
+    if (included_by(line, name) == '"') {
+      char *path = nf_sprintf("%s/%s", s->source->folder, name);
+      header = nf_read_file(path, 64 << 20, NULL, s->error);
+      free(path);
+    }
+    if (header && is_first_time(s, name))
+      put_with_headers(out, s, header);
+    else if (!header && !nf_starts_with(line, "#pragma once"))
+      fprintf(out, "%.*s\n", (int)strcspn(line, "\n"), line);
+    free(header);
+  }
+}
+
+// The runner's sources, without the rewriter that was built for this machine.
+static bool copy_runner(const char *part, const char *folder, nf_error *error) {
+  char *path = nf_own_path(part);
+  nf_words names = {0};
+  bool ok = true;
+  if (nf_is_folder(path))
+    ok = nf_list_folder(path, &names, error);
+  else if (strcmp(part, "runner/rewrite") != 0)
+    ok = nf_copy_file(path, folder, part, error);
+  for (int i = 0; ok && i < names.count; i++) {
+    char *inner = nf_sprintf("%s/%s", part, names.items[i]);
+    ok = copy_runner(inner, folder, error);
+    free(inner);
+  }
+  nf_words_free(&names);
+  free(path);
+  return ok;
+}
+
+static char *build_command(const nf_finding *f, bool for_runner, bool has_copies) {
+  const nf_source *source = &f->target->source;
+  nf_words command = {0};
+  if (for_runner) {
+    nf_words_add(&command, "bash");
+    nf_words_add(&command, "runner/build");
+  } else {
+    nf_add_compiler(&command, source);
+  }
+  nf_words_extend(&command, &source->cflags);
+  if (has_copies && !source->path) // the user's own headers first, so that a fix shows
+    nf_words_add(&command, "-I%s", source->folder);
+  if (has_copies)
+    nf_words_add(&command, "-Isource");
+  nf_words_add(&command, "%s", f->repro);
+  nf_words_add(&command, "-o");
+  nf_words_add(&command, "repro");
+  nf_words_extend(&command, &source->ldflags);
+  if (source->language == NF_C)
+    nf_words_add(&command, "-lm");
+  nf_text text;
+  nf_put_command(nf_text_open(&text), &command);
+  fputs(" && ./repro", text.out);
+  nf_words_free(&command);
+  return nf_text_close(&text);
+}
+
+static void put_top(FILE *out, const nf_finding *f, snapshot *s) {
+  const nf_source *source = &f->target->source;
+  const nf_case *c = &f->witness.c;
+  fprintf(out, "// %s\n", f->repro_command);
+  if (f->target->subject.on_runner) {
+    char *for_gpu = build_command(f, false, s->copied.count > 0);
+    fprintf(out, "// That runs it on the CPU. On a GPU: %s\n", for_gpu);
+    free(for_gpu);
+  }
+  fprintf(out, "//\n// %s in ", nf_kinds[f->witness.failure.verdict.kind].name);
+  nf_put_line(out, f->target->name);
+  fprintf(out, ". %s\n// Exits non-zero while the bug is there.\n",
+          nf_kinds[f->witness.failure.verdict.kind].rule);
+  fputs("#include <stdint.h>\n", out);
+  unsigned dtypes = 0;
+  for (int i = 0; i <= c->before; i++)
+    dtypes |= 1U << c->calls[i].spec.dtype;
+  nf_put_type_headers(out, source->language, dtypes);
+  if (source->is_bundled)
+    put_with_headers(out, s, source->head);
+  else
+    fprintf(out, "%s\n", source->head);
+  if (source->path)
+    fprintf(out,
+            "// Your file, so that a fix shows here; on another machine, the copy.\n"
+            "#define main repro_unused_main\n#if __has_include(\"%s\")\n#include \"%s\"\n#else\n"
+            "#include \"source/%s\"\n#endif\n#undef main\n",
+            source->path, source->path, nf_base_name(source->path));
+}
+
+static bool write_replay_script(nf_finding *f, const nf_choices *choices, nf_error *error) {
+  char *here = nf_absolute("."), *replay = nf_replay_command(f, choices);
+  nf_text text;
+  FILE *out = nf_text_open(&text);
+  fputs("# sh repro.sh\n# The target has no source to build a repro from, so this needs "
+        "nanfuzz.\ncd ",
+        out);
+  nf_put_shell_word(out, here);
+  fprintf(out, " && exec %s\n", replay);
+  char *script = nf_text_close(&text);
+  f->repro = "repro.sh";
+  f->repro_command = nf_strdup("sh repro.sh");
+  bool ok = nf_write_file(f->folder, f->repro, script, error);
+  free(here);
+  free(replay);
+  free(script);
+  return ok;
+}
+
+bool nf_repro_write(nf_finding *f, const nf_choices *choices, nf_error *error) {
+  static const char *const names[] = {
+      [NF_C] = "repro.c", [NF_CXX] = "repro.cpp", [NF_CUDA] = "repro.cu"};
+  const nf_source *source = &f->target->source;
+  if (!source->call)
+    return write_replay_script(f, choices, error);
+  snapshot s = {source, f->folder, .error = error};
+  bool found,
+      ok = (source->is_bundled || copy_includes(&s, source->head, source->folder, "source")) &&
+           (!source->path ||
+            copy_source(&s, source->folder, "source", nf_base_name(source->path), &found)) &&
+           (!f->target->subject.on_runner || copy_runner("runner", f->folder, error));
+  if (ok) {
+    f->repro = names[source->language];
+    f->repro_command = build_command(f, f->target->subject.on_runner, s.copied.count > 0);
+    nf_text text;
+    put_top(nf_text_open(&text), f, &s);
+    nf_put_repro_program(text.out, f);
+    char *program = nf_text_close(&text);
+    ok = nf_write_file(f->folder, f->repro, program, error);
+    free(program);
+  }
+  nf_words_free(&s.copied);
+  return ok;
+}

@@ -1,0 +1,135 @@
+#include "harness/findings/triage.h"
+
+#include "harness/base/process.h"
+
+typedef struct {
+  bool with_history, cold, many_times;
+} attempt;
+
+// Cheapest first. A warm host is fast, but may lend a case state that a fresh one lacks.
+static const attempt attempts[] = {
+    {false, false, false}, {false, true, false}, {true, true, false}, {false, false, true}};
+
+enum { MANY = 4000, RATE_RUNS = 20 };
+static const double many_seconds = 1, short_timeout = 0.25;
+
+// Sets *fails, and the witness's failure if it does.
+static bool rerun(nf_trial *trial, nf_witness *w, bool fresh, bool *fails, int *calls,
+                  nf_error *error) {
+  nf_outcome outcome;
+  trial->fresh = fresh;
+  if (!nf_trial_run_case(trial, &w->c, &outcome, error))
+    return false;
+  const nf_failure *failure = nf_outcome_find(&outcome, w->failure.verdict);
+  *fails = failure != NULL;
+  *calls += outcome.calls;
+  if (failure) {
+    w->failure = *failure;
+    memcpy(w->message, outcome.message, sizeof w->message);
+  }
+  return true;
+}
+
+// Runs ever more repeats until it fails, and leaves enough of them to fail nearly always.
+static bool rerun_many_times(nf_trial *trial, nf_witness *w, bool *fails, int *calls,
+                             nf_error *error) {
+  const double until = nf_now() + many_seconds;
+  int made = 0;
+  *fails = false;
+  for (w->c.repeat = 2; !*fails && made < MANY && nf_now() < until; w->c.repeat *= 2)
+    if (!rerun(trial, w, false, fails, &made, error))
+      return false;
+  w->c.repeat = 8 * made;
+  *calls += made;
+  return true;
+}
+
+// In a fresh host. A case that fails only now and then gets the repeats that its rate calls for.
+static bool confirm(nf_trial *trial, nf_witness *w, bool cold, nf_rate *rate, nf_error *error) {
+  const nf_kind kind = w->failure.verdict.kind;
+  const int repeat = w->c.repeat;
+  const double until = nf_now() + many_seconds;
+  bool fails = false;
+  *rate = (nf_rate){0};
+  // Rounds end at a failure, so the calls that they take measure the rate.
+  for (int round = 0; round == 0 || (round < RATE_RUNS && !cold && kind != NF_HANG &&
+                                     kind != NF_CRASH && nf_now() < until);
+       round++) {
+    if (!rerun(trial, w, round == 0, &fails, &rate->runs, error))
+      return false;
+    rate->failures += fails;
+  }
+  if (rate->failures && rate->failures < rate->runs && !cold)
+    w->c.repeat = (int)nf_min(nf_max(repeat, 16LL * rate->runs / rate->failures), NF_MAX_REPEAT);
+  return true;
+}
+
+static bool minimize(const nf_triage *t, nf_witness *w, bool cold, nf_error *error) {
+  const double timeout = t->target->subject.setup.timeout;
+  // Each step of shrinking a hang waits out the clock. The confirmation has the full time.
+  if (w->failure.verdict.kind == NF_HANG)
+    t->trial->timeout = timeout < short_timeout ? timeout : short_timeout;
+  bool ok = nf_minimize(t->trial, w, cold, t->budget, error);
+  t->trial->timeout = 0;
+  return ok;
+}
+
+static bool try_attempt(const nf_triage *t, nf_witness *w, attempt how, double seconds, bool *done,
+                        int *calls, nf_error *error) {
+  bool fails = false;
+  while (!how.with_history && w->c.before)
+    nf_case_drop_before(&w->c, 0);
+  if (how.many_times ? !rerun_many_times(t->trial, w, &fails, calls, error)
+                     : !rerun(t->trial, w, how.cold, &fails, calls, error))
+    return false;
+  if (!fails)
+    return true;
+  if (!minimize(t, w, how.cold, error))
+    return false;
+  *done = nf_findings_merge(t->findings, t->target, w) != NULL;
+  nf_rate rate;
+  if (*done || !confirm(t->trial, w, how.cold, &rate, error))
+    return *done;
+  *done = rate.failures > 0;
+  return !*done || nf_findings_merge(t->findings, t->target, w) ||
+         nf_findings_add(t->findings, t->target, w, rate, seconds, error);
+}
+
+// As it was seen, or as far as it got: a failure is never dropped.
+static bool keep(const nf_triage *t, nf_witness *w, nf_rate rate, double seconds, nf_error *error) {
+  for (int i = 0; i < t->findings->count; i++) {
+    const nf_finding *f = t->findings->items[i];
+    bool as_vague = !f->witness.is_minimal || f->rate.failures < f->rate.runs;
+    if (f->target == t->target && nf_same_verdict(f->witness.failure.verdict, w->failure.verdict) &&
+        (nf_interrupted() || (as_vague && !f->known)))
+      return true;
+  }
+  return nf_findings_add(t->findings, t->target, w, rate, seconds, error) != NULL;
+}
+
+bool nf_triage_run(const nf_triage *t, nf_witness *seen, bool doubtful, double seconds,
+                   nf_error *error) {
+  nf_witness *w = nf_alloc(sizeof *w);
+  bool ok = true, done = false;
+  int calls = 0;
+  for (int i = 0; ok && !done && i < (doubtful ? 1 : NF_COUNT(attempts)); i++) {
+    if (attempts[i].with_history && !seen->c.before)
+      continue;
+    nf_case_free(&w->c);
+    *w = *seen;
+    w->c = nf_case_copy(&seen->c);
+    ok = try_attempt(t, w, attempts[i], seconds, &done, &calls, error);
+  }
+  if (!done && !doubtful && (ok || error->status == NF_EXIT_CANNOT_TEST)) {
+    nf_error *unreported = nf_alloc(sizeof *unreported);
+    w->is_minimal = false;
+    bool kept =
+        keep(t, ok ? seen : w, (nf_rate){0, ok ? calls : 0}, seconds, ok ? error : unreported);
+    ok = ok && kept;
+    free(unreported);
+  }
+  nf_case_free(&w->c);
+  nf_case_free(&seen->c);
+  free(w);
+  return ok;
+}

@@ -1,0 +1,81 @@
+#include "harness/generate/layout.h"
+
+#include "harness/base/util.h"
+
+#include <nanfuzz/target.h>
+
+static void shuffle(nf_rng *rng, int *order, int count) {
+  for (int i = count - 1; i > 0; i--) {
+    int j = (int)nf_below(rng, i + 1), held = order[i];
+    order[i] = order[j];
+    order[j] = held;
+  }
+}
+
+// Splits n over the given dims, which start at 1.
+static void factor(nf_rng *rng, int64_t n, int64_t *shape, const int *dims, int count) {
+  if (count == 0)
+    return;
+  for (int tries = 0; n == 0 && tries < count; tries++)
+    shape[dims[tries]] = 1 + nf_below(rng, 3);
+  for (int64_t prime = 2; n > 1 && prime < 128; prime++)
+    for (; n % prime == 0; n /= prime)
+      shape[dims[nf_below(rng, count)]] *= prime;
+  shape[dims[nf_below(rng, count)]] *= n;
+}
+
+nf_view nf_draw_axes(uint32_t seed, unsigned takes, int64_t rows, int64_t length) {
+  if (seed == 0 || !(takes & NF_TAKES_ANY_AXIS))
+    return nf_view_of_rows(rows, length);
+  nf_rng rng = {seed};
+  int kept = (rows != 1) + (int)nf_below_log(&rng, 4), reduced = 1;
+  if (takes & NF_TAKES_AXIS_SETS)
+    reduced = (length != 1) + (int)nf_below_log(&rng, 4);
+  else if (nf_one_in(&rng, 8))
+    kept += 3;
+  nf_view view = {.rank = kept + reduced};
+  int order[NF_MAX_RANK] = {0};
+  for (int d = 0; d < view.rank; d++) {
+    order[d] = d;
+    view.shape[d] = 1;
+  }
+  shuffle(&rng, order, view.rank);
+  for (int k = 0; k < reduced; k++)
+    view.axes |= 1U << order[k];
+  factor(&rng, length, view.shape, order, reduced);
+  factor(&rng, rows, view.shape, order + reduced, kept);
+  nf_view_make_contiguous(&view);
+  return view;
+}
+
+void nf_draw_strides(uint32_t seed, unsigned takes, nf_view *view) {
+  if (seed == 0)
+    return;
+  nf_rng rng = {seed};
+  bool permute = (takes & NF_TAKES_STRIDES) && nf_one_in(&rng, 2);
+  bool slice = (takes & NF_TAKES_STRIDES) && nf_one_in(&rng, 2);
+  bool reverse = (takes & NF_TAKES_REVERSED) && nf_one_in(&rng, 3);
+  bool broadcast = (takes & NF_TAKES_BROADCAST) && nf_one_in(&rng, 5);
+  if ((takes & NF_TAKES_UNALIGNED) && nf_one_in(&rng, 2))
+    view->offset = 1 + nf_below_log(&rng, 64);
+
+  int order[NF_MAX_RANK] = {0};
+  for (int d = 0; d < view->rank; d++)
+    order[d] = view->rank - 1 - d;
+  if (permute)
+    shuffle(&rng, order, view->rank);
+  int64_t stride = 1;
+  for (int k = 0; k < view->rank; k++) {
+    int d = order[k];
+    if (broadcast && nf_one_in(&rng, 2)) {
+      view->strides[d] = 0;
+      continue;
+    }
+    if (slice && nf_one_in(&rng, 2)) // every other one, a few spare, or padded to a pitch
+      stride = nf_one_in(&rng, 3)   ? stride * (2 + nf_below_log(&rng, 4))
+               : nf_one_in(&rng, 2) ? stride + 1 + nf_below_log(&rng, 8)
+                                    : nf_round_up(stride, (int64_t)2 << nf_below(&rng, 6));
+    view->strides[d] = reverse && nf_one_in(&rng, 2) ? -stride : stride;
+    stride *= nf_max(view->shape[d], 1);
+  }
+}

@@ -1,0 +1,40 @@
+// A recipe is the few bytes that the engines keep and mutate in place of a buffer. Any bytes
+// make a valid call within the target's limits. Their meaning may change between releases.
+#ifndef NF_RECIPE_H
+#define NF_RECIPE_H
+
+#include "harness/case/limits.h"
+#include "harness/generate/scene.h"
+
+// How the slices of one call differ.
+typedef enum {
+  NF_FRESH,  // after the first, each has a random scene of its own
+  NF_SWEPT,  // the plants move along by `sweep` from one slice to the next
+  NF_SPARSE, // most slices have only the background, each at another level
+  NF_VARIETY_COUNT
+} nf_variety;
+
+typedef struct {
+  uint64_t length;
+  uint32_t rows;
+  uint32_t axes_seed;   // splits rows and length over more axes; 0 keeps [rows, length]
+  uint32_t layout_seed; // 0 is contiguous
+  uint32_t schedule;
+  uint32_t sweep;
+  uint8_t op, dtype; // counted among those that the target takes
+  uint8_t variety;
+  uint8_t again; // further calls on the same input
+  nf_scene scene;
+} nf_recipe;
+
+// Missing bytes are zero.
+nf_recipe nf_recipe_from_bytes(const uint8_t *data, size_t size);
+
+// The limits must admit at least their smallest call in every dtype.
+nf_spec nf_recipe_spec(const nf_recipe *recipe, const nf_limits *limits);
+static inline int nf_recipe_calls(const nf_recipe *recipe) { return 1 + recipe->again % 4; }
+// Writes the values, in slice order.
+void nf_recipe_paint(const nf_recipe *recipe, const nf_spec *spec, void *slices);
+nf_input nf_recipe_input(const nf_recipe *recipe, const nf_limits *limits);
+
+#endif

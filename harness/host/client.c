@@ -1,0 +1,127 @@
+#include "harness/host/client.h"
+
+#include "harness/base/files.h"
+#include "harness/base/process.h"
+#include "harness/base/util.h"
+
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static nf_words host_command(const char *verb) {
+  nf_words argv = {0};
+  char *program = nf_own_path("nanfuzz-host");
+  nf_words_add(&argv, "%s", program);
+  nf_words_add(&argv, "%s", verb);
+  free(program);
+  return argv;
+}
+
+bool nf_host_start(nf_host *host, const nf_host_setup *setup, int lanes, nf_error *error) {
+  *host = (nf_host){.fd = nf_create_shared(nf_lane_offset(setup, lanes), error)};
+  nf_host_memory *memory = host->fd < 0 ? NULL : nf_map_shared(host->fd, 0, sizeof *memory, error);
+  int log = memory ? nf_log_open(error) : -1;
+  if (log >= 0) {
+    memory->setup = *setup;
+    memory->lanes = lanes;
+    nf_words argv = host_command("serve");
+    host->keeper = nf_spawn(&argv, log, &host->fd, 1, error);
+    nf_words_free(&argv);
+    close(log);
+  }
+  if (memory)
+    munmap(memory, sizeof *memory);
+  if (host->keeper <= 0)
+    nf_host_stop(host);
+  return host->keeper > 0;
+}
+
+void nf_host_stop(nf_host *host) {
+  if (host->keeper > 0)
+    nf_kill(host->keeper);
+  if (host->fd > 0)
+    close(host->fd);
+  *host = (nf_host){0};
+}
+
+static bool is_usable(const nf_lane *lane, nf_error *error) {
+  if (lane->memory->state == NF_HOST_BROKEN) {
+    *error = lane->memory->error;
+    return false;
+  }
+  siginfo_t ended = {0};
+  if (lane->host.keeper)
+    waitid(P_PID, (id_t)lane->host.keeper, &ended, WEXITED | WNOHANG | WNOWAIT);
+  if (ended.si_pid && lane->memory->state != NF_HOST_BROKEN)
+    return nf_cannot_test(error, "the host process was ended from outside");
+  return !nf_interrupted() || nf_cannot_test(error, "interrupted");
+}
+
+bool nf_lane_open(nf_lane *lane, nf_host host, int which, nf_error *error) {
+  *lane = (nf_lane){host, nf_map_shared(host.fd, 0, sizeof *lane->memory, error)};
+  if (!lane->memory)
+    return false;
+  const nf_host_setup *setup = &lane->memory->setup;
+  lane->mailbox = &lane->memory->mailboxes[which];
+  lane->frame_bytes = nf_lane_bytes(setup);
+  lane->frame = nf_map_shared(host.fd, nf_lane_offset(setup, which), lane->frame_bytes, error);
+  bool ok = lane->frame != NULL;
+  // An earlier client of this lane may have died with its call still open.
+  while (ok && (lane->memory->state != NF_HOST_READY ||
+                lane->mailbox->asked.count != lane->mailbox->answered.count)) {
+    ok = is_usable(lane, error);
+    usleep(200);
+  }
+  if (!ok)
+    nf_lane_close(lane);
+  return ok;
+}
+
+void nf_lane_close(nf_lane *lane) {
+  if (lane->frame)
+    munmap(lane->frame, (size_t)lane->frame_bytes);
+  if (lane->memory)
+    munmap(lane->memory, sizeof *lane->memory);
+  *lane = (nf_lane){0};
+}
+
+const nf_reply *nf_lane_call(nf_lane *lane, const nf_request *request, nf_error *error) {
+  nf_mailbox *mailbox = lane->mailbox;
+  uint32_t last = mailbox->asked.count;
+  if (last != mailbox->answered.count || nf_interrupted()) {
+    if (is_usable(lane, error))
+      nf_error_set(error, NF_EXIT_CANNOT_TEST, "the host has not answered the last call");
+    return NULL;
+  }
+  mailbox->request = *request;
+  nf_signal_set(&mailbox->asked, last + 1);
+  while (!nf_signal_wait(&mailbox->answered, last, 0.05))
+    if (!is_usable(lane, error))
+      return NULL;
+  mailbox->reply.message[NF_MESSAGE_BYTES - 1] = '\0'; // the target can write anywhere
+  return &mailbox->reply;
+}
+
+json_t *nf_host_ask(const char *question, const char *module, nf_error *error) {
+  nf_words argv = host_command(question);
+  if (module)
+    nf_words_add(&argv, "%s", module);
+  nf_finished finished;
+  json_t *answer = NULL;
+  if (nf_run(&argv, &finished, error)) {
+    int status = finished.wait_status;
+    answer = status == 0 ? json_loads(finished.answer, 0, NULL) : NULL;
+    if (!answer && *finished.answer && WIFEXITED(status)) {
+      nf_error_set(error, WEXITSTATUS(status) == 2 ? NF_EXIT_BAD_INPUT : NF_EXIT_CANNOT_TEST, "%s",
+                   finished.answer);
+    } else if (!answer) {
+      char *how = nf_describe_exit(status);
+      nf_error_set(error, NF_EXIT_CANNOT_TEST, "while loading, the host %s\n%s", how,
+                   finished.output);
+      free(how);
+    }
+    nf_finished_free(&finished);
+  }
+  nf_words_free(&argv);
+  return answer;
+}

@@ -1,0 +1,36 @@
+// The client's side of a host: starting one, and calling through one of its lanes.
+#ifndef NF_CLIENT_H
+#define NF_CLIENT_H
+
+#include "harness/base/json.h"
+#include "harness/host/protocol.h"
+
+#include <sys/types.h>
+
+typedef struct {
+  int fd;       // the shared memory, which other processes may be given
+  pid_t keeper; // 0 in a process that did not start it
+} nf_host;
+
+bool nf_host_start(nf_host *host, const nf_host_setup *setup, int lanes, nf_error *error);
+void nf_host_stop(nf_host *host);
+
+typedef struct {
+  nf_host host;
+  nf_host_memory *memory;
+  nf_mailbox *mailbox;
+  char *frame;
+  int64_t frame_bytes;
+} nf_lane;
+
+// Waits until the target is loaded.
+bool nf_lane_open(nf_lane *lane, nf_host host, int which, nf_error *error);
+void nf_lane_close(nf_lane *lane);
+// Calls the target on the frame. NULL if the host is broken or the user interrupted.
+const nf_reply *nf_lane_call(nf_lane *lane, const nf_request *request, nf_error *error);
+
+// Asks a short-lived host: "describe" a module's targets, or list the CUDA "devices".
+// NULL on failure.
+json_t *nf_host_ask(const char *question, const char *module, nf_error *error);
+
+#endif

@@ -1,0 +1,41 @@
+// Where a target's tensors live: this process's memory, or a GPU's.
+#ifndef NF_DEVICE_H
+#define NF_DEVICE_H
+
+#include "harness/base/json.h"
+#include "harness/base/util.h"
+
+// One lane's part of a device.
+typedef struct {
+  char *shared;         // the lane, which the client reads and writes
+  int64_t shared_bytes; // its size
+  char *memory;         // the copy of it that the target sees
+  int64_t capacity;
+  void *stream;
+  int64_t pinned_bytes;
+  nf_buffer echo; // for reading the input back
+  const char *failure;
+} nf_space;
+
+// A false result leaves its cause in `failure`.
+typedef struct {
+  bool (*open)(int ordinal, nf_error *error);
+  // Called in the lane's own thread.
+  bool (*attach)(nf_space *space);
+  bool (*reserve)(nf_space *space, int64_t bytes);
+  // These copy the first bytes of the lane, and may return before they are done.
+  bool (*upload)(nf_space *space, int64_t bytes);
+  bool (*download)(nf_space *space, int64_t bytes);
+  bool (*wait_for_lane)(nf_space *space);
+  bool (*wait_for_all)(nf_space *space);
+  // Compares a part of the copy with the lane.
+  bool (*differs)(nf_space *space, int64_t offset, int64_t bytes, bool *result);
+} nf_device;
+
+extern const nf_device nf_cpu_device, nf_cuda_device;
+
+// {"driver": "13.0", "devices": [{"name": ..., "arch": "sm_90"}]}, or with no devices and a
+// "reason". NULL if there is an NVIDIA device and its driver does not work.
+json_t *nf_cuda_list(nf_error *error);
+
+#endif

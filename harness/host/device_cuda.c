@@ -1,0 +1,178 @@
+// The CUDA driver, loaded at run time: the host builds and starts without a toolkit. It uses the
+// primary context, which a target's CUDA runtime shares.
+#include "harness/host/device.h"
+
+#include "harness/base/text.h"
+
+#include <dlfcn.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { STUB_LIBRARY = 34, NO_DEVICE = 100, NON_BLOCKING = 1, MAJOR = 75, MINOR = 76 };
+
+static struct {
+  int (*init)(unsigned flags);
+  int (*version)(int *version);
+  int (*error_string)(int error, const char **text);
+  int (*count)(int *count);
+  int (*get)(int *device, int ordinal);
+  int (*name)(char *name, int size, int device);
+  int (*attribute)(int *value, int attribute, int device);
+  int (*retain)(void **context, int device);
+  int (*set_current)(void *context);
+  int (*synchronize)(void);
+  int (*stream_create)(void **stream, unsigned flags);
+  int (*stream_synchronize)(void *stream);
+  int (*allocate)(char **memory, size_t bytes);
+  int (*release)(char *memory);
+  int (*pin)(void *memory, size_t bytes, unsigned flags);
+  int (*unpin)(void *memory);
+  int (*to_device)(char *to, const void *from, size_t bytes, void *stream);
+  int (*to_host)(void *to, const char *from, size_t bytes, void *stream);
+} cu;
+
+static void *context;
+
+static const char *load_driver(void) {
+  const struct {
+    void *slot;
+    const char *name;
+  } functions[] = {
+      {&cu.init, "cuInit"},
+      {&cu.version, "cuDriverGetVersion"},
+      {&cu.error_string, "cuGetErrorString"},
+      {&cu.count, "cuDeviceGetCount"},
+      {&cu.get, "cuDeviceGet"},
+      {&cu.name, "cuDeviceGetName"},
+      {&cu.attribute, "cuDeviceGetAttribute"},
+      {&cu.retain, "cuDevicePrimaryCtxRetain"},
+      {&cu.set_current, "cuCtxSetCurrent"},
+      {&cu.synchronize, "cuCtxSynchronize"},
+      {&cu.stream_create, "cuStreamCreate"},
+      {&cu.stream_synchronize, "cuStreamSynchronize"},
+      {&cu.allocate, "cuMemAlloc_v2"},
+      {&cu.release, "cuMemFree_v2"},
+      {&cu.pin, "cuMemHostRegister_v2"},
+      {&cu.unpin, "cuMemHostUnregister"},
+      {&cu.to_device, "cuMemcpyHtoDAsync_v2"},
+      {&cu.to_host, "cuMemcpyDtoHAsync_v2"},
+  };
+  void *library = dlopen("libcuda.so.1", RTLD_NOW);
+  for (int i = 0; library && i < NF_COUNT(functions); i++) {
+    void *function = dlsym(library, functions[i].name);
+    memcpy(functions[i].slot, &function, sizeof function);
+    if (!function)
+      library = NULL;
+  }
+  return library ? NULL : dlerror();
+}
+
+static const char *describe(int result) {
+  const char *text = NULL;
+  cu.error_string(result, &text);
+  return text ? text : "unknown CUDA error";
+}
+
+static json_t *list_devices(int *result) {
+  int count = 0, version = 0;
+  json_t *devices = json_array();
+  *result = cu.count(&count);
+  for (int i = 0; !*result && i < count; i++) {
+    int device = 0, major = 0, minor = 0;
+    char name[128] = "";
+    if ((*result = cu.get(&device, i)) || (*result = cu.name(name, sizeof name, device)))
+      break;
+    cu.attribute(&major, MAJOR, device);
+    cu.attribute(&minor, MINOR, device);
+    json_array_append_new(devices, json_pack("{soso}", "name", nf_json_string(name), "arch",
+                                             json_sprintf("sm_%d%d", major, minor)));
+  }
+  cu.version(&version);
+  return json_pack("{soso}", "driver", json_sprintf("%d.%d", version / 1000, version % 1000 / 10),
+                   "devices", devices);
+}
+
+json_t *nf_cuda_list(nf_error *error) {
+  bool has_device_file = access("/dev/nvidiactl", F_OK) == 0;
+  const char *problem = load_driver();
+  int result = problem ? 0 : cu.init(0);
+  if (result == NO_DEVICE || (!has_device_file && (problem || result == STUB_LIBRARY)))
+    return json_pack("{s[]ss}", "devices", "reason",
+                     result == NO_DEVICE ? "the driver sees no device" : "no NVIDIA driver");
+  json_t *list = problem || result ? NULL : list_devices(&result);
+  if (list && !result)
+    return list;
+  json_decref(list);
+  nf_error_set(error, NF_EXIT_CANNOT_TEST,
+               "the NVIDIA driver does not work: %s; --device cpu runs without it",
+               problem ? problem : describe(result));
+  return NULL;
+}
+
+static bool open_cuda(int ordinal, nf_error *error) {
+  const char *problem = load_driver();
+  int device = 0, result = 0;
+  if (!problem && ((result = cu.init(0)) || (result = cu.get(&device, ordinal)) ||
+                   (result = cu.retain(&context, device)) || (result = cu.set_current(context))))
+    problem = describe(result);
+  return !problem || nf_cannot_test(error, "cannot open cuda:%d: %s", ordinal, problem);
+}
+
+static bool check(nf_space *space, int result) {
+  if (result)
+    space->failure = describe(result);
+  return !result;
+}
+
+static bool attach(nf_space *space) {
+  return check(space, cu.set_current(context)) &&
+         check(space, cu.stream_create(&space->stream, NON_BLOCKING));
+}
+
+static bool reserve(nf_space *space, int64_t bytes) {
+  if (bytes <= space->capacity)
+    return true;
+  // Both calls stall every lane, so they are made seldom.
+  bytes = nf_min(nf_round_up(bytes + nf_min(3 * bytes, 64 << 20), 8 << 20), space->shared_bytes);
+  if (space->capacity)
+    cu.release(space->memory);
+  if (space->pinned_bytes)
+    cu.unpin(space->shared);
+  space->capacity = 0;
+  // Where pinning is refused, copies are only slower.
+  space->pinned_bytes = cu.pin(space->shared, (size_t)bytes, 0) == 0 ? bytes : 0;
+  if (!check(space, cu.allocate(&space->memory, (size_t)bytes)))
+    return false;
+  space->capacity = bytes;
+  return true;
+}
+
+static bool upload(nf_space *space, int64_t bytes) {
+  return check(space, cu.to_device(space->memory, space->shared, (size_t)bytes, space->stream));
+}
+
+static bool download(nf_space *space, int64_t bytes) {
+  return check(space, cu.to_host(space->shared, space->memory, (size_t)bytes, space->stream));
+}
+
+static bool wait_for_lane(nf_space *space) {
+  return check(space, cu.stream_synchronize(space->stream));
+}
+
+static bool wait_for_all(nf_space *space) { return check(space, cu.synchronize()); }
+
+static bool differs(nf_space *space, int64_t offset, int64_t bytes, bool *result) {
+  *result = false;
+  for (int64_t end = offset + bytes, part; offset < end && !*result; offset += part) {
+    part = nf_min(end - offset, 16 << 20);
+    void *echo = nf_buffer_reserve(&space->echo, part);
+    if (!check(space, cu.to_host(echo, space->memory + offset, (size_t)part, space->stream)) ||
+        !wait_for_lane(space))
+      return false;
+    *result = memcmp(echo, space->shared + offset, (size_t)part) != 0;
+  }
+  return true;
+}
+
+const nf_device nf_cuda_device = {open_cuda, attach,        reserve,      upload,
+                                  download,  wait_for_lane, wait_for_all, differs};

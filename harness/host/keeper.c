@@ -1,0 +1,135 @@
+// The keeper: starts workers, times their calls, and answers the calls that they die in. It never
+// touches the target or the GPU, so it is safe to fork.
+#include "harness/base/process.h"
+#include "harness/base/util.h"
+#include "harness/host/worker.h"
+
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { TICK_MS = 10, LOAD_SECONDS = 120, LOG_BYTES = 1 << 16 };
+
+typedef struct {
+  uint32_t call, heartbeat;
+  int ticks; // counted, not read off a clock, so that a suspended machine is no hang
+} stopwatch;
+
+static bool in_flight(const nf_mailbox *mailbox) {
+  return mailbox->begun != mailbox->answered.count;
+}
+
+static double time_limit(const nf_host_memory *memory, const nf_mailbox *mailbox) {
+  const nf_request *request = &mailbox->request;
+  double for_size = (double)nf_view_count(&request->spec.view) * 1e-6;
+  return (request->timeout > 0 ? request->timeout : memory->setup.timeout) + for_size;
+}
+
+static bool is_overdue(const nf_host_memory *memory, const nf_mailbox *mailbox, stopwatch *watch) {
+  if (!mailbox->in_target || mailbox->begun != watch->call ||
+      mailbox->heartbeat != watch->heartbeat)
+    *watch = (stopwatch){mailbox->begun, mailbox->heartbeat, 0};
+  return watch->ticks++ * TICK_MS > 1000 * time_limit(memory, mailbox);
+}
+
+// Returns the worker's wait status. `overdue` is the lane that it was killed for, or -1.
+static int watch_worker(nf_host_memory *memory, pid_t worker, const sigset_t *child, int *overdue) {
+  stopwatch watches[NF_MAX_LANES] = {0};
+  int status = 0, loading_ticks = 0;
+  *overdue = -1;
+  while (waitpid(worker, &status, WNOHANG) == 0) {
+    if (sigtimedwait(child, NULL, &(struct timespec){0, TICK_MS * 1000000L}) > 0)
+      continue;
+    for (int i = 0; i < memory->lanes && *overdue < 0; i++)
+      if (is_overdue(memory, &memory->mailboxes[i], &watches[i]))
+        *overdue = i;
+    loading_ticks += memory->state == NF_HOST_STARTING;
+    if (*overdue >= 0 || loading_ticks * TICK_MS > 1000 * LOAD_SECONDS)
+      kill(worker, SIGKILL);
+    if (lseek(STDERR_FILENO, 0, SEEK_END) > LOG_BYTES && ftruncate(STDERR_FILENO, 0) != 0)
+      kill(worker, SIGKILL); // its output would fill the memory
+  }
+  return status;
+}
+
+// How the worker ended, and the end of what it printed; or a sanitizer's report, from its start.
+static char *obituary(int status) {
+  char *how = nf_describe_exit(status), *log = nf_log_read(STDERR_FILENO, (size_t)16 * LOG_BYTES);
+  const char *tail = strstr(log, "ERROR: ");
+  if (!tail)
+    tail = log + nf_max((int64_t)strlen(log) - 400, 0);
+  char *text = nf_sprintf("the process %s%s%s", how, *tail ? "; it printed:\n" : "", tail);
+  free(how);
+  free(log);
+  return text;
+}
+
+static void explain_hang(const nf_host_memory *memory, nf_mailbox *mailbox) {
+  nf_reply *reply = &mailbox->reply;
+  reply->ending = mailbox->waits_for_others ? NF_ENDED_UNMODELLED : NF_ENDED_HANG;
+  if (mailbox->waits_for_others)
+    nf_copy_text(reply->message, NF_MESSAGE_BYTES,
+                 "a block polls memory and does not end, so it may wait for a later block");
+  else
+    snprintf(reply->message, NF_MESSAGE_BYTES, "no return within %.3g s",
+             time_limit(memory, mailbox));
+}
+
+static void answer_for_worker(nf_host_memory *memory, int status, int overdue) {
+  int calls = 0;
+  for (int i = 0; i < memory->lanes; i++)
+    calls += in_flight(&memory->mailboxes[i]);
+  char *text = obituary(status);
+  for (int i = 0; i < memory->lanes; i++) {
+    nf_mailbox *mailbox = &memory->mailboxes[i];
+    if (i == overdue) {
+      explain_hang(memory, mailbox);
+    } else if (in_flight(mailbox) && !mailbox->has_last_words) {
+      mailbox->reply.ending = NF_ENDED_CRASH;
+      nf_copy_text(mailbox->reply.message, NF_MESSAGE_BYTES, text);
+    }
+    mailbox->in_target = mailbox->waits_for_others = mailbox->has_last_words = false;
+    if (in_flight(mailbox)) {
+      mailbox->reply.had_company = calls > 1;
+      nf_signal_set(&mailbox->answered, mailbox->begun);
+    }
+  }
+  free(text);
+}
+
+static uint32_t calls_begun(const nf_host_memory *memory) {
+  uint32_t calls = 0;
+  for (int i = 0; i < memory->lanes; i++)
+    calls += memory->mailboxes[i].begun;
+  return calls;
+}
+
+void nf_keeper_run(nf_host_memory *memory, int fd) {
+  sigset_t child, before;
+  sigemptyset(&child);
+  sigaddset(&child, SIGCHLD);
+  sigprocmask(SIG_BLOCK, &child, &before);
+  // A worker that ends with no call made, again and again, will never make one.
+  for (int idle_deaths = 0; memory->state != NF_HOST_BROKEN;) {
+    uint32_t begun = calls_begun(memory);
+    memory->state = NF_HOST_STARTING;
+    pid_t keeper = getpid(), worker = ftruncate(STDERR_FILENO, 0) == 0 ? fork() : -1;
+    if (worker == 0) {
+      prctl(PR_SET_PDEATHSIG, SIGKILL);
+      if (getppid() != keeper)
+        _exit(1);
+      sigprocmask(SIG_SETMASK, &before, NULL);
+      nf_worker_run(memory, fd);
+    }
+    int overdue = -1, status = worker > 0 ? watch_worker(memory, worker, &child, &overdue) : 0;
+    idle_deaths = begun == calls_begun(memory) ? idle_deaths + 1 : 0;
+    if (memory->state == NF_HOST_STARTING || idle_deaths > 100) {
+      char *text = worker > 0 ? obituary(status) : nf_strdup("no process could be started");
+      nf_error_set(&memory->error, NF_EXIT_CANNOT_TEST, "while the target was loading, %s", text);
+      free(text);
+      memory->state = NF_HOST_BROKEN;
+    }
+    answer_for_worker(memory, status, overdue);
+  }
+}

@@ -1,0 +1,25 @@
+// Loads the code under test, and calls it.
+#ifndef NF_MODULE_H
+#define NF_MODULE_H
+
+#include "harness/base/json.h"
+#include "harness/host/protocol.h"
+
+typedef struct {
+  nf_entry_kind kind;
+  int device;
+  nf_target target; // of a plug-in
+  const nf_target *original;
+  void *function; // otherwise
+} nf_module;
+
+bool nf_module_load(nf_module *module, const nf_host_setup *setup, nf_error *error);
+
+// `memory` holds the frame, where the target can reach it. `message` has NF_MESSAGE_BYTES.
+nf_status nf_module_call(const nf_module *module, const nf_spec *spec, char *memory, void *stream,
+                         char *message);
+
+// The targets of a plug-in, as an array of objects with nf_target's fields. NULL on failure.
+json_t *nf_module_describe(const char *path, nf_error *error);
+
+#endif

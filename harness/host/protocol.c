@@ -1,0 +1,69 @@
+#include "harness/host/protocol.h"
+
+#include "harness/base/util.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+nf_frame nf_frame_of(const nf_spec *spec) {
+  int64_t size = nf_spec_format(spec)->size, slices = nf_view_slices(&spec->view);
+  nf_frame frame = {.value = NF_GUARD_BYTES};
+  frame.index = nf_round_up(frame.value + slices * size, 256) + NF_GUARD_BYTES;
+  frame.input_pad = nf_round_up(frame.index + slices * 8, 256) + NF_GUARD_BYTES;
+  frame.input = frame.input_pad + NF_PAD_BYTES;
+  frame.size = nf_round_up(frame.input + nf_view_span(&spec->view) * size, 256) + NF_PAD_BYTES;
+  return frame;
+}
+
+void nf_signal_set(nf_signal *signal, uint32_t count) {
+  signal->count = count;
+  if (signal->sleeping)
+    syscall(SYS_futex, &signal->count, FUTEX_WAKE, INT32_MAX, NULL, NULL, 0);
+}
+
+bool nf_signal_wait(nf_signal *signal, uint32_t old, double seconds) {
+  // Most calls are shorter than a sleep and a wake-up. Yielding lets the other side have this
+  // core, if it has none of its own.
+  for (double until = nf_now() + 200e-6; nf_now() < until; sched_yield())
+    if (signal->count != old)
+      return true;
+  struct timespec limit = {(time_t)seconds, (long)((seconds - (double)(time_t)seconds) * 1e9)};
+  signal->sleeping = true;
+  syscall(SYS_futex, &signal->count, FUTEX_WAIT, old, &limit, NULL, 0);
+  signal->sleeping = false;
+  return signal->count != old;
+}
+
+enum { LARGE_PAGE = 2 << 20 };
+
+int64_t nf_lane_bytes(const nf_host_setup *setup) {
+  return nf_round_up(setup->max_bytes + 16 * nf_most_slices(setup->max_bytes), LARGE_PAGE) +
+         LARGE_PAGE;
+}
+
+int64_t nf_lane_offset(const nf_host_setup *setup, int lane) {
+  return nf_round_up(sizeof(nf_host_memory), LARGE_PAGE) + lane * nf_lane_bytes(setup);
+}
+
+void *nf_map_shared(int fd, int64_t offset, int64_t bytes, nf_error *error) {
+  void *memory = mmap(NULL, (size_t)bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset);
+  if (memory != MAP_FAILED)
+    return memory;
+  nf_error_set(error, NF_EXIT_CANNOT_TEST, "cannot map shared memory: %s", strerror(errno));
+  return NULL;
+}
+
+int nf_create_shared(int64_t bytes, nf_error *error) {
+  int fd = memfd_create("nanfuzz", MFD_CLOEXEC);
+  if (fd >= 0 && ftruncate(fd, bytes) == 0)
+    return fd;
+  nf_error_set(error, NF_EXIT_CANNOT_TEST, "cannot make shared memory: %s", strerror(errno));
+  if (fd >= 0)
+    close(fd);
+  return -1;
+}

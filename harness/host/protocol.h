@@ -1,0 +1,106 @@
+// The shared memory where clients meet a host.
+//
+// It starts with an nf_host_memory; each client then has a lane, which holds one frame: the
+// outputs and the input of its call, with guards around them. The host is two processes. The
+// worker owns the target and the GPU. The keeper starts it, times its calls, and answers for it
+// when it dies, so a client always gets a reply.
+#ifndef NF_PROTOCOL_H
+#define NF_PROTOCOL_H
+
+#include "harness/base/error.h"
+#include "harness/case/limits.h"
+
+#include <linux/limits.h>
+#include <stdatomic.h>
+
+enum { NF_MAX_LANES = 64, NF_EDGE_BYTES = 2048, NF_MESSAGE_BYTES = 2048, NF_CPU = -1 };
+
+typedef enum {
+  NF_ENTRY_PLUGIN,  // a target of the module's nanfuzz_plugin()
+  NF_ENTRY_ROWS,    // a user's row function
+  NF_ENTRY_ADAPTER, // the wrapper that nanfuzz compiles around one
+} nf_entry_kind;
+
+typedef struct {
+  char module[PATH_MAX];
+  char entry[256];
+  nf_entry_kind entry_kind;
+  int device; // NF_CPU, or a CUDA ordinal
+  double timeout;
+  int64_t max_bytes;
+} nf_host_setup;
+
+// Byte offsets in a lane. The outputs come first, and end at `input_pad`.
+typedef struct {
+  int64_t value, index, input_pad, input, size;
+} nf_frame;
+
+enum { NF_GUARD_BYTES = 256, NF_PAD_BYTES = 1024 };
+nf_frame nf_frame_of(const nf_spec *spec);
+
+typedef enum {
+  NF_ENDED_OK,
+  NF_ENDED_UNSUPPORTED,
+  NF_ENDED_OUT_OF_MEMORY,
+  NF_ENDED_ERROR,
+  NF_ENDED_CRASH,
+  NF_ENDED_HANG,
+  NF_ENDED_UNMODELLED, // by the CPU runner
+} nf_ending;
+
+// A counter that one side raises and the other waits on.
+typedef struct {
+  _Alignas(64) _Atomic uint32_t count;
+  _Atomic uint32_t sleeping;
+} nf_signal;
+
+void nf_signal_set(nf_signal *signal, uint32_t count);
+// Waits while the count is `old`, for about `seconds` at most. True if it changed.
+bool nf_signal_wait(nf_signal *signal, uint32_t old, double seconds);
+
+typedef struct {
+  nf_spec spec;
+  bool fresh;       // make the call in a worker that has made no other
+  bool check_input; // on a GPU this costs a second transfer
+  double timeout;   // seconds; 0 for the setup's
+} nf_request;
+
+typedef struct {
+  nf_ending ending;
+  bool input_changed;
+  bool had_company; // other lanes had calls in flight when the worker died
+  char message[NF_MESSAGE_BYTES];
+  uint8_t edges[NF_EDGE_BYTES];
+} nf_reply;
+
+typedef struct {
+  nf_signal asked, answered; // a call is open while they differ
+  nf_request request;
+  // For the keeper.
+  _Alignas(64) _Atomic uint32_t begun; // the last call that the worker took up
+  _Atomic uint32_t in_target;          // the target is running: the clock runs
+  _Atomic uint32_t heartbeat;          // the CPU runner's blocks: each one resets the clock
+  _Atomic uint32_t waits_for_others;
+  _Atomic uint32_t has_last_words; // the worker filled in the reply before it exited
+  nf_reply reply;
+} nf_mailbox;
+
+typedef enum { NF_HOST_STARTING, NF_HOST_READY, NF_HOST_BROKEN } nf_host_state;
+
+typedef struct {
+  nf_host_setup setup;
+  int lanes;
+  _Atomic nf_host_state state;
+  nf_error error; // why it is broken
+  nf_mailbox mailboxes[NF_MAX_LANES];
+} nf_host_memory;
+
+// Lanes lie far apart in a sparse file: only the pages that calls touch take memory.
+int64_t nf_lane_bytes(const nf_host_setup *setup);
+int64_t nf_lane_offset(const nf_host_setup *setup, int lane);
+// NULL on failure.
+void *nf_map_shared(int fd, int64_t offset, int64_t bytes, nf_error *error);
+// A nameless, zeroed file of that size; -1 on failure.
+int nf_create_shared(int64_t bytes, nf_error *error);
+
+#endif

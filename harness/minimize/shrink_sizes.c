@@ -1,0 +1,191 @@
+// Dims. Failure is often not monotone in length, and depends on where the marks lie, so each size
+// is tried with the marks placed in several ways.
+#include "harness/minimize/shrink.h"
+
+#include <inttypes.h>
+
+enum { EVERY_LENGTH = 4096, FEW_MARKS = 32 };
+
+typedef enum {
+  AROUND_FAILURE, // a window that ends at the failing element
+  KEEP_HEAD,
+  KEEP_TAIL,
+  // These are for a few marks.
+  PACK_AT_END,
+  PACK_AT_START,
+  SPLIT_TO_ENDS,
+  SLIDE_TO_START,
+  SLIDE_TO_END,
+  PLACEMENTS
+} placement;
+
+// The coordinates of the marks along one axis, sorted and distinct.
+typedef struct {
+  int axis;
+  int64_t size, focus;
+  int count; // 0 also where there are too many
+  int64_t used[FEW_MARKS];
+} axis_plan;
+
+static axis_plan plan_axis(const nf_shrink *s, int axis) {
+  const nf_input *input = nf_shrink_input(s);
+  const nf_view *view = &input->spec.view;
+  const nf_expected *expected = &s->best->failure.expected;
+  axis_plan plan = {axis, view->shape[axis]};
+  int64_t at[NF_MAX_RANK], length = nf_view_length(view);
+  if (nf_shrink_slice(s) >= 0 && length > 0) {
+    int64_t winner =
+        expected->by == NF_BY_EXTREME ? expected->first : nf_max(expected->first_nan, 0);
+    nf_view_coordinates(view, nf_shrink_slice(s) * length + winner, at);
+    plan.focus = at[axis];
+  }
+  for (int64_t i = 0; input->mark_count <= FEW_MARKS && i < input->mark_count; i++) {
+    nf_view_coordinates(view, input->marks[i].position, at);
+    int k = 0;
+    while (k < plan.count && plan.used[k] < at[axis])
+      k++;
+    if (k == plan.count || plan.used[k] != at[axis]) {
+      memmove(&plan.used[k + 1], &plan.used[k], (size_t)(plan.count++ - k) * sizeof *plan.used);
+      plan.used[k] = at[axis];
+    }
+  }
+  return plan;
+}
+
+static int64_t place(const axis_plan *plan, placement how, int64_t size, int64_t at) {
+  int k = 0, last = plan->count - 1;
+  while (k < last && plan->used[k] != at)
+    k++;
+  switch (how) {
+  case AROUND_FAILURE:
+    return at - nf_max(plan->focus + 1 - size, 0);
+  case KEEP_HEAD:
+    return at;
+  case KEEP_TAIL:
+    return at + size - plan->size;
+  case PACK_AT_END:
+    return size - plan->count + k;
+  case PACK_AT_START:
+    return k;
+  case SPLIT_TO_ENDS:
+    return k == last ? size - 1 : k < size - 1 ? k : -1;
+  case SLIDE_TO_START:
+    return at - plan->used[0];
+  default:
+    return at + size - 1 - plan->used[last];
+  }
+}
+
+static nf_input resized(const nf_input *input, const axis_plan *plan, int64_t size, placement how) {
+  nf_input result = {.spec = input->spec, .fill = input->fill};
+  result.spec.view = nf_view_resized(&input->spec.view, plan->axis, size);
+  for (int64_t i = 0; i < input->mark_count; i++) {
+    int64_t at[NF_MAX_RANK];
+    nf_view_coordinates(&input->spec.view, input->marks[i].position, at);
+    at[plan->axis] = place(plan, how, size, at[plan->axis]);
+    if (at[plan->axis] >= 0 && at[plan->axis] < size)
+      nf_input_add(&result, nf_view_position(&result.spec.view, at), input->marks[i].bits);
+  }
+  return result;
+}
+
+static placement placements(const axis_plan *plan) {
+  return plan->count ? PLACEMENTS : PACK_AT_END;
+}
+
+static bool is_allowed(const nf_shrink *s, int axis, int64_t size) {
+  nf_spec spec = nf_shrink_input(s)->spec;
+  spec.view = nf_view_resized(&spec.view, axis, size);
+  return !nf_limits_refusal(&s->trial->subject->limits, &spec);
+}
+
+static bool try_size(nf_shrink *s, int axis, int64_t size) {
+  const nf_input *input = nf_shrink_input(s);
+  if (s->stopped || size < 0 || size >= input->spec.view.shape[axis] || !is_allowed(s, axis, size))
+    return false;
+  const axis_plan plan = plan_axis(s, axis);
+  for (placement how = 0; how < placements(&plan); how++)
+    if (nf_shrink_try(s, resized(input, &plan, size, how)))
+      return true;
+  return false;
+}
+
+// The limits on this axis, if it is the only one of its kind that is longer than 1.
+static nf_range axis_range(const nf_shrink *s, int axis) {
+  const nf_view *view = &nf_shrink_input(s)->spec.view;
+  const nf_limits *limits = &s->trial->subject->limits;
+  bool reduced = nf_view_reduces(view, axis);
+  if (view->shape[axis] != (reduced ? nf_view_length(view) : nf_view_slices(view)))
+    return NF_ANY_SIZE;
+  return reduced ? limits->length : limits->rows;
+}
+
+void nf_shrink_to_one_slice(nf_shrink *s) {
+  for (int axis = 0; axis < nf_shrink_input(s)->spec.view.rank; axis++)
+    if (!nf_view_reduces(&nf_shrink_input(s)->spec.view, axis))
+      try_size(s, axis, nf_max(axis_range(s, axis).min, 1));
+}
+
+static int64_t size_of(const nf_shrink *s, int axis) {
+  return nf_shrink_input(s)->spec.view.shape[axis];
+}
+
+static void try_every_size(nf_shrink *s, int axis, int64_t most) {
+  nf_range range = axis_range(s, axis);
+  for (int64_t i = 0, size = range.min; i <= most && size < size_of(s, axis);
+       i++, size += range.step)
+    try_size(s, axis, size);
+}
+
+// Just below, at and just above 4, 5, 6 and 7 times each power of two.
+static void try_tile_neighbours(nf_shrink *s, int axis, int64_t from) {
+  nf_range range = axis_range(s, axis);
+  for (int64_t unit = from / 4; 4 * unit - 1 < size_of(s, axis); unit *= 2)
+    for (int64_t tile = 4 * unit; tile < 8 * unit; tile += unit < EVERY_LENGTH ? unit : 2 * unit)
+      for (int64_t off = -1; off <= 1; off++)
+        try_size(s, axis, nf_range_clamp(range, tile + off * range.step));
+}
+
+// Taking off powers of two keeps the size's remainder by any smaller tile.
+static void bisect(nf_shrink *s, int axis) {
+  int64_t step = axis_range(s, axis).step;
+  for (int bit = nf_bit_width(size_of(s, axis) / step) - 1; bit >= 0; bit--)
+    try_size(s, axis, size_of(s, axis) - (step << bit));
+}
+
+void nf_shrink_sizes(nf_shrink *s, bool every_length) {
+  for (int axis = 0; axis < nf_shrink_input(s)->spec.view.rank; axis++) {
+    const nf_input *input = nf_shrink_input(s);
+    bool reduced = nf_view_reduces(&input->spec.view, axis);
+    // Where the other dims cannot shrink, every length up to 4,096 would be gigabytes.
+    int64_t others = nf_view_count(&input->spec.view) / nf_max(size_of(s, axis), 1);
+    int64_t most = every_length && reduced && others <= 64 ? EVERY_LENGTH : 16;
+    try_every_size(s, axis, every_length ? nf_max(most, 64) : most);
+    try_tile_neighbours(s, axis, 16);
+    bisect(s, axis);
+  }
+}
+
+static bool passes_at(nf_shrink *s, int axis, int64_t size) {
+  const axis_plan plan = plan_axis(s, axis);
+  bool passes = size > 0 && is_allowed(s, axis, size);
+  for (placement how = 0; passes && how < placements(&plan); how++)
+    passes = nf_shrink_passes(s, resized(nf_shrink_input(s), &plan, size, how));
+  return passes;
+}
+
+void nf_state_boundary(nf_shrink *s) {
+  const nf_view view = nf_shrink_input(s)->spec.view;
+  char *text = s->best->boundary;
+  text[0] = '\0';
+  for (int axis = view.rank - 1; axis >= 0; axis--) {
+    bool reduced = nf_view_reduces(&view, axis);
+    int64_t size = view.shape[axis], below = size - axis_range(s, axis).step;
+    bool is_whole = size == (reduced ? nf_view_length(&view) : nf_view_slices(&view));
+    size_t used = strlen(text);
+    if (is_whole && passes_at(s, axis, below))
+      snprintf(text + used, sizeof s->best->boundary - used,
+               "%spasses at %s %" PRId64 ", fails at %" PRId64, used ? "; " : "",
+               reduced ? "length" : "row count", below, size);
+  }
+}

@@ -1,0 +1,203 @@
+// Values: fewer marks, simpler numbers, earlier positions.
+#include "harness/case/values.h"
+#include "harness/minimize/shrink.h"
+
+enum { FEW = 32 };
+
+static nf_bits special(const nf_spec *spec, int which) {
+  return nf_special(nf_spec_format(spec), nf_op_is_max(spec->op), which);
+}
+
+int nf_value_cost(const nf_spec *spec, nf_bits x) {
+  const nf_format *f = nf_spec_format(spec);
+  // Millions of elements may come this way, so most are turned away without a look at the table.
+  nf_bits digits = x & (nf_least_normal(f) - 1), all = nf_least_normal(f) - 1;
+  if (digits > 1 && digits < all - 1 && digits != nf_quiet_bit(f) && digits != nf_quiet_bit(f) - 1)
+    return NF_SPECIAL_COUNT;
+  int which = 0;
+  while (which < NF_SPECIAL_COUNT && special(spec, which) != x)
+    which++;
+  return which;
+}
+
+// Most failures need only the element that should have won, and the one that did.
+void nf_shrink_to_essentials(nf_shrink *s) {
+  const nf_failure failure = s->best->failure;
+  const nf_input *input = nf_shrink_input(s);
+  const nf_spec spec = input->spec;
+  const int64_t length = nf_view_length(&spec.view), start = nf_shrink_slice(s) * length;
+  const int64_t places[] = {failure.expected.by == NF_BY_EXTREME ? failure.expected.first : -1,
+                            failure.expected.first_nan,
+                            failure.got.index - s->trial->subject->contract.index_base};
+  nf_mark kept[NF_COUNT(places)];
+  int count = 0;
+  for (int i = 0; start >= 0 && i < NF_COUNT(places); i++)
+    if (places[i] >= 0 && places[i] < length && (!count || kept[0].position != start + places[i]))
+      kept[count++] = (nf_mark){start + places[i], nf_input_at(input, start + places[i])};
+  const nf_bits fills[] = {0, special(&spec, 2), nf_input_at(input, nf_max(start, 0) + length / 2),
+                           input->fill, special(&spec, 15)};
+  for (int i = 0; i < NF_COUNT(fills); i++) {
+    nf_input proposal = {.spec = spec, .fill = fills[i]};
+    for (int k = 0; k < count; k++)
+      nf_input_add(&proposal, kept[k].position, kept[k].bits);
+    if (nf_shrink_try(s, proposal))
+      return;
+  }
+}
+
+// Delta debugging: turns runs of marks into the fill, long runs first.
+static void drop_marks(nf_shrink *s) {
+  for (int64_t run = nf_shrink_input(s)->mark_count; run >= 1 && !s->stopped;
+       run = run > 1 ? (run + 1) / 2 : 0) {
+    const int64_t steps = s->steps;
+    for (int64_t start = 0; start < nf_shrink_input(s)->mark_count && !s->stopped;) {
+      nf_input proposal = nf_input_copy(nf_shrink_input(s));
+      for (int64_t i = start; i < nf_min(start + run, proposal.mark_count); i++)
+        proposal.marks[i].bits = proposal.fill;
+      if (!nf_shrink_try(s, proposal))
+        start += run;
+    }
+    // If no part can go, smaller parts are dear to try; shrinking the sizes comes first.
+    if (s->steps == steps && nf_shrink_input(s)->mark_count / run >= 2 * FEW)
+      return;
+  }
+}
+
+// The distinct values, if there are few.
+static int list_values(const nf_input *input, nf_bits values[FEW]) {
+  int count = 0;
+  if (input->mark_count < nf_view_count(&input->spec.view))
+    values[count++] = input->fill;
+  for (int64_t i = 0; i < input->mark_count; i++) {
+    int k = 0;
+    while (k < count && values[k] != input->marks[i].bits)
+      k++;
+    if (k == FEW)
+      return 0;
+    if (k == count)
+      values[count++] = input->marks[i].bits;
+  }
+  return count;
+}
+
+static nf_bits translate(nf_bits x, const nf_bits *from, const nf_bits *to, int count) {
+  for (int k = 0; k < count; k++)
+    if (x == from[k])
+      return to[k];
+  return x;
+}
+
+static bool try_translation(nf_shrink *s, const nf_bits *from, const nf_bits *to, int count) {
+  nf_input proposal = nf_input_copy(nf_shrink_input(s));
+  proposal.fill = translate(proposal.fill, from, to, count);
+  for (int64_t i = 0; i < proposal.mark_count; i++)
+    proposal.marks[i].bits = translate(proposal.marks[i].bits, from, to, count);
+  return nf_shrink_try(s, proposal);
+}
+
+// All the numbers at once, with their order kept: as small integers, or as neighbours of 1 or 0.
+static void renumber(nf_shrink *s) {
+  const nf_spec spec = nf_shrink_input(s)->spec;
+  const nf_format *f = nf_spec_format(&spec);
+  const double direction = nf_op_is_max(spec.op) ? 1 : -1;
+  nf_bits from[FEW], to[FEW];
+  int count = list_values(nf_shrink_input(s), from), place[FEW], numbers = 0;
+  for (int i = 0; i < count; i++) {
+    place[i] = 0;
+    for (int k = 0; k < count; k++)
+      place[i] += direction * nf_to_double(f, from[k]) < direction * nf_to_double(f, from[i]);
+    numbers += !nf_is_nan(f, from[i]);
+  }
+  const int firsts[] = {0, 1 - numbers, 1, -numbers};
+  for (int way = 0; way < NF_COUNT(firsts) + 2; way++) {
+    for (int i = 0; i < count; i++) {
+      if (nf_is_nan(f, from[i]))
+        to[i] = from[i];
+      else if (way < NF_COUNT(firsts))
+        nf_from_double(f, direction * (firsts[way] + place[i]) + 0.0, &to[i]);
+      else if (way == NF_COUNT(firsts))
+        to[i] = special(&spec, 1) + (nf_bits)place[i];
+      else
+        to[i] = place[i] ? special(&spec, 16) + (nf_bits)place[i] - 1 : 0;
+    }
+    if (try_translation(s, from, to, count))
+      return;
+  }
+}
+
+static void simplify_each_value(nf_shrink *s) {
+  const nf_spec spec = nf_shrink_input(s)->spec;
+  nf_bits values[FEW];
+  for (int i = list_values(nf_shrink_input(s), values) - 1; i >= 0; i--) {
+    for (int which = 0; which < nf_value_cost(&spec, values[i]); which++) {
+      nf_bits simpler = special(&spec, which);
+      if (try_translation(s, &values[i], &simpler, 1))
+        break;
+    }
+  }
+}
+
+// The fill should be the commonest value; and in a small case zero, so that every other element
+// is a mark that can be dropped or moved.
+static void choose_fill(nf_shrink *s) {
+  nf_input *input = &s->best->c.calls[s->which];
+  int64_t count = nf_view_count(&input->spec.view);
+  nf_bits fill = count <= FEW ? 0 : input->fill;
+  if (count > FEW && input->mark_count > count / 2)
+    fill = input->marks[input->mark_count / 2].bits;
+  if (fill == input->fill)
+    return;
+  nf_input refilled = nf_input_with_fill(input, fill);
+  bool better = count <= FEW || refilled.mark_count < input->mark_count;
+  nf_input_free(better ? input : &refilled);
+  if (better)
+    *input = refilled;
+}
+
+// A run of equal elements may matter as a run, so in a small case each is also tried alone.
+static void simplify_each_element(nf_shrink *s) {
+  const nf_spec spec = nf_shrink_input(s)->spec;
+  for (int64_t i = nf_shrink_input(s)->mark_count - 1; i >= 0 && i < FEW; i--) {
+    for (int which = 1; i < nf_shrink_input(s)->mark_count &&
+                        which < nf_value_cost(&spec, nf_shrink_input(s)->marks[i].bits);
+         which++) {
+      nf_input proposal = nf_input_copy(nf_shrink_input(s));
+      proposal.marks[i].bits = special(&spec, which);
+      nf_shrink_try(s, proposal);
+    }
+  }
+}
+
+void nf_shrink_values(nf_shrink *s) {
+  choose_fill(s);
+  drop_marks(s);
+  renumber(s);
+  simplify_each_value(s);
+  simplify_each_element(s);
+}
+
+// Moves marks first..last back together, if they stay behind the mark before them.
+static bool try_move(nf_shrink *s, int64_t first, int64_t last, int64_t distance) {
+  const nf_input *input = nf_shrink_input(s);
+  if (last >= input->mark_count || distance < 1 ||
+      input->marks[first].position - distance <= (first ? input->marks[first - 1].position : -1))
+    return false;
+  nf_input proposal = nf_input_copy(input);
+  for (int64_t i = first; i <= last; i++)
+    proposal.marks[i].position -= distance;
+  return nf_shrink_try(s, proposal);
+}
+
+void nf_shrink_positions(nf_shrink *s) {
+  const int64_t count = nf_shrink_input(s)->mark_count;
+  for (int64_t i = 0; i < count && count <= FEW / 4 && nf_shrink_input(s)->mark_count == count;
+       i++) {
+    const int64_t position = nf_shrink_input(s)->marks[i].position;
+    const int64_t floor = i ? nf_shrink_input(s)->marks[i - 1].position + 1 : 0;
+    if (try_move(s, i, count - 1, position - floor) || try_move(s, i, i, position - floor))
+      continue;
+    for (int bit = nf_bit_width(position - floor) - 1; bit >= 0; bit--)
+      if (!try_move(s, i, count - 1, (int64_t)1 << bit))
+        try_move(s, i, i, (int64_t)1 << bit);
+  }
+}

@@ -1,0 +1,31 @@
+// What the rewriter turns launches and __shared__ declarations into.
+#pragma once
+
+#include <runner/api.h>
+#include <runner/vectors.h>
+
+namespace nf_runner {
+
+template <typename Kernel>
+auto launch(Kernel kernel, dim3 grid, dim3 block, size_t shared_bytes = 0, cudaStream_t = nullptr) {
+  return [=](auto... arguments) {
+    auto thread = [&] { kernel(arguments...); };
+    auto enter = [](void *context) { (*static_cast<decltype(thread) *>(context))(); };
+    if (!nf_runner_launch({grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, shared_bytes,
+                          enter, &thread))
+      fail(cudaErrorInvalidConfiguration);
+  };
+}
+
+struct Shared {
+  Shared(const volatile void *variable, size_t bytes) { nf_runner_share(variable, bytes); }
+};
+
+struct DynamicShared {
+  template <typename Array>
+  operator Array &() const {
+    return *static_cast<Array *>(nf_runner_dynamic_shared());
+  }
+};
+
+} // namespace nf_runner

@@ -1,0 +1,50 @@
+// Vector types, and the built-in variables.
+#pragma once
+
+#include <runner/runner.h>
+
+#define NF_VECTORS(name, T)                                                                        \
+  struct name##1 {                                                                                 \
+    T x;                                                                                           \
+  };                                                                                               \
+  struct alignas(2 * sizeof(T)) name##2 {                                                          \
+    T x, y;                                                                                        \
+  };                                                                                               \
+  struct name##3 {                                                                                 \
+    T x, y, z;                                                                                     \
+  };                                                                                               \
+  struct alignas(sizeof(T) < 4 ? 4 * sizeof(T) : 16) name##4 {                                     \
+    T x, y, z, w;                                                                                  \
+  };                                                                                               \
+  inline name##1 make_##name##1(T x) { return {x}; }                                               \
+  inline name##2 make_##name##2(T x, T y) { return {x, y}; }                                       \
+  inline name##3 make_##name##3(T x, T y, T z) { return {x, y, z}; }                               \
+  inline name##4 make_##name##4(T x, T y, T z, T w) { return {x, y, z, w}; }
+
+NF_VECTORS(char, signed char)
+NF_VECTORS(uchar, unsigned char)
+NF_VECTORS(short, short)
+NF_VECTORS(ushort, unsigned short)
+NF_VECTORS(int, int)
+NF_VECTORS(uint, unsigned)
+NF_VECTORS(long, long)
+NF_VECTORS(ulong, unsigned long)
+NF_VECTORS(longlong, long long)
+NF_VECTORS(ulonglong, unsigned long long)
+NF_VECTORS(float, float)
+NF_VECTORS(double, double)
+#undef NF_VECTORS
+
+struct dim3 {
+  unsigned x, y, z;
+  constexpr dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
+  constexpr dim3(uint3 v) : x(v.x), y(v.y), z(v.z) {}
+  constexpr operator uint3() const { return {x, y, z}; }
+};
+
+// Variables, not macros: host code often has a blockDim of its own.
+extern uint3 threadIdx __asm__("nf_runner_thread_idx");
+extern uint3 blockIdx __asm__("nf_runner_block_idx");
+extern dim3 blockDim __asm__("nf_runner_block_dim");
+extern dim3 gridDim __asm__("nf_runner_grid_dim");
+constexpr int warpSize = 32;

@@ -1,0 +1,52 @@
+// Shared and device memory. What CUDA leaves undefined is filled with bytes that win some
+// reduction, so that a kernel that reads it gives a wrong answer.
+#include "internal.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { DEFAULT_SHARED = 48 << 10, LARGEST_SHARED = 227 << 10, FENCE = 1024 };
+
+typedef struct variable {
+  void *start;
+  size_t bytes;
+  struct variable *next;
+} variable;
+
+static variable *variables;
+static _Alignas(1024) unsigned char dynamic[LARGEST_SHARED + FENCE];
+static size_t dynamic_limit = DEFAULT_SHARED;
+
+unsigned char nf_undefined_byte(void) {
+  static const unsigned char bytes[] = {0x7b, 0xfb, 0xff, 0x00}; // huge, -huge, NaN, zero
+  return bytes[nf_schedule_seed() % sizeof bytes];
+}
+
+void nf_runner_share(const volatile void *start, size_t bytes) {
+  variable *added = malloc(sizeof *added);
+  if (!added)
+    nf_runner_unmodelled("out of memory");
+  *added = (variable){memset((void *)start, nf_undefined_byte(), bytes), bytes, variables};
+  variables = added;
+}
+
+void *nf_runner_dynamic_shared(void) { return dynamic; }
+void nf_runner_allow_large_shared(void) { dynamic_limit = LARGEST_SHARED; }
+bool nf_shared_fits(size_t dynamic_bytes) { return dynamic_bytes <= dynamic_limit; }
+
+void nf_shared_reset(size_t dynamic_bytes) {
+  for (const variable *v = variables; v; v = v->next)
+    memset(v->start, nf_undefined_byte(), v->bytes);
+  memset(dynamic, nf_undefined_byte(), dynamic_bytes + FENCE);
+}
+
+void nf_shared_check(size_t dynamic_bytes) {
+  const unsigned char *fence = dynamic + dynamic_bytes;
+  if (fence[0] != nf_undefined_byte() || memcmp(fence, fence + 1, FENCE - 1) != 0)
+    nf_runner_fault("a write past the dynamic shared memory that the launch asked for");
+}
+
+void *nf_runner_malloc(size_t bytes) {
+  void *memory = NULL;
+  return posix_memalign(&memory, 256, bytes) ? NULL : memset(memory, nf_undefined_byte(), bytes);
+}

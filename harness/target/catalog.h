@@ -1,0 +1,46 @@
+// Turns the TARGETs that a user names into things that can be run.
+#ifndef NF_CATALOG_H
+#define NF_CATALOG_H
+
+#include "harness/target/compile.h"
+#include "harness/trial/trial.h"
+
+// The command line's say. Zero or NULL leaves the target's own.
+typedef struct {
+  unsigned ops, dtypes;
+  const char *contract, *device;
+  nf_range length, rows;
+  int64_t max_bytes;
+  double timeout;
+  nf_words cflags, ldflags;
+} nf_choices;
+
+typedef struct {
+  char *name, *summary, *version;
+  char *unavailable; // why it cannot be tested, or NULL; then only the name is sure to be set
+  int group;         // which of the user's TARGETs it came from
+  char *device;      // "CPU", "CPU runner" or the GPU's name
+  nf_subject subject;
+  json_t *contract; // every rule, with its source
+  nf_source source; // for repros; its `call` is NULL where none can be written
+} nf_testee;
+
+typedef struct {
+  const nf_choices *choices;
+  nf_testee *items;
+  int count, groups;
+  char *work; // a temporary folder
+  json_t *gpus;
+} nf_catalog;
+
+// What cannot be tested is added as unavailable. False for bad input.
+bool nf_catalog_add(nf_catalog *catalog, const char *target, nf_error *error);
+bool nf_catalog_add_bundled(nf_catalog *catalog, nf_error *error);
+// The temporary folder, made on first use; NULL on failure.
+const char *nf_catalog_work(nf_catalog *catalog, nf_error *error);
+void nf_catalog_free(nf_catalog *catalog);
+
+// Whether it has the form FILE:FUNCTION.
+bool nf_names_function(const char *target);
+
+#endif

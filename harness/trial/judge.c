@@ -1,0 +1,88 @@
+#include "harness/trial/judge.h"
+
+#include "harness/case/values.h"
+
+const nf_failure *nf_outcome_find(const nf_outcome *outcome, nf_verdict verdict) {
+  for (int i = 0; i < outcome->failure_count; i++)
+    if (nf_same_verdict(outcome->failures[i].verdict, verdict))
+      return &outcome->failures[i];
+  return NULL;
+}
+
+static void add(nf_outcome *outcome, const nf_failure *failure) {
+  bool is_new_verdict = true;
+  for (int i = 0; i < outcome->failure_count; i++) {
+    if (nf_same_verdict(outcome->failures[i].verdict, failure->verdict)) {
+      if (outcome->failures[i].classes == failure->classes)
+        return;
+      is_new_verdict = false;
+    }
+  }
+  // Half of the room is kept for new verdicts, so that none is crowded out.
+  if (outcome->failure_count < NF_COUNT(outcome->failures) / (is_new_verdict ? 1 : 2))
+    outcome->failures[outcome->failure_count++] = *failure;
+}
+
+void nf_outcome_add_whole(nf_outcome *outcome, nf_kind kind) {
+  add(outcome, &(nf_failure){.verdict = {kind}, .slice = -1});
+}
+
+static bool is_poison(const char *bytes, int64_t count) {
+  return (unsigned char)bytes[0] == NF_POISON_BYTE &&
+         memcmp(bytes, bytes + 1, (size_t)count - 1) == 0;
+}
+
+static bool guards_hold(const char *frame, const nf_frame *at, int size, int64_t slices) {
+  int64_t values_end = at->value + slices * size, indices_end = at->index + slices * 8;
+  return is_poison(frame, at->value) && is_poison(frame + values_end, at->index - values_end) &&
+         is_poison(frame + indices_end, at->input_pad - indices_end);
+}
+
+static nf_result result_at(const char *frame, const nf_frame *at, int size, int64_t slice) {
+  return (nf_result){nf_load(size, frame + at->value, slice),
+                     (int64_t)nf_load(8, frame + at->index, slice)};
+}
+
+// For a result that is already known to be wrong.
+static bool is_unwritten(const nf_slice *s, nf_result got) {
+  if (nf_op_has_index(s->op) && is_poison((const char *)&got.index, 8))
+    return true;
+  if (!nf_op_has_value(s->op) || !is_poison((const char *)&got.value, s->format->size))
+    return false;
+  for (int64_t i = 0; i < s->length; i++) // one in 256 of the 8-bit values is the poison
+    if (nf_element(s, i) == got.value)
+      return false;
+  return true;
+}
+
+void nf_judge_frame(const nf_contract *contract, const nf_spec *spec, const void *slices,
+                    const char *frame, const char *earlier, nf_outcome *outcome) {
+  const nf_frame at = nf_frame_of(spec);
+  const int64_t count = nf_view_slices(&spec->view);
+  nf_slice s = {contract, nf_spec_format(spec), spec->op, slices, nf_view_length(&spec->view)};
+  const int size = s.format->size;
+  if (!guards_hold(frame, &at, size, count))
+    nf_outcome_add_whole(outcome, NF_WRITE_OUTSIDE);
+  for (int64_t i = 0; i < count; i++) {
+    s.elements = (const char *)slices + i * s.length * size;
+    nf_failure f = {.slice = i, .expected = nf_reduce(&s), .got = result_at(frame, &at, size, i)};
+    if (f.expected.by == NF_BY_NOTHING || f.expected.by == NF_BY_SIGNALLING) {
+      outcome->skipped++;
+      outcome->skip_reason = "input that the contract does not cover";
+    } else {
+      outcome->judged++;
+    }
+    f.verdict = nf_judge(&s, &f.expected, f.got);
+    if (f.verdict.kind != NF_PASS && is_unwritten(&s, f.got))
+      f.verdict = (nf_verdict){NF_UNWRITTEN_OUTPUT};
+    if (f.verdict.kind == NF_PASS && earlier) {
+      f.earlier = result_at(earlier, &at, size, i);
+      if (nf_is_unstable(&s, &f.expected, f.earlier, f.got))
+        f.verdict = (nf_verdict){NF_UNSTABLE, true};
+    }
+    if (f.verdict.kind != NF_PASS) {
+      f.classes = nf_classes(s.format, s.elements, s.length);
+      add(outcome, &f);
+    }
+  }
+}

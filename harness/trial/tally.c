@@ -1,0 +1,40 @@
+#include "harness/trial/tally.h"
+
+#include "harness/base/text.h"
+
+static void count_skip(nf_tally *tally, const char *reason, int64_t slices) {
+  int i = 0;
+  while (i + 1 < NF_COUNT(tally->skips) && tally->skips[i].slices &&
+         strcmp(tally->skips[i].reason, reason) != 0)
+    i++;
+  if (!tally->skips[i].slices)
+    nf_copy_text(tally->skips[i].reason, sizeof tally->skips[i].reason, reason);
+  tally->skips[i].slices += slices;
+  tally->skipped += slices;
+}
+
+void nf_tally_count(nf_tally *tally, const nf_spec *spec, const nf_outcome *outcome) {
+  tally->cases++;
+  if (outcome->skipped)
+    count_skip(tally, outcome->skip_reason, outcome->skipped);
+  if (!outcome->judged)
+    return;
+  tally->judged += outcome->judged;
+  tally->ops |= 1U << spec->op;
+  tally->dtypes |= 1U << spec->dtype;
+  tally->layouts |= nf_view_needs(&spec->view);
+  tally->longest = nf_max(tally->longest, nf_view_length(&spec->view));
+  tally->most_rows = nf_max(tally->most_rows, nf_view_slices(&spec->view));
+}
+
+void nf_tally_add(nf_tally *tally, const nf_tally *more) {
+  tally->cases += more->cases;
+  tally->judged += more->judged;
+  tally->ops |= more->ops;
+  tally->dtypes |= more->dtypes;
+  tally->layouts |= more->layouts;
+  tally->longest = nf_max(tally->longest, more->longest);
+  tally->most_rows = nf_max(tally->most_rows, more->most_rows);
+  for (int i = 0; i < NF_COUNT(more->skips) && more->skips[i].slices; i++)
+    count_skip(tally, more->skips[i].reason, more->skips[i].slices);
+}

@@ -1,0 +1,22 @@
+// What was tested on one target, and what was not.
+#ifndef NF_TALLY_H
+#define NF_TALLY_H
+
+#include "harness/trial/trial.h"
+
+typedef struct {
+  int64_t cases;
+  int64_t judged, skipped; // slices
+  // Of the calls with a slice judged.
+  unsigned ops, dtypes, layouts;
+  int64_t longest, most_rows;
+  struct {
+    char reason[48];
+    int64_t slices;
+  } skips[10];
+} nf_tally;
+
+void nf_tally_count(nf_tally *tally, const nf_spec *spec, const nf_outcome *outcome);
+void nf_tally_add(nf_tally *tally, const nf_tally *more);
+
+#endif

@@ -1,0 +1,1 @@
+nanfuzz_add_family(builtin SOURCES plugin.cu)

@@ -1,0 +1,3 @@
+#include "typed.cuh"
+
+template cudaError_t run<float>(const nf_call *, bool);

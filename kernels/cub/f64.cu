@@ -1,0 +1,3 @@
+#include "typed.cuh"
+
+template cudaError_t run<double>(const nf_call *, bool);

@@ -1,0 +1,149 @@
+#include "reference/reduce.h"
+
+static inline int64_t rank(const nf_slice *s, nf_bits x) {
+  int64_t r = (int64_t)nf_magnitude(s->format, x);
+  if (nf_is_negative(s->format, x) && !s->contract->by_magnitude)
+    r = -r - (s->contract->zeros == NF_ZEROS_ORDERED);
+  return nf_op_is_max(s->op) ? r : -r;
+}
+
+static inline int64_t flushed_rank(const nf_slice *s, nf_bits x) {
+  bool flush = s->contract->subnormals == NF_SUBNORMALS_MAY_FLUSH && nf_is_subnormal(s->format, x);
+  return rank(s, flush ? x & s->format->sign : x);
+}
+
+int64_t nf_worst_rank(const nf_slice *s, nf_bits x) {
+  int64_t kept = rank(s, x), flushed = flushed_rank(s, x);
+  return kept < flushed ? kept : flushed;
+}
+
+int64_t nf_best_rank(const nf_slice *s, nf_bits x) {
+  int64_t kept = rank(s, x), flushed = flushed_rank(s, x);
+  return kept > flushed ? kept : flushed;
+}
+
+bool nf_constant_bits(const nf_slice *s, nf_constant constant, nf_bits *x) {
+  const nf_format *f = s->format;
+  nf_bits losing_sign = nf_op_is_max(s->op) ? f->sign : 0;
+  switch (constant.kind) {
+  case NF_CONSTANT_NONE:
+    return false;
+  case NF_CONSTANT_NUMBER:
+    if (!nf_from_double(f, constant.number, x))
+      *x = (constant.number < 0 ? f->sign : 0) | f->top;
+    break;
+  case NF_CONSTANT_NAN:
+    *x = nf_nan(f);
+    break;
+  case NF_CONSTANT_LOSING_INF:
+    *x = losing_sign | f->top;
+    break;
+  case NF_CONSTANT_LOSING_FINITE:
+    *x = losing_sign | nf_largest(f);
+    break;
+  }
+  return true;
+}
+
+// The one pass over the elements. Returns whether there is a signalling NaN.
+static bool scan(const nf_slice *s, nf_expected *e) {
+  int64_t bar = INT64_MIN, first = -1, last = -1, first_nan = -1, last_nan = -1;
+  bool signalling = false;
+  for (int64_t i = 0; i < s->length; i++) {
+    nf_bits x = nf_element(s, i);
+    if (nf_is_nan(s->format, x)) {
+      first_nan = first_nan < 0 ? i : first_nan;
+      last_nan = i;
+      signalling |= nf_is_signalling(s->format, x);
+    } else if (rank(s, x) >= bar) {
+      int64_t r = nf_worst_rank(s, x);
+      if (r > bar) {
+        bar = r;
+        first = i;
+      }
+      if (r == bar)
+        last = i;
+    }
+  }
+  *e = (nf_expected){
+      .bar = bar, .first = first, .last = last, .first_nan = first_nan, .last_nan = last_nan};
+  return signalling;
+}
+
+static nf_decider decider(const nf_slice *s, const nf_expected *e, bool signalling) {
+  const nf_contract *c = s->contract;
+  if (e->first_nan >= 0) {
+    if (c->nan == NF_NAN_NOT_ALLOWED || (c->nan == NF_NAN_FIRST_OPERAND && s->length > 2))
+      return NF_BY_NOTHING;
+    if (signalling && c->signalling == NF_SIGNALLING_UNSPECIFIED)
+      return NF_BY_SIGNALLING;
+    if (c->nan == NF_NAN_UNSPECIFIED)
+      return NF_BY_SILENCE;
+    if (c->nan == NF_NAN_PROPAGATE)
+      return NF_BY_NAN;
+    if (c->nan == NF_NAN_FIRST_OPERAND)
+      return NF_BY_FIRST_OPERAND;
+  }
+  bool has_empty = c->empty.value.kind != NF_CONSTANT_NONE || c->empty.has_index;
+  bool has_all_nan = c->all_nan.value.kind != NF_CONSTANT_NONE || c->all_nan.has_index;
+  if (s->length == 0 && has_empty)
+    return NF_BY_EMPTY;
+  if (s->length > 0 && e->first < 0 && has_all_nan)
+    return NF_BY_ALL_NAN;
+  nf_bits initial;
+  if (nf_constant_bits(s, c->initial, &initial) && nf_best_rank(s, initial) >= e->bar)
+    return NF_BY_INITIAL;
+  if (e->first >= 0)
+    return NF_BY_EXTREME;
+  return s->length > 0 ? NF_BY_ALL_NAN : NF_BY_NOTHING;
+}
+
+static void expect_element(const nf_slice *s, nf_expected *e, int64_t i) {
+  e->has_value = e->has_index = true;
+  e->value = nf_element(s, i);
+  e->index = i + s->contract->index_base;
+}
+
+static void expect_fallback(const nf_slice *s, nf_expected *e, const nf_fallback *fallback) {
+  e->has_value = nf_constant_bits(s, fallback->value, &e->value);
+  e->has_index = fallback->has_index;
+  e->index = fallback->index;
+}
+
+nf_expected nf_reduce(const nf_slice *s) {
+  const nf_contract *c = s->contract;
+  nf_expected e;
+  bool signalling = scan(s, &e);
+  e.by = decider(s, &e, signalling);
+  switch (e.by) {
+  case NF_BY_EXTREME:
+    expect_element(s, &e, c->ties == NF_TIES_LAST ? e.last : e.first);
+    break;
+  case NF_BY_NAN:
+    expect_element(s, &e, c->nan_ties == NF_TIES_LAST ? e.last_nan : e.first_nan);
+    break;
+  case NF_BY_FIRST_OPERAND:
+    expect_element(s, &e, 0);
+    break;
+  case NF_BY_INITIAL:
+    e.has_value = nf_constant_bits(s, c->initial, &e.value);
+    break;
+  case NF_BY_ALL_NAN:
+    expect_fallback(s, &e, &c->all_nan);
+    break;
+  case NF_BY_EMPTY:
+    expect_fallback(s, &e, &c->empty);
+    break;
+  default:
+    break;
+  }
+  if (e.has_value && nf_is_nan(s->format, e.value)) {
+    if (c->nan_bits == NF_NAN_BITS_QUIET)
+      e.value |= nf_quiet_bit(s->format);
+    else if (c->nan_bits == NF_NAN_BITS_CANONICAL)
+      e.value = s->format->sign - 1;
+    else if (c->nan_bits == NF_NAN_BITS_INPUT && e.by == NF_BY_ALL_NAN)
+      e.value = nf_element(s, c->nan_ties == NF_TIES_LAST ? e.last_nan : e.first_nan);
+  }
+  return e;
+}

@@ -1,0 +1,216 @@
+#include "reference/verdict.h"
+
+const nf_kind_text nf_kinds[NF_KIND_COUNT] = {
+    [NF_PASS] = {"pass", ""},
+    [NF_NAN_DROPPED] = {"nan-dropped", "The result must be a NaN, and is a number."},
+    [NF_NAN_RETURNED] = {"nan-returned", "The result must be a number, and is a NaN."},
+    [NF_WRONG_VALUE] = {"wrong-value", "The value must be the one that the contract selects."},
+    [NF_ZERO_SIGN] = {"zero-sign", "The zero must have the sign that the contract selects."},
+    [NF_NAN_BITS] = {"nan-bits", "The NaN must have the bits that the contract promises."},
+    [NF_WRONG_INDEX] = {"wrong-index", "The index must be that of a winning element."},
+    [NF_WRONG_TIE] = {"wrong-tie", "Among equal winners, the tie rule decides the index."},
+    [NF_INDEX_OUT_OF_RANGE] = {"index-out-of-range", "The index must lie inside the slice."},
+    [NF_VALUE_INDEX_MISMATCH] = {"value-index-mismatch",
+                                 "The value must be the element at the index."},
+    [NF_VALUE_NOT_IN_SLICE] = {"value-not-in-slice", "The value must come from the slice."},
+    [NF_NOT_EXTREME] = {"not-extreme", "The result must be a NaN or the best of the numbers."},
+    [NF_UNSTABLE] = {"unstable", "The same input must give the same result on every call."},
+    [NF_UNWRITTEN_OUTPUT] = {"unwritten-output", "Every output must be written."},
+    [NF_WRITE_OUTSIDE] = {"write-outside", "Memory around the outputs must not be written."},
+    [NF_INPUT_CHANGED] = {"input-changed", "The input must not be changed."},
+    [NF_CRASH] = {"crash", "The call must not end the process or fault on the device."},
+    [NF_HANG] = {"hang", "The call must return."},
+    [NF_CALL_ERROR] = {"error", "The call must succeed on input that the target accepts."},
+};
+
+static nf_verdict violation(nf_kind kind) { return (nf_verdict){kind, false}; }
+static nf_verdict hazard(nf_kind kind) { return (nf_verdict){kind, kind != NF_PASS}; }
+
+static bool in_range(const nf_slice *s, int64_t index) {
+  return index >= s->contract->index_base && index - s->contract->index_base < s->length;
+}
+
+// Whether returning `value` counts as returning `element`.
+static bool stands_for(const nf_slice *s, nf_bits value, nf_bits element) {
+  const nf_format *f = s->format;
+  const nf_contract *c = s->contract;
+  if (nf_is_nan(f, value) || nf_is_nan(f, element))
+    return nf_is_nan(f, value) && nf_is_nan(f, element);
+  if (nf_is_zero(f, value) && c->subnormals == NF_SUBNORMALS_MAY_FLUSH &&
+      nf_is_subnormal(f, element))
+    element &= f->sign;
+  if (nf_is_zero(f, value) && nf_is_zero(f, element) && c->zeros == NF_ZEROS_EITHER)
+    return true;
+  return value == element || (c->by_magnitude && value == nf_magnitude(f, element));
+}
+
+static bool tie_allows(nf_tie_rule rule, int64_t i, int64_t first, int64_t last) {
+  return rule == NF_TIES_ANY || (rule == NF_TIES_FIRST ? i <= first : i >= last);
+}
+
+// What is wrong with choosing element i, if anything.
+static nf_kind choice(const nf_slice *s, const nf_expected *e, int64_t i) {
+  nf_bits x = nf_element(s, i);
+  bool is_nan = nf_is_nan(s->format, x);
+  if (e->by == NF_BY_FIRST_OPERAND) {
+    if (is_nan != (e->first_nan == 0))
+      return is_nan ? NF_NAN_RETURNED : NF_NAN_DROPPED;
+    return i == 0 ? NF_PASS : NF_WRONG_TIE;
+  }
+  if (e->by == NF_BY_NAN || e->by == NF_BY_ALL_NAN) {
+    if (!is_nan)
+      return NF_NAN_DROPPED;
+    return tie_allows(s->contract->nan_ties, i, e->first_nan, e->last_nan) ? NF_PASS : NF_WRONG_TIE;
+  }
+  if (is_nan)
+    return NF_NAN_RETURNED;
+  int64_t rank = nf_best_rank(s, x);
+  if (rank != e->bar)
+    return rank > e->bar ? NF_PASS : NF_WRONG_INDEX;
+  return tie_allows(s->contract->ties, i, e->first, e->last) ? NF_PASS : NF_WRONG_TIE;
+}
+
+static bool nan_bits_allowed(const nf_slice *s, const nf_expected *e, nf_bits value) {
+  switch (s->contract->nan_bits) {
+  case NF_NAN_BITS_QUIET:
+    return !nf_is_signalling(s->format, value);
+  case NF_NAN_BITS_CANONICAL:
+    return value == e->value;
+  case NF_NAN_BITS_INPUT:
+    for (int64_t i = 0; i < s->length; i++)
+      if (nf_element(s, i) == value && choice(s, e, i) == NF_PASS)
+        return true;
+    return s->length == 0;
+  default:
+    return true;
+  }
+}
+
+// Whether an element that may be chosen has this value.
+static bool is_winning_value(const nf_slice *s, const nf_expected *e, nf_bits value) {
+  if (e->by == NF_BY_INITIAL && nf_worst_rank(s, e->value) > nf_best_rank(s, value))
+    return false;
+  if (e->by == NF_BY_EXTREME || e->by == NF_BY_INITIAL)
+    for (int64_t i = 0; i < s->length; i++)
+      if (stands_for(s, value, nf_element(s, i)) && choice(s, e, i) == NF_PASS)
+        return true;
+  return false;
+}
+
+// For a slice whose value the contract fixes.
+static nf_kind judge_value(const nf_slice *s, const nf_expected *e, nf_bits value) {
+  const nf_format *f = s->format;
+  if (value == e->value)
+    return NF_PASS;
+  if (nf_is_nan(f, e->value) != nf_is_nan(f, value))
+    return nf_is_nan(f, value) ? NF_NAN_RETURNED : NF_NAN_DROPPED;
+  if (nf_is_nan(f, value))
+    return nan_bits_allowed(s, e, value) ? NF_PASS : NF_NAN_BITS;
+  if (stands_for(s, value, e->value) || is_winning_value(s, e, value))
+    return NF_PASS;
+  return nf_is_zero(f, value) && nf_is_zero(f, e->value) ? NF_ZERO_SIGN : NF_WRONG_VALUE;
+}
+
+// The contract selects an element.
+static nf_kind judge_selection(const nf_slice *s, const nf_expected *e, nf_result got) {
+  bool has_value = nf_op_has_value(s->op), has_index = nf_op_has_index(s->op);
+  if (has_index && !in_range(s, got.index))
+    return NF_INDEX_OUT_OF_RANGE;
+  nf_kind kind = has_value ? judge_value(s, e, got.value) : NF_PASS;
+  if (kind != NF_PASS || !has_index)
+    return kind;
+  int64_t i = got.index - s->contract->index_base;
+  kind = choice(s, e, i);
+  if (!has_value)
+    return kind;
+  if (kind != NF_PASS) // with the right value, so no NaN was lost or made
+    return kind == NF_WRONG_TIE ? kind : NF_WRONG_INDEX;
+  return stands_for(s, got.value, nf_element(s, i)) ? NF_PASS : NF_VALUE_INDEX_MISMATCH;
+}
+
+// The contract gives a constant for the value, the index, both or neither.
+static nf_verdict judge_fallback(const nf_slice *s, const nf_expected *e, nf_result got) {
+  bool has_value = nf_op_has_value(s->op), has_index = nf_op_has_index(s->op);
+  nf_kind kind = has_value && e->has_value ? judge_value(s, e, got.value) : NF_PASS;
+  if (kind != NF_PASS)
+    return violation(kind);
+  if (has_index && e->has_index && got.index != e->index)
+    return violation(NF_WRONG_INDEX);
+  if (e->by != NF_BY_ALL_NAN) // no element is there to be chosen
+    return violation(NF_PASS);
+  if (has_index && !e->has_index && !in_range(s, got.index))
+    return hazard(NF_INDEX_OUT_OF_RANGE);
+  if (has_value && !e->has_value && !nf_is_nan(s->format, got.value))
+    return hazard(NF_VALUE_NOT_IN_SLICE);
+  return violation(NF_PASS);
+}
+
+// The slice holds a NaN, and the contract does not say what then.
+static nf_kind judge_silence(const nf_slice *s, const nf_expected *e, nf_result got) {
+  bool has_value = nf_op_has_value(s->op), has_index = nf_op_has_index(s->op);
+  nf_bits initial = 0;
+  bool has_initial = nf_constant_bits(s, s->contract->initial, &initial);
+  bool initial_wins = has_initial && nf_best_rank(s, initial) >= e->bar;
+  if (has_value && has_initial && stands_for(s, got.value, initial))
+    return initial_wins ? NF_PASS : NF_NOT_EXTREME;
+  if (!has_value && initial_wins)
+    return NF_PASS;
+  if (has_index && !in_range(s, got.index))
+    return NF_INDEX_OUT_OF_RANGE;
+
+  int64_t i = has_index ? got.index - s->contract->index_base : 0;
+  if (has_value && !stands_for(s, got.value, nf_element(s, i))) {
+    for (i = 0; i < s->length && !stands_for(s, got.value, nf_element(s, i));)
+      i++;
+    if (i == s->length)
+      return NF_VALUE_NOT_IN_SLICE;
+    if (has_index)
+      return NF_VALUE_INDEX_MISMATCH;
+  }
+  nf_bits x = has_value ? got.value : nf_element(s, i);
+  if (nf_is_nan(s->format, x) || nf_best_rank(s, x) >= e->bar)
+    return NF_PASS;
+  return has_value && stands_for(s, x, nf_element(s, e->first)) ? NF_PASS : NF_NOT_EXTREME;
+}
+
+nf_verdict nf_judge(const nf_slice *s, const nf_expected *e, nf_result got) {
+  switch (e->by) {
+  case NF_BY_EXTREME:
+  case NF_BY_NAN:
+  case NF_BY_FIRST_OPERAND:
+    return violation(judge_selection(s, e, got));
+  case NF_BY_INITIAL:
+  case NF_BY_ALL_NAN:
+  case NF_BY_EMPTY:
+    return judge_fallback(s, e, got);
+  case NF_BY_SILENCE:
+    return hazard(judge_silence(s, e, got));
+  case NF_BY_SIGNALLING:
+    // A correct fmax turns a signalling NaN and its partner into one quiet NaN, which the next
+    // step skips, so any value can come out. An index must still be safe to use.
+    if (nf_op_has_index(s->op) && e->first >= 0 && !in_range(s, got.index) &&
+        s->contract->initial.kind == NF_CONSTANT_NONE)
+      return hazard(NF_INDEX_OUT_OF_RANGE);
+    break;
+  case NF_BY_NOTHING:
+    break;
+  }
+  return violation(NF_PASS);
+}
+
+bool nf_is_unstable(const nf_slice *s, const nf_expected *e, nf_result a, nf_result b) {
+  if (e->by != NF_BY_SILENCE)
+    return false;
+  const nf_format *f = s->format;
+  bool both_zero = nf_is_zero(f, a.value) && nf_is_zero(f, b.value);
+  if (nf_op_has_value(s->op) && !both_zero && !stands_for(s, a.value, b.value) &&
+      !stands_for(s, b.value, a.value))
+    return true;
+  if (!nf_op_has_index(s->op) || a.index == b.index)
+    return false;
+  if (s->contract->ties != NF_TIES_ANY || !in_range(s, a.index) || !in_range(s, b.index))
+    return true;
+  // Any of several equal elements is expressly allowed.
+  int base = s->contract->index_base;
+  return !stands_for(s, nf_element(s, a.index - base), nf_element(s, b.index - base));
+}

@@ -1,0 +1,61 @@
+// Whether a result is among those that the contract allows for a slice.
+#ifndef NF_VERDICT_H
+#define NF_VERDICT_H
+
+#include "reference/reduce.h"
+
+// Users store the names of these: add to the list, never rename.
+typedef enum {
+  NF_PASS,
+  NF_NAN_DROPPED,
+  NF_NAN_RETURNED,
+  NF_WRONG_VALUE,
+  NF_ZERO_SIGN,
+  NF_NAN_BITS,
+  NF_WRONG_INDEX,
+  NF_WRONG_TIE,
+  NF_INDEX_OUT_OF_RANGE,
+  NF_VALUE_INDEX_MISMATCH,
+  NF_VALUE_NOT_IN_SLICE,
+  NF_NOT_EXTREME,
+  // No single result shows the rest: whoever makes the call reports them.
+  NF_UNSTABLE,
+  NF_UNWRITTEN_OUTPUT,
+  NF_WRITE_OUTSIDE,
+  NF_INPUT_CHANGED,
+  NF_CRASH,
+  NF_HANG,
+  NF_CALL_ERROR,
+  NF_KIND_COUNT
+} nf_kind;
+
+typedef struct {
+  const char *name;
+  const char *rule; // what was broken, as a sentence
+} nf_kind_text;
+
+extern const nf_kind_text nf_kinds[NF_KIND_COUNT];
+
+// The part that the op does not return is ignored.
+typedef struct {
+  nf_bits value;
+  int64_t index;
+} nf_result;
+
+typedef struct {
+  nf_kind kind;
+  bool hazard; // the contract is silent; otherwise it is violated
+} nf_verdict;
+
+static inline bool nf_same_verdict(nf_verdict a, nf_verdict b) {
+  return a.kind == b.kind && a.hazard == b.hazard;
+}
+static inline const char *nf_severity(nf_verdict v) { return v.hazard ? "hazard" : "violation"; }
+
+// `e` is nf_reduce(s).
+nf_verdict nf_judge(const nf_slice *s, const nf_expected *e, nf_result got);
+
+// Whether two results for one slice differ where the contract is silent.
+bool nf_is_unstable(const nf_slice *s, const nf_expected *e, nf_result a, nf_result b);
+
+#endif
