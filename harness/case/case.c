@@ -50,6 +50,18 @@ nf_input nf_input_with_fill(const nf_input *input, nf_bits fill) {
   return result;
 }
 
+void nf_input_refill(nf_input *input) {
+  if (input->mark_count <= nf_view_count(&input->spec.view) / 2)
+    return;
+  void *slices = expand(input);
+  nf_input refilled = nf_input_from_slices(&input->spec, slices);
+  free(slices);
+  bool better = refilled.mark_count < input->mark_count;
+  nf_input_free(better ? input : &refilled);
+  if (better)
+    *input = refilled;
+}
+
 nf_input nf_input_copy(const nf_input *input) {
   nf_input copy = {.spec = input->spec, .fill = input->fill};
   for (int64_t i = 0; i < input->mark_count; i++)

@@ -45,6 +45,8 @@ nf_input nf_input_from_slices(const nf_spec *spec, const void *slices);
 void nf_input_to_slices(const nf_input *input, void *slices);
 // The same values over another fill.
 nf_input nf_input_with_fill(const nf_input *input, nf_bits fill);
+// Makes the most common value the fill.
+void nf_input_refill(nf_input *input);
 nf_input nf_input_copy(const nf_input *input);
 void nf_input_free(nf_input *input);
 

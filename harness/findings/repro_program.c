@@ -230,7 +230,14 @@ void nf_put_repro_program(FILE *out, const nf_finding *f) {
           f->target->source.language == NF_CUDA ? cuda_memory : cpu_memory);
   for (int i = 0; i <= c->before; i++)
     put_function(out, f, i);
+  if (kind == NF_CRASH)
+    fputs("\nstatic int repro_returned;\n"
+          "static void repro_at_exit(void) { // the target may call exit(0)\n"
+          "  if (!repro_returned)\n    _Exit(1);\n}\n",
+          out);
   fputs("\nint main(void) {\n", out);
+  if (kind == NF_CRASH)
+    fputs("  atexit(repro_at_exit);\n", out);
   if (kind == NF_HANG)
     fprintf(out, "  alarm(%.0f); // ends the program if the call does not return\n",
             f->target->subject.setup.timeout + 0.5 +
@@ -243,5 +250,7 @@ void nf_put_repro_program(FILE *out, const nf_finding *f) {
             "  for (int i = 1; ok && i < %d; i++) // it does not fail on every call\n    ok = "
             "repro_call();\n",
             c->repeat);
+  if (kind == NF_CRASH)
+    fputs("  repro_returned = 1;\n", out);
   fprintf(out, "  puts(ok ? \"pass\" : \"FAIL: %s\");\n  return !ok;\n}\n", nf_kinds[kind].name);
 }

@@ -74,6 +74,19 @@ static bool minimize(const nf_triage *t, nf_witness *w, bool cold, nf_error *err
   return ok;
 }
 
+// Failures that come and go, or need earlier calls, are slow to minimize, and end at another case
+// each time. One new finding stands for all those with its verdict.
+static bool has_elusive_twin(const nf_triage *t, const nf_witness *w) {
+  for (int i = 0; i < t->findings->count; i++) {
+    const nf_finding *f = t->findings->items[i];
+    if (f->target == t->target && !f->known &&
+        nf_same_verdict(f->witness.failure.verdict, w->failure.verdict) &&
+        (f->witness.c.before || f->rate.failures < f->rate.runs || !f->witness.is_minimal))
+      return true;
+  }
+  return false;
+}
+
 static bool try_attempt(const nf_triage *t, nf_witness *w, attempt how, double seconds, bool *done,
                         int *calls, nf_error *error) {
   bool fails = false;
@@ -82,7 +95,8 @@ static bool try_attempt(const nf_triage *t, nf_witness *w, attempt how, double s
   if (how.many_times ? !rerun_many_times(t->trial, w, &fails, calls, error)
                      : !rerun(t->trial, w, how.cold, &fails, calls, error))
     return false;
-  if (!fails)
+  *done = fails && (how.cold || how.many_times) && has_elusive_twin(t, w);
+  if (!fails || *done)
     return true;
   if (!minimize(t, w, how.cold, error))
     return false;
@@ -97,14 +111,13 @@ static bool try_attempt(const nf_triage *t, nf_witness *w, attempt how, double s
 
 // As it was seen, or as far as it got: a failure is never dropped.
 static bool keep(const nf_triage *t, nf_witness *w, nf_rate rate, double seconds, nf_error *error) {
-  for (int i = 0; i < t->findings->count; i++) {
+  for (int i = 0; nf_interrupted() && i < t->findings->count; i++) {
     const nf_finding *f = t->findings->items[i];
-    bool as_vague = !f->witness.is_minimal || f->rate.failures < f->rate.runs;
-    if (f->target == t->target && nf_same_verdict(f->witness.failure.verdict, w->failure.verdict) &&
-        (nf_interrupted() || (as_vague && !f->known)))
-      return true;
+    if (f->target == t->target && nf_same_verdict(f->witness.failure.verdict, w->failure.verdict))
+      return true; // one more of a kind that is reported, cut short by the user
   }
-  return nf_findings_add(t->findings, t->target, w, rate, seconds, error) != NULL;
+  return has_elusive_twin(t, w) ||
+         nf_findings_add(t->findings, t->target, w, rate, seconds, error) != NULL;
 }
 
 bool nf_triage_run(const nf_triage *t, nf_witness *seen, bool doubtful, double seconds,

@@ -119,6 +119,8 @@ void nf_draw_shape(nf_recipe *recipe, int size_class, const nf_limits *limits, c
     most_rows = nf_min(most_rows, 2 * fewest);
   int64_t rows = nf_one_in(rng, 2) ? draw_size(rng, fewest, most_rows)
                                    : fewest + nf_below(rng, nf_max(most_rows - fewest + 1, 1));
+  if (nf_one_in(rng, 8)) // a whole-array reduction often has a path of its own
+    rows = fewest;
   if (size_class == 0 && (limits->takes & NF_TAKES_EMPTY) && nf_one_in(rng, 50))
     *(nf_one_in(rng, 2) ? &length : &rows) = 0;
   recipe->length = (uint64_t)length;

@@ -26,12 +26,30 @@ void nf_signal_set(nf_signal *signal, uint32_t count) {
     syscall(SYS_futex, &signal->count, FUTEX_WAKE, INT32_MAX, NULL, NULL, 0);
 }
 
+// Most calls are shorter than a sleep and a wake-up. Yielding lets the other side have this core,
+// if it has none of its own. But on a busy machine each yield gives a whole time slice to some
+// other program, so after a slow one this stands back, for longer each time.
+static void wait_awake(const nf_signal *signal, uint32_t old) {
+  static _Thread_local int slow_yields, waits_to_skip;
+  if (waits_to_skip > 0) {
+    waits_to_skip--;
+    return;
+  }
+  const double start = nf_now();
+  double waited = 0;
+  while (signal->count == old && waited < 200e-6) {
+    sched_yield();
+    waited = nf_now() - start;
+  }
+  bool was_slow = waited > 900e-6;
+  slow_yields = (int)nf_min(nf_max(slow_yields + (was_slow ? 1 : -1), 0), 10);
+  waits_to_skip = was_slow ? (1 << slow_yields) - 2 : 0;
+}
+
 bool nf_signal_wait(nf_signal *signal, uint32_t old, double seconds) {
-  // Most calls are shorter than a sleep and a wake-up. Yielding lets the other side have this
-  // core, if it has none of its own.
-  for (double until = nf_now() + 200e-6; nf_now() < until; sched_yield())
-    if (signal->count != old)
-      return true;
+  wait_awake(signal, old);
+  if (signal->count != old)
+    return true;
   struct timespec limit = {(time_t)seconds, (long)((seconds - (double)(time_t)seconds) * 1e9)};
   signal->sleeping = true;
   syscall(SYS_futex, &signal->count, FUTEX_WAIT, old, &limit, NULL, 0);

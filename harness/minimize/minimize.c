@@ -9,11 +9,18 @@ enum { REJECTED_SLOTS = 1 << 16, COSTS = 10 };
 static void cost(const nf_input *input, double costs[COSTS]) {
   const nf_view *view = &input->spec.view;
   const int64_t count = nf_view_count(view);
-  double dims = 0, strides = 0, positions = 0;
+  double dims = 0, strides = 0, positions = 0, marks = (double)input->mark_count;
   double values = (double)(count - input->mark_count) * nf_value_cost(&input->spec, input->fill);
   for (int64_t i = 0; i < input->mark_count; i++) {
     values += nf_value_cost(&input->spec, input->marks[i].bits);
     positions += (double)input->marks[i].position;
+  }
+  if (count <= NF_SMALL_CASE) { // its marks are its nonzero elements, whatever its fill is now
+    marks = positions = 0;
+    for (int64_t i = 0; i < count; i++) {
+      marks += nf_input_at(input, i) != 0;
+      positions += nf_input_at(input, i) ? (double)i : 0;
+    }
   }
   for (int d = 0; d < view->rank; d++) {
     dims += (double)view->shape[d];
@@ -27,7 +34,7 @@ static void cost(const nf_input *input, double costs[COSTS]) {
                              -(double)view->axes, // the last axes are the plainest to reduce
                              strides + (double)view->offset,
                              values,
-                             (double)input->mark_count,
+                             marks,
                              positions,
                              input->spec.schedule};
   memcpy(costs, all, sizeof all);
@@ -142,6 +149,7 @@ static void shrink_schedule(nf_shrink *s) {
 
 // The passes that leave few marks and few elements come first: they make the rest cheap.
 static void shrink_input(nf_shrink *s) {
+  nf_shrink_to_window(s);
   nf_shrink_to_essentials(s);
   nf_shrink_to_one_slice(s);
   for (bool every_length = false; !s->stopped;) {
@@ -176,6 +184,8 @@ bool nf_minimize(nf_trial *trial, nf_witness *witness, bool cold, double seconds
   }
   witness->is_minimal = !s.stopped;
   s.which = witness->c.before;
+  for (int i = 0; i <= witness->c.before; i++)
+    nf_input_refill(&witness->c.calls[i]);
   nf_state_boundary(&s);
   free(s.rejected);
   return !s.broken;

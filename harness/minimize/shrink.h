@@ -5,6 +5,8 @@
 
 #include "harness/minimize/minimize.h"
 
+enum { NF_SMALL_CASE = 32 }; // elements
+
 typedef struct {
   nf_trial *trial;
   nf_witness *best;
@@ -45,6 +47,7 @@ void nf_shrink_layout(nf_shrink *s);
 nf_view nf_view_resized(const nf_view *view, int axis, int64_t size);
 
 // shrink_sizes.c. `every_length` adds the slow search.
+void nf_shrink_to_window(nf_shrink *s);
 void nf_shrink_to_one_slice(nf_shrink *s);
 void nf_shrink_sizes(nf_shrink *s, bool every_length);
 void nf_state_boundary(nf_shrink *s);

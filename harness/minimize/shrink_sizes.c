@@ -27,16 +27,19 @@ typedef struct {
   int64_t used[FEW_MARKS];
 } axis_plan;
 
+// Where, in the failing slice, the result should have come from.
+static int64_t winner(const nf_shrink *s) {
+  const nf_expected *expected = &s->best->failure.expected;
+  return expected->by == NF_BY_EXTREME ? expected->first : nf_max(expected->first_nan, 0);
+}
+
 static axis_plan plan_axis(const nf_shrink *s, int axis) {
   const nf_input *input = nf_shrink_input(s);
   const nf_view *view = &input->spec.view;
-  const nf_expected *expected = &s->best->failure.expected;
   axis_plan plan = {axis, view->shape[axis]};
   int64_t at[NF_MAX_RANK], length = nf_view_length(view);
   if (nf_shrink_slice(s) >= 0 && length > 0) {
-    int64_t winner =
-        expected->by == NF_BY_EXTREME ? expected->first : nf_max(expected->first_nan, 0);
-    nf_view_coordinates(view, nf_shrink_slice(s) * length + winner, at);
+    nf_view_coordinates(view, nf_shrink_slice(s) * length + winner(s), at);
     plan.focus = at[axis];
   }
   for (int64_t i = 0; input->mark_count <= FEW_MARKS && i < input->mark_count; i++) {
@@ -118,6 +121,30 @@ static nf_range axis_range(const nf_shrink *s, int axis) {
   if (view->shape[axis] != (reduced ? nf_view_length(view) : nf_view_slices(view)))
     return NF_ANY_SIZE;
   return reduced ? limits->length : limits->rows;
+}
+
+// Most failures that are met in a large case show in a small piece of it too. This finds one
+// without a single run of the large case, or a pass over it.
+void nf_shrink_to_window(nf_shrink *s) {
+  const nf_limits *limits = &s->trial->subject->limits;
+  const nf_input *input = nf_shrink_input(s);
+  const int64_t length = nf_view_length(&input->spec.view), rows = nf_max(limits->rows.min, 1);
+  const int64_t slice = nf_max(nf_shrink_slice(s), 0), at = nf_shrink_slice(s) < 0 ? 0 : winner(s);
+  for (int64_t wish = 4; 8 * wish * rows < nf_view_count(&input->spec.view); wish *= 4) {
+    const int64_t size = nf_range_clamp(limits->length, nf_min(wish + length % wish, length));
+    const int64_t starts[] = {at - at % wish, at - size / 2, at - size + 1};
+    for (int i = 0; i < NF_COUNT(starts); i++) {
+      nf_input proposal = {input->spec, input->fill};
+      proposal.spec.view = nf_view_of_rows(rows, size);
+      int64_t start = slice * length + nf_max(nf_min(starts[i], length - size), 0);
+      for (int64_t k = 0; k < size; k++)
+        nf_input_add(&proposal, k, nf_input_at(input, start + k));
+      if (nf_shrink_try(s, proposal))
+        return;
+    }
+    if (size == length || wish >= 1 << 16)
+      return;
+  }
 }
 
 void nf_shrink_to_one_slice(nf_shrink *s) {

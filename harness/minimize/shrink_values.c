@@ -141,17 +141,13 @@ static void simplify_each_value(nf_shrink *s) {
 // is a mark that can be dropped or moved.
 static void choose_fill(nf_shrink *s) {
   nf_input *input = &s->best->c.calls[s->which];
-  int64_t count = nf_view_count(&input->spec.view);
-  nf_bits fill = count <= FEW ? 0 : input->fill;
-  if (count > FEW && input->mark_count > count / 2)
-    fill = input->marks[input->mark_count / 2].bits;
-  if (fill == input->fill)
+  if (nf_view_count(&input->spec.view) > NF_SMALL_CASE) {
+    nf_input_refill(input);
     return;
-  nf_input refilled = nf_input_with_fill(input, fill);
-  bool better = count <= FEW || refilled.mark_count < input->mark_count;
-  nf_input_free(better ? input : &refilled);
-  if (better)
-    *input = refilled;
+  }
+  nf_input refilled = nf_input_with_fill(input, 0);
+  nf_input_free(input);
+  *input = refilled;
 }
 
 // A run of equal elements may matter as a run, so in a small case each is also tried alone.

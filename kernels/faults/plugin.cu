@@ -47,7 +47,7 @@ const nf_target targets[] = {
     fault(KERNEL(arrayfire_index), "arrayfire-index", "ArrayFire: idle lanes win ties with +inf",
           NF_OP_MINLOC,
           R"({"format": 1, "name": "arrayfire", "nan": "skip",
-              "sources": {"nan": "af/algorithm.h, af_imin: NaN values are ignored"}})"),
+              "sources": {"nan": "af/algorithm.h, min with location: NaN values are ignored"}})"),
 };
 
 } // namespace

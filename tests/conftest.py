@@ -1,0 +1,105 @@
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+DATA = ROOT / "tests" / "data"
+
+
+def pytest_addoption(parser):
+    parser.addoption("--prefix", default=ROOT / "build", help="a build tree or an installation")
+    parser.addoption("--need-gpu", action="store_true", help="fail, not skip, without a GPU")
+
+
+class Nanfuzz:
+    """Runs the command in a folder of its own."""
+
+    def __init__(self, prefix, folder):
+        self.prefix = prefix
+        self.program = prefix / "bin" / "nanfuzz"
+        self.folder = folder
+
+    def text(self, *args, env=None):
+        return subprocess.run(
+            [self.program, *map(str, args)],
+            cwd=self.folder,
+            capture_output=True,
+            text=True,
+            env={**os.environ, **(env or {})},
+            timeout=120,
+        )
+
+    def __call__(self, *args, status, env=None):
+        done = self.text(*args, "--json", env=env)
+        assert done.returncode == status, done.stderr
+        assert "Sanitizer" not in done.stderr, done.stderr
+        return json.loads(done.stdout)
+
+    def fuzz(self, *args, status, cases=3000, seed=1):
+        return self("fuzz", *args, "--cases", cases, "--seed", seed, status=status)
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, dict):
+            content = json.dumps({"format": 1, **content})
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return name
+
+    def case(self, finding):
+        return json.loads((self.folder / finding["case"]).read_text())
+
+    def repro(self, finding, flags=""):
+        """Runs the first line of a repro, in a copy of its folder."""
+        source = self.folder / finding["repro"]
+        folder = self.folder / "elsewhere" / finding["id"]
+        shutil.copytree(source.parent, folder, dirs_exist_ok=True)
+        command = source.read_text().splitlines()[0].split(" ", 1)[1]
+        build, _, run = command.rpartition(" && ")
+        if build:
+            subprocess.run(f"{build} {flags}", shell=True, cwd=folder, check=True)
+        return subprocess.run(
+            run, shell=True, cwd=folder, capture_output=True, text=True, timeout=120
+        )
+
+
+@pytest.fixture(scope="session")
+def prefix(request):
+    return Path(request.config.getoption("--prefix")).resolve()
+
+
+@pytest.fixture
+def nanfuzz(prefix, tmp_path):
+    return Nanfuzz(prefix, tmp_path)
+
+
+@pytest.fixture(scope="session")
+def gpu_problem(prefix, tmp_path_factory):
+    """Why the GPU cannot be used, or None."""
+    runner = Nanfuzz(prefix, tmp_path_factory.mktemp("probe"))
+    return runner("targets", "builtin@cuda", status=0)["targets"][0].get("reason")
+
+
+@pytest.fixture(autouse=True)
+def skip_without_gpu(request):
+    if request.node.get_closest_marker("gpu") and (
+        problem := request.getfixturevalue("gpu_problem")
+    ):
+        (pytest.fail if request.config.getoption("--need-gpu") else pytest.skip)(problem)
+
+
+@pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+def device(request):
+    return request.param
+
+
+def kinds(result):
+    return {finding["kind"] for finding in result["findings"]}
+
+
+def of_kind(result, kind):
+    return next(finding for finding in result["findings"] if finding["kind"] == kind)

@@ -1,0 +1,159 @@
+"""Options, exit statuses, JSON, the terminal, signals and installation."""
+
+import contextlib
+import json
+import os
+import pty
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from conftest import DATA, Nanfuzz
+
+CASE = {"op": "max", "dtype": "f32", "shape": [1, 2], "axes": [1], "values": ["nan", 0]}
+
+
+@pytest.mark.parametrize(
+    ("args", "text"),
+    [
+        (["fuzz"], "usage: nanfuzz fuzz TARGET"),
+        (["fizz"], 'no command "fizz"'),
+        (["fuzz", "builtin", "--tim", "3"], "no option --tim"),
+        (["replay", "builtin", "x", "--seed", "3"], "replay has no option --seed"),
+        (["fuzz", "builtin", "--time", "soon"], '--time: "soon" is not a duration'),
+        (["fuzz", "builtin", "--time", "0"], "not a duration"),
+        (["fuzz", "builtin", "--op", "sum"], '"sum" is not one of: max'),
+        (["fuzz", "builtin", "--length", "9:3"], "MIN is above MAX"),
+        (["fuzz", "builtin", "--length", "9999", "--max-bytes", "1K"], "more than --max-bytes"),
+        (["fuzz", "builtin", "--contract", "nump"], "numpy-nan"),
+        (["fuzz", "builtin@gpu"], '"gpu" is not cpu, cuda or cuda:N'),
+        (["fuzz", "built"], "no such file or bundled target"),
+        (["fuzz", "builtin/ski"], "no such target"),
+        (["fuzz", "absent.cu:f", "--op", "max"], "no such file"),
+        (["fuzz", f"{DATA}/rows.c:right"], "needs one --op"),
+        (["fuzz", f"{DATA}/rows.c"], "FILE:FUNCTION"),
+        (["fuzz", f"{DATA}/rows.c:f();g", "--op", "max"], "not a function's name"),
+        (["fuzz", "builtin", "--out", "/dev/null/out"], "cannot make the folder"),
+        (["fuzz", "builtin", "--known", "absent.json"], "absent.json: No such file"),
+        (["fuzz", "cub@cpu", "built"], "no such file"),  # 2 comes before 3
+    ],
+)
+def test_bad_usage_exits_2_with_the_cause(nanfuzz, args, text):
+    result = nanfuzz(*args, status=2)
+    assert text in result["error"] and result["findings"] == [] and result["slices"] == 0
+
+
+def test_a_finding_comes_before_a_target_that_cannot_be_tested(nanfuzz):
+    result = nanfuzz.fuzz("cub@cpu", "faults/torch-nan", status=1, cases=200)
+    assert "could not test cub" in result["error"]
+
+
+def test_help(nanfuzz):
+    for command in ("fuzz", "replay", "minimize", "targets"):
+        assert f"nanfuzz {command}" in nanfuzz.text("--help").stdout
+        done = nanfuzz.text(command, "--help")
+        assert done.returncode == 0 and "--json" in done.stdout
+        assert ("--seed" in done.stdout) == (command == "fuzz")
+
+
+def test_json_has_its_keys_whatever_the_target_prints(nanfuzz):
+    result = nanfuzz.fuzz(
+        f"{DATA}/rows.c:chatters", "--op", "minloc", "--jobs", 2, status=1, cases=100
+    )
+    assert result.keys() >= {"format", "error", "cases", "slices", "seconds", "targets", "findings"}
+    assert result["targets"][0].keys() >= {"name", "device", "judged", "skipped"}
+    keys = "id target op dtype contract severity kind known shape seconds case repro"
+    assert result["findings"][0].keys() >= set(keys.split())
+    assert json.loads((nanfuzz.folder / "nanfuzz-out/run.json").read_text()) == result
+
+
+def test_replay_of_folders(nanfuzz):
+    nanfuzz.write("cases/a/bad.json", CASE)
+    nanfuzz.write("cases/bad too.JSON", CASE)
+    nanfuzz.write("cases/good.json", {**CASE, "values": [1, 2]})
+    nanfuzz.write("cases/other-op.json", {**CASE, "op": "argmin"})
+    nanfuzz.write("cases/notes.txt", "not a case")
+    result = nanfuzz("replay", "faults/torch-nan", "cases", status=1)
+    assert result["findings"][0]["inputs"] == ["cases/a/bad.json", "cases/bad too.JSON"]
+    assert (result["targets"][0]["judged"], result["targets"][0]["skips"]) == (3, {"another op": 1})
+    assert nanfuzz("replay", "fixed/torch-nan", "nanfuzz-out", status=0)["cases"] == 1
+    nanfuzz("replay", "faults/torch-nan", "cases/other-op.json", status=3)
+    (nanfuzz.folder / "empty").mkdir()
+    assert "no case file" in nanfuzz("replay", "builtin", "empty", status=3)["error"]
+
+
+def test_minimizing_a_case_that_passes_says_so(nanfuzz):
+    done = nanfuzz.text("minimize", "fixed/torch-nan", nanfuzz.write("case.json", CASE))
+    assert done.returncode == 0 and "nothing to minimize" in done.stdout
+
+
+def start_endless(nanfuzz, **streams):
+    command = [
+        nanfuzz.program,
+        "fuzz",
+        "faults/torch-nan@cpu",
+        "--time",
+        "1h",
+        "--max-bytes",
+        "4K",
+        "--json",
+    ]
+    temporary = nanfuzz.folder / "tmp"
+    temporary.mkdir()
+    env = {**os.environ, "TERM": "xterm", "TMPDIR": str(temporary)}
+    return subprocess.Popen(command, cwd=nanfuzz.folder, stdout=subprocess.PIPE, env=env, **streams)
+
+
+def test_a_terminal_gets_a_status_line_and_ctrl_c_keeps_the_findings(nanfuzz):
+    master, terminal = pty.openpty()
+    process = start_endless(nanfuzz, stderr=terminal)
+    os.close(terminal)
+    seen = b""
+    while b"1 found (1 new)" not in seen:
+        seen += os.read(master, 4096)
+    process.send_signal(signal.SIGINT)
+    assert len(json.loads(process.communicate(timeout=60)[0])["findings"]) == 1
+    assert process.returncode == 1 and b"\r0:00:" in seen
+    os.close(master)
+
+
+def processes_in(folder):
+    found = []
+    for link in Path("/proc").glob("[0-9]*/cwd"):
+        with contextlib.suppress(OSError):
+            found += [link.parent.name] * (link.readlink() == folder.resolve())
+    return found
+
+
+def test_no_process_outlives_a_killed_run(nanfuzz):
+    process = start_endless(nanfuzz, stderr=subprocess.PIPE)
+    while b"repro" not in (line := process.stderr.readline()):
+        assert line and b"\r" not in line  # no status line in a log
+    assert len(processes_in(nanfuzz.folder)) >= 4
+    process.kill()
+    process.communicate()
+    for _ in range(600):
+        if not processes_in(nanfuzz.folder):
+            return
+        time.sleep(0.05)
+    pytest.fail("processes were left behind")
+
+
+def test_an_installed_tree_works_wherever_it_is_moved(nanfuzz):
+    if not (nanfuzz.prefix / "cmake_install.cmake").exists():
+        pytest.skip("--prefix is an installation already")
+    subprocess.run(
+        ["cmake", "--install", nanfuzz.prefix, "--prefix", nanfuzz.folder / "a"],
+        check=True,
+        capture_output=True,
+    )
+    moved = Nanfuzz((nanfuzz.folder / "a").rename(nanfuzz.folder / "b c"), nanfuzz.folder)
+    finding = moved.fuzz("faults/torch-nan@cpu", status=1, cases=200)["findings"][0]
+    assert moved.repro(finding).returncode == 1
+    moved.fuzz(f"{DATA}/plugin.c/right", status=0, cases=100)
+    moved.fuzz(
+        f"{DATA}/tail.cu:row_max@cpu", "--op", "maxloc", "--length", "1:99", status=0, cases=100
+    )
+    assert (moved.prefix / "include/nanfuzz/target.h").is_file()

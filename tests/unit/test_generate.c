@@ -1,0 +1,129 @@
+// Properties of recipes, and of the cases that they make.
+#include "harness/case/case_file.h"
+#include "harness/case/values.h"
+#include "harness/generate/mutate.h"
+#include "tests/unit/unit.h"
+
+enum { EVERYTHING = (NF_TAKES_EMPTY << 1) - 1 };
+
+static nf_limits random_limits(nf_rng *rng) {
+  unsigned takes = (unsigned)nf_below(rng, EVERYTHING + 1);
+  int64_t least = !(takes & NF_TAKES_EMPTY) + nf_below_log(rng, 20),
+          rows = !(takes & NF_TAKES_EMPTY) + nf_below_log(rng, 4);
+  return (nf_limits){1 + (unsigned)nf_below(rng, NF_ALL_OPS),
+                     1 + (unsigned)nf_below(rng, NF_ALL_DTYPES),
+                     takes | (takes & NF_TAKES_AXIS_SETS ? NF_TAKES_ANY_AXIS : 0),
+                     {least, least + nf_below_log(rng, 5000), 1 + nf_below_log(rng, 8)},
+                     {rows, rows + nf_below_log(rng, 100), 1},
+                     1024 + nf_below_log(rng, 1 << 15)};
+}
+
+static nf_recipe random_recipe(nf_rng *rng) {
+  uint8_t bytes[sizeof(nf_recipe)];
+  for (size_t i = 0; i < sizeof bytes; i++)
+    bytes[i] = (uint8_t)nf_random(rng);
+  return nf_recipe_from_bytes(bytes, (size_t)nf_below(rng, 2 * sizeof bytes) % (sizeof bytes + 1));
+}
+
+// Painting is checked by the sanitizers: the buffer has exactly the size that the spec needs.
+TEST(any_bytes_make_a_call_within_the_limits) {
+  nf_rng rng = {5};
+  for (int i = 0; i < 30000; i++) {
+    const nf_limits limits = random_limits(&rng);
+    nf_recipe recipe = random_recipe(&rng);
+    if (i % 2)
+      nf_mutate(&recipe, &limits, &(nf_pace){.row_weight = 16}, &rng);
+    nf_input input = nf_recipe_input(&recipe, &limits);
+    const char *refusal = nf_limits_refusal(&limits, &input.spec);
+    if (refusal)
+      fail_msg("round %d: %s", i, refusal);
+    nf_input_free(&input);
+  }
+}
+
+static const nf_limits small = {NF_ALL_OPS, NF_ALL_DTYPES, EVERYTHING,
+                                {0, 60, 1}, {0, 12, 1},    1 << 20};
+
+TEST(a_case_survives_its_file) {
+  nf_rng rng = {6};
+  nf_error error;
+  for (int i = 0; i < 3000; i++) {
+    nf_case c = {.before = (int)nf_below_log(&rng, 3), .repeat = 1 + (int)nf_below(&rng, 3)}, back;
+    for (int k = 0; k <= c.before; k++) {
+      nf_recipe recipe = {0};
+      nf_mutate(&recipe, &small, &(nf_pace){0}, &rng);
+      c.calls[k] = nf_recipe_input(&recipe, &small);
+    }
+    char *text = nf_case_print(&c);
+    json_t *object = nf_json_parse(text, strlen(text), &error);
+    if (!nf_case_from_json(object, &back, &error))
+      fail_msg("%s\n%s", error.text, text);
+    assert_int_equal(back.before, c.before);
+    assert_int_equal(back.repeat, c.repeat);
+    for (int k = 0; k <= c.before; k++) {
+      assert_memory_equal(&back.calls[k].spec, &c.calls[k].spec,
+                          offsetof(nf_spec, schedule) + sizeof(uint32_t));
+      for (int64_t at = 0; at < nf_view_count(&c.calls[k].spec.view); at++)
+        assert_int_equal(nf_input_at(&back.calls[k], at), nf_input_at(&c.calls[k], at));
+    }
+    json_decref(object);
+    free(text);
+    nf_case_free(&c);
+    nf_case_free(&back);
+  }
+}
+
+TEST(scatter_puts_each_element_at_its_address) {
+  nf_rng rng = {7};
+  unsigned layouts = 0;
+  for (int i = 0; i < 5000; i++) {
+    nf_recipe recipe = {0};
+    nf_mutate(&recipe, &small, &(nf_pace){0}, &rng);
+    const nf_view view = nf_recipe_spec(&recipe, &small).view;
+    const int64_t count = nf_view_count(&view);
+    int64_t *slices = nf_alloc((size_t)count * 8),
+            *memory = nf_alloc((size_t)nf_view_span(&view) * 8);
+    for (int64_t at = 0; at < count; at++)
+      slices[at] = nf_view_address(&view, at) + 1;
+    nf_view_scatter(&view, 8, slices, memory);
+    int64_t used = 0;
+    for (int64_t address = 0; address < nf_view_span(&view); address++) {
+      assert_true(memory[address] == 0 || memory[address] == address + 1);
+      used += memory[address] != 0;
+    }
+    assert_true(used == count || (nf_view_needs(&view) & NF_TAKES_BROADCAST));
+    layouts |= nf_view_needs(&view);
+    free(slices);
+    free(memory);
+  }
+  assert_int_equal(layouts, EVERYTHING);
+}
+
+TEST(each_size_gets_its_share) {
+  nf_rng rng = {8};
+  const nf_limits limits = {NF_OP_MAX,       NF_DTYPE_F32,    0,
+                            {1, NF_HUGE, 1}, {1, NF_HUGE, 1}, NF_DEFAULT_MAX_BYTES};
+  nf_pace pace = {.row_weight = 16};
+  nf_recipe recipe = {0};
+  double total = 0, long_axes = 0;
+  int64_t most_rows = 0;
+  for (int i = 0; i < 200000; i++) {
+    nf_mutate(&recipe, &limits, &pace, &rng);
+    const nf_spec spec = nf_recipe_spec(&recipe, &limits);
+    const double cost = (double)nf_pace_weight(&pace, &spec) + 4096;
+    nf_pace_charge(&pace, &spec, cost);
+    total += cost;
+    long_axes += nf_view_length(&spec.view) > 1 << 24 ? cost : 0;
+    most_rows = nf_max(most_rows, nf_view_slices(&spec.view));
+  }
+  assert_in_range((int)(100 * long_axes / total), 8, 20);
+  assert_true(most_rows > 1 << 18);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {cmocka_unit_test(any_bytes_make_a_call_within_the_limits),
+                                     cmocka_unit_test(a_case_survives_its_file),
+                                     cmocka_unit_test(scatter_puts_each_element_at_its_address),
+                                     cmocka_unit_test(each_size_gets_its_share)};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
