@@ -4,7 +4,10 @@ import json
 
 import pytest
 
-CLEAN = '{"format": 1, "op": "min", "dtype": "f32", "shape": [2, 2], "axes": [1], "values": [0.1, "inf", "-0", 0]}'
+CLEAN = (
+    '{"format": 1, "op": "min", "dtype": "f32", "shape": [2, 2], "axes": [1], '
+    '"values": [0.1, "inf", "-0", 0]}'
+)
 CASE = json.loads(CLEAN)
 TARGET = "faults/clang-min@cpu"
 

@@ -48,7 +48,8 @@ def test_cuda_semantics(nanfuzz, compiler):
         ("*value = *x;", "1, 1", "#include <cub/cub.cuh>", "cub/cub.cuh"),
         ("volatile __shared__ float s[1]; s[0] = *x; *value = s[0];", "1, 1", "", "lockstep"),
         (
-            "if (blockIdx.x) atomicExch(&flag, 1); else while (!atomicExch(&flag, 0)) {} *value = *x;",
+            "if (blockIdx.x) atomicExch(&flag, 1); else while (!atomicExch(&flag, 0)) {}"
+            "*value = *x;",
             "2, 1",
             "__device__ int flag;",
             "wait for a later block",
@@ -84,7 +85,8 @@ def test_misuse_of_cuda_is_a_finding(nanfuzz, body, launch, kind, text):
     ("body", "launch", "head"),
     [
         (
-            "__shared__ float s; if (threadIdx.x == 0) s = *x; BARRIER; if (threadIdx.x == 63) *value = s;",
+            "__shared__ float s; if (threadIdx.x == 0) s = *x; BARRIER;"
+            "if (threadIdx.x == 63) *value = s;",
             "1, 64",
             "",
         ),

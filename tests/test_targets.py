@@ -71,7 +71,8 @@ def test_a_shared_library(nanfuzz):
 def test_a_shared_library_on_the_gpu(nanfuzz):
     nanfuzz.write(
         "lib.cu",
-        '#include <cstdint>\nextern "C" void row_max(const float *, int64_t, int64_t, float *, int64_t *);\n'
+        "#include <cstdint>\n"
+        'extern "C" void row_max(const float *, int64_t, int64_t, float *, int64_t *);\n'
         f'#include "{DATA}/tail.cu"\n',
     )
     subprocess.run(
@@ -110,7 +111,8 @@ def test_cflags_and_ldflags(nanfuzz):
         "outer.c",
         '#include "config.h"\n#include <stdint.h>\n'
         "void INNER(const float *, int64_t, int64_t, float *, int64_t *);\n"
-        "void f(const float *x, int64_t r, int64_t n, float *v, int64_t *i) { INNER(x, r, n, v, i); }\n",
+        "void f(const float *x, int64_t r, int64_t n, float *v, int64_t *i) {"
+        "INNER(x, r, n, v, i); }\n",
     )
     subprocess.run(
         ["cc", "-shared", "-fPIC", DATA / "rows.c", "-o", nanfuzz.folder / "librows.so"], check=True
@@ -227,9 +229,10 @@ def test_cuda_without_a_gpu_exits_3(nanfuzz):
 
 
 def test_a_broken_driver_is_an_error_not_a_reason_to_use_the_cpu(nanfuzz):
-    names = """DriverGetVersion DeviceGetCount DeviceGet DeviceGetName DeviceGetAttribute DevicePrimaryCtxRetain
-        CtxSetCurrent CtxSynchronize StreamCreate StreamSynchronize MemAlloc_v2 MemFree_v2 MemHostRegister_v2
-        MemHostUnregister MemcpyHtoDAsync_v2 MemcpyDtoHAsync_v2 Init"""
+    names = """DriverGetVersion DeviceGetCount DeviceGet DeviceGetName DeviceGetAttribute
+        DevicePrimaryCtxRetain CtxSetCurrent CtxSynchronize StreamCreate StreamSynchronize
+        MemAlloc_v2 MemFree_v2 MemHostRegister_v2 MemHostUnregister MemcpyHtoDAsync_v2
+        MemcpyDtoHAsync_v2 Init"""
     source = "".join(f"int cu{name}(void) {{ return 803; }}\n" for name in names.split())
     source += 'int cuGetErrorString(int e, const char **s) { *s = "driver mismatch"; return 0; }'
     nanfuzz.write("driver.c", source)
