@@ -46,7 +46,7 @@ static inline uint64_t nf_random(nf_rng *rng) {
 }
 // In [0, n), for n > 0.
 static inline int64_t nf_below(nf_rng *rng, int64_t n) {
-  return (int64_t)(nf_random(rng) % (uint64_t)n);
+  return (int64_t)(((unsigned __int128)nf_random(rng) * (uint64_t)n) >> 64);
 }
 static inline bool nf_one_in(nf_rng *rng, int n) { return nf_below(rng, n) == 0; }
 // In [0, n), with each bit width about as likely as another.

@@ -53,7 +53,7 @@ __attribute__((always_inline)) static inline void paint_numbers(int size, nf_can
     return;
   }
   // Where there are fewer keys than elements, the ramp is a staircase.
-  int tread = nf_max(nf_bit_width(count) - nf_bit_width((int64_t)range) + 1, 0);
+  int tread = (int)nf_max(nf_bit_width(count) - nf_bit_width((int64_t)range) + 1, 0);
   int64_t rise = (int64_t)(range / (uint64_t)(((count - 1) >> tread) + 1));
   for (int64_t i = 0; i < count; i++) {
     int64_t steps = (kind == NF_RISING ? count - 1 - i : i) >> tread;

@@ -180,6 +180,33 @@ static void bisect(nf_shrink *s, int axis) {
     try_size(s, axis, size_of(s, axis) - (step << bit));
 }
 
+static bool try_cut(nf_shrink *s, int axis, int64_t start, int64_t size) {
+  const nf_input *input = nf_shrink_input(s);
+  if (s->stopped || !is_allowed(s, axis, size_of(s, axis) - size))
+    return false;
+  nf_input proposal = {.spec = input->spec, .fill = input->fill};
+  proposal.spec.view = nf_view_resized(&input->spec.view, axis, size_of(s, axis) - size);
+  for (int64_t i = 0; i < input->mark_count; i++) {
+    int64_t at[NF_MAX_RANK];
+    nf_view_coordinates(&input->spec.view, input->marks[i].position, at);
+    if (at[axis] >= start && at[axis] < start + size)
+      continue;
+    at[axis] -= at[axis] < start ? 0 : size;
+    nf_input_add(&proposal, nf_view_position(&proposal.spec.view, at), input->marks[i].bits);
+  }
+  return nf_shrink_try(s, proposal);
+}
+
+// Pieces from the middle, where the marks are too many to place one by one.
+static void cut_pieces(nf_shrink *s, int axis) {
+  enum { MOST_PIECES = 64 };
+  for (int bit = nf_bit_width(size_of(s, axis)) - 2;
+       bit >= 0 && size_of(s, axis) >> bit <= MOST_PIECES; bit--)
+    for (int64_t size = (int64_t)1 << bit, start = 0;
+         start + size <= size_of(s, axis) && size < size_of(s, axis);)
+      start += try_cut(s, axis, start, size) ? 0 : size;
+}
+
 void nf_shrink_sizes(nf_shrink *s, bool every_length) {
   for (int axis = 0; axis < nf_shrink_input(s)->spec.view.rank; axis++) {
     const nf_input *input = nf_shrink_input(s);
@@ -190,6 +217,8 @@ void nf_shrink_sizes(nf_shrink *s, bool every_length) {
     try_every_size(s, axis, every_length ? nf_max(most, 64) : most);
     try_tile_neighbours(s, axis, 16);
     bisect(s, axis);
+    if (nf_shrink_input(s)->mark_count > 2)
+      cut_pieces(s, axis);
   }
 }
 

@@ -164,9 +164,29 @@ static void simplify_each_element(nf_shrink *s) {
   }
 }
 
+// Where the fill matters, perhaps only some of it does: this keeps a half, a quarter and so on of
+// it, at either end, and makes the rest zero.
+static void zero_parts_of_fill(nf_shrink *s) {
+  const int64_t count = nf_view_count(&nf_shrink_input(s)->spec.view);
+  for (int64_t kept = 1; kept <= count / 2 && kept <= 1 << 16 && nf_shrink_input(s)->fill;
+       kept *= 2) {
+    for (int64_t start = 0; start < count && nf_shrink_input(s)->fill; start += count - kept) {
+      const nf_input *input = nf_shrink_input(s);
+      nf_input proposal = {.spec = input->spec};
+      for (int64_t i = start; i < start + kept && i < count; i++)
+        nf_input_add(&proposal, i, nf_input_at(input, i));
+      for (int64_t i = 0; i < input->mark_count; i++)
+        if (input->marks[i].position < start || input->marks[i].position >= start + kept)
+          nf_input_add(&proposal, input->marks[i].position, input->marks[i].bits);
+      nf_shrink_try(s, proposal);
+    }
+  }
+}
+
 void nf_shrink_values(nf_shrink *s) {
   choose_fill(s);
   drop_marks(s);
+  zero_parts_of_fill(s);
   renumber(s);
   simplify_each_value(s);
   simplify_each_element(s);

@@ -12,7 +12,7 @@ uint64_t nf_schedule_random(void);
 void nf_schedule_polling(void);
 
 // block.c: runs one block of the current launch to its end.
-void nf_block_run(void (*thread)(void *), void *context);
+void nf_block_run(void (*body)(void *), void *context);
 bool nf_block_running(void);
 
 // memory.c

@@ -109,7 +109,7 @@ int main(int argc, char **) {
   dim3 blockDim(5, 4, 3);
   barriers<int, (1 << 6) - 4><<<dim3(2, 3, 2), blockDim, 60 * sizeof(int)>>>(sums + evaluations++);
   if (argc > 0)
-    compare_sums < <<1, 24>> 1 >>> (sums, NULL, 60);
+    compare_sums<<<1, (24 >> 1)>>>(sums, NULL, 60);
   atomics<<<3, 64, 0, 0>>>();
   LAUNCH_IN_MACRO(::math::numbers, 0x7f800001U, 0.0F);
   bool ok = cudaDeviceSynchronize() == cudaSuccess && cudaGetLastError() == cudaSuccess;

@@ -56,7 +56,7 @@ int nf_runner_lane(void);
 void nf_runner_yield(bool polled);
 
 // Memory. Each block finds its shared memory undefined, as does a new allocation.
-void nf_runner_share(const volatile void *variable, size_t bytes);
+void nf_runner_share(const volatile void *start, size_t bytes);
 void *nf_runner_dynamic_shared(void);
 void *nf_runner_malloc(size_t bytes);
 
