@@ -1,6 +1,7 @@
 // The libFuzzer engine. The CLI starts it as `nanfuzz-libfuzzer JOB SEED`. A failure goes to the
 // CLI as a hit and is never a crash here, so the search goes on.
 #include "harness/campaign/engine.h"
+#include "harness/campaign/job.h"
 
 #include <unistd.h>
 
@@ -14,7 +15,6 @@ static nf_engine engine;
 
 static int run_one(const uint8_t *data, size_t size) {
   if (!nf_engine_run(&engine, data, size, map)) {
-    nf_trial_stop(&engine.trial);
     _exit(0); // libFuzzer would take exit() for a crash
   }
   return 0;
@@ -28,8 +28,7 @@ static size_t store(const nf_recipe *recipe, uint8_t *data, size_t room) {
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed) {
   nf_recipe recipe = nf_recipe_from_bytes(data, size);
-  nf_rng rng = {seed + ((uint64_t)engine.job->tally.cases << 32)};
-  nf_mutate(&recipe, &engine.board->subject.limits, &engine.job->pace, &rng);
+  nf_job_mutate(engine.board, engine.number, &recipe, seed);
   return store(&recipe, data, room);
 }
 

@@ -1,8 +1,8 @@
 # Everything but the programs' own files.
 file(GLOB sources CONFIGURE_DEPENDS
   base/*.c case/*.c generate/*.c trial/*.c minimize/*.c target/*.c findings/*.c campaign/*.c)
-add_library(harness STATIC ${sources} host/client.c host/protocol.c)
-target_link_libraries(harness PUBLIC reference jansson xxhash Threads::Threads)
+add_library(harness STATIC ${sources} host/client.c host/module.c host/protocol.c)
+target_link_libraries(harness PUBLIC reference jansson xxhash Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(harness PUBLIC include)
 target_include_directories(harness SYSTEM PUBLIC "${dlpack_INCLUDE}")
 target_compile_definitions(harness PUBLIC NF_VERSION="${PROJECT_VERSION}")
@@ -31,9 +31,9 @@ file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/
 list(REMOVE_ITEM files fiber_boost.c)
 nanfuzz_stage_files(runner_files "${CMAKE_CURRENT_SOURCE_DIR}/runner" ${NANFUZZ_HOME}/runner ${files})
 
-add_executable(nanfuzz-host host/main.c host/keeper.c host/worker.c host/module.c host/edges.c
+add_executable(nanfuzz-host host/main.c host/keeper.c host/worker.c host/edges.c host/launches.c
   host/device_cpu.c host/device_cuda.c)
-target_link_libraries(nanfuzz-host PRIVATE harness runner "${boost_context_LIBRARY}" ${CMAKE_DL_LIBS})
+target_link_libraries(nanfuzz-host PRIVATE harness runner "${boost_context_LIBRARY}")
 target_link_options(nanfuzz-host PRIVATE
   "LINKER:--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/host/exports.txt")
 nanfuzz_stage_program(nanfuzz-host ${NANFUZZ_HOME})

@@ -76,6 +76,13 @@ static inline void nf_store(int size, void *array, int64_t i, nf_bits x) {
   }
 }
 
+// For loops over many elements: compiled twice, and chosen by what the processor has.
+#ifdef __x86_64__
+#define NF_VECTORIZED __attribute__((target_clones("avx2", "default")))
+#else
+#define NF_VECTORIZED
+#endif
+
 void nf_fill(int size, void *array, int64_t count, nf_bits x);
 
 // Exact for numbers; a NaN keeps only its sign.

@@ -1,9 +1,11 @@
 #include "reference/reduce.h"
 
+#include "reference/sieve.h"
+
 static inline int64_t rank(const nf_slice *s, nf_bits x) {
   int64_t r = (int64_t)nf_magnitude(s->format, x);
-  if (nf_is_negative(s->format, x) && !s->contract->by_magnitude)
-    r = -r - (s->contract->zeros == NF_ZEROS_ORDERED);
+  int64_t negative = nf_is_negative(s->format, x) & !s->contract->by_magnitude;
+  r -= negative * (2 * r + (s->contract->zeros == NF_ZEROS_ORDERED)); // -r, and -0 below +0
   return nf_op_is_max(s->op) ? r : -r;
 }
 
@@ -45,28 +47,37 @@ bool nf_constant_bits(const nf_slice *s, nf_constant constant, nf_bits *x) {
   return true;
 }
 
-// The one pass over the elements. Returns whether there is a signalling NaN.
-static bool scan(const nf_slice *s, nf_expected *e) {
-  int64_t bar = INT64_MIN, first = -1, last = -1, first_nan = -1, last_nan = -1;
+// Takes in elements `from` to `to`. Ranges come in ascending order, and may overlap.
+// Returns whether one is a signalling NaN.
+static bool scan_range(const nf_slice *s, nf_expected *e, int64_t from, int64_t to) {
   bool signalling = false;
-  for (int64_t i = 0; i < s->length; i++) {
+  for (int64_t i = from; i < to; i++) {
     nf_bits x = nf_element(s, i);
     if (nf_is_nan(s->format, x)) {
-      first_nan = first_nan < 0 ? i : first_nan;
-      last_nan = i;
+      e->first_nan = e->first_nan < 0 ? i : e->first_nan;
+      e->last_nan = i;
       signalling |= nf_is_signalling(s->format, x);
-    } else if (rank(s, x) >= bar) {
-      int64_t r = nf_worst_rank(s, x);
-      if (r > bar) {
-        bar = r;
-        first = i;
-      }
-      if (r == bar)
-        last = i;
+      continue;
     }
+    int64_t r = nf_worst_rank(s, x);
+    if (r > e->bar) {
+      e->bar = r;
+      e->first = i;
+    }
+    if (r == e->bar)
+      e->last = i;
   }
-  *e = (nf_expected){
-      .bar = bar, .first = first, .last = last, .first_nan = first_nan, .last_nan = last_nan};
+  return signalling;
+}
+
+static bool scan(const nf_slice *s, nf_expected *e) {
+  *e = (nf_expected){.bar = INT64_MIN, .first = -1, .last = -1, .first_nan = -1, .last_nan = -1};
+  if (s->length <= NF_CHUNK || s->contract->subnormals == NF_SUBNORMALS_MAY_FLUSH)
+    return scan_range(s, e, 0, s->length);
+  int64_t starts[NF_MOST_CHUNKS];
+  bool signalling = false;
+  for (int k = 0, count = nf_chunks_that_matter(s, starts); k < count; k++)
+    signalling |= scan_range(s, e, starts[k], starts[k] + NF_CHUNK);
   return signalling;
 }
 

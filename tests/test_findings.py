@@ -38,7 +38,8 @@ def test_found_minimized_and_reproduced(nanfuzz, name, kind, shape):
     assert finding["severity"] == "violation" and not finding["known"]
     repro = nanfuzz.repro(finding)
     assert repro.returncode != 0 and "pass" not in repro.stdout
-    assert kind in kinds(nanfuzz("replay", target(name), finding["case"], status=1))
+    replayed = of_kind(nanfuzz("replay", target(name), finding["case"], status=1), kind)
+    assert replayed["minimized"] and replayed["boundary"] == finding["boundary"]
     nanfuzz("replay", target("right"), finding["case"], status=0)
 
 

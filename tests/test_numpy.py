@@ -33,7 +33,7 @@ def make_pool(dtype, rng):
 
 def make_view(rng):
     rank = rng.choice([0, 1, 1, 2, 2, 2, 3, 3, 4, 5, 6, 7, 8])
-    longest = [1, 70, 9, 5, 3, 3, 2, 2, 2][rank]
+    longest = [1, 300, 9, 5, 3, 3, 2, 2, 2][rank]
     shape = [0 if rng.random() < 0.01 else rng.randint(1, longest) for _ in range(rank)]
     strides, step = [0] * rank, 1
     for d in rng.sample(range(rank), rank):

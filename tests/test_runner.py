@@ -46,7 +46,12 @@ def test_cuda_semantics(nanfuzz, compiler):
         ),
         ("*value = __activemask();", "1, 1", "", "__activemask"),
         ("*value = *x;", "1, 1", "#include <cub/cub.cuh>", "cub/cub.cuh"),
-        ("volatile __shared__ float s[1]; s[0] = *x; *value = s[0];", "1, 1", "", "lockstep"),
+        (
+            "volatile __shared__ float s[2]; s[threadIdx.x] = *x; if (!threadIdx.x) *value = s[1];",
+            "1, 2",
+            "__global__ void other() { __threadfence(); }",
+            "lockstep",
+        ),
         (
             "if (blockIdx.x) atomicExch(&flag, 1); else while (!atomicExch(&flag, 0)) {}"
             "*value = *x;",
@@ -71,6 +76,24 @@ def test_what_it_cannot_model_is_an_error_and_no_finding(nanfuzz, body, launch, 
             "1, 64, 64",
             "crash",
             "dynamic shared",
+        ),
+        (
+            "__shared__ float s[32]; s[threadIdx.x] = 1.5f; *value = *x;",
+            "1, 64",
+            "crash",
+            "outside a __shared__",
+        ),
+        (
+            "float4 v = *(const float4 *)(x + 1); *value = v.x;",
+            "1, 1",
+            "crash",
+            "misaligned address",
+        ),
+        (
+            "*value = __expf(*x);\n#ifdef __CUDA_ARCH__\n#endif\n",
+            "1, 1",
+            "wrong-value",
+            "__CUDA_ARCH__ is defined",
         ),
         ("*value = *x;", "1, 2048", "unwritten-output", "invalid configuration"),
         ("__shared__ float s; if (*x != 0) s = *x; *value = s;", "1, 1", "wrong-value", " "),
@@ -108,3 +131,11 @@ def test_a_race_that_ascending_order_hides_is_found(nanfuzz, body, launch, head)
     nanfuzz.fuzz(
         target, *ONE_ELEMENT, "--cflags=-DBARRIER=__syncthreads() -DLAST=0", status=0, cases=100
     )
+
+
+def test_volatile_and_vectors_are_no_obstacle_to_a_right_kernel(nanfuzz):
+    body = """volatile __shared__ float s[4];
+        union Pack { float4 v; float f[4]; } a = *(const Pack *)x, b = a;
+        s[threadIdx.x] = b.f[threadIdx.x]; __syncthreads(); *value = s[0];"""
+    flags = "--cflags=-std=c++14 --default-stream per-thread -arch=sm_80"
+    nanfuzz.fuzz(kernel(nanfuzz, body, "1, 4"), *ONE_ELEMENT, flags, status=0, cases=200)

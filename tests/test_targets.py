@@ -141,7 +141,7 @@ def test_a_wrong_signature_is_bad_input_and_no_finding(nanfuzz, function, dtype)
 def test_gcc_serves_where_there_is_no_clang(nanfuzz):
     tools = nanfuzz.folder / "bin"
     tools.mkdir()
-    for name in ["cc", "c++", "as", "ld", "bash", "dirname", "mktemp", "rm", "cat", "grep"]:
+    for name in ["cc", "c++", "as", "ld", "bash", "dirname", "mktemp", "rm", "cat", "grep", "sed"]:
         (tools / name).symlink_to(shutil.which(name))
     run = (
         f"{DATA}/tail.cu:row_max@cpu",

@@ -69,8 +69,8 @@ char *nf_read_file(const char *path, size_t limit, size_t *size, nf_error *error
   return NULL;
 }
 
-static bool write_bytes(const char *folder, const char *name, const char *data, size_t size,
-                        nf_error *error) {
+bool nf_write_bytes(const char *folder, const char *name, const void *data, size_t size,
+                    nf_error *error) {
   char *path = nf_sprintf("%s/%s", folder, name), *parent = nf_folder_of(path);
   char *draft = nf_sprintf("%s/.draft-%d", parent, (int)getpid());
   bool ok = nf_make_folders(parent, error);
@@ -90,13 +90,13 @@ static bool write_bytes(const char *folder, const char *name, const char *data, 
 }
 
 bool nf_write_file(const char *folder, const char *name, const char *text, nf_error *error) {
-  return write_bytes(folder, name, text, strlen(text), error);
+  return nf_write_bytes(folder, name, text, strlen(text), error);
 }
 
 bool nf_copy_file(const char *from, const char *folder, const char *name, nf_error *error) {
   size_t size;
   char *data = nf_read_file(from, SIZE_MAX, &size, error);
-  bool ok = data && write_bytes(folder, name, data, size, error);
+  bool ok = data && nf_write_bytes(folder, name, data, size, error);
   free(data);
   return ok;
 }

@@ -2,6 +2,7 @@
 
 #include "harness/campaign/backlog.h"
 #include "harness/campaign/crew.h"
+#include "harness/campaign/queue.h"
 #include "harness/findings/triage.h"
 
 #include <math.h>
@@ -17,6 +18,8 @@ typedef struct {
   nf_trial trial; // started for the first hit
   nf_triage triage;
   double start, in_triage;
+  char *queue_folder;
+  int saved; // entries of the queue
 } campaign;
 
 // The calls before a failure are kept as far back as they are small.
@@ -39,8 +42,8 @@ static bool examine_one(campaign *c, nf_error *error) {
   const nf_subject *subject = &c->triage.target->subject;
   const double start = nf_now();
   const nf_hit hit = nf_backlog_take(&c->backlog);
-  // Two busy contexts take turns on a GPU, and both crawl.
-  c->crew.board->paused = c->crew.board->shares_host;
+  // Two busy contexts take turns on a GPU, and both crawl. On the CPU, this needs a core.
+  c->crew.board->paused = c->crew.board->shares_host ? NF_MAX_LANES : c->plan->jobs > 1;
   bool ok = c->trial.subject || nf_trial_start(&c->trial, subject, error);
   if (ok) {
     nf_witness seen = {case_of(&hit, &subject->limits), hit.failure};
@@ -49,7 +52,7 @@ static bool examine_one(campaign *c, nf_error *error) {
   } else {
     c->trial.subject = NULL;
   }
-  c->crew.board->paused = false;
+  c->crew.board->paused = 0;
   c->in_triage += nf_now() - start;
   return ok;
 }
@@ -69,7 +72,8 @@ static bool search(campaign *c, nf_error *error) {
     double elapsed = nf_now() - c->start;
     if (plan->seconds > 0 && elapsed >= plan->seconds)
       break;
-    if (!nf_crew_check(&c->crew, &running, error))
+    if (!nf_crew_check(&c->crew, &running, error) ||
+        (elapsed > 10 && !nf_queue_save(&c->crew.board->queue, &c->saved, c->queue_folder, error)))
       return false;
     nf_backlog_read(&c->backlog, c->crew.hits);
     show_progress(c);
@@ -106,18 +110,26 @@ bool nf_campaign_run(const nf_testee *target, const nf_plan *plan, nf_findings *
   campaign c = {.plan = plan, .backlog.limits = &target->subject.limits};
   c.triage = (nf_triage){findings, target, &c.trial,
                          plan->seconds > 0 ? fmin(fmax(plan->seconds, 20), 300) : 300};
-  bool ok = nf_crew_start(&c.crew, &target->subject, plan, error);
+  c.queue_folder = nf_queue_folder(findings->out, target);
+  double seconds = 0;
+  bool ok = nf_crew_start(&c.crew, &target->subject, plan,
+                          plan->loads_queue ? c.queue_folder : NULL, error);
   if (ok) {
     c.start = nf_now();
-    c.crew.board->paused = false;
+    c.crew.board->paused = 0;
     ok = search(&c, error) || nf_interrupted();
+    seconds = nf_now() - c.start;
     nf_crew_stop(&c.crew);
+    ok = ok && nf_queue_save(&c.crew.board->queue, &c.saved, c.queue_folder, error);
     // What was found before the target gave out still counts.
     nf_error *second = nf_alloc(sizeof *second);
     ok &= finish_backlog(&c, ok ? error : second);
     free(second);
   }
-  *result = (nf_campaign_result){nf_crew_tally(&c.crew), is_satisfied(&c) ? 0 : c.backlog.count};
+  *result = nf_crew_result(&c.crew);
+  result->unexamined = is_satisfied(&c) ? 0 : c.backlog.count;
+  result->seconds = seconds;
+  free(c.queue_folder);
   nf_trial_stop(&c.trial);
   nf_crew_free(&c.crew);
   free(c.backlog.hits);

@@ -5,12 +5,18 @@
 #include "harness/findings/finding.h"
 #include "harness/trial/tally.h"
 
+typedef enum { NF_LIBFUZZER, NF_AFL } nf_engine_kind;
+
 typedef struct {
   double seconds; // 0 for no limit
   int64_t cases;  // likewise
   uint64_t seed;
   int jobs;
+  unsigned engines;  // a bit for each nf_engine_kind; the jobs take turns
+  unsigned feedback; // NF_FEEDBACK_*
   bool stop_on_first;
+  bool loads_queue;
+  const char *work; // a temporary folder
   // Called a few times a second, with all that has been tested so far.
   void (*progress)(const nf_tally *tally, void *context);
   void *context;
@@ -19,6 +25,9 @@ typedef struct {
 typedef struct {
   nf_tally tally;
   int unexamined; // hits still waiting when the time ran out, each like one that was examined
+  int launch_shapes, thresholds;
+  int64_t imported, reused; // as in nf_job
+  double seconds;           // for which the engines ran
 } nf_campaign_result;
 
 // False if the target could not be tested to the end; the result holds what was done.

@@ -1,10 +1,10 @@
 #include "harness/campaign/crew.h"
 
-#include "harness/base/files.h"
+#include "harness/campaign/commands.h"
+#include "harness/campaign/queue.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -13,25 +13,24 @@ static void set_up_board(nf_board *board, const nf_subject *subject, const nf_pl
   board->subject = *subject;
   board->shares_host = subject->setup.device != NF_CPU;
   board->jobs = plan->jobs;
+  board->feedback = plan->feedback;
+  board->subject.setup.watches_launches = plan->feedback & NF_FEEDBACK_LAUNCHES;
   board->cases = (plan->cases + plan->jobs - 1) / plan->jobs;
   for (int i = 0; i < plan->jobs; i++) {
-    // On the CPU runner a slice often takes a block of fibers.
     board->job[i].pace =
-        (nf_pace){.row_weight = subject->on_runner ? 512 : 16, .takes_largest = i == 0};
+        (nf_pace){.row_weight = subject->on_runner ? NF_RUNNER_ROW_WEIGHT : NF_ROW_WEIGHT,
+                  .takes_largest = i == 0};
   }
 }
 
-static pid_t start_engine(const nf_crew *crew, int job, uint64_t seed, int hits, nf_error *error) {
+static pid_t start_engine(const nf_crew *crew, const nf_plan *plan, int job, int hits,
+                          nf_error *error) {
   nf_words argv = {0};
-  char *program = nf_own_path("nanfuzz-libfuzzer");
-  nf_words_add(&argv, "%s", program);
-  nf_words_add(&argv, "%d", job);
-  nf_rng rng = {seed + ((uint64_t)job << 48)};
-  nf_words_add(&argv, "%" PRId64, 1 + nf_below(&rng, INT32_MAX));
   const int fds[] = {crew->board_fd, hits, crew->host.fd};
-  pid_t pid = nf_spawn(&argv, crew->log, fds, crew->board->shares_host ? 3 : 2, error);
+  pid_t pid = -1;
+  if (nf_engine_command(&argv, plan, job, error))
+    pid = nf_spawn(&argv, crew->log, fds, crew->board->shares_host ? 3 : 2, error);
   nf_words_free(&argv);
-  free(program);
   return pid;
 }
 
@@ -49,14 +48,18 @@ static bool wait_until_ready(nf_crew *crew, nf_error *error) {
   return true;
 }
 
-bool nf_crew_start(nf_crew *crew, const nf_subject *subject, const nf_plan *plan, nf_error *error) {
+bool nf_crew_start(nf_crew *crew, const nf_subject *subject, const nf_plan *plan, const char *queue,
+                   nf_error *error) {
   *crew = (nf_crew){
       .board_fd = nf_create_shared(sizeof(nf_board), error), .hits = -1, .log = nf_log_open(error)};
   if (crew->board_fd < 0 || crew->log < 0 ||
       !(crew->board = nf_map_shared(crew->board_fd, 0, sizeof(nf_board), error)))
     return false;
   set_up_board(crew->board, subject, plan);
-  if (crew->board->shares_host && !nf_host_start(&crew->host, &subject->setup, plan->jobs, error))
+  if (queue)
+    nf_queue_load(&crew->board->queue, queue);
+  if (crew->board->shares_host &&
+      !nf_host_start(&crew->host, &crew->board->subject.setup, plan->jobs, error))
     return false;
   int hits[2];
   if (pipe2(hits, O_CLOEXEC) != 0)
@@ -64,10 +67,10 @@ bool nf_crew_start(nf_crew *crew, const nf_subject *subject, const nf_plan *plan
   crew->hits = hits[0];
   fcntl(crew->hits, F_SETFL, O_NONBLOCK);
   fcntl(crew->hits, F_SETPIPE_SZ, 1 << 20); // so that engines need not wait for a minimization
-  crew->board->paused = true;               // until all are ready, and the clock starts
+  crew->board->paused = NF_MAX_LANES;       // until all are ready, and the clock starts
   bool ok = true;
   for (int job = 0; ok && job < plan->jobs; job++) {
-    crew->engines[job] = start_engine(crew, job, plan->seed, hits[1], error);
+    crew->engines[job] = start_engine(crew, plan, job, hits[1], error);
     ok = crew->engines[job] > 0;
   }
   close(hits[1]);
@@ -79,7 +82,7 @@ static bool explain_end(const nf_crew *crew, int job, int status, nf_error *erro
     *error = crew->board->job[job].error;
     return false;
   }
-  if (status == 0)
+  if (crew->board->job[job].is_done)
     return true;
   char *how = nf_describe_exit(status), *log = nf_log_read(crew->log, 1 << 20);
   nf_error_set(error, NF_EXIT_CANNOT_TEST,
@@ -103,7 +106,8 @@ bool nf_crew_check(nf_crew *crew, int *running, nf_error *error) {
   int status;
   *running = 0;
   for (int job = 0; job < crew->board->jobs; job++) {
-    if (crew->engines[job] > 0 && has_ended(crew->engines[job], &status)) {
+    if (crew->engines[job] > 0 &&
+        (has_ended(crew->engines[job], &status) || crew->board->job[job].is_done)) {
       nf_kill(crew->engines[job]);
       crew->engines[job] = 0;
       if (!explain_end(crew, job, status, error))
@@ -122,6 +126,19 @@ nf_tally nf_crew_tally(const nf_crew *crew) {
   for (int job = 0; crew->board && job < crew->board->jobs; job++)
     nf_tally_add(&tally, &crew->board->job[job].tally);
   return tally;
+}
+
+nf_campaign_result nf_crew_result(const nf_crew *crew) {
+  nf_campaign_result result = {nf_crew_tally(crew)};
+  const nf_board *board = crew->board;
+  for (int job = 0; board && job < board->jobs; job++) {
+    result.thresholds = (int)nf_max(result.thresholds, board->job[job].pace.threshold_count);
+    result.imported += board->job[job].imported;
+    result.reused += board->job[job].reused;
+  }
+  for (size_t i = 0; board && i < sizeof board->launch_shapes; i++)
+    result.launch_shapes += board->launch_shapes[i];
+  return result;
 }
 
 void nf_crew_stop(nf_crew *crew) {

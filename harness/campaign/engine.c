@@ -1,5 +1,7 @@
 #include "harness/campaign/engine.h"
 
+#include "harness/campaign/queue.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -9,7 +11,7 @@ enum { HITS_PER_BUCKET = 2 };
 
 bool nf_engine_open(nf_engine *engine, int job) {
   nf_error error;
-  *engine = (nf_engine){nf_map_shared(NF_BOARD_FD, 0, sizeof(nf_board), &error)};
+  *engine = (nf_engine){nf_map_shared(NF_BOARD_FD, 0, sizeof(nf_board), &error), job};
   if (!engine->board)
     return false;
   const nf_board *board = engine->board;
@@ -22,10 +24,6 @@ bool nf_engine_open(nf_engine *engine, int job) {
   engine->trial.spot_checks = true;
   engine->job->is_ready = true;
   return true;
-}
-
-static void note_features(const nf_spec *spec, uint8_t features[NF_FEATURE_BYTES]) {
-  features[spec->op * NF_DTYPE_COUNT + spec->dtype] = 1;
 }
 
 static void report(nf_engine *engine, const nf_spec *spec, const nf_failure *failure) {
@@ -57,28 +55,108 @@ static void remember(nf_hit *hit, const nf_recipe *recipe) {
   hit->recipes[hit->count++] = *recipe;
 }
 
-bool nf_engine_run(nf_engine *engine, const uint8_t *data, size_t size, uint8_t map[NF_MAP_BYTES]) {
+static bool run_case(nf_engine *engine, const nf_recipe *recipe) {
   const nf_board *board = engine->board;
   nf_job *job = engine->job;
-  while (board->paused)
+  while (engine->number < board->paused)
     usleep(500);
   const double start = nf_now();
-  const nf_recipe recipe = nf_recipe_from_bytes(data, size);
-  const nf_spec spec = nf_recipe_spec(&recipe, &board->subject.limits);
+  const nf_spec spec = nf_recipe_spec(recipe, &board->subject.limits);
   nf_outcome *outcome = &engine->outcome;
-  nf_recipe_paint(&recipe, &spec, nf_trial_slices(&engine->trial, &spec));
-  if (!nf_trial_run(&engine->trial, &spec, nf_recipe_calls(&recipe), outcome, &job->error))
+  nf_recipe_paint(recipe, &spec, nf_trial_slices(&engine->trial, &spec));
+  if (!nf_trial_run(&engine->trial, &spec, nf_recipe_calls(recipe), outcome, &job->error))
     return false;
-
-  // A run that is bounded by a count must not depend on the clock, so its cost is estimated.
-  double cost =
-      board->cases ? (double)(nf_pace_weight(&job->pace, &spec) + 4096) : nf_now() - start;
-  nf_pace_charge(&job->pace, &spec, cost);
-  remember(&engine->hit, &recipe);
+  engine->seconds = board->cases ? nf_estimated_seconds(&job->pace, &spec) : nf_now() - start;
+  nf_pace_charge(&job->pace, &spec, engine->seconds);
+  remember(&engine->hit, recipe);
   for (int i = 0; i < outcome->failure_count; i++)
     report(engine, &spec, &outcome->failures[i]);
   nf_tally_count(&job->tally, &spec, outcome);
-  memcpy(map, engine->trial.lane.mailbox->reply.edges, NF_EDGE_BYTES);
-  note_features(&spec, map + NF_EDGE_BYTES);
   return !board->cases || job->tally.cases < board->cases;
+}
+
+// Returns whether it launched something that this campaign had not seen.
+static bool count_launches(nf_engine *engine) {
+  const uint32_t launches = engine->trial.reply->launches;
+  _Atomic uint8_t *seen =
+      &engine->board->launch_shapes[launches % sizeof engine->board->launch_shapes];
+  return launches && !*seen && !atomic_exchange(seen, 1);
+}
+
+static void fill_map(nf_engine *engine, const nf_spec *spec, uint8_t map[NF_MAP_BYTES]) {
+  const unsigned feedback = engine->board->feedback;
+  const nf_reply *reply = engine->trial.reply;
+  if (feedback & NF_FEEDBACK_EDGES && engine->board->subject.setup.device == NF_CPU)
+    memcpy(map, reply->edges, NF_EDGE_BYTES);
+  map[NF_MAP_CASE] = 1; // an engine refuses an input that reaches nothing
+  if (feedback & NF_FEEDBACK_CASE) {
+    map[NF_MAP_CASE + 1 + spec->op * NF_DTYPE_COUNT + spec->dtype] = 1;
+    map[NF_MAP_CASE + 64 + nf_bit_width(nf_view_length(&spec->view))] = 1;
+    map[NF_MAP_CASE + 128 + nf_view_needs(&spec->view) % 128] = 1;
+  }
+  if (feedback & NF_FEEDBACK_LAUNCHES && reply->launches)
+    map[NF_MAP_LAUNCHES + reply->launches % (NF_MAP_BYTES - NF_MAP_LAUNCHES)] = 1;
+}
+
+// A call that is far slower than its size explains may have compiled something. If the same shape
+// is then much faster, it did: the shape is kept until twice that time has gone into testing it.
+static bool reuse_shape(nf_engine *engine, nf_recipe recipe, const nf_spec *spec, nf_rng *rng) {
+  enum { DECLARED_LEAST = 32 };
+  const double first = engine->seconds;
+  const bool declared = engine->board->subject.compiles_per_shape;
+  if (!declared && first < 2e-3 + 200e-9 * (double)nf_pace_weight(&engine->job->pace, spec))
+    return true;
+  const int least = declared && nf_view_count(&spec->view) <= 1 << 20 ? DECLARED_LEAST : 0;
+  double spent = 0;
+  for (int i = 0; i < least || (spent < 2 * first && (i == 0 || engine->seconds < first / 4));
+       i++) {
+    if (engine->outcome.failure_count && engine->outcome.failures[0].slice < 0)
+      break; // the time went on a hang, or a new worker
+    nf_mutate_values(&recipe, rng);
+    engine->job->reused++;
+    if (!run_case(engine, &recipe))
+      return false;
+    spent += engine->seconds;
+  }
+  return true;
+}
+
+static bool search_thresholds(nf_engine *engine, nf_rng *rng) {
+  const nf_limits *limits = &engine->board->subject.limits;
+  nf_recipe probe;
+  nf_bisection *step = nf_thresholds_next(&engine->thresholds, limits, &engine->job->pace, &probe);
+  if (!step)
+    return true;
+  nf_mutate_values(&probe, rng);
+  if (!run_case(engine, &probe))
+    return false;
+  nf_thresholds_report(&engine->thresholds, step, &probe, engine->trial.reply->launches, limits,
+                       &engine->job->pace);
+  if (count_launches(engine))
+    nf_thresholds_begin(&engine->thresholds, &probe, limits);
+  return true;
+}
+
+static bool run_input(nf_engine *engine, const nf_recipe *recipe, uint8_t map[NF_MAP_BYTES]) {
+  nf_board *board = engine->board;
+  const nf_spec spec = nf_recipe_spec(recipe, &board->subject.limits);
+  if (!run_case(engine, recipe))
+    return false;
+  // An engine runs what it keeps again and again, so a large case must not seem worth keeping.
+  if (nf_pace_weight(&engine->job->pace, &spec) <= 1 << 20) {
+    fill_map(engine, &spec, map);
+    nf_queue_offer(&board->queue, engine->number, recipe, map);
+  }
+  const bool is_dear =
+      engine->job->reused > engine->job->tally.cases / 2; // each step would compile
+  if (count_launches(engine) && board->feedback & NF_FEEDBACK_LAUNCHES && !is_dear)
+    nf_thresholds_begin(&engine->thresholds, recipe, &board->subject.limits);
+  nf_rng rng = {recipe->scene.seed + ((uint64_t)engine->job->tally.cases << 32)};
+  return reuse_shape(engine, *recipe, &spec, &rng) && search_thresholds(engine, &rng);
+}
+
+bool nf_engine_run(nf_engine *engine, const uint8_t *data, size_t size, uint8_t map[NF_MAP_BYTES]) {
+  const nf_recipe recipe = nf_recipe_from_bytes(data, size);
+  engine->job->is_done = engine->job->is_done || !run_input(engine, &recipe, map);
+  return !engine->job->is_done;
 }

@@ -4,21 +4,23 @@
 #define NF_ENGINE_H
 
 #include "harness/campaign/board.h"
-
-// The feedback map: the target's edges, then features of the case.
-enum { NF_FEATURE_BYTES = 1024, NF_MAP_BYTES = NF_EDGE_BYTES + NF_FEATURE_BYTES };
+#include "harness/campaign/thresholds.h"
 
 typedef struct {
   nf_board *board;
+  int number;
   nf_job *job;
   nf_trial trial;
   nf_hit hit; // its recipes are the last few that ran
   nf_outcome outcome;
+  double seconds; // that the last case took
+  nf_thresholds thresholds;
 } nf_engine;
 
 // Uses the descriptors of board.h. False if it cannot start; the job's error says why.
 bool nf_engine_open(nf_engine *engine, int job);
-// False once the engine should end.
+// Runs the recipe, and marks what it reached in the map, which must be clear. It may run a few
+// cases of its own after that. False once the engine should end.
 bool nf_engine_run(nf_engine *engine, const uint8_t *data, size_t size, uint8_t map[NF_MAP_BYTES]);
 
 #endif

@@ -4,7 +4,15 @@
 
 #include "reference/dtype.h"
 
-enum { NF_SPECIAL_COUNT = 26 };
+// Places in the table.
+enum {
+  NF_WINNING_ONE = 1,
+  NF_LOSING_ONE,
+  NF_LOSING_INF = 9,
+  NF_LOSING_FINITE = 15,
+  NF_WINNING_SUBNORMAL,
+  NF_SPECIAL_COUNT = 26
+};
 
 // From the simplest on, for max. For min, every number but the zeros is mirrored. A dtype that
 // lacks one gives the nearest thing that it has.

@@ -35,9 +35,14 @@ static bool fuzz_one(nf_invocation *run, int which, double seconds) {
   nf_plan plan = {.seconds = seconds,
                   .cases = o->cases,
                   .seed = (uint64_t)o->seed,
-                  .jobs = o->jobs    ? (int)o->jobs
-                          : o->cases ? 1
-                                     : default_jobs(target),
+                  .jobs = (int)nf_max(o->jobs    ? o->jobs
+                                      : o->cases ? 1
+                                                 : default_jobs(target),
+                                      __builtin_popcount(o->engines)),
+                  .engines = o->engines ? o->engines : 1U << NF_LIBFUZZER,
+                  .feedback = o->has_feedback ? o->feedback : ~0U,
+                  .loads_queue = !(o->has_seed && o->cases), // that run must repeat
+                  .work = run->catalog.work,
                   .stop_on_first = o->stop_on_first,
                   .progress = show,
                   .context = &w};
@@ -53,7 +58,8 @@ bool nf_command_fuzz(nf_invocation *run) {
   uint32_t seed = 0;
   if (!o->has_seed && getrandom(&seed, sizeof seed, 0) > 0)
     o->seed = seed;
-  if (!nf_invocation_prepare(run, o->operands.count))
+  if (!nf_invocation_prepare(run, o->operands.count) ||
+      !nf_catalog_work(&run->catalog, &run->error))
     return false;
   int usable = 0;
   for (int i = 0; i < run->catalog.count; i++)

@@ -36,6 +36,8 @@ typedef enum {
   TIME,
   CASES,
   JOBS,
+  ENGINE,
+  FEEDBACK,
   SEED,
   STOP,
   TIMEOUT,
@@ -67,6 +69,8 @@ static const struct {
               "such as 90s, 20m or 8h (fuzz: 30s over all targets; minimize: 5m)"},
     [CASES] = {"cases", "N", FUZZ, "stop each target after N cases; with --seed, a repeatable run"},
     [JOBS] = {"jobs", "N", FUZZ, "engines at once (from the core count; 1 with --cases)"},
+    [ENGINE] = {"engine", "NAME,...", FUZZ, "libfuzzer (the default), afl, or both in turn"},
+    [FEEDBACK] = {"feedback", "KIND,...", FUZZ, "edges, case, launches (all by default), or none"},
     [SEED] = {"seed", "N", FUZZ, "default: a new one, which is printed"},
     [STOP] = {"stop-on-first", NULL, FUZZ, "stop at the first new finding"},
     [TIMEOUT] = {"timeout", "DURATION", TESTING,
@@ -125,6 +129,14 @@ static bool add_to_set(const nf_vocabulary *words, const char *text, unsigned *s
   return ok;
 }
 
+// In the order of nf_engine_kind, and of NF_FEEDBACK_*.
+static bool parse_engine(const char *text, int *member, nf_error *error) {
+  return nf_choose(text, (const char *const[]){"libfuzzer", "afl", NULL}, member, error);
+}
+static bool parse_feedback(const char *text, int *member, nf_error *error) {
+  return nf_choose(text, (const char *const[]){"edges", "case", "launches", NULL}, member, error);
+}
+
 static bool apply(nf_options *o, option which, const char *value, nf_error *error) {
   nf_choices *c = &o->choices;
   int device;
@@ -155,6 +167,12 @@ static bool apply(nf_options *o, option which, const char *value, nf_error *erro
     return parse_integer(value, 1, NF_HUGE, &o->cases, error);
   case JOBS:
     return parse_integer(value, 1, NF_MAX_LANES, &o->jobs, error);
+  case ENGINE:
+    return add_to_set(&(nf_vocabulary){NULL, parse_engine}, value, &o->engines, error);
+  case FEEDBACK:
+    o->has_feedback = true;
+    return strcmp(value, "none") == 0 ||
+           add_to_set(&(nf_vocabulary){NULL, parse_feedback}, value, &o->feedback, error);
   case SEED:
     o->has_seed = true;
     return parse_integer(value, 0, INT64_MAX, &o->seed, error);

@@ -11,9 +11,10 @@ typedef struct {
   nf_words operands, known;
   nf_choices choices;
   const char *out;
+  unsigned engines, feedback;
   double time;
   int64_t cases, seed, jobs;
-  bool has_seed, json, help, version, stop_on_first;
+  bool has_seed, has_feedback, json, help, version, stop_on_first;
 } nf_options;
 
 // `json` and `help` are set even where the rest is wrong.

@@ -77,6 +77,9 @@ static bool prepare(nf_invocation *run, library *l) {
     dtypes |= 1U << nf_case_input(l->cases[i])->spec.dtype;
   }
   if (nf_names_function(o->operands.items[0])) {
+    if (!o->choices.ops && __builtin_popcount(ops) > 1)
+      return nf_bad_input(&run->error,
+                          "the cases have several ops; say with --op which one the function does");
     if (!o->choices.ops)
       o->choices.ops = ops;
     if (!o->choices.dtypes && __builtin_popcount(dtypes) == 1)

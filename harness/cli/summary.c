@@ -36,6 +36,23 @@ static const char *shortfall(const nf_invocation *run, int i) {
   return tested ? NULL : "no slice was judged";
 }
 
+// What the target takes, and the run did not get to.
+static void print_gaps(FILE *out, const nf_limits *limits, const nf_tally *t) {
+  const struct {
+    const nf_vocabulary *words;
+    unsigned set;
+  } gaps[] = {{&nf_op_words, limits->ops & ~t->ops},
+              {&nf_dtype_words, limits->dtypes & ~t->dtypes},
+              {&layout_words, limits->takes & ~t->layouts & ((NF_TAKES_EMPTY << 1) - 1)}};
+  bool any = false;
+  for (int i = 0; i < NF_COUNT(gaps); i++) {
+    fputs(!gaps[i].set ? "" : any ? "; " : "  untested  ", out);
+    nf_set_print(out, gaps[i].words, gaps[i].set);
+    any |= gaps[i].set != 0;
+  }
+  fputs(any ? "\n" : "", out);
+}
+
 static void print_target(FILE *out, const nf_testee *target, const nf_campaign_result *result) {
   const nf_tally *t = &result->tally;
   nf_put_line(out, target->name);
@@ -51,6 +68,16 @@ static void print_target(FILE *out, const nf_testee *target, const nf_campaign_r
     fprintf(out, "\n            lengths up to %" PRId64 ", rows up to %" PRId64 "\n", t->longest,
             t->most_rows);
   }
+  if (result->launch_shapes)
+    fprintf(out, "            %d launch shape%s, %d threshold%s between them\n",
+            result->launch_shapes, result->launch_shapes == 1 ? "" : "s", result->thresholds,
+            result->thresholds == 1 ? "" : "s");
+  else if (t->judged && result->seconds > 0 && target->subject.setup.device != NF_CPU)
+    fputs("            launch shapes not seen: CUPTI is missing, in use or turned off\n", out);
+  if (result->reused > t->cases / 2)
+    fputs("            a new shape is slow here, so each had many sets of values\n", out);
+  if (result->seconds > 0)
+    print_gaps(out, &target->subject.limits, t);
   for (int i = 0; i < NF_COUNT(t->skips) && t->skips[i].slices; i++)
     fprintf(out, "  %-9s %" PRId64 " slice%s: %s\n", i ? "" : "skipped", t->skips[i].slices,
             t->skips[i].slices == 1 ? "" : "s", t->skips[i].reason);
@@ -67,14 +94,17 @@ static json_t *target_to_json(const nf_invocation *run, int i) {
   for (int k = 0; k < NF_COUNT(t->skips) && t->skips[k].slices; k++)
     json_object_set_new(skips, t->skips[k].reason, json_integer(t->skips[k].slices));
   return json_pack(
-      "{so so sI sI sI so so si s{so so so sI sI}}", "name", nf_json_string(target->name), "device",
-      nf_json_string(target->device ? target->device : ""), "cases", (json_int_t)t->cases, "judged",
-      (json_int_t)t->judged, "skipped", (json_int_t)t->skipped, "skips", skips, "error",
-      error ? nf_json_string(error) : json_null(), "unexamined", run->results[i].unexamined,
-      "covered", "ops", nf_set_to_json(&nf_op_words, t->ops), "dtypes",
-      nf_set_to_json(&nf_dtype_words, t->dtypes), "layouts",
-      nf_set_to_json(&layout_words, t->layouts), "length", (json_int_t)t->longest, "rows",
-      (json_int_t)t->most_rows);
+      "{so so sI sI sI so so si sf sI sI s{si si so so so sI sI}}", "name",
+      nf_json_string(target->name), "device", nf_json_string(target->device ? target->device : ""),
+      "cases", (json_int_t)t->cases, "judged", (json_int_t)t->judged, "skipped",
+      (json_int_t)t->skipped, "skips", skips, "error", error ? nf_json_string(error) : json_null(),
+      "unexamined", run->results[i].unexamined, "seconds",
+      round(run->results[i].seconds * 1e3) / 1e3, "imported", (json_int_t)run->results[i].imported,
+      "reused", (json_int_t)run->results[i].reused, "covered", "launch_shapes",
+      run->results[i].launch_shapes, "thresholds", run->results[i].thresholds, "ops",
+      nf_set_to_json(&nf_op_words, t->ops), "dtypes", nf_set_to_json(&nf_dtype_words, t->dtypes),
+      "layouts", nf_set_to_json(&layout_words, t->layouts), "length", (json_int_t)t->longest,
+      "rows", (json_int_t)t->most_rows);
 }
 
 static char *to_json(const nf_invocation *run, const char *error) {

@@ -17,14 +17,19 @@ typedef struct {
   nf_witness witness;
   nf_traits traits;
   nf_rate rate;
-  double seconds;       // to the first hit
-  unsigned ops, dtypes; // of all that was merged into it
-  nf_words inputs;      // the replayed files that show it
+  double seconds;              // to the first hit
+  unsigned kinds, ops, dtypes; // of all that was merged into it
+  nf_words inputs;             // the replayed files that show it
   const nf_known_entry *known;
   char *folder;
   const char *repro; // its file's name
   char *repro_command;
 } nf_finding;
+
+static inline bool nf_finding_has_grown(const nf_finding *f) {
+  return __builtin_popcount(f->kinds) + __builtin_popcount(f->ops) + __builtin_popcount(f->dtypes) >
+         3;
+}
 
 typedef struct {
   const char *out; // the campaign folder

@@ -9,6 +9,9 @@
 #include <math.h>
 #include <sys/utsname.h>
 
+static const char *kind_name(int member) { return nf_kinds[member].name; }
+static const nf_vocabulary kind_words = {kind_name, NULL};
+
 // Takes over `text`. Its further lines are indented to match.
 static void put_field(FILE *out, const char *label, char *text) {
   char *rest = NULL;
@@ -45,15 +48,17 @@ static void put_failure(FILE *out, const nf_finding *f) {
     put_field(out, "rate", nf_sprintf("seen once, and in none of %d further calls", f->rate.runs));
   else if (f->rate.failures < f->rate.runs)
     put_field(out, "rate", nf_sprintf("fails in %d of %d calls", f->rate.failures, f->rate.runs));
-  if (input->spec.schedule && f->target->subject.on_runner && w->is_minimal)
+  if (w->is_racy)
     put_field(out, "schedule",
               nf_sprintf("%" PRIu32 ": it depends on the order of threads, or on undefined memory",
                          input->spec.schedule));
-  if (f->ops != 1U << f->traits.op || f->dtypes != 1U << f->traits.dtype) {
+  if (nf_finding_has_grown(f)) {
     nf_text seen;
     nf_set_print(nf_text_open(&seen), &nf_op_words, f->ops);
-    fputs(" and ", seen.out);
+    fputs("; ", seen.out);
     nf_set_print(seen.out, &nf_dtype_words, f->dtypes);
+    fputs("; ", seen.out);
+    nf_set_print(seen.out, &kind_words, f->kinds);
     put_field(out, "seen with", nf_text_close(&seen));
   }
 }
@@ -192,6 +197,7 @@ json_t *nf_finding_to_json(const nf_finding *f) {
       round(f->seconds * 1e4) / 1e4, "minimized", w->is_minimal, "ops",
       nf_set_to_json(&nf_op_words, f->ops), "dtypes", nf_set_to_json(&nf_dtype_words, f->dtypes),
       "rate", "failures", f->rate.failures, "runs", f->rate.runs, "inputs", inputs);
+  json_object_set_new(object, "kinds", nf_set_to_json(&kind_words, f->kinds));
   set_text(object, "input", nf_describe_input(input, w->failure.slice));
   set_text(object, "expected", nf_describe_expected(w, &f->target->subject.contract));
   set_text(object, "got", nf_describe_got(w));

@@ -2,6 +2,8 @@
 
 #include "harness/base/process.h"
 
+#include <math.h>
+
 typedef struct {
   bool with_history, cold, many_times;
 } attempt;
@@ -64,16 +66,6 @@ static bool confirm(nf_trial *trial, nf_witness *w, bool cold, nf_rate *rate, nf
   return true;
 }
 
-static bool minimize(const nf_triage *t, nf_witness *w, bool cold, nf_error *error) {
-  const double timeout = t->target->subject.setup.timeout;
-  // Each step of shrinking a hang waits out the clock. The confirmation has the full time.
-  if (w->failure.verdict.kind == NF_HANG)
-    t->trial->timeout = timeout < short_timeout ? timeout : short_timeout;
-  bool ok = nf_minimize(t->trial, w, cold, t->budget, error);
-  t->trial->timeout = 0;
-  return ok;
-}
-
 // Failures that come and go, or need earlier calls, are slow to minimize, and end at another case
 // each time. One new finding stands for all those with its verdict.
 static bool has_elusive_twin(const nf_triage *t, const nf_witness *w) {
@@ -92,14 +84,18 @@ static bool try_attempt(const nf_triage *t, nf_witness *w, attempt how, double s
   bool fails = false;
   while (!how.with_history && w->c.before)
     nf_case_drop_before(&w->c, 0);
+  // Each run of a hang waits out the clock. Only the confirmation has the full time.
+  if (w->failure.verdict.kind == NF_HANG)
+    t->trial->timeout = fmin(t->target->subject.setup.timeout, short_timeout);
   if (how.many_times ? !rerun_many_times(t->trial, w, &fails, calls, error)
                      : !rerun(t->trial, w, how.cold, &fails, calls, error))
     return false;
   *done = fails && (how.cold || how.many_times) && has_elusive_twin(t, w);
   if (!fails || *done)
     return true;
-  if (!minimize(t, w, how.cold, error))
+  if (!nf_minimize(t->trial, w, how.cold, t->budget, error))
     return false;
+  t->trial->timeout = 0;
   *done = nf_findings_merge(t->findings, t->target, w) != NULL;
   nf_rate rate;
   if (*done || !confirm(t->trial, w, how.cold, &rate, error))
@@ -132,6 +128,7 @@ bool nf_triage_run(const nf_triage *t, nf_witness *seen, bool doubtful, double s
     *w = *seen;
     w->c = nf_case_copy(&seen->c);
     ok = try_attempt(t, w, attempts[i], seconds, &done, &calls, error);
+    t->trial->timeout = 0;
   }
   if (!done && !doubtful && (ok || error->status == NF_EXIT_CANNOT_TEST)) {
     nf_error *unreported = nf_alloc(sizeof *unreported);

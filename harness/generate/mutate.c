@@ -29,18 +29,9 @@ static void draw_layout(nf_recipe *recipe, nf_rng *rng) {
   recipe->layout_seed = seed_or_zero(rng, 3);
 }
 
-// A long slice is dear, and is there for what happens far along it.
 static void draw_values(nf_recipe *recipe, nf_rng *rng) {
   int64_t length = nf_max((int64_t)recipe->length, 1);
   recipe->scene = nf_draw_scene(rng, length);
-  if (length > 1 << 20 && !nf_one_in(rng, 3)) {
-    nf_scene *scene = &recipe->scene;
-    scene->background = nf_one_in(rng, 2) ? NF_FLAT : NF_RANDOM;
-    scene->plant_count = (uint8_t)nf_max(scene->plant_count, 1);
-    scene->plants[0] =
-        (nf_plant){nf_one_in(rng, 4) ? NF_A_NAN : NF_WINNER, (uint8_t)nf_random(rng), NF_FROM_END,
-                   .distance = (uint32_t)nf_below_log(rng, nf_one_in(rng, 2) ? 4 : length / 16)};
-  }
   if (length > 1 << 25) // or it could not be kept as a case
     recipe->scene.background = recipe->scene.background == NF_SPECIAL ? NF_SPECIAL : NF_FLAT;
 }
@@ -99,6 +90,32 @@ static void change_one_part(nf_recipe *recipe, const nf_limits *limits, nf_rng *
   }
 }
 
+void nf_mutate_values(nf_recipe *recipe, nf_rng *rng) {
+  draw_values(recipe, rng);
+  draw_variety(recipe, rng);
+}
+
+// At, just below or just past a threshold, if one that is drawn is of this size class.
+static void move_to_threshold(nf_recipe *recipe, int due, const nf_limits *limits,
+                              const nf_pace *pace, nf_rng *rng) {
+  for (int tries = 0; tries < 4; tries++) {
+    const nf_threshold *t =
+        &pace->thresholds[nf_below(rng, nf_min(pace->threshold_count, NF_MOST_THRESHOLDS))];
+    const int64_t off = nf_one_in(rng, 3) ? -1 - nf_below_log(rng, 4) : nf_below_log(rng, 64);
+    nf_recipe moved = *recipe;
+    moved.op = t->op;
+    moved.dtype = t->dtype;
+    moved.length =
+        (uint64_t)nf_max((int64_t)t->length + (t->in_rows ? 0 : off * limits->length.step), 1);
+    moved.rows = (uint32_t)nf_max(t->rows + (t->in_rows ? off : 0), 1);
+    const nf_spec spec = nf_recipe_spec(&moved, limits);
+    if (nf_size_class(pace, &spec) == due) {
+      *recipe = moved;
+      return;
+    }
+  }
+}
+
 void nf_mutate(nf_recipe *recipe, const nf_limits *limits, const nf_pace *pace, nf_rng *rng) {
   const int due = nf_class_due(pace, limits);
   nf_spec spec = nf_recipe_spec(recipe, limits);
@@ -117,10 +134,10 @@ void nf_mutate(nf_recipe *recipe, const nf_limits *limits, const nf_pace *pace, 
   }
   if (anew || nf_size_class(pace, &spec) != due)
     nf_draw_shape(recipe, due, limits, pace, rng);
-  if (anew) {
-    draw_values(recipe, rng);
-    draw_variety(recipe, rng);
-  }
+  if (anew && pace->threshold_count && nf_one_in(rng, 4))
+    move_to_threshold(recipe, due, limits, pace, rng);
+  if (anew)
+    nf_mutate_values(recipe, rng);
   draw_call(recipe, rng);
 }
 

@@ -47,7 +47,7 @@ typedef struct {
   uint32_t extra; // further copies, to fill a lane, a tile or a prefix
 } nf_plant;
 
-enum { NF_MAX_PLANTS = 4 };
+enum { NF_MAX_PLANTS = 4, NF_LONG_SLICE = 1 << 18 };
 
 typedef struct {
   uint8_t background;

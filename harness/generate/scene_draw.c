@@ -82,7 +82,23 @@ nf_plant nf_draw_plant(nf_rng *rng, int64_t length, bool is_first) {
   return plant;
 }
 
+// Whatever else a kernel gets wrong about a shape, it mostly shows as an element lost at an end.
+static nf_scene draw_edge_scene(nf_rng *rng, int64_t length) {
+  nf_scene scene = {.plant_count = 1};
+  nf_draw_background(rng, &scene);
+  scene.background = nf_one_in(rng, 2) ? NF_FLAT : NF_RANDOM;
+  scene.plants[0] =
+      (nf_plant){nf_one_in(rng, 3) ? NF_A_NAN : NF_WINNER, (uint8_t)nf_random(rng),
+                 nf_one_in(rng, length > NF_LONG_SLICE ? 8 : 4) ? NF_FROM_START : NF_FROM_END};
+  if (nf_one_in(rng, 2))
+    scene.plants[0].distance = (uint32_t)nf_below_log(rng, nf_max(length / 16, 4));
+  return scene;
+}
+
 nf_scene nf_draw_scene(nf_rng *rng, int64_t length) {
+  // A long slice is dear, and is there for what happens far along it.
+  if (length > NF_LONG_SLICE ? !nf_one_in(rng, 3) : nf_one_in(rng, 4))
+    return draw_edge_scene(rng, length);
   static const uint8_t counts[NF_MAX_PLANTS + 1] = {3, 10, 10, 3, 1};
   nf_scene scene = {.plant_count = (uint8_t)nf_draw_weighted(rng, counts, NF_COUNT(counts))};
   nf_draw_background(rng, &scene);

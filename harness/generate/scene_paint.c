@@ -18,7 +18,7 @@ static nf_bits special(const nf_canvas *c, uint64_t which) {
 
 static int64_t level_key(const nf_canvas *c, uint8_t level, nf_rng *rng) {
   int64_t largest = (int64_t)nf_largest(c->format), binade = (int64_t)nf_least_normal(c->format);
-  int64_t one = to_key(c, special(c, 1)), sign = level & 1 ? -1 : 1;
+  int64_t one = to_key(c, special(c, NF_WINNING_ONE)), sign = level & 1 ? -1 : 1;
   switch (level / 2 % 8) {
   case 0:
     return 0;
@@ -46,8 +46,9 @@ __attribute__((always_inline)) static inline void paint_numbers(int size, nf_can
   if (kind == NF_RANDOM) {
     int shift = __builtin_clzll(range);
     for (int64_t i = 0; i < count; i++) {
-      uint64_t z = state + (uint64_t)i * 0x9e3779b97f4a7c15;
-      uint64_t below = ((z ^ (z >> 29)) * 0xbf58476d1ce4e5b9) >> 1 >> shift;
+      uint32_t z = ((uint32_t)state + (uint32_t)i) * 0x9e3779b1;
+      z = (z ^ (z >> 15)) * 0x85ebca6b;
+      uint64_t below = ((uint64_t)z << 32 | (z ^ (z >> 13))) >> 1 >> shift;
       nf_store(size, slice, i, from_key(&c, top - (int64_t)below));
     }
     return;
@@ -61,16 +62,18 @@ __attribute__((always_inline)) static inline void paint_numbers(int size, nf_can
   }
 }
 
-static void paint_pattern(const nf_scene *scene, const nf_canvas *c, nf_background kind,
-                          int64_t top, nf_rng *rng, int64_t count, void *slice) {
+NF_VECTORIZED static void paint_pattern(const nf_scene *scene, const nf_canvas *c,
+                                        nf_background kind, int64_t top, nf_rng *rng, int64_t count,
+                                        void *slice) {
   const nf_format *f = c->format;
   if (kind == NF_NOISE || kind == NF_MIXED || kind == NF_ZEROS) {
     nf_bits few[4] = {0, f->sign, 0, f->sign};
     for (int i = 0; kind == NF_MIXED && i < NF_COUNT(few); i++)
       few[i] = i < 2 || scene->spread & 1 ? special(c, nf_random(rng)) : few[i - 2];
-    for (int64_t i = 0; i < count; i++) {
-      uint64_t r = nf_random(rng);
-      nf_store(f->size, slice, i, kind == NF_NOISE ? r : few[r % 4]);
+    const int size = f->size;
+    for (uint64_t i = 0, r = 0; i < (uint64_t)count; i++, r >>= 2) {
+      r = kind == NF_NOISE || i % 32 == 0 ? nf_random(rng) : r;
+      nf_store(size, slice, (int64_t)i, kind == NF_NOISE ? r : few[r % 4]);
     }
     return;
   }

@@ -30,10 +30,18 @@ int nf_size_class(const nf_pace *pace, const nf_spec *spec) {
   return class_of(nf_pace_weight(pace, spec));
 }
 
-void nf_pace_charge(nf_pace *pace, const nf_spec *spec, double cost) {
+void nf_pace_charge(nf_pace *pace, const nf_spec *spec, double seconds) {
   int k = nf_size_class(pace, spec);
-  pace->spent[k] += cost;
+  pace->spent[k] += seconds;
   pace->cases[k]++;
+}
+
+bool nf_pace_affords(const nf_pace *pace, const nf_spec *spec) {
+  const int k = nf_size_class(pace, spec);
+  double total = 0;
+  for (int i = 0; i < NF_SIZE_CLASSES; i++)
+    total += pace->spent[i];
+  return k < FIRST_OF_LARGEST && pace->spent[k] <= total * classes[k].share;
 }
 
 // The class of the smallest or the largest call that the limits allow.
@@ -73,7 +81,7 @@ static int64_t draw_size(nf_rng *rng, int64_t least, int64_t most) {
   if (most <= least)
     return least;
   int64_t span = most - least + 1, size;
-  switch (nf_below(rng, 10)) {
+  switch (nf_below(rng, 11)) {
   case 0:
   case 1:
     return least + nf_below(rng, nf_min(span, 70));
@@ -83,6 +91,11 @@ static int64_t draw_size(nf_rng *rng, int64_t least, int64_t most) {
   case 4:
   case 5:
     return least + (least > 4096 ? nf_below(rng, nf_min(span, least)) : nf_below_log(rng, span));
+  case 6: // any number of warps
+    size =
+        32 * (least / 32 + 1 + nf_below(rng, nf_min(span / 32 + 1, nf_one_in(rng, 2) ? 32 : 256)));
+    size += nf_one_in(rng, 3) ? 2 * nf_below(rng, 2) - 1 : 0;
+    return nf_min(size, most);
   default: { // some tiles, and perhaps a little more or less
     int64_t tile = nf_draw_tile(rng, most), first = nf_max((least + tile - 1) / tile, 1);
     size = tile * (first + nf_below_log(rng, nf_max(most / tile - first + 1, 1)));
@@ -103,14 +116,14 @@ void nf_draw_shape(nf_recipe *recipe, int size_class, const nf_limits *limits, c
                 least_length = nf_max(limits->length.min, 1);
   const int64_t longest = nf_min(limits->length.max, most / least_rows);
   // The weight comes from one long axis, from very many short slices, or from both.
-  static const uint8_t ways[][3] = {{1, 0, 5}, {6, 2, 2}};
+  static const uint8_t ways[][3] = {{1, 0, 5}, {5, 2, 3}};
   int way = nf_draw_weighted(rng, ways[size_class >= 2], 3);
   if (limits->rows.max <= above / (longest + pace->row_weight) + 1 || limits->rows.max <= 64)
     way = nf_one_in(rng, 2) && size_class < 2 ? 2 : 0;
-  int64_t length = way == 0 && longest > above
-                       ? draw_size(rng, nf_max(above + 1, least_length), longest)
-                   : way == 1 ? draw_size(rng, least_length, nf_min(longest, 64))
-                              : draw_size(rng, least_length, longest);
+  int64_t length =
+      way == 0 && longest > above ? draw_size(rng, nf_max(above + 1, least_length), longest)
+      : way == 1 ? draw_size(rng, least_length, nf_min(longest, nf_one_in(rng, 2) ? 8 : 128))
+                 : draw_size(rng, least_length, longest);
   length = nf_range_clamp(limits->length, length);
   const int64_t each = length + pace->row_weight;
   int64_t fewest = nf_max(length > above ? 1 : (above + pace->row_weight) / each + 1, least_rows);

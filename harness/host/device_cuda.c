@@ -115,6 +115,11 @@ static bool open_cuda(int ordinal, nf_error *error) {
   if (!problem && ((result = cu.init(0)) || (result = cu.get(&device, ordinal)) ||
                    (result = cu.retain(&context, device)) || (result = cu.set_current(context))))
     problem = describe(result);
+  // Small allocations share a block, which the driver wipes once all of them are freed. Holding
+  // one lets a target find its scratch memory as it left it, as it would in a real program.
+  char *held;
+  if (!problem)
+    cu.allocate(&held, 256);
   return !problem || nf_cannot_test(error, "cannot open cuda:%d: %s", ordinal, problem);
 }
 

@@ -49,6 +49,11 @@ static nf_target read_target(const nf_plugin *plugin, uint32_t i) {
   return target;
 }
 
+nf_module nf_module_of(const nf_plugin *plugin, uint32_t which) {
+  return (nf_module){NF_ENTRY_PLUGIN, NF_CPU, read_target(plugin, which),
+                     original_target(plugin, which)};
+}
+
 bool nf_module_load(nf_module *module, const nf_host_setup *setup, nf_error *error) {
   *module = (nf_module){.kind = setup->entry_kind, .device = setup->device};
   if (setup->entry_kind != NF_ENTRY_PLUGIN) {
@@ -57,8 +62,8 @@ bool nf_module_load(nf_module *module, const nf_host_setup *setup, nf_error *err
   }
   const nf_plugin *plugin = find_plugin(setup->module, error);
   for (uint32_t i = 0; plugin && i < plugin->count; i++) {
-    module->target = read_target(plugin, i);
-    module->original = original_target(plugin, i);
+    *module = nf_module_of(plugin, i);
+    module->device = setup->device;
     if (module->target.name && strcmp(module->target.name, setup->entry) == 0)
       return true;
   }
@@ -123,6 +128,13 @@ nf_status nf_module_call(const nf_module *module, const nf_spec *spec, char *mem
   return cuda_error == CUDA_OUT_OF_MEMORY ? NF_OUT_OF_MEMORY : NF_OK;
 }
 
+nf_ending nf_ending_of(nf_status status) {
+  return status == NF_OK              ? NF_ENDED_OK
+         : status == NF_UNSUPPORTED   ? NF_ENDED_UNSUPPORTED
+         : status == NF_OUT_OF_MEMORY ? NF_ENDED_OUT_OF_MEMORY
+                                      : NF_ENDED_ERROR;
+}
+
 static void put_text(json_t *object, const char *key, const char *text) {
   if (text)
     json_object_set_new(object, key, nf_json_string(text));
@@ -130,8 +142,12 @@ static void put_text(json_t *object, const char *key, const char *text) {
 
 json_t *nf_module_describe(const char *path, nf_error *error) {
   const nf_plugin *plugin = find_plugin(path, error);
-  json_t *targets = plugin ? json_array() : NULL;
-  for (uint32_t i = 0; plugin && i < plugin->count; i++) {
+  return plugin ? nf_plugin_describe(plugin, error) : NULL;
+}
+
+json_t *nf_plugin_describe(const nf_plugin *plugin, nf_error *error) {
+  json_t *targets = json_array();
+  for (uint32_t i = 0; i < plugin->count; i++) {
     const nf_target t = read_target(plugin, i);
     if (!t.name || !t.reduce || !(t.ops & NF_ALL_OPS) || !(t.dtypes & NF_ALL_DTYPES)) {
       nf_error_set(error, NF_EXIT_BAD_INPUT, "target %u needs a name, reduce, ops and dtypes", i);

@@ -28,6 +28,8 @@ typedef struct {
   int device; // NF_CPU, or a CUDA ordinal
   double timeout;
   int64_t max_bytes;
+  char toolkit[PATH_MAX]; // where to look for CUPTI first
+  bool watches_launches;
 } nf_host_setup;
 
 // Byte offsets in a lane. The outputs come first, and end at `input_pad`.
@@ -68,8 +70,10 @@ typedef struct {
 typedef struct {
   nf_ending ending;
   bool input_changed;
+  bool is_in_doubt; // a failure may be the CPU runner's, as the message says
   bool had_company; // other lanes had calls in flight when the worker died
   char message[NF_MESSAGE_BYTES];
+  uint32_t launches; // a hash of the kernels launched and their rough shapes; 0 if none was seen
   uint8_t edges[NF_EDGE_BYTES];
 } nf_reply;
 

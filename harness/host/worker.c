@@ -4,6 +4,7 @@
 #include "harness/base/text.h"
 #include "harness/host/device.h"
 #include "harness/host/edges.h"
+#include "harness/host/launches.h"
 #include "harness/host/module.h"
 #include "harness/runner/include/runner/runner.h"
 
@@ -71,9 +72,6 @@ static nf_status call_target(lane *l, const nf_request *request, const nf_frame 
 }
 
 static void serve_call(lane *l) {
-  static const nf_ending endings[] = {[NF_OK] = NF_ENDED_OK,
-                                      [NF_UNSUPPORTED] = NF_ENDED_UNSUPPORTED,
-                                      [NF_OUT_OF_MEMORY] = NF_ENDED_OUT_OF_MEMORY};
   const nf_device *device = l->worker->device;
   const nf_request request = l->mailbox->request;
   const nf_frame frame = nf_frame_of(&request.spec);
@@ -87,13 +85,16 @@ static void serve_call(lane *l) {
   }
   if (device == &nf_cpu_device)
     nf_runner_seed(request.spec.schedule);
-  unsigned status = call_target(l, &request, &frame);
-  reply->ending = status < (unsigned)NF_COUNT(endings) ? endings[status] : NF_ENDED_ERROR;
+  reply->ending = nf_ending_of(call_target(l, &request, &frame));
   if (request.check_input)
     require(l, device->differs(&l->space, frame.input_pad, frame.size - frame.input_pad,
                                &reply->input_changed));
+  reply->launches = nf_launches_take();
   if (device == &nf_cpu_device)
     nf_edges_collect(reply->edges);
+  const char *doubt = nf_runner_doubt(&reply->is_in_doubt);
+  if (doubt && (reply->is_in_doubt || reply->ending == NF_ENDED_OK))
+    nf_copy_text(reply->message, NF_MESSAGE_BYTES, doubt);
 }
 
 static void *serve_lane(void *argument) {
@@ -121,8 +122,11 @@ _Noreturn void nf_worker_run(nf_host_memory *memory, int fd) {
   nf_error *error = &memory->error;
   w.device = setup->device == NF_CPU ? &nf_cpu_device : &nf_cuda_device;
   runner_mailbox = &memory->mailboxes[0];
-  nf_runner_set_hooks((nf_runner_hooks){runner_stopped, runner_progressed});
+  nf_runner_set_hooks(
+      (nf_runner_hooks){runner_stopped, runner_progressed, nf_launches_from_runner});
   bool ok = w.device->open(setup->device, error) && nf_module_load(&w.module, setup, error);
+  if (ok && setup->watches_launches && setup->device != NF_CPU)
+    nf_launches_subscribe(setup->toolkit);
   w.is_concurrent = w.module.target.flags & NF_CONCURRENT;
   for (int i = 0; ok && i < memory->lanes; i++) {
     nf_space space = {.shared_bytes = nf_lane_bytes(setup)};

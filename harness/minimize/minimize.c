@@ -107,13 +107,13 @@ bool nf_shrink_try(nf_shrink *s, nf_input proposal) {
   return taken;
 }
 
-bool nf_shrink_passes(nf_shrink *s, nf_input proposal) {
-  bool passes = prepare(s, &proposal);
+const nf_outcome *nf_shrink_run(nf_shrink *s, nf_input proposal) {
+  bool ok = prepare(s, &proposal);
   nf_case c = s->best->c;
   c.calls[s->which] = proposal;
-  passes = passes && run(s, &c) && s->outcome.judged > 0 && s->outcome.failure_count == 0;
+  ok = ok && run(s, &c);
   nf_input_free(&proposal);
-  return passes;
+  return ok ? &s->outcome : NULL;
 }
 
 static bool try_case(nf_shrink *s, nf_case proposal) {
@@ -144,6 +144,19 @@ static void shrink_schedule(nf_shrink *s) {
     nf_input proposal = nf_input_copy(nf_shrink_input(s));
     proposal.spec.schedule = seed;
     nf_shrink_try(s, proposal);
+  }
+}
+
+static void look_for_race(nf_shrink *s) {
+  const nf_failure *failure = &s->best->failure;
+  for (uint32_t k = 1;
+       k < 8 && s->trial->subject->on_runner && failure->slice >= 0 && !s->best->is_racy; k++) {
+    nf_input other = nf_input_copy(nf_shrink_input(s));
+    other.spec.schedule += k;
+    const nf_outcome *outcome = nf_shrink_run(s, other);
+    const nf_failure *again = outcome ? nf_outcome_find(outcome, failure->verdict) : NULL;
+    s->best->is_racy =
+        outcome && (!again || memcmp(&again->got, &failure->got, sizeof again->got) != 0);
   }
 }
 
@@ -187,6 +200,9 @@ bool nf_minimize(nf_trial *trial, nf_witness *witness, bool cold, double seconds
   for (int i = 0; i <= witness->c.before; i++)
     nf_input_refill(&witness->c.calls[i]);
   nf_state_boundary(&s);
+  nf_find_plain_form(&s);
+  if (nf_view_count(&nf_shrink_input(&s)->spec.view) <= 1 << 20)
+    look_for_race(&s);
   free(s.rejected);
   return !s.broken;
 }

@@ -11,6 +11,11 @@ typedef struct {
   char message[NF_MESSAGE_BYTES];
   bool is_minimal;    // no step helped, as opposed to the time running out
   char boundary[160]; // the smaller sizes that were run and passed, or empty
+  // Set if it also fails with plainer values in the same places, and then with which verdict and
+  // which special values still there. Failures of one fault tend to meet in that.
+  nf_verdict plain_verdict;
+  unsigned plain_classes;
+  bool is_racy; // on the CPU runner, another schedule gives another result
 } nf_witness;
 
 // `cold` makes every attempt in a fresh worker, for a failure that depends on earlier calls.

@@ -31,13 +31,14 @@ static inline int64_t nf_shrink_slice(const nf_shrink *s) {
 
 // Each of these takes over the proposal. Pointers into the current input do not outlive success.
 bool nf_shrink_try(nf_shrink *s, nf_input proposal);
-// Whether the case, with this input in its place, is judged and has no failure at all.
-bool nf_shrink_passes(nf_shrink *s, nf_input proposal);
+// Runs the case with this input in its place, and takes no step. NULL if it was not run.
+const nf_outcome *nf_shrink_run(nf_shrink *s, nf_input proposal);
 
 // shrink_values.c
 void nf_shrink_to_essentials(nf_shrink *s);
 void nf_shrink_values(nf_shrink *s);
 void nf_shrink_positions(nf_shrink *s);
+void nf_find_plain_form(nf_shrink *s);
 // The place of a value in the table of specials; others come after all of them.
 int nf_value_cost(const nf_spec *spec, nf_bits x);
 

@@ -225,8 +225,10 @@ void nf_shrink_sizes(nf_shrink *s, bool every_length) {
 static bool passes_at(nf_shrink *s, int axis, int64_t size) {
   const axis_plan plan = plan_axis(s, axis);
   bool passes = size > 0 && is_allowed(s, axis, size);
-  for (placement how = 0; passes && how < placements(&plan); how++)
-    passes = nf_shrink_passes(s, resized(nf_shrink_input(s), &plan, size, how));
+  for (placement how = 0; passes && how < placements(&plan); how++) {
+    const nf_outcome *outcome = nf_shrink_run(s, resized(nf_shrink_input(s), &plan, size, how));
+    passes = outcome && outcome->judged > 0 && outcome->failure_count == 0;
+  }
   return passes;
 }
 

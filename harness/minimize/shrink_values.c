@@ -34,8 +34,9 @@ void nf_shrink_to_essentials(nf_shrink *s) {
   for (int i = 0; start >= 0 && i < NF_COUNT(places); i++)
     if (places[i] >= 0 && places[i] < length && (!count || kept[0].position != start + places[i]))
       kept[count++] = (nf_mark){start + places[i], nf_input_at(input, start + places[i])};
-  const nf_bits fills[] = {0, special(&spec, 2), nf_input_at(input, nf_max(start, 0) + length / 2),
-                           input->fill, special(&spec, 15)};
+  const nf_bits fills[] = {0, special(&spec, NF_LOSING_ONE),
+                           nf_input_at(input, nf_max(start, 0) + length / 2), input->fill,
+                           special(&spec, NF_LOSING_FINITE)};
   for (int i = 0; i < NF_COUNT(fills); i++) {
     nf_input proposal = {.spec = spec, .fill = fills[i]};
     for (int k = 0; k < count; k++)
@@ -87,38 +88,89 @@ static nf_bits translate(nf_bits x, const nf_bits *from, const nf_bits *to, int 
   return x;
 }
 
-static bool try_translation(nf_shrink *s, const nf_bits *from, const nf_bits *to, int count) {
+static nf_input translated(const nf_shrink *s, const nf_bits *from, const nf_bits *to, int count) {
   nf_input proposal = nf_input_copy(nf_shrink_input(s));
   proposal.fill = translate(proposal.fill, from, to, count);
   for (int64_t i = 0; i < proposal.mark_count; i++)
     proposal.marks[i].bits = translate(proposal.marks[i].bits, from, to, count);
-  return nf_shrink_try(s, proposal);
+  return proposal;
+}
+
+static bool try_translation(nf_shrink *s, const nf_bits *from, const nf_bits *to, int count) {
+  return nf_shrink_try(s, translated(s, from, to, count));
+}
+
+// How many of the values are worse than each, and how many are numbers.
+static int rank_values(const nf_spec *spec, const nf_bits *values, int count, int place[FEW]) {
+  const nf_format *f = nf_spec_format(spec);
+  const double direction = nf_op_is_max(spec->op) ? 1 : -1;
+  int numbers = 0;
+  for (int i = 0; i < count; i++) {
+    place[i] = 0;
+    for (int k = 0; k < count; k++)
+      place[i] += direction * nf_to_double(f, values[k]) < direction * nf_to_double(f, values[i]);
+    numbers += !nf_is_nan(f, values[i]);
+  }
+  return numbers;
+}
+
+// The integer that ranks n-th from 0 under the op.
+static nf_bits nth_best(const nf_spec *spec, int n) {
+  nf_bits x;
+  nf_from_double(nf_spec_format(spec), nf_op_is_max(spec->op) ? n : -n, &x);
+  return x;
+}
+
+// Small integers in place of all the values, with a NaN as the best or, where it is skipped, the
+// worst; failing that, the losing infinity in place of a skipped NaN.
+void nf_find_plain_form(nf_shrink *s) {
+  enum { FROM_ZERO, BELOW_ZERO, NAN_AS_INF, WAYS };
+  const nf_spec spec = nf_shrink_input(s)->spec;
+  const nf_format *f = nf_spec_format(&spec);
+  const bool skips = s->trial->subject->contract.nan == NF_NAN_SKIP;
+  nf_bits from[FEW], to[FEW];
+  int place[FEW], count = list_values(nf_shrink_input(s), from);
+  const int numbers = rank_values(&spec, from, count, place);
+  for (int i = 0; i < count; i++)
+    nf_store(f->size, to, i, from[i]);
+  if (nf_shrink_slice(s) < 0 || !nf_classes(f, to, count))
+    return;
+  for (int way = 0; way < (skips ? WAYS : NAN_AS_INF); way++) {
+    for (int i = 0; i < count; i++) {
+      int rank = !nf_is_nan(f, from[i]) ? place[i] + (skips && numbers < count)
+                 : skips                ? 0
+                                        : numbers;
+      to[i] = way != NAN_AS_INF       ? nth_best(&spec, way == FROM_ZERO ? rank : rank - count)
+              : nf_is_nan(f, from[i]) ? special(&spec, NF_LOSING_INF)
+                                      : from[i];
+    }
+    const nf_outcome *outcome = nf_shrink_run(s, translated(s, from, to, count));
+    if (outcome && outcome->failure_count && outcome->failures[0].slice == nf_shrink_slice(s)) {
+      s->best->plain_verdict = outcome->failures[0].verdict;
+      s->best->plain_classes = outcome->failures[0].classes;
+      return;
+    }
+  }
 }
 
 // All the numbers at once, with their order kept: as small integers, or as neighbours of 1 or 0.
 static void renumber(nf_shrink *s) {
   const nf_spec spec = nf_shrink_input(s)->spec;
   const nf_format *f = nf_spec_format(&spec);
-  const double direction = nf_op_is_max(spec.op) ? 1 : -1;
   nf_bits from[FEW], to[FEW];
-  int count = list_values(nf_shrink_input(s), from), place[FEW], numbers = 0;
-  for (int i = 0; i < count; i++) {
-    place[i] = 0;
-    for (int k = 0; k < count; k++)
-      place[i] += direction * nf_to_double(f, from[k]) < direction * nf_to_double(f, from[i]);
-    numbers += !nf_is_nan(f, from[i]);
-  }
+  int place[FEW], count = list_values(nf_shrink_input(s), from);
+  const int numbers = rank_values(&spec, from, count, place);
   const int firsts[] = {0, 1 - numbers, 1, -numbers};
   for (int way = 0; way < NF_COUNT(firsts) + 2; way++) {
     for (int i = 0; i < count; i++) {
       if (nf_is_nan(f, from[i]))
         to[i] = from[i];
       else if (way < NF_COUNT(firsts))
-        nf_from_double(f, direction * (firsts[way] + place[i]) + 0.0, &to[i]);
+        to[i] = nth_best(&spec, firsts[way] + place[i]);
       else if (way == NF_COUNT(firsts))
-        to[i] = special(&spec, 1) + (nf_bits)place[i];
+        to[i] = special(&spec, NF_WINNING_ONE) + (nf_bits)place[i];
       else
-        to[i] = place[i] ? special(&spec, 16) + (nf_bits)place[i] - 1 : 0;
+        to[i] = place[i] ? special(&spec, NF_WINNING_SUBNORMAL) + (nf_bits)place[i] - 1 : 0;
     }
     if (try_translation(s, from, to, count))
       return;

@@ -9,10 +9,19 @@ nf_runner_dim nf_runner_thread_idx, nf_runner_block_idx, nf_runner_block_dim, nf
 static nf_runner_hooks hooks;
 static uint32_t seed;
 static uint64_t random_state, blocks_left;
-static bool reads_volatile;
+static bool reads_volatile, doubt_voids_failures;
+static const char *doubt;
 
 void nf_runner_set_hooks(nf_runner_hooks new_hooks) { hooks = new_hooks; }
 void nf_runner_note_volatile(void) { reads_volatile = true; }
+void nf_runner_note_doubt(const char *text, bool voids_failures) {
+  doubt = voids_failures || !doubt ? text : doubt;
+  doubt_voids_failures |= voids_failures;
+}
+const char *nf_runner_doubt(bool *voids_failures) {
+  *voids_failures = doubt_voids_failures;
+  return doubt;
+}
 void nf_runner_seed(uint32_t new_seed) { random_state = seed = new_seed; }
 uint32_t nf_schedule_seed(void) { return seed; }
 
@@ -49,6 +58,8 @@ bool nf_runner_launch(nf_runner_dim grid, nf_runner_dim block, size_t shared_byt
       block.y > NF_MAX_THREADS || block.z > 64 || volume(block) > NF_MAX_THREADS ||
       !volume(block) || !volume(grid) || !nf_shared_fits(shared_bytes))
     return false;
+  if (hooks.launch)
+    hooks.launch((uintptr_t)thread, grid, block, shared_bytes);
   nf_runner_grid_dim = grid;
   nf_runner_block_dim = block;
 

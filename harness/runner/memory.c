@@ -8,7 +8,7 @@
 enum { DEFAULT_SHARED = 48 << 10, LARGEST_SHARED = 227 << 10, FENCE = 1024 };
 
 typedef struct variable {
-  void *start;
+  unsigned char *start; // of the first fence
   size_t bytes;
   struct variable *next;
 } variable;
@@ -22,12 +22,15 @@ unsigned char nf_undefined_byte(void) {
   return bytes[nf_schedule_seed() % sizeof bytes];
 }
 
-void nf_runner_share(const volatile void *start, size_t bytes) {
+// With a fence on each side.
+void *nf_runner_static_shared(size_t bytes) {
   variable *added = malloc(sizeof *added);
-  if (!added)
+  void *memory = NULL;
+  if (!added || posix_memalign(&memory, FENCE, FENCE + bytes + FENCE))
     nf_runner_unmodelled("out of memory");
-  *added = (variable){memset((void *)start, nf_undefined_byte(), bytes), bytes, variables};
+  *added = (variable){memset(memory, nf_undefined_byte(), FENCE + bytes + FENCE), bytes, variables};
   variables = added;
+  return added->start + FENCE;
 }
 
 void *nf_runner_dynamic_shared(void) { return dynamic; }
@@ -36,13 +39,19 @@ bool nf_shared_fits(size_t dynamic_bytes) { return dynamic_bytes <= dynamic_limi
 
 void nf_shared_reset(size_t dynamic_bytes) {
   for (const variable *v = variables; v; v = v->next)
-    memset(v->start, nf_undefined_byte(), v->bytes);
+    memset(v->start, nf_undefined_byte(), FENCE + v->bytes + FENCE);
   memset(dynamic, nf_undefined_byte(), dynamic_bytes + FENCE);
 }
 
+static bool is_broken(const unsigned char *fence) {
+  return fence[0] != nf_undefined_byte() || memcmp(fence, fence + 1, FENCE - 1) != 0;
+}
+
 void nf_shared_check(size_t dynamic_bytes) {
-  const unsigned char *fence = dynamic + dynamic_bytes;
-  if (fence[0] != nf_undefined_byte() || memcmp(fence, fence + 1, FENCE - 1) != 0)
+  for (const variable *v = variables; v; v = v->next)
+    if (is_broken(v->start) || is_broken(v->start + FENCE + v->bytes))
+      nf_runner_fault("a write outside a __shared__ variable");
+  if (is_broken(dynamic + dynamic_bytes))
     nf_runner_fault("a write past the dynamic shared memory that the launch asked for");
 }
 

@@ -86,7 +86,7 @@ static void rewrite_launch(nf_tokens *t, int at) {
 }
 
 // An extern array becomes a reference to the launch's dynamic memory. Any other variable is
-// announced to the runner, after the declaration.
+// renamed, and only lends its type to a reference to memory of the runner's.
 static void rewrite_declarator(nf_tokens *t, int name, int end, int semicolon, bool is_extern) {
   nf_token *token = &t->items[name];
   if (is_extern) {
@@ -94,9 +94,10 @@ static void rewrite_declarator(nf_tokens *t, int name, int end, int semicolon, b
     nf_token_add(&token->after, ")");
     nf_token_add(&t->items[end].before, " = ::nf_runner::DynamicShared()");
   } else {
+    nf_token_add(&token->before, "nf_shared_");
     nf_token_add(&t->items[semicolon].after,
-                 " static const ::nf_runner::Shared nf_shared_%d(&%.*s, sizeof %.*s);", name,
-                 token->length, token->start, token->length, token->start);
+                 " static auto &%.*s = ::nf_runner::static_shared(nf_shared_%.*s);", token->length,
+                 token->start, token->length, token->start);
   }
 }
 
@@ -140,13 +141,52 @@ static bool is_assembly(const nf_tokens *t, int i) {
   return nf_token_is(t, i, "(") && !nf_token_is(t, i + 1, "\"\"");
 }
 
-// The last use of a word outside system headers, or -1. A name that merely begins with it counts.
-static int find_use(const nf_tokens *t, const char *word) {
-  for (int i = t->count - 1; i >= 0; i--)
-    if (!t->items[i].in_system_header && strncmp(t->items[i].start, word, strlen(word)) == 0 &&
-        (word[0] == '_' || nf_token_is(t, i, word)))
-      return i;
-  return -1;
+static bool has_prefix(const nf_tokens *t, int i, const char *prefix) {
+  return strncmp(t->items[i].start, prefix, strlen(prefix)) == 0;
+}
+
+// Whether the function or block around token `at` orders its memory explicitly.
+static bool synchronizes_near(const nf_tokens *t, int at) {
+  int start = at;
+  while (start >= 0 && !nf_token_is_any(t, start, "({"))
+    start = nf_token_is_any(t, start, ")}") ? nf_token_partner(t, start) - 1 : start - 1;
+  int close = nf_token_is(t, start, "(") ? nf_token_partner(t, start) : -1;
+  if (close > 0 && !nf_token_is(t, close + 1, "{")) // a cast, not a list of parameters
+    return synchronizes_near(t, start - 1);
+  int end = start < 0 ? t->count : nf_token_partner(t, close > 0 ? close + 1 : start);
+  for (int i = start + 1; i < end; i++)
+    if (has_prefix(t, i, "__syncwarp") || has_prefix(t, i, "__threadfence"))
+      return true;
+  int keyword =
+      close < 0 && nf_token_is(t, start - 1, ")") ? nf_token_partner(t, start - 1) - 1 : -1;
+  bool is_inner = nf_token_is(t, keyword, "if") || nf_token_is(t, keyword, "for") ||
+                  nf_token_is(t, keyword, "while");
+  return is_inner && synchronizes_near(t, keyword);
+}
+
+// volatile is how blocks poll each other, and how old code relies on a warp's lanes running in
+// lockstep, which here they do not.
+static void note_volatile(nf_tokens *t) {
+  bool has_shared = false, has_volatile = false;
+  int lockstep = -1;
+  for (int i = 0; i < t->count; i++) {
+    has_shared |= nf_token_is(t, i, "__shared__");
+    if (!t->items[i].in_system_header && nf_token_is(t, i, "volatile") &&
+        !nf_token_is(t, i + 1, "(")) {
+      has_volatile = true;
+      lockstep = lockstep < 0 && !synchronizes_near(t, i) ? i : lockstep;
+    }
+  }
+  if (has_volatile)
+    nf_token_add(&t->items[t->count - 1].after,
+                 "\nstatic const int nf_volatile = (nf_runner_note_volatile(), 0);");
+  if (has_shared && lockstep >= 0)
+    nf_token_add(&t->items[t->count - 1].after,
+                 "\nstatic const int nf_lockstep = (nf_runner_note_doubt(\"a result is wrong, but "
+                 "the volatile on line %d "
+                 "may rely on lanes in lockstep; use __syncwarp() there, drop the volatile, or run "
+                 "it on a GPU\", true), 0);",
+                 t->items[lockstep].line);
 }
 
 static bool rewrite(nf_tokens *t) {
@@ -160,16 +200,7 @@ static bool rewrite(nf_tokens *t) {
     else if (!t->items[i].in_system_header && nf_token_is(t, i, "__activemask"))
       return refuse(t, i, "__activemask(): which lanes run together is up to the GPU");
   }
-  int reads_volatile = find_use(t, "volatile");
-  if (reads_volatile < 0)
-    return true;
-  if (find_use(t, "__shared__") >= 0 && find_use(t, "__syncwarp") < 0 &&
-      find_use(t, "__threadfence") < 0)
-    return refuse(t, reads_volatile,
-                  "lanes in lockstep, which volatile beside __shared__ relies on when there is no "
-                  "__syncwarp()");
-  nf_token_add(&t->items[t->count - 1].after,
-               "\nstatic const int nf_reads_volatile = (nf_runner_note_volatile(), 0);");
+  note_volatile(t);
   return true;
 }
 

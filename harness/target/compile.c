@@ -99,6 +99,15 @@ static const char *nvcc(void) {
   return "nvcc";
 }
 
+char *nf_toolkit_folder(void) {
+  char *found = nf_find_program("nvcc"), *real = realpath(found ? found : nvcc(), NULL);
+  char *bin = nf_folder_of(real ? real : "/usr/local/cuda/bin/nvcc"), *folder = nf_folder_of(bin);
+  free(found);
+  free(real);
+  free(bin);
+  return folder;
+}
+
 static bool has_flag(const nf_words *flags, const char *prefix) {
   for (int i = 0; i < flags->count; i++)
     if (nf_starts_with(flags->items[i] + strspn(flags->items[i], "-"), prefix))

@@ -29,6 +29,8 @@ void nf_source_free(nf_source *source);
 
 // Adds the compiler and its usual options, for the source's language and device.
 void nf_add_compiler(nf_words *command, const nf_source *source);
+// The folder above nvcc's; the caller frees it.
+char *nf_toolkit_folder(void);
 // Includes for the element types that CUDA source uses for these dtypes.
 void nf_put_type_headers(FILE *out, nf_language language, unsigned dtypes);
 const char *nf_element_type(nf_language language, nf_dtype dtype);

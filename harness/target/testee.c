@@ -13,7 +13,7 @@ static const char *text(const json_t *description, const char *key, const char *
   return value ? value : otherwise;
 }
 
-static nf_limits declared_limits(const json_t *d) {
+nf_limits nf_declared_limits(const json_t *d) {
   unsigned takes = (unsigned)number(d, "takes", 0);
   int64_t least = takes & NF_TAKES_EMPTY ? 0 : 1, step = number(d, "length_multiple", 1);
   return (nf_limits){.ops = (unsigned)number(d, "ops", 0),
@@ -127,13 +127,19 @@ bool nf_testee_describe(nf_testee *testee, const json_t *description, const nf_c
              : nf_strdup(version);
   if (subject->setup.entry_kind == NF_ENTRY_PLUGIN && source->language != NF_BINARY)
     set_template(source, description, subject->setup.entry);
-  subject->limits = declared_limits(description);
+  subject->limits = nf_declared_limits(description);
   if (!set_contract(testee, text(description, "contract", "numpy"), choices->contract, error) ||
       !narrow_limits(&subject->limits, choices, error))
     return false;
   subject->setup.device = placement->device;
   subject->setup.timeout = choices->timeout > 0 ? choices->timeout : 10;
   subject->setup.max_bytes = subject->limits.max_bytes;
+  subject->compiles_per_shape = number(description, "flags", 0) & NF_COMPILES_PER_SHAPE;
+  if (on_gpu) {
+    char *toolkit = nf_toolkit_folder();
+    nf_copy_text(subject->setup.toolkit, sizeof subject->setup.toolkit, toolkit);
+    free(toolkit);
+  }
   return true;
 }
 

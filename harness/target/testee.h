@@ -9,6 +9,7 @@
 // set. A failure with status 3 means that the choices leave nothing to test.
 bool nf_testee_describe(nf_testee *testee, const json_t *description, const nf_choices *choices,
                         const nf_placement *placement, nf_error *error);
+nf_limits nf_declared_limits(const json_t *description);
 void nf_testee_free(nf_testee *testee);
 
 #endif

@@ -106,7 +106,9 @@ bool nf_trial_run(nf_trial *trial, const nf_spec *spec, int calls, nf_outcome *o
     request.fresh = trial->fresh;
     request.check_input = trial->calls++ % 16 == 0 || always_check;
     trial->fresh = false;
-    const nf_reply *reply = nf_lane_call(&trial->lane, &request, error);
+    const nf_reply *reply =
+        trial->call ? trial->call(trial, &request) : nf_lane_call(&trial->lane, &request, error);
+    trial->reply = reply;
     if (!reply)
       return false;
     if (reply->ending == NF_ENDED_UNMODELLED)
@@ -119,6 +121,8 @@ bool nf_trial_run(nf_trial *trial, const nf_spec *spec, int calls, nf_outcome *o
     if (reply->input_changed)
       nf_outcome_add_whole(outcome, NF_INPUT_CHANGED);
     nf_judge_frame(&trial->subject->contract, spec, slices, frame, earlier, outcome);
+    if (outcome->failure_count && reply->is_in_doubt)
+      return nf_cannot_test(error, "the CPU runner cannot model this: %s", reply->message);
   }
   return true;
 }

@@ -11,7 +11,7 @@ typedef struct {
   nf_host_setup setup;
   nf_limits limits;
   nf_contract contract;
-  bool on_runner;
+  bool on_runner, compiles_per_shape;
 } nf_subject;
 
 typedef struct {
@@ -42,14 +42,17 @@ enum { NF_POISON_BYTE = 0xa5 };
 // What lies around and between the input's elements: a value that wins if it is read.
 nf_bits nf_input_poison(const nf_spec *spec);
 
-typedef struct {
+typedef struct nf_trial {
   const nf_subject *subject;
   nf_lane lane;
+  // In place of the lane's host, for a target in this process; `lane.frame` is then the caller's.
+  const nf_reply *(*call)(struct nf_trial *trial, const nf_request *request);
   bool fresh;       // the next call goes to a worker that has made no other
   bool spot_checks; // on a GPU, look for a changed input only now and then
   double timeout;   // 0 for the subject's
   nf_buffer slices, earlier;
   uint64_t calls;
+  const nf_reply *reply; // to the last call
 } nf_trial;
 
 // With a host of its own, or through a lane of another process's.

@@ -1,11 +1,26 @@
 // The faulty kernels as targets: `faults/NAME`, and with FIXED, `fixed/NAME`.
 #include "arrayfire_index.cuh"
+#include "atomics.cuh"
 #include "clang_min.cuh"
+#include "identities.cuh"
+#include "layouts.cuh"
+#include "nans.cuh"
+#include "sizes.cuh"
+#include "ties.cuh"
 #include "torch_nan.cuh"
 
+#include <cstdio>
 #include <nanfuzz/target.h>
 
 namespace {
+
+nf_status launch_status(const nf_call *call) {
+  const cudaError_t error = cudaGetLastError();
+  if (error == cudaSuccess)
+    return NF_OK;
+  snprintf(call->message, call->message_size, "%s", cudaGetErrorString(error));
+  return error == cudaErrorMemoryAllocation ? NF_OUT_OF_MEMORY : NF_ERROR;
+}
 
 using RowFunction = void(const float *, int64_t, int64_t, bool, float *, int64_t *);
 
@@ -14,40 +29,141 @@ nf_status call_rows(const nf_call *call) {
   Function(static_cast<const float *>(call->input->data), call->rows, call->length,
            (call->op & NF_OPS_MAX) != 0, static_cast<float *>(call->value->data),
            static_cast<int64_t *>(call->index->data));
-  return cudaGetLastError() == cudaSuccess ? NF_OK : NF_ERROR;
+  return launch_status(call);
 }
 
-nf_target fault(nf_status (*reduce)(const nf_call *), const char *head, const char *call,
-                const char *name, const char *summary, uint32_t ops, const char *contract,
-                int64_t length = 0) {
+template <typename Fault, typename T = typename Fault::Element>
+nf_status call_skeleton(const nf_call *call) {
+  const DLTensor *x = call->input;
+  skeleton::reduce<Fault>(static_cast<const T *>(x->data), x->ndim, x->shape, x->strides,
+                          call->axes, call->rows, call->length, static_cast<T *>(call->value->data),
+                          static_cast<int64_t *>(call->index->data));
+  return launch_status(call);
+}
+
+template <typename T>
+constexpr uint32_t dtype_of = sizeof(T) == 8   ? NF_DTYPE_F64
+                              : sizeof(T) == 4 ? NF_DTYPE_F32
+                              : sizeof(T) == 2 ? NF_DTYPE_BF16
+                                               : NF_DTYPE_F8E4M3;
+
+struct Code {
+  nf_status (*reduce)(const nf_call *);
+  uint32_t dtype;
+  const char *head, *call;
+};
+
+#define HEAD(file) "#define FIXED 1\n#include \"" #file ".cuh\""
+// A kernel of its own, in `space`.cuh; or a step of the skeleton, in `file`.cuh.
+#define KERNEL(space)                                                                              \
+  Code {                                                                                           \
+    call_rows<space::reduce>, NF_DTYPE_F32, HEAD(space),                                           \
+        #space "::reduce(x, rows, n, is_max, value, index);"                                       \
+  }
+#define STEP(file, Fault)                                                                          \
+  Code {                                                                                           \
+    call_skeleton<skeleton::Fault>, dtype_of<skeleton::Fault::Element>, HEAD(file),                \
+        "skeleton::reduce<skeleton::" #Fault                                                       \
+        ">(x, rank, shape, strides, axes, rows, n, value, index);"                                 \
+  }
+
+nf_target fault(Code code, const char *name, const char *summary, uint32_t ops, uint32_t takes = 0,
+                const char *contract = "numpy", int64_t length = 0) {
   nf_target t = {};
   t.name = name;
   t.summary = summary;
-  t.reduce = reduce;
+  t.reduce = code.reduce;
   t.ops = ops;
-  t.dtypes = NF_DTYPE_F32;
+  t.dtypes = code.dtype;
+  t.takes = takes;
   t.flags = NF_USES_CUDA;
   t.contract = contract;
   t.min_length = t.max_length = length;
-  t.repro_head = head + (FIXED ? 0 : sizeof "#define FIXED 1");
-  t.repro_call = call;
+  t.repro_head = code.head + (FIXED ? 0 : sizeof "#define FIXED 1");
+  t.repro_call = code.call;
   return t;
 }
 
-// The kernel in `space`.cuh.
-#define KERNEL(space)                                                                              \
-  call_rows<space::reduce>, "#define FIXED 1\n#include \"" #space ".cuh\"",                        \
-      #space "::reduce(x, rows, n, is_max, value, index);"
+const char arrayfire[] = R"({"format": 1, "name": "arrayfire", "nan": "skip",
+  "sources": {"nan": "af/algorithm.h, min with location: NaN values are ignored"}})";
+const char empty_gives_nan[] = R"({"format": 1, "name": "empty-gives-nan", "base": "numpy",
+  "empty": {"value": "nan"}})";
 
 const nf_target targets[] = {
     fault(KERNEL(torch_nan), "torch-nan", "PyTorch 0.4: the next comparison overwrites a NaN",
-          NF_OP_MAX | NF_OP_MIN, "numpy"),
+          NF_OP_MAX | NF_OP_MIN),
     fault(KERNEL(clang_min), "clang-min", "clang's CUDA std::min: the second operand wins",
-          NF_OP_MIN, "cxx", 2),
+          NF_OP_MIN, 0, "cxx", 2),
     fault(KERNEL(arrayfire_index), "arrayfire-index", "ArrayFire: idle lanes win ties with +inf",
-          NF_OP_MINLOC,
-          R"({"format": 1, "name": "arrayfire", "nan": "skip",
-              "sources": {"nan": "af/algorithm.h, min with location: NaN values are ignored"}})"),
+          NF_OP_MINLOC, 0, arrayfire),
+    fault(STEP(nans, LastVectorFlag), "last-vector-flag",
+          "the NaN flag is read before the last vector", NF_OP_MAXLOC),
+    fault(STEP(nans, LaterNan), "later-nan", "among blocks, the later NaN wins", NF_OP_MAXLOC),
+    fault(STEP(nans, BareCompare), "bare-compare", "argmax compares with no NaN test",
+          NF_OP_ARGMAX),
+    fault(STEP(nans, FmaxSkips), "fmax-skips", "fmaxf, where NaN is to propagate", NF_OP_MAX),
+    fault(STEP(nans, PositionDecides), "position-decides",
+          "the right operand wins an unordered pair", NF_OP_ARGMAX),
+    fault(STEP(nans, BitOrder), "bit-order", "raw bits decide, so signs of NaN and zero count",
+          NF_OP_ARGMAX),
+    fault(STEP(nans, HighBitsOnly), "high-bits-only", "a NaN with a low payload is taken for inf",
+          NF_OP_MAXLOC),
+    fault(STEP(nans, NanInTail), "nan-in-tail", "the n % 4 tail of long rows loses NaN",
+          NF_OP_MAXLOC),
+    fault(STEP(ties, NoTieBreak), "no-tie-break", "the tree decides a tie", NF_OP_MAXLOC),
+    fault(STEP(ties, ArrivalOrder), "arrival-order", "the block that ends first wins a tie",
+          NF_OP_MAXLOC),
+    fault(STEP(ties, ZerosTie), "zeros-tie", "-0 is not below +0", NF_OP_MAX, 0, "ieee-maximum"),
+    fault(STEP(ties, DoubleAsFloat), "double-as-float", "blocks are compared in single precision",
+          NF_OP_MAX),
+    fault(STEP(ties, FlushesSubnormals), "flushes-subnormals", "subnormals are read as zero",
+          NF_OP_MAXLOC),
+    fault(STEP(identities, FltMinStart), "flt-min-start",
+          "it starts from the least positive number", NF_OP_MAXLOC),
+    fault(STEP(identities, FiniteSeed), "finite-seed", "the result for empty input beats -inf",
+          NF_OP_MAXLOC),
+    fault(STEP(identities, SentinelIndex), "sentinel-index",
+          "-inf never replaces the starting index", NF_OP_ARGMAX),
+    fault(STEP(identities, IdleLanesZero), "idle-lanes-zero", "idle lanes hold zero", NF_OP_MAX),
+    fault(STEP(identities, PaddedPieces), "padded-pieces",
+          "a row of NaN picks the padding of the second stage", NF_OP_ARGMAX, 0, "numpy-nan"),
+    fault(STEP(identities, EmptyUnwritten), "empty-unwritten",
+          "nothing is written for an empty slice", NF_OP_MAX, NF_TAKES_EMPTY, empty_gives_nan),
+    fault(STEP(atomics, AtomicDropsNan), "atomic-drops-nan",
+          "the test before the atomic is false for NaN", NF_OP_MAX),
+    fault(STEP(atomics, CasSpinsOnNan), "cas-spins-on-nan",
+          "the retry loop compares floats, so NaN never ends it", NF_OP_MAX),
+    fault(STEP(atomics, AtomicNegativeZero), "atomic-negative-zero",
+          "-0 goes to the integer maximum, and loses", NF_OP_MAX),
+    fault(STEP(atomics, UnsignedAtomic), "unsigned-atomic",
+          "an unsigned atomic ranks negative numbers highest", NF_OP_MAX),
+    fault(STEP(atomics, StaleScratch), "stale-scratch", "scratch memory is not cleared", NF_OP_MAX),
+    fault(STEP(atomics, MissingBarrier), "missing-barrier", "shared memory is read with no barrier",
+          NF_OP_MAXLOC),
+    fault(STEP(layouts, MemoryOrderIndex), "memory-order-index",
+          "the flat index follows memory order", NF_OP_ARGMAX,
+          NF_TAKES_AXIS_SETS | NF_TAKES_STRIDES),
+    fault(STEP(layouts, UnsignedOffset), "unsigned-offset", "a negative row offset wraps around",
+          NF_OP_MAX, NF_TAKES_ANY_AXIS | NF_TAKES_REVERSED),
+    fault(STEP(layouts, StridedZero), "strided-zero", "the strided path misses a zero",
+          NF_OP_ARGMAX, NF_TAKES_STRIDES),
+    fault(STEP(layouts, AssumesContiguous), "assumes-contiguous",
+          "the stride of the reduced axis is ignored", NF_OP_MAXLOC, NF_TAKES_STRIDES),
+    fault(STEP(layouts, SkipsUnalignedHead), "skips-unaligned-head",
+          "elements before the first aligned vector are lost", NF_OP_MAXLOC, NF_TAKES_UNALIGNED),
+    fault(STEP(layouts, ReadsPastTheEnd), "reads-past-the-end", "the last vector is read whole",
+          NF_OP_MAXLOC),
+    fault(STEP(sizes, SplitForgetsBase), "split-forgets-base",
+          "after a split, the index counts from the part's start", NF_OP_ARGMAX),
+    fault(STEP(sizes, Int32Index), "int32-index", "a signed 32-bit index; needs --max-bytes 3G",
+          NF_OP_ARGMAX),
+    fault(STEP(sizes, ShortIndex), "short-index", "a 16-bit index", NF_OP_MAXLOC),
+    fault(STEP(sizes, FloatIndex), "float-index", "an index held in a float", NF_OP_MAXLOC),
+    fault(STEP(sizes, GridLimit), "grid-limit", "rows past 65,535 are not launched", NF_OP_MAX),
+    fault(STEP(sizes, WholeTiles), "whole-tiles", "a multiple of 352 loses its last element",
+          NF_OP_MAXLOC),
+    fault(STEP(sizes, LargeTotal), "large-total",
+          "past 3 million elements, an odd row loses its last", NF_OP_MAXLOC),
 };
 
 } // namespace

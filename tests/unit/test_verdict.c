@@ -269,8 +269,34 @@ TEST(the_reference_passes_its_own_verdict) {
   assert_true(selections > 50000);
 }
 
+// A contract that lets subnormals flush goes past the sieve, and with none there it means the same.
+TEST(the_sieve_changes_no_answer) {
+  nf_rng rng = {9};
+  for (int i = 0; i < 30000; i++) {
+    nf_contract contract = random_contract(&rng);
+    nf_bits elements[400], x = 0;
+    const nf_slice s = {&contract, &nf_formats[nf_below(&rng, NF_DTYPE_COUNT)],
+                        nf_below(&rng, NF_OP_COUNT), elements, 60 + nf_below(&rng, 340)};
+    const int64_t changes = 1 + nf_below_log(&rng, 200),
+                  background = nf_below(&rng, NF_SPECIAL_COUNT);
+    for (int k = 0; k < s.length; k++) {
+      x = nf_special(s.format, true,
+                     (int)(nf_below(&rng, s.length) < changes ? nf_below(&rng, NF_SPECIAL_COUNT)
+                                                              : background));
+      nf_store(s.format->size, elements, k, nf_is_subnormal(s.format, x) ? s.format->sign : x);
+    }
+    contract.subnormals = NF_SUBNORMALS_KEPT;
+    const nf_expected sifted = nf_reduce(&s);
+    contract.subnormals = NF_SUBNORMALS_MAY_FLUSH;
+    const nf_expected plain = nf_reduce(&s);
+    assert_int_equal(sifted.by, plain.by);
+    assert_memory_equal(&sifted.value, &plain.value, sizeof plain - offsetof(nf_expected, value));
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(each_rule_passes_and_fails),
+                                     cmocka_unit_test(the_sieve_changes_no_answer),
                                      cmocka_unit_test(only_silence_makes_a_change_unstable),
                                      cmocka_unit_test(the_reference_passes_its_own_verdict)};
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -52,6 +52,8 @@ enum {
   NF_USES_CUDA = 1 << 0, // tensors are in device memory
   // On a GPU, may be called from several threads at once, and puts all its work on `stream`.
   NF_CONCURRENT = 1 << 1,
+  // A new shape costs a compile, so each one should get many sets of values.
+  NF_COMPILES_PER_SHAPE = 1 << 2,
 };
 
 typedef enum {
@@ -89,7 +91,7 @@ struct nf_target {
   uint32_t ops;         // NF_OP_*
   uint32_t dtypes;      // NF_DTYPE_*
   uint32_t takes;       // NF_TAKES_*
-  uint32_t flags;       // NF_USES_CUDA, NF_CONCURRENT
+  uint32_t flags;       // NF_USES_CUDA and the like
   const char *contract; // a preset's name, or the text of a contract file; default "numpy"
   const char *version;  // of the code under test, for reports
   int64_t min_length, max_length, length_multiple;

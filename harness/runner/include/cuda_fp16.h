@@ -25,5 +25,7 @@ inline __half2 __float2half2_rn(float x) { return {x, x}; }
 inline __half2 __floats2half2_rn(float x, float y) { return {x, y}; }
 inline float2 __half22float2(__half2 x) { return {x.x, x.y}; }
 
+#define make_half2 __halves2half2
+#define CUDART_MAX_NORMAL_FP16 __ushort_as_half(0x7bff)
 #define CUDART_INF_FP16 __ushort_as_half(0x7c00)
 #define CUDART_NAN_FP16 __ushort_as_half(0x7fff)

@@ -22,6 +22,8 @@ enum cudaMemcpyKind {
   cudaMemcpyDeviceToDevice,
   cudaMemcpyDefault,
 };
+enum { cudaHostAllocDefault };
+enum cudaFuncCache { cudaFuncCachePreferNone, cudaFuncCachePreferShared, cudaFuncCachePreferL1 };
 enum cudaFuncAttribute { cudaFuncAttributeMaxDynamicSharedMemorySize };
 enum cudaDeviceAttr {
   cudaDevAttrMultiProcessorCount,
@@ -32,6 +34,7 @@ enum cudaDeviceAttr {
   cudaDevAttrMaxGridDimX,
   cudaDevAttrComputeCapabilityMajor,
   cudaDevAttrComputeCapabilityMinor,
+  cudaDevAttrMaxSharedMemoryPerBlockOptin,
 };
 
 // A small GPU, since blocks are dear here.
@@ -40,7 +43,8 @@ struct cudaDeviceProp {
   int multiProcessorCount = 4, maxThreadsPerBlock = 1024, maxThreadsPerMultiProcessor = 2048;
   int warpSize = 32, major = 9, minor = 0;
   int maxGridSize[3] = {INT_MAX, 65535, 65535}, maxThreadsDim[3] = {1024, 1024, 64};
-  size_t sharedMemPerBlock = 48 << 10, sharedMemPerBlockOptin = 227 << 10;
+  size_t totalGlobalMem = size_t(8) << 30, sharedMemPerBlock = 48 << 10,
+         sharedMemPerBlockOptin = 227 << 10;
 };
 
 namespace nf_runner {
@@ -84,6 +88,7 @@ template <typename T>
 cudaError_t cudaMallocHost(T **pointer, size_t bytes, unsigned = 0) {
   return cudaMalloc(pointer, bytes);
 }
+#define cudaHostAlloc cudaMallocHost
 inline cudaError_t cudaFree(void *pointer) {
   free(pointer);
   return cudaSuccess;
@@ -124,6 +129,7 @@ cudaError_t cudaGetSymbolAddress(void **pointer, const T &symbol) {
 }
 
 inline cudaError_t cudaDeviceSynchronize() { return cudaSuccess; }
+inline cudaError_t cudaDeviceReset() { return cudaSuccess; }
 inline cudaError_t cudaStreamCreate(cudaStream_t *stream) {
   return nf_runner::give(stream, nullptr);
 }
@@ -160,13 +166,24 @@ inline cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, 
                         int(p.sharedMemPerBlock),
                         p.maxGridSize[0],
                         p.major,
-                        p.minor};
+                        p.minor,
+                        int(p.sharedMemPerBlockOptin)};
   return nf_runner::give(value, values[attribute]);
 }
 template <typename Kernel>
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, Kernel, int threads,
                                                           size_t) {
   return nf_runner::give(blocks, std::min(32, 2048 / std::max(threads, 1)));
+}
+template <typename Kernel>
+cudaError_t cudaOccupancyMaxPotentialBlockSize(int *grid, int *block, Kernel, size_t = 0,
+                                               int limit = 0) {
+  *grid = 2 * cudaDeviceProp().multiProcessorCount;
+  return nf_runner::give(block, limit ? std::min(limit, 1024) : 1024);
+}
+template <typename Kernel>
+cudaError_t cudaFuncSetCacheConfig(Kernel, cudaFuncCache) {
+  return cudaSuccess;
 }
 template <typename Kernel>
 cudaError_t cudaFuncSetAttribute(Kernel, cudaFuncAttribute, int) {

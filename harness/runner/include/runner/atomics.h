@@ -35,6 +35,10 @@ using Integer = std::enable_if_t<std::is_integral_v<T>, T>;
     return nf_runner::atomic(address, [&]([[maybe_unused]] T old) { return T(update); });          \
   }                                                                                                \
   template <typename T>                                                                            \
+  T name##_system(T *address, nf_runner::Kind<T> value) {                                          \
+    return name(address, value);                                                                   \
+  }                                                                                                \
+  template <typename T>                                                                            \
   T name##_block(T *address, nf_runner::Kind<T> value) {                                           \
     return name(address, value);                                                                   \
   }
@@ -53,5 +57,11 @@ NF_ATOMIC(atomicDec, Integer, old == 0 || old > value ? value : old - 1)
 
 template <typename T>
 T atomicCAS(T *address, nf_runner::Integer<T> expected, nf_runner::Integer<T> value) {
-  return nf_runner::atomic(address, [&](T old) { return old == expected ? value : old; });
+  T old = *address;
+  if (old == expected)
+    *address = value;
+  nf_runner_yield(old != expected);
+  return old;
 }
+#define atomicCAS_block atomicCAS
+#define atomicCAS_system atomicCAS

@@ -17,9 +17,10 @@ auto launch(Kernel kernel, dim3 grid, dim3 block, size_t shared_bytes = 0, cudaS
   };
 }
 
-struct Shared {
-  Shared(const volatile void *variable, size_t bytes) { nf_runner_share(variable, bytes); }
-};
+template <typename Variable>
+Variable &static_shared(Variable &) {
+  return *static_cast<Variable *>(nf_runner_static_shared(sizeof(Variable)));
+}
 
 struct DynamicShared {
   template <typename Array>

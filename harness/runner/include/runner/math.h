@@ -89,6 +89,30 @@ inline int __ffsll(long long x) { return __builtin_ffsll(x); }
 inline int __clz(int x) { return x ? __builtin_clz(unsigned(x)) : 32; }
 inline int __clzll(long long x) { return x ? __builtin_clzll(uint64_t(x)) : 64; }
 inline unsigned __umulhi(unsigned a, unsigned b) { return unsigned(uint64_t(a) * b >> 32); }
+inline int __mul24(int a, int b) { return a * b; }
+inline unsigned __brev(unsigned x) {
+  unsigned reversed = 0;
+  for (int i = 0; i < 32; i++)
+    reversed |= ((x >> i) & 1) << (31 - i);
+  return reversed;
+}
+inline float __int2float_rn(int x) { return float(x); }
+inline int __float2int_rn(float x) {
+  return std::isnan(x) ? 0 : int(std::clamp<double>(std::nearbyint(x), INT_MIN, INT_MAX));
+}
+
+// These are approximate on a GPU, and are here for the kernels that share a file with a reduction.
+#define __expf expf
+#define __exp10f exp10f
+#define __logf logf
+#define __log2f log2f
+#define __log10f log10f
+#define __powf powf
+#define __sinf sinf
+#define __cosf cosf
+#define __tanf tanf
+inline float __fdividef(float a, float b) { return a / b; }
+inline float __frcp_rn(float x) { return 1 / x; }
 inline float rsqrtf(float x) { return 1 / sqrtf(x); }
 
 template <typename T>
@@ -98,6 +122,12 @@ T __ldg(const T *address) {
 #define __ldca __ldg
 #define __ldcg __ldg
 #define __ldcs __ldg
+#define __ldcv __ldg
+template <typename T>
+void __stcg(T *address, T value) {
+  *address = value;
+}
+#define __stcs __stcg
 
 #define CUDART_INF_F __builtin_inff()
 #define CUDART_INF __builtin_inf()

@@ -45,6 +45,9 @@ struct Float16 {
   friend Float16 __hneg(Float16 a) { return __hisnan(a) ? Float16(NAN) : Float16(-float(a)); }
   friend Float16 operator-(Float16 a) { return __hneg(a); }
   friend Float16 __habs(Float16 a) { return std::fabs(float(a)); }
+  friend Float16 __hadd(Float16 a, Float16 b) { return double(a) + double(b); }
+  friend Float16 __hsub(Float16 a, Float16 b) { return double(a) - double(b); }
+  friend Float16 __hmul(Float16 a, Float16 b) { return double(a) * double(b); }
   friend bool __hisnan(Float16 a) { return (a.bits & 0x7fff) > Inf; }
   friend int __hisinf(Float16 a) { return (a.bits & 0x7fff) != Inf ? 0 : a.bits == Inf ? 1 : -1; }
   friend bool __heq(Float16 a, Float16 b) { return a == b; }
@@ -73,6 +76,10 @@ struct alignas(4) Pair {
   friend Pair __hmin2(Pair a, Pair b) { return {__hmin(a.x, b.x), __hmin(a.y, b.y)}; }
   friend Pair __hmax2_nan(Pair a, Pair b) { return {__hmax_nan(a.x, b.x), __hmax_nan(a.y, b.y)}; }
   friend Pair __hmin2_nan(Pair a, Pair b) { return {__hmin_nan(a.x, b.x), __hmin_nan(a.y, b.y)}; }
+  friend Pair __habs2(Pair a) { return {__habs(a.x), __habs(a.y)}; }
+  friend Pair __hgt2(Pair a, Pair b) { return {a.x > b.x, a.y > b.y}; }
+  friend Pair __hlt2(Pair a, Pair b) { return __hgt2(b, a); }
+  friend Pair __lowhigh2highlow(Pair a) { return {a.y, a.x}; }
   friend float __low2float(Pair a) { return a.x; }
   friend float __high2float(Pair a) { return a.y; }
 };

@@ -26,6 +26,8 @@ typedef struct {
   // Told as each block starts, and when it begins to poll memory. `waits_for_others` says that
   // if the block never ends, the cause may be that it waits for one that has not run yet.
   void (*progress)(bool waits_for_others);
+  // `kernel` is the same for each launch from one place in the source.
+  void (*launch)(uintptr_t kernel, nf_runner_dim grid, nf_runner_dim block, size_t shared_bytes);
 } nf_runner_hooks;
 
 void nf_runner_set_hooks(nf_runner_hooks hooks);
@@ -38,6 +40,11 @@ bool nf_runner_launch(nf_runner_dim grid, nf_runner_dim block, size_t shared_byt
 void nf_runner_allow_large_shared(void);
 // The source reads volatile memory, so a block may be polling with no sign of it.
 void nf_runner_note_volatile(void);
+// The source does something that the runner may get wrong. Results that are right stand, and
+// wrong ones carry the text; or, if `voids_failures`, say nothing about the kernel.
+void nf_runner_note_doubt(const char *text, bool voids_failures);
+// NULL if there is none.
+const char *nf_runner_doubt(bool *voids_failures);
 
 __attribute__((noreturn)) void nf_runner_fault(const char *reason);
 __attribute__((noreturn)) void nf_runner_unmodelled(const char *reason);
@@ -56,7 +63,7 @@ int nf_runner_lane(void);
 void nf_runner_yield(bool polled);
 
 // Memory. Each block finds its shared memory undefined, as does a new allocation.
-void nf_runner_share(const volatile void *start, size_t bytes);
+void *nf_runner_static_shared(size_t bytes);
 void *nf_runner_dynamic_shared(void);
 void *nf_runner_malloc(size_t bytes);
 

@@ -88,6 +88,19 @@ T __reduce_max_sync(unsigned mask, T value) {
   return value;
 }
 template <typename T>
+T __reduce_add_sync(unsigned mask, T value) {
+  unsigned sum = 0;
+  nf_runner::each_lane(mask, value, [&](int, T other) { sum += unsigned(other); });
+  return T(sum);
+}
+inline unsigned __reduce_or_sync(unsigned mask, unsigned value) {
+  nf_runner::each_lane(mask, value, [&](int, unsigned other) { value |= other; });
+  return value;
+}
+inline unsigned __reduce_and_sync(unsigned mask, unsigned value) {
+  return ~__reduce_or_sync(mask, ~value);
+}
+template <typename T>
 T __reduce_min_sync(unsigned mask, T value) {
   return ~__reduce_max_sync(mask, T(~value));
 }

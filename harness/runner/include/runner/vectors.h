@@ -3,18 +3,45 @@
 
 #include <runner/runner.h>
 
+namespace nf_runner {
+
+// A GPU faults on a misaligned vector load, where a CPU would not.
+template <typename Vector>
+const Vector &load(const Vector &vector) {
+  auto address = reinterpret_cast<uintptr_t>(&vector);
+  __asm__("" : "+r"(address)); // or the compiler would take the type's word for it
+  if (address % alignof(Vector))
+    nf_runner_fault(
+        "misaligned address: a vector is read from one that is no multiple of its size");
+  return vector;
+}
+
+} // namespace nf_runner
+
+// `float4 v = *pointer` takes the template, which checks. The explicit copy keeps the type
+// trivially copyable, so that it can be in a union.
+#define NF_CHECKED(Vector)                                                                         \
+  Vector() = default;                                                                              \
+  explicit Vector(const Vector &) = default;                                                       \
+  Vector &operator=(const Vector &) = default;                                                     \
+  template <typename Same, typename = std::enable_if_t<std::is_same_v<Same, Vector>>>              \
+  Vector(const Same &other) : Vector(nf_runner::load(other)) {}
+
 #define NF_VECTORS(name, T)                                                                        \
   struct name##1 {                                                                                 \
     T x;                                                                                           \
   };                                                                                               \
   struct alignas(2 * sizeof(T)) name##2 {                                                          \
     T x, y;                                                                                        \
+    NF_CHECKED(name##2) constexpr name##2(T x, T y = 0) : x(x), y(y) {}                            \
   };                                                                                               \
   struct name##3 {                                                                                 \
     T x, y, z;                                                                                     \
   };                                                                                               \
   struct alignas(sizeof(T) < 4 ? 4 * sizeof(T) : 16) name##4 {                                     \
     T x, y, z, w;                                                                                  \
+    NF_CHECKED(name##4)                                                                            \
+    constexpr name##4(T x, T y = 0, T z = 0, T w = 0) : x(x), y(y), z(z), w(w) {}                  \
   };                                                                                               \
   inline name##1 make_##name##1(T x) { return {x}; }                                               \
   inline name##2 make_##name##2(T x, T y) { return {x, y}; }                                       \
@@ -34,6 +61,7 @@ NF_VECTORS(ulonglong, unsigned long long)
 NF_VECTORS(float, float)
 NF_VECTORS(double, double)
 #undef NF_VECTORS
+#undef NF_CHECKED
 
 struct dim3 {
   unsigned x, y, z;

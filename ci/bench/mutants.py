@@ -1,0 +1,126 @@
+"""Mutates the built-in kernels mechanically, and fuzzes each mutant on the CPU runner.
+
+Fails if one survives that equivalent.json does not explain, or if one that it lists is killed.
+"""
+
+import argparse
+import json
+import re
+import shutil
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from common import DEFAULT_NANFUZZ, ROOT, fuzz
+
+KERNELS = ROOT / "kernels" / "builtin"
+# A pattern, and what each match becomes.
+OPERATORS = {
+    r"(?<= )<(?= )": ["<=", ">"],
+    r"(?<= )>(?= )": [">=", "<"],
+    r"(?<= )>=(?= )": [">"],
+    r"(?<= )==(?= )": ["!="],
+    r"(?<= )!=(?= )": ["=="],
+    r"(?<= )&&(?= )": ["||"],
+    r"(?<= )\|\|(?= )": ["&&"],
+    r"(?<= )\+(?= )": ["-"],
+    r"(?<= )-(?= )": ["+"],
+    r"(?<= )\*(?= )": ["+"],
+    r"(?<= )/(?= )": ["%"],
+    r"(?<= )%(?= )": ["/"],
+    r"(?<= )[+*/]=(?= )": ["="],
+    r"(?<= < )([\w.]+)(?=;)": [r"\1 - 1"],  # a loop's bound
+    r"(?<![\w~.-])0(?![\w.])": ["1"],
+    r"(?<![\w.-])1(?![\w.])": ["0", "2"],
+    r"\{0, -1\}": ["{0, 0}", "{-INFINITY, 0}"],  # the identity
+    r"\b(\w)\.value != \1\.value": ["false", r"\1.value == INFINITY"],
+    r"\? (\w+) : (\w+)": [r"? \2 : \1"],
+    r"-number": ["number"],
+    r"__syncthreads\(\);": [";"],
+    r"(?<=  )best = \w[^;]*;": [";"],
+    r"return [ab];": [";"],
+}
+
+
+@dataclass(frozen=True)
+class Mutant:
+    file: str
+    name: str
+    text: str
+
+
+def mutants() -> Iterator[Mutant]:
+    for path in sorted(KERNELS.glob("*.cuh")):
+        lines = path.read_text().splitlines()
+        seen: Counter[str] = Counter()
+        for number, line in enumerate(lines):
+            code = line.split("//")[0].rstrip()
+            if code.lstrip().startswith(("#", "constexpr", "template")):
+                continue  # sizes that only tune
+            for pattern, replacements in OPERATORS.items():
+                for match in re.finditer(pattern, code):
+                    for replacement in replacements:
+                        new = match.expand(replacement)
+                        before, after = code[: match.start()], code[match.end() :]
+                        name = f"{before}«{match[0]} → {new}»{after}".strip()
+                        seen[name] += 1
+                        name += f" (#{seen[name]})" * (seen[name] > 1)
+                        text = [*lines[:number], before + new + after, *lines[number + 1 :]]
+                        yield Mutant(path.name, name, "\n".join(text) + "\n")
+
+
+def trial(nanfuzz: Path, mutant: Mutant, seconds: float) -> tuple[str, float]:
+    """How it ended (a kind, "survived" or "invalid"), and when."""
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copytree(KERNELS, folder, dirs_exist_ok=True)
+        Path(folder, mutant.file).write_text(mutant.text)
+        # The other dtypes run the same code, and would only take longer to compile.
+        plugin = Path(folder, "plugin.cu")
+        plugin.write_text(re.sub(r"reduce_as<\w+>", "reduce_as<float>", plugin.read_text()))
+        options = "--dtype f32 --jobs 1 --seed 1 --timeout 1 --stop-on-first --cflags -O1"
+        result = fuzz(nanfuzz, f"{plugin}@cpu", "--time", seconds, *options.split())
+    if result["findings"]:
+        return result["findings"][0]["kind"], result["findings"][0]["seconds"]
+    if result["status"] == 3:
+        raise RuntimeError(f"{mutant.name}: {result['error']}")
+    return "invalid" if result["status"] == 2 else "survived", seconds
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--nanfuzz", type=Path, default=DEFAULT_NANFUZZ)
+    parser.add_argument("--time", type=float, default=60, help="seconds for a mutant")
+    parser.add_argument("--equivalent-time", type=float, default=2, help="for a listed one")
+    parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--filter", default="", help="a regular expression")
+    args = parser.parse_args()
+    reasons = json.loads(Path(__file__).with_name("equivalent.json").read_text())["equivalent"]
+    equivalent = {name for names in reasons.values() for name in names}
+    chosen = [m for m in mutants() if re.search(args.filter, m.name)]
+    stale = equivalent - {m.name for m in mutants()}
+
+    def run(mutant: Mutant) -> tuple[str, float]:
+        listed = mutant.name in equivalent
+        end, seconds = trial(args.nanfuzz, mutant, args.equivalent_time if listed else args.time)
+        if listed:
+            end = "equivalent" if end == "survived" else "killed, yet listed"
+        print(f"{end:20} {seconds:7.3f}  {mutant.name}", flush=True)
+        return end, seconds
+
+    with ThreadPoolExecutor(args.jobs) as pool:
+        ends = list(pool.map(run, chosen))
+    others = ("invalid", "equivalent", "survived", "killed, yet listed")
+    counts = Counter(end if end in others else "killed" for end, _ in ends)
+    times = sorted(seconds for end, seconds in ends if end not in others)
+    print(dict(counts), f"stale entries: {sorted(stale)}")
+    if times:
+        print(f"time to kill: median {times[len(times) // 2]:.3f} s, longest {times[-1]:.1f} s")
+    return int(bool(counts["survived"] or counts["killed, yet listed"] or stale))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,118 @@
+// libnanfuzz_inprocess.a: makes a plain libFuzzer target of a plug-in that is linked with it, for
+// ClusterFuzzLite and OSS-Fuzz. There is no host, and the first failure aborts.
+#include "harness/base/text.h"
+#include "harness/case/case_file.h"
+#include "harness/case/contract_file.h"
+#include "harness/findings/describe.h"
+#include "harness/generate/mutate.h"
+#include "harness/host/module.h"
+#include "harness/runner/include/runner/runner.h"
+#include "harness/target/testee.h"
+
+enum { MAX_BYTES = 1 << 20 };
+
+typedef struct {
+  nf_trial trial; // first, so that a call can find the rest
+  nf_subject subject;
+  nf_module module;
+  nf_pace pace;
+  nf_reply reply;
+} target;
+
+static target *targets;
+static uint32_t target_count;
+
+// The target gets an allocation of just the frame's size, so that ASan sees a wild access.
+static const nf_reply *call(nf_trial *trial, const nf_request *request) {
+  target *t = (target *)trial;
+  const nf_frame at = nf_frame_of(&request->spec);
+  char *frame = trial->lane.frame, *copy = nf_checked(aligned_alloc(256, (size_t)at.size));
+  memcpy(copy, frame, (size_t)at.size);
+  nf_runner_seed(request->spec.schedule);
+  t->reply.message[0] = '\0';
+  t->reply.ending =
+      nf_ending_of(nf_module_call(&t->module, &request->spec, copy, NULL, t->reply.message));
+  t->reply.input_changed =
+      memcmp(frame + at.input_pad, copy + at.input_pad, (size_t)(at.size - at.input_pad)) != 0;
+  memcpy(frame, copy, (size_t)at.input_pad);
+  free(copy);
+  return &t->reply;
+}
+
+static bool open_target(target *t, const json_t *description, nf_error *error) {
+  const char *contract = t->module.target.contract;
+  json_t *written = nf_contract_parse(contract ? contract : "numpy", &t->subject.contract, error);
+  json_decref(written);
+  nf_limits *limits = &t->subject.limits;
+  *limits = nf_declared_limits(description);
+  limits->max_bytes = nf_max(MAX_BYTES, 8 * limits->length.min * limits->rows.min);
+  t->subject.setup = (nf_host_setup){.device = NF_CPU, .max_bytes = limits->max_bytes};
+  t->trial = (nf_trial){
+      &t->subject, .lane.frame = nf_alloc((size_t)nf_lane_bytes(&t->subject.setup)), .call = call};
+  t->pace.row_weight = t->module.target.flags & NF_USES_CUDA ? NF_RUNNER_ROW_WEIGHT : NF_ROW_WEIGHT;
+  return written != NULL;
+}
+
+static void open_targets(void) {
+  static nf_error error;
+  const nf_plugin *plugin = nanfuzz_plugin();
+  json_t *descriptions = nf_plugin_describe(plugin, &error);
+  bool ok = descriptions && (plugin->count || nf_bad_input(&error, "the plug-in lists no target"));
+  targets = nf_alloc(plugin->count * sizeof *targets);
+  for (; ok && target_count < plugin->count; target_count++) {
+    targets[target_count].module = nf_module_of(plugin, target_count);
+    ok = open_target(&targets[target_count], json_array_get(descriptions, target_count), &error);
+  }
+  json_decref(descriptions);
+  if (!ok) {
+    fprintf(stderr, "nanfuzz: %s\n", error.text);
+    abort();
+  }
+}
+
+// The byte after the recipe chooses among the plug-in's targets.
+static target *target_of(const uint8_t *data, size_t size) {
+  if (!targets)
+    open_targets();
+  return &targets[(size > sizeof(nf_recipe) ? data[sizeof(nf_recipe)] : 0) % target_count];
+}
+
+static _Noreturn void report(const target *t, const nf_recipe *recipe, const nf_outcome *outcome) {
+  static nf_witness w;
+  w.c = (nf_case){{nf_recipe_input(recipe, &t->subject.limits)}, .repeat = nf_recipe_calls(recipe)};
+  w.failure = outcome->failures[0];
+  nf_copy_text(w.message, sizeof w.message, outcome->message);
+  fprintf(
+      stderr,
+      "nanfuzz: %s %s in %s\n  expected  %s\n  got       %s\nThe case, for `nanfuzz minimize`:\n%s",
+      nf_severity(w.failure.verdict), nf_kinds[w.failure.verdict.kind].name, t->module.target.name,
+      nf_describe_expected(&w, &t->subject.contract), nf_describe_got(&w), nf_case_print(&w.c));
+  abort();
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  static nf_outcome outcome;
+  static nf_error error;
+  target *t = target_of(data, size);
+  const nf_recipe recipe = nf_recipe_from_bytes(data, size);
+  const nf_spec spec = nf_recipe_spec(&recipe, &t->subject.limits);
+  nf_recipe_paint(&recipe, &spec, nf_trial_slices(&t->trial, &spec));
+  nf_trial_run(&t->trial, &spec, nf_recipe_calls(&recipe), &outcome, &error);
+  nf_pace_charge(&t->pace, &spec, nf_estimated_seconds(&t->pace, &spec));
+  if (outcome.failure_count)
+    report(t, &recipe, &outcome);
+  return 0;
+}
+
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed) {
+  if (room <= sizeof(nf_recipe))
+    return size;
+  nf_rng rng = {seed};
+  nf_recipe recipe = nf_recipe_from_bytes(data, size);
+  if (size <= sizeof recipe || nf_one_in(&rng, 4))
+    data[sizeof recipe] = (uint8_t)nf_random(&rng);
+  const target *t = target_of(data, sizeof recipe + 1);
+  nf_mutate(&recipe, &t->subject.limits, &t->pace, &rng);
+  memcpy(data, &recipe, sizeof recipe);
+  return sizeof recipe + 1;
+}
