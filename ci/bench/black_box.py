@@ -12,17 +12,14 @@ import tempfile
 import time
 from pathlib import Path
 
-from common import DEFAULT_NANFUZZ, first_hit, fuzz, print_head, print_row
+from common import DEFAULT_NANFUZZ, MISSED, ONE_CORE, first_hit, print_head, print_row
 
 HERE = Path(__file__).parent
-MISSED = float("inf")
-ONE_CORE = ["taskset", "-c", "0"]
 
 
 def with_nanfuzz(args: argparse.Namespace, work: Path, name: str, seed: int) -> float:
-    options = ["--op", "maxloc", "--time", args.time, "--seed", seed, "--stop-on-first"]
-    hit = first_hit(fuzz(args.nanfuzz, f"{work}/rows.so:{name}", *options, one_core=True))
-    return MISSED if hit is None else hit
+    options = ["--op", "maxloc", "--time", args.time, "--seed", seed]
+    return first_hit(args.nanfuzz, f"{work}/rows.so:{name}", *options, one_core=True)
 
 
 def with_libfuzzer(args: argparse.Namespace, work: Path, name: str, seed: int) -> float:

@@ -1,6 +1,7 @@
 """What the benchmarks share: running nanfuzz, and printing tables."""
 
 import json
+import re
 import subprocess
 import tempfile
 from collections.abc import Iterable, Sequence
@@ -9,26 +10,34 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 DEFAULT_NANFUZZ = ROOT / "build" / "bin" / "nanfuzz"
+MISSED = float("inf")
+ONE_CORE = ["taskset", "-c", "0"]
 Result = dict[str, Any]
 
 
-def fuzz(nanfuzz: Path, *args: object, one_core: bool = False) -> Result:
+def fuzz(nanfuzz: Path, *args: object) -> Result:
     """One run with an empty queue, and the JSON that it prints, with its exit status."""
     with tempfile.TemporaryDirectory() as out:
         command = [str(nanfuzz), "fuzz", *map(str, args), "--out", out, "--json"]
-        done = subprocess.run(
-            ["taskset", "-c", "0"] * one_core + command, capture_output=True, check=False
-        )
+        done = subprocess.run(command, capture_output=True, check=False)
     result: Result = json.loads(done.stdout)
     result["status"] = done.returncode
     return result
 
 
-def first_hit(result: Result) -> float | None:
-    """Seconds to the first failure. A run that could not test is an error, not a miss."""
-    if result["status"] > 1:
-        raise RuntimeError(result["error"])
-    return min((float(finding["seconds"]) for finding in result["findings"]), default=None)
+def first_hit(nanfuzz: Path, *args: object, one_core: bool = False) -> float:
+    """Seconds to the first failure, with an empty queue, or MISSED. Does not wait to minimize it."""
+    with tempfile.TemporaryDirectory() as out:
+        command = [*ONE_CORE * one_core, str(nanfuzz), "fuzz", *map(str, args), "--out", out]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as run:
+            for line in run.stdout or []:
+                if found := re.match(r"first failure after ([\d.]+) s", line):
+                    run.terminate()
+                    run.communicate()
+                    return float(found[1])
+    if run.returncode:
+        raise RuntimeError(f"{command} exited with {run.returncode}")
+    return MISSED
 
 
 def print_row(cells: Iterable[object]) -> None:

@@ -12,7 +12,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from common import DEFAULT_NANFUZZ, first_hit, fuzz, print_head, print_row
+from common import DEFAULT_NANFUZZ, MISSED, first_hit, fuzz, print_head, print_row
 
 NEEDS_GIGABYTES = "faults/int32-index"
 MOST_FINDINGS = 3
@@ -48,13 +48,11 @@ def count_findings(args: argparse.Namespace, name: str) -> bool:
 
 def time_to_find(args: argparse.Namespace, name: str) -> list[list[float]]:
     """For each variant, the time on each seed; a miss is infinite."""
-    rows = []
-    for variant in args.variants:
-        runs = [
-            fuzz(args.nanfuzz, name, *options(args, seed), "--stop-on-first", variant)
-            for seed in range(1, args.seeds + 1)
-        ]
-        rows.append([float("inf") if (hit := first_hit(run)) is None else hit for run in runs])
+    seeds = range(1, args.seeds + 1)
+    rows = [
+        [first_hit(args.nanfuzz, name, *options(args, seed), variant) for seed in seeds]
+        for variant in args.variants
+    ]
     print_row([name, *(f"{statistics.median(times):.3f} ({max(times):.2f})" for times in rows)])
     return rows
 
@@ -63,7 +61,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--nanfuzz", type=Path, default=DEFAULT_NANFUZZ)
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--time", default="60s")
+    parser.add_argument("--time", default="120s")
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--jobs", type=int, default=1, help="for each run")
     parser.add_argument("--parallel", type=int, default=2, help="runs at once")
@@ -85,10 +83,10 @@ def main() -> int:
         print_head(["median (longest) seconds", *args.variants])
         table = list(pool.map(lambda name: time_to_find(args, name), list_faults(args)))
     columns = [[t for row in table for t in row[i]] for i in range(len(args.variants))]
-    print_row(["found", *(f"{sum(t < float('inf') for t in c)} of {len(c)}" for c in columns)])
+    print_row(["found", *(f"{sum(t < MISSED for t in c)} of {len(c)}" for c in columns)])
     print_row(["all", *(f"{statistics.median(c):.3f} ({max(c):.2f})" for c in columns)])
     print_row(["mean", *(f"{statistics.mean(c):.3f}" for c in columns)])
-    return int(any(float("inf") in column for column in columns))
+    return int(any(MISSED in column for column in columns))
 
 
 if __name__ == "__main__":

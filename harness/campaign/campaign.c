@@ -42,6 +42,8 @@ static bool examine_one(campaign *c, nf_error *error) {
   const nf_subject *subject = &c->triage.target->subject;
   const double start = nf_now();
   const nf_hit hit = nf_backlog_take(&c->backlog);
+  if (c->in_triage == 0)
+    c->plan->first_hit(hit.failure.verdict.kind, hit.time - c->start, c->plan->context);
   // Two busy contexts take turns on a GPU, and both crawl. On the CPU, this needs a core.
   c->crew.board->paused = c->crew.board->shares_host ? NF_MAX_LANES : c->plan->jobs > 1;
   bool ok = c->trial.subject || nf_trial_start(&c->trial, subject, error);

@@ -19,6 +19,8 @@ typedef struct {
   const char *work; // a temporary folder
   // Called a few times a second, with all that has been tested so far.
   void (*progress)(const nf_tally *tally, void *context);
+  // Called once, for the first failure: minimizing it may take a while.
+  void (*first_hit)(nf_kind kind, double seconds, void *context);
   void *context;
 } nf_plan;
 

@@ -14,7 +14,8 @@ static void set_up_board(nf_board *board, const nf_subject *subject, const nf_pl
   board->shares_host = subject->setup.device != NF_CPU;
   board->jobs = plan->jobs;
   board->feedback = plan->feedback;
-  board->subject.setup.watches_launches = plan->feedback & NF_FEEDBACK_LAUNCHES;
+  // They are counted even where they do not guide; with no feedback at all, CUPTI is left alone.
+  board->subject.setup.watches_launches = plan->feedback != 0;
   board->cases = (plan->cases + plan->jobs - 1) / plan->jobs;
   for (int i = 0; i < plan->jobs; i++) {
     board->job[i].pace =

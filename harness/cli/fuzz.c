@@ -21,6 +21,12 @@ static void show(const nf_tally *tally, void *context) {
                 (double)tally->judged / (nf_now() - w->start), w->target->name, w->target->device);
 }
 
+static void show_first_hit(nf_kind kind, double seconds, void *context) {
+  const watch *w = context;
+  nf_invocation_say(w->run, "first failure after %.3f s (%s); minimizing\n", seconds,
+                    nf_kinds[kind].name);
+}
+
 // On a GPU, each engine also has a thread in the host.
 static int default_jobs(const nf_testee *target) {
   cpu_set_t cores;
@@ -45,6 +51,7 @@ static bool fuzz_one(nf_invocation *run, int which, double seconds) {
                   .work = run->catalog.work,
                   .stop_on_first = o->stop_on_first,
                   .progress = show,
+                  .first_hit = show_first_hit,
                   .context = &w};
   nf_invocation_say(run, "fuzzing %s on %s, contract %s, seed %" PRId64 "\n", target->name,
                     target->device, target->subject.contract.name, o->seed);

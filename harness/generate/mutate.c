@@ -117,12 +117,12 @@ static void move_to_threshold(nf_recipe *recipe, int due, const nf_limits *limit
 }
 
 void nf_mutate(nf_recipe *recipe, const nf_limits *limits, const nf_pace *pace, nf_rng *rng) {
-  const int due = nf_class_due(pace, limits);
+  const int due = nf_class_due(pace, limits, rng);
   nf_spec spec = nf_recipe_spec(recipe, limits);
   recipe->length = (uint64_t)nf_view_length(&spec.view);
   recipe->rows = (uint32_t)nf_view_slices(&spec.view);
   // The queue holds what reached new code, which says little about values: half is made anew.
-  bool anew = due >= 3 || nf_one_in(rng, 2);
+  bool anew = nf_class_is_large(due) || nf_one_in(rng, 2);
   if (anew) {
     recipe->op = (uint8_t)nf_below(rng, 240); // a multiple of every count up to 6
     recipe->dtype = (uint8_t)nf_below(rng, 240);

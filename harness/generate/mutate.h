@@ -4,10 +4,10 @@
 
 #include "harness/generate/recipe.h"
 
-enum { NF_SIZE_CLASSES = 7, NF_MOST_THRESHOLDS = 512 };
+enum { NF_SIZE_CLASSES = 10, NF_MOST_THRESHOLDS = 512 };
 
 // On the CPU runner a slice often takes a block of fibers.
-enum { NF_ROW_WEIGHT = 16, NF_RUNNER_ROW_WEIGHT = 512 };
+enum { NF_ROW_WEIGHT = 16, NF_RUNNER_ROW_WEIGHT = 256 };
 
 typedef struct {
   uint64_t length;

@@ -14,8 +14,9 @@ int64_t nf_draw_tile(nf_rng *rng, int64_t most) {
   int64_t tile = (int64_t)1 << nf_below(rng, nf_bit_width(nf_max(most, 1)));
   switch (nf_below(rng, 8)) {
   case 0:
-  case 1: { // threads times an odd count of items each
-    int64_t items = 3 + 2 * nf_below_log(rng, 15);
+  case 1:
+  case 3: { // threads times an odd count of items each
+    int64_t items = 3 + 2 * nf_below_log(rng, nf_one_in(rng, 2) ? 2 : 15);
     return nf_max(tile >> (nf_bit_width(items) - 1), 1) * items;
   }
   case 2: { // a round number

@@ -1,34 +1,47 @@
 #include "harness/generate/sizes.h"
 
-// Each class starts where an index type or a dispatch rule is likely to give out.
+// Each class starts where an index type or a dispatch rule is likely to give out. A case is "wide"
+// if its weight comes from its many slices; those have their own time, so that they do not use up
+// that of the long axes.
 static const struct {
   int64_t above, most; // weights
-  double share;        // of the time
+  enum { EITHER, LONG, WIDE } kind;
+  double share; // of the time
 } classes[NF_SIZE_CLASSES] = {
-    {0, 1 << 12, 0.22},
-    {1 << 12, 1 << 16, 0.28},
-    {1 << 16, 1 << 20, 0.20},
-    {1 << 20, 1 << 24, 0.12},
-    {1 << 24, 1 << 25, 0.18},
-    {1 << 25, (int64_t)1 << 31, 0.03},
-    {(int64_t)1 << 31, NF_HUGE, 0.60},
+    {0, 1 << 12, EITHER, 0.18},
+    {1 << 12, 1 << 16, EITHER, 0.26},
+    {1 << 16, 1 << 20, WIDE, 0.12},
+    {1 << 16, 1 << 20, LONG, 0.07},
+    {1 << 20, 1 << 24, WIDE, 0.09},
+    {1 << 20, 1 << 24, LONG, 0.06},
+    {1 << 24, 1 << 25, WIDE, 0.06},
+    {1 << 24, 1 << 25, LONG, 0.16},
+    {1 << 25, (int64_t)1 << 31, EITHER, 0.03},
+    {(int64_t)1 << 31, NF_HUGE, LONG, 2.00}, // only where the user has asked for gigabytes
 };
-enum { FIRST_OF_LARGEST = 5 };
+enum { FIRST_OF_LARGEST = 8 };
 
-static int class_of(int64_t weight) {
+static int64_t weight(const nf_pace *pace, int64_t rows, int64_t length) {
+  return rows * length + nf_max(rows - 1, 0) * pace->row_weight;
+}
+
+static int class_of(const nf_pace *pace, int64_t rows, int64_t length) {
   int k = 0;
-  while (k + 1 < NF_SIZE_CLASSES && weight > classes[k].most)
+  while (k + 1 < NF_SIZE_CLASSES && (weight(pace, rows, length) > classes[k].most ||
+                                     (classes[k].kind == WIDE && length > classes[k].above)))
     k++;
   return k;
 }
 
 int64_t nf_pace_weight(const nf_pace *pace, const nf_spec *spec) {
-  return nf_view_count(&spec->view) + nf_max(nf_view_slices(&spec->view) - 1, 0) * pace->row_weight;
+  return weight(pace, nf_view_slices(&spec->view), nf_view_length(&spec->view));
 }
 
 int nf_size_class(const nf_pace *pace, const nf_spec *spec) {
-  return class_of(nf_pace_weight(pace, spec));
+  return class_of(pace, nf_view_slices(&spec->view), nf_view_length(&spec->view));
 }
+
+bool nf_class_is_large(int size_class) { return classes[size_class].above >= 1 << 20; }
 
 void nf_pace_charge(nf_pace *pace, const nf_spec *spec, double seconds) {
   int k = nf_size_class(pace, spec);
@@ -44,35 +57,45 @@ bool nf_pace_affords(const nf_pace *pace, const nf_spec *spec) {
   return k < FIRST_OF_LARGEST && pace->spent[k] <= total * classes[k].share;
 }
 
-// The class of the smallest or the largest call that the limits allow.
-static int class_at_end(const nf_pace *pace, const nf_limits *limits, bool largest) {
+// Whether the limits allow a shape of this class, for a class above that of the smallest shape.
+static bool is_reachable(int k, const nf_pace *pace, const nf_limits *limits) {
   int size = 8;
   for (int i = 0; i < NF_DTYPE_COUNT; i++)
     if ((limits->dtypes >> i) & 1)
       size = (int)nf_min(size, nf_formats[i].size);
-  int64_t room = limits->max_bytes / size;
-  int64_t length = largest ? nf_min(limits->length.max, room) : limits->length.min;
-  int64_t rows = largest ? nf_min(nf_min(limits->rows.max, room / nf_max(length, 1)),
-                                  nf_most_slices(limits->max_bytes))
-                         : limits->rows.min;
-  return class_of(rows * length + nf_max(rows - 1, 0) * pace->row_weight);
+  const int64_t room = limits->max_bytes / size, least_rows = nf_max(limits->rows.min, 1);
+  const int64_t longest =
+      nf_range_clamp(limits->length, nf_min(room, classes[k].most) / least_rows);
+  if (k >= FIRST_OF_LARGEST && !pace->takes_largest)
+    return false;
+  if (classes[k].kind == LONG)
+    return longest > classes[k].above;
+  const int64_t length = classes[k].kind == WIDE
+                             ? nf_range_clamp(limits->length, nf_min(longest, classes[k].above))
+                             : longest;
+  const int64_t rows =
+      nf_min(nf_min(limits->rows.max, room / nf_max(length, 1)), nf_most_slices(limits->max_bytes));
+  return weight(pace, rows, length) > classes[k].above &&
+         (classes[k].kind == EITHER || length <= classes[k].above);
 }
 
-int nf_class_due(const nf_pace *pace, const nf_limits *limits) {
-  int lowest = class_at_end(pace, limits, false), due = lowest;
-  int highest = (int)nf_min(class_at_end(pace, limits, true),
-                            pace->takes_largest ? NF_SIZE_CLASSES : FIRST_OF_LARGEST - 1);
-  double total = 0, shares = 0, next = 0;
-  for (int k = lowest; k <= highest; k++) {
+int nf_class_due(const nf_pace *pace, const nf_limits *limits, nf_rng *rng) {
+  const int lowest = class_of(pace, limits->rows.min, limits->length.min);
+  bool reachable[NF_SIZE_CLASSES];
+  double total = 0, shares = 0, cost[NF_SIZE_CLASSES] = {0}, below = 0;
+  for (int k = lowest; k < NF_SIZE_CLASSES; k++) {
+    reachable[k] = k == lowest || is_reachable(k, pace, limits);
     total += pace->spent[k];
-    shares += classes[k].share;
+    shares += reachable[k] ? classes[k].share : 0;
+    // A class not yet tried is taken to cost a little more than the one before it.
+    below = cost[k] = pace->cases[k] ? pace->spent[k] / (double)pace->cases[k] : 2 * below;
   }
-  for (int k = lowest; k <= highest && pace->cases[lowest]; k++) {
-    // A class not yet tried is taken to cost a few times the one below it.
-    next = pace->cases[k] ? pace->spent[k] / (double)pace->cases[k] : 4 * next;
-    if (pace->spent[k] + next <= total * classes[k].share / shares)
+  // By chance among those that are due: a draw can fall outside its class, which then stays due.
+  int due = lowest, count = 0;
+  for (int k = lowest; k < NF_SIZE_CLASSES && pace->cases[lowest]; k++)
+    if (reachable[k] && pace->spent[k] + cost[k] / 2 <= total * classes[k].share / shares &&
+        nf_one_in(rng, ++count))
       due = k;
-  }
   return due;
 }
 
@@ -100,7 +123,8 @@ static int64_t draw_size(nf_rng *rng, int64_t least, int64_t most) {
     int64_t tile = nf_draw_tile(rng, most), first = nf_max((least + tile - 1) / tile, 1);
     size = tile * (first + nf_below_log(rng, nf_max(most / tile - first + 1, 1)));
     if (nf_one_in(rng, 2))
-      size += (nf_one_in(rng, 3) ? -1 : 1) * (1 + nf_below_log(rng, nf_one_in(rng, 2) ? 4 : tile));
+      size += (nf_one_in(rng, 3) ? -1 : 1) *
+              (nf_one_in(rng, 2) ? 1 : 1 + nf_below_log(rng, nf_one_in(rng, 2) ? 4 : tile));
     return size >= least && size <= most ? size : least + nf_below(rng, span);
   }
   }
@@ -109,27 +133,26 @@ static int64_t draw_size(nf_rng *rng, int64_t least, int64_t most) {
 void nf_draw_shape(nf_recipe *recipe, int size_class, const nf_limits *limits, const nf_pace *pace,
                    nf_rng *rng) {
   const nf_spec smallest = nf_recipe_spec(&(nf_recipe){.dtype = recipe->dtype}, limits);
-  const int64_t room = limits->max_bytes / nf_spec_format(&smallest)->size;
-  const int64_t above = classes[size_class].above,
-                most = nf_min(classes[size_class].most, nf_max(room, above + 1));
-  const int64_t least_rows = nf_max(limits->rows.min, 1),
-                least_length = nf_max(limits->length.min, 1);
-  const int64_t longest = nf_min(limits->length.max, most / least_rows);
-  // The weight comes from one long axis, from very many short slices, or from both.
-  static const uint8_t ways[][3] = {{1, 0, 5}, {5, 2, 3}};
-  int way = nf_draw_weighted(rng, ways[size_class >= 2], 3);
-  if (limits->rows.max <= above / (longest + pace->row_weight) + 1 || limits->rows.max <= 64)
-    way = nf_one_in(rng, 2) && size_class < 2 ? 2 : 0;
-  int64_t length =
-      way == 0 && longest > above ? draw_size(rng, nf_max(above + 1, least_length), longest)
-      : way == 1 ? draw_size(rng, least_length, nf_min(longest, nf_one_in(rng, 2) ? 8 : 128))
-                 : draw_size(rng, least_length, longest);
-  length = nf_range_clamp(limits->length, length);
+  const int64_t room = limits->max_bytes / nf_spec_format(&smallest)->size,
+                above = classes[size_class].above;
+  const int64_t most = nf_min(classes[size_class].most, nf_max(room, above + 1));
+  int64_t shortest =
+      nf_max(limits->length.min, (above + 1) / nf_max(limits->rows.max, 1) - pace->row_weight);
+  int64_t longest = nf_min(limits->length.max, most / nf_max(limits->rows.min, 1));
+  if (classes[size_class].kind == LONG ||
+      (classes[size_class].kind == EITHER && size_class > 0 && nf_one_in(rng, 5)))
+    shortest = nf_max(shortest, nf_min(above + 1, longest));
+  else if (classes[size_class].kind == WIDE) // very many short slices, or fewer and longer
+    longest = nf_min(longest, nf_one_in(rng, 2) ? above : nf_one_in(rng, 2) ? 8 : 128);
+  int64_t length = nf_range_clamp(limits->length, draw_size(rng, nf_max(shortest, 1), longest));
+
   const int64_t each = length + pace->row_weight;
-  int64_t fewest = nf_max(length > above ? 1 : (above + pace->row_weight) / each + 1, least_rows);
-  int64_t most_rows = nf_min((most + pace->row_weight) / each, limits->rows.max);
-  if (size_class >= 3)
-    most_rows = nf_min(most_rows, 2 * fewest);
+  const int64_t fewest = nf_max(
+      length > above ? 1 : (above + pace->row_weight) / nf_max(each, 1) + 1, limits->rows.min);
+  int64_t most_rows = nf_min((most + pace->row_weight) / nf_max(each, 1), limits->rows.max);
+  if (nf_class_is_large(size_class))
+    most_rows =
+        nf_min(most_rows, fewest << nf_below(rng, classes[size_class].kind == WIDE ? 5 : 2));
   int64_t rows = nf_one_in(rng, 2) ? draw_size(rng, fewest, most_rows)
                                    : fewest + nf_below(rng, nf_max(most_rows - fewest + 1, 1));
   if (nf_one_in(rng, 8)) // a whole-array reduction often has a path of its own

@@ -107,9 +107,15 @@ static bool try_size(nf_shrink *s, int axis, int64_t size) {
   if (s->stopped || size < 0 || size >= input->spec.view.shape[axis] || !is_allowed(s, axis, size))
     return false;
   const axis_plan plan = plan_axis(s, axis);
-  for (placement how = 0; how < placements(&plan); how++)
-    if (nf_shrink_try(s, resized(input, &plan, size, how)))
+  // A large case is dear to run, so its marks are only kept as they are, as far as they fit.
+  const bool is_large = nf_view_count(&input->spec.view) / plan.size * size > 4 * EVERY_LENGTH;
+  for (placement how = 0; how < (is_large ? PACK_AT_END : placements(&plan)); how++) {
+    nf_input proposal = resized(input, &plan, size, how);
+    if (is_large && input->mark_count && !proposal.mark_count && how != AROUND_FAILURE)
+      continue;
+    if (nf_shrink_try(s, proposal))
       return true;
+  }
   return false;
 }
 
@@ -208,7 +214,7 @@ static void cut_pieces(nf_shrink *s, int axis) {
 }
 
 void nf_shrink_sizes(nf_shrink *s, bool every_length) {
-  for (int axis = 0; axis < nf_shrink_input(s)->spec.view.rank; axis++) {
+  for (int axis = nf_shrink_input(s)->spec.view.rank - 1; axis >= 0; axis--) {
     const nf_input *input = nf_shrink_input(s);
     bool reduced = nf_view_reduces(&input->spec.view, axis);
     // Where the other dims cannot shrink, every length up to 4,096 would be gigabytes.

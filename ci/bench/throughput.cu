@@ -1,0 +1,80 @@
+// One kernel, three ways: as a plug-in, as a row function, and in the loops that one would write
+// by hand. `throughput SECONDS` prints the slices a second of the plain loop, then of the transfer
+// limit: pinned copies and launches of 4,096 slices, with nothing generated or judged.
+#include "reduce.cuh"
+
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <vector>
+
+static cudaError_t maxloc(const float *x, int64_t rows, int64_t n, float *value, int64_t *index,
+                          cudaStream_t stream) {
+  const int64_t shape[] = {rows, n}, strides[] = {n, 1};
+  return builtin::reduce(x, 2, shape, strides, 2, rows, n, true, false, value, index, stream);
+}
+
+void row_max(const float *x, int64_t rows, int64_t n, float *value, int64_t *index) {
+  maxloc(x, rows, n, value, index, nullptr);
+}
+
+#ifdef AS_PLUGIN
+#include <nanfuzz/target.h>
+
+static nf_target describe() {
+  nf_target t = {};
+  t.name = "maxloc";
+  t.ops = NF_OP_MAXLOC;
+  t.dtypes = NF_DTYPE_F32;
+  t.flags = NF_USES_CUDA | NF_CONCURRENT;
+  t.reduce = [](const nf_call *call) {
+    return maxloc(static_cast<const float *>(call->input->data), call->rows, call->length,
+                  static_cast<float *>(call->value->data),
+                  static_cast<int64_t *>(call->index->data),
+                  static_cast<cudaStream_t>(call->stream))
+               ? NF_ERROR
+               : NF_OK;
+  };
+  return t;
+}
+static const nf_target targets[] = {describe()};
+NF_PLUGIN(targets)
+#endif
+
+template <typename Step>
+static double rate(double seconds, Step step) {
+  using Clock = std::chrono::steady_clock;
+  step();
+  const auto start = Clock::now();
+  double elapsed = 0, steps = 0;
+  for (; elapsed < seconds; steps++) {
+    step();
+    elapsed = std::chrono::duration<double>(Clock::now() - start).count();
+  }
+  return steps / elapsed;
+}
+
+int main(int argc, char **argv) {
+  constexpr int64_t n = 1024, most_rows = 4096;
+  const double seconds = argc > 1 ? atof(argv[1]) : 3;
+  float *x, *value, *pinned, result[2];
+  int64_t *index;
+  cudaMalloc(&x, most_rows * n * sizeof *x);
+  cudaMalloc(&value, most_rows * sizeof *value);
+  cudaMalloc(&index, most_rows * sizeof *index);
+  cudaMallocHost(&pinned, most_rows * n * sizeof *x);
+  std::vector<float> slice(n, 1);
+  const double plain = rate(seconds, [&] {
+    cudaMemcpy(x, slice.data(), n * sizeof *x, cudaMemcpyHostToDevice);
+    row_max(x, 1, n, value, index);
+    cudaMemcpy(result, index, sizeof *index, cudaMemcpyDeviceToHost);
+  });
+  const double limit =
+      most_rows * rate(seconds, [&] {
+        cudaMemcpyAsync(x, pinned, most_rows * n * sizeof *x, cudaMemcpyHostToDevice);
+        row_max(x, most_rows, n, value, index);
+        cudaDeviceSynchronize();
+      });
+  printf("%.0f %.0f\n", plain, limit);
+  return cudaGetLastError() != cudaSuccess;
+}
