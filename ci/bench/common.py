@@ -26,7 +26,7 @@ def fuzz(nanfuzz: Path, *args: object) -> Result:
 
 
 def first_hit(nanfuzz: Path, *args: object, one_core: bool = False) -> float:
-    """Seconds to the first failure, with an empty queue, or MISSED. Does not wait to minimize it."""
+    """Seconds to the first failure from an empty queue, or MISSED. Does not minimize it."""
     with tempfile.TemporaryDirectory() as out:
         command = [*ONE_CORE * one_core, str(nanfuzz), "fuzz", *map(str, args), "--out", out]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as run:

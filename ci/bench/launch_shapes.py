@@ -19,7 +19,7 @@ def main() -> None:
     print_head(["shapes (thresholds), by seed", "guided by CUPTI", "not guided"])
     for target in TARGETS:
         cells = []
-        for feedback in ("case,launches", "case"):
+        for feedback in ("launches", "edges"):
             options = [
                 "--cases",
                 args.cases,

@@ -11,14 +11,10 @@
 enum { NF_BOARD_FD = NF_FIRST_FD, NF_HITS_FD, NF_SHARED_HOST_FD };
 
 // What guides the search, beside chance.
-enum { NF_FEEDBACK_EDGES = 1 << 0, NF_FEEDBACK_CASE = 1 << 1, NF_FEEDBACK_LAUNCHES = 1 << 2 };
+enum { NF_FEEDBACK_EDGES = 1 << 0, NF_FEEDBACK_LAUNCHES = 1 << 1 };
 
 // The feedback map, which is the same for every engine.
-enum {
-  NF_MAP_CASE = NF_EDGE_BYTES,
-  NF_MAP_LAUNCHES = NF_MAP_CASE + 256,
-  NF_MAP_BYTES = NF_MAP_LAUNCHES + 1792,
-};
+enum { NF_MAP_ALWAYS = NF_EDGE_BYTES, NF_MAP_LAUNCHES, NF_MAP_BYTES = 2 * NF_EDGE_BYTES };
 
 // The recipes that first reached some part of the map, in any engine or an earlier run.
 typedef struct {

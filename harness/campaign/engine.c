@@ -83,17 +83,13 @@ static bool count_launches(nf_engine *engine) {
   return launches && !*seen && !atomic_exchange(seen, 1);
 }
 
-static void fill_map(nf_engine *engine, const nf_spec *spec, uint8_t map[NF_MAP_BYTES]) {
+static void fill_map(nf_engine *engine, uint8_t map[NF_MAP_BYTES]) {
   const unsigned feedback = engine->board->feedback;
   const nf_reply *reply = engine->trial.reply;
   if (feedback & NF_FEEDBACK_EDGES && engine->board->subject.setup.device == NF_CPU)
     memcpy(map, reply->edges, NF_EDGE_BYTES);
-  map[NF_MAP_CASE] = 1; // an engine refuses an input that reaches nothing
-  if (feedback & NF_FEEDBACK_CASE) {
-    map[NF_MAP_CASE + 1 + spec->op * NF_DTYPE_COUNT + spec->dtype] = 1;
-    map[NF_MAP_CASE + 64 + nf_bit_width(nf_view_length(&spec->view))] = 1;
-    map[NF_MAP_CASE + 128 + nf_view_needs(&spec->view) % 128] = 1;
-  }
+  map[NF_MAP_ALWAYS] = 1; // an engine refuses an input that reaches nothing
+  
   if (feedback & NF_FEEDBACK_LAUNCHES && reply->launches)
     map[NF_MAP_LAUNCHES + reply->launches % (NF_MAP_BYTES - NF_MAP_LAUNCHES)] = 1;
 }
@@ -144,7 +140,7 @@ static bool run_input(nf_engine *engine, const nf_recipe *recipe, uint8_t map[NF
     return false;
   // An engine runs what it keeps again and again, so a large case must not seem worth keeping.
   if (nf_pace_weight(&engine->job->pace, &spec) <= 1 << 20) {
-    fill_map(engine, &spec, map);
+    fill_map(engine, map);
     nf_queue_offer(&board->queue, engine->number, recipe, map);
   }
   const bool is_dear =

@@ -70,7 +70,7 @@ static const struct {
     [CASES] = {"cases", "N", FUZZ, "stop each target after N cases; with --seed, a repeatable run"},
     [JOBS] = {"jobs", "N", FUZZ, "engines at once (from the core count; 1 with --cases)"},
     [ENGINE] = {"engine", "NAME,...", FUZZ, "libfuzzer (the default), afl, or both in turn"},
-    [FEEDBACK] = {"feedback", "KIND,...", FUZZ, "edges, case, launches (all by default), or none"},
+    [FEEDBACK] = {"feedback", "KIND,...", FUZZ, "edges, launches (both by default), or none"},
     [SEED] = {"seed", "N", FUZZ, "default: a new one, which is printed"},
     [STOP] = {"stop-on-first", NULL, FUZZ, "stop at the first new finding"},
     [TIMEOUT] = {"timeout", "DURATION", TESTING,
@@ -134,7 +134,7 @@ static bool parse_engine(const char *text, int *member, nf_error *error) {
   return nf_choose(text, (const char *const[]){"libfuzzer", "afl", NULL}, member, error);
 }
 static bool parse_feedback(const char *text, int *member, nf_error *error) {
-  return nf_choose(text, (const char *const[]){"edges", "case", "launches", NULL}, member, error);
+  return nf_choose(text, (const char *const[]){"edges", "launches", NULL}, member, error);
 }
 
 static bool apply(nf_options *o, option which, const char *value, nf_error *error) {
