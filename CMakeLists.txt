@@ -34,7 +34,12 @@ foreach(family IN LISTS families)
   add_subdirectory("${folder}")
 endforeach()
 
-install(DIRECTORY corpus DESTINATION share/nanfuzz)
+install(DIRECTORY corpus ci/templates DESTINATION share/nanfuzz)
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(nanfuzzConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES cmake/nanfuzzConfig.cmake "${PROJECT_BINARY_DIR}/nanfuzzConfigVersion.cmake"
+  DESTINATION lib/cmake/nanfuzz)
 
 if(NANFUZZ_TESTS)
   enable_testing()

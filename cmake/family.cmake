@@ -1,16 +1,44 @@
-# nanfuzz_add_family(NAME SOURCES file.cu... [DEFINES -DX...] [NEEDS_GPU reason])
+# A family is the bundled targets NAME/..., made from the current folder.
 #
-# Builds the CUDA plug-in in the current folder as the bundled targets NAME/..., once with nvcc
-# and once for the CPU runner. Where one of the two cannot be built, a note says why.
-function(nanfuzz_add_family name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" NEEDS_GPU "SOURCES;DEFINES")
+# nanfuzz_add_family(NAME SOURCES file.cu... [DEFINES -DX...] [NEEDS_GPU reason] [LIBRARY name GET how])
+#   builds a CUDA plug-in once with nvcc, and once for the CPU runner. Where one of the two cannot
+#   be built, a note says why.
+# nanfuzz_add_python_family(NAME GET how)
+#   takes targets.py, and the files beside it.
+# nanfuzz_begin_family(NAME LANGUAGE GET LDFLAGS)
+#   is for one that builds its own cpu.so. It sets `folder` and `built`.
+macro(nanfuzz_begin_family name language get ldflags)
   set(folder "${NANFUZZ_HOME}/targets/${name}")
   set(built "${PROJECT_BINARY_DIR}/${folder}")
+  file(WRITE "${built}/family.json"
+    "{\"format\": 1, \"language\": \"${language}\", \"get\": \"${get}\", \"ldflags\": \"${ldflags}\"}")
+  install(FILES "${built}/family.json" DESTINATION "${folder}")
+  file(GLOB headers CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cuh *.py *.json)
+  nanfuzz_stage_files(${name}_files "${CMAKE_CURRENT_SOURCE_DIR}" "${folder}" ${headers})
+endmacro()
+
+function(nanfuzz_add_python_family name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" GET "")
+  nanfuzz_begin_family(${name} python "${arg_GET}" "")
+endfunction()
+
+function(nanfuzz_add_family name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "NEEDS_GPU;LIBRARY;GET" "SOURCES;DEFINES")
   set(options ${arg_DEFINES} "-I${PROJECT_SOURCE_DIR}/harness/include"
     -isystem "${NANFUZZ_BUILD_HOME}/include")
+  set(libraries "")
+  if(arg_LIBRARY AND nanfuzz_nvcc)
+    get_filename_component(toolkit "${nanfuzz_nvcc}" REALPATH)
+    get_filename_component(toolkit "${toolkit}/../.." ABSOLUTE)
+    find_library(${name}_LIBRARY ${arg_LIBRARY} HINTS "${toolkit}/lib64")
+    find_path(${name}_INCLUDE ${arg_LIBRARY}.h HINTS "${toolkit}/include")
+    get_filename_component(place "${${name}_LIBRARY}" DIRECTORY)
+    set(libraries "-L${place}" -l${arg_LIBRARY} "-Xlinker=-rpath=${place}")
+    list(APPEND options "-I${${name}_INCLUDE}")
+  endif()
+  list(TRANSFORM arg_LIBRARY PREPEND -l OUTPUT_VARIABLE ldflags)
+  nanfuzz_begin_family(${name} cuda "${arg_GET}" "${ldflags}")
   list(TRANSFORM arg_SOURCES PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
-  file(GLOB headers CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cuh)
-  nanfuzz_stage_files(${name}_headers "${CMAKE_CURRENT_SOURCE_DIR}" "${folder}" ${headers})
   set(inputs ${headers} "${PROJECT_SOURCE_DIR}/harness/include/nanfuzz/target.h" dlpack_header)
 
   if(arg_NEEDS_GPU)
@@ -18,12 +46,14 @@ function(nanfuzz_add_family name)
   else()
     _nanfuzz_cpu_module()
   endif()
-  if(nanfuzz_nvcc)
-    _nanfuzz_note(cuda "its GPU module is not built yet; run `cmake --build --preset release`")
-    _nanfuzz_cuda_module()
-  else()
+  if(NOT nanfuzz_nvcc)
     _nanfuzz_note(cuda "nanfuzz was built without the CUDA Toolkit; `ci/setup --cuda` installs it")
     file(REMOVE "${built}/cuda.so")
+  elseif(arg_LIBRARY AND NOT (${name}_LIBRARY AND ${name}_INCLUDE))
+    _nanfuzz_note(cuda "nanfuzz was built without ${arg_LIBRARY}; ${arg_GET}, and build again")
+  else()
+    _nanfuzz_note(cuda "its GPU module is not built yet; run `cmake --build --preset release`")
+    _nanfuzz_cuda_module()
   endif()
 endfunction()
 
@@ -63,7 +93,7 @@ macro(_nanfuzz_cuda_module)
   endforeach()
   add_custom_command(OUTPUT "${built}/cuda.so" DEPENDS ${objects} VERBATIM
     COMMENT "Linking ${name} for the GPU"
-    COMMAND "${nanfuzz_nvcc}" ${nanfuzz_arch_flags} -shared ${objects} -o "${built}/cuda.so")
+    COMMAND "${nanfuzz_nvcc}" ${nanfuzz_arch_flags} -shared ${objects} ${libraries} -o "${built}/cuda.so")
   add_custom_target(${name}_cuda ALL DEPENDS "${built}/cuda.so")
   install(FILES "${built}/cuda.so" DESTINATION "${folder}")
 endmacro()

@@ -21,6 +21,8 @@ const nf_kind_text nf_kinds[NF_KIND_COUNT] = {
     [NF_CRASH] = {"crash", "The call must not end the process or fault on the device."},
     [NF_HANG] = {"hang", "The call must return."},
     [NF_CALL_ERROR] = {"error", "The call must succeed on input that the target accepts."},
+    [NF_LEAK] = {"leak", "Memory must not keep growing while one call is repeated."},
+    [NF_DIFFERS] = {"differs", "Both targets must give the same result."},
 };
 
 static nf_verdict violation(nf_kind kind) { return (nf_verdict){kind, false}; }
@@ -213,4 +215,15 @@ bool nf_is_unstable(const nf_slice *s, const nf_expected *e, nf_result a, nf_res
   // Any of several equal elements is expressly allowed.
   int base = s->contract->index_base;
   return !stands_for(s, nf_element(s, a.index - base), nf_element(s, b.index - base));
+}
+
+bool nf_differs(const nf_slice *s, const nf_expected *e, nf_result a, nf_result b) {
+  const nf_verdict of_a = nf_judge(s, e, a), of_b = nf_judge(s, e, b);
+  if (of_a.kind == NF_PASS && of_b.kind == NF_PASS)
+    return nf_is_unstable(s, e, a, b);
+  if (!nf_same_verdict(of_a, of_b))
+    return true;
+  // Two targets may well be wrong in the same way.
+  return (nf_op_has_value(s->op) && !stands_for(s, a.value, b.value)) ||
+         (nf_op_has_index(s->op) && a.index != b.index);
 }

@@ -26,6 +26,8 @@ typedef enum {
   NF_CRASH,
   NF_HANG,
   NF_CALL_ERROR,
+  NF_LEAK,
+  NF_DIFFERS,
   NF_KIND_COUNT
 } nf_kind;
 
@@ -57,5 +59,8 @@ nf_verdict nf_judge(const nf_slice *s, const nf_expected *e, nf_result got);
 
 // Whether two results for one slice differ where the contract is silent.
 bool nf_is_unstable(const nf_slice *s, const nf_expected *e, nf_result a, nf_result b);
+
+// Whether two targets' results differ in a way that the contract does not expressly allow.
+bool nf_differs(const nf_slice *s, const nf_expected *e, nf_result a, nf_result b);
 
 #endif

@@ -12,7 +12,8 @@ static __device__ void scan(const float *x, int64_t n, float *value, int64_t *in
 }
 
 template <int Variant>
-__global__ void rows_kernel(const float *x, int64_t rows, int64_t n, int64_t end, float *value, int64_t *index) {
+__global__ void rows_kernel(const float *x, int64_t rows, int64_t n, int64_t end, float *value,
+                            int64_t *index) {
   for (int64_t row = 0; row < rows; row++)
     scan(x + row * n, end, value + row, index + row);
 }

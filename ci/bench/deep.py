@@ -21,8 +21,13 @@ def main() -> None:
         cells = []
         for feedback in FEEDBACK:
             options = f"--op maxloc --jobs 1 --time {args.time} --feedback {feedback}".split()
-            times = [first_hit(args.nanfuzz, target, *options, "--seed", seed + 1) for seed in range(args.seeds)]
-            cells.append(f"{sum(t < MISSED for t in times)} of {len(times)}; {statistics.median(times):.2f}")
+            times = [
+                first_hit(args.nanfuzz, target, *options, "--seed", seed + 1)
+                for seed in range(args.seeds)
+            ]
+            cells.append(
+                f"{sum(t < MISSED for t in times)} of {len(times)}; {statistics.median(times):.2f}"
+            )
         print_row([name, *cells])
 
 

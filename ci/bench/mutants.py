@@ -80,7 +80,9 @@ def trial(nanfuzz: Path, mutant: Mutant, seconds: float) -> tuple[str, float]:
         Path(folder, mutant.file).write_text(mutant.text)
         # The other dtypes run the same code, and would only take longer to compile.
         plugin = Path(folder, "plugin.cu")
-        plugin.write_text(re.sub(r"reduce_as<\w+>", "reduce_as<float>", plugin.read_text()))
+        plugin.write_text(
+            re.sub(r"reduce_as<Order, \w+>", "reduce_as<Order, float>", plugin.read_text())
+        )
         options = "--dtype f32 --jobs 1 --seed 1 --timeout 1 --stop-on-first --cflags -O1"
         result = fuzz(nanfuzz, f"{plugin}@cpu", "--time", seconds, *options.split())
     if result["findings"]:

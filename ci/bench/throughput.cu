@@ -11,7 +11,8 @@
 static cudaError_t maxloc(const float *x, int64_t rows, int64_t n, float *value, int64_t *index,
                           cudaStream_t stream) {
   const int64_t shape[] = {rows, n}, strides[] = {n, 1};
-  return builtin::reduce(x, 2, shape, strides, 2, rows, n, true, false, value, index, stream);
+  return builtin::reduce<builtin::Propagate>(x, 2, shape, strides, 2, rows, n, true, value, index,
+                                             stream);
 }
 
 void row_max(const float *x, int64_t rows, int64_t n, float *value, int64_t *index) {

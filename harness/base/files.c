@@ -1,9 +1,11 @@
 #include "harness/base/files.h"
+#include "harness/base/util.h"
 
 #include "harness/base/util.h"
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <ftw.h>
 #include <libgen.h>
 #include <string.h>
@@ -69,15 +71,36 @@ char *nf_read_file(const char *path, size_t limit, size_t *size, nf_error *error
   return NULL;
 }
 
+static bool write_all(int fd, const char *data, size_t size) {
+  for (ssize_t done; size; data += done, size -= (size_t)done)
+    if ((done = TEMP_FAILURE_RETRY(write(fd, data, size))) < 0)
+      return false;
+  return true;
+}
+
+// Where the file system can, the draft has no name until it is whole, so that a kill leaves none.
+static bool write_draft(const char *parent, const char *draft, const void *data, size_t size) {
+  char link[64];
+  int fd = open(parent, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+  snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+  bool ok = fd >= 0 && write_all(fd, data, size) &&
+            linkat(AT_FDCWD, link, AT_FDCWD, draft, AT_SYMLINK_FOLLOW) == 0;
+  if (fd >= 0)
+    close(fd);
+  if (ok)
+    return true;
+  fd = open(draft, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+  ok = fd >= 0 && write_all(fd, data, size);
+  return fd >= 0 && close(fd) == 0 && ok;
+}
+
 bool nf_write_bytes(const char *folder, const char *name, const void *data, size_t size,
                     nf_error *error) {
   char *path = nf_sprintf("%s/%s", folder, name), *parent = nf_folder_of(path);
-  char *draft = nf_sprintf("%s/.draft-%d", parent, (int)getpid());
+  char *draft = nf_sprintf("%s/.draft-%016llx", parent, (unsigned long long)nf_entropy());
   bool ok = nf_make_folders(parent, error);
   if (ok) {
-    FILE *out = fopen(draft, "wbe");
-    ok = out && fwrite(data, 1, size, out) == size;
-    ok = out && fclose(out) == 0 && ok && rename(draft, path) == 0;
+    ok = write_draft(parent, draft, data, size) && rename(draft, path) == 0;
     if (!ok) {
       nf_error_set(error, NF_EXIT_BAD_INPUT, "cannot write %s: %s", path, strerror(errno));
       unlink(draft);
@@ -91,6 +114,13 @@ bool nf_write_bytes(const char *folder, const char *name, const void *data, size
 
 bool nf_write_file(const char *folder, const char *name, const char *text, nf_error *error) {
   return nf_write_bytes(folder, name, text, strlen(text), error);
+}
+
+bool nf_write_path(const char *path, const char *text, nf_error *error) {
+  char *folder = nf_folder_of(path);
+  bool ok = nf_write_file(folder, nf_base_name(path), text, error);
+  free(folder);
+  return ok;
 }
 
 bool nf_copy_file(const char *from, const char *folder, const char *name, nf_error *error) {

@@ -17,6 +17,7 @@ char *nf_read_file(const char *path, size_t limit, size_t *size, nf_error *error
 bool nf_write_file(const char *folder, const char *name, const char *text, nf_error *error);
 bool nf_write_bytes(const char *folder, const char *name, const void *data, size_t size,
                     nf_error *error);
+bool nf_write_path(const char *path, const char *text, nf_error *error);
 bool nf_copy_file(const char *from, const char *folder, const char *name, nf_error *error);
 
 bool nf_make_folders(const char *path, nf_error *error);

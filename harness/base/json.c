@@ -237,3 +237,36 @@ char *nf_json_print(json_t *object) {
   fputs("\n}\n", out);
   return nf_text_close(&text);
 }
+
+const char *nf_text_at(const json_t *object, const char *key) {
+  const char *text = json_string_value(json_object_get(object, key));
+  return text ? text : "";
+}
+
+int64_t nf_integer_at(const json_t *object, const char *key) {
+  return json_integer_value(json_object_get(object, key));
+}
+
+double nf_number_at(const json_t *object, const char *key) {
+  return json_number_value(json_object_get(object, key));
+}
+
+json_t *nf_record_load(const char *path, nf_error *error) {
+  json_error_t cause;
+  json_t *record = json_load_file(path, 0, &cause);
+  if (!record)
+    nf_error_set(error, NF_EXIT_BAD_INPUT, "line %d: %s", cause.line, cause.text);
+  if (record && nf_json_check_format(record, 1, error))
+    return record;
+  nf_error_prefix(error, "%s", path);
+  json_decref(record);
+  return NULL;
+}
+
+bool nf_json_write(const char *folder, const char *name, json_t *object, nf_error *error) {
+  char *text = nf_json_print(object);
+  bool ok = nf_write_file(folder, name, text, error);
+  free(text);
+  json_decref(object);
+  return ok;
+}

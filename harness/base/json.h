@@ -33,6 +33,15 @@ bool nf_choose(const char *name, const char *const *names, int *result, nf_error
 
 // A string from any bytes: those that are not UTF-8 become '?'.
 json_t *nf_json_string(const char *text);
+// For records that nanfuzz wrote: a key's text or number, and otherwise "" or 0.
+const char *nf_text_at(const json_t *object, const char *key);
+int64_t nf_integer_at(const json_t *object, const char *key);
+double nf_number_at(const json_t *object, const char *key);
+// Reads such a record, which must have a "format" of 1. NULL on failure.
+json_t *nf_record_load(const char *path, nf_error *error);
+// Writes FOLDER/NAME, and takes over the object.
+bool nf_json_write(const char *folder, const char *name, json_t *object, nf_error *error);
+
 json_t *nf_json_integers(const int64_t *numbers, int count);
 // An object with a key a line, and a line for each object in its arrays. The caller frees it.
 char *nf_json_print(json_t *object);

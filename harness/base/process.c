@@ -81,6 +81,18 @@ void nf_kill(pid_t pid) {
     continue;
 }
 
+bool nf_has_ended(pid_t pid, int *wait_status) {
+  siginfo_t info = {0};
+  waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT);
+  *wait_status =
+      info.si_code == CLD_EXITED ? W_EXITCODE(info.si_status, 0) : W_EXITCODE(0, info.si_status);
+  return info.si_pid != 0;
+}
+
+bool nf_was_killed(int wait_status) {
+  return WIFSIGNALED(wait_status) && WTERMSIG(wait_status) == SIGKILL;
+}
+
 char *nf_describe_exit(int wait_status) {
   if (!WIFSIGNALED(wait_status))
     return nf_sprintf("exited with status %d", WEXITSTATUS(wait_status));

@@ -7,12 +7,16 @@
 #include <sys/types.h>
 
 // A child finds the descriptors that it was given from this number on.
-enum { NF_FIRST_FD = 3, NF_MAX_FDS = 3 };
+enum { NF_FIRST_FD = 3, NF_MAX_FDS = 4 };
 
 // Its stdout and stderr go to `log`. -1 on failure.
 pid_t nf_spawn(const nf_words *argv, int log, const int *fds, int fd_count, nf_error *error);
 // Kills it and all that it started, and waits for it.
 void nf_kill(pid_t pid);
+// Whether it has ended. It is left to be reaped, so that its group can still be killed.
+bool nf_has_ended(pid_t pid, int *wait_status);
+// By SIGKILL: from the user, or for want of memory.
+bool nf_was_killed(int wait_status);
 // "was killed by SIGSEGV (Segmentation fault)" or "exited with status 1", from a wait status.
 char *nf_describe_exit(int wait_status);
 

@@ -149,3 +149,22 @@ void nf_put_code_block(FILE *out, const char *language, const char *text) {
           fence);
   free(fence);
 }
+
+void nf_put_markup(FILE *out, const char *text) {
+  for (const unsigned char *p = (const unsigned char *)text; *p; p++) {
+    if (strchr("<>&\"'", *p))
+      fprintf(out, "&#%d;", *p);
+    else if (p[0] == 0xef && p[1] == 0xbf && p[2] >= 0xbe)
+      fputc('?', out), p += 2; // U+FFFE and U+FFFF
+    else
+      fputc(*p < ' ' && *p != '\n' && *p != '\t' ? '?' : *p, out);
+  }
+}
+
+char *nf_file_name(const char *text) {
+  char *name = nf_sprintf("%.120s", text + strspn(text, "./"));
+  for (char *p = name; *p; p++)
+    if (!isalnum((unsigned char)*p) && !strchr("._", *p))
+      *p = '-';
+  return name;
+}

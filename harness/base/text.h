@@ -42,6 +42,10 @@ void nf_put_shell_word(FILE *out, const char *word);
 void nf_put_command(FILE *out, const nf_words *words);
 // On one line, safe in a terminal or a // comment: control characters become spaces.
 void nf_put_line(FILE *out, const char *text);
+// As text or an attribute's value, in HTML or XML. What XML cannot hold becomes '?'.
+void nf_put_markup(FILE *out, const char *text);
+// Letters, digits, '.', '_' and '-' alone, for the name of a file.
+char *nf_file_name(const char *text);
 // As a C string literal.
 void nf_put_c_string(FILE *out, const char *text);
 // As a Markdown code block that the text cannot close.

@@ -3,6 +3,7 @@
 #include "harness/base/error.h"
 
 #include <stdio.h>
+#include <sys/random.h>
 #include <time.h>
 
 void *nf_checked(void *allocation) {
@@ -26,4 +27,9 @@ double nf_now(void) {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
   return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+uint64_t nf_entropy(void) {
+  uint64_t bits = 0;
+  return getrandom(&bits, sizeof bits, 0) > 0 ? bits : (uint64_t)(nf_now() * 1e9);
 }

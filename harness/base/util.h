@@ -33,6 +33,9 @@ void *nf_buffer_reserve(nf_buffer *buffer, int64_t bytes);
 // Seconds on the monotonic clock.
 double nf_now(void);
 
+// From the system, so that runs on many machines differ.
+uint64_t nf_entropy(void);
+
 // SplitMix64: any seed is a good state.
 typedef struct {
   uint64_t state;

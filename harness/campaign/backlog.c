@@ -53,7 +53,8 @@ nf_hit nf_backlog_take(nf_backlog *backlog) {
   int fewest, which = next(backlog, &fewest);
   nf_hit hit = backlog->hits[which];
   backlog->hits[which] = backlog->hits[--backlog->count];
-  if (!hit.had_company)
+  // One that may be innocent counts for little, but must not be news for ever.
+  if (!hit.had_company || ++backlog->doubts % 16 == 0)
     backlog
         ->done[hit.failure.verdict.kind][hit.failure.verdict.hazard][length_class(backlog, &hit)]++;
   return hit;

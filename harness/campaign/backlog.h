@@ -10,7 +10,7 @@ enum { NF_LENGTH_CLASSES = 8 };
 typedef struct {
   const nf_limits *limits;
   nf_hit *hits;
-  int count;
+  int count, doubts;
   int done[NF_KIND_COUNT][2][NF_LENGTH_CLASSES]; // by kind, severity and length
 } nf_backlog;
 

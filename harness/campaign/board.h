@@ -4,10 +4,12 @@
 #define NF_BOARD_H
 
 #include "harness/base/process.h"
+#include "harness/campaign/avoid.h"
 #include "harness/generate/mutate.h"
 #include "harness/trial/tally.h"
 
-// The descriptors that an engine is given. The last only where engines share a host.
+// The descriptors that an engine is given. The last is one for each side: a host on a GPU, which
+// engines share.
 enum { NF_BOARD_FD = NF_FIRST_FD, NF_HITS_FD, NF_SHARED_HOST_FD };
 
 // What guides the search, beside chance.
@@ -16,14 +18,16 @@ enum { NF_FEEDBACK_EDGES = 1 << 0, NF_FEEDBACK_LAUNCHES = 1 << 1 };
 // The feedback map, which is the same for every engine.
 enum { NF_MAP_ALWAYS = NF_EDGE_BYTES, NF_MAP_LAUNCHES, NF_MAP_BYTES = 2 * NF_EDGE_BYTES };
 
+enum { NF_LOADED = -1, NF_EARLIER = -2 };
+
 // The recipes that first reached some part of the map, in any engine or an earlier run.
 typedef struct {
-  _Atomic int count;
-  int loaded; // the first ones, which came from the campaign folder
+  _Atomic int count, discoveries;
+
   _Atomic uint8_t reached[NF_MAP_BYTES];
   struct {
     _Atomic bool is_written;
-    int job; // that found it, or -1
+    int job; // that found it in this turn; or else NF_LOADED or NF_EARLIER
     nf_recipe recipe;
   } entries[2 * NF_MAP_BYTES];
 } nf_queue;
@@ -36,25 +40,29 @@ typedef struct {
   int queue_read;   // how far it has read the queue
   int64_t imported; // recipes that it took from others
   int64_t reused;   // cases that kept a shape, because a new one is dear
-  nf_error error;   // why it gave up
+  int64_t avoided;  // cases that were not run, because they are like those that crash or hang
+  nf_avoidance avoidance;
+  double busy, in_leak_checks; // seconds
+  nf_error error;              // why it gave up
 } nf_job;
 
 typedef struct {
   nf_subject subject;
-  bool shares_host;
-  int jobs;
+  int jobs, gpus;
   int64_t cases; // for each job; 0 for no limit
   unsigned feedback;
-  _Atomic int paused; // how many engines are to wait, from the first on
+  _Atomic bool has_hang; // one is reported, so more of them need not be waited out
+  _Atomic int paused;    // how many engines are to wait, from the first on
   nf_queue queue;
   _Atomic uint8_t launch_shapes[1 << 16]; // 1 for each hash that was seen
-  _Atomic uint8_t buckets[1 << 16];       // how many hits each has sent
+  _Atomic int launch_count;
+  _Atomic uint8_t buckets[1 << 16]; // how many hits each has sent
   nf_job job[NF_MAX_LANES];
 } nf_board;
 
 typedef struct {
   nf_recipe recipes[NF_MAX_BEFORE + 1]; // the last one failed
-  int count;
+  int count, calls;
   nf_failure failure;
   bool had_company;
   double time; // on the monotonic clock

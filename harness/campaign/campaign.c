@@ -3,24 +3,29 @@
 #include "harness/campaign/backlog.h"
 #include "harness/campaign/crew.h"
 #include "harness/campaign/queue.h"
-#include "harness/findings/triage.h"
+#include "harness/findings/recheck.h"
 
 #include <math.h>
 #include <poll.h>
+#include <sys/wait.h>
 
 // Hits that are no news get this share of the time.
 static const double triage_share = 0.25;
 
-typedef struct {
-  const nf_plan *plan;
+static const double exchange_seconds = 20; // between visits to the campaign folder
+enum { MOST_FINDINGS = 100 };              // of one target
+
+struct nf_campaign {
+  nf_plan plan;
   nf_crew crew;
   nf_backlog backlog;
-  nf_trial trial; // started for the first hit
+  nf_trial trial;
   nf_triage triage;
-  double start, in_triage;
+  bool has_begun, has_hit;
+  double length, start, in_triage; // of this turn
+  double before;                   // seconds of earlier turns
   char *queue_folder;
-  int saved; // entries of the queue
-} campaign;
+};
 
 // The calls before a failure are kept as far back as they are small.
 static nf_case case_of(const nf_hit *hit, const nf_limits *limits) {
@@ -31,109 +36,172 @@ static nf_case case_of(const nf_hit *hit, const nf_limits *limits) {
       break;
     first--;
   }
-  nf_case c = {.before = hit->count - 1 - first,
-               .repeat = nf_recipe_calls(&hit->recipes[hit->count - 1])};
+  nf_case c = {.before = hit->count - 1 - first, .repeat = hit->calls};
   for (int i = first; i < hit->count; i++)
     c.calls[i - first] = nf_recipe_input(&hit->recipes[i], limits);
   return c;
 }
 
-static bool examine_one(campaign *c, nf_error *error) {
+static double clock_at(const nf_campaign *c, double time) {
+  return c->before + fmax(time - c->start, 0);
+}
+
+static int count_findings(const nf_campaign *c, nf_kind kind) {
+  const nf_findings *findings = c->triage.findings;
+  int count = 0;
+  for (int i = 0; i < findings->count; i++)
+    count += findings->items[i]->target == c->triage.target &&
+             (kind == NF_PASS || (findings->items[i]->kinds >> kind) & 1);
+  return count;
+}
+
+static bool examine_one(nf_campaign *c, nf_error *error) {
   const nf_subject *subject = &c->triage.target->subject;
   const double start = nf_now();
   const nf_hit hit = nf_backlog_take(&c->backlog);
-  if (c->in_triage == 0)
-    c->plan->first_hit(hit.failure.verdict.kind, hit.time - c->start, c->plan->context);
-  // Two busy contexts take turns on a GPU, and both crawl. On the CPU, this needs a core.
-  c->crew.board->paused = c->crew.board->shares_host ? NF_MAX_LANES : c->plan->jobs > 1;
-  bool ok = c->trial.subject || nf_trial_start(&c->trial, subject, error);
-  if (ok) {
-    nf_witness seen = {case_of(&hit, &subject->limits), hit.failure};
-    memcpy(seen.message, hit.message, sizeof seen.message);
-    ok = nf_triage_run(&c->triage, &seen, hit.had_company, fmax(hit.time - c->start, 0), error);
-  } else {
-    c->trial.subject = NULL;
+  const nf_kind kind = hit.failure.verdict.kind;
+  // What else a host did may have made its memory grow, or its call slow.
+  const bool is_doubtful = hit.had_company || kind == NF_LEAK;
+  if (is_doubtful && count_findings(c, kind) >= (kind == NF_CRASH ? 8 : 1))
+    return true;
+  if (!c->has_hit && kind != NF_LEAK) {
+    char line[128];
+    snprintf(line, sizeof line, "first failure after %.3f s (%s); minimizing",
+             clock_at(c, hit.time), nf_kinds[kind].name);
+    c->plan.say(line, c->plan.context);
+    c->has_hit = true;
   }
+  // Two busy contexts take turns on a GPU, and both crawl. On the CPU, this needs a core.
+  c->crew.board->paused = subject->setup.device != NF_CPU ? NF_MAX_LANES : c->plan.jobs > 1;
+  nf_witness seen = {case_of(&hit, &subject->limits), hit.failure};
+  memcpy(seen.message, hit.message, sizeof seen.message);
+  const bool ok = nf_triage_run(&c->triage, &seen, is_doubtful, clock_at(c, hit.time), error);
+  c->crew.board->has_hang = count_findings(c, NF_HANG) > 0;
   c->crew.board->paused = 0;
   c->in_triage += nf_now() - start;
   return ok;
 }
 
-static bool is_satisfied(const campaign *c) {
-  return c->plan->stop_on_first && nf_findings_new(c->triage.findings, c->triage.target) > 0;
+static bool is_satisfied(const nf_campaign *c) {
+  return c->plan.stop_on_first && nf_findings_new(c->triage.findings, c->triage.target) > 0;
 }
 
-static void show_progress(const campaign *c) {
-  nf_tally tally = nf_crew_tally(&c->crew);
-  c->plan->progress(&tally, c->plan->context);
+static bool may_examine(const nf_campaign *c) {
+  return c->backlog.count && !is_satisfied(c) &&
+         (count_findings(c, NF_PASS) < MOST_FINDINGS || nf_backlog_has_news(&c->backlog));
 }
 
-static bool search(campaign *c, nf_error *error) {
-  const nf_plan *plan = c->plan;
+// Other runs with the same folder leave their recipes there, and take ours.
+static bool exchange(nf_campaign *c, nf_error *error) {
+  nf_board *board = c->crew.board;
+  // An entry that an engine has only just taken up may not have run yet.
+  const bool ok =
+      nf_queue_save(&board->queue, board->job[0].queue_read - 1, c->queue_folder, error);
+  if (c->plan.resumes)
+    nf_queue_load(&board->queue, c->queue_folder);
+  return ok;
+}
+
+static bool search(nf_campaign *c, nf_error *error) {
+  const nf_plan *plan = &c->plan;
+  double exchanged = 0;
   for (int running = 1; running && !nf_interrupted() && !is_satisfied(c);) {
-    double elapsed = nf_now() - c->start;
-    if (plan->seconds > 0 && elapsed >= plan->seconds)
+    const double elapsed = nf_now() - c->start;
+    if (c->length > 0 && elapsed >= c->length)
       break;
-    if (!nf_crew_check(&c->crew, &running, error) ||
-        (elapsed > 10 && !nf_queue_save(&c->crew.board->queue, &c->saved, c->queue_folder, error)))
+    const bool is_due = elapsed > exchanged + exchange_seconds;
+    exchanged = is_due ? elapsed : exchanged;
+    if (!nf_crew_check(&c->crew, &running, error) || (is_due && !exchange(c, error)) ||
+        !plan->progress(plan->context, error))
       return false;
-    nf_backlog_read(&c->backlog, c->crew.hits);
-    show_progress(c);
+    nf_backlog_read(&c->backlog, c->crew.hits[0]);
     // With a count for a bound, hits are examined at the end, in an order that no clock decides.
-    bool may_examine = !plan->cases || plan->stop_on_first || c->backlog.count > 4096;
-    if (c->backlog.count && may_examine &&
+    const bool is_time = !plan->cases || plan->stop_on_first || c->backlog.count > 4096;
+    if (is_time && may_examine(c) &&
         (c->in_triage < triage_share * elapsed || nf_backlog_has_news(&c->backlog))) {
       if (!examine_one(c, error))
         return false;
     } else {
-      poll(&(struct pollfd){c->crew.hits, POLLIN, 0}, c->backlog.count ? 0 : 1, 10);
+      poll(&(struct pollfd){c->crew.hits[0], POLLIN, 0}, c->backlog.count ? 0 : 1, 10);
     }
   }
   return true;
 }
 
 // News is always examined; the rest for a little while.
-static bool finish_backlog(campaign *c, nf_error *error) {
-  const double grace = nf_now() + 0.1 * c->plan->seconds;
-  nf_backlog_read(&c->backlog, c->crew.hits);
-  for (int extra = 0; c->backlog.count && !is_satisfied(c);) {
-    bool in_grace = c->plan->cases ? extra < 64 : nf_now() < grace;
+static bool finish_backlog(nf_campaign *c, nf_error *error) {
+  const double grace = nf_now() + 0.1 * c->length;
+  nf_backlog_read(&c->backlog, c->crew.hits[0]);
+  double calm = nf_now(); // when the user had not yet interrupted
+  for (int extra = 0; may_examine(c) && !(nf_interrupted() && nf_now() > calm + 0.5);) {
+    const bool in_grace = c->plan.cases ? extra < 64 : nf_now() < grace;
+    calm = nf_interrupted() ? calm : nf_now();
     if (!nf_backlog_has_news(&c->backlog) && (extra++, !in_grace || nf_interrupted()))
       break;
-    if (!examine_one(c, error) && !nf_interrupted())
+    if ((!examine_one(c, error) && !nf_interrupted()) || !c->plan.progress(c->plan.context, error))
       return false;
-    show_progress(c);
   }
   return true;
 }
 
-bool nf_campaign_run(const nf_testee *target, const nf_plan *plan, nf_findings *findings,
-                     nf_campaign_result *result, nf_error *error) {
-  campaign c = {.plan = plan, .backlog.limits = &target->subject.limits};
-  c.triage = (nf_triage){findings, target, &c.trial,
-                         plan->seconds > 0 ? fmin(fmax(plan->seconds, 20), 300) : 300};
-  c.queue_folder = nf_queue_folder(findings->out, target);
-  double seconds = 0;
-  bool ok = nf_crew_start(&c.crew, &target->subject, plan,
-                          plan->loads_queue ? c.queue_folder : NULL, error);
+nf_campaign *nf_campaign_open(const nf_testee *target, const nf_plan *plan, nf_findings *findings) {
+  nf_campaign *c = nf_alloc(sizeof *c);
+  c->plan = *plan;
+  c->backlog.limits = &target->subject.limits;
+  c->triage = (nf_triage){findings, target, &c->trial};
+  c->queue_folder = nf_queue_folder(findings->out, target);
+  return c;
+}
+
+static bool begin(nf_campaign *c, nf_error *error) {
+  c->has_begun = true;
+  if (!nf_crew_open(&c->crew, &c->triage.target->subject, &c->plan, error))
+    return false;
+  const bool ok = nf_recheck_known(&c->triage, error) &&
+                  (!c->plan.resumes || nf_recheck_saved(&c->triage, error));
+  c->crew.board->has_hang = count_findings(c, NF_HANG) > 0;
+  return ok;
+}
+
+bool nf_campaign_turn(nf_campaign *c, double seconds, nf_error *error) {
+  c->length = seconds;
+  c->in_triage = 0;
+  c->triage.budget = seconds > 0 ? fmin(fmax(seconds, 20), 300) : 300;
+  bool ok =
+      (c->has_begun || begin(c, error)) && exchange(c, error) && nf_crew_start(&c->crew, error);
   if (ok) {
-    c.start = nf_now();
-    c.crew.board->paused = 0;
-    ok = search(&c, error) || nf_interrupted();
-    seconds = nf_now() - c.start;
-    nf_crew_stop(&c.crew);
-    ok = ok && nf_queue_save(&c.crew.board->queue, &c.saved, c.queue_folder, error);
+    c->start = nf_now();
+    c->crew.board->paused = 0;
+    ok = search(c, error) || nf_interrupted();
+    const double ran = nf_now() - c->start;
+    nf_crew_stop(&c->crew);
     // What was found before the target gave out still counts.
     nf_error *second = nf_alloc(sizeof *second);
-    ok &= finish_backlog(&c, ok ? error : second);
+    ok &= finish_backlog(c, ok ? error : second);
+    ok = ok && exchange(c, error);
+    c->before += ran;
     free(second);
   }
-  *result = nf_crew_result(&c.crew);
-  result->unexamined = is_satisfied(&c) ? 0 : c.backlog.count;
-  result->seconds = seconds;
-  free(c.queue_folder);
-  nf_trial_stop(&c.trial);
-  nf_crew_free(&c.crew);
-  free(c.backlog.hits);
+  nf_crew_stop(&c->crew);
+  nf_trial_stop(&c->trial);
+  while (waitpid(-1, NULL, WNOHANG) > 0) // the hosts of engines that are gone
+    continue;
   return ok;
+}
+
+nf_campaign_result nf_campaign_so_far(const nf_campaign *c) {
+  nf_campaign_result result = nf_crew_result(&c->crew);
+  result.unexamined = is_satisfied(c) ? 0 : c->backlog.count;
+  result.seconds = c->before;
+  return result;
+}
+
+void nf_campaign_close(nf_campaign *c) {
+  if (c && c->has_begun)
+    nf_crew_free(&c->crew);
+  if (c) {
+    free(c->backlog.hits);
+    free(c->queue_folder);
+  }
+  free(c);
 }

@@ -8,19 +8,18 @@
 typedef enum { NF_LIBFUZZER, NF_AFL } nf_engine_kind;
 
 typedef struct {
-  double seconds; // 0 for no limit
-  int64_t cases;  // likewise
+  int64_t cases; // 0 for no limit
   uint64_t seed;
   int jobs;
   unsigned engines;  // a bit for each nf_engine_kind; the jobs take turns
   unsigned feedback; // NF_FEEDBACK_*
   bool stop_on_first;
-  bool loads_queue;
+  bool resumes;     // from the findings and the queue in the campaign folder
   const char *work; // a temporary folder
-  // Called a few times a second, with all that has been tested so far.
-  void (*progress)(const nf_tally *tally, void *context);
-  // Called once, for the first failure: minimizing it may take a while.
-  void (*first_hit)(nf_kind kind, double seconds, void *context);
+  // Called a few times a second. False, with the error set, ends the turn.
+  bool (*progress)(void *context, nf_error *error);
+  // A line for the user.
+  void (*say)(const char *line, void *context);
   void *context;
 } nf_plan;
 
@@ -28,12 +27,19 @@ typedef struct {
   nf_tally tally;
   int unexamined; // hits still waiting when the time ran out, each like one that was examined
   int launch_shapes, thresholds;
-  int64_t imported, reused; // as in nf_job
-  double seconds;           // for which the engines ran
+  int64_t imported, reused, avoided; // as in nf_job
+  int discoveries;                   // recipes that reached something new
+  double seconds;                    // for which the engines ran
 } nf_campaign_result;
 
-// False if the target could not be tested to the end; the result holds what was done.
-bool nf_campaign_run(const nf_testee *target, const nf_plan *plan, nf_findings *findings,
-                     nf_campaign_result *result, nf_error *error);
+// It lasts over several turns, and has processes only during one.
+typedef struct nf_campaign nf_campaign;
+
+nf_campaign *nf_campaign_open(const nf_testee *target, const nf_plan *plan, nf_findings *findings);
+// For `seconds`, or with 0 until the plan's cases are done. False if the target cannot be tested.
+bool nf_campaign_turn(nf_campaign *campaign, double seconds, nf_error *error);
+// All that it has done so far.
+nf_campaign_result nf_campaign_so_far(const nf_campaign *campaign);
+void nf_campaign_close(nf_campaign *campaign);
 
 #endif

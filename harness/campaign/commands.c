@@ -20,13 +20,14 @@ static const char afl_settings[] =
 
 static bool add_afl(nf_words *argv, const nf_plan *plan, int job, int64_t seed, nf_error *error) {
   char *fuzzer = nf_find_program("afl-fuzz"), *engine = nf_own_path("nanfuzz-afl");
-  char *prefix = nf_sprintf("%s/afl-", plan->work), *folder = NULL;
+  char *folder = nf_sprintf("%s/afl-%d", plan->work, job);
+  nf_remove_tree(folder);
   bool ok =
       (fuzzer && nf_is_file(engine)) ||
       nf_cannot_test(error, fuzzer ? "nanfuzz was built without AFL++; install it, and build again"
                                    : "--engine afl needs afl-fuzz on PATH (the afl++ package)");
-  ok = ok && (folder = nf_make_unique_folder(prefix, error)) &&
-       nf_write_file(folder, "in/first", "\n", error) && nf_words_split(argv, afl_settings, error);
+  ok = ok && nf_write_file(folder, "in/first", "\n", error) &&
+       nf_words_split(argv, afl_settings, error);
   if (ok) {
     add_own(argv, "AFL_CUSTOM_MUTATOR_LIBRARY=", "afl-mutator.so");
     nf_words_add(argv, "NANFUZZ_JOB=%d", job);
@@ -41,13 +42,13 @@ static bool add_afl(nf_words *argv, const nf_plan *plan, int job, int64_t seed, 
   }
   free(fuzzer);
   free(engine);
-  free(prefix);
+
   free(folder);
   return ok;
 }
 
-bool nf_engine_command(nf_words *argv, const nf_plan *plan, int job, nf_error *error) {
-  nf_rng rng = {plan->seed + ((uint64_t)job << 48)};
+bool nf_engine_command(nf_words *argv, const nf_plan *plan, int job, int start, nf_error *error) {
+  nf_rng rng = {plan->seed + ((uint64_t)job << 48) + ((uint64_t)start << 32)};
   const int64_t seed = 1 + nf_below(&rng, INT32_MAX);
   if (plan->engines == 1U << NF_AFL || ((plan->engines >> NF_AFL) & 1 && job % 2))
     return add_afl(argv, plan, job, seed, error);

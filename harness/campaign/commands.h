@@ -4,7 +4,8 @@
 
 #include "harness/campaign/campaign.h"
 
-// The command line of one job. False if its engine is not installed.
-bool nf_engine_command(nf_words *argv, const nf_plan *plan, int job, nf_error *error);
+// The command line of one job. Each `start` of it has another seed. False if its engine is not
+// installed.
+bool nf_engine_command(nf_words *argv, const nf_plan *plan, int job, int start, nf_error *error);
 
 #endif

@@ -6,19 +6,20 @@
 #include "harness/campaign/campaign.h"
 
 typedef struct {
+  const nf_plan *plan;
   nf_board *board;
-  int board_fd, hits, log;
-  nf_host host;
-  pid_t engines[NF_MAX_LANES]; // 0 once it has ended
+  int board_fd, hits[2], log;
+  nf_host hosts[NF_MAX_GPUS][2]; // for each GPU and side
+  pid_t engines[NF_MAX_LANES];   // 0 once it has ended
+  int starts, mishaps;           // of engines, over all turns
 } nf_crew;
 
-// Returns once every engine has its target loaded. Call nf_crew_free either way. `queue` is a
-// folder of recipes to start from, or NULL.
-bool nf_crew_start(nf_crew *crew, const nf_subject *subject, const nf_plan *plan, const char *queue,
-                   nf_error *error);
-// False if an engine has given up or died. Sets how many are still at work.
+// Makes the board, which lasts until nf_crew_free. Call that either way.
+bool nf_crew_open(nf_crew *crew, const nf_subject *subject, const nf_plan *plan, nf_error *error);
+// Returns once every engine has its target loaded, and is waiting for `paused` to be cleared.
+bool nf_crew_start(nf_crew *crew, nf_error *error);
+// Replaces processes that were killed. False if an engine has given up. Sets how many are at work.
 bool nf_crew_check(nf_crew *crew, int *running, nf_error *error);
-nf_tally nf_crew_tally(const nf_crew *crew);
 nf_campaign_result nf_crew_result(const nf_crew *crew);
 void nf_crew_stop(nf_crew *crew);
 void nf_crew_free(nf_crew *crew);

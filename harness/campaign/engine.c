@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -17,16 +18,16 @@ bool nf_engine_open(nf_engine *engine, int job) {
   const nf_board *board = engine->board;
   engine->job = &engine->board->job[job];
   fcntl(NF_HITS_FD, F_SETFD, FD_CLOEXEC);
-  if (board->shares_host ? !nf_trial_join(&engine->trial, &board->subject, NF_SHARED_HOST_FD, job,
-                                          &engine->job->error)
-                         : !nf_trial_start(&engine->trial, &board->subject, &engine->job->error))
+  if (!nf_trial_join(&engine->trial, &board->subject,
+                     (int[]){NF_SHARED_HOST_FD, NF_SHARED_HOST_FD + 1}, job / board->gpus,
+                     &engine->job->error))
     return false;
   engine->trial.spot_checks = true;
   engine->job->is_ready = true;
   return true;
 }
 
-static void report(nf_engine *engine, const nf_spec *spec, const nf_failure *failure) {
+static void report(nf_engine *engine, const nf_spec *spec, const nf_failure *failure, int calls) {
   const uint32_t key[] = {spec->op,
                           spec->dtype,
                           failure->verdict.kind,
@@ -42,6 +43,7 @@ static void report(nf_engine *engine, const nf_spec *spec, const nf_failure *fai
   *sent += !engine->outcome.had_company; // it may be innocent, and must not use up the bucket
   nf_hit *hit = &engine->hit;
   hit->failure = *failure;
+  hit->calls = calls;
   hit->had_company = engine->outcome.had_company;
   hit->time = nf_now();
   memcpy(hit->message, engine->outcome.message, sizeof hit->message);
@@ -63,14 +65,34 @@ static bool run_case(nf_engine *engine, const nf_recipe *recipe) {
   const double start = nf_now();
   const nf_spec spec = nf_recipe_spec(recipe, &board->subject.limits);
   nf_outcome *outcome = &engine->outcome;
-  nf_recipe_paint(recipe, &spec, nf_trial_slices(&engine->trial, &spec));
+  void *slices = nf_trial_slices(&engine->trial, &spec);
+  nf_recipe_paint(recipe, &spec, slices);
+  // With a count for a bound, nothing may depend on the clock.
+  engine->was_avoided = !board->cases && nf_avoids(&job->avoidance, &spec, slices, job->busy);
+  if (engine->was_avoided) {
+    job->avoided++;
+    job->busy += nf_now() - start;
+    nf_pace_charge(&job->pace, &spec, nf_now() - start);
+    return true;
+  }
+  engine->trial.timeout = board->has_hang && !board->cases
+                              ? fmin(fmax(0.25, 20 * engine->slowest), board->subject.setup.timeout)
+                              : 0;
   if (!nf_trial_run(&engine->trial, &spec, nf_recipe_calls(recipe), outcome, &job->error))
     return false;
+  const nf_kind first = outcome->failure_count ? outcome->failures[0].verdict.kind : NF_PASS;
   engine->seconds = board->cases ? nf_estimated_seconds(&job->pace, &spec) : nf_now() - start;
-  nf_pace_charge(&job->pace, &spec, engine->seconds);
+  job->busy += engine->seconds;
+  nf_avoidance_note(&job->avoidance, first == NF_CRASH || first == NF_HANG, engine->seconds);
+  if (first != NF_HANG) { // which would take its size class's time for long
+    nf_pace_charge(&job->pace, &spec, engine->seconds);
+    engine->slowest = fmax(engine->slowest, engine->trial.reply->seconds);
+  }
   remember(&engine->hit, recipe);
+  // A call that was cut short early may only be slow.
+  outcome->had_company |= first == NF_HANG && engine->trial.timeout > 0;
   for (int i = 0; i < outcome->failure_count; i++)
-    report(engine, &spec, &outcome->failures[i]);
+    report(engine, &spec, &outcome->failures[i], nf_recipe_calls(recipe));
   nf_tally_count(&job->tally, &spec, outcome);
   return !board->cases || job->tally.cases < board->cases;
 }
@@ -80,7 +102,10 @@ static bool count_launches(nf_engine *engine) {
   const uint32_t launches = engine->trial.reply->launches;
   _Atomic uint8_t *seen =
       &engine->board->launch_shapes[launches % sizeof engine->board->launch_shapes];
-  return launches && !*seen && !atomic_exchange(seen, 1);
+  const bool is_new = launches && !*seen && !atomic_exchange(seen, 1);
+  if (is_new)
+    engine->board->launch_count++;
+  return is_new;
 }
 
 static void fill_map(nf_engine *engine, uint8_t map[NF_MAP_BYTES]) {
@@ -88,8 +113,7 @@ static void fill_map(nf_engine *engine, uint8_t map[NF_MAP_BYTES]) {
   const nf_reply *reply = engine->trial.reply;
   if (feedback & NF_FEEDBACK_EDGES && engine->board->subject.setup.device == NF_CPU)
     memcpy(map, reply->edges, NF_EDGE_BYTES);
-  map[NF_MAP_ALWAYS] = 1; // an engine refuses an input that reaches nothing
-  
+
   if (feedback & NF_FEEDBACK_LAUNCHES && reply->launches)
     map[NF_MAP_LAUNCHES + reply->launches % (NF_MAP_BYTES - NF_MAP_LAUNCHES)] = 1;
 }
@@ -106,7 +130,8 @@ static bool reuse_shape(nf_engine *engine, nf_recipe recipe, const nf_spec *spec
   double spent = 0;
   for (int i = 0; i < least || (spent < 2 * first && (i == 0 || engine->seconds < first / 4));
        i++) {
-    if (engine->outcome.failure_count && engine->outcome.failures[0].slice < 0)
+    if (engine->was_avoided ||
+        (engine->outcome.failure_count && engine->outcome.failures[0].slice < 0))
       break; // the time went on a hang, or a new worker
     nf_mutate_values(&recipe, rng);
     engine->job->reused++;
@@ -126,10 +151,37 @@ static bool search_thresholds(nf_engine *engine, nf_rng *rng) {
   nf_mutate_values(&probe, rng);
   if (!run_case(engine, &probe))
     return false;
+  if (engine->was_avoided)
+    return true;
   nf_thresholds_report(&engine->thresholds, step, &probe, engine->trial.reply->launches, limits,
                        &engine->job->pace);
   if (count_launches(engine))
     nf_thresholds_begin(&engine->thresholds, &probe, limits);
+  return true;
+}
+
+// Now and then a case that passed is made many times over, while the host's memory is watched. It
+// is on the heap that a small leak shows soon; a GPU hands out memory in blocks of megabytes.
+static bool check_for_leak(nf_engine *engine, const nf_recipe *recipe, const nf_spec *spec) {
+  const double share = 0.02, start = nf_now();
+  const nf_board *board = engine->board;
+  nf_job *job = engine->job;
+  const bool is_small_on_gpu =
+      board->subject.setup.device != NF_CPU && board->subject.setup.entry_kind != NF_ENTRY_PYTHON &&
+      nf_view_count(&spec->view) <= 1 << 16 && job->busy > 5 && job->tally.cases % 2;
+  const int calls = NF_LEAK_CALLS * (is_small_on_gpu ? 64 : 1);
+  if (engine->number || board->subject.is_diff || engine->outcome.failure_count ||
+      !engine->outcome.judged ||
+      job->in_leak_checks + NF_LEAK_CALLS * engine->seconds > share * job->busy)
+    return true;
+  nf_recipe_paint(recipe, spec, nf_trial_slices(&engine->trial, spec));
+  if (!nf_trial_run(&engine->trial, spec, calls, &engine->outcome, &job->error))
+    return false;
+  job->in_leak_checks += board->cases ? calls * engine->seconds : nf_now() - start;
+  for (int i = 0; i < engine->outcome.failure_count; i++) {
+    const nf_failure *failure = &engine->outcome.failures[i];
+    report(engine, spec, failure, failure->verdict.kind == NF_LEAK ? calls : 1);
+  }
   return true;
 }
 
@@ -138,6 +190,9 @@ static bool run_input(nf_engine *engine, const nf_recipe *recipe, uint8_t map[NF
   const nf_spec spec = nf_recipe_spec(recipe, &board->subject.limits);
   if (!run_case(engine, recipe))
     return false;
+  map[NF_MAP_ALWAYS] = 1; // an engine refuses an input that reaches nothing
+  if (engine->was_avoided)
+    return true;
   // An engine runs what it keeps again and again, so a large case must not seem worth keeping.
   if (nf_pace_weight(&engine->job->pace, &spec) <= 1 << 20) {
     fill_map(engine, map);
@@ -148,7 +203,8 @@ static bool run_input(nf_engine *engine, const nf_recipe *recipe, uint8_t map[NF
   if (count_launches(engine) && board->feedback & NF_FEEDBACK_LAUNCHES && !is_dear)
     nf_thresholds_begin(&engine->thresholds, recipe, &board->subject.limits);
   nf_rng rng = {recipe->scene.seed + ((uint64_t)engine->job->tally.cases << 32)};
-  return reuse_shape(engine, *recipe, &spec, &rng) && search_thresholds(engine, &rng);
+  return check_for_leak(engine, recipe, &spec) && reuse_shape(engine, *recipe, &spec, &rng) &&
+         search_thresholds(engine, &rng);
 }
 
 bool nf_engine_run(nf_engine *engine, const uint8_t *data, size_t size, uint8_t map[NF_MAP_BYTES]) {

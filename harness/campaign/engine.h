@@ -13,7 +13,9 @@ typedef struct {
   nf_trial trial;
   nf_hit hit; // its recipes are the last few that ran
   nf_outcome outcome;
-  double seconds; // that the last case took
+  double seconds;   // that the last case took
+  double slowest;   // of the cases that returned
+  bool was_avoided; // the last case, which then has no outcome
   nf_thresholds thresholds;
 } nf_engine;
 

@@ -27,8 +27,10 @@ void nf_queue_offer(nf_queue *queue, int job, const nf_recipe *recipe,
       }
     }
   }
-  if (is_new)
+  if (is_new) {
+    queue->discoveries++;
     append(queue, job, recipe);
+  }
 }
 
 char *nf_queue_folder(const char *out, const nf_testee *target) {
@@ -41,35 +43,62 @@ char *nf_queue_folder(const char *out, const nf_testee *target) {
   return folder;
 }
 
+static void name_of(const nf_recipe *recipe, char name[32]) {
+  snprintf(name, 32, "%016" PRIx64, (uint64_t)XXH3_64bits(recipe, sizeof *recipe));
+}
+
+static int queue_size(const nf_queue *queue) {
+  return (int)nf_min(queue->count, NF_COUNT(queue->entries));
+}
+
+// The names of the entries: all, or those that have reached something new in this run.
+static json_t *names_in(const nf_queue *queue, bool only_useful) {
+  json_t *names = json_object();
+  char name[32];
+  for (int i = 0; i < queue_size(queue) && queue->entries[i].is_written; i++) {
+    name_of(&queue->entries[i].recipe, name);
+    if (!only_useful || queue->entries[i].job != NF_LOADED)
+      json_object_set_new(names, name, json_integer(i));
+  }
+  return names;
+}
+
 void nf_queue_load(nf_queue *queue, const char *folder) {
   nf_words names = {0};
   nf_error ignored;
+  json_t *held = names_in(queue, false);
   nf_list_folder(folder, &names, &ignored);
   for (int i = 0; i < names.count && queue->count < NF_MAP_BYTES; i++) {
+    if (json_object_get(held, names.items[i]))
+      continue;
     size_t size;
-    char *path = nf_sprintf("%s/%s", folder, names.items[i]);
+    char *path = nf_sprintf("%s/%s", folder, names.items[i]), name[32] = "";
     char *bytes = nf_read_file(path, sizeof(nf_recipe), &size, &ignored);
-    if (bytes && size == sizeof(nf_recipe)) {
-      const nf_recipe recipe = nf_recipe_from_bytes((const uint8_t *)bytes, size);
-      append(queue, -1, &recipe);
-    }
+    const nf_recipe recipe = nf_recipe_from_bytes((const uint8_t *)bytes, bytes ? size : 0);
+    name_of(&recipe, name);
+    if (strcmp(name, names.items[i]) == 0)
+      append(queue, NF_LOADED, &recipe);
     free(path);
     free(bytes);
   }
-  queue->loaded = queue->count;
+  json_decref(held);
   nf_words_free(&names);
 }
 
-bool nf_queue_save(const nf_queue *queue, int *saved, const char *folder, nf_error *error) {
-  // The folder never needs more entries than the map has parts.
-  *saved = (int)nf_max(*saved, queue->loaded);
-  for (; *saved < nf_min(queue->count, NF_MAP_BYTES) && queue->entries[*saved].is_written;
-       ++*saved) {
-    const nf_recipe *recipe = &queue->entries[*saved].recipe;
+bool nf_queue_save(const nf_queue *queue, int tried, const char *folder, nf_error *error) {
+  json_t *useful = names_in(queue, true);
+  bool ok = true;
+  for (int i = 0; ok && i < queue_size(queue) && queue->entries[i].is_written; i++) {
     char name[32];
-    snprintf(name, sizeof name, "%016" PRIx64, (uint64_t)XXH3_64bits(recipe, sizeof *recipe));
-    if (!nf_write_bytes(folder, name, recipe, sizeof *recipe, error))
-      return false;
+    name_of(&queue->entries[i].recipe, name);
+    char *path = nf_sprintf("%s/%s", folder, name);
+    if (json_object_get(useful, name))
+      ok = nf_is_file(path) ||
+           nf_write_bytes(folder, name, &queue->entries[i].recipe, sizeof(nf_recipe), error);
+    else if (i < tried)
+      remove(path);
+    free(path);
   }
-  return true;
+  json_decref(useful);
+  return ok;
 }

@@ -11,9 +11,11 @@ void nf_queue_offer(nf_queue *queue, int job, const nf_recipe *recipe,
 
 // OUT/queue/..., for this target, its limits and this release's recipes. The caller frees it.
 char *nf_queue_folder(const char *out, const nf_testee *target);
-// The queue only speeds up a search, so what cannot be read is passed over.
+// Adds the files that it does not hold yet. The queue only speeds up a search, so what cannot be
+// read is passed over.
 void nf_queue_load(nf_queue *queue, const char *folder);
-// Writes the entries from *saved on.
-bool nf_queue_save(const nf_queue *queue, int *saved, const char *folder, nf_error *error);
+// Writes the entries that have reached something new. Of the first `tried`, which have been run,
+// it removes the files of those that have not.
+bool nf_queue_save(const nf_queue *queue, int tried, const char *folder, nf_error *error);
 
 #endif

@@ -23,6 +23,12 @@ void nf_thresholds_begin(nf_thresholds *search, const nf_recipe *recipe, const n
     if (search->count < NF_COUNT(search->open) && steps_up(&b, &b.recipe, limits) > 0)
       search->open[search->count++] = b;
   }
+  // A large case is seldom afforded, and most thresholds in length hold for one row too.
+  b.in_rows = false;
+  b.recipe.rows = (uint32_t)nf_max(limits->rows.min, 1);
+  if (nf_view_count(&spec.view) > 1 << 16 && nf_view_slices(&spec.view) > b.recipe.rows &&
+      search->count < NF_COUNT(search->open) && steps_up(&b, &b.recipe, limits) > 0)
+    search->open[search->count++] = b;
 }
 
 nf_bisection *nf_thresholds_next(nf_thresholds *search, const nf_limits *limits,

@@ -3,6 +3,7 @@
 #include "harness/base/text.h"
 #include "harness/base/util.h"
 #include "harness/case/values.h"
+#include "reference/verdict.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -107,6 +108,18 @@ static bool parse_class(const char *text, int *member, nf_error *error) {
   return nf_choose(text, nf_class_names, member, error);
 }
 
+static const char *kind_name(int member) { return nf_kinds[member].name; }
+
+static bool parse_kind(const char *text, int *member, nf_error *error) {
+  const char *names[NF_KIND_COUNT] = {0};
+  for (int i = 1; i < NF_KIND_COUNT; i++)
+    names[i - 1] = kind_name(i);
+  const bool ok = nf_choose(text, names, member, error);
+  *member += ok;
+  return ok;
+}
+
+const nf_vocabulary nf_kind_words = {kind_name, parse_kind};
 const nf_vocabulary nf_op_words = {op_name, parse_op};
 const nf_vocabulary nf_dtype_words = {dtype_name, parse_dtype};
 const nf_vocabulary nf_class_words = {class_name, parse_class};
@@ -151,3 +164,11 @@ void nf_set_print(FILE *out, const nf_vocabulary *words, unsigned set) {
   for (; set; set &= set - 1)
     fprintf(out, "%s%s", words->name(__builtin_ctz(set)), set & (set - 1) ? "," : "");
 }
+
+// In the order of NF_TAKES_*.
+static const char *layout_name(int member) {
+  static const char *const names[] = {"any-axis",  "axis-sets", "strided", "reversed",
+                                      "broadcast", "unaligned", "empty"};
+  return names[member];
+}
+const nf_vocabulary nf_layout_words = {layout_name, NULL};

@@ -23,7 +23,8 @@ typedef struct {
   bool (*parse)(const char *text, int *member, nf_error *error);
 } nf_vocabulary;
 
-extern const nf_vocabulary nf_op_words, nf_dtype_words, nf_class_words;
+extern const nf_vocabulary nf_op_words, nf_dtype_words, nf_class_words, nf_kind_words,
+    nf_layout_words;
 
 // A set is a mask with a bit for each member. Text is names between commas.
 bool nf_set_parse(const nf_vocabulary *words, const char *text, unsigned *set, nf_error *error);

@@ -1,82 +1,121 @@
-// nanfuzz fuzz
+// nanfuzz fuzz: shares the time among the targets, in turns.
 #include "harness/base/process.h"
 #include "harness/cli/invocation.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <sched.h>
-#include <sys/random.h>
+
+// Starting a target costs seconds, so a turn is not much shorter than this unless it must be.
+static const double shortest_turn = 10, longest_turn = 300;
+static const double reward = 3; // what a target's time counts for less, after a turn with news
 
 typedef struct {
   nf_invocation *run;
-  const nf_testee *target;
+  int which;
+  nf_campaign *campaign;
+  double debt; // its time so far, as it counts
   double start;
-} watch;
+  int64_t judged; // at `start`
+} player;
 
-static void show(const nf_tally *tally, void *context) {
-  const watch *w = context;
-  const nf_findings *findings = &w->run->findings;
-  nf_status_set(&w->run->status, "%d found (%d new)  %" PRId64 " slices  %.0f/s  %s on %s",
-                findings->count, nf_findings_new(findings, NULL), tally->judged,
-                (double)tally->judged / (nf_now() - w->start), w->target->name, w->target->device);
+static bool show(void *context, nf_error *error) {
+  const player *p = context;
+  nf_invocation *run = p->run;
+  const nf_testee *target = &run->catalog.items[p->which];
+  const nf_tally *tally = &run->results[p->which].tally;
+  run->results[p->which] = nf_campaign_so_far(p->campaign);
+  nf_status_set(&run->status, "%d found (%d new)  %" PRId64 " slices  %.0f/s  %s on %s",
+                run->findings.count, nf_findings_new(&run->findings, NULL), tally->judged,
+                (double)(tally->judged - p->judged) / (nf_now() - p->start), target->name,
+                target->device);
+  return nf_journal_keep(run, error);
 }
 
-static void show_first_hit(nf_kind kind, double seconds, void *context) {
-  const watch *w = context;
-  nf_invocation_say(w->run, "first failure after %.3f s (%s); minimizing\n", seconds,
-                    nf_kinds[kind].name);
+static void say(const char *line, void *context) {
+  nf_invocation_say(((player *)context)->run, "%s\n", line);
 }
 
-// On a GPU, each engine also has a thread in the host.
-static int default_jobs(const nf_testee *target) {
-  cpu_set_t cores;
-  int count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-  return (int)nf_max(nf_min(target->subject.setup.device == NF_CPU ? count : count / 2, 16), 1);
-}
-
-static bool fuzz_one(nf_invocation *run, int which, double seconds) {
+static void enter(player *p) {
+  nf_invocation *run = p->run;
   const nf_options *o = &run->options;
-  const nf_testee *target = &run->catalog.items[which];
-  watch w = {run, target, nf_now()};
-  nf_plan plan = {.seconds = seconds,
-                  .cases = o->cases,
-                  .seed = (uint64_t)o->seed,
-                  .jobs = (int)nf_max(o->jobs    ? o->jobs
-                                      : o->cases ? 1
-                                                 : default_jobs(target),
-                                      __builtin_popcount(o->engines)),
-                  .engines = o->engines ? o->engines : 1U << NF_LIBFUZZER,
-                  .feedback = o->has_feedback ? o->feedback : ~0U,
-                  .loads_queue = !(o->has_seed && o->cases), // that run must repeat
-                  .work = run->catalog.work,
-                  .stop_on_first = o->stop_on_first,
-                  .progress = show,
-                  .first_hit = show_first_hit,
-                  .context = &w};
+  const nf_testee *target = &run->catalog.items[p->which];
+  const nf_plan plan = {.cases = o->cases,
+                        .seed = (uint64_t)o->seed,
+                        .jobs =
+                            (int)nf_max(o->cases && !o->jobs ? 1 : nf_invocation_jobs(run, target),
+                                        __builtin_popcount(o->engines)),
+                        .engines = o->engines ? o->engines : 1U << NF_LIBFUZZER,
+                        .feedback = o->has_feedback ? o->feedback : ~0U,
+                        .resumes = !(o->has_seed && o->cases), // that run must repeat
+                        .work = run->catalog.work,
+                        .stop_on_first = o->stop_on_first,
+                        .progress = show,
+                        .say = say,
+                        .context = p};
   nf_invocation_say(run, "fuzzing %s on %s, contract %s, seed %" PRId64 "\n", target->name,
                     target->device, target->subject.contract.name, o->seed);
+  p->campaign = nf_campaign_open(target, &plan, &run->findings);
+}
+
+static bool play(player *p, double seconds) {
+  nf_invocation *run = p->run;
+  nf_campaign_result *result = &run->results[p->which];
+  const int news = run->findings.count + result->discoveries;
+  const bool is_first = !p->campaign;
   nf_error error;
-  return nf_campaign_run(target, &plan, &run->findings, &run->results[which], &error) ||
-         nf_invocation_give_up(run, which, &error);
+  if (is_first)
+    enter(p);
+  p->start = nf_now();
+  p->judged = result->tally.judged;
+  const bool ok = nf_campaign_turn(p->campaign, seconds, &error);
+  *result = nf_campaign_so_far(p->campaign);
+  // In a first turn, all is new.
+  p->debt += (nf_now() - p->start) /
+             (!is_first && run->findings.count + result->discoveries > news ? reward : 1);
+  return ok || (nf_interrupted() && result->tally.judged) ||
+         nf_invocation_give_up(run, p->which, &error);
+}
+
+static bool is_over(const nf_invocation *run) {
+  return nf_interrupted() || (run->options.stop_on_first && nf_findings_new(&run->findings, NULL));
+}
+
+static player *most_due(const nf_invocation *run, player *players) {
+  player *due = NULL;
+  for (int i = 0; i < run->catalog.count; i++)
+    if (!run->catalog.items[i].unavailable && (!due || players[i].debt < due->debt))
+      due = &players[i];
+  return due;
 }
 
 bool nf_command_fuzz(nf_invocation *run) {
   nf_options *o = &run->options;
-  uint32_t seed = 0;
-  if (!o->has_seed && getrandom(&seed, sizeof seed, 0) > 0)
-    o->seed = seed;
+  o->seed = o->has_seed ? o->seed : (uint32_t)nf_entropy();
+  run->is_search = true;
   if (!nf_invocation_prepare(run, o->operands.count) ||
       !nf_catalog_work(&run->catalog, &run->error))
     return false;
+  const int count = run->catalog.count;
   int usable = 0;
-  for (int i = 0; i < run->catalog.count; i++)
+  for (int i = 0; i < count; i++)
     usable += !run->catalog.items[i].unavailable;
-  const double total = o->time > 0 ? o->time : o->cases ? 0 : fmax(30, 2 * usable);
-  for (int i = 0; i < run->catalog.count && !nf_interrupted(); i++) {
-    if (o->stop_on_first && nf_findings_new(&run->findings, NULL))
-      break;
-    if (!run->catalog.items[i].unavailable && !fuzz_one(run, i, total / usable))
-      return false;
+  const double total = o->time > 0 ? o->time
+                       : o->cases  ? 0
+                                   : fmax(30, 2 * usable),
+               share = total / fmax(usable, 1);
+  const bool has_rounds = usable > 1 && !o->cases && share >= 2 * shortest_turn;
+  const double turn = has_rounds ? fmin(fmax(share / 8, shortest_turn), longest_turn) : share,
+               end = nf_now() + total;
+  player *players = nf_alloc((size_t)count * sizeof *players), *due;
+  bool ok = true;
+  for (int i = 0; ok && i < count && !is_over(run); i++) {
+    players[i] = (player){run, i};
+    ok = run->catalog.items[i].unavailable || play(&players[i], turn);
   }
-  return true;
+  while (ok && has_rounds && !is_over(run) && end - nf_now() > 1 && (due = most_due(run, players)))
+    ok = play(due, fmin(turn, end - nf_now()));
+  for (int i = 0; i < count; i++)
+    nf_campaign_close(players[i].campaign);
+  free(players);
+  return ok;
 }

@@ -6,6 +6,14 @@
 #include "harness/cli/options.h"
 #include "harness/cli/status.h"
 
+// What a long run keeps of its own course.
+typedef struct {
+  char id[48], started[32];
+  double sampled, interval, logged, saved; // seconds into the run
+  int64_t logged_slices;
+  json_t *timeline; // [seconds, slices, findings, discoveries]
+} nf_journal;
+
 typedef struct {
   nf_options options;
   nf_catalog catalog;
@@ -14,6 +22,10 @@ typedef struct {
   nf_status_line status;
   FILE *text; // stdout, or stderr with --json
   double start;
+  nf_journal journal;
+  json_t *tests;  // of conform and replay: {"target", "name", "status", ...}
+  json_t *extra;  // a command's own keys for --json
+  bool is_search; // it fuzzes
   nf_error error; // what ended the command, if its status is set
 } nf_invocation;
 
@@ -22,14 +34,36 @@ bool nf_invocation_prepare(nf_invocation *run, int count);
 // Notes why a target could not be tested, unless the error is bad input: that ends the command.
 bool nf_invocation_give_up(nf_invocation *run, int target, const nf_error *error);
 void nf_invocation_say(nf_invocation *run, const char *format, ...) NF_PRINTF(2);
+// Adds to `tests`. `finding` is the one that it ended in, or NULL.
+void nf_invocation_test(nf_invocation *run, const nf_testee *target, const char *name,
+                        int64_t judged, const char *skip_reason, const nf_finding *finding);
+// Prints an object with these keys for --json, and takes over `keys`.
+void nf_invocation_print(const nf_invocation *run, json_t *keys);
+// How many things to do at once on a target.
+int nf_invocation_jobs(const nf_invocation *run, const nf_testee *target);
+// Call it often. Samples the run, logs a line a minute, and saves the run's record now and then.
+bool nf_journal_keep(nf_invocation *run, nf_error *error);
+// Writes the record, and the campaign folder's page.
+bool nf_journal_close(nf_invocation *run, nf_error *error);
+// What --json prints. `errors` may be empty.
+json_t *nf_invocation_to_json(const nf_invocation *run, const char *errors);
+// Why the target counts as not tested, or NULL.
+const char *nf_shortfall(const nf_invocation *run, int target);
+bool nf_was_tested(const nf_invocation *run, int target);
 // Prints the summary or the JSON, and returns the exit status.
 nf_exit nf_invocation_finish(nf_invocation *run);
 
 // The commands. Each sets the run's error if it returns false.
 bool nf_command_fuzz(nf_invocation *run);
+bool nf_command_conform(nf_invocation *run);
+bool nf_command_diff(nf_invocation *run);
+bool nf_command_probe(nf_invocation *run);
+bool nf_command_bench(nf_invocation *run);
 bool nf_command_replay(nf_invocation *run);
 bool nf_command_minimize(nf_invocation *run);
-// This one prints all of its own output.
+// These print all of their own output.
 bool nf_command_targets(nf_invocation *run);
+bool nf_command_report(nf_invocation *run);
+bool nf_command_accept(nf_invocation *run);
 
 #endif

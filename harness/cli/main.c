@@ -4,65 +4,30 @@
 #include "harness/cli/invocation.h"
 #include "harness/findings/report.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <unistd.h>
 
-void nf_invocation_say(nf_invocation *run, const char *format, ...) {
-  va_list args;
-  va_start(args, format);
-  nf_text text;
-  vfprintf(nf_text_open(&text), format, args);
-  va_end(args);
-  char *line = nf_text_close(&text);
-  nf_status_print(&run->status, run->text, line);
-  free(line);
-}
-
+// Where the output is a log, it may be all that is left of the run.
 static void announce(const nf_finding *finding, void *context) {
-  char *text = nf_finding_text(finding);
-  nf_invocation_say(context, "\n%s\n", text);
+  nf_invocation *run = context;
+  const bool is_log = !run->status.is_live && !finding->known;
+  char *text = nf_finding_text(finding),
+       *recipe = is_log ? nf_finding_recipe(finding, &run->options.choices) : NULL;
+  nf_invocation_say(run, "\n%s%s\n", text, recipe ? recipe : "");
   free(text);
-}
-
-bool nf_invocation_prepare(nf_invocation *run, int count) {
-  const nf_options *o = &run->options;
-  nf_error *error = &run->error;
-  for (int i = 0; i < o->known.count; i++)
-    if (!nf_known_load(&run->findings.known, o->known.items[i], error))
-      return false;
-  for (int i = 0; i < count; i++) {
-    nf_status_set(&run->status, "preparing %s", o->operands.items[i]);
-    if (!nf_catalog_add(&run->catalog, o->operands.items[i], error))
-      return false;
-  }
-  // Now, not after a night of fuzzing.
-  if (!nf_make_folders(o->out, error))
-    return false;
-  if (access(o->out, W_OK | X_OK) != 0)
-    return nf_bad_input(error, "cannot write in %s: %s", o->out, strerror(errno));
-  run->results = nf_alloc((size_t)run->catalog.count * sizeof *run->results);
-  return true;
-}
-
-bool nf_invocation_give_up(nf_invocation *run, int target, const nf_error *error) {
-  nf_testee *testee = &run->catalog.items[target];
-  if (error->status == NF_EXIT_BAD_INPUT) {
-    run->error = *error;
-    return nf_failed_in(&run->error, "%s", testee->name);
-  }
-  testee->unavailable = nf_strdup(error->text);
-  return true;
+  free(recipe);
 }
 
 static void ignore(int signal_number) { (void)signal_number; }
 
 static nf_exit dispatch(nf_invocation *run, int argc, char **argv) {
-  static bool (*const commands[])(nf_invocation *) = {[NF_FUZZ] = nf_command_fuzz,
-                                                      [NF_REPLAY] = nf_command_replay,
-                                                      [NF_MINIMIZE] = nf_command_minimize,
-                                                      [NF_TARGETS] = nf_command_targets};
+  static bool (*const commands[])(nf_invocation *) = {
+      [NF_FUZZ] = nf_command_fuzz,         [NF_REPLAY] = nf_command_replay,
+      [NF_MINIMIZE] = nf_command_minimize, [NF_CONFORM] = nf_command_conform,
+      [NF_DIFF] = nf_command_diff,         [NF_PROBE] = nf_command_probe,
+      [NF_REPORT] = nf_command_report,     [NF_ACCEPT] = nf_command_accept,
+      [NF_BENCH] = nf_command_bench,       [NF_TARGETS] = nf_command_targets};
   const nf_options *o = &run->options;
   bool ok = nf_options_parse(&run->options, argc, argv, &run->error);
   if (o->help)
@@ -74,8 +39,16 @@ static nf_exit dispatch(nf_invocation *run, int argc, char **argv) {
 
   run->text = o->json ? stderr : stdout;
   run->catalog.choices = &o->choices;
-  run->findings =
-      (nf_findings){.out = o->out, .choices = &o->choices, .announce = announce, .context = run};
+  run->findings = (nf_findings){.out = o->out,
+                                .choices = &o->choices,
+                                .announce = announce,
+                                .context = run,
+                                .lets_hazards_pass = o->lets_hazards_pass,
+                                .stale = json_array()};
+  run->tests = json_array();
+  run->extra = json_object();
+  signal(SIGXFSZ, ignore); // a quota is an error to report
+
   nf_catch_interrupts();
   signal(SIGPIPE, ignore); // a closed pipe must not lose findings; unlike SIG_IGN, not inherited
   signal(SIGCHLD, SIG_DFL);
@@ -84,7 +57,7 @@ static nf_exit dispatch(nf_invocation *run, int argc, char **argv) {
   nf_status_close(&run->status);
   if (ok)
     run->error.status = NF_EXIT_CLEAN;
-  return ok && o->command == NF_TARGETS ? NF_EXIT_CLEAN : nf_invocation_finish(run);
+  return ok && !run->results ? NF_EXIT_CLEAN : nf_invocation_finish(run);
 }
 
 int main(int argc, char **argv) {
@@ -95,5 +68,8 @@ int main(int argc, char **argv) {
   nf_catalog_free(&run.catalog);
   nf_options_free(&run.options);
   free(run.results);
+  json_decref(run.tests);
+  json_decref(run.extra);
+  json_decref(run.journal.timeline);
   return status;
 }

@@ -1,85 +1,9 @@
-#include "harness/cli/options.h"
+#include "harness/cli/table.h"
 
 #include "harness/case/notation.h"
 #include "harness/target/placement.h"
 
 #include <math.h>
-
-static const struct {
-  const char *name, *operands, *summary;
-  int least, most;
-} commands[NF_NO_COMMAND] = {
-    [NF_FUZZ] = {"fuzz", "TARGET...", "search for failures, and minimize each", 1, INT32_MAX},
-    [NF_REPLAY] = {"replay", "TARGET PATH...", "run case files, and folders of them", 2, INT32_MAX},
-    [NF_MINIMIZE] = {"minimize", "TARGET CASE", "shrink a case that fails", 2, 2},
-    [NF_TARGETS] = {"targets", "[TARGET...]", "list the bundled targets, and why any cannot run", 0,
-                    INT32_MAX},
-};
-
-enum {
-  FUZZ = 1 << NF_FUZZ,
-  MINIMIZE = 1 << NF_MINIMIZE,
-  TESTING = FUZZ | 1 << NF_REPLAY | MINIMIZE,
-  ALL = TESTING | 1 << NF_TARGETS
-};
-
-typedef enum {
-  OP,
-  DTYPE,
-  CONTRACT,
-  DEVICE,
-  LENGTH,
-  ROWS,
-  MAX_BYTES,
-  CFLAGS,
-  LDFLAGS,
-  TIME,
-  CASES,
-  JOBS,
-  ENGINE,
-  FEEDBACK,
-  SEED,
-  STOP,
-  TIMEOUT,
-  KNOWN,
-  OUT,
-  JSON,
-  HELP,
-  OPTION_COUNT
-} option;
-
-static const struct {
-  const char *name, *value;
-  unsigned commands;
-  const char *help;
-} table[OPTION_COUNT] = {
-    [OP] = {"op", "OP,...", ALL, "max, min, argmax, argmin, maxloc, minloc; a function needs one"},
-    [DTYPE] = {"dtype", "TYPE,...", ALL, "f32, f64, f16, bf16, f8e4m3, f8e5m2; f32 for a function"},
-    [CONTRACT] = {"contract", "NAME|FILE", ALL,
-                  "numpy (a function's default), numpy-nan, ieee-maximum,\nieee-maximum-number, "
-                  "c-fmax, cxx, or a contract file"},
-    [DEVICE] = {"device", "cpu|cuda[:N]", ALL,
-                "default: the first GPU, or the CPU where there is none"},
-    [LENGTH] = {"length", "MIN:MAX[:STEP]", TESTING, "the slice lengths that the target takes"},
-    [ROWS] = {"rows", "MIN:MAX", TESTING, "the numbers of slices that it takes in one call"},
-    [MAX_BYTES] = {"max-bytes", "SIZE", TESTING, "the largest input, such as 64K or 10G (256M)"},
-    [CFLAGS] = {"cflags", "FLAGS", ALL, "for compiling a source file"},
-    [LDFLAGS] = {"ldflags", "FLAGS", ALL, "for linking it"},
-    [TIME] = {"time", "DURATION", FUZZ | MINIMIZE,
-              "such as 90s, 20m or 8h (fuzz: 30s over all targets; minimize: 5m)"},
-    [CASES] = {"cases", "N", FUZZ, "stop each target after N cases; with --seed, a repeatable run"},
-    [JOBS] = {"jobs", "N", FUZZ, "engines at once (from the core count; 1 with --cases)"},
-    [ENGINE] = {"engine", "NAME,...", FUZZ, "libfuzzer (the default), afl, or both in turn"},
-    [FEEDBACK] = {"feedback", "KIND,...", FUZZ, "edges, launches (both by default), or none"},
-    [SEED] = {"seed", "N", FUZZ, "default: a new one, which is printed"},
-    [STOP] = {"stop-on-first", NULL, FUZZ, "stop at the first new finding"},
-    [TIMEOUT] = {"timeout", "DURATION", TESTING,
-                 "a call that takes longer is a hang (10s, plus 1s for 10^6 elements)"},
-    [KNOWN] = {"known", "FILE", TESTING, "findings that are shown, but do not fail the run"},
-    [OUT] = {"out", "DIR", TESTING, "where findings are written (nanfuzz-out)"},
-    [JSON] = {"json", NULL, ALL, "print one JSON object; all else goes to stderr"},
-    [HELP] = {"help", NULL, ALL, "show this"},
-};
 
 // A positive number, times the factor of the unit after it.
 static bool parse_amount(const char *text, const char *const *units, const double *factors,
@@ -121,6 +45,34 @@ static bool parse_integer(const char *text, int64_t least, int64_t most, int64_t
                             (long long)least, (long long)most);
 }
 
+static bool parse_shape(const char *text, nf_view *view, nf_error *error) {
+  double count = 1;
+  *view = (nf_view){0};
+  for (char *p = (char *)text; view->rank < NF_MAX_RANK && strspn(p, "123456789"); p++) {
+    count *= (double)(view->shape[view->rank++] = strtoll(p, &p, 10));
+    if (!*p && count <= 0x1p35)
+      return true;
+    if (!*p || !strchr("x,", *p))
+      break;
+  }
+  return nf_bad_input(
+      error, "\"%s\" is not a shape such as 100x1000, of up to 8 dims and 2^35 elements", text);
+}
+
+bool nf_axes_parse(const char *text, int rank, unsigned *axes, nf_error *error) {
+  *axes = strcasecmp(text, "all") == 0 ? (1U << rank) - 1 : 0;
+  for (char *p = (char *)text, *end; strcasecmp(text, "all") != 0; p = end + 1) {
+    const long axis = strtol(p, &end, 10);
+    if (end == p || (*end && *end != ',') || axis < -rank || axis >= rank)
+      return nf_bad_input(error, "--axes: \"%s\" is not all, or axes of an array of rank %d", text,
+                          rank);
+    *axes |= 1U << (axis < 0 ? axis + rank : axis);
+    if (!*end)
+      break;
+  }
+  return true;
+}
+
 static bool add_to_set(const nf_vocabulary *words, const char *text, unsigned *set,
                        nf_error *error) {
   unsigned more = 0;
@@ -137,9 +89,10 @@ static bool parse_feedback(const char *text, int *member, nf_error *error) {
   return nf_choose(text, (const char *const[]){"edges", "launches", NULL}, member, error);
 }
 
-static bool apply(nf_options *o, option which, const char *value, nf_error *error) {
+static bool apply(nf_options *o, nf_option which, const char *value, nf_error *error) {
   nf_choices *c = &o->choices;
-  int device;
+  nf_gpus gpus;
+  int choice = 0;
   switch (which) {
   case OP:
     return add_to_set(&nf_op_words, value, &c->ops, error);
@@ -150,7 +103,7 @@ static bool apply(nf_options *o, option which, const char *value, nf_error *erro
     return true;
   case DEVICE:
     c->device = value;
-    return nf_device_parse(value, &device, error);
+    return nf_device_parse(value, &gpus, error);
   case LENGTH:
     return nf_range_parse(value, &c->length, error);
   case ROWS:
@@ -184,7 +137,34 @@ static bool apply(nf_options *o, option which, const char *value, nf_error *erro
   case KNOWN:
     nf_words_add(&o->known, "%s", value);
     return true;
+  case SANITIZE:
+    c->sanitizes = true;
+    return true;
+  case LEVEL:
+    return nf_choose(value, (const char *const[]){"full", "quick", NULL}, &choice, error) &&
+           (o->is_quick = choice, true);
+  case FAIL_ON:
+    return nf_choose(value, (const char *const[]){"hazard", "violation", NULL}, &choice, error) &&
+           (o->lets_hazards_pass = choice, true);
+  case FILTER:
+    o->filter = value;
+    return true;
+  case SHAPE:
+    return parse_shape(value, &o->shape, error);
+  case AXES:
+    nf_words_add(&o->axes, "%s", value);
+    return true;
+  case REASON:
+    o->reason = value;
+    return true;
+  case CORPUS:
+    o->corpus = value;
+    return *value || nf_bad_input(error, "give a folder");
+  case JUNIT:
+    o->junit = value;
+    return *value || nf_bad_input(error, "give a file");
   case OUT:
+    o->has_out = true;
     o->out = value;
     return *value || nf_bad_input(error, "give a folder");
   default:
@@ -196,20 +176,20 @@ static bool apply(nf_options *o, option which, const char *value, nf_error *erro
 static bool parse_option(nf_options *o, int argc, char **argv, int *i, nf_error *error) {
   const char *text = argv[*i], *equals = strchr(text, '=');
   const int length = (int)strcspn(text, "=");
-  option which = 0;
+  nf_option which = 0;
   while (which < OPTION_COUNT &&
-         !(nf_starts_with(text, "--") && (int)strlen(table[which].name) == length - 2 &&
-           nf_starts_with(text + 2, table[which].name)))
+         !(nf_starts_with(text, "--") && (int)strlen(nf_option_table[which].name) == length - 2 &&
+           nf_starts_with(text + 2, nf_option_table[which].name)))
     which++;
-  if (which == OPTION_COUNT || !((table[which].commands >> o->command) & 1))
+  if (which == OPTION_COUNT || !((nf_option_table[which].commands >> o->command) & 1))
     return nf_bad_input(error, "%s has no option %.*s; see `nanfuzz %s --help`",
-                        commands[o->command].name, length, text, commands[o->command].name);
-  if (!table[which].value && equals)
+                        nf_commands[o->command].name, length, text, nf_commands[o->command].name);
+  if (!nf_option_table[which].value && equals)
     return nf_bad_input(error, "%.*s takes no value", length, text);
-  if (table[which].value && !equals && *i + 1 == argc)
-    return nf_bad_input(error, "%s needs a value: %s", text, table[which].value);
-  const char *value = equals ? equals + 1 : table[which].value ? argv[++*i] : "";
-  return apply(o, which, value, error) || nf_failed_in(error, "--%s", table[which].name);
+  if (nf_option_table[which].value && !equals && *i + 1 == argc)
+    return nf_bad_input(error, "%s needs a value: %s", text, nf_option_table[which].value);
+  const char *value = equals ? equals + 1 : nf_option_table[which].value ? argv[++*i] : "";
+  return apply(o, which, value, error) || nf_failed_in(error, "--%s", nf_option_table[which].name);
 }
 
 bool nf_options_parse(nf_options *o, int argc, char **argv, nf_error *error) {
@@ -222,7 +202,7 @@ bool nf_options_parse(nf_options *o, int argc, char **argv, nf_error *error) {
   const char *name = argc > 1 ? argv[1] : "";
   o->help |= strcmp(name, "help") == 0;
   o->version = strcmp(name, "--version") == 0;
-  while (o->command < NF_NO_COMMAND && strcmp(commands[o->command].name, name) != 0)
+  while (o->command < NF_NO_COMMAND && strcmp(nf_commands[o->command].name, name) != 0)
     o->command++;
   if (o->help || o->version)
     return true;
@@ -235,56 +215,17 @@ bool nf_options_parse(nf_options *o, int argc, char **argv, nf_error *error) {
     else if (i < end && !parse_option(o, argc, argv, &i, error))
       return false;
   }
-  if (o->operands.count < commands[o->command].least ||
-      o->operands.count > commands[o->command].most)
+  if (o->operands.count < nf_commands[o->command].least ||
+      o->operands.count > nf_commands[o->command].most)
     return nf_bad_input(error, "usage: nanfuzz %s %s [OPTION...]", name,
-                        commands[o->command].operands);
+                        nf_commands[o->command].operands);
   return true;
 }
 
 void nf_options_free(nf_options *o) {
   nf_words_free(&o->operands);
   nf_words_free(&o->known);
+  nf_words_free(&o->axes);
   nf_words_free(&o->choices.cflags);
   nf_words_free(&o->choices.ldflags);
-}
-
-static void print_options(FILE *out, nf_command command) {
-  for (int i = 0; i < OPTION_COUNT; i++) {
-    if (!((table[i].commands >> command) & 1))
-      continue;
-    int column = fprintf(out, "  --%s %s", table[i].name, table[i].value ? table[i].value : "");
-    for (const char *line = table[i].help; *line; column = 0) {
-      int length = (int)strcspn(line, "\n");
-      fprintf(out, "%*s%.*s\n", 27 - column, "", length, line);
-      line += length + (line[length] == '\n');
-    }
-  }
-}
-
-void nf_print_help(FILE *out, nf_command command) {
-  if (command == NF_NO_COMMAND) {
-    fputs(
-        "nanfuzz finds inputs on which a min/max reduction gives a wrong value, index or NaN.\n\n",
-        out);
-    for (int i = 0; i < NF_NO_COMMAND; i++)
-      fprintf(out, "  nanfuzz %-8s %-15s %s\n", commands[i].name, commands[i].operands,
-              commands[i].summary);
-    fputs("\n`nanfuzz COMMAND --help` lists a command's options; `nanfuzz --version` gives the "
-          "version.\n",
-          out);
-  } else {
-    fprintf(out, "nanfuzz %s %s [OPTION...]: %s\n\n", commands[command].name,
-            commands[command].operands, commands[command].summary);
-    print_options(out, command);
-  }
-  fputs(
-      "\nA TARGET, with an optional @DEVICE, is one of:\n"
-      "  NAME           a bundled target, or the first components of some\n"
-      "  FILE:FUNCTION  in a .c, .cpp, .cu or .so file, to reduce each of `rows` rows:\n"
-      "                 void f(const float *x, int64_t rows, int64_t n, float *value, int64_t "
-      "*index)\n"
-      "  FILE           a plug-in on <nanfuzz/target.h>\n\n"
-      "Exit status: 0 nothing new found, 1 new findings, 2 bad usage or input, 3 could not test.\n",
-      out);
 }

@@ -1,91 +1,35 @@
 // nanfuzz replay and nanfuzz minimize: the commands that start from case files.
-#include "harness/base/files.h"
 #include "harness/base/process.h"
-#include "harness/case/case_file.h"
 #include "harness/cli/invocation.h"
-#include "harness/findings/triage.h"
-
-// The cases are read first, so that a bad file is refused before anything runs.
-typedef struct {
-  nf_words paths;
-  nf_case **cases;
-} library;
-
-// A folder may also hold known findings and what a run wrote about its cases.
-static bool is_other_file(const json_t *object) {
-  return json_object_get(object, "findings") || json_object_get(object, "severity") ||
-         (!json_object_get(object, "shape") &&
-          (json_object_get(object, "nan") || json_object_get(object, "base")));
-}
-
-static bool add_file(library *l, const char *path, bool was_named, nf_error *error) {
-  json_t *object = nf_json_load(path, error);
-  bool ok = object != NULL;
-  if (ok && (was_named || !is_other_file(object))) {
-    nf_case *c = nf_alloc(sizeof *c);
-    ok = nf_case_from_json(object, c, error) || nf_failed_in(error, "%s", path);
-    int n = l->paths.count;
-    if ((n & (n - 1)) == 0)
-      l->cases = nf_realloc(l->cases, (size_t)nf_max(2LL * n, 1) * sizeof(nf_case *));
-    l->cases[n] = c;
-    nf_words_add(&l->paths, "%s", path);
-  }
-  json_decref(object);
-  return ok;
-}
-
-static bool add_path(library *l, const char *path, int depth, nf_error *error) {
-  if (!nf_is_folder(path)) {
-    const char *dot = strrchr(path, '.');
-    return (depth > 0 && !(dot && strcasecmp(dot, ".json") == 0)) ||
-           add_file(l, path, depth == 0, error);
-  }
-  if (depth > 32)
-    return nf_bad_input(
-        error, "%s: folders nest too deeply; does a link lead back to its own folder?", path);
-  nf_words names = {0};
-  bool ok = nf_list_folder(path, &names, error);
-  for (int i = 0; ok && i < names.count; i++) {
-    char *inner = nf_sprintf("%s%s%s", path, nf_ends_with(path, "/") ? "" : "/", names.items[i]);
-    ok = add_path(l, inner, depth + 1, error);
-    free(inner);
-  }
-  nf_words_free(&names);
-  return ok;
-}
-
-static void free_library(library *l) {
-  for (int i = 0; i < l->paths.count; i++) {
-    nf_case_free(l->cases[i]);
-    free(l->cases[i]);
-  }
-  free(l->cases);
-  nf_words_free(&l->paths);
-}
+#include "harness/cli/library.h"
+#include "harness/findings/recheck.h"
 
 // A function's op and dtype need not be repeated where all the cases agree on them.
-static bool prepare(nf_invocation *run, library *l) {
+static bool prepare(nf_invocation *run, nf_library *l) {
   nf_options *o = &run->options;
-  for (int i = 1; i < o->operands.count; i++)
-    if (!add_path(l, o->operands.items[i], 0, &run->error))
+  const int targets = o->command == NF_DIFF ? 2 : 1;
+  for (int i = targets; i < o->operands.count; i++)
+    if (!nf_library_add(l, o->operands.items[i], o, &run->error))
       return false;
   if (l->paths.count == 0)
-    return nf_cannot_test(&run->error, "there is no case file in %s", o->operands.items[1]);
+    return nf_cannot_test(&run->error, "there is no case file in %s", o->operands.items[targets]);
   unsigned ops = 0, dtypes = 0;
   for (int i = 0; i < l->paths.count; i++) {
     ops |= 1U << nf_case_input(l->cases[i])->spec.op;
     dtypes |= 1U << nf_case_input(l->cases[i])->spec.dtype;
   }
-  if (nf_names_function(o->operands.items[0])) {
+  if (nf_names_function(o->operands.items[0]) ||
+      nf_names_function(o->operands.items[targets - 1])) {
     if (!o->choices.ops && __builtin_popcount(ops) > 1)
-      return nf_bad_input(&run->error,
-                          "the cases have several ops; say with --op which one the function does");
+      return nf_bad_input(
+          &run->error,
+          "the cases have several ops, or none; say with --op which one the function does");
     if (!o->choices.ops)
       o->choices.ops = ops;
     if (!o->choices.dtypes && __builtin_popcount(dtypes) == 1)
       o->choices.dtypes = dtypes;
   }
-  return nf_invocation_prepare(run, 1);
+  return nf_invocation_prepare(run, targets);
 }
 
 // A target that does not take a case's layout still gets its slices, as contiguous rows.
@@ -113,14 +57,16 @@ static bool report_as_it_is(bench *b, nf_witness *w, const char *path, nf_error 
   if (!finding) {
     nf_invocation_say(b->run, "%s fails:\n", path);
     finding = nf_findings_add(findings, b->target, w, (nf_rate){1, b->outcome.calls},
-                              nf_now() - b->start, error);
-  } else if (!finding->known &&
+                              nf_now() - b->start, NULL, error);
+  } else if (!finding->known && finding->inputs.count < 20 &&
              strcmp(finding->inputs.items[finding->inputs.count - 1], path) != 0) {
     nf_invocation_say(b->run, "%s fails like %s\n", path, finding->id);
   }
   if (finding && !(finding->inputs.count &&
-                   strcmp(finding->inputs.items[finding->inputs.count - 1], path) == 0))
+                   strcmp(finding->inputs.items[finding->inputs.count - 1], path) == 0)) {
     nf_words_add(&finding->inputs, "%s", path);
+    finding->is_unsaved = true;
+  }
   nf_case_free(&w->c);
   return finding != NULL;
 }
@@ -133,6 +79,7 @@ static bool run_case(bench *b, const nf_case *original, const char *path, nf_tal
   bool ok = nf_trial_run_case(&b->trial, &c, &b->outcome, error);
   if (ok)
     nf_tally_count(tally, &nf_case_input(&c)->spec, &b->outcome);
+  const nf_finding *worst = NULL;
   for (int i = 0; ok && i < b->outcome.failure_count; i++) {
     const nf_failure *failure = &b->outcome.failures[i];
     if (nf_outcome_find(&b->outcome, failure->verdict) != failure)
@@ -142,32 +89,41 @@ static bool run_case(bench *b, const nf_case *original, const char *path, nf_tal
     const nf_triage triage = {&b->run->findings, b->target, &b->trial, o->time > 0 ? o->time : 300};
     ok = o->command == NF_MINIMIZE ? nf_triage_run(&triage, &w, false, nf_now() - b->start, error)
                                    : report_as_it_is(b, &w, path, error);
+    worst = nf_worse_finding(&b->run->findings, worst, b->run->findings.last);
   }
+  if (ok && o->junit)
+    nf_invocation_test(b->run, b->target, path, b->outcome.judged, b->outcome.skip_reason, worst);
   nf_case_free(&c);
   return ok;
 }
 
-static bool run_target(nf_invocation *run, int which, const library *l) {
+static bool run_target(nf_invocation *run, int which, const nf_library *l) {
   bench b = {run, &run->catalog.items[which]};
   nf_error error;
-  bool ok = nf_trial_start(&b.trial, &b.target->subject, &error);
+  const nf_triage triage = {&run->findings, b.target, &b.trial};
+  bool ok = nf_triage_ready(&triage, &error);
   b.start = nf_now();
   for (int i = 0; ok && i < l->paths.count; i++) {
     nf_status_set(&run->status, "case %d of %d  %s on %s", i + 1, l->paths.count, b.target->name,
                   b.target->device);
     ok = run_case(&b, l->cases[i], l->paths.items[i], &run->results[which].tally, &error);
   }
+  ok = ok && nf_recheck_known(&triage, &error);
   nf_trial_stop(&b.trial);
   return ok || nf_invocation_give_up(run, which, &error);
 }
 
 bool nf_command_replay(nf_invocation *run) {
-  library l = {0};
+  nf_library l = {0};
   bool ok = prepare(run, &l);
   for (int i = 0; ok && i < run->catalog.count; i++)
     ok = run->catalog.items[i].unavailable || run_target(run, i, &l);
-  free_library(&l);
+  nf_library_free(&l);
   return ok;
+}
+
+bool nf_command_diff(nf_invocation *run) {
+  return run->options.operands.count > 2 ? nf_command_replay(run) : nf_command_fuzz(run);
 }
 
 bool nf_command_minimize(nf_invocation *run) {

@@ -1,40 +1,11 @@
-// How a run ends: what was covered and skipped, the JSON object, and the exit status.
+// How a run ends: what was covered and skipped, the files, and the exit status.
 #include "harness/base/files.h"
 #include "harness/case/notation.h"
 #include "harness/cli/invocation.h"
 #include "harness/findings/report.h"
+#include "harness/report/junit.h"
 
 #include <inttypes.h>
-#include <math.h>
-
-// In the order of NF_TAKES_*.
-static const char *layout_name(int member) {
-  static const char *const names[] = {"any-axis",  "axis-sets", "strided", "reversed",
-                                      "broadcast", "unaligned", "empty"};
-  return names[member];
-}
-static const nf_vocabulary layout_words = {layout_name, NULL};
-
-static bool was_tested(const nf_invocation *run, int i) {
-  bool failed = false;
-  for (int k = 0; k < run->findings.count; k++)
-    failed |=
-        run->findings.items[k]->target == &run->catalog.items[i] && !run->findings.items[k]->known;
-  return failed || run->results[i].tally.judged > 0;
-}
-
-// Why the target counts as not tested, or NULL. Replayed cases need only suit one of the targets
-// that a name stands for.
-static const char *shortfall(const nf_invocation *run, int i) {
-  const nf_testee *target = &run->catalog.items[i];
-  if (target->unavailable)
-    return target->unavailable;
-  bool tested =
-      was_tested(run, i) || (run->options.stop_on_first && nf_findings_new(&run->findings, NULL));
-  for (int k = 0; k < run->catalog.count && run->options.command != NF_FUZZ; k++)
-    tested |= run->catalog.items[k].group == target->group && was_tested(run, k);
-  return tested ? NULL : "no slice was judged";
-}
 
 // What the target takes, and the run did not get to.
 static void print_gaps(FILE *out, const nf_limits *limits, const nf_tally *t) {
@@ -43,7 +14,7 @@ static void print_gaps(FILE *out, const nf_limits *limits, const nf_tally *t) {
     unsigned set;
   } gaps[] = {{&nf_op_words, limits->ops & ~t->ops},
               {&nf_dtype_words, limits->dtypes & ~t->dtypes},
-              {&layout_words, limits->takes & ~t->layouts & ((NF_TAKES_EMPTY << 1) - 1)}};
+              {&nf_layout_words, limits->takes & ~t->layouts & ((NF_TAKES_EMPTY << 1) - 1)}};
   bool any = false;
   for (int i = 0; i < NF_COUNT(gaps); i++) {
     fputs(!gaps[i].set ? "" : any ? "; " : "  untested  ", out);
@@ -64,7 +35,7 @@ static void print_target(FILE *out, const nf_testee *target, const nf_campaign_r
     fputs("; ", out);
     nf_set_print(out, &nf_dtype_words, t->dtypes);
     fputs(t->layouts ? "; " : "; contiguous rows", out);
-    nf_set_print(out, &layout_words, t->layouts);
+    nf_set_print(out, &nf_layout_words, t->layouts);
     fprintf(out, "\n            lengths up to %" PRId64 ", rows up to %" PRId64 "\n", t->longest,
             t->most_rows);
   }
@@ -81,50 +52,12 @@ static void print_target(FILE *out, const nf_testee *target, const nf_campaign_r
   for (int i = 0; i < NF_COUNT(t->skips) && t->skips[i].slices; i++)
     fprintf(out, "  %-9s %" PRId64 " slice%s: %s\n", i ? "" : "skipped", t->skips[i].slices,
             t->skips[i].slices == 1 ? "" : "s", t->skips[i].reason);
+  if (result->avoided)
+    fprintf(out, "  avoided   %" PRId64 " cases like those that crash or hang it\n",
+            result->avoided);
   if (result->unexamined)
     fprintf(out, "  left      %d more failures of the kinds above, not minimized\n",
             result->unexamined);
-}
-
-static json_t *target_to_json(const nf_invocation *run, int i) {
-  const nf_testee *target = &run->catalog.items[i];
-  const nf_tally *t = &run->results[i].tally;
-  const char *error = shortfall(run, i);
-  json_t *skips = json_object();
-  for (int k = 0; k < NF_COUNT(t->skips) && t->skips[k].slices; k++)
-    json_object_set_new(skips, t->skips[k].reason, json_integer(t->skips[k].slices));
-  return json_pack(
-      "{so so sI sI sI so so si sf sI sI s{si si so so so sI sI}}", "name",
-      nf_json_string(target->name), "device", nf_json_string(target->device ? target->device : ""),
-      "cases", (json_int_t)t->cases, "judged", (json_int_t)t->judged, "skipped",
-      (json_int_t)t->skipped, "skips", skips, "error", error ? nf_json_string(error) : json_null(),
-      "unexamined", run->results[i].unexamined, "seconds",
-      round(run->results[i].seconds * 1e3) / 1e3, "imported", (json_int_t)run->results[i].imported,
-      "reused", (json_int_t)run->results[i].reused, "covered", "launch_shapes",
-      run->results[i].launch_shapes, "thresholds", run->results[i].thresholds, "ops",
-      nf_set_to_json(&nf_op_words, t->ops), "dtypes", nf_set_to_json(&nf_dtype_words, t->dtypes),
-      "layouts", nf_set_to_json(&layout_words, t->layouts), "length", (json_int_t)t->longest,
-      "rows", (json_int_t)t->most_rows);
-}
-
-static char *to_json(const nf_invocation *run, const char *error) {
-  json_t *targets = json_array(), *findings = json_array();
-  nf_tally total = {0};
-  for (int i = 0; run->results && i < run->catalog.count; i++) {
-    json_array_append_new(targets, target_to_json(run, i));
-    nf_tally_add(&total, &run->results[i].tally);
-  }
-  for (int i = 0; i < run->findings.count; i++)
-    json_array_append_new(findings, nf_finding_to_json(run->findings.items[i]));
-  json_t *object = json_pack(
-      "{si so sI sI sf so so}", "format", 1, "error", *error ? nf_json_string(error) : json_null(),
-      "cases", (json_int_t)total.cases, "slices", (json_int_t)total.judged, "seconds",
-      round((nf_now() - run->start) * 1e3) / 1e3, "targets", targets, "findings", findings);
-  if (run->options.command == NF_FUZZ && run->results)
-    json_object_set_new(object, "seed", json_integer(run->options.seed));
-  char *text = nf_json_print(object);
-  json_decref(object);
-  return text;
 }
 
 // The error that ended the run, and each target that was not tested, a line each.
@@ -134,47 +67,99 @@ static char *all_errors(const nf_invocation *run) {
   nf_text text;
   FILE *out = nf_text_open(&text);
   for (int i = 0; i < run->catalog.count; i++)
-    if (shortfall(run, i))
+    if (nf_shortfall(run, i))
       fprintf(out, "%scould not test %s: %s", ftell(out) ? "\n" : "", run->catalog.items[i].name,
-              shortfall(run, i));
+              nf_shortfall(run, i));
   return nf_text_close(&text);
 }
 
-nf_exit nf_invocation_finish(nf_invocation *run) {
-  const nf_options *o = &run->options;
-  const int fresh = nf_findings_new(&run->findings, NULL), known = run->findings.count - fresh;
-  if (!run->error.status)
-    nf_findings_rewrite(&run->findings, &run->error);
-  char *errors = all_errors(run), *json = to_json(run, errors);
-  if (!run->error.status && o->command == NF_FUZZ &&
-      !nf_write_file(o->out, "run.json", json, &run->error)) {
-    free(errors);
-    free(json);
-    errors = all_errors(run);
-    json = to_json(run, errors);
+static bool write_junit(const nf_invocation *run, const json_t *result, nf_error *error) {
+  json_t *texts = json_object();
+  for (int i = 0; i < run->findings.count; i++) {
+    const nf_finding *f = run->findings.items[i];
+    char *text = nf_finding_text(f), *recipe = nf_finding_recipe(f, &run->options.choices),
+         *both = nf_sprintf("%s%s", text, recipe);
+    json_object_set_new(texts, f->id,
+                        json_pack("{sosb}", "text", nf_json_string(both), "fails",
+                                  nf_finding_fails(&run->findings, f)));
+    free(text);
+    free(recipe);
+    free(both);
   }
+  char *xml = nf_junit(result, run->tests, texts);
+  const bool ok = nf_write_path(run->options.junit, xml, error);
+  free(xml);
+  json_decref(texts);
+  return ok;
+}
 
+// Each file is tried, whatever became of the others. The first error is the one to report.
+static void write_files(nf_invocation *run, const json_t *result) {
+  const nf_options *o = &run->options;
+  nf_error *later = nf_alloc(sizeof *later);
+  nf_findings_rewrite(&run->findings, run->error.status ? later : &run->error);
+  if (run->results && (run->is_search || o->command == NF_CONFORM)) {
+    nf_json_write(o->out, "run.json", json_deep_copy(result),
+                  run->error.status ? later : &run->error);
+    nf_journal_close(run, run->error.status ? later : &run->error);
+  }
+  if (o->junit && run->tests)
+    write_junit(run, result, run->error.status ? later : &run->error);
+  free(later);
+}
+
+static void print_ending(const nf_invocation *run) {
+  FILE *out = run->text;
+  const nf_findings *findings = &run->findings;
+  int known = 0;
   bool tested = false;
   for (int i = 0; run->results && i < run->catalog.count; i++) {
     if (run->results[i].tally.cases)
-      print_target(run->text, &run->catalog.items[i], &run->results[i]);
-    tested |= was_tested(run, i);
+      print_target(out, &run->catalog.items[i], &run->results[i]);
+    tested |= nf_was_tested(run, i);
   }
-  if (run->findings.count)
-    fprintf(run->text, "%d new finding%s and %d known, in %s/findings\n", fresh,
-            fresh == 1 ? "" : "s", known, o->out);
+  for (size_t i = 0; i < json_array_size(findings->stale); i++) {
+    const json_t *s = json_array_get(findings->stale, i);
+    char *line = nf_sprintf("no longer fails: the %s %s of %s (%s%s)",
+                            *nf_text_at(s, "id") ? "earlier" : "known", nf_text_at(s, "kind"),
+                            nf_text_at(s, "target"), nf_text_at(s, "id"), nf_text_at(s, "reason"));
+    nf_put_line(out, line);
+    fputc('\n', out);
+    free(line);
+  }
+  for (int i = 0; i < findings->count; i++)
+    known += findings->items[i]->known != NULL;
+  const int fresh = findings->count - known, passing = fresh - nf_findings_new(findings, NULL);
+  if (findings->count)
+    fprintf(out, "%d new finding%s and %d known, in %s/findings\n", fresh, fresh == 1 ? "" : "s",
+            known, run->options.out);
   else if (tested)
-    fputs("no findings\n", run->text);
+    fputs("no findings\n", out);
+  if (passing)
+    fprintf(out, "%d of the new ones pass, as hazards under --fail-on violation\n", passing);
+  if (run->journal.id[0] && !run->error.status)
+    fprintf(out, "report: %s/report.html\n", run->options.out);
+}
+
+nf_exit nf_invocation_finish(nf_invocation *run) {
+  char *errors = all_errors(run);
+  json_t *result = nf_invocation_to_json(run, errors);
+  write_files(run, result);
+  if (run->error.status) {
+    free(errors);
+    errors = all_errors(run);
+    json_object_set_new(result, "error", nf_json_string(errors));
+  }
+  if (run->options.command != NF_PROBE && run->options.command != NF_BENCH)
+    print_ending(run);
   fflush(run->text);
   if (*errors)
     fprintf(stderr, "nanfuzz: %s\n", errors);
-  if (o->json)
-    fputs(json, stdout);
-  nf_exit status = run->error.status == NF_EXIT_BAD_INPUT ? NF_EXIT_BAD_INPUT
-                   : fresh                                ? NF_EXIT_FINDINGS
-                   : *errors                              ? NF_EXIT_CANNOT_TEST
-                                                          : NF_EXIT_CLEAN;
+  nf_invocation_print(run, result);
+  const nf_exit status = run->error.status == NF_EXIT_BAD_INPUT  ? NF_EXIT_BAD_INPUT
+                         : nf_findings_new(&run->findings, NULL) ? NF_EXIT_FINDINGS
+                         : *errors                               ? NF_EXIT_CANNOT_TEST
+                                                                 : NF_EXIT_CLEAN;
   free(errors);
-  free(json);
   return status;
 }

@@ -14,6 +14,7 @@ static json_t *to_json(const nf_testee *t) {
                            nf_set_to_json(&nf_op_words, t->subject.limits.ops), "dtypes",
                            nf_set_to_json(&nf_dtype_words, t->subject.limits.dtypes), "contract",
                            nf_json_string(t->subject.contract.name));
+  json_object_set_new(more, "versions", nf_json_string(t->version));
   json_object_update(object, more);
   json_decref(more);
   return object;
@@ -48,10 +49,6 @@ bool nf_command_targets(nf_invocation *run) {
     else
       print(&run->catalog.items[i]);
   }
-  json_t *object = json_pack("{sisnso}", "format", 1, "error", "targets", list);
-  char *text = nf_json_print(object);
-  fputs(run->options.json ? text : "", stdout);
-  free(text);
-  json_decref(object);
+  nf_invocation_print(run, json_pack("{so}", "targets", list));
   return true;
 }

@@ -89,6 +89,7 @@ static void put_result(FILE *out, const nf_spec *spec, nf_result result, bool ha
 static const char *whole_call_expectation(nf_kind kind) {
   return kind == NF_WRITE_OUTSIDE   ? "writes to the outputs only"
          : kind == NF_INPUT_CHANGED ? "the input as it was"
+         : kind == NF_LEAK          ? "memory that stops growing"
                                     : "a result";
 }
 
@@ -139,6 +140,23 @@ char *nf_describe_expected(const nf_witness *witness, const nf_contract *contrac
   return nf_text_close(&text);
 }
 
+const char *nf_reference_side(const nf_failure *failure) {
+  const bool first = failure->sides[0].kind == NF_PASS, second = failure->sides[1].kind == NF_PASS;
+  return failure->slice < 0 || (!first && !second) ? "neither"
+         : first && second                         ? "both"
+         : first                                   ? "the first"
+                                                   : "the second";
+}
+
+static void put_sides(FILE *out, const nf_spec *spec, const nf_failure *failure) {
+  for (int side = 0; side < 2; side++) {
+    put_result(out, spec, side ? failure->got : failure->earlier, nf_op_has_value(spec->op),
+               nf_op_has_index(spec->op));
+    fprintf(out, " from the %s (%s)%s", side ? "second" : "first",
+            nf_kinds[failure->sides[side].kind].name, side ? "" : ", ");
+  }
+}
+
 char *nf_describe_got(const nf_witness *witness) {
   const nf_spec *spec = &nf_case_input(&witness->c)->spec;
   const nf_kind kind = witness->failure.verdict.kind;
@@ -146,6 +164,8 @@ char *nf_describe_got(const nf_witness *witness) {
   FILE *out = nf_text_open(&text);
   if (kind == NF_UNWRITTEN_OUTPUT)
     fputs("an output as it was before the call", out);
+  else if (kind == NF_DIFFERS)
+    put_sides(out, spec, &witness->failure);
   else if (witness->failure.slice >= 0)
     put_result(out, spec, witness->failure.got, nf_op_has_value(spec->op),
                nf_op_has_index(spec->op));

@@ -9,6 +9,8 @@ char *nf_describe_input(const nf_input *input, int64_t slice);
 // "nan at 512", and "0 at 0".
 char *nf_describe_expected(const nf_witness *witness, const nf_contract *contract);
 char *nf_describe_got(const nf_witness *witness);
+// Of two targets, whose result the contract allows: "the first", "the second", "both" or "neither".
+const char *nf_reference_side(const nf_failure *failure);
 // "x[0, 512]", for a position in slice order.
 void nf_put_element_name(FILE *out, const nf_view *view, int64_t position);
 

@@ -2,6 +2,7 @@
 #ifndef NF_FINDING_H
 #define NF_FINDING_H
 
+#include "harness/findings/fault.h"
 #include "harness/findings/known.h"
 #include "harness/minimize/minimize.h"
 #include "harness/target/catalog.h"
@@ -21,6 +22,10 @@ typedef struct {
   unsigned kinds, ops, dtypes; // of all that was merged into it
   nf_words inputs;             // the replayed files that show it
   const nf_known_entry *known;
+  nf_fault fault;
+  nf_known forms;  // entries that would cover all that was merged into it
+  json_t *map;     // where else it fails, or NULL
+  bool is_unsaved; // it has changed since its files were written
   char *folder;
   const char *repro; // its file's name
   char *repro_command;
@@ -35,21 +40,33 @@ typedef struct {
   const char *out; // the campaign folder
   const nf_choices *choices;
   nf_known known;
+  bool lets_hazards_pass;
   void (*announce)(const nf_finding *finding, void *context);
   void *context;
   nf_finding **items;
   int count;
+  nf_finding *last; // that a failure was added or merged to
+  json_t *stale;    // known entries and earlier findings that no longer fail
 } nf_findings;
 
 // The finding that this is another form of, which then counts it in; or NULL.
 nf_finding *nf_findings_merge(nf_findings *findings, const nf_testee *target,
                               const nf_witness *witness);
-// Takes over the witness, writes the folder and announces it. NULL if it cannot be written.
+// Takes over the witness and the map, writes the folder and announces it. NULL if it cannot be
+// written.
 nf_finding *nf_findings_add(nf_findings *findings, const nf_testee *target, nf_witness *witness,
-                            nf_rate rate, double seconds, nf_error *error);
+                            nf_rate rate, double seconds, json_t *map, nf_error *error);
 // Brings the reports up to date with what was merged since.
 bool nf_findings_rewrite(const nf_findings *findings, nf_error *error);
-// How many are not known; of every target, for NULL.
+static inline bool nf_finding_fails(const nf_findings *findings, const nf_finding *f) {
+  return !f->known && !(findings->lets_hazards_pass && f->witness.failure.verdict.hazard);
+}
+// Either may be NULL.
+static inline const nf_finding *nf_worse_finding(const nf_findings *findings, const nf_finding *a,
+                                                 const nf_finding *b) {
+  return !a || (b && !nf_finding_fails(findings, a) && !b->known) ? b : a;
+}
+// How many fail the run; of every target, for NULL.
 int nf_findings_new(const nf_findings *findings, const nf_testee *target);
 void nf_findings_free(nf_findings *findings);
 

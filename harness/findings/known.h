@@ -1,14 +1,17 @@
-// Known findings: docs/results.md has the format.
+// Known findings: docs/ci.md has the format.
 #ifndef NF_KNOWN_H
 #define NF_KNOWN_H
 
 #include "harness/case/limits.h"
 #include "harness/findings/traits.h"
+#include "harness/target/catalog.h"
 #include "reference/verdict.h"
 
 typedef struct {
   char *target, *reason, *link;
+  char *device, *versions, *contract; // empty for any
   nf_kind kind;
+  nf_case *sample;
   nf_traits traits; // of its case
   unsigned ops, dtypes;
   nf_range length, rows;
@@ -22,8 +25,19 @@ typedef struct {
 // Adds a file's entries.
 bool nf_known_load(nf_known *known, const char *path, nf_error *error);
 // The entry that covers a finding, or NULL.
-const nf_known_entry *nf_known_match(const nf_known *known, const char *target, nf_kind kind,
+const nf_known_entry *nf_known_match(const nf_known *known, const nf_testee *target, nf_kind kind,
                                      const nf_traits *traits);
+// Whether the entry is about this target, on its device, in its version and under its contract.
+bool nf_known_applies(const nf_known_entry *entry, const nf_testee *target);
+// Widens the entry for failures like this one so that it covers it, or adds one.
+void nf_known_cover(nf_known *known, const nf_testee *target, nf_kind kind, const nf_case *c);
+// Whether `a` covers all that `b` does.
+bool nf_known_includes(const nf_known_entry *a, const nf_known_entry *b);
+
+bool nf_known_from_json(nf_known *known, json_t *object, const char *folder, nf_error *error);
+// With each case written out.
+json_t *nf_known_entry_to_json(const nf_known_entry *entry);
+json_t *nf_known_to_json(const nf_known *known);
 void nf_known_free(nf_known *known);
 
 #endif

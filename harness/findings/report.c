@@ -9,9 +9,6 @@
 #include <math.h>
 #include <sys/utsname.h>
 
-static const char *kind_name(int member) { return nf_kinds[member].name; }
-static const nf_vocabulary kind_words = {kind_name, NULL};
-
 // Takes over `text`. Its further lines are indented to match.
 static void put_field(FILE *out, const char *label, char *text) {
   char *rest = NULL;
@@ -43,6 +40,8 @@ static void put_failure(FILE *out, const nf_finding *f) {
   put_field(out, "input", nf_describe_input(input, w->failure.slice));
   put_field(out, "expected", nf_describe_expected(w, &f->target->subject.contract));
   put_field(out, "got", nf_describe_got(w));
+  if (w->failure.verdict.kind == NF_DIFFERS)
+    put_field(out, "reference", nf_sprintf("takes the side of %s", nf_reference_side(&w->failure)));
   put_field(out, "boundary", nf_strdup(w->boundary));
   if (f->rate.failures == 0 && f->rate.runs)
     put_field(out, "rate", nf_sprintf("seen once, and in none of %d further calls", f->rate.runs));
@@ -58,7 +57,7 @@ static void put_failure(FILE *out, const nf_finding *f) {
     fputs("; ", seen.out);
     nf_set_print(seen.out, &nf_dtype_words, f->dtypes);
     fputs("; ", seen.out);
-    nf_set_print(seen.out, &kind_words, f->kinds);
+    nf_set_print(seen.out, &nf_kind_words, f->kinds);
     put_field(out, "seen with", nf_text_close(&seen));
   }
 }
@@ -84,16 +83,26 @@ static void add_flags(nf_words *command, const char *option, const nf_words *fla
   free(line);
 }
 
-char *nf_replay_command(const nf_finding *f, const nf_choices *choices) {
-  const nf_subject *subject = &f->target->subject;
+// `folder` holds the case and the contract; or is empty, for those that the user has.
+static char *replay_command(const nf_finding *f, const char *folder, const nf_choices *choices) {
+  const nf_testee *target = f->target;
   nf_words command = {0};
   nf_words_add(&command, "nanfuzz");
-  nf_words_add(&command, "replay");
-  nf_words_add(&command, "%s@%s", f->target->name,
-               subject->setup.device == NF_CPU ? "cpu" : "cuda");
-  nf_words_add(&command, "%s/case.json", f->folder);
-  if (choices->contract)
-    nf_words_add(&command, "--contract=%s/contract.json", f->folder);
+  nf_words_add(&command, target->sides[0] ? "diff" : "replay");
+  for (int i = 0; i < (target->sides[0] ? 2 : 1); i++) {
+    char *name = nf_testee_spelling(target->sides[0] ? target->sides[i] : target);
+    nf_words_add(&command, "%s", name);
+    free(name);
+  }
+  nf_words_add(&command, "%s%scase.json", folder, *folder ? "/" : "");
+  if (choices->contract && *folder)
+    nf_words_add(&command, "--contract=%s/contract.json", folder);
+  else if (choices->contract)
+    nf_words_add(&command, "--contract=%s", choices->contract);
+  if (choices->sanitizes)
+    nf_words_add(&command, "--sanitize");
+  if (choices->timeout > 0)
+    nf_words_add(&command, "--timeout=%g", choices->timeout);
   if (choices->max_bytes > NF_DEFAULT_MAX_BYTES)
     nf_words_add(&command, "--max-bytes=%" PRId64, choices->max_bytes);
   add_flags(&command, "--cflags", &choices->cflags);
@@ -101,6 +110,27 @@ char *nf_replay_command(const nf_finding *f, const nf_choices *choices) {
   nf_text text;
   nf_put_command(nf_text_open(&text), &command);
   nf_words_free(&command);
+  return nf_text_close(&text);
+}
+
+char *nf_replay_command(const nf_finding *f, const nf_choices *choices) {
+  return replay_command(f, f->folder, choices);
+}
+
+char *nf_finding_recipe(const nf_finding *f, const nf_choices *choices) {
+  enum { MOST_MARKS = 2000 };
+  int64_t marks = 0;
+  for (int i = 0; i <= f->witness.c.before; i++)
+    marks += f->witness.c.calls[i].mark_count;
+  if (marks > MOST_MARKS)
+    return nf_strdup("  the case is too large for a log; `nanfuzz minimize` shrinks it\n");
+  json_t *object = nf_case_to_json(&f->witness.c);
+  char *json = json_dumps(object, 0), *replay = replay_command(f, "", choices);
+  nf_text text;
+  put_field(nf_text_open(&text), "again", nf_sprintf("echo '%s' > case.json && %s", json, replay));
+  json_decref(object);
+  free(json);
+  free(replay);
   return nf_text_close(&text);
 }
 
@@ -133,7 +163,7 @@ static char *environment(const nf_testee *target) {
   FILE *out = nf_text_open(&text);
   put_field(out, "device", nf_strdup(target->device));
   put_field(out, "versions", nf_strdup(target->version));
-  if (target->source.path && target->source.language != NF_BINARY)
+  if (target->source.path && target->source.language < NF_BINARY)
     put_field(out, "compiler", compiler_version(target));
   put_field(out, "system", nf_sprintf("%s %s %s", system.sysname, system.release, system.machine));
   put_field(out, "found by", nf_strdup("nanfuzz " NF_VERSION));
@@ -173,37 +203,4 @@ char *nf_finding_page(const nf_finding *f, const nf_choices *choices) {
   fputs("\n## Environment\n\n", out);
   put_block(out, "text", environment(f->target));
   return nf_text_close(&page);
-}
-
-// Takes over `text`.
-static void set_text(json_t *object, const char *key, char *text) {
-  json_object_set_new(object, key, *text ? nf_json_string(text) : json_null());
-  free(text);
-}
-
-json_t *nf_finding_to_json(const nf_finding *f) {
-  const nf_witness *w = &f->witness;
-  const nf_input *input = nf_case_input(&w->c);
-  json_t *inputs = json_array();
-  for (int i = 0; i < f->inputs.count; i++)
-    json_array_append_new(inputs, nf_json_string(f->inputs.items[i]));
-  json_t *object = json_pack(
-      "{si ss so so ss ss so ss ss sb so sf sb so so s{sisi} so}", "format", 1, "id", f->id,
-      "target", nf_json_string(f->target->name), "device", nf_json_string(f->target->device), "op",
-      nf_op_name(f->traits.op), "dtype", nf_formats[f->traits.dtype].name, "contract",
-      nf_json_string(f->target->subject.contract.name), "severity", nf_severity(w->failure.verdict),
-      "kind", nf_kinds[w->failure.verdict.kind].name, "known", f->known != NULL, "shape",
-      nf_json_integers(input->spec.view.shape, input->spec.view.rank), "seconds",
-      round(f->seconds * 1e4) / 1e4, "minimized", w->is_minimal, "ops",
-      nf_set_to_json(&nf_op_words, f->ops), "dtypes", nf_set_to_json(&nf_dtype_words, f->dtypes),
-      "rate", "failures", f->rate.failures, "runs", f->rate.runs, "inputs", inputs);
-  json_object_set_new(object, "kinds", nf_set_to_json(&kind_words, f->kinds));
-  set_text(object, "input", nf_describe_input(input, w->failure.slice));
-  set_text(object, "expected", nf_describe_expected(w, &f->target->subject.contract));
-  set_text(object, "got", nf_describe_got(w));
-  set_text(object, "boundary", nf_strdup(w->boundary));
-  set_text(object, "versions", nf_strdup(f->target->version));
-  set_text(object, "case", nf_sprintf("%s/case.json", f->folder));
-  set_text(object, "repro", f->repro ? nf_sprintf("%s/%s", f->folder, f->repro) : nf_strdup(""));
-  return object;
 }

@@ -1,4 +1,4 @@
-// A finding for a terminal, for a tracker, and for programs. The caller frees the results.
+// A finding for a terminal and for a tracker. The caller frees the results.
 #ifndef NF_REPORT_H
 #define NF_REPORT_H
 
@@ -7,7 +7,8 @@
 char *nf_finding_text(const nf_finding *finding);
 // report.md
 char *nf_finding_page(const nf_finding *finding, const nf_choices *choices);
-json_t *nf_finding_to_json(const nf_finding *finding);
+// A line for a log, with a command that needs none of the finding's files.
+char *nf_finding_recipe(const nf_finding *finding, const nf_choices *choices);
 // The nanfuzz command that runs its case again, from the folder where this run was started.
 char *nf_replay_command(const nf_finding *finding, const nf_choices *choices);
 

@@ -130,7 +130,10 @@ static char *build_command(const nf_finding *f, bool for_runner, bool has_copies
     nf_words_add(&command, "-lm");
   nf_text text;
   nf_put_command(nf_text_open(&text), &command);
-  fputs(" && ./repro", text.out);
+  fputs(f->target->subject.setup.is_sanitized && source->arch
+            ? " && compute-sanitizer --error-exitcode 1 ./repro"
+            : " && ./repro",
+        text.out);
   nf_words_free(&command);
   return nf_text_close(&text);
 }
@@ -184,12 +187,37 @@ static bool write_replay_script(nf_finding *f, const nf_choices *choices, nf_err
   return ok;
 }
 
+// Where the reference faults one of two targets, that one can be shown alone.
+static bool write_for_a_side(nf_finding *f, const nf_choices *choices, nf_error *error) {
+  for (int side = 1; side >= 0; side--) {
+    const nf_verdict verdict = f->witness.failure.sides[side];
+    if (verdict.kind == NF_PASS || !f->target->sides[side]->source.call)
+      continue;
+    nf_testee *target = nf_alloc(sizeof *target);
+    nf_finding alone = *f;
+    *target = *f->target->sides[side];
+    target->subject.contract = f->target->subject.contract;
+    alone.target = target;
+    alone.witness.failure.verdict = verdict;
+    const bool ok = nf_repro_write(&alone, choices, error);
+    f->repro = alone.repro;
+    f->repro_command = alone.repro_command;
+    free(target);
+    return ok;
+  }
+  return false;
+}
+
 bool nf_repro_write(nf_finding *f, const nf_choices *choices, nf_error *error) {
   static const char *const names[] = {
       [NF_C] = "repro.c", [NF_CXX] = "repro.cpp", [NF_CUDA] = "repro.cu"};
   const nf_source *source = &f->target->source;
+  if (f->witness.failure.verdict.kind == NF_DIFFERS && write_for_a_side(f, choices, error))
+    return true;
   if (!source->call)
     return write_replay_script(f, choices, error);
+  if (source->language == NF_PYTHON)
+    return nf_repro_write_python(f, error);
   snapshot s = {source, f->folder, .error = error};
   bool found,
       ok = (source->is_bundled || copy_includes(&s, source->head, source->folder, "source")) &&

@@ -14,7 +14,25 @@ typedef struct {
   int terms;
 } survey;
 
+// To name the kind of a mismatch, the verdict goes through the whole slice. That is spared here.
+static bool is_mismatch(const survey *s, nf_bits value, int64_t index) {
+  const nf_format *f = s->slice.format;
+  const nf_decider by = s->expected.by;
+  const int base = s->slice.contract->index_base;
+  if (!nf_op_has_value(s->slice.op) || index < base || index - base >= s->slice.length ||
+      (by != NF_BY_EXTREME && by != NF_BY_NAN && by != NF_BY_SILENCE))
+    return false;
+  const nf_bits x = nf_element(&s->slice, index - base);
+  if (nf_is_nan(f, x) || nf_is_nan(f, value))
+    return nf_is_nan(f, x) != nf_is_nan(f, value) || (by == NF_BY_EXTREME);
+  return by == NF_BY_NAN || nf_best_rank(&s->slice, x) < s->expected.bar ||
+         (nf_magnitude(f, x) != nf_magnitude(f, value) &&
+          !(nf_is_zero(f, value) && nf_is_subnormal(f, x)));
+}
+
 static bool allows(const survey *s, nf_bits value, int64_t index) {
+  if (is_mismatch(s, value, index))
+    return false;
   return nf_judge(&s->slice, &s->expected, (nf_result){value, index}).kind == NF_PASS;
 }
 

@@ -10,7 +10,8 @@
 static const char cpu_memory[] =
     "// A copy of `host` for the target, and its way back.\n"
     "static void *repro_send(const void *host, size_t bytes) {\n"
-    "  return memcpy(aligned_alloc(256, (bytes / 256 + 1) * 256), host, bytes);\n"
+    "  void *copy;\n  if (posix_memalign(&copy, 256, bytes + !bytes))\n    exit(2);\n"
+    "  return memcpy(copy, host, bytes);\n"
     "}\n"
     "static void repro_fetch(void *host, void *copy, size_t bytes) {\n"
     "  memcpy(host, copy, bytes);\n"
@@ -85,10 +86,11 @@ static void put_names(FILE *out, const nf_spec *spec, const nf_source *source) {
       fprintf(out, "  const unsigned %s = %u;\n", flags[i].name, flags[i].value);
 }
 
-static void put_input(FILE *out, const nf_input *input) {
+// A sanitizer sees a wild read only if it leaves the allocation, so there is no padding for one.
+static void put_input(FILE *out, const nf_input *input, bool is_sanitized) {
   const nf_format *f = nf_spec_format(&input->spec);
   const nf_view *view = &input->spec.view;
-  const int64_t pad = NF_PAD_BYTES / f->size, origin = nf_view_origin(view);
+  const int64_t pad = is_sanitized ? 0 : NF_PAD_BYTES / f->size, origin = nf_view_origin(view);
   fprintf(
       out,
       "\n  // The input, amid values that would win if they were read.\n"
@@ -209,7 +211,7 @@ static void put_function(FILE *out, const nf_finding *f, int which) {
             "\n// The failure needs this call before it.\nstatic int repro_before_%d(void) {\n",
             which);
   put_names(out, &input->spec, &f->target->source);
-  put_input(out, input);
+  put_input(out, input, f->target->subject.setup.is_sanitized);
   if (f->target->subject.on_runner)
     fprintf(out,
             "#ifdef __NANFUZZ_RUNNER__\n  static uint32_t schedule = %" PRIu32
@@ -222,6 +224,25 @@ static void put_function(FILE *out, const nf_finding *f, int which) {
   fputs("  free(input);\n  free(values);\n  free(indices);\n  return ok;\n}\n", out);
 }
 
+static void put_leak_main(FILE *out, const nf_finding *f) {
+  fputs("\n#include <malloc.h>\n\nstatic long long repro_bytes(void) {\n"
+        "  long long resident = 0;\n  FILE *in = fopen(\"/proc/self/statm\", \"r\");\n"
+        "  if (!in || fscanf(in, \"%*s %lld\", &resident) != 1)\n    exit(2);\n  fclose(in);\n"
+        "  size_t available = 0, total = 0;\n",
+        out);
+  if (f->target->source.arch)
+    fputs("  cudaMemGetInfo(&available, &total);\n", out);
+  fprintf(out,
+          "  return mallinfo2().uordblks + mallinfo2().hblkhd + 4096 * resident + (total - "
+          "available);\n}\n\n"
+          "int main(void) {\n  int spans = 0;\n  for (int span = 0; span < %d; span++) {\n"
+          "    const long long before = repro_bytes();\n    for (int i = 0; i < %d; i++)\n      "
+          "repro_call();\n"
+          "    spans += repro_bytes() > before;\n  }\n"
+          "  puts(spans < %d ? \"pass\" : \"FAIL: leak\");\n  return spans == %d;\n}\n",
+          NF_LEAK_SPANS, f->witness.c.repeat / NF_LEAK_SPANS, NF_LEAK_SPANS, NF_LEAK_SPANS);
+}
+
 void nf_put_repro_program(FILE *out, const nf_finding *f) {
   const nf_case *c = &f->witness.c;
   const nf_kind kind = f->witness.failure.verdict.kind;
@@ -230,6 +251,10 @@ void nf_put_repro_program(FILE *out, const nf_finding *f) {
           f->target->source.language == NF_CUDA ? cuda_memory : cpu_memory);
   for (int i = 0; i <= c->before; i++)
     put_function(out, f, i);
+  if (kind == NF_LEAK) {
+    put_leak_main(out, f);
+    return;
+  }
   if (kind == NF_CRASH)
     fputs("\nstatic int repro_returned;\n"
           "static void repro_at_exit(void) { // the target may call exit(0)\n"

@@ -1,5 +1,7 @@
 #include "harness/findings/triage.h"
 
+#include "harness/findings/map.h"
+
 #include "harness/base/process.h"
 
 #include <math.h>
@@ -55,12 +57,14 @@ static bool confirm(nf_trial *trial, nf_witness *w, bool cold, nf_rate *rate, nf
   *rate = (nf_rate){0};
   // Rounds end at a failure, so the calls that they take measure the rate.
   for (int round = 0; round == 0 || (round < RATE_RUNS && !cold && kind != NF_HANG &&
-                                     kind != NF_CRASH && nf_now() < until);
+                                     kind != NF_CRASH && kind != NF_LEAK && nf_now() < until);
        round++) {
     if (!rerun(trial, w, round == 0, &fails, &rate->runs, error))
       return false;
     rate->failures += fails;
   }
+  if (kind == NF_LEAK) // all the calls together are one run
+    rate->runs = 1;
   if (rate->failures && rate->failures < rate->runs && !cold)
     w->c.repeat = (int)nf_min(nf_max(repeat, 16LL * rate->runs / rate->failures), NF_MAX_REPEAT);
   return true;
@@ -70,11 +74,13 @@ static bool confirm(nf_trial *trial, nf_witness *w, bool cold, nf_rate *rate, nf
 // each time. One new finding stands for all those with its verdict.
 static bool has_elusive_twin(const nf_triage *t, const nf_witness *w) {
   for (int i = 0; i < t->findings->count; i++) {
-    const nf_finding *f = t->findings->items[i];
+    nf_finding *f = t->findings->items[i];
     if (f->target == t->target && !f->known &&
         nf_same_verdict(f->witness.failure.verdict, w->failure.verdict) &&
-        (f->witness.c.before || f->rate.failures < f->rate.runs || !f->witness.is_minimal))
+        (f->witness.c.before || f->rate.failures < f->rate.runs || !f->witness.is_minimal)) {
+      t->findings->last = f;
       return true;
+    }
   }
   return false;
 }
@@ -85,7 +91,7 @@ static bool try_attempt(const nf_triage *t, nf_witness *w, attempt how, double s
   while (!how.with_history && w->c.before)
     nf_case_drop_before(&w->c, 0);
   // Each run of a hang waits out the clock. Only the confirmation has the full time.
-  if (w->failure.verdict.kind == NF_HANG)
+  if (w->failure.verdict.kind == NF_HANG && !t->target->subject.compiles_per_shape)
     t->trial->timeout = fmin(t->target->subject.setup.timeout, short_timeout);
   if (how.many_times ? !rerun_many_times(t->trial, w, &fails, calls, error)
                      : !rerun(t->trial, w, how.cold, &fails, calls, error))
@@ -102,7 +108,8 @@ static bool try_attempt(const nf_triage *t, nf_witness *w, attempt how, double s
     return *done;
   *done = rate.failures > 0;
   return !*done || nf_findings_merge(t->findings, t->target, w) ||
-         nf_findings_add(t->findings, t->target, w, rate, seconds, error);
+         nf_findings_add(t->findings, t->target, w, rate, seconds, nf_map_failures(t->trial, w),
+                         error);
 }
 
 // As it was seen, or as far as it got: a failure is never dropped.
@@ -113,14 +120,24 @@ static bool keep(const nf_triage *t, nf_witness *w, nf_rate rate, double seconds
       return true; // one more of a kind that is reported, cut short by the user
   }
   return has_elusive_twin(t, w) ||
-         nf_findings_add(t->findings, t->target, w, rate, seconds, error) != NULL;
+         nf_findings_add(t->findings, t->target, w, rate, seconds, NULL, error) != NULL;
+}
+
+bool nf_triage_ready(const nf_triage *t, nf_error *error) {
+  if (t->trial->subject || nf_trial_start(t->trial, &t->target->subject, error))
+    return true;
+  nf_trial_stop(t->trial);
+  return false;
 }
 
 bool nf_triage_run(const nf_triage *t, nf_witness *seen, bool doubtful, double seconds,
                    nf_error *error) {
   nf_witness *w = nf_alloc(sizeof *w);
-  bool ok = true, done = false;
+  bool ok = nf_triage_ready(t, error), done = false;
   int calls = 0;
+  *w = *seen;
+  w->c = nf_case_copy(&seen->c);
+  t->findings->last = NULL;
   for (int i = 0; ok && !done && i < (doubtful ? 1 : NF_COUNT(attempts)); i++) {
     if (attempts[i].with_history && !seen->c.before)
       continue;

@@ -8,29 +8,37 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static nf_words host_command(const char *verb) {
+static nf_words host_command(const char *launcher, const char *verb) {
   nf_words argv = {0};
   char *program = nf_own_path("nanfuzz-host");
-  nf_words_add(&argv, "%s", program);
+  nf_error never;
+  if (*launcher)
+    nf_words_split(&argv, launcher, &never);
+  else
+    nf_words_add(&argv, "%s", program);
   nf_words_add(&argv, "%s", verb);
   free(program);
   return argv;
 }
 
+static bool start_keeper(nf_host *host, nf_error *error) {
+  const int log = nf_log_open(error);
+  nf_words argv = host_command("", "serve");
+  host->keeper = log < 0 ? -1 : nf_spawn(&argv, log, &host->fd, 1, error);
+  nf_words_free(&argv);
+  close(log);
+  return host->keeper > 0;
+}
+
 bool nf_host_start(nf_host *host, const nf_host_setup *setup, int lanes, nf_error *error) {
   *host = (nf_host){.fd = nf_create_shared(nf_lane_offset(setup, lanes), error)};
   nf_host_memory *memory = host->fd < 0 ? NULL : nf_map_shared(host->fd, 0, sizeof *memory, error);
-  int log = memory ? nf_log_open(error) : -1;
-  if (log >= 0) {
+  if (memory) {
     memory->setup = *setup;
     memory->lanes = lanes;
-    nf_words argv = host_command("serve");
-    host->keeper = nf_spawn(&argv, log, &host->fd, 1, error);
-    nf_words_free(&argv);
-    close(log);
-  }
-  if (memory)
     munmap(memory, sizeof *memory);
+    start_keeper(host, error);
+  }
   if (host->keeper <= 0)
     nf_host_stop(host);
   return host->keeper > 0;
@@ -44,17 +52,25 @@ void nf_host_stop(nf_host *host) {
   *host = (nf_host){0};
 }
 
-static bool is_usable(const nf_lane *lane, nf_error *error) {
+bool nf_host_tend(nf_host *host, nf_error *error) {
+  int status;
+  // A keeper that cannot load the target exits by itself, and its clients then say why.
+  if (host->keeper <= 0 || !nf_has_ended(host->keeper, &status) || WIFEXITED(status))
+    return true;
+  if (!nf_was_killed(status))
+    return nf_cannot_test(
+        error, "nanfuzz's own host ended with signal %d, which is no fault of the target's",
+        WTERMSIG(status));
+  nf_kill(host->keeper);
+  return start_keeper(host, error);
+}
+
+static bool is_usable(nf_lane *lane, nf_error *error) {
   if (lane->memory->state == NF_HOST_BROKEN) {
     *error = lane->memory->error;
     return false;
   }
-  siginfo_t ended = {0};
-  if (lane->host.keeper)
-    waitid(P_PID, (id_t)lane->host.keeper, &ended, WEXITED | WNOHANG | WNOWAIT);
-  if (ended.si_pid && lane->memory->state != NF_HOST_BROKEN)
-    return nf_cannot_test(error, "the host process was ended from outside");
-  return !nf_interrupted() || nf_cannot_test(error, "interrupted");
+  return nf_interrupted() ? nf_cannot_test(error, "interrupted") : nf_host_tend(&lane->host, error);
 }
 
 bool nf_lane_open(nf_lane *lane, nf_host host, int which, nf_error *error) {
@@ -72,8 +88,6 @@ bool nf_lane_open(nf_lane *lane, nf_host host, int which, nf_error *error) {
     ok = is_usable(lane, error);
     usleep(200);
   }
-  if (!ok)
-    nf_lane_close(lane);
   return ok;
 }
 
@@ -95,6 +109,7 @@ const nf_reply *nf_lane_call(nf_lane *lane, const nf_request *request, nf_error 
   }
   mailbox->request = *request;
   nf_signal_set(&mailbox->asked, last + 1);
+  nf_signal_raise(&lane->memory->doorbell);
   while (!nf_signal_wait(&mailbox->answered, last, 0.05))
     if (!is_usable(lane, error))
       return NULL;
@@ -102,10 +117,13 @@ const nf_reply *nf_lane_call(nf_lane *lane, const nf_request *request, nf_error 
   return &mailbox->reply;
 }
 
-json_t *nf_host_ask(const char *question, const char *module, nf_error *error) {
-  nf_words argv = host_command(question);
+json_t *nf_host_ask(const char *launcher, const char *question, const char *module,
+                    const char *function, nf_error *error) {
+  nf_words argv = host_command(launcher, question);
   if (module)
     nf_words_add(&argv, "%s", module);
+  if (function)
+    nf_words_add(&argv, "%s", function);
   nf_finished finished;
   json_t *answer = NULL;
   if (nf_run(&argv, &finished, error)) {

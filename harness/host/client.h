@@ -14,6 +14,9 @@ typedef struct {
 
 bool nf_host_start(nf_host *host, const nf_host_setup *setup, int lanes, nf_error *error);
 void nf_host_stop(nf_host *host);
+// Starts the keeper again if it was killed; its open calls are then made again. False if it ended
+// in any other way.
+bool nf_host_tend(nf_host *host, nf_error *error);
 
 typedef struct {
   nf_host host;
@@ -23,14 +26,15 @@ typedef struct {
   int64_t frame_bytes;
 } nf_lane;
 
-// Waits until the target is loaded.
+// Waits until the target is loaded. Close the lane either way.
 bool nf_lane_open(nf_lane *lane, nf_host host, int which, nf_error *error);
 void nf_lane_close(nf_lane *lane);
 // Calls the target on the frame. NULL if the host is broken or the user interrupted.
 const nf_reply *nf_lane_call(nf_lane *lane, const nf_request *request, nf_error *error);
 
 // Asks a short-lived host: "describe" a module's targets, or list the CUDA "devices".
-// NULL on failure.
-json_t *nf_host_ask(const char *question, const char *module, nf_error *error);
+// `launcher` is as in nf_host_setup. NULL on failure.
+json_t *nf_host_ask(const char *launcher, const char *question, const char *module,
+                    const char *function, nf_error *error);
 
 #endif

@@ -14,6 +14,7 @@ typedef struct {
   void *stream;
   int64_t pinned_bytes;
   nf_buffer echo; // for reading the input back
+  bool is_exact;  // the copy is to end where the input does, for a sanitizer
   const char *failure;
 } nf_space;
 
@@ -30,7 +31,16 @@ typedef struct {
   bool (*wait_for_all)(nf_space *space);
   // Compares a part of the copy with the lane.
   bool (*differs)(nf_space *space, int64_t offset, int64_t bytes, bool *result);
+  // The rest are a GPU's alone.
+  int64_t (*bytes_in_use)(void);
+  // Records event number `which`, up to NF_MOST_MARKS, in the lane's stream or the default one.
+  bool (*mark)(nf_space *space, bool in_lane, int which);
+  double (*seconds_before)(int which);
+  // Copies the first `bytes` of the copy to the next ones.
+  bool (*copy_within)(nf_space *space, int64_t bytes);
 } nf_device;
+
+enum { NF_MOST_MARKS = 256 };
 
 extern const nf_device nf_cpu_device, nf_cuda_device;
 

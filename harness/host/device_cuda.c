@@ -29,9 +29,14 @@ static struct {
   int (*unpin)(void *memory);
   int (*to_device)(char *to, const void *from, size_t bytes, void *stream);
   int (*to_host)(void *to, const char *from, size_t bytes, void *stream);
+  int (*within)(char *to, const char *from, size_t bytes, void *stream);
+  int (*memory_info)(size_t *available, size_t *total);
+  int (*event_create)(void **event, unsigned flags);
+  int (*event_record)(void *event, void *stream);
+  int (*elapsed)(float *ms, void *from, void *to);
 } cu;
 
-static void *context;
+static void *context, *events[NF_MOST_MARKS];
 
 static const char *load_driver(void) {
   const struct {
@@ -56,6 +61,11 @@ static const char *load_driver(void) {
       {&cu.unpin, "cuMemHostUnregister"},
       {&cu.to_device, "cuMemcpyHtoDAsync_v2"},
       {&cu.to_host, "cuMemcpyDtoHAsync_v2"},
+      {&cu.within, "cuMemcpyDtoDAsync_v2"},
+      {&cu.memory_info, "cuMemGetInfo_v2"},
+      {&cu.event_create, "cuEventCreate"},
+      {&cu.event_record, "cuEventRecord"},
+      {&cu.elapsed, "cuEventElapsedTime"},
   };
   void *library = dlopen("libcuda.so.1", RTLD_NOW);
   for (int i = 0; library && i < NF_COUNT(functions); i++) {
@@ -135,17 +145,19 @@ static bool attach(nf_space *space) {
 }
 
 static bool reserve(nf_space *space, int64_t bytes) {
-  if (bytes <= space->capacity)
+  if (space->is_exact ? bytes == space->capacity : bytes <= space->capacity)
     return true;
   // Both calls stall every lane, so they are made seldom.
-  bytes = nf_min(nf_round_up(bytes + nf_min(3 * bytes, 64 << 20), 8 << 20), space->shared_bytes);
+  if (!space->is_exact)
+    bytes = nf_min(nf_round_up(bytes + nf_min(3 * bytes, 64 << 20), 8 << 20), space->shared_bytes);
   if (space->capacity)
     cu.release(space->memory);
   if (space->pinned_bytes)
     cu.unpin(space->shared);
   space->capacity = 0;
   // Where pinning is refused, copies are only slower.
-  space->pinned_bytes = cu.pin(space->shared, (size_t)bytes, 0) == 0 ? bytes : 0;
+  space->pinned_bytes =
+      !space->is_exact && cu.pin(space->shared, (size_t)bytes, 0) == 0 ? bytes : 0;
   if (!check(space, cu.allocate(&space->memory, (size_t)bytes)))
     return false;
   space->capacity = bytes;
@@ -179,5 +191,28 @@ static bool differs(nf_space *space, int64_t offset, int64_t bytes, bool *result
   return true;
 }
 
-const nf_device nf_cuda_device = {open_cuda, attach,        reserve,      upload,
-                                  download,  wait_for_lane, wait_for_all, differs};
+static int64_t bytes_in_use(void) {
+  size_t available = 0, total = 0;
+  cu.memory_info(&available, &total);
+  return (int64_t)(total - available);
+}
+
+static bool mark(nf_space *space, bool in_lane, int which) {
+  return (events[which] || check(space, cu.event_create(&events[which], 0))) &&
+         check(space, cu.event_record(events[which], in_lane ? space->stream : NULL));
+}
+
+static double seconds_before(int which) {
+  float ms = 0;
+  cu.elapsed(&ms, events[which - 1], events[which]);
+  return ms * 1e-3;
+}
+
+static bool copy_within(nf_space *space, int64_t bytes) {
+  return check(space,
+               cu.within(space->memory + bytes, space->memory, (size_t)bytes, space->stream));
+}
+
+const nf_device nf_cuda_device = {open_cuda,    attach,        reserve,        upload,
+                                  download,     wait_for_lane, wait_for_all,   differs,
+                                  bytes_in_use, mark,          seconds_before, copy_within};

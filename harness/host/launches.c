@@ -72,14 +72,17 @@ static void on_launch(void *user, int domain, uint32_t call, const callback_data
 }
 
 static void *open_cupti(const char *toolkit) {
+  static const char *const names[] = {"libcupti.so.13", "libcupti.so.12", "libcupti.so"};
   void *library = NULL;
+  for (int i = 0; !library && i < NF_COUNT(names); i++) // the target may have brought its own
+    library = dlopen(names[i], RTLD_NOW | RTLD_NOLOAD);
   glob_t found = {0};
   char *pattern = nf_sprintf("%s/{extras/CUPTI/lib64,lib64,lib}/libcupti.so*", toolkit);
-  if (glob(pattern, GLOB_BRACE, NULL, &found) == 0)
+  if (!library && glob(pattern, GLOB_BRACE, NULL, &found) == 0)
     library = dlopen(found.gl_pathv[0], RTLD_NOW);
   globfree(&found);
   free(pattern);
-  static const char *const names[] = {"libcupti.so", "libcupti.so.13", "libcupti.so.12"};
+
   for (int i = 0; !library && i < NF_COUNT(names); i++)
     library = dlopen(names[i], RTLD_NOW);
   return library;

@@ -22,12 +22,14 @@ int main(int argc, char **argv) {
     answer(nf_cuda_list(&error), &error);
   if (has_fd && argc == 3 && strcmp(argv[1], "describe") == 0)
     answer(nf_module_describe(argv[2], &error), &error);
+  if (has_fd && argc == 2 && strcmp(argv[1], "work") == 0)
+    nf_worker_launched(&nf_native_guest);
   if (!has_fd || argc != 2 || strcmp(argv[1], "serve") != 0) {
     fputs("nanfuzz-host is started by nanfuzz\n", stderr);
     return NF_EXIT_BAD_INPUT;
   }
   nf_host_memory *memory = nf_map_shared(NF_FIRST_FD, 0, sizeof *memory, &error);
   if (memory)
-    nf_keeper_run(memory, NF_FIRST_FD);
+    nf_keeper_run(memory);
   return NF_EXIT_CANNOT_TEST;
 }

@@ -1,13 +1,9 @@
 #include "harness/host/module.h"
+#include "harness/host/tensor.h"
 
 #include "harness/base/util.h"
 
 #include <dlfcn.h>
-
-// Numbers, since older DLPack headers lack some of the names.
-enum { DL_CPU = 1, DL_CUDA = 2, DL_INT = 0 };
-static const uint8_t dl_codes[NF_DTYPE_COUNT] = {
-    [NF_F32] = 2, [NF_F64] = 2, [NF_F16] = 2, [NF_BF16] = 4, [NF_F8E4M3] = 10, [NF_F8E5M2] = 12};
 
 static void *find(const char *path, const char *symbol, const char *hint, nf_error *error) {
   void *library = dlopen(path, RTLD_NOW), *found = library ? dlsym(library, symbol) : NULL;
@@ -77,13 +73,12 @@ static nf_status call_plugin(const nf_module *module, const nf_spec *spec, char 
     if (!nf_view_reduces(&view, d))
       kept.shape[kept.rank++] = view.shape[d];
   nf_view_make_contiguous(&kept);
-  const DLDevice device = {(DLDeviceType)(module->device == NF_CPU ? DL_CPU : DL_CUDA),
-                           module->device == NF_CPU ? 0 : module->device};
-  const DLDataType type = {dl_codes[spec->dtype], (uint8_t)(8 * nf_spec_format(spec)->size), 1};
+  const DLDevice device = nf_dl_device(module->device);
+  const DLDataType type = nf_dl_type(spec->dtype);
   const DLTensor tensors[] = {
       {input, device, view.rank, type, view.shape, view.strides, 0},
       {value, device, kept.rank, type, kept.shape, kept.strides, 0},
-      {index, device, kept.rank, {DL_INT, 64, 1}, kept.shape, kept.strides, 0},
+      {index, device, kept.rank, {kDLInt, 64, 1}, kept.shape, kept.strides, 0},
   };
   const nf_call call = {.size = sizeof call,
                         .op = 1U << spec->op,

@@ -20,10 +20,19 @@ nf_frame nf_frame_of(const nf_spec *spec) {
   return frame;
 }
 
-void nf_signal_set(nf_signal *signal, uint32_t count) {
-  signal->count = count;
+static void wake(nf_signal *signal) {
   if (signal->sleeping)
     syscall(SYS_futex, &signal->count, FUTEX_WAKE, INT32_MAX, NULL, NULL, 0);
+}
+
+void nf_signal_set(nf_signal *signal, uint32_t count) {
+  signal->count = count;
+  wake(signal);
+}
+
+void nf_signal_raise(nf_signal *signal) {
+  signal->count++;
+  wake(signal);
 }
 
 // Most calls are shorter than a sleep and a wake-up. Yielding lets the other side have this core,

@@ -19,6 +19,7 @@ typedef enum {
   NF_ENTRY_PLUGIN,  // a target of the module's nanfuzz_plugin()
   NF_ENTRY_ROWS,    // a user's row function
   NF_ENTRY_ADAPTER, // the wrapper that nanfuzz compiles around one
+  NF_ENTRY_PYTHON,  // a function or a target of a Python file
 } nf_entry_kind;
 
 typedef struct {
@@ -30,6 +31,9 @@ typedef struct {
   int64_t max_bytes;
   char toolkit[PATH_MAX]; // where to look for CUPTI first
   bool watches_launches;
+  bool is_sanitized; // the input then ends where a sanitizer can tell
+  // A command line that runs the worker, such as under Python or a sanitizer; or empty.
+  char launcher[3 * PATH_MAX];
 } nf_host_setup;
 
 // Byte offsets in a lane. The outputs come first, and end at `input_pad`.
@@ -48,6 +52,8 @@ typedef enum {
   NF_ENDED_CRASH,
   NF_ENDED_HANG,
   NF_ENDED_UNMODELLED, // by the CPU runner
+  NF_ENDED_LOST,       // the host was killed, or ended outside the target: no fault of the call's
+  NF_ENDED_MISUSED,    // the target does not do the op that the user named
 } nf_ending;
 
 // A counter that one side raises and the other waits on.
@@ -57,6 +63,7 @@ typedef struct {
 } nf_signal;
 
 void nf_signal_set(nf_signal *signal, uint32_t count);
+void nf_signal_raise(nf_signal *signal);
 // Waits while the count is `old`, for about `seconds` at most. True if it changed.
 bool nf_signal_wait(nf_signal *signal, uint32_t old, double seconds);
 
@@ -65,7 +72,12 @@ typedef struct {
   bool fresh;       // make the call in a worker that has made no other
   bool check_input; // on a GPU this costs a second transfer
   double timeout;   // seconds; 0 for the setup's
+  bool measures_memory;
+  int timed_calls; // for a benchmark, on a GPU
+  bool times_copy; // in place of the target's calls, copies of half of the frame
 } nf_request;
+
+enum { NF_HEAP, NF_RESIDENT, NF_ON_DEVICE, NF_MEMORY_KINDS };
 
 typedef struct {
   nf_ending ending;
@@ -73,7 +85,10 @@ typedef struct {
   bool is_in_doubt; // a failure may be the CPU runner's, as the message says
   bool had_company; // other lanes had calls in flight when the worker died
   char message[NF_MESSAGE_BYTES];
-  uint32_t launches; // a hash of the kernels launched and their rough shapes; 0 if none was seen
+  uint32_t launches;  // a hash of the kernels launched and their rough shapes; 0 if none was seen
+  double seconds;     // in the target; of timed calls, the median
+  bool timed_by_wall; // device events did not see the work
+  int64_t memory[NF_MEMORY_KINDS]; // bytes in use, where the request asks
   uint8_t edges[NF_EDGE_BYTES];
 } nf_reply;
 
@@ -95,7 +110,8 @@ typedef struct {
   nf_host_setup setup;
   int lanes;
   _Atomic nf_host_state state;
-  nf_error error; // why it is broken
+  nf_error error;     // why it is broken
+  nf_signal doorbell; // raised with each call, for a worker that serves all lanes in one thread
   nf_mailbox mailboxes[NF_MAX_LANES];
 } nf_host_memory;
 

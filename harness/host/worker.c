@@ -1,143 +1,190 @@
-// The worker: loads the target, and serves each lane in a thread of its own.
+// The worker: loads the target, and serves the lanes. A concurrent target has a thread for each;
+// any other is only ever called from the main thread, with the device idle.
 #include "harness/host/worker.h"
 
 #include "harness/base/text.h"
-#include "harness/host/device.h"
-#include "harness/host/edges.h"
+#include "harness/host/gauges.h"
 #include "harness/host/launches.h"
-#include "harness/host/module.h"
-#include "harness/runner/include/runner/runner.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 #include <unistd.h>
 
 typedef struct {
-  const nf_device *device;
-  nf_module module;
-  bool is_concurrent;
-  pthread_mutex_t turn; // to call a target that is not concurrent
-  atomic_bool is_used;
-} worker;
-
-typedef struct {
-  worker *worker;
   nf_mailbox *mailbox;
   nf_space space;
+  nf_request request;
+  nf_frame frame;
 } lane;
 
-// The CPU runner only ever serves one lane.
-static nf_mailbox *runner_mailbox;
+static struct {
+  const nf_device *device;
+  const nf_guest *guest;
+  bool is_concurrent;
+  atomic_bool is_used;
+  _Atomic int starved; // calls in a row that ran out of memory
+  lane lanes[NF_MAX_LANES];
+} worker;
 
-// The keeper passes the reply on, once it has started another worker.
-static _Noreturn void exit_with(nf_mailbox *mailbox, nf_ending ending, const char *reason) {
+_Noreturn void nf_worker_exit(nf_mailbox *mailbox, nf_ending ending, const char *reason) {
   mailbox->reply.ending = ending;
   nf_copy_text(mailbox->reply.message, NF_MESSAGE_BYTES, reason);
   mailbox->has_last_words = true;
   _exit(1);
 }
 
-static void runner_stopped(bool unmodelled, const char *reason) {
-  exit_with(runner_mailbox, unmodelled ? NF_ENDED_UNMODELLED : NF_ENDED_CRASH, reason);
-}
-
-static void runner_progressed(bool waits_for_others) {
-  runner_mailbox->heartbeat++;
-  runner_mailbox->waits_for_others = waits_for_others;
-}
-
-// A fault on a GPU lasts as long as the process.
+// A fault on a GPU lasts as long as the process. It may be another lane's, or a sanitizer's to
+// describe, so it is printed too.
 static void require(lane *l, bool ok) {
-  if (!ok)
-    exit_with(l->mailbox, NF_ENDED_CRASH, nf_sprintf("CUDA error: %s", l->space.failure));
-}
-
-static nf_status call_target(lane *l, const nf_request *request, const nf_frame *frame) {
-  worker *w = l->worker;
-  nf_space *space = &l->space;
-  require(l, w->device->upload(space, frame->size));
-  if (!w->is_concurrent) { // it may use any stream, and keep scratch memory between calls
-    require(l, w->device->wait_for_lane(space));
-    pthread_mutex_lock(&w->turn);
-  }
-  l->mailbox->in_target = true;
-  nf_status status = nf_module_call(&w->module, &request->spec, space->memory, space->stream,
-                                    l->mailbox->reply.message);
-  if (!w->is_concurrent) {
-    require(l, w->device->wait_for_all(space));
-    pthread_mutex_unlock(&w->turn);
-  }
-  require(l, w->device->download(space, frame->input_pad) && w->device->wait_for_lane(space));
-  l->mailbox->in_target = false;
-  return status;
-}
-
-static void serve_call(lane *l) {
-  const nf_device *device = l->worker->device;
-  const nf_request request = l->mailbox->request;
-  const nf_frame frame = nf_frame_of(&request.spec);
-  nf_reply *reply = &l->mailbox->reply;
-  reply->input_changed = reply->had_company = false;
-  reply->message[0] = '\0';
-  if (!device->reserve(&l->space, frame.size)) {
-    require(l, device->wait_for_lane(&l->space));
-    reply->ending = NF_ENDED_OUT_OF_MEMORY;
+  if (ok)
     return;
-  }
-  if (device == &nf_cpu_device)
-    nf_runner_seed(request.spec.schedule);
-  reply->ending = nf_ending_of(call_target(l, &request, &frame));
-  if (request.check_input)
-    require(l, device->differs(&l->space, frame.input_pad, frame.size - frame.input_pad,
-                               &reply->input_changed));
-  reply->launches = nf_launches_take();
-  if (device == &nf_cpu_device)
-    nf_edges_collect(reply->edges);
-  const char *doubt = nf_runner_doubt(&reply->is_in_doubt);
-  if (doubt && (reply->is_in_doubt || reply->ending == NF_ENDED_OK))
-    nf_copy_text(reply->message, NF_MESSAGE_BYTES, doubt);
+  dprintf(STDERR_FILENO, "CUDA error: %s\n", l->space.failure);
+  if (l->space.is_exact)
+    _exit(1);
+  nf_worker_exit(l->mailbox, NF_ENDED_CRASH, nf_sprintf("CUDA error: %s", l->space.failure));
 }
 
-static void *serve_lane(void *argument) {
-  lane *l = argument;
+static void answer(lane *l) {
+  worker.starved = l->mailbox->reply.ending == NF_ENDED_OUT_OF_MEMORY ? worker.starved + 1 : 0;
+  nf_signal_set(&l->mailbox->answered, l->mailbox->begun);
+}
+
+// Takes up the lane's call, and starts to copy its frame. False if it is answered already.
+static bool begin(lane *l) {
   nf_mailbox *mailbox = l->mailbox;
-  require(l, l->worker->device->attach(&l->space));
+  // The next worker finds the call still open. One that has no memory left may have leaked it.
+  if ((mailbox->request.fresh && worker.is_used) || worker.starved > 64)
+    raise(SIGKILL);
+  worker.is_used = true;
+  l->request = mailbox->request;
+  l->frame = nf_frame_of(&l->request.spec);
+  if (l->space.is_exact && worker.device == &nf_cuda_device)
+    l->frame.size = l->frame.input +
+                    nf_view_span(&l->request.spec.view) * nf_spec_format(&l->request.spec)->size;
+  mailbox->begun = mailbox->answered.count + 1;
+  mailbox->reply.input_changed = mailbox->reply.had_company = false;
+  mailbox->reply.message[0] = '\0';
+  if (!worker.device->reserve(&l->space, l->frame.size)) {
+    require(l, worker.device->wait_for_lane(&l->space));
+    mailbox->reply.ending = NF_ENDED_OUT_OF_MEMORY;
+    answer(l);
+    return false;
+  }
+  require(l, worker.device->upload(&l->space, l->frame.size));
+  return true;
+}
+
+// The outputs may still be on their way when this returns.
+static void call_target(lane *l) {
+  const nf_device *device = worker.device;
+  nf_reply *reply = &l->mailbox->reply;
+  const double start = nf_now();
+  l->mailbox->in_target = true;
+  reply->ending = worker.guest->call(&l->request, &l->space, reply);
+  if (!worker.is_concurrent) // it may use any stream, and keep scratch memory between calls
+    require(l, device->wait_for_all(&l->space));
+  if (!worker.guest->answers_in_lane)
+    require(l, device->download(&l->space, l->frame.input_pad));
+  if (worker.is_concurrent)
+    require(l, device->wait_for_lane(&l->space));
+  reply->seconds = nf_now() - start;
+  if (l->request.timed_calls && device->mark && reply->ending == NF_ENDED_OK)
+    require(l, nf_time_calls(device, worker.guest, worker.is_concurrent, &l->request, &l->space,
+                             reply));
+  l->mailbox->in_target = false;
+  reply->launches = nf_launches_take();
+}
+
+static void finish(lane *l) {
+  nf_reply *reply = &l->mailbox->reply;
+  if (l->request.check_input)
+    require(l, worker.device->differs(&l->space, l->frame.input_pad,
+                                      l->frame.size - l->frame.input_pad, &reply->input_changed));
+  if (l->request.measures_memory)
+    nf_measure_memory(worker.device, reply->memory);
+  answer(l);
+}
+
+static void *serve_one_lane(void *argument) {
+  lane *l = argument;
+  require(l, worker.device->attach(&l->space));
   for (;;) {
-    uint32_t last = mailbox->answered.count;
-    if (!nf_signal_wait(&mailbox->asked, last, 60))
-      continue;
-    if (mailbox->request.fresh && l->worker->is_used)
-      _exit(0); // the next worker finds the call still open
-    l->worker->is_used = true;
-    mailbox->begun = last + 1;
-    serve_call(l);
-    nf_signal_set(&mailbox->answered, last + 1);
+    if (nf_signal_wait(&l->mailbox->asked, l->mailbox->answered.count, 60) && begin(l)) {
+      call_target(l);
+      finish(l);
+    }
   }
   return NULL;
 }
 
-_Noreturn void nf_worker_run(nf_host_memory *memory, int fd) {
-  static worker w = {.turn = PTHREAD_MUTEX_INITIALIZER};
-  static lane lanes[NF_MAX_LANES];
+// All waiting frames go up together, and each one's outputs come down during the next call.
+static _Noreturn void serve_all_lanes(nf_host_memory *memory) {
+  for (int i = 0; i < memory->lanes; i++)
+    require(&worker.lanes[i], worker.device->attach(&worker.lanes[i].space));
+  for (;;) {
+    const uint32_t rung = memory->doorbell.count;
+    lane *batch[NF_MAX_LANES];
+    int count = 0;
+    for (lane *l = worker.lanes; l < worker.lanes + memory->lanes; l++)
+      if (l->mailbox->asked.count != l->mailbox->answered.count && begin(l))
+        batch[count++] = l;
+    if (count == 0) {
+      nf_signal_wait(&memory->doorbell, rung, 60);
+      continue;
+    }
+    require(batch[0], worker.device->wait_for_all(&batch[0]->space));
+    for (int i = 0; i < count; i++) {
+      call_target(batch[i]);
+      if (i > 0)
+        finish(batch[i - 1]);
+    }
+    require(batch[count - 1], worker.device->wait_for_lane(&batch[count - 1]->space));
+    finish(batch[count - 1]);
+  }
+}
+
+_Noreturn void nf_worker_run(nf_host_memory *memory, const nf_guest *guest) {
   const nf_host_setup *setup = &memory->setup;
   nf_error *error = &memory->error;
-  w.device = setup->device == NF_CPU ? &nf_cpu_device : &nf_cuda_device;
-  runner_mailbox = &memory->mailboxes[0];
-  nf_runner_set_hooks(
-      (nf_runner_hooks){runner_stopped, runner_progressed, nf_launches_from_runner});
-  bool ok = w.device->open(setup->device, error) && nf_module_load(&w.module, setup, error);
-  if (ok && setup->watches_launches && setup->device != NF_CPU)
+  worker.guest = guest;
+  worker.device = setup->device == NF_CPU ? &nf_cpu_device : &nf_cuda_device;
+  bool ok = worker.device->open(setup->device, error) &&
+            guest->load(memory, &worker.is_concurrent, error);
+  if (ok && setup->watches_launches && setup->device != NF_CPU && !setup->is_sanitized)
     nf_launches_subscribe(setup->toolkit);
-  w.is_concurrent = w.module.target.flags & NF_CONCURRENT;
   for (int i = 0; ok && i < memory->lanes; i++) {
-    nf_space space = {.shared_bytes = nf_lane_bytes(setup)};
-    space.shared = nf_map_shared(fd, nf_lane_offset(setup, i), space.shared_bytes, error);
-    lanes[i] = (lane){&w, &memory->mailboxes[i], space};
+    nf_space space = {.shared_bytes = nf_lane_bytes(setup), .is_exact = setup->is_sanitized};
+    space.shared = nf_map_shared(NF_FIRST_FD, nf_lane_offset(setup, i), space.shared_bytes, error);
+    worker.lanes[i] = (lane){&memory->mailboxes[i], space};
     pthread_t thread;
-    ok = space.shared && (i == 0 || pthread_create(&thread, NULL, serve_lane, &lanes[i]) == 0 ||
+    ok = space.shared && (i == 0 || !worker.is_concurrent ||
+                          pthread_create(&thread, NULL, serve_one_lane, &worker.lanes[i]) == 0 ||
                           nf_cannot_test(error, "cannot start a thread for each job"));
   }
   memory->state = ok ? NF_HOST_READY : NF_HOST_BROKEN;
-  if (ok)
-    serve_lane(&lanes[0]);
+  if (ok && worker.is_concurrent)
+    serve_one_lane(&worker.lanes[0]);
+  else if (ok)
+    serve_all_lanes(memory);
+  _exit(1);
+}
+
+static void *watch_lifeline(void *unused) {
+  char byte;
+  if (TEMP_FAILURE_RETRY(read(NF_LIFELINE_FD, &byte, 1)) == 0)
+    raise(SIGKILL);
+  return unused;
+}
+
+_Noreturn void nf_worker_launched(const nf_guest *guest) {
+  static nf_error error;
+  nf_host_memory *memory = nf_map_shared(NF_FIRST_FD, 0, sizeof *memory, &error);
+  pthread_t thread;
+  fcntl(NF_FIRST_FD, F_SETFD, FD_CLOEXEC);
+  if (memory && pthread_create(&thread, NULL, watch_lifeline, NULL) == 0)
+    nf_worker_run(memory, guest);
+  dprintf(STDERR_FILENO, "the worker cannot start: %s\n", error.text);
   _exit(1);
 }

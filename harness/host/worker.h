@@ -1,12 +1,31 @@
-// The two processes of a host. protocol.h describes them.
+// The two processes of a host. protocol.h describes them. Both find its memory at NF_FIRST_FD.
 #ifndef NF_WORKER_H
 #define NF_WORKER_H
 
+#include "harness/base/process.h"
+#include "harness/host/device.h"
 #include "harness/host/protocol.h"
 
-// `fd` is the file behind `memory`.
-_Noreturn void nf_worker_run(nf_host_memory *memory, int fd);
+enum { NF_LIFELINE_FD = NF_FIRST_FD + 1 };
+
+// The kind of code that a worker runs.
+typedef struct {
+  bool (*load)(nf_host_memory *memory, bool *is_concurrent, nf_error *error);
+  // `space` holds the frame. It may set the reply's message and edges.
+  nf_ending (*call)(const nf_request *request, const nf_space *space, nf_reply *reply);
+  bool answers_in_lane; // it writes its results in the lane, not in the device's copy
+} nf_guest;
+
+// Plug-ins and row functions.
+extern const nf_guest nf_native_guest;
+
+_Noreturn void nf_worker_run(nf_host_memory *memory, const nf_guest *guest);
+// The same, in a program that the setup's launcher has started.
+_Noreturn void nf_worker_launched(const nf_guest *guest);
+// Ends the worker. The keeper passes the reply on.
+_Noreturn void nf_worker_exit(nf_mailbox *mailbox, nf_ending ending, const char *reason);
+
 // Returns only when no worker can be started.
-void nf_keeper_run(nf_host_memory *memory, int fd);
+void nf_keeper_run(nf_host_memory *memory);
 
 #endif

@@ -13,16 +13,18 @@ typedef struct {
   int64_t max_bytes;
   double timeout;
   nf_words cflags, ldflags;
+  bool sanitizes;
 } nf_choices;
 
-typedef struct {
+typedef struct nf_testee {
   char *name, *summary, *version;
   char *unavailable; // why it cannot be tested, or NULL; then only the name is sure to be set
   int group;         // which of the user's TARGETs it came from
   char *device;      // "CPU", "CPU runner" or the GPU's name
   nf_subject subject;
-  json_t *contract; // every rule, with its source
-  nf_source source; // for repros; its `call` is NULL where none can be written
+  json_t *contract;                 // every rule, with its source
+  nf_source source;                 // for repros; its `call` is NULL where none can be written
+  const struct nf_testee *sides[2]; // of a diff
 } nf_testee;
 
 typedef struct {
@@ -31,11 +33,17 @@ typedef struct {
   int count, groups;
   char *work; // a temporary folder
   json_t *gpus;
+  nf_testee *sides; // what the items are pairs of
+  int side_count;
 } nf_catalog;
 
 // What cannot be tested is added as unavailable. False for bad input.
 bool nf_catalog_add(nf_catalog *catalog, const char *target, nf_error *error);
 bool nf_catalog_add_bundled(nf_catalog *catalog, nf_error *error);
+// Replaces the targets of two TARGETs with pairs of them.
+bool nf_catalog_pair(nf_catalog *catalog, nf_error *error);
+// NAME@DEVICE, as a command would name it; the caller frees it.
+char *nf_testee_spelling(const nf_testee *testee);
 // The temporary folder, made on first use; NULL on failure.
 const char *nf_catalog_work(nf_catalog *catalog, nf_error *error);
 void nf_catalog_free(nf_catalog *catalog);

@@ -11,8 +11,8 @@ bool nf_language_of(const char *path, nf_language *language) {
   static const struct {
     const char *ending;
     nf_language language;
-  } endings[] = {{".c", NF_C},     {".cpp", NF_CXX},  {".cc", NF_CXX},   {".cxx", NF_CXX},
-                 {".cu", NF_CUDA}, {".cuh", NF_CUDA}, {".so", NF_BINARY}};
+  } endings[] = {{".c", NF_C},     {".cpp", NF_CXX},  {".cc", NF_CXX},    {".cxx", NF_CXX},
+                 {".cu", NF_CUDA}, {".cuh", NF_CUDA}, {".so", NF_BINARY}, {".py", NF_PYTHON}};
   for (int i = 0; i < NF_COUNT(endings); i++) {
     if (nf_ends_with(path, endings[i].ending)) {
       *language = endings[i].language;
@@ -58,7 +58,7 @@ bool nf_source_open(nf_source *source, const char *path, const nf_words *cflags,
   if (!nf_is_file(path))
     return nf_bad_input(error, "there is no such file");
   if (!nf_language_of(path, &source->language))
-    return nf_bad_input(error, "a target's file must end in .c, .cpp, .cu or .so");
+    return nf_bad_input(error, "a target's file must end in .c, .cpp, .cu, .so or .py");
   for (const char *p = source->path; *p; p++)
     if (iscntrl((unsigned char)*p) || *p == '"' || *p == '\\')
       return nf_bad_input(error, "a path with \", \\ or a control character cannot be #included");
@@ -72,6 +72,7 @@ void nf_source_free(nf_source *source) {
   free(source->head);
   free(source->call);
   free(source->arch);
+  free(source->launcher);
   nf_words_free(&source->cflags);
   nf_words_free(&source->ldflags);
   *source = (nf_source){0};

@@ -5,7 +5,7 @@
 #include "harness/base/text.h"
 #include "reference/dtype.h"
 
-typedef enum { NF_C, NF_CXX, NF_CUDA, NF_BINARY } nf_language;
+typedef enum { NF_C, NF_CXX, NF_CUDA, NF_BINARY, NF_PYTHON } nf_language;
 
 // A target's source: enough to compile it, and to write a repro around it.
 typedef struct {
@@ -16,6 +16,7 @@ typedef struct {
   char *call;      // statements that make one call
   bool is_bundled; // then a repro holds the text of its headers, and is one file
   char *arch;      // of the GPU, such as sm_90; NULL on the CPU
+  char *launcher;  // as in nf_host_setup
   nf_words cflags, ldflags;
 } nf_source;
 

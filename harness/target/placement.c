@@ -1,43 +1,65 @@
 #include "harness/target/placement.h"
 
-#include <ctype.h>
-#include <stdlib.h>
-#include <strings.h>
+#include "harness/host/client.h"
 
-bool nf_device_parse(const char *text, int *device, nf_error *error) {
-  char *end = NULL;
-  *device = strcasecmp(text, "cpu") == 0 ? NF_CPU : 0;
-  if (*device == NF_CPU || strcasecmp(text, "cuda") == 0)
+#include <ctype.h>
+#include <string.h>
+
+bool nf_device_parse(const char *text, nf_gpus *gpus, nf_error *error) {
+  *gpus = (nf_gpus){strcasecmp(text, "cuda:all") == 0 ? -1 : strcasecmp(text, "cuda") == 0};
+  if (gpus->count || strcasecmp(text, "cpu") == 0)
     return true;
-  if (strncasecmp(text, "cuda:", 5) == 0 && isdigit((unsigned char)text[5]) && strlen(text) < 10)
-    *device = (int)strtol(text + 5, &end, 10);
-  return (end && !*end) || nf_bad_input(error, "\"%s\" is not cpu, cuda or cuda:N", text);
+  for (char *p = (char *)text; gpus->count < NF_MAX_GPUS; p++) {
+    const bool is_named = strncasecmp(p, "cuda:", 5) == 0;
+    p += is_named ? 5 : 0;
+    if ((!is_named && !gpus->count) || !isdigit((unsigned char)*p))
+      break;
+    gpus->ordinals[gpus->count++] = (int)nf_min(strtol(p, &p, 10), 9999);
+    if (!*p)
+      return true;
+    if (*p != ',')
+      break;
+  }
+  return nf_bad_input(
+      error, "\"%s\" is not cpu, cuda or cuda:N; nor up to %d GPUs, as cuda:0,1 or cuda:all", text,
+      NF_MAX_GPUS);
 }
 
-bool nf_place(const char *asked, bool prefers_gpu, json_t **gpus, nf_placement *placement,
+bool nf_place(const char *asked, bool prefers_gpu, json_t **listed, nf_placement *placement,
               nf_error *error) {
-  *placement = (nf_placement){prefers_gpu ? 0 : NF_CPU};
-  if (asked && !nf_device_parse(asked, &placement->device, error))
+  *placement = (nf_placement){NF_CPU, .gpus.count = prefers_gpu};
+  nf_gpus *gpus = &placement->gpus;
+  if (asked && !nf_device_parse(asked, gpus, error))
     return false;
-  if (placement->device == NF_CPU)
+  if (gpus->count == 0)
     return true;
-  if (!*gpus && !(*gpus = nf_host_ask("devices", NULL, error)))
+  if (!*listed && !(*listed = nf_host_ask("", "devices", NULL, NULL, error)))
     return false;
-  const json_t *devices = json_object_get(*gpus, "devices");
-  const json_t *gpu = json_array_get(devices, (size_t)placement->device);
-  if (gpu) {
-    placement->name = json_string_value(json_object_get(gpu, "name"));
-    placement->arch = json_string_value(json_object_get(gpu, "arch"));
-    placement->driver = json_string_value(json_object_get(*gpus, "driver"));
-  } else if (!asked) {
-    placement->device = NF_CPU;
-  } else if (json_array_size(devices)) {
-    return nf_cannot_test(error, "there is no %s: the last GPU is cuda:%zu", asked,
-                          json_array_size(devices) - 1);
-  } else {
-    const char *reason = json_string_value(json_object_get(*gpus, "reason"));
-    return nf_cannot_test(error, "there is no CUDA device (%s)",
-                          reason ? reason : "none is listed");
+  const json_t *devices = json_object_get(*listed, "devices");
+  const int present = (int)json_array_size(devices);
+  if (!present) {
+    gpus->count = 0;
+    const char *reason = nf_text_at(*listed, "reason");
+    return !asked || nf_cannot_test(error, "there is no CUDA device (%s)",
+                                    *reason ? reason : "none is listed");
   }
+  if (gpus->count < 0)
+    for (gpus->count = 0; gpus->count < nf_min(present, NF_MAX_GPUS); gpus->count++)
+      gpus->ordinals[gpus->count] = gpus->count;
+  const json_t *first = json_array_get(devices, (size_t)gpus->ordinals[0]);
+  for (int i = 0; i < gpus->count; i++) {
+    const json_t *gpu = json_array_get(devices, (size_t)gpus->ordinals[i]);
+    if (!gpu)
+      return nf_cannot_test(error, "there is no cuda:%d: the last GPU is cuda:%d",
+                            gpus->ordinals[i], present - 1);
+    if (!json_equal(gpu, first)) // a failure on any of them is minimized on the first
+      return nf_cannot_test(
+          error, "%s and %s are different GPUs; give each a run of its own, with the same --out",
+          nf_text_at(first, "name"), nf_text_at(gpu, "name"));
+  }
+  placement->device = gpus->ordinals[0];
+  placement->name = nf_text_at(first, "name");
+  placement->arch = nf_text_at(first, "arch");
+  placement->driver = nf_text_at(*listed, "driver");
   return true;
 }

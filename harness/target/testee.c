@@ -127,20 +127,47 @@ bool nf_testee_describe(nf_testee *testee, const json_t *description, const nf_c
              : nf_strdup(version);
   if (subject->setup.entry_kind == NF_ENTRY_PLUGIN && source->language != NF_BINARY)
     set_template(source, description, subject->setup.entry);
+  if (source->language == NF_PYTHON && text(description, "repro_call", NULL)) {
+    source->head = nf_strdup(text(description, "repro_head", ""));
+    source->call = nf_strdup(text(description, "repro_call", ""));
+  }
   subject->limits = nf_declared_limits(description);
   if (!set_contract(testee, text(description, "contract", "numpy"), choices->contract, error) ||
       !narrow_limits(&subject->limits, choices, error))
     return false;
   subject->setup.device = placement->device;
-  subject->setup.timeout = choices->timeout > 0 ? choices->timeout : 10;
+  subject->gpus = placement->gpus;
+  subject->setup.is_sanitized = choices->sanitizes;
+  nf_copy_text(subject->setup.launcher, sizeof subject->setup.launcher, source->launcher);
   subject->setup.max_bytes = subject->limits.max_bytes;
   subject->compiles_per_shape = number(description, "flags", 0) & NF_COMPILES_PER_SHAPE;
+  // Any Python may compile something on a call, and a sanitizer is slow.
+  const double usual = subject->compiles_per_shape                           ? 300
+                       : source->language == NF_PYTHON || choices->sanitizes ? 60
+                                                                             : 10;
+  subject->setup.timeout = choices->timeout > 0 ? choices->timeout : usual;
   if (on_gpu) {
     char *toolkit = nf_toolkit_folder();
     nf_copy_text(subject->setup.toolkit, sizeof subject->setup.toolkit, toolkit);
     free(toolkit);
   }
   return true;
+}
+
+void nf_testee_set_entry(nf_testee *testee, const char *module, nf_entry_kind kind,
+                         const char *entry) {
+  nf_host_setup *setup = &testee->subject.setup;
+  nf_copy_text(setup->module, sizeof setup->module, module);
+  nf_copy_text(setup->entry, sizeof setup->entry, entry);
+  setup->entry_kind = kind;
+}
+
+char *nf_testee_spelling(const nf_testee *testee) {
+  const int device = testee->subject.setup.device;
+  return nf_sprintf(device == NF_CPU ? "%s@cpu"
+                    : device         ? "%s@cuda:%d"
+                                     : "%s@cuda",
+                    testee->name, device);
 }
 
 void nf_testee_free(nf_testee *testee) {

@@ -10,6 +10,8 @@
 bool nf_testee_describe(nf_testee *testee, const json_t *description, const nf_choices *choices,
                         const nf_placement *placement, nf_error *error);
 nf_limits nf_declared_limits(const json_t *description);
+void nf_testee_set_entry(nf_testee *testee, const char *module, nf_entry_kind kind,
+                         const char *entry);
 void nf_testee_free(nf_testee *testee);
 
 #endif

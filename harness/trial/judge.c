@@ -1,5 +1,7 @@
 #include "harness/trial/judge.h"
 
+#include <stdio.h>
+
 #include "harness/case/values.h"
 
 const nf_failure *nf_outcome_find(const nf_outcome *outcome, nf_verdict verdict) {
@@ -38,7 +40,7 @@ static bool guards_hold(const char *frame, const nf_frame *at, int size, int64_t
          is_poison(frame + indices_end, at->input_pad - indices_end);
 }
 
-static nf_result result_at(const char *frame, const nf_frame *at, int size, int64_t slice) {
+nf_result nf_result_at(const char *frame, const nf_frame *at, int size, int64_t slice) {
   return (nf_result){nf_load(size, frame + at->value, slice),
                      (int64_t)nf_load(8, frame + at->index, slice)};
 }
@@ -55,6 +57,15 @@ static bool is_unwritten(const nf_slice *s, nf_result got) {
   return true;
 }
 
+static void count_slice(nf_outcome *outcome, const nf_expected *e) {
+  if (e->by == NF_BY_NOTHING || e->by == NF_BY_SIGNALLING) {
+    outcome->skipped++;
+    outcome->skip_reason = "input that the contract does not cover";
+  } else {
+    outcome->judged++;
+  }
+}
+
 void nf_judge_frame(const nf_contract *contract, const nf_spec *spec, const void *slices,
                     const char *frame, const char *earlier, nf_outcome *outcome) {
   const nf_frame at = nf_frame_of(spec);
@@ -65,24 +76,65 @@ void nf_judge_frame(const nf_contract *contract, const nf_spec *spec, const void
     nf_outcome_add_whole(outcome, NF_WRITE_OUTSIDE);
   for (int64_t i = 0; i < count; i++) {
     s.elements = (const char *)slices + i * s.length * size;
-    nf_failure f = {.slice = i, .expected = nf_reduce(&s), .got = result_at(frame, &at, size, i)};
-    if (f.expected.by == NF_BY_NOTHING || f.expected.by == NF_BY_SIGNALLING) {
-      outcome->skipped++;
-      outcome->skip_reason = "input that the contract does not cover";
-    } else {
-      outcome->judged++;
-    }
+    nf_failure f = {
+        .slice = i, .expected = nf_reduce(&s), .got = nf_result_at(frame, &at, size, i)};
+    count_slice(outcome, &f.expected);
     f.verdict = nf_judge(&s, &f.expected, f.got);
     if (f.verdict.kind != NF_PASS && is_unwritten(&s, f.got))
       f.verdict = (nf_verdict){NF_UNWRITTEN_OUTPUT};
     if (f.verdict.kind == NF_PASS && earlier) {
-      f.earlier = result_at(earlier, &at, size, i);
+      f.earlier = nf_result_at(earlier, &at, size, i);
       if (nf_is_unstable(&s, &f.expected, f.earlier, f.got))
         f.verdict = (nf_verdict){NF_UNSTABLE, true};
     }
     if (f.verdict.kind != NF_PASS) {
       f.classes = nf_classes(s.format, s.elements, s.length);
       add(outcome, &f);
+    }
+  }
+}
+
+void nf_judge_pair(const nf_contract *contract, const nf_spec *spec, const void *slices,
+                   const char *first, const char *second, nf_outcome *outcome) {
+  const nf_frame at = nf_frame_of(spec);
+  const int64_t count = nf_view_slices(&spec->view);
+  nf_slice s = {contract, nf_spec_format(spec), spec->op, slices, nf_view_length(&spec->view)};
+  const int size = s.format->size;
+  if (!guards_hold(first, &at, size, count) || !guards_hold(second, &at, size, count))
+    nf_outcome_add_whole(outcome, NF_WRITE_OUTSIDE);
+  for (int64_t i = 0; i < count; i++) {
+    s.elements = (const char *)slices + i * s.length * size;
+    nf_failure f = {.slice = i,
+                    .expected = nf_reduce(&s),
+                    .earlier = nf_result_at(first, &at, size, i),
+                    .got = nf_result_at(second, &at, size, i)};
+    count_slice(outcome, &f.expected);
+    if (!nf_differs(&s, &f.expected, f.earlier, f.got))
+      continue;
+    f.sides[0] = nf_judge(&s, &f.expected, f.earlier);
+    f.sides[1] = nf_judge(&s, &f.expected, f.got);
+    f.verdict = (nf_verdict){NF_DIFFERS, true};
+    for (int side = 0; side < 2; side++)
+      f.verdict.hazard &= f.sides[side].kind == NF_PASS || f.sides[side].hazard;
+    f.classes = nf_classes(s.format, s.elements, s.length);
+    add(outcome, &f);
+  }
+}
+
+void nf_judge_growth(nf_growth *growth, const int64_t memory[NF_MEMORY_KINDS], bool is_interpreted,
+                     nf_outcome *outcome) {
+  static const char *const names[] = {"the heap", "the process", "the device's memory"};
+  const int64_t bookkeeping[] = {is_interpreted ? 512 : 16, 2048, 256}; // bytes for each call
+  growth->count++;
+  for (int k = 0; k < NF_MEMORY_KINDS; k++) {
+    const int64_t each = (memory[k] - growth->last[k]) / growth->span;
+    growth->least[k] = growth->count <= 2 ? each : nf_min(growth->least[k], each);
+    growth->last[k] = memory[k];
+    if (growth->count == NF_LEAK_SPANS && growth->least[k] >= bookkeeping[k] &&
+        !outcome->failure_count) {
+      snprintf(outcome->message, sizeof outcome->message, "%s grows by %lld bytes a call", names[k],
+               (long long)growth->least[k]);
+      add(outcome, &(nf_failure){.verdict = {NF_LEAK, true}, .slice = -1});
     }
   }
 }

@@ -10,4 +10,20 @@ void nf_outcome_add_whole(nf_outcome *outcome, nf_kind kind);
 void nf_judge_frame(const nf_contract *contract, const nf_spec *spec, const void *slices,
                     const char *frame, const char *earlier, nf_outcome *outcome);
 
+// The frames that two targets left behind for one input.
+void nf_judge_pair(const nf_contract *contract, const nf_spec *spec, const void *slices,
+                   const char *first, const char *second, nf_outcome *outcome);
+nf_result nf_result_at(const char *frame, const nf_frame *at, int size, int64_t slice);
+
+// A host's memory, as it is measured after each span of calls.
+typedef struct {
+  int span, count;
+  int64_t last[NF_MEMORY_KINDS], least[NF_MEMORY_KINDS]; // the least growth in a span
+} nf_growth;
+
+// It is a leak if one kind of memory grows in every span but the first, by more than bookkeeping
+// explains; an interpreter has more of that.
+void nf_judge_growth(nf_growth *growth, const int64_t memory[NF_MEMORY_KINDS], bool is_interpreted,
+                     nf_outcome *outcome);
+
 #endif

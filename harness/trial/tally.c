@@ -2,7 +2,7 @@
 
 #include "harness/base/text.h"
 
-static void count_skip(nf_tally *tally, const char *reason, int64_t slices) {
+void nf_tally_skip(nf_tally *tally, const char *reason, int64_t slices) {
   int i = 0;
   while (i + 1 < NF_COUNT(tally->skips) && tally->skips[i].slices &&
          strcmp(tally->skips[i].reason, reason) != 0)
@@ -16,7 +16,7 @@ static void count_skip(nf_tally *tally, const char *reason, int64_t slices) {
 void nf_tally_count(nf_tally *tally, const nf_spec *spec, const nf_outcome *outcome) {
   tally->cases++;
   if (outcome->skipped)
-    count_skip(tally, outcome->skip_reason, outcome->skipped);
+    nf_tally_skip(tally, outcome->skip_reason, outcome->skipped);
   if (!outcome->judged)
     return;
   tally->judged += outcome->judged;
@@ -36,5 +36,5 @@ void nf_tally_add(nf_tally *tally, const nf_tally *more) {
   tally->longest = nf_max(tally->longest, more->longest);
   tally->most_rows = nf_max(tally->most_rows, more->most_rows);
   for (int i = 0; i < NF_COUNT(more->skips) && more->skips[i].slices; i++)
-    count_skip(tally, more->skips[i].reason, more->skips[i].slices);
+    nf_tally_skip(tally, more->skips[i].reason, more->skips[i].slices);
 }

@@ -17,6 +17,7 @@ typedef struct {
 } nf_tally;
 
 void nf_tally_count(nf_tally *tally, const nf_spec *spec, const nf_outcome *outcome);
+void nf_tally_skip(nf_tally *tally, const char *reason, int64_t slices);
 void nf_tally_add(nf_tally *tally, const nf_tally *more);
 
 #endif

@@ -8,27 +8,34 @@ nf_bits nf_input_poison(const nf_spec *spec) {
   return (nf_op_is_max(spec->op) ? 0 : f->sign) | (nf_largest(f) - 1);
 }
 
-bool nf_trial_start(nf_trial *trial, const nf_subject *subject, nf_error *error) {
-  *trial = (nf_trial){subject};
+static bool open_side(nf_lane *lane, const nf_host_setup *setup, int shared_fd, int which,
+                      nf_error *error) {
+  if (shared_fd >= 0 && setup->device != NF_CPU)
+    return nf_lane_open(lane, (nf_host){shared_fd}, which, error);
   nf_host host;
-  if (!nf_host_start(&host, &subject->setup, 1, error))
-    return false;
-  bool ok = nf_lane_open(&trial->lane, host, 0, error);
-  if (!ok)
-    nf_host_stop(&host);
-  return ok;
+  return nf_host_start(&host, setup, 1, error) && nf_lane_open(lane, host, 0, error);
 }
 
-bool nf_trial_join(nf_trial *trial, const nf_subject *subject, int host_fd, int lane,
+bool nf_trial_join(nf_trial *trial, const nf_subject *subject, const int host_fds[2], int lane,
                    nf_error *error) {
   *trial = (nf_trial){subject};
-  return nf_lane_open(&trial->lane, (nf_host){host_fd}, lane, error);
+  return open_side(&trial->lane, &subject->setup, host_fds[0], lane, error) &&
+         (!subject->is_diff || open_side(&trial->other, &subject->other, host_fds[1], lane, error));
+}
+
+bool nf_trial_start(nf_trial *trial, const nf_subject *subject, nf_error *error) {
+  return nf_trial_join(trial, subject, (int[]){-1, -1}, 0, error);
+}
+
+static void close_side(nf_lane *lane) {
+  if (lane->host.keeper)
+    nf_host_stop(&lane->host);
+  nf_lane_close(lane);
 }
 
 void nf_trial_stop(nf_trial *trial) {
-  if (trial->lane.host.keeper)
-    nf_host_stop(&trial->lane.host);
-  nf_lane_close(&trial->lane);
+  close_side(&trial->lane);
+  close_side(&trial->other);
   free(trial->slices.data);
   free(trial->earlier.data);
   *trial = (nf_trial){0};
@@ -82,6 +89,8 @@ static void note_ending(const nf_reply *reply, const nf_spec *spec, nf_outcome *
     skip(outcome, spec, "refused by the target");
   else if (reply->ending == NF_ENDED_OUT_OF_MEMORY)
     skip(outcome, spec, "out of memory");
+  else if (reply->ending == NF_ENDED_LOST)
+    skip(outcome, spec, "the host was killed, or ended outside the call");
   else
     nf_outcome_add_whole(outcome, reply->ending == NF_ENDED_CRASH  ? NF_CRASH
                                   : reply->ending == NF_ENDED_HANG ? NF_HANG
@@ -89,42 +98,92 @@ static void note_ending(const nf_reply *reply, const nf_spec *spec, nf_outcome *
   outcome->had_company = reply->had_company;
 }
 
+// One call on one side. False if the target cannot be tested.
+static bool call_side(nf_trial *trial, nf_lane *lane, const nf_request *request,
+                      nf_outcome *outcome, nf_error *error) {
+  const nf_reply *reply = NULL;
+  for (int tries = 0; tries == 0 || (tries < 3 && reply && reply->ending == NF_ENDED_LOST);
+       tries++) {
+    memset(lane->frame, NF_POISON_BYTE, (size_t)nf_frame_of(&request->spec).input_pad);
+    reply = trial->call ? trial->call(trial, request) : nf_lane_call(lane, request, error);
+  }
+  trial->reply = reply;
+  if (!reply)
+    return false;
+  if (reply->ending == NF_ENDED_UNMODELLED)
+    return nf_cannot_test(error, "the CPU runner cannot model this: %s", reply->message);
+  if (reply->ending == NF_ENDED_MISUSED)
+    return nf_bad_input(error, "%s", reply->message);
+  nf_copy_text(outcome->message, sizeof outcome->message, reply->message);
+  if (reply->ending != NF_ENDED_OK)
+    note_ending(reply, &request->spec, outcome);
+  else if (reply->input_changed)
+    nf_outcome_add_whole(outcome, NF_INPUT_CHANGED);
+  if (trial->subject->is_diff && outcome->failure_count)
+    snprintf(outcome->message, sizeof outcome->message, "in the %s target%s%.2000s",
+             lane == &trial->lane ? "first" : "second", *reply->message ? ": " : "",
+             reply->message);
+  return true;
+}
+
+static bool call_sides(nf_trial *trial, const nf_request *request, nf_outcome *outcome,
+                       nf_error *error) {
+  if (trial->subject->is_diff) {
+    const nf_frame at = nf_frame_of(&request->spec);
+    memcpy(trial->other.frame + at.input_pad, trial->lane.frame + at.input_pad,
+           (size_t)(at.size - at.input_pad));
+    if (!call_side(trial, &trial->other, request, outcome, error))
+      return false;
+    if (trial->reply->ending != NF_ENDED_OK || outcome->failure_count)
+      return true;
+  }
+  return call_side(trial, &trial->lane, request, outcome, error);
+}
+
 bool nf_trial_run(nf_trial *trial, const nf_spec *spec, int calls, nf_outcome *outcome,
                   nf_error *error) {
+  const nf_subject *subject = trial->subject;
   const size_t output_bytes = (size_t)nf_frame_of(spec).input_pad;
-  const bool always_check = !trial->spot_checks || trial->subject->setup.device == NF_CPU;
   void *slices = nf_trial_slices(trial, spec);
   char *frame = trial->lane.frame, *earlier = NULL;
-  nf_request request = {.spec = *spec, .timeout = trial->timeout};
+  nf_request request = {.spec = *spec,
+                        .timeout = trial->timeout,
+                        .timed_calls = trial->timed_calls,
+                        .times_copy = trial->times_copy};
+  nf_growth growth = {.span =
+                          calls < NF_LEAK_CALLS || subject->is_diff ? 0 : calls / NF_LEAK_SPANS};
   lay_out_input(trial, spec, slices);
   clear(outcome);
   for (; outcome->calls < calls && !outcome->failure_count; request.spec.schedule++) {
     if (outcome->calls++ > 0)
       earlier =
           memcpy(nf_buffer_reserve(&trial->earlier, (int64_t)output_bytes), frame, output_bytes);
-    memset(frame, NF_POISON_BYTE, output_bytes);
     request.fresh = trial->fresh;
-    request.check_input = trial->calls++ % 16 == 0 || always_check;
+    request.check_input =
+        trial->calls++ % 16 == 0 || !trial->spot_checks || subject->setup.device == NF_CPU;
+    request.measures_memory = growth.span && outcome->calls % growth.span == 0;
     trial->fresh = false;
-    const nf_reply *reply =
-        trial->call ? trial->call(trial, &request) : nf_lane_call(&trial->lane, &request, error);
-    trial->reply = reply;
-    if (!reply)
+    if (!call_sides(trial, &request, outcome, error))
       return false;
-    if (reply->ending == NF_ENDED_UNMODELLED)
-      return nf_cannot_test(error, "the CPU runner cannot model this: %s", reply->message);
-    nf_copy_text(outcome->message, sizeof outcome->message, reply->message);
-    if (reply->ending != NF_ENDED_OK) {
-      note_ending(reply, spec, outcome);
+    const nf_reply *reply = trial->reply;
+    if (reply->ending != NF_ENDED_OK || (subject->is_diff && outcome->failure_count))
       break;
-    }
-    if (reply->input_changed)
-      nf_outcome_add_whole(outcome, NF_INPUT_CHANGED);
-    nf_judge_frame(&trial->subject->contract, spec, slices, frame, earlier, outcome);
+    if (subject->is_diff)
+      nf_judge_pair(&subject->contract, spec, slices, frame, trial->other.frame, outcome);
+    else
+      nf_judge_frame(&subject->contract, spec, slices, frame, earlier, outcome);
     if (outcome->failure_count && reply->is_in_doubt)
       return nf_cannot_test(error, "the CPU runner cannot model this: %s", reply->message);
+    if (request.measures_memory)
+      nf_judge_growth(&growth, reply->memory, subject->setup.entry_kind == NF_ENTRY_PYTHON,
+                      outcome);
   }
   return true;
+}
+
+nf_result nf_trial_result(const nf_trial *trial, const nf_spec *spec, int64_t slice) {
+  const nf_frame at = nf_frame_of(spec);
+  return nf_result_at(trial->lane.frame, &at, nf_spec_format(spec)->size, slice);
 }
 
 bool nf_trial_run_case(nf_trial *trial, const nf_case *c, nf_outcome *outcome, nf_error *error) {

@@ -1,39 +1,67 @@
-// The combine step of a min/max reduction that is right about NaN, ties and idle threads.
+// The combine step of a min/max reduction that is right about NaN, ties and idle threads. It
+// depends on nothing else here. For min, negate each element as it is read, and the result.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 
 namespace builtin {
 
-// The best element so far. For min, `value` is the element negated, so that higher always wins.
-template <typename Number>
-struct Candidate {
-  Number value;
-  int64_t index; // negative for a thread that has seen no element: no number can stand for that
+// An order says whether `x` takes the place of an earlier `best`, and what loses to all else.
+// `!(x <= best)` is one instruction, as `x > best` is, and is also true where either is a NaN.
+
+// The first NaN wins, and otherwise the first of the highest.
+struct Propagate {
+  static constexpr float lowest = -INFINITY;
+  template <typename Number>
+  static __device__ bool beats(Number x, Number best) {
+    return !(x <= best) && !isnan(best);
+  }
+};
+
+// The first of the highest wins, and the first NaN only if there is nothing else.
+struct Skip {
+  static constexpr float lowest = NAN;
+  template <typename Number>
+  static __device__ bool beats(Number x, Number best) {
+    return !(x <= best) && !isnan(x);
+  }
 };
 
 template <typename Number>
+struct Candidate {
+  Number value;
+  int64_t index;
+};
+
+// For a thread that has seen no element. It ties with the lowest, and loses that by its index.
+constexpr int64_t no_index = INT64_MAX;
+template <typename Order, typename Number>
 __device__ Candidate<Number> nobody() {
-  return {0, -1};
+  return {Order::lowest, no_index};
 }
 
-// Commutative and associative, so any tree gives the same answer: the first NaN (or, with
-// `skip_nan`, the first NaN only if there is nothing else), and otherwise the first of the highest.
-template <typename Number>
-__device__ Candidate<Number> combine(Candidate<Number> a, Candidate<Number> b, bool skip_nan) {
-  if (a.index < 0)
-    return b;
-  if (b.index < 0)
-    return a;
-  bool a_is_nan = a.value != a.value;
-  bool b_is_nan = b.value != b.value;
-  if (a_is_nan != b_is_nan)
-    return a_is_nan == skip_nan ? b : a;
-  if (a.value > b.value)
-    return a;
-  if (b.value > a.value)
-    return b;
-  return a.index < b.index ? a : b;
+// Commutative and associative, so any tree gives the same answer.
+template <typename Order, typename Number>
+__device__ Candidate<Number> combine(Candidate<Number> a, Candidate<Number> b) {
+  const bool b_wins =
+      Order::beats(b.value, a.value) || (!Order::beats(a.value, b.value) && b.index < a.index);
+  return b_wins ? b : a;
 }
+
+// Cheaper, for the elements that one thread reads in ascending order: no tie needs breaking, and
+// a count of 32 bits stands for the index. It starts at the thread's first element, so a thread
+// that has none must use nobody().
+template <typename Order, typename Number>
+struct Running {
+  Number value = Order::lowest;
+  int step = 0;
+
+  __device__ void take(Number x, int at) {
+    const bool wins = Order::beats(x, value);
+    value = wins ? x : value;
+    step = wins ? at : step;
+  }
+};
 
 } // namespace builtin

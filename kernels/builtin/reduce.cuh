@@ -1,185 +1,76 @@
-// Min/max with index over any axes of a strided tensor. A short slice gets a thread, a longer one
-// a warp, and a long one several blocks, whose results a second kernel combines.
+// Min/max, with or without its index, over any axes of a strided tensor: chooses a kernel, and
+// how many threads share a slice.
 #pragma once
 
-#include "axes.cuh"
-#include "combine.cuh"
-
-#include <algorithm>
-#include <cmath>
-#include <cstring>
-#include <type_traits>
+#include "columns.cuh"
+#include "rows.cuh"
 
 namespace builtin {
 
-constexpr int warp_size = 32, block_size = 128;
-constexpr int64_t thread_limit = 24, warp_limit = 1536, block_share = 16384;
-constexpr int64_t most_parts = 512, most_blocks = 1024;
-
-template <typename T>
-struct Problem {
-  using Number = std::conditional_t<std::is_same_v<T, double>, double, float>;
-  using Best = Candidate<Number>;
-
-  const T *x;
-  Axes kept, reduced;
-  int64_t rows, n;
-  bool is_max, skip_nan;
-  T *value;
-  int64_t *index;
-
-  __device__ Best take(Best best, T element, int64_t position) const {
-    Number number = Number(element);
-    return combine(best, {is_max ? number : -number, position}, skip_nan);
-  }
-
-  // The element itself is read again, so that its bits are kept. An empty slice gives NaN at -1.
-  __device__ void finish(int64_t row, Best best) const {
-    value[row] = best.index < 0 ? T(NAN) : x[kept.offset(row) + reduced.offset(best.index)];
-    index[row] = best.index;
-  }
-};
-
-// The part of a slice that falls to one of `threads` threads.
-template <typename T>
-__device__ typename Problem<T>::Best scan(const Problem<T> &p, int64_t row, int64_t thread,
-                                          int64_t threads) {
-  constexpr int width = 16 / sizeof(T);
-  const T *slice = p.x + p.kept.offset(row);
-  auto best = nobody<typename Problem<T>::Number>();
-  if (p.reduced.rank != 1 || p.reduced.strides[0] != 1 || p.n < width) {
-    for (int64_t i = thread; i < p.n; i += threads)
-      best = p.take(best, slice[p.reduced.offset(i)], i);
-    return best;
-  }
-  // A head up to the first 16-byte boundary, whole vectors, and a tail.
-  const int64_t head = (16 - reinterpret_cast<uintptr_t>(slice) % 16) % 16 / sizeof(T);
-  const int64_t vectors = (p.n - head) / width, tail = head + vectors * width;
-  for (int64_t i = thread; i < head; i += threads)
-    best = p.take(best, slice[i], i);
-  for (int64_t v = thread; v < vectors; v += threads) {
-    const uint4 bits = reinterpret_cast<const uint4 *>(slice + head)[v];
-    T elements[width];
-    memcpy(static_cast<void *>(elements), &bits, sizeof bits);
-    for (int k = 0; k < width; k++)
-      best = p.take(best, elements[k], head + v * width + k);
-  }
-  for (int64_t i = tail + thread; i < p.n; i += threads)
-    best = p.take(best, slice[i], i);
-  return best;
-}
-
-// Lane 0 gets the result.
-template <typename Best>
-__device__ Best across_warp(Best best, bool skip_nan) {
-  for (int distance = warp_size / 2; distance > 0; distance /= 2) {
-    Best other = {__shfl_down_sync(~0U, best.value, distance),
-                  __shfl_down_sync(~0U, best.index, distance)};
-    best = combine(best, other, skip_nan);
-  }
-  return best;
-}
-
-// Thread 0 gets the result.
-template <typename Best>
-__device__ Best across_block(Best best, bool skip_nan) {
-  __shared__ Best of_warp[block_size / warp_size];
-  best = across_warp(best, skip_nan);
-  if (threadIdx.x % warp_size == 0)
-    of_warp[threadIdx.x / warp_size] = best;
-  __syncthreads();
-  if (threadIdx.x == 0)
-    for (int w = 1; w < block_size / warp_size; w++)
-      best = combine(best, of_warp[w], skip_nan);
-  __syncthreads(); // the next slice writes of_warp again
-  return best;
-}
-
-inline __device__ int64_t grid_thread() { return int64_t(blockIdx.x) * block_size + threadIdx.x; }
-inline __device__ int64_t grid_threads() { return int64_t(gridDim.x) * block_size; }
-
-template <typename T>
-__global__ void thread_a_slice(Problem<T> p) {
-  for (int64_t row = grid_thread(); row < p.rows; row += grid_threads())
-    p.finish(row, scan(p, row, 0, 1));
-}
-
-template <typename T>
-__global__ void warp_a_slice(Problem<T> p) {
-  const int64_t lane = threadIdx.x % warp_size;
-  for (int64_t row = grid_thread() / warp_size; row < p.rows; row += grid_threads() / warp_size) {
-    auto best = across_warp(scan(p, row, lane, warp_size), p.skip_nan);
-    if (lane == 0)
-      p.finish(row, best);
-  }
-}
-
-// gridDim.x blocks share each slice. With more than one, each leaves its result in `parts`.
-template <typename T>
-__global__ void blocks_a_slice(Problem<T> p, typename Problem<T>::Best *parts) {
-  for (int64_t row = blockIdx.y; row < p.rows; row += gridDim.y) {
-    auto best = across_block(scan(p, row, grid_thread(), grid_threads()), p.skip_nan);
-    if (threadIdx.x == 0 && gridDim.x == 1)
-      p.finish(row, best);
-    else if (threadIdx.x == 0)
-      parts[row * gridDim.x + blockIdx.x] = best;
-  }
-}
-
-template <typename T>
-__global__ void combine_parts(Problem<T> p, const typename Problem<T>::Best *parts, int64_t count) {
-  const int64_t row = blockIdx.x;
-  auto best = nobody<typename Problem<T>::Number>();
-  for (int64_t i = threadIdx.x; i < count; i += block_size)
-    best = combine(best, parts[row * count + i], p.skip_nan);
-  best = across_block(best, p.skip_nan);
-  if (threadIdx.x == 0)
-    p.finish(row, best);
-}
-
-inline unsigned blocks_for(int64_t threads) {
-  return unsigned(std::min((threads + block_size - 1) / block_size, most_blocks));
-}
-
-template <typename T>
-cudaError_t launch_blocks(const Problem<T> &p, cudaStream_t stream) {
-  const int64_t count = std::min((p.n + block_share - 1) / block_share, most_parts);
-  const dim3 grid(unsigned(count), unsigned(std::min(p.rows, most_blocks)));
-  typename Problem<T>::Best *parts = nullptr;
-  if (count > 1 && cudaMallocAsync(&parts, p.rows * count * sizeof *parts, stream) != cudaSuccess)
+// `launch(p, blocks)` starts the first kernel. With several parts, a second one combines them.
+template <typename P, typename Launch>
+cudaError_t in_parts(P p, int64_t blocks, int64_t parts, cudaStream_t stream, Launch launch) {
+  if (parts > 1 && cudaMallocAsync(&p.parts, p.rows * parts * sizeof *p.parts, stream))
     return cudaGetLastError();
-  blocks_a_slice<<<grid, block_size, 0, stream>>>(p, parts);
-  if (count > 1) {
-    combine_parts<<<unsigned(p.rows), block_size, 0, stream>>>(p, parts, count);
-    cudaFreeAsync(parts, stream);
+  launch(p, dim3(unsigned(blocks), unsigned(parts)));
+  if (parts > 1) {
+    const int log = team_log(parts);
+    along_rows<<<unsigned(divide_up(p.rows, block_size >> log)), block_size, 0, stream>>>(
+        p, Parts{parts}, log);
+    cudaFreeAsync(p.parts, stream);
   }
   return cudaGetLastError();
+}
+
+// A slice gets enough threads to fill the GPU, and a warp if it can use one; but no thread gets
+// less than one round of loads.
+template <typename P>
+cudaError_t launch_rows(const P &p, cudaStream_t stream) {
+  static const int64_t most_blocks = waves * resident_blocks(along_rows<P, Elements>);
+  const int64_t useful = divide_up(p.n * int64_t(sizeof *p.x), 16 * unroll);
+  const int64_t threads =
+      std::min(useful, std::max<int64_t>(most_blocks * block_size / p.rows, warp_size));
+  const int log = team_log(threads);
+  return in_parts(p, std::min(divide_up(p.rows, block_size >> log), 4 * most_blocks),
+                  std::max<int64_t>(threads / block_size, 1), stream, [&](const P &q, dim3 grid) {
+                    along_rows<<<grid, block_size, 0, stream>>>(q, Elements{}, log);
+                  });
+}
+
+// A block is at least a warp broad, if there are that many packs.
+template <int Width, typename P>
+cudaError_t launch_columns(const P &p, cudaStream_t stream) {
+  static const int64_t most_blocks = waves * resident_blocks(down_columns<P, Width>);
+  const int64_t packs = p.rows / Width;
+  const int64_t threads = std::min(p.n / (4 * unroll), most_blocks * block_size / packs);
+  const int log = team_log(std::min(threads, block_size / std::min<int64_t>(packs, warp_size)));
+  return in_parts(p, std::min(divide_up(packs, block_size >> log), 4 * most_blocks),
+                  std::max<int64_t>((threads >> log) / waves, 1), stream,
+                  [&](const P &q, dim3 grid) {
+                    down_columns<P, Width><<<grid, block_size, 0, stream>>>(q, log);
+                  });
 }
 
 // Bit d of `axes` is set if axis d is reduced. `rows` and `n` are the products of the kept and of
-// the reduced dims.
-template <typename T>
+// the reduced dims. `index` may be null.
+template <typename Order, typename T>
 cudaError_t reduce(const T *x, int rank, const int64_t *shape, const int64_t *strides,
-                   unsigned axes, int64_t rows, int64_t n, bool is_max, bool skip_nan, T *value,
-                   int64_t *index, cudaStream_t stream = nullptr) {
-  const Problem<T> p = {x,
-                        select_axes(rank, shape, strides, ~axes),
-                        select_axes(rank, shape, strides, axes),
-                        rows,
-                        n,
-                        is_max,
-                        skip_nan,
-                        value,
-                        index};
+                   unsigned axes, int64_t rows, int64_t n, bool is_max, T *value, int64_t *index,
+                   cudaStream_t stream = nullptr) {
+  constexpr int width = std::min<int>(16 / sizeof(T), 8);
+  const Problem<T, Order> p = {x,
+                               select_axes(rank, shape, strides, ~axes),
+                               select_axes(rank, shape, strides, axes),
+                               rows,
+                               n,
+                               is_max ? 1.0F : -1.0F,
+                               value,
+                               index};
   if (rows == 0)
     return cudaSuccess;
-  if (n > warp_limit)
-    return launch_blocks(p, stream);
-  if (n > thread_limit)
-    warp_a_slice<<<blocks_for(rows * warp_size), block_size, 0, stream>>>(p);
-  else
-    thread_a_slice<<<blocks_for(rows), block_size, 0, stream>>>(p);
-  return cudaGetLastError();
+  if (!has_columns(p))
+    return launch_rows(p, stream);
+  return has_packs(p, width) ? launch_columns<width>(p, stream) : launch_columns<1>(p, stream);
 }
 
 } // namespace builtin

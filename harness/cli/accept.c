@@ -1,0 +1,139 @@
+// nanfuzz accept
+#include "harness/base/files.h"
+#include "harness/case/case_file.h"
+#include "harness/cli/invocation.h"
+#include "harness/report/merge.h"
+
+#include <string.h>
+#include <xxhash.h>
+
+typedef struct {
+  nf_invocation *run;
+  char *corpus, *path; // of the known findings
+  json_t *file;        // as the user wrote it
+  nf_known known;
+  json_t *added;
+} books;
+
+// From the known file to a case: relative, so that the two can be checked in together.
+static char *way_to(const books *b, const char *name) {
+  char *folder = nf_folder_of(b->path), *from = realpath(folder, NULL),
+       *to = realpath(b->corpus, NULL);
+  char *start = nf_sprintf("%s/", from && from[1] ? from : ""),
+       *end = nf_sprintf("%s/%s", to ? to : b->corpus, name);
+  size_t common = 0;
+  for (size_t i = 0; start[i] && start[i] == end[i]; i++)
+    common = start[i] == '/' ? i + 1 : common;
+  nf_text way;
+  nf_text_open(&way);
+  for (const char *p = start + common; (p = strchr(p, '/')); p++)
+    fputs("../", way.out);
+  fputs(end + common, way.out);
+  void *const parts[] = {folder, from, to, start, end};
+  for (int i = 0; i < NF_COUNT(parts); i++)
+    free(parts[i]);
+  return nf_text_close(&way);
+}
+
+// A bundled name keeps its folders; a file's path does not.
+static char *case_name(const nf_known_entry *entry, const char *text) {
+  const bool is_plain =
+      !entry->target[strspn(entry->target, "abcdefghijklmnopqrstuvwxyz0123456789-_/")] &&
+      entry->target[0] != '/';
+  char *folder = is_plain ? nf_strdup(entry->target) : nf_file_name(entry->target);
+  char *name = nf_sprintf("%s/%s-%08x.json", folder, nf_kinds[entry->kind].name,
+                          (unsigned)XXH3_64bits(text, strlen(text)));
+  free(folder);
+  return name;
+}
+
+static bool add_entry(books *b, const nf_known_entry *entry, const json_t *finding,
+                      nf_error *error) {
+  for (int i = 0; i < b->known.count; i++)
+    if (nf_known_includes(&b->known.entries[i], entry))
+      return true;
+  char *text = nf_case_print(entry->sample), *name = case_name(entry, text),
+       *folder = nf_folder_of(b->path);
+  bool ok = nf_write_file(b->corpus, name, text, error) && nf_make_folders(folder, error);
+  if (ok) {
+    const char *reason = b->run->options.reason;
+    char *way = way_to(b, name),
+         *own = nf_sprintf("accepted without a reason: expected %s, got %s",
+                           nf_text_at(finding, "expected"), nf_text_at(finding, "got"));
+    json_t *object = nf_known_entry_to_json(entry),
+           *alone = json_pack("{sis[O]}", "format", 1, "findings", object);
+    json_object_set_new(object, "reason", nf_json_string(reason ? reason : own));
+    json_object_set_new(object, "case", nf_json_string(way));
+    json_array_append(json_object_get(b->file, "findings"), object);
+    json_array_append_new(b->added, object);
+    ok = nf_known_from_json(&b->known, alone, folder, error);
+    nf_invocation_say(b->run, "%s/%s\n", b->corpus, name);
+    json_decref(alone);
+    free(way);
+    free(own);
+  }
+  free(text);
+  free(name);
+  free(folder);
+  return ok;
+}
+
+// Each folder that was merged into the finding has the forms in which it was seen.
+static bool add_finding(books *b, const json_t *finding, nf_error *error) {
+  const json_t *folders = json_object_get(finding, "folders");
+  bool ok = true;
+  for (size_t i = 0; ok && i < json_array_size(folders); i++) {
+    nf_known forms = {0};
+    char *path = nf_sprintf("%s/known.json", json_string_value(json_array_get(folders, i)));
+    ok = nf_known_load(&forms, path, error);
+    for (int k = 0; ok && k < forms.count; k++)
+      ok = add_entry(b, &forms.entries[k], finding, error);
+    nf_known_free(&forms);
+    free(path);
+  }
+  return ok;
+}
+
+bool nf_command_accept(nf_invocation *run) {
+  const nf_options *o = &run->options;
+  nf_error *error = &run->error;
+  if (o->known.count > 1)
+    return nf_bad_input(error, "accept adds to one --known file");
+  books b = {run,
+             o->corpus        ? nf_strdup(o->corpus)
+             : o->known.count ? nf_folder_of(o->known.items[0])
+                              : nf_strdup("corpus"),
+             .added = json_array()};
+  b.path = o->known.count ? nf_strdup(o->known.items[0]) : nf_sprintf("%s/known.json", b.corpus);
+  nf_merged merged = {0};
+  const bool exists = nf_is_file(b.path);
+  bool ok = nf_merged_add(&merged, o->operands.items[0], error) &&
+            (json_array_size(merged.runs) || json_array_size(merged.findings) ||
+             nf_cannot_test(error, "there is no run or finding in %s", o->operands.items[0])) &&
+            (!json_array_size(merged.problems) ||
+             nf_bad_input(error, "%s", json_string_value(json_array_get(merged.problems, 0)))) &&
+            (!exists || nf_known_load(&b.known, b.path, error)) &&
+            (b.file = exists ? nf_json_load(b.path, error) : nf_known_to_json(&b.known));
+  for (size_t i = 0; ok && i < json_array_size(merged.findings); i++) {
+    const json_t *finding = json_array_get(merged.findings, i);
+    if (!json_is_true(json_object_get(finding, "known")) && !json_object_get(finding, "stale"))
+      ok = add_finding(&b, finding, error);
+  }
+  if (ok && json_array_size(b.added)) {
+    char *text = nf_json_print(b.file);
+    ok = nf_write_path(b.path, text, error);
+    free(text);
+  }
+  if (ok) {
+    nf_invocation_say(run, "%zu added to %s\n", json_array_size(b.added), b.path);
+    nf_invocation_print(run,
+                        json_pack("{sosO}", "known", nf_json_string(b.path), "added", b.added));
+  }
+  nf_merged_free(&merged);
+  nf_known_free(&b.known);
+  json_decref(b.file);
+  json_decref(b.added);
+  free(b.corpus);
+  free(b.path);
+  return ok;
+}

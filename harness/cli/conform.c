@@ -1,0 +1,148 @@
+// nanfuzz conform
+#include "harness/cli/invocation.h"
+#include "harness/conform/sitting.h"
+#include "harness/findings/recheck.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <string.h>
+
+// A failure that has been followed to its finding.
+typedef struct {
+  nf_op op;
+  nf_dtype dtype;
+  nf_slip slip;
+  const nf_finding *finding;
+} precedent;
+
+typedef struct {
+  nf_invocation *run;
+  int which;
+  nf_trial trial;
+  precedent *precedents;
+  int precedent_count;
+} marker;
+
+static bool is_chosen(const char *filter, const char *name) {
+  return !filter || strstr(name, filter) || fnmatch(filter, name, 0) == 0;
+}
+
+static int choose_tests(const nf_options *o, const nf_limits *limits, nf_paper *papers) {
+  int count = 0;
+  for (int i = 0; i < nf_suite_size(); i++) {
+    const nf_test test = nf_suite_test(i, o->is_quick);
+    if ((limits->ops >> test.op) & 1 && (limits->dtypes >> test.dtype) & 1 &&
+        is_chosen(o->filter, test.name))
+      papers[count++].test = test;
+  }
+  return count;
+}
+
+static bool follow(marker *m, const nf_test *test, const nf_slip *slip, const nf_finding **finding,
+                   nf_error *error) {
+  nf_invocation *run = m->run;
+  for (int i = 0; i < m->precedent_count; i++) {
+    const precedent *p = &m->precedents[i];
+    if (p->op == test->op && p->dtype == test->dtype && nf_slip_explains(&p->slip, slip)) {
+      *finding = p->finding;
+      return true;
+    }
+  }
+  nf_witness w = {nf_slip_case(test, slip), slip->failure};
+  nf_copy_text(w.message, sizeof w.message, slip->message);
+  const nf_triage triage = {&run->findings, &run->catalog.items[m->which], &m->trial, 300};
+  if (!nf_triage_run(&triage, &w, slip->had_company, 0, error))
+    return false;
+  *finding = run->findings.last;
+  if (*finding) {
+    m->precedents =
+        nf_realloc(m->precedents, (size_t)(m->precedent_count + 1) * sizeof *m->precedents);
+    m->precedents[m->precedent_count++] = (precedent){test->op, test->dtype, *slip, *finding};
+  }
+  return true;
+}
+
+static bool mark(marker *m, const nf_paper *paper, nf_error *error) {
+  nf_invocation *run = m->run;
+  const nf_finding *worst = NULL, *finding;
+  for (int i = 0; i < paper->slip_count; i++) {
+    if (!follow(m, &paper->test, &paper->slips[i], &finding, error))
+      return false;
+    worst = nf_worse_finding(&run->findings, worst, finding);
+  }
+  nf_invocation_test(run, &run->catalog.items[m->which], paper->test.name, paper->tally.judged,
+                     paper->tally.skips[0].slices ? paper->tally.skips[0].reason : NULL, worst);
+  return true;
+}
+
+static bool show(int done, int count, int64_t judged, void *context, nf_error *error) {
+  const marker *m = context;
+  const nf_testee *target = &m->run->catalog.items[m->which];
+  m->run->results[m->which].tally.judged = judged;
+  nf_status_set(&m->run->status, "test %d of %d  %" PRId64 " slices  %s on %s", done, count, judged,
+                target->name, target->device);
+  return nf_journal_keep(m->run, error);
+}
+
+static void print_counts(nf_invocation *run, size_t first) {
+  static const char *const words[] = {"pass", "fail", "known", "hazard", "skipped"};
+  int counts[NF_COUNT(words)] = {0};
+  for (size_t i = first; i < json_array_size(run->tests); i++) {
+    const json_t *test = json_array_get(run->tests, i);
+    for (int k = 0; k < NF_COUNT(words); k++)
+      counts[k] += strcmp(nf_text_at(test, "status"), words[k]) == 0;
+    if (strcmp(nf_text_at(test, "status"), "fail") == 0)
+      nf_invocation_say(run, "FAIL %s: %s\n", nf_text_at(test, "name"),
+                        nf_text_at(test, "finding"));
+  }
+  nf_invocation_say(run, "%d passed, %d failed, %d known, %d with hazards let pass, %d skipped\n",
+                    counts[0], counts[1], counts[2], counts[3], counts[4]);
+}
+
+static bool examine(nf_invocation *run, int which, nf_error *error) {
+  const nf_testee *target = &run->catalog.items[which];
+  const size_t first = json_array_size(run->tests);
+  nf_paper *papers = nf_alloc((size_t)nf_suite_size() * sizeof *papers);
+  const int count = choose_tests(&run->options, &target->subject.limits, papers);
+  marker m = {run, which};
+  nf_invocation_say(run, "%d tests of suite %d (%s) for %s on %s, contract %s\n", count,
+                    NF_SUITE_VERSION, run->options.is_quick ? "quick" : "full", target->name,
+                    target->device, target->subject.contract.name);
+  bool ok = !count || nf_sit(&target->subject, papers, count, nf_invocation_jobs(run, target), show,
+                             &m, error);
+  run->results[which].tally = (nf_tally){0};
+  for (int i = 0; i < count; i++)
+    nf_tally_add(&run->results[which].tally, &papers[i].tally);
+  for (int i = 0; ok && i < count; i++)
+    ok = mark(&m, &papers[i], error);
+  ok = ok && nf_recheck_known(&(nf_triage){&run->findings, target, &m.trial}, error);
+  if (ok)
+    print_counts(run, first);
+  for (int i = 0; i < count; i++)
+    free(papers[i].slips);
+  nf_trial_stop(&m.trial);
+  free(m.precedents);
+  free(papers);
+  return ok;
+}
+
+bool nf_command_conform(nf_invocation *run) {
+  const nf_options *o = &run->options;
+  bool any = false;
+  for (int i = 0; i < nf_suite_size(); i++)
+    any |= is_chosen(o->filter, nf_suite_test(i, false).name);
+  if (!any)
+    return nf_cannot_test(&run->error, "no test matches --filter; their names are like %s",
+                          nf_suite_test(0, false).name);
+  json_object_set_new(
+      run->extra, "suite",
+      json_pack("{siss}", "version", NF_SUITE_VERSION, "level", o->is_quick ? "quick" : "full"));
+  json_object_set(run->extra, "tests", run->tests);
+  bool ok = nf_invocation_prepare(run, o->operands.count);
+  for (int i = 0; ok && i < run->catalog.count; i++) {
+    nf_error error;
+    ok = run->catalog.items[i].unavailable || examine(run, i, &error) ||
+         nf_invocation_give_up(run, i, &error);
+  }
+  return ok;
+}

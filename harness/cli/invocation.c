@@ -1,0 +1,95 @@
+#include "harness/cli/invocation.h"
+#include "harness/base/files.h"
+#include "harness/base/process.h"
+#include "harness/findings/report.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <unistd.h>
+
+#include <sched.h>
+
+void nf_invocation_say(nf_invocation *run, const char *format, ...) {
+  va_list args;
+  va_start(args, format);
+  nf_text text;
+  vfprintf(nf_text_open(&text), format, args);
+  va_end(args);
+  char *line = nf_text_close(&text);
+  nf_status_print(&run->status, run->text, line);
+  free(line);
+}
+
+bool nf_invocation_prepare(nf_invocation *run, int count) {
+  const nf_options *o = &run->options;
+  nf_error *error = &run->error;
+  for (int i = 0; i < o->known.count; i++)
+    if (!nf_known_load(&run->findings.known, o->known.items[i], error))
+      return false;
+  for (int i = 0; i < count; i++) {
+    nf_status_set(&run->status, "preparing %s", o->operands.items[i]);
+    if (!nf_catalog_add(&run->catalog, o->operands.items[i], error))
+      return false;
+  }
+  if (o->command == NF_DIFF && !nf_catalog_pair(&run->catalog, error))
+    return false;
+  // Now, not after a night of fuzzing.
+  if (!nf_make_folders(o->out, error))
+    return false;
+  if (access(o->out, W_OK | X_OK) != 0)
+    return nf_bad_input(error, "cannot write in %s: %s", o->out, strerror(errno));
+  if (o->junit && !nf_write_path(o->junit, "", error))
+    return false;
+  run->results = nf_alloc((size_t)run->catalog.count * sizeof *run->results);
+  return true;
+}
+
+bool nf_invocation_give_up(nf_invocation *run, int target, const nf_error *error) {
+  nf_testee *testee = &run->catalog.items[target];
+  if (error->status == NF_EXIT_BAD_INPUT) {
+    run->error = *error;
+    return nf_failed_in(&run->error, "%s", testee->name);
+  }
+  testee->unavailable = nf_strdup(error->text);
+  return true;
+}
+
+void nf_invocation_test(nf_invocation *run, const nf_testee *target, const char *name,
+                        int64_t judged, const char *skip_reason, const nf_finding *finding) {
+  const char *status = !finding                                    ? judged ? "pass" : "skipped"
+                       : finding->known                            ? "known"
+                       : nf_finding_fails(&run->findings, finding) ? "fail"
+                                                                   : "hazard";
+  json_t *test = json_pack("{sososssI}", "target", nf_json_string(target->name), "name",
+                           nf_json_string(name), "status", status, "judged", (json_int_t)judged);
+  if (finding)
+    json_object_set_new(test, "finding", json_string(finding->id));
+  else if (!judged)
+    json_object_set_new(test, "reason", json_string(skip_reason ? skip_reason : "it has no slice"));
+  json_array_append_new(run->tests, test);
+}
+
+void nf_invocation_print(const nf_invocation *run, json_t *keys) {
+  json_t *object = json_pack("{sisn}", "format", 1, "error");
+  json_object_update(object, keys);
+  char *text = nf_json_print(object);
+  fputs(run->options.json ? text : "", stdout);
+  free(text);
+  json_decref(object);
+  json_decref(keys);
+}
+
+// A Python target makes one call at a time, and each of its hosts would compile the same shapes.
+int nf_invocation_jobs(const nf_invocation *run, const nf_testee *target) {
+  const nf_subject *subject = &target->subject;
+  cpu_set_t cores;
+  int64_t count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+  if (subject->setup.entry_kind == NF_ENTRY_PYTHON || subject->setup.is_sanitized)
+    count = nf_min(count, subject->compiles_per_shape       ? 1
+                          : subject->setup.device == NF_CPU ? 4
+                                                            : 2);
+  const int64_t gpus = nf_max(subject->gpus.count, 1);
+  return (int)(run->options.jobs ? run->options.jobs
+                                 : nf_min(nf_max(nf_min(count, 16 * gpus), gpus), NF_MAX_LANES));
+}

@@ -1,0 +1,74 @@
+// What a run tested and found, as JSON.
+#include "harness/base/files.h"
+#include "harness/case/notation.h"
+#include "harness/cli/invocation.h"
+#include "harness/findings/record.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+bool nf_was_tested(const nf_invocation *run, int i) {
+  bool failed = false;
+  for (int k = 0; k < run->findings.count; k++)
+    failed |=
+        run->findings.items[k]->target == &run->catalog.items[i] && !run->findings.items[k]->known;
+  return failed || run->results[i].tally.judged > 0;
+}
+
+// Replayed cases, and filtered tests, need only suit one of the targets that a name stands for.
+const char *nf_shortfall(const nf_invocation *run, int i) {
+  const nf_testee *target = &run->catalog.items[i];
+  if (target->unavailable)
+    return target->unavailable;
+  bool tested = nf_was_tested(run, i) ||
+                (run->options.stop_on_first && nf_findings_new(&run->findings, NULL));
+  for (int k = 0;
+       k < run->catalog.count && (run->options.command == NF_REPLAY ||
+                                  run->options.command == NF_MINIMIZE || run->options.filter);
+       k++)
+    tested |= run->catalog.items[k].group == target->group && nf_was_tested(run, k);
+  return tested ? NULL : "no slice was judged";
+}
+
+static json_t *target_to_json(const nf_invocation *run, int i) {
+  const nf_testee *target = &run->catalog.items[i];
+  const nf_tally *t = &run->results[i].tally;
+  const char *error = nf_shortfall(run, i);
+  json_t *skips = json_object();
+  for (int k = 0; k < NF_COUNT(t->skips) && t->skips[k].slices; k++)
+    json_object_set_new(skips, t->skips[k].reason, json_integer(t->skips[k].slices));
+  return json_pack(
+      "{so so so so sI sI sI so so si sf sI sI sI s{si si so so so sI sI}}", "name",
+      nf_json_string(target->name), "device", nf_json_string(target->device ? target->device : ""),
+      "versions", nf_json_string(target->version ? target->version : ""), "contract",
+      nf_json_string(target->subject.contract.name), "cases", (json_int_t)t->cases, "judged",
+      (json_int_t)t->judged, "skipped", (json_int_t)t->skipped, "skips", skips, "error",
+      error ? nf_json_string(error) : json_null(), "unexamined", run->results[i].unexamined,
+      "seconds", round(run->results[i].seconds * 1e3) / 1e3, "imported",
+      (json_int_t)run->results[i].imported, "reused", (json_int_t)run->results[i].reused, "avoided",
+      (json_int_t)run->results[i].avoided, "covered", "launch_shapes",
+      run->results[i].launch_shapes, "thresholds", run->results[i].thresholds, "ops",
+      nf_set_to_json(&nf_op_words, t->ops), "dtypes", nf_set_to_json(&nf_dtype_words, t->dtypes),
+      "layouts", nf_set_to_json(&nf_layout_words, t->layouts), "length", (json_int_t)t->longest,
+      "rows", (json_int_t)t->most_rows);
+}
+
+json_t *nf_invocation_to_json(const nf_invocation *run, const char *error) {
+  json_t *targets = json_array(), *findings = json_array();
+  nf_tally total = {0};
+  for (int i = 0; run->results && i < run->catalog.count; i++) {
+    json_array_append_new(targets, target_to_json(run, i));
+    nf_tally_add(&total, &run->results[i].tally);
+  }
+  for (int i = 0; i < run->findings.count; i++)
+    json_array_append_new(findings, nf_finding_to_json(run->findings.items[i]));
+  json_t *object = json_pack(
+      "{si so sI sI sf so so}", "format", 1, "error", *error ? nf_json_string(error) : json_null(),
+      "cases", (json_int_t)total.cases, "slices", (json_int_t)total.judged, "seconds",
+      round((nf_now() - run->start) * 1e3) / 1e3, "targets", targets, "findings", findings);
+  json_object_set(object, "stale", run->findings.stale);
+  json_object_update(object, run->extra);
+  if (run->is_search && run->results)
+    json_object_set_new(object, "seed", json_integer(run->options.seed));
+  return object;
+}

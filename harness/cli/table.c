@@ -1,0 +1,127 @@
+#include "harness/cli/table.h"
+
+#include <string.h>
+
+const nf_command_row nf_commands[NF_NO_COMMAND] = {
+    [NF_FUZZ] = {"fuzz", "TARGET...", "search for failures, and minimize each", 1, INT32_MAX},
+    [NF_CONFORM] = {"conform", "TARGET...", "run the fixed suite", 1, INT32_MAX},
+    [NF_REPLAY] = {"replay", "TARGET PATH...", "run case files, .npy files and folders of them", 2,
+                   INT32_MAX},
+    [NF_MINIMIZE] = {"minimize", "TARGET CASE", "shrink a case that fails", 2, 2},
+    [NF_DIFF] = {"diff", "TARGET TARGET [PATH...]", "fuzz one against the other, or replay on both",
+                 2, INT32_MAX},
+    [NF_PROBE] = {"probe", "TARGET...", "write down what a target does, as a contract", 1,
+                  INT32_MAX},
+    [NF_REPORT] = {"report", "DIR...", "merge the runs in some folders into one HTML page", 1,
+                   INT32_MAX},
+    [NF_ACCEPT] = {"accept", "DIR", "add a run's findings to a corpus, as known", 1, 1},
+    [NF_BENCH] = {"bench", "TARGET...", "time GPU targets side by side", 1, INT32_MAX},
+    [NF_TARGETS] = {"targets", "[TARGET...]", "list the bundled targets, and why any cannot run", 0,
+                    INT32_MAX},
+};
+
+enum {
+  FUZZ = 1 << NF_FUZZ | 1 << NF_DIFF,
+  CONFORM = 1 << NF_CONFORM,
+  MINIMIZE = 1 << NF_MINIMIZE,
+  REPLAY = 1 << NF_REPLAY | MINIMIZE | 1 << NF_DIFF,
+  ACCEPT = 1 << NF_ACCEPT,
+  BENCH = 1 << NF_BENCH,
+  JUDGING = FUZZ | CONFORM | REPLAY,
+  CALLING = JUDGING | 1 << NF_PROBE | BENCH,
+  NAMING = CALLING | 1 << NF_TARGETS,
+  ALL = (1 << NF_NO_COMMAND) - 1
+};
+
+const nf_option_row nf_option_table[OPTION_COUNT] = {
+    [OP] = {"op", "OP,...", NAMING,
+            "max, min, argmax, argmin, maxloc, minloc; a function needs one"},
+    [DTYPE] = {"dtype", "TYPE,...", NAMING,
+               "f32, f64, f16, bf16, f8e4m3, f8e5m2; f32 for a function"},
+    [CONTRACT] = {"contract", "NAME|FILE", NAMING,
+                  "numpy (a function's default), numpy-nan, ieee-maximum,\nieee-maximum-number, "
+                  "c-fmax, cxx, or a contract file"},
+    [DEVICE] = {"device", "cpu|cuda[:N]", NAMING,
+                "default: the first GPU, or the CPU where there is none;\nto fuzz on several: "
+                "cuda:0,1 or cuda:all"},
+    [LENGTH] = {"length", "MIN:MAX[:STEP]", CALLING, "the slice lengths that the target takes"},
+    [ROWS] = {"rows", "MIN:MAX", CALLING, "the numbers of slices that it takes in one call"},
+    [MAX_BYTES] = {"max-bytes", "SIZE", CALLING, "the largest input, such as 64K or 10G (256M)"},
+    [CFLAGS] = {"cflags", "FLAGS", NAMING, "for compiling a source file"},
+    [LDFLAGS] = {"ldflags", "FLAGS", NAMING, "for linking it"},
+    [SANITIZE] = {"sanitize", NULL, JUDGING,
+                  "under ASan on the CPU, or compute-sanitizer on a GPU"},
+    [TIME] = {"time", "DURATION", FUZZ | MINIMIZE,
+              "such as 90s, 20m or 8h (fuzz: 30s over all targets; minimize: 5m)"},
+    [CASES] = {"cases", "N", FUZZ, "stop each target after N cases; with --seed, a repeatable run"},
+    [JOBS] = {"jobs", "N", FUZZ | CONFORM, "engines at once (from the core count; 1 with --cases)"},
+    [ENGINE] = {"engine", "NAME,...", FUZZ, "libfuzzer (the default), afl, or both in turn"},
+    [FEEDBACK] = {"feedback", "KIND,...", FUZZ, "edges, launches (both by default), or none"},
+    [SEED] = {"seed", "N", FUZZ, "default: a new one, which is printed"},
+    [STOP] = {"stop-on-first", NULL, FUZZ, "stop at the first new finding"},
+    [LEVEL] = {"level", "quick|full", CONFORM, "quick is a fixed subset, for slow targets (full)"},
+    [FILTER] = {"filter", "PATTERN", CONFORM, "tests whose names hold it, or match it: nan/*/f32"},
+    [SHAPE] = {"shape", "AxBxC", BENCH, "of the input (100x1000x1000)"},
+    [AXES] = {"axes", "all|N,...", REPLAY | BENCH,
+              "to reduce in a .npy file (the last); in bench, a line\nfor each time it is given "
+              "(all, then each axis)"},
+    [TIMEOUT] =
+        {"timeout", "DURATION", CALLING,
+         "a call that takes longer is a hang (10s, or 60s in Python,\nplus 1s for 10^6 elements)"},
+    [KNOWN] = {"known", "FILE", JUDGING | ACCEPT,
+               "findings that are shown, but do not fail the run;\naccept adds to it "
+               "(CORPUS/known.json)"},
+    [FAIL_ON] = {"fail-on", "SEVERITY", JUDGING,
+                 "hazard (the default), or violation to let hazards pass"},
+    [CORPUS] = {"corpus", "DIR", ACCEPT, "where the cases go (beside --known, or else corpus)"},
+    [REASON] = {"reason", "TEXT", ACCEPT, "why they are accepted"},
+    [OUT] = {"out", "DIR", CALLING | 1 << NF_REPORT,
+             "where results are written (nanfuzz-out; for report,\nthe first DIR)"},
+    [JUNIT] = {"junit", "FILE", JUDGING, "also write the results as JUnit XML"},
+    [JSON] = {"json", NULL, ALL, "print one JSON object; all else goes to stderr"},
+    [HELP] = {"help", NULL, ALL, "show this"},
+};
+
+const char *nf_command_name(nf_command command) { return nf_commands[command].name; }
+
+static void print_options(FILE *out, nf_command command) {
+  for (int i = 0; i < OPTION_COUNT; i++) {
+    if (!((nf_option_table[i].commands >> command) & 1))
+      continue;
+    int column = fprintf(out, "  --%s %s", nf_option_table[i].name,
+                         nf_option_table[i].value ? nf_option_table[i].value : "");
+    for (const char *line = nf_option_table[i].help; *line; column = 0) {
+      int length = (int)strcspn(line, "\n");
+      fprintf(out, "%*s%.*s\n", 27 - column, "", length, line);
+      line += length + (line[length] == '\n');
+    }
+  }
+}
+
+void nf_print_help(FILE *out, nf_command command) {
+  if (command == NF_NO_COMMAND) {
+    fputs(
+        "nanfuzz finds inputs on which a min/max reduction gives a wrong value, index or NaN.\n\n",
+        out);
+    for (int i = 0; i < NF_NO_COMMAND; i++)
+      fprintf(out, "  nanfuzz %-8s %-23s %s\n", nf_commands[i].name, nf_commands[i].operands,
+              nf_commands[i].summary);
+    fputs("\n`nanfuzz COMMAND --help` lists a command's options; `nanfuzz --version` gives the "
+          "version.\n",
+          out);
+  } else {
+    fprintf(out, "nanfuzz %s %s [OPTION...]: %s\n\n", nf_commands[command].name,
+            nf_commands[command].operands, nf_commands[command].summary);
+    print_options(out, command);
+  }
+  fputs(
+      "\nA TARGET, with an optional @DEVICE, is one of:\n"
+      "  NAME           a bundled target, or the first components of some\n"
+      "  FILE:FUNCTION  in a .c, .cpp, .cu or .so file, to reduce each of `rows` rows:\n"
+      "                 void f(const float *x, int64_t rows, int64_t n, float *value, int64_t "
+      "*index)\n"
+      "                 or in a .py file, on a NumPy array: f(x, axis)\n"
+      "  FILE           a plug-in on <nanfuzz/target.h> or nanfuzz.target\n\n"
+      "Exit status: 0 nothing new found, 1 new findings, 2 bad usage or input, 3 could not test.\n",
+      out);
+}

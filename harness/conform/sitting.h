@@ -1,0 +1,37 @@
+// Runs tests of the suite on a target, in several threads, and keeps what failed.
+#ifndef NF_SITTING_H
+#define NF_SITTING_H
+
+#include "harness/conform/suite.h"
+#include "harness/trial/tally.h"
+
+// A failure, and enough to make its call again.
+typedef struct {
+  nf_batch batch;
+  int64_t first; // slice of the batch
+  nf_spec spec;
+  nf_failure failure;
+  bool had_company;
+  char message[512];
+} nf_slip;
+
+typedef struct {
+  nf_test test;
+  nf_tally tally;
+  nf_slip *slips; // the caller's to free; none explains another
+  int slip_count;
+} nf_paper;
+
+// Whether `later` is most likely `earlier` again: as long, and with the same special values or
+// more.
+bool nf_slip_explains(const nf_slip *earlier, const nf_slip *later);
+nf_case nf_slip_case(const nf_test *test, const nf_slip *slip);
+
+// Called a few times a second. False, with the error set, ends the sitting.
+typedef bool nf_sitting_progress(int done, int count, int64_t judged, void *context,
+                                 nf_error *error);
+// Fills in each paper for its test. False if the target cannot be tested.
+bool nf_sit(const nf_subject *subject, nf_paper *papers, int count, int jobs,
+            nf_sitting_progress *progress, void *context, nf_error *error);
+
+#endif

@@ -1,0 +1,33 @@
+// The conformance suite: what each test's slices hold. docs/ci.md describes the groups.
+//
+// Users keep these names and results. Any change to what a test holds needs a new version.
+#ifndef NF_SUITE_H
+#define NF_SUITE_H
+
+#include "harness/case/case.h"
+
+enum { NF_SUITE_VERSION = 1 };
+
+typedef struct {
+  char name[32]; // GROUP/OP/DTYPE
+  int group;
+  nf_op op;
+  nf_dtype dtype;
+  bool is_quick;
+} nf_test;
+
+// Slices of one shape. Plain rows may be split over several calls.
+typedef struct {
+  int number;
+  nf_view view;
+} nf_batch;
+
+int nf_suite_size(void);
+nf_test nf_suite_test(int which, bool is_quick);
+// False once there are no more.
+bool nf_test_batch(const nf_test *test, int number, nf_batch *batch);
+// Writes `count` slices, from `first` on. Past the batch's last, they begin again.
+void nf_batch_paint(const nf_test *test, const nf_batch *batch, int64_t first, int64_t count,
+                    void *slices);
+
+#endif

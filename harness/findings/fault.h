@@ -1,0 +1,23 @@
+// Whether two failures are likely to have one cause.
+#ifndef NF_FAULT_H
+#define NF_FAULT_H
+
+#include "harness/base/json.h"
+#include "harness/findings/traits.h"
+#include "harness/minimize/minimize.h"
+
+// A failure, as it is with the plainest values that still fail.
+typedef struct {
+  nf_verdict verdict;
+  nf_traits traits;
+  bool is_of_a_slice, is_racy;
+} nf_fault;
+
+nf_fault nf_fault_of(const nf_witness *witness);
+bool nf_same_fault(nf_fault a, nf_fault b);
+
+// For finding.json, so that the findings of several runs can be merged. The list only grows.
+json_t *nf_fault_to_json(nf_fault fault);
+nf_fault nf_fault_from_json(const json_t *list);
+
+#endif

@@ -1,0 +1,108 @@
+#include "harness/findings/recheck.h"
+
+#include "harness/base/files.h"
+#include "harness/case/case_file.h"
+#include "harness/case/notation.h"
+
+#include <string.h>
+
+typedef enum { BROKEN, NOT_JUDGED, PASSES, FAILS } ending;
+
+static ending rerun(const nf_triage *t, nf_witness *w, nf_kind kind, nf_error *error) {
+  nf_outcome outcome;
+  if (!nf_triage_ready(t, error))
+    return BROKEN;
+  t->trial->fresh = w->c.before > 0;
+  if (!nf_trial_run_case(t->trial, &w->c, &outcome, error))
+    return BROKEN;
+  for (int i = 0; i < outcome.failure_count; i++) {
+    if (outcome.failures[i].verdict.kind == kind) {
+      w->failure = outcome.failures[i];
+      memcpy(w->message, outcome.message, sizeof w->message);
+      return FAILS;
+    }
+  }
+  return outcome.judged ? PASSES : NOT_JUDGED;
+}
+
+static void note_stale(const nf_triage *t, nf_kind kind, const char *key, const char *text) {
+  json_array_append_new(t->findings->stale,
+                        json_pack("{sossso}", "target", nf_json_string(t->target->name), "kind",
+                                  nf_kinds[kind].name, key, nf_json_string(text)));
+}
+
+bool nf_recheck_known(const nf_triage *t, nf_error *error) {
+  for (int i = 0; i < t->findings->known.count; i++) {
+    const nf_known_entry *entry = &t->findings->known.entries[i];
+    if (!nf_known_applies(entry, t->target) ||
+        nf_limits_refusal(&t->target->subject.limits, &nf_case_input(entry->sample)->spec))
+      continue;
+    nf_witness w = {*entry->sample};
+    const ending end = rerun(t, &w, entry->kind, error);
+    if (end == BROKEN)
+      return false;
+    if (end == PASSES)
+      note_stale(t, entry->kind, "reason", entry->reason);
+  }
+  return true;
+}
+
+static bool has_same_contract(const char *folder, const nf_testee *target) {
+  nf_error ignored;
+  char *path = nf_sprintf("%s/contract.json", folder),
+       *saved = nf_read_file(path, 1 << 20, NULL, &ignored), *now = nf_json_print(target->contract);
+  const bool same = saved && strcmp(saved, now) == 0;
+  free(path);
+  free(saved);
+  free(now);
+  return same;
+}
+
+static bool recheck_one(const nf_triage *t, const char *folder, json_t *record, nf_error *error) {
+  nf_witness w = {0};
+  nf_error ignored; // what cannot be read is left as it is, for `nanfuzz report` to name
+  int kind = 0;
+  char *path = nf_sprintf("%s/case.json", folder);
+  const bool is_read = nf_kind_words.parse(nf_text_at(record, "kind"), &kind, &ignored) &&
+                       nf_case_load(path, &w.c, &ignored);
+  free(path);
+  if (!is_read)
+    return true;
+  const ending end = rerun(t, &w, (nf_kind)kind, error);
+  bool ok = end != BROKEN;
+  if (end == FAILS) {
+    ok = nf_findings_merge(t->findings, t->target, &w) ||
+         nf_findings_add(t->findings, t->target, &w, (nf_rate){1, 1},
+                         nf_number_at(record, "seconds"), NULL, error);
+  } else if (end == PASSES && !json_object_get(record, "stale") &&
+             nf_integer_at(json_object_get(record, "rate"), "failures")) {
+    note_stale(t, (nf_kind)kind, "id", nf_text_at(record, "id"));
+    json_object_set_new(record, "stale", json_true());
+    ok = nf_json_write(folder, "finding.json", json_incref(record), error);
+  }
+  nf_case_free(&w.c);
+  return ok;
+}
+
+bool nf_recheck_saved(const nf_triage *t, nf_error *error) {
+  nf_words names = {0};
+  nf_error ignored;
+  char *all = nf_sprintf("%s/findings", t->findings->out);
+  bool ok = true;
+  nf_list_folder(all, &names, &ignored);
+  for (int i = 0; ok && i < names.count; i++) {
+    char *folder = nf_sprintf("%s/%s", all, names.items[i]),
+         *path = nf_sprintf("%s/finding.json", folder);
+    json_t *record = nf_record_load(path, &ignored);
+    if (record && strcmp(nf_text_at(record, "target"), t->target->name) == 0 &&
+        strcmp(nf_text_at(record, "device"), t->target->device) == 0 &&
+        has_same_contract(folder, t->target))
+      ok = recheck_one(t, folder, record, error);
+    json_decref(record);
+    free(folder);
+    free(path);
+  }
+  nf_words_free(&names);
+  free(all);
+  return ok;
+}

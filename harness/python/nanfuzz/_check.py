@@ -1,0 +1,144 @@
+"""nanfuzz.check: fuzzes a function from a test. It runs in a host, as any target does."""
+
+import hashlib
+import importlib.machinery
+import json
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from nanfuzz._program import environment, program
+from nanfuzz._target import Array, Names, declared, split, target, usual_layouts
+
+PathLike = str | os.PathLike[str]
+
+
+class FindingsError(AssertionError):
+    """New findings. `result` is what `nanfuzz fuzz --json` prints."""
+
+    def __init__(self, message: str, result: dict[str, Any] | None = None) -> None:
+        super().__init__(message)
+        self.result = result or {}
+
+
+class CannotTestError(RuntimeError):
+    """The options are wrong, or nothing could be judged."""
+
+
+def is_importable(module: Any) -> bool:
+    """Whether a new process with this sys.path would find it under its name."""
+    top = module.__name__.partition(".")[0]
+    return top != "__main__" and (
+        top in sys.builtin_module_names or bool(importlib.machinery.PathFinder.find_spec(top))
+    )
+
+
+def fetching(function: Callable[..., Any]) -> tuple[str, bool]:
+    """Source that sets `function` in another process, and whether it does so by importing it."""
+    module = sys.modules.get(getattr(function, "__module__", None) or "")
+    name = getattr(function, "__qualname__", "")
+    if module and is_importable(module) and getattr(module, name, None) is function:
+        return f"from {module.__name__} import {name} as function\n", True
+    import cloudpickle
+
+    by_value = module and not is_importable(module) and module.__name__ != "__main__"
+    if by_value:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return f"import pickle\n\nfunction = pickle.loads({cloudpickle.dumps(function)!r})\n", False
+    except Exception as error:
+        raise CannotTestError(f"{function!r} cannot be sent to another process: {error}") from error
+    finally:
+        if by_value:
+            cloudpickle.unregister_pickle_by_value(module)
+
+
+def write_plugin(function: Callable[..., Any], out: Path, declaration: dict[str, Any]) -> str:
+    """Its name is the same in every run, so that known findings can name it."""
+    target(**declaration)(function)  # so that a mistake is raised here
+    declared.pop()
+    source, has_source = fetching(function)
+    declaration = declaration if has_source else {**declaration, "repro_call": ""}
+    text = (
+        f"# Written by nanfuzz.check.\nimport sys\n\nimport nanfuzz\n\nsys.path[:] = {sys.path!r}\n"
+        f"{source}nanfuzz.target(**{declaration!r})(function)\n"
+    )
+    folder = out / "checks" / hashlib.sha256(text.encode()).hexdigest()[:16]
+    folder.mkdir(parents=True, exist_ok=True)
+    draft = folder / f".draft-{os.getpid()}"
+    draft.write_text(text, encoding="utf-8")
+    return str(draft.rename(folder / "check.py"))
+
+
+def explain(finding: dict[str, Any]) -> str:
+    case = json.dumps(json.loads(Path(finding["case"]).read_text()))
+    lines = {key: finding.get(key) for key in ("input", "expected", "got", "boundary")}
+    lines |= {"case": case if len(case) < 4000 else finding["case"], "repro": finding["repro"]}
+    head = "{severity}  {kind}   {op} {dtype}, contract {contract}, on {device}".format(**finding)
+    return "\n".join([head, *(f"  {key:9} {text}" for key, text in lines.items() if text)])
+
+
+def check(
+    function: Callable[..., Any],
+    *,
+    op: Names,
+    contract: PathLike | Mapping[str, Any] = "numpy",
+    time: float | str | None = None,
+    dtype: Names = "f32",
+    array: Array = "numpy",
+    takes: Names | None = None,
+    device: str | None = None,
+    length: int | str | None = None,
+    rows: int | str | None = None,
+    max_bytes: int | str | None = None,
+    cases: int | None = None,
+    seed: int | None = None,
+    known: PathLike | None = None,
+    fail_on: str = "hazard",
+    out: PathLike = "nanfuzz-out",
+) -> dict[str, Any]:
+    """Fuzzes `function(x, axis)` until its first new finding, for 5 s unless `time` or `cases` say.
+
+    Raises FindingsError with the minimized case, or CannotTestError. Otherwise returns what
+    `nanfuzz fuzz --json` prints. The options are those of the command and of `target`.
+    """
+    __tracebackhide__ = True  # for pytest
+    name = re.sub(r"[^\w-]", "", getattr(function, "__name__", "")) or "function"
+    declaration = {
+        "name": name,
+        "op": split(op),
+        "dtype": split(dtype),
+        "array": array,
+        "takes": usual_layouts(array) if takes is None else split(takes),
+        "contract": dict(contract) if isinstance(contract, Mapping) else "numpy",
+    }
+    options = {
+        "contract": None if isinstance(contract, Mapping) else contract,
+        "time": 5 if time is None and cases is None else time,
+        "device": device,
+        "length": length,
+        "rows": rows,
+        "max-bytes": max_bytes,
+        "cases": cases,
+        "seed": seed,
+        "known": known,
+        "fail-on": fail_on,
+        "out": out,
+    }
+    plugin = write_plugin(function, Path(out).resolve(), declaration)
+    command = [str(program()), "fuzz", plugin, "--json", "--stop-on-first"]
+    command += [f"--{key}={value}" for key, value in options.items() if value is not None]
+    done = subprocess.run(
+        command, capture_output=True, text=True, errors="replace", env=environment(), check=False
+    )
+    result: dict[str, Any] = json.loads(done.stdout or "{}")
+    if done.returncode == 1 and result:
+        texts = [explain(finding) for finding in result["findings"] if not finding["known"]]
+        raise FindingsError("\n\n".join([f"nanfuzz, with seed {result['seed']}:", *texts]), result)
+    if done.returncode:
+        raise CannotTestError(result.get("error") or done.stderr)
+    return result

@@ -1,0 +1,116 @@
+"""Loads the targets of a file, and describes them to the command as a C plug-in would be."""
+
+import dataclasses
+import functools
+import importlib.util
+import inspect
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from nanfuzz import _standalone
+from nanfuzz._target import LAYOUTS, Target, declared, flags, usual_layouts
+
+COMPILES_PER_SHAPE = 1 << 2
+
+
+class UsageError(Exception):
+    """The user's to fix; it needs no traceback."""
+
+
+def load(path: str, function: str | None) -> list[Target]:
+    """The file's targets, or the one function. That is named :FUNCTION, and may have dots."""
+    module = _standalone.load_file(path)
+    if function is None:
+        if not declared:
+            raise UsageError("it declares no nanfuzz.target, and a plain function is FILE:FUNCTION")
+        return declared
+    try:
+        found: Any = functools.reduce(getattr, function.split("."), module)
+    except AttributeError:
+        raise UsageError(f"it has no {function}") from None
+    for target in declared:
+        if target.function is found:
+            return [dataclasses.replace(target, name=f":{function}")]
+    try:
+        inspect.signature(found).bind("x", "axis")
+    except TypeError as error:
+        raise UsageError(f"nanfuzz calls {function}(x, axis): {error}") from None
+    except ValueError:  # a built-in with no signature
+        pass
+    return [Target(found, f":{function}", takes=flags("takes", usual_layouts("numpy"), LAYOUTS))]
+
+
+@functools.cache
+def lack_of_cuda(array: str) -> str:
+    if array == "torch":
+        import torch
+
+        return "" if torch.cuda.is_available() else "this PyTorch sees no GPU"
+    if array == "jax":
+        plugins = any(importlib.util.find_spec(f"jax_cuda{major}_plugin") for major in (12, 13))
+        return "" if plugins else "this JAX has no CUDA plug-in: pip install 'jax[cuda13]'"
+    return ""
+
+
+def why_not_on(target: Target, device: str) -> str:
+    if device not in target.devices:
+        return "it needs a GPU" if device == "cpu" else "it runs on the CPU only"
+    return lack_of_cuda(target.array) if device == "cuda" else ""
+
+
+def source_of(function: Any, name: str = "") -> str:
+    """Without its annotations, which would need imports."""
+    text = inspect.getsource(function).replace(function.__name__, name or function.__name__)
+    return "\n\n" + re.sub(
+        r": (Any|int|str|dict\[str, Any\])\b(?=[,)]| =)| -> [^:]+(?=:)",
+        "",
+        text.replace(": dict[str, Any] =", " ="),
+    )
+
+
+def repro(target: Target, path: str) -> dict[str, str]:
+    """The top of a script, and its call; nothing where there can be no script."""
+    if target.array == "dlpack" or target.wants("stream") or target.repro_call == "":
+        return {}
+    head = "import numpy as np\n" + target.repro_head
+    head += source_of(getattr(_standalone, f"{target.array}_array"), "repro_array")
+    head += source_of(_standalone.to_numpy)
+    if target.repro_call:
+        return {"repro_head": head, "repro_call": target.repro_call}
+    is_function = target.name.startswith(":")
+    head += source_of(_standalone.load_file)
+    if not is_function or b"nanfuzz" in Path(path).read_bytes():
+        head += source_of(_standalone.stand_in_for_nanfuzz) + "\n\ntargets = stand_in_for_nanfuzz()"
+    head += (
+        "\n\n# Your file, so that a fix shows here; on another machine, the copy.\nimport os\n\n"
+        f"path = {path!r}\n"
+        f"copy = os.path.join(os.path.dirname(__file__), 'source', {Path(path).name!r})\n"
+        "module = load_file(path if os.path.exists(path) else copy)\n"
+    )
+    function = f"module.{target.name[1:]}" if is_function else f"targets[{target.name!r}]"
+    return {
+        "repro_head": head,
+        "repro_call": f"{function}(x, axis{', op=op' * target.wants('op')})",
+    }
+
+
+def describe(target: Target, path: str) -> dict[str, Any]:
+    contract = target.contract
+    sizes = ("min_length", "max_length", "length_multiple", "min_rows", "max_rows")
+    return {
+        "name": target.name,
+        **({"ops": target.ops, "dtypes": target.dtypes} if target.ops else {}),
+        "takes": target.takes,
+        "flags": COMPILES_PER_SHAPE * target.compiles_per_shape,
+        **dict(zip(sizes, target.length + target.rows, strict=True)),
+        "contract": contract
+        if isinstance(contract, str)
+        else json.dumps({"format": 1, **contract}),
+        "summary": target.summary,
+        "version": target.version,
+        "not_on_cpu": why_not_on(target, "cpu"),
+        "not_on_cuda": why_not_on(target, "cuda"),
+        **repro(target, path),
+    }

@@ -1,0 +1,131 @@
+"""The plug-in interface in Python: the twin of <nanfuzz/target.h>."""
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar
+
+# Each in the order of its flags in target.h.
+OPS = ("max", "min", "argmax", "argmin", "maxloc", "minloc")
+DTYPES = ("f32", "f64", "f16", "bf16", "f8e4m3", "f8e5m2")
+LONG_DTYPES = ("float32", "float64", "float16", "bfloat16", "float8_e4m3fn", "float8_e5m2")
+LAYOUTS = ("any-axis", "axis-sets", "strided", "reversed", "broadcast", "unaligned", "empty")
+
+Array = Literal["numpy", "torch", "cupy", "jax", "dlpack"]
+Names = str | Iterable[str]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# The layouts that each kind of array can have, and the devices that it can be on.
+ARRAYS: dict[str, tuple[Sequence[str], Sequence[str]]] = {
+    "numpy": (LAYOUTS, ["cpu"]),
+    "torch": ([name for name in LAYOUTS if name != "reversed"], ["cpu", "cuda"]),
+    "cupy": (LAYOUTS, ["cuda"]),
+    "jax": (["any-axis", "axis-sets", "empty"], ["cpu", "cuda"]),
+    "dlpack": (LAYOUTS, ["cpu", "cuda"]),
+}
+
+
+@dataclass(frozen=True)
+class Target:
+    function: Callable[..., Any]
+    name: str
+    array: str = "numpy"
+    ops: int = 0  # none, for a plain function
+    dtypes: int = 0
+    takes: int = 0
+    devices: Sequence[str] = ("cpu",)
+    contract: str | Mapping[str, Any] = "numpy"
+    summary: str = ""
+    version: str = ""
+    length: tuple[int, int, int] = (0, 0, 1)
+    rows: tuple[int, int] = (0, 0)
+    compiles_per_shape: bool = False
+    repro_head: str = ""
+    repro_call: str | None = None
+
+    def wants(self, parameter: str) -> bool:
+        try:
+            return parameter in inspect.signature(self.function).parameters
+        except (TypeError, ValueError):  # a built-in with no signature
+            return False
+
+
+declared: list[Target] = []
+
+
+def split(names: Names) -> list[str]:
+    return [
+        name.strip().lower() for name in (names.split(",") if isinstance(names, str) else names)
+    ]
+
+
+def flags(what: str, names: Names, vocabulary: Sequence[str]) -> int:
+    chosen = {dict(zip(LONG_DTYPES, DTYPES, strict=True)).get(name, name) for name in split(names)}
+    if unknown := chosen - set(vocabulary):
+        raise ValueError(f"{what}: {sorted(unknown)[0]!r} is not one of: {', '.join(vocabulary)}")
+    return sum(1 << vocabulary.index(name) for name in chosen)
+
+
+def usual_layouts(array: str) -> list[str]:
+    """What a function that declares nothing is given: one axis, and any strides."""
+    return [
+        name
+        for name in ARRAYS.get(array, ARRAYS["numpy"])[0]
+        if name not in ("axis-sets", "unaligned", "empty")
+    ]
+
+
+def target(
+    *,
+    op: Names,
+    name: str | None = None,
+    dtype: Names = "f32",
+    array: Array = "numpy",
+    takes: Names = (),
+    device: Names | None = None,
+    contract: str | Mapping[str, Any] = "numpy",
+    summary: str = "",
+    version: str = "",
+    min_length: int = 0,
+    max_length: int = 0,
+    length_multiple: int = 1,
+    min_rows: int = 0,
+    max_rows: int = 0,
+    compiles_per_shape: bool = False,
+    repro_head: str = "",
+    repro_call: str | None = None,
+) -> Callable[[Function], Function]:
+    """Declares `f(x, axis)` as a target, and leaves it as it is. docs/python.md has the details."""
+    flags("array", array, list(ARRAYS))
+    layouts, devices = ARRAYS[array]
+    flags(f"takes, for a {array} array", takes, layouts)
+    flags(f"device, for a {array} array", device or devices, devices)
+    ops, dtypes = flags("op", op, OPS), flags("dtype", dtype, DTYPES)
+    if not (ops and dtypes):
+        raise ValueError("a target needs an op and a dtype")
+
+    def declare(function: Function) -> Function:
+        declared.append(
+            Target(
+                function,
+                name or function.__name__,
+                array,
+                ops,
+                dtypes,
+                flags("takes", takes, LAYOUTS),
+                split(device or devices),
+                contract,
+                summary,
+                version,
+                (min_length, max_length, length_multiple),
+                (min_rows, max_rows),
+                compiles_per_shape,
+                repro_head,
+                repro_call,
+            )
+        )
+        if ops & (ops - 1) and not declared[-1].wants("op"):
+            raise TypeError(f"{declared.pop().name} has several ops, so it needs a parameter `op`")
+        return function
+
+    return declare

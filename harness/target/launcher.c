@@ -1,0 +1,97 @@
+#include "harness/target/launcher.h"
+
+#include "harness/base/files.h"
+#include "harness/base/process.h"
+#include "harness/host/protocol.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+
+__attribute__((weak)) void __asan_init(void);
+
+static void add_own(nf_words *command, const char *name) {
+  char *path = nf_own_path(name);
+  nf_words_add(command, "%s", path);
+  free(path);
+}
+
+// The command that pip installs says which Python it belongs to.
+static bool add_python(nf_words *command, nf_error *error) {
+  const char *named = getenv("NANFUZZ_PYTHON");
+  char *python = named && *named ? nf_strdup(named) : nf_find_program("python3");
+  if (!python)
+    return nf_cannot_test(error, "there is no python3 on PATH");
+  nf_words_add(command, "%s", python);
+  nf_words_add(command, "-B");
+  add_own(command, "python/nanfuzz/_host.py");
+  free(python);
+  return true;
+}
+
+static bool add_compute_sanitizer(nf_words *command, nf_source *source, nf_error *error) {
+  char *toolkit = nf_toolkit_folder(), *found = nf_find_program("compute-sanitizer");
+  nf_words_add(command, found ? "%s" : "%s/bin/compute-sanitizer", found ? found : toolkit);
+  free(toolkit);
+  free(found);
+  if (source->language == NF_CUDA)
+    nf_words_add(&source->cflags, "-lineinfo");
+  return (nf_is_file(command->items[0]) ||
+          nf_cannot_test(error,
+                         "--sanitize on a GPU needs compute-sanitizer, from the CUDA Toolkit")) &&
+         nf_words_split(command, "--print-limit 1 --show-backtrace device --report-api-errors no",
+                        error);
+}
+
+static bool was_built_with_asan(const char *path, nf_error *error) {
+  size_t size = 0;
+  char *bytes = nf_read_file(path, SIZE_MAX, &size, error);
+  const bool found = bytes && memmem(bytes, size, "__asan_", 7);
+  free(bytes);
+  return found;
+}
+
+static bool add_asan(nf_words *command, nf_source *source, nf_error *error) {
+  if (source->is_bundled || source->language == NF_PYTHON ||
+      (source->language == NF_BINARY && !was_built_with_asan(source->path, error)))
+    return nf_cannot_test(error, "--sanitize on the CPU needs C, C++ or CUDA source, or a library "
+                                 "built with -fsanitize=address");
+  nf_words_split(&source->cflags, "-g -fsanitize=address", error);
+  nf_words_split(command, "env ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0", error);
+  if (__asan_init) // this build has it already
+    return true;
+  struct utsname system = {0};
+  uname(&system);
+  nf_words ask = {0};
+  nf_add_compiler(&ask, &(nf_source){.language = NF_C});
+  nf_words_add(&ask,
+               nf_starts_with(ask.items[0], "clang") ? "-print-file-name=libclang_rt.asan-%s.so"
+                                                     : "-print-file-name=libasan.so%.0s",
+               system.machine);
+  nf_finished run;
+  bool ok = nf_run(&ask, &run, error);
+  if (ok) {
+    ok = nf_is_file(run.output) ||
+         nf_cannot_test(error, "%s has no shared ASan runtime", ask.items[0]);
+    nf_words_add(command, "LD_PRELOAD=%s", run.output);
+    nf_finished_free(&run);
+  }
+  nf_words_free(&ask);
+  return ok;
+}
+
+bool nf_choose_launcher(nf_source *source, bool sanitizes, bool on_gpu, nf_error *error) {
+  nf_words command = {0};
+  bool ok = !sanitizes || (on_gpu ? add_compute_sanitizer(&command, source, error)
+                                  : add_asan(&command, source, error));
+  if (ok && source->language == NF_PYTHON)
+    ok = add_python(&command, error);
+  else if (sanitizes)
+    add_own(&command, "nanfuzz-host");
+  nf_text text;
+  nf_put_command(nf_text_open(&text), &command);
+  free(source->launcher);
+  source->launcher = nf_text_close(&text);
+  nf_words_free(&command);
+  return ok;
+}

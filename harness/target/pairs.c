@@ -1,0 +1,75 @@
+// The targets of `nanfuzz diff`: each is one of the first TARGET's against one of the second's.
+#include "harness/base/files.h"
+#include "harness/target/entries.h"
+
+#include <string.h>
+
+static int group_size(const nf_catalog *catalog, int group) {
+  int size = 0;
+  for (int i = 0; i < catalog->count; i++)
+    size += catalog->items[i].group == group;
+  return size;
+}
+
+static nf_limits common_limits(const nf_limits *a, const nf_limits *b) {
+  return (nf_limits){a->ops & b->ops,
+                     a->dtypes & b->dtypes,
+                     a->takes & b->takes,
+                     nf_range_intersect(a->length, b->length),
+                     nf_range_intersect(a->rows, b->rows),
+                     a->max_bytes};
+}
+
+static char *side_name(const nf_testee *side) {
+  return side->unavailable ? nf_strdup(side->name) : nf_testee_spelling(side);
+}
+
+static void add_pair(nf_catalog *catalog, const nf_testee *a, const nf_testee *b) {
+  const nf_testee *absent = a->unavailable ? a : b->unavailable ? b : NULL;
+  const nf_limits limits =
+      absent ? (nf_limits){0} : common_limits(&a->subject.limits, &b->subject.limits);
+  if (!absent && (!limits.ops || !limits.dtypes || limits.length.min > limits.length.max ||
+                  limits.rows.min > limits.rows.max))
+    return;
+  char *first = side_name(a), *second = side_name(b);
+  nf_testee *pair = nf_catalog_append(catalog, nf_sprintf("%s vs %s", first, second));
+  free(first);
+  free(second);
+  if (absent) {
+    pair->unavailable = nf_sprintf("%s: %s", absent->name, absent->unavailable);
+    return;
+  }
+  pair->sides[0] = a;
+  pair->sides[1] = b;
+  pair->summary = nf_strdup("");
+  pair->version = strcmp(a->version, b->version) == 0
+                      ? nf_strdup(a->version)
+                      : nf_sprintf("%s vs %s", a->version, b->version);
+  pair->device = strcmp(a->device, b->device) == 0 ? nf_strdup(a->device)
+                                                   : nf_sprintf("%s and %s", a->device, b->device);
+  pair->contract = json_incref(a->contract);
+  pair->subject = a->subject;
+  pair->subject.is_diff = true;
+  pair->subject.other = b->subject.setup;
+  pair->subject.limits = limits;
+  pair->subject.gpus.count = 0;
+  pair->subject.on_runner |= b->subject.on_runner;
+  pair->subject.compiles_per_shape |= b->subject.compiles_per_shape;
+}
+
+bool nf_catalog_pair(nf_catalog *catalog, nf_error *error) {
+  const bool by_name = group_size(catalog, 0) > 1 && group_size(catalog, 1) > 1;
+  const nf_testee *sides = catalog->sides = catalog->items;
+  catalog->side_count = catalog->count;
+  catalog->items = NULL;
+  catalog->count = 0;
+  for (const nf_testee *a = sides; a < sides + catalog->side_count; a++)
+    for (const nf_testee *b = sides; b < sides + catalog->side_count; b++)
+      if (a->group == 0 && b->group == 1 &&
+          (!by_name || strcmp(nf_base_name(a->name), nf_base_name(b->name)) == 0))
+        add_pair(catalog, a, b);
+  return catalog->count ||
+         nf_cannot_test(
+             error, by_name ? "no two of these targets end in the same name and take the same calls"
+                            : "the two targets have no op, dtype or shape in common");
+}

@@ -1,0 +1,1 @@
+nanfuzz_add_python_family(jax GET "pip install jax")

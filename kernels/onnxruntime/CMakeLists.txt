@@ -1,0 +1,1 @@
+nanfuzz_add_python_family(onnxruntime GET "pip install onnx onnxruntime")

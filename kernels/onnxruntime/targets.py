@@ -1,0 +1,42 @@
+"""ONNX Runtime's CPU provider. The sources are ONNX's docs/Operators.md, which is silent on NaN."""
+
+import functools
+from pathlib import Path
+from typing import Any
+
+import nanfuzz
+import onnx_node
+import onnxruntime
+
+VALUE = {
+    "name": "onnx-reduce",
+    "empty": {"value": "losing-inf"},
+    "sources": {"empty": "ReduceMax and ReduceMin: an empty set gives minus or plus infinity"},
+}
+
+
+def index_contract(ties: str) -> dict[str, Any]:
+    return {
+        "name": f"onnx-arg-{ties}",
+        "ties": ties,
+        "sources": {"ties": "ArgMax and ArgMin: select_last_index"},
+    }
+
+
+for end in ("Max", "Min"):
+    for name, operator, contract, last in (
+        (end.lower(), f"Reduce{end}", VALUE, False),
+        (f"arg{end.lower()}", f"Arg{end}", index_contract("first"), False),
+        (f"arg{end.lower()}-last", f"Arg{end}", index_contract("last"), True),
+    ):
+        nanfuzz.target(
+            name=name,
+            op=name.removesuffix("-last"),
+            dtype="f32,f64,f16",
+            takes="axis-sets,unaligned,empty" if contract is VALUE else "any-axis,unaligned",
+            contract=contract,
+            summary=operator + ", with select_last_index" * last,
+            version=f"ONNX Runtime {onnxruntime.__version__}",
+            repro_head=Path(onnx_node.__file__).read_text(),
+            repro_call=f"run_node({operator!r}, x, axis, {last})",
+        )(functools.partial(onnx_node.run_node, operator, last=last))

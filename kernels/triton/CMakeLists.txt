@@ -1,0 +1,1 @@
+nanfuzz_add_python_family(triton GET "pip install torch triton")

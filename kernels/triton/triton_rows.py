@@ -1,0 +1,28 @@
+from typing import Any
+
+import torch
+import triton
+import triton.language as tl
+
+
+# A block is a power of two. It is filled up with the row's last element, not with an infinity,
+# so that no value or index can come from the padding.
+@triton.jit(do_not_specialize=["n"])  # type: ignore[misc]
+def kernel(x: Any, n: Any, value: Any, index: Any, OP: tl.constexpr, BLOCK: tl.constexpr) -> None:
+    row = tl.program_id(0).to(tl.int64)
+    block = tl.load(x + row * n + tl.minimum(tl.arange(0, BLOCK), n - 1))
+    if OP == "max":
+        tl.store(value + row, tl.max(block, 0))
+    elif OP == "min":
+        tl.store(value + row, tl.min(block, 0))
+    elif OP == "argmax":
+        tl.store(index + row, tl.minimum(tl.argmax(block, 0), n - 1))
+    else:
+        tl.store(index + row, tl.minimum(tl.argmin(block, 0), n - 1))
+
+
+def reduce_rows(x: Any, axis: int, op: str) -> Any:
+    rows, n = x.shape
+    value, index = x.new_empty(rows), x.new_empty(rows, dtype=torch.int64)
+    kernel[(rows,)](x, n, value, index, op, triton.next_power_of_2(n))
+    return value, index
