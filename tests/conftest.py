@@ -102,4 +102,6 @@ def kinds(result):
 
 
 def of_kind(result, kind):
-    return next(finding for finding in result["findings"] if finding["kind"] == kind)
+    """The first finding of a kind, or else one that a failure of that kind was merged into."""
+    findings = sorted(result["findings"], key=lambda finding: finding["kind"] != kind)
+    return next(finding for finding in findings if kind in finding["kinds"])

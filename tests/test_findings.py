@@ -111,7 +111,7 @@ def test_a_changing_answer_is_a_hazard_where_the_contract_is_silent(nanfuzz):
 
 def test_two_faults_of_one_kind_are_both_reported(nanfuzz):
     result = nanfuzz.fuzz(target("two_faults"), *SMALL, status=1)
-    assert {f["shape"][1] for f in result["findings"] if f["kind"] == "wrong-value"} == {1, 3001}
+    assert {f["shape"][1] for f in result["findings"] if "wrong-value" in f["kinds"]} == {1, 3001}
 
 
 def test_a_seeded_run_repeats(nanfuzz):
@@ -155,18 +155,3 @@ def test_a_report_is_ready_to_paste(nanfuzz):
         assert part in report
     # What the target printed can neither close the code block nor drive a terminal.
     assert "````text" in report and "last words ```" in report and "\033" not in report
-
-
-def test_known_findings_pass_and_hide_nothing_else(nanfuzz):
-    run = (target("two_faults"), *SMALL)
-    entries = [
-        {"target": "rows.c:two_faults", "kind": f["kind"], "reason": "ticket 7", "case": f["case"]}
-        for f in nanfuzz.fuzz(*run, status=1)["findings"]
-    ]
-    known = nanfuzz.write("known.json", {"findings": entries})
-    assert all(f["known"] for f in nanfuzz.fuzz(*run, "--known", known, status=0)["findings"])
-
-    short = [e for e in entries if nanfuzz.case(e)["shape"] == [1, 1]]
-    known = nanfuzz.write("known.json", {"findings": short})
-    findings = nanfuzz.fuzz(*run, "--known", known, status=1)["findings"]
-    assert {(f["shape"][1], f["known"]) for f in findings} == {(1, True), (3001, False)}

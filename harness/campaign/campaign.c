@@ -104,8 +104,14 @@ static bool exchange(nf_campaign *c, nf_error *error) {
 
 static bool search(nf_campaign *c, nf_error *error) {
   const nf_plan *plan = &c->plan;
+  const int64_t cases_before = nf_crew_result(&c->crew).tally.cases;
   double exchanged = 0;
+  bool is_warm = false;
   for (int running = 1; running && !nf_interrupted() && !is_satisfied(c);) {
+    // A library may take longer over its first call than the whole turn has.
+    is_warm = is_warm || c->triage.target->subject.setup.entry_kind != NF_ENTRY_PYTHON ||
+              nf_crew_result(&c->crew).tally.cases > cases_before;
+    c->start = is_warm ? c->start : nf_now();
     const double elapsed = nf_now() - c->start;
     if (c->length > 0 && elapsed >= c->length)
       break;

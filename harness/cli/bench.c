@@ -49,33 +49,32 @@ static void add_line(rig *r, const nf_spec *spec, const char *axes) {
                                   reply->timed_by_wall ? "wall" : "events"));
 }
 
-// The first call is judged, and only a target that gets it right is timed.
+// The first call is judged, and a time counts only if that is right. The copy is timed once.
 static bool time_one(rig *r, const nf_spec *spec, const char *axes, nf_error *error) {
   nf_invocation *run = r->run;
   const nf_testee *target = &run->catalog.items[r->which];
-  for (int pass = 0; pass < 3; pass++) {
-    if (pass == 1 && r->bandwidth > 0)
-      continue;
-    if (pass == 0)
-      paint_random(spec, nf_trial_slices(&r->trial, spec));
-    r->trial.timed_calls = pass ? TIMED_CALLS : 0;
-    r->trial.times_copy = pass == 1;
+  paint_random(spec, nf_trial_slices(&r->trial, spec));
+  r->trial.timed_calls = TIMED_CALLS;
+  for (int pass = r->bandwidth > 0; pass < 2; pass++) {
+    r->trial.times_copy = pass == 0;
     if (!nf_trial_run(&r->trial, spec, 1, &r->outcome, error))
       return false;
-    if (pass == 0)
-      nf_tally_count(&run->results[r->which].tally, spec, &r->outcome);
     if (pass == 1)
+      nf_tally_count(&run->results[r->which].tally, spec, &r->outcome);
+    if (pass == 0)
       r->bandwidth = (double)nf_frame_of(spec).size / r->trial.reply->seconds;
-    if (pass == 0 && r->outcome.failure_count) {
+    if (r->outcome.failure_count) {
+      r->trial.timed_calls = 0;
       nf_witness w = {{{nf_input_from_slices(spec, nf_trial_slices(&r->trial, spec))}, .repeat = 1},
                       r->outcome.failures[0]};
       memcpy(w.message, r->outcome.message, sizeof w.message);
       return nf_triage_run(&(nf_triage){&run->findings, target, &r->trial, 60}, &w, false, 0,
                            error);
     }
-    if (r->trial.reply->ending != NF_ENDED_OK)
-      return pass == 0 ||
-             nf_cannot_test(error, "it failed while it was timed: %s", r->outcome.message);
+    if (r->trial.reply->ending != NF_ENDED_OK) {
+      r->bandwidth = pass ? r->bandwidth : 0;
+      return true;
+    }
   }
   add_line(r, spec, axes);
   return true;

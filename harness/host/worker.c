@@ -82,7 +82,9 @@ static void call_target(lane *l) {
   nf_reply *reply = &l->mailbox->reply;
   const double start = nf_now();
   l->mailbox->in_target = true;
-  reply->ending = worker.guest->call(&l->request, &l->space, reply);
+  nf_request once = l->request;
+  once.timed_calls = 0;
+  reply->ending = worker.guest->call(&once, &l->space, reply);
   if (!worker.is_concurrent) // it may use any stream, and keep scratch memory between calls
     require(l, device->wait_for_all(&l->space));
   if (!worker.guest->answers_in_lane)

@@ -31,8 +31,8 @@ typedef struct {
   theory theories[MOST_SETTINGS];
   int count, strict;             // the first `strict` promise something
   sample first, telling, broken; // `telling` is allowed by some theories and not others
-  bool is_promised; // the first theory had something to say of a sample
-bool has_index, index_varies, index_is_inside;
+  bool is_promised;              // the first theory had something to say of a sample
+  bool has_index, index_varies, index_is_inside;
   int64_t index;
 } inquiry;
 
@@ -68,7 +68,7 @@ static void weigh(inquiry *q, const nf_input *input, nf_result got) {
     const nf_expected e = nf_reduce(&s);
     const nf_verdict verdict = nf_judge(&s, &e, got);
     q->is_promised |= i == 0 && e.by != NF_BY_SILENCE;
-// "first-operand" is silent past length 2, which is no reason to believe it.
+    // "first-operand" is silent past length 2, which is no reason to believe it.
     if ((verdict.kind != NF_PASS && !verdict.hazard) || (e.by == NF_BY_NOTHING && s.length > 0))
       hold(&q->theories[i].against, input, got);
     else
@@ -173,8 +173,9 @@ static char *conclude(inquiry *q, const char *rule, json_t *witnesses) {
   }
   if (!q->first.is_set)
     return nf_strdup("the target takes no such input");
-  if (fitting == q->count && (q->strict > 1 || !q->is_promised) && !(json_is_object(q->theories[0].value) && q->has_index &&
-                               !q->index_varies && !q->index_is_inside))
+  if (fitting == q->count && (q->strict > 1 || !q->is_promised) &&
+      !(json_is_object(q->theories[0].value) && q->has_index && !q->index_varies &&
+        !q->index_is_inside))
     return nf_strdup("makes no difference here");
   if (best >= 0 && best < q->strict) {
     add_witness(witnesses, q->telling.is_set ? &q->telling : &q->first, true);
@@ -185,7 +186,8 @@ static char *conclude(inquiry *q, const char *rule, json_t *witnesses) {
   if (best < 0)
     return nf_strdup("no setting fits");
   // One result may refute every setting. Another one shows that it is not always so.
-  if (is_same_sample(a, b) && q->strict > 1) b = &q->first;
+  if (is_same_sample(a, b) && q->strict > 1)
+    b = &q->first;
   if (!is_same_sample(a, b))
     add_witness(witnesses, b, true);
   char *setting = adopt(q, rule, &q->theories[best]);

@@ -71,7 +71,7 @@ void nf_draw_input(FILE *out, const nf_input *input, const json_t *finding) {
 void nf_draw_map(FILE *out, const json_t *map) {
   enum { LEFT = 36, WIDTH = 18, HEIGHT = 108 };
   const size_t count = json_array_size(map);
-  if (!count)
+  if (count < 2)
     return;
   fprintf(out,
           "<figure><svg class=\"map\" role=\"img\" aria-label=\"failures by length and position\" "

@@ -8,24 +8,22 @@ namespace builtin {
 
 // A block is 2^log threads deep. Those that follow one pack meet in shared memory.
 template <typename P, int Width>
-__global__ void __launch_bounds__(block_size) down_columns(P p, int log) {
+__global__ void __launch_bounds__(block_size, least_blocks) down_columns(P p, int log) {
   using Packed = Pack<typename P::Element, Width>;
   __shared__ typename P::Best meeting[block_size];
   const int breadth = block_size >> log, across = int(threadIdx.x) % breadth,
             down = int(threadIdx.x) / breadth;
   const int64_t top = (int64_t(blockIdx.y) << log) + down, stride = int64_t(gridDim.y) << log;
+  const int64_t pitch = stride * p.reduced.strides[0];
   for (int64_t first = int64_t(blockIdx.x) * breadth * Width; first < p.rows;
        first += int64_t(gridDim.x) * breadth * Width) {
     const int64_t row = first + across * Width;
-    const auto *column = p.x + p.kept.offset(min(row, p.rows - Width));
+    const auto *next = p.x + p.kept.offset(row) + top * p.reduced.strides[0];
     Running<typename P::Order, typename P::Number> running[Width];
-    int step = 0;
-    for (int64_t i = top; i < p.n && row < p.rows; i += unroll * stride) {
+    for (int left = row < p.rows ? steps_in(p.n - top, stride) : 0, step = 0; left > 0;
+         left -= unroll, next += unroll * pitch) {
       Packed packs[unroll];
-      // Past the end, the first pack is read again: it cannot beat itself.
-      for (int u = 0; u < unroll; u++)
-        packs[u] = Packed::load(column +
-                                (i + u * stride < p.n ? i + u * stride : i) * p.reduced.strides[0]);
+      load_round(packs, next, pitch, left);
       for (int u = 0; u < unroll; u++, step++)
         for (int k = 0; k < Width; k++)
           running[k].take(p.read(packs[u].elements[k]), step);

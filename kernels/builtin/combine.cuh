@@ -7,15 +7,21 @@
 
 namespace builtin {
 
+template <typename Number>
+__device__ bool is_number(Number x) {
+  return x >= -INFINITY;
+}
+
 // An order says whether `x` takes the place of an earlier `best`, and what loses to all else.
 // `!(x <= best)` is one instruction, as `x > best` is, and is also true where either is a NaN.
+// Use & and |: with && and ||, nvcc 13 takes twice the instructions for each element.
 
 // The first NaN wins, and otherwise the first of the highest.
 struct Propagate {
   static constexpr float lowest = -INFINITY;
   template <typename Number>
   static __device__ bool beats(Number x, Number best) {
-    return !(x <= best) && !isnan(best);
+    return !(x <= best) & is_number(best);
   }
 };
 
@@ -24,7 +30,7 @@ struct Skip {
   static constexpr float lowest = NAN;
   template <typename Number>
   static __device__ bool beats(Number x, Number best) {
-    return !(x <= best) && !isnan(x);
+    return !(x <= best) & is_number(x);
   }
 };
 
@@ -44,9 +50,8 @@ __device__ Candidate<Number> nobody() {
 // Commutative and associative, so any tree gives the same answer.
 template <typename Order, typename Number>
 __device__ Candidate<Number> combine(Candidate<Number> a, Candidate<Number> b) {
-  const bool b_wins =
-      Order::beats(b.value, a.value) || (!Order::beats(a.value, b.value) && b.index < a.index);
-  return b_wins ? b : a;
+  const bool a_beats = Order::beats(a.value, b.value), b_beats = Order::beats(b.value, a.value);
+  return b_beats | (!a_beats & (b.index < a.index)) ? b : a;
 }
 
 // Cheaper, for the elements that one thread reads in ascending order: no tie needs breaking, and

@@ -12,8 +12,10 @@
 namespace builtin {
 
 constexpr int warp_size = 32, block_size = 256;
-constexpr int unroll = 4; // loads that a thread has in flight
-constexpr int waves = 4;  // of blocks, at most, for what fits on the GPU at once
+constexpr int unroll = 4;       // loads that a thread has in flight
+constexpr int least_blocks = 4; // on a multiprocessor, which leaves registers for those loads
+constexpr int least_team = 8;   // threads that read side by side: one cache line
+constexpr int waves = 1;        // of blocks, at most, for what fits on the GPU at once
 
 // Elements that are loaded with one instruction.
 template <typename T, int Width>
@@ -29,6 +31,15 @@ struct Pack {
     return pack;
   }
 };
+
+// A round of loads, `stride` apart, of which only `left` are there. In place of the
+// others, the first is read again: it cannot beat itself.
+template <typename T, int Width>
+__device__ void load_round(Pack<T, Width> (&packs)[unroll], const T *from, int64_t stride,
+                           int left) {
+  for (int u = 0; u < unroll; u++)
+    packs[u] = Pack<T, Width>::load(u == 0 || u < left ? from + u * stride : from);
+}
 
 template <typename T, typename O>
 struct Problem {
@@ -66,7 +77,11 @@ struct Problem {
   }
 };
 
-inline __host__ __device__ int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
+inline int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
+
+inline __device__ int steps_in(int64_t span, int64_t stride) {
+  return span > 0 ? int((span - 1) / stride + 1) : 0;
+}
 
 // The exponent of the largest power of two up to `n`, but no more than that of a block.
 inline int team_log(int64_t n) {

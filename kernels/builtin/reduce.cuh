@@ -22,14 +22,14 @@ cudaError_t in_parts(P p, int64_t blocks, int64_t parts, cudaStream_t stream, La
   return cudaGetLastError();
 }
 
-// A slice gets enough threads to fill the GPU, and a warp if it can use one; but no thread gets
-// less than one round of loads.
+// A slice gets enough threads to fill the GPU, and to read a cache line at a time; but no thread
+// gets less than one round of loads.
 template <typename P>
 cudaError_t launch_rows(const P &p, cudaStream_t stream) {
   static const int64_t most_blocks = waves * resident_blocks(along_rows<P, Elements>);
   const int64_t useful = divide_up(p.n * int64_t(sizeof *p.x), 16 * unroll);
   const int64_t threads =
-      std::min(useful, std::max<int64_t>(most_blocks * block_size / p.rows, warp_size));
+      std::min(useful, std::max<int64_t>(most_blocks * block_size / p.rows, least_team));
   const int log = team_log(threads);
   return in_parts(p, std::min(divide_up(p.rows, block_size >> log), 4 * most_blocks),
                   std::max<int64_t>(threads / block_size, 1), stream, [&](const P &q, dim3 grid) {
@@ -37,16 +37,15 @@ cudaError_t launch_rows(const P &p, cudaStream_t stream) {
                   });
 }
 
-// A block is at least a warp broad, if there are that many packs.
+// A block is at least a cache line broad, if there are that many packs.
 template <int Width, typename P>
 cudaError_t launch_columns(const P &p, cudaStream_t stream) {
   static const int64_t most_blocks = waves * resident_blocks(down_columns<P, Width>);
   const int64_t packs = p.rows / Width;
   const int64_t threads = std::min(p.n / (4 * unroll), most_blocks * block_size / packs);
-  const int log = team_log(std::min(threads, block_size / std::min<int64_t>(packs, warp_size)));
+  const int log = team_log(std::min(threads, block_size / std::min<int64_t>(packs, least_team)));
   return in_parts(p, std::min(divide_up(packs, block_size >> log), 4 * most_blocks),
-                  std::max<int64_t>((threads >> log) / waves, 1), stream,
-                  [&](const P &q, dim3 grid) {
+                  std::max<int64_t>(threads >> log, 1), stream, [&](const P &q, dim3 grid) {
                     down_columns<P, Width><<<grid, block_size, 0, stream>>>(q, log);
                   });
 }

@@ -23,12 +23,11 @@ struct Elements {
     const int64_t tail = p.n - (p.n - head) % width, first = head + thread * width,
                   stride = threads * width;
     Running<typename P::Order, typename P::Number> running;
-    int step = 0;
-    for (int64_t i = first; i < tail; i += unroll * stride) {
+    const T *next = slice + first;
+    for (int left = steps_in(tail - first, stride), step = 0; left > 0;
+         left -= unroll, next += unroll * stride) {
       Pack<T, width> packs[unroll];
-      // Past the end, the first pack is read again: it cannot beat itself.
-      for (int u = 0; u < unroll; u++)
-        packs[u] = Pack<T, width>::load(slice + (i + u * stride < tail ? i + u * stride : i));
+      load_round(packs, next, stride, left);
       for (const auto &pack : packs)
         for (const T &element : pack.elements)
           running.take(p.read(element), step++);
@@ -77,7 +76,8 @@ __device__ typename P::Best across_team(typename P::Best best, int team) {
 }
 
 template <typename P, typename Source>
-__global__ void __launch_bounds__(block_size) along_rows(P p, Source source, int log) {
+__global__ void __launch_bounds__(block_size, least_blocks)
+    along_rows(P p, Source source, int log) {
   const int team = 1 << log, teams = block_size >> log, member = int(threadIdx.x) & (team - 1);
   for (int64_t first = int64_t(blockIdx.x) * teams; first < p.rows;
        first += int64_t(gridDim.x) * teams) {

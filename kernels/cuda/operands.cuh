@@ -7,7 +7,9 @@
 #include <cuda_fp16.h>
 #if __has_include(<cuda/std/algorithm>)
 #include <cuda/std/algorithm>
-#else // before it was public, this brought in min and max
+#elif __has_include(<cuda/std/__algorithm_>) // before it was public
+#include <cuda/std/__algorithm_>
+#else
 #include <cuda/std/array>
 #endif
 

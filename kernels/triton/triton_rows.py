@@ -8,7 +8,14 @@ import triton.language as tl
 # A block is a power of two. It is filled up with the row's last element, not with an infinity,
 # so that no value or index can come from the padding.
 @triton.jit(do_not_specialize=["n"])  # type: ignore[misc]
-def kernel(x: Any, n: Any, value: Any, index: Any, OP: tl.constexpr, BLOCK: tl.constexpr) -> None:
+def kernel(
+    x: tl.tensor,
+    n: tl.int32,
+    value: tl.tensor,
+    index: tl.tensor,
+    OP: tl.constexpr,
+    BLOCK: tl.constexpr,
+) -> None:
     row = tl.program_id(0).to(tl.int64)
     block = tl.load(x + row * n + tl.minimum(tl.arange(0, BLOCK), n - 1))
     if OP == "max":

@@ -1,0 +1,75 @@
+"""Runs a command on each bundled library target, several at once, and then each finding's repro.
+
+    libraries.py [--parallel N] [--only REGEX] --out DIR COMMAND [OPTION...]
+
+Fails if a target cannot be tested, or if a repro does not show its finding without nanfuzz.
+"""
+
+import argparse
+import json
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from common import DEFAULT_NANFUZZ, Result
+
+FAMILIES = "torch,jax,triton,cupy,cudnn,cub,cublas,thrust,cuda,numpy,onnxruntime,clang"
+
+
+def command(nanfuzz: Path, *args: str) -> Result:
+    result: Result = json.loads(
+        subprocess.run([nanfuzz, *args, "--json"], capture_output=True, check=False).stdout
+    )
+    return result
+
+
+def repro_fails(finding: Result) -> bool:
+    source = Path(finding["repro"])
+    line = source.read_text().splitlines()[0].split(" ", 1)[1]
+    done = subprocess.run(
+        line, shell=True, cwd=source.parent, capture_output=True, text=True, check=False
+    )
+    return done.returncode != 0 and ("FAIL" in done.stdout or finding["kind"] in ("crash", "error"))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--nanfuzz", type=Path, default=DEFAULT_NANFUZZ)
+    parser.add_argument("--parallel", type=int, default=4)
+    parser.add_argument("--families", default=FAMILIES)
+    parser.add_argument("--only", default="")
+    parser.add_argument("--no-repros", action="store_true")
+    parser.add_argument("--out", required=True)
+    parser.add_argument("command", nargs=argparse.REMAINDER)
+    args = parser.parse_args()
+
+    def run(name: str) -> bool:
+        result = command(args.nanfuzz, args.command[0], name, *args.command[1:], "--out", args.out)
+        counts = "{slices:,} slices, {cases:,} cases, {seconds:.0f} s".format(**result)
+        lines = [f"{name}: {counts} {result['error'] or ''}"]
+        shown = [args.no_repros or f["known"] or repro_fails(f) for f in result["findings"]]
+        for f, is_shown in zip(result["findings"], shown, strict=True):
+            text = (
+                "  {severity} {kind} {op} {dtype} {input}; expected {expected}, got {got}".format(
+                    **f
+                )
+            )
+            lines.append(
+                text + " (known)" * f["known"] + " (NOT SHOWN BY ITS REPRO)" * (not is_shown)
+            )
+        print("\n".join(lines), flush=True)
+        return all(shown) and not result["error"]
+
+    with ThreadPoolExecutor(args.parallel) as pool:
+        lists = pool.map(
+            lambda family: command(args.nanfuzz, "targets", family)["targets"],
+            args.families.split(","),
+        )
+        names = [t["name"] for listed in lists for t in listed if re.search(args.only, t["name"])]
+        return int(not all(list(pool.map(run, names))))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
