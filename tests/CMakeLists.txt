@@ -12,7 +12,22 @@ endforeach()
 add_executable(reference_driver unit/reference_driver.c)
 target_link_libraries(reference_driver PRIVATE harness)
 
+# The readers' fuzz harnesses have their own copy of the code, with coverage.
+if(NANFUZZ_SANITIZE AND CMAKE_C_COMPILER_ID MATCHES "Clang")
+  file(GLOB readers ../harness/base/*.c ../harness/case/*.c ../reference/*.c)
+  add_executable(fuzz_readers unit/fuzz_readers.c ${readers}
+    ../harness/findings/known.c ../harness/findings/known_file.c ../harness/findings/traits.c)
+  target_include_directories(fuzz_readers PRIVATE $<TARGET_PROPERTY:harness,INCLUDE_DIRECTORIES>)
+  target_link_libraries(fuzz_readers PRIVATE nanfuzz_checked jansson m)
+  target_compile_options(fuzz_readers PRIVATE -fsanitize=fuzzer)
+  target_link_options(fuzz_readers PRIVATE -fsanitize=fuzzer)
+  add_test(NAME readers COMMAND "${PROJECT_SOURCE_DIR}/ci/fuzz-readers" -runs=20000 -seed=1)
+endif()
+
 file(GLOB suites CONFIGURE_DEPENDS test_*.py)
+if(NANFUZZ_SANITIZE) # these spend their time in code that the sanitizers do not see
+  list(FILTER suites EXCLUDE REGEX "test_(libraries|packaging)")
+endif()
 foreach(source IN LISTS suites)
   get_filename_component(name "${source}" NAME_WE)
   add_test(NAME ${name} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"

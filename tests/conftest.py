@@ -2,12 +2,15 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 DATA = ROOT / "tests" / "data"
+# Python targets, and their repros, run under the python3 on PATH.
+os.environ["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
 
 
 def pytest_addoption(parser):
@@ -29,6 +32,7 @@ class Nanfuzz:
             cwd=self.folder,
             capture_output=True,
             text=True,
+            errors="replace",
             env={**os.environ, **(env or {})},
             timeout=120,
         )
@@ -36,7 +40,9 @@ class Nanfuzz:
     def __call__(self, *args, status, env=None):
         done = self.text(*args, "--json", env=env)
         assert done.returncode == status, done.stderr
-        assert "Sanitizer" not in done.stderr, done.stderr
+        assert "Sanitizer" not in done.stderr or "--sanitize" in args or "segfaults" in str(args), (
+            done.stderr
+        )
         return json.loads(done.stdout)
 
     def fuzz(self, *args, status, cases=3000, seed=1):

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from conftest import DATA, Nanfuzz
 
+COMMANDS = "fuzz conform replay minimize diff probe report accept bench targets"
 CASE = {"op": "max", "dtype": "f32", "shape": [1, 2], "axes": [1], "values": ["nan", 0]}
 
 
@@ -51,11 +52,11 @@ def test_a_finding_comes_before_a_target_that_cannot_be_tested(nanfuzz):
 
 
 def test_help(nanfuzz):
-    for command in ("fuzz", "replay", "minimize", "targets"):
+    for command in COMMANDS.split():
         assert f"nanfuzz {command}" in nanfuzz.text("--help").stdout
         done = nanfuzz.text(command, "--help")
         assert done.returncode == 0 and "--json" in done.stdout
-        assert ("--seed" in done.stdout) == (command == "fuzz")
+        assert ("--seed" in done.stdout) == (command in ("fuzz", "diff"))
 
 
 def test_json_has_its_keys_whatever_the_target_prints(nanfuzz):

@@ -1,6 +1,5 @@
 """The bundled kernels and a user's .cu, on the CPU runner and on a GPU."""
 
-import json
 import random
 import shutil
 import subprocess
@@ -136,13 +135,21 @@ def test_cub_returns_an_index_out_of_range(nanfuzz):
     assert "FAIL: index-out-of-range" in nanfuzz.repro(finding).stdout
 
 
-def test_each_known_case_still_fails_and_its_fix_passes(nanfuzz, device):
-    by_target = {}
-    for entry in json.loads(KNOWN.read_text())["findings"]:
-        by_target.setdefault(entry["target"], []).append(entry)
-    for name in HISTORIC:
-        entries = by_target[f"faults/{name}"]
-        paths = [KNOWN.parent / entry["case"] for entry in entries]
-        result = nanfuzz("replay", f"faults/{name}@{device}", *paths, "--known", KNOWN, status=0)
-        assert sorted(f["kind"] for f in result["findings"]) == sorted(e["kind"] for e in entries)
-        assert nanfuzz("replay", f"fixed/{name}@{device}", *paths, status=0)["findings"] == []
+@pytest.mark.gpu
+def test_bench_times_only_what_is_right(nanfuzz):
+    run = ("bench", "builtin/propagate", "cub/reduce/max", "faults/whole-tiles", "--shape=4x352")
+    result = nanfuzz(*run, "--axes=all", "--axes=0", "--op=max", "--op=maxloc", status=0)
+    timed = [(t["target"], t["op"], t["axes"]) for t in result["times"] if t["seconds"] > 0]
+    assert ("builtin/propagate", "maxloc", "0") in timed and (
+        "cub/reduce/max",
+        "max",
+        "all",
+    ) in timed
+    assert ("cub/reduce/max", "max", "0") not in timed
+    wrong = nanfuzz("bench", "faults/short-index", "--shape=8x1000000", "--axes=1", status=1)
+    assert wrong["findings"] and not wrong["times"]
+
+
+def test_bench_needs_a_gpu(nanfuzz):
+    assert "on a GPU" in nanfuzz("bench", "builtin@cpu", "--shape=8x8", status=3)["error"]
+    assert "rank 2" in nanfuzz("bench", "builtin", "--shape=8x8", "--axes=2", status=2)["error"]

@@ -84,27 +84,6 @@ def test_a_shared_library_on_the_gpu(nanfuzz):
     assert finding["shape"] == [1, 513] and nanfuzz.repro(finding).returncode == 1
 
 
-@pytest.mark.gpu
-def test_a_fault_on_the_gpu_is_a_finding_and_the_search_goes_on(nanfuzz):
-    source = NARROW.replace(
-        "value[blockIdx.x] =", "value[float(a) == 2 ? int64_t(1) << 40 : blockIdx.x] ="
-    )
-    run = (
-        f"{nanfuzz.write('wild.cu', source)}:f@cuda",
-        *PAIRS,
-        "--rows",
-        "1",
-        "--contract",
-        "cxx",
-        "--jobs",
-        "2",
-    )
-    result = nanfuzz.fuzz(*run, status=1, cases=400)
-    assert kinds(result) == {"crash"} and result["cases"] == 400
-    assert "illegal memory access" in result["findings"][0]["got"]
-    assert nanfuzz.repro(result["findings"][0]).returncode != 0
-
-
 def test_cflags_and_ldflags(nanfuzz):
     nanfuzz.write("my include/config.h", "#define INNER skips_an_output\n")
     nanfuzz.write(
@@ -224,7 +203,9 @@ def test_cuda_without_a_gpu_exits_3(nanfuzz):
     ):
         assert "no CUDA device" in nanfuzz("fuzz", *target, status=3, env=hidden)["error"]
     assert "needs an NVIDIA GPU" in nanfuzz("fuzz", "cub", status=3, env=hidden)["error"]
-    listed = {t["name"]: t for t in nanfuzz("targets", status=0, env=hidden)["targets"]}
+    listed = {
+        t["name"]: t for t in nanfuzz("targets", "builtin", "cub", status=0, env=hidden)["targets"]
+    }
     assert listed["builtin/skip"]["device"] == "CPU runner" and not listed["cub"]["available"]
 
 

@@ -1,6 +1,7 @@
 """What the benchmarks share: running nanfuzz, and printing tables."""
 
 import json
+import os
 import re
 import subprocess
 import tempfile
@@ -27,12 +28,14 @@ def fuzz(nanfuzz: Path, *args: object) -> Result:
 
 def first_hit(nanfuzz: Path, *args: object, one_core: bool = False) -> float:
     """Seconds to the first failure from an empty queue, or MISSED. Does not minimize it."""
-    with tempfile.TemporaryDirectory() as out:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as out:
         command = [*ONE_CORE * one_core, str(nanfuzz), "fuzz", *map(str, args), "--out", out]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as run:
+        with subprocess.Popen(
+            command, stdout=subprocess.PIPE, text=True, env={**os.environ, "TMPDIR": out}
+        ) as run:
             for line in run.stdout or []:
                 if found := re.match(r"first failure after ([\d.]+) s", line):
-                    run.terminate()
+                    run.kill()
                     run.communicate()
                     return float(found[1])
     if run.returncode:

@@ -23,9 +23,9 @@ def main() -> None:
         compiling = sum(map(float, log.read_text().split()))
     (target,) = result["targets"]
     print(f"{args.library} on {target['device']}: {compiling:.1f} s of {target['seconds']:.1f} s")
-    print(
-        f"{target['cases']:,} cases, {target['judged']:,} slices, {len(result['findings'])} findings"
-    )
+    print(f"{target['cases']:,} cases, {target['judged']:,} slices")
+    for finding in result["findings"]:
+        print("{kind} {op} {dtype} {input}: expected {expected}, got {got}".format(**finding))
 
 
 if __name__ == "__main__":

@@ -36,13 +36,15 @@ OPERATORS = {
     r"(?<= < )([\w.]+)(?=;)": [r"\1 - 1"],  # a loop's bound
     r"(?<![\w~.-])0(?![\w.])": ["1"],
     r"(?<![\w.-])1(?![\w.])": ["0", "2"],
-    r"\{0, -1\}": ["{0, 0}", "{-INFINITY, 0}"],  # the identity
-    r"\b(\w)\.value != \1\.value": ["false", r"\1.value == INFINITY"],
+    r"\{Order::lowest, no_index\}": ["{0, no_index}", "{Order::lowest, 0}"],  # the identity
+    r" & is_number\(\w+\)": [""],
+    r"!\(x <= best\)": ["(x > best)"],
+    r"isfinite\(best.value\)": ["true"],
     r"\? (\w+) : (\w+)": [r"? \2 : \1"],
-    r"-number": ["number"],
+    r"sign \* ": [""],
     r"__syncthreads\(\);": [";"],
-    r"(?<=  )best = \w[^;]*;": [";"],
-    r"return [ab];": [";"],
+    r"(?<=  )best = P::better[^;]*;": [";"],
+    r"(?<= )[&|](?= )": ["^"],
 }
 
 
@@ -54,7 +56,7 @@ class Mutant:
 
 
 def mutants() -> Iterator[Mutant]:
-    for path in sorted(KERNELS.glob("*.cuh")):
+    for path in sorted(set(KERNELS.glob("*.cuh")) - {KERNELS / "overlap.cuh"}):  # a GPU's alone
         lines = path.read_text().splitlines()
         seen: Counter[str] = Counter()
         for number, line in enumerate(lines):

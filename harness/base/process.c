@@ -14,11 +14,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static atomic_bool interrupted;
+static _Atomic double interrupted_at;
 
 static void note_interrupt(int signal_number) {
   (void)signal_number;
-  interrupted = true;
+  if (interrupted_at == 0)
+    interrupted_at = nf_now();
 }
 
 void nf_catch_interrupts(void) {
@@ -27,7 +28,9 @@ void nf_catch_interrupts(void) {
   sigaction(SIGTERM, &action, NULL);
 }
 
-bool nf_interrupted(void) { return interrupted; }
+bool nf_interrupted(void) { return interrupted_at > 0; }
+
+bool nf_must_stop(void) { return interrupted_at > 0 && nf_now() > interrupted_at + 0.6; }
 
 // Returns only if the program could not be started.
 static void become(char **argv, pid_t parent, int log, const int *fds, int fd_count) {

@@ -41,5 +41,7 @@ char *nf_find_program(const char *name);
 // After this, SIGINT and SIGTERM only make nf_interrupted() true.
 void nf_catch_interrupts(void);
 bool nf_interrupted(void);
+// A moment later. Until then calls are still made, so that a large failure can be cut down.
+bool nf_must_stop(void);
 
 #endif

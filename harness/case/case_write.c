@@ -3,6 +3,13 @@
 
 #include <inttypes.h>
 
+// The shortest decimal is slow to find, and nobody reads so many.
+static json_t *element_to_json(const nf_input *input, nf_bits x) {
+  const nf_format *f = nf_spec_format(&input->spec);
+  return input->mark_count > 4096 ? json_sprintf("bits:0x%0*" PRIx64, 2 * f->size, x)
+                                  : nf_number_to_json(f, x);
+}
+
 static void put_elements(json_t *object, const nf_input *input) {
   const nf_format *f = nf_spec_format(&input->spec);
   const nf_view *view = &input->spec.view;
@@ -14,7 +21,7 @@ static void put_elements(json_t *object, const nf_input *input) {
     for (int64_t i = 0; i < count; i++) {
       nf_view_coordinates(&whole, i, coordinates);
       nf_bits x = nf_input_at(input, nf_view_position(view, coordinates));
-      json_array_append_new(values, nf_number_to_json(f, x));
+      json_array_append_new(values, element_to_json(input, x));
     }
     json_object_set_new(object, "values", values);
     return;
@@ -27,7 +34,7 @@ static void put_elements(json_t *object, const nf_input *input) {
     char key[32];
     nf_view_coordinates(view, input->marks[i].position, coordinates);
     snprintf(key, sizeof key, "%" PRId64, nf_view_position(&whole, coordinates));
-    json_object_set_new(set, key, nf_number_to_json(f, input->marks[i].bits));
+    json_object_set_new(set, key, element_to_json(input, input->marks[i].bits));
   }
   json_object_set_new(object, "set", set);
 }

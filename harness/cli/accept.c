@@ -85,7 +85,10 @@ static bool add_finding(books *b, const json_t *finding, nf_error *error) {
   for (size_t i = 0; ok && i < json_array_size(folders); i++) {
     nf_known forms = {0};
     char *path = nf_sprintf("%s/known.json", json_string_value(json_array_get(folders, i)));
-    ok = nf_known_load(&forms, path, error);
+    ok = nf_known_load(&forms, path, error) &&
+         (forms.count ||
+          nf_bad_input(error, "%s is too large to accept; `nanfuzz minimize` shrinks it",
+                       nf_text_at(finding, "case")));
     for (int k = 0; ok && k < forms.count; k++)
       ok = add_entry(b, &forms.entries[k], finding, error);
     nf_known_free(&forms);

@@ -73,7 +73,7 @@ void nf_known_cover(nf_known *known, const nf_testee *target, nf_kind kind, cons
       return;
     }
   }
-  if (known->count >= 32 || (known->count && nf_case_input(c)->mark_count > 1 << 16))
+  if (known->count >= 32 || nf_case_input(c)->mark_count > 1 << 16)
     return;
   known->entries = nf_realloc(known->entries, (size_t)(known->count + 1) * sizeof *known->entries);
   nf_known_entry *e = &known->entries[known->count++];

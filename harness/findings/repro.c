@@ -4,6 +4,8 @@
 #include "harness/base/files.h"
 #include "harness/findings/report.h"
 
+enum { MOST_LINES = 1 << 14 }; // of input
+
 typedef struct {
   const nf_source *source;
   const char *folder; // the finding's
@@ -172,9 +174,12 @@ static bool write_replay_script(nf_finding *f, const nf_choices *choices, nf_err
   char *here = nf_absolute("."), *replay = nf_replay_command(f, choices);
   nf_text text;
   FILE *out = nf_text_open(&text);
-  fputs("# sh repro.sh\n# The target has no source to build a repro from, so this needs "
-        "nanfuzz.\ncd ",
-        out);
+  fputs(
+      f->target->source.call
+          ? "# sh repro.sh\n# The case is too large for a source file, so this needs nanfuzz.\ncd "
+          : "# sh repro.sh\n# The target has no source to build a repro from, so this needs "
+            "nanfuzz.\ncd ",
+      out);
   nf_put_shell_word(out, here);
   fprintf(out, " && exec %s\n", replay);
   char *script = nf_text_close(&text);
@@ -214,7 +219,7 @@ bool nf_repro_write(nf_finding *f, const nf_choices *choices, nf_error *error) {
   const nf_source *source = &f->target->source;
   if (f->witness.failure.verdict.kind == NF_DIFFERS && write_for_a_side(f, choices, error))
     return true;
-  if (!source->call)
+  if (!source->call || nf_case_input(&f->witness.c)->mark_count > MOST_LINES)
     return write_replay_script(f, choices, error);
   if (source->language == NF_PYTHON)
     return nf_repro_write_python(f, error);

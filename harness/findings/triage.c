@@ -112,6 +112,30 @@ static bool try_attempt(const nf_triage *t, nf_witness *w, attempt how, double s
                          error);
 }
 
+// Millions of distinct values would take minutes and gigabytes to write. Those that are kept lie
+// about the element that should have won.
+static void abridge(nf_witness *w) {
+  enum { MOST_MARKS = 1 << 16 };
+  nf_input *input = &w->c.calls[w->c.before];
+  while (w->c.before && w->c.calls[0].mark_count > MOST_MARKS) {
+    nf_case_drop_before(&w->c, 0);
+    input--;
+  }
+  if (input->mark_count <= MOST_MARKS)
+    return;
+  const nf_expected *e = &w->failure.expected;
+  const int64_t at = nf_max(w->failure.slice, 0) * nf_view_length(&input->spec.view) +
+                     nf_max(e->by == NF_BY_EXTREME ? e->first : e->first_nan, 0);
+  nf_input part = {input->spec, input->fill};
+  for (int64_t i = 0; i < input->mark_count; i++)
+    if (llabs(input->marks[i].position - at) < MOST_MARKS / 2)
+      nf_input_add(&part, input->marks[i].position, input->marks[i].bits);
+  nf_input_free(input);
+  *input = part;
+  nf_copy_text(w->boundary, sizeof w->boundary,
+               "the input was too large to keep whole; what is left of it has not been run");
+}
+
 // As it was seen, or as far as it got: a failure is never dropped.
 static bool keep(const nf_triage *t, nf_witness *w, nf_rate rate, double seconds, nf_error *error) {
   for (int i = 0; nf_interrupted() && i < t->findings->count; i++) {
@@ -119,6 +143,7 @@ static bool keep(const nf_triage *t, nf_witness *w, nf_rate rate, double seconds
     if (f->target == t->target && nf_same_verdict(f->witness.failure.verdict, w->failure.verdict))
       return true; // one more of a kind that is reported, cut short by the user
   }
+  abridge(w);
   return has_elusive_twin(t, w) ||
          nf_findings_add(t->findings, t->target, w, rate, seconds, NULL, error) != NULL;
 }

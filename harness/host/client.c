@@ -70,7 +70,7 @@ static bool is_usable(nf_lane *lane, nf_error *error) {
     *error = lane->memory->error;
     return false;
   }
-  return nf_interrupted() ? nf_cannot_test(error, "interrupted") : nf_host_tend(&lane->host, error);
+  return nf_must_stop() ? nf_cannot_test(error, "interrupted") : nf_host_tend(&lane->host, error);
 }
 
 bool nf_lane_open(nf_lane *lane, nf_host host, int which, nf_error *error) {
@@ -102,7 +102,7 @@ void nf_lane_close(nf_lane *lane) {
 const nf_reply *nf_lane_call(nf_lane *lane, const nf_request *request, nf_error *error) {
   nf_mailbox *mailbox = lane->mailbox;
   uint32_t last = mailbox->asked.count;
-  if (last != mailbox->answered.count || nf_interrupted()) {
+  if (last != mailbox->answered.count || nf_must_stop()) {
     if (is_usable(lane, error))
       nf_error_set(error, NF_EXIT_CANNOT_TEST, "the host has not answered the last call");
     return NULL;

@@ -3,6 +3,7 @@
 
 #include "axes.cuh"
 #include "combine.cuh"
+#include "overlap.cuh"
 
 #include <algorithm>
 #include <cstring>
@@ -17,16 +18,22 @@ constexpr int least_blocks = 4; // on a multiprocessor, which leaves registers f
 constexpr int least_team = 8;   // threads that read side by side: one cache line
 constexpr int waves = 1;        // of blocks, at most, for what fits on the GPU at once
 
-// Elements that are loaded with one instruction.
+template <int Bytes>
+struct Word {
+  using Small =
+      std::conditional_t<Bytes == 1, uint8_t, std::conditional_t<Bytes == 2, uint16_t, uint32_t>>;
+  using Type = std::conditional_t<Bytes == 16, uint4, std::conditional_t<Bytes == 8, uint2, Small>>;
+};
+
+// Elements that are loaded with one instruction, past the cache: each is read only once.
 template <typename T, int Width>
 struct Pack {
   T elements[Width];
 
   static __device__ Pack load(const T *from) {
-    using Bits = std::conditional_t<sizeof(Pack) == 16, uint4,
-                                    std::conditional_t<sizeof(Pack) == 8, uint2, T>>;
+    using Bits = typename Word<sizeof(Pack)>::Type;
     Pack pack;
-    const Bits bits = *reinterpret_cast<const Bits *>(from);
+    const Bits bits = __ldcs(reinterpret_cast<const Bits *>(from));
     memcpy(static_cast<void *>(&pack), &bits, sizeof pack);
     return pack;
   }

@@ -15,8 +15,8 @@ cudaError_t in_parts(P p, int64_t blocks, int64_t parts, cudaStream_t stream, La
   launch(p, dim3(unsigned(blocks), unsigned(parts)));
   if (parts > 1) {
     const int log = team_log(parts);
-    along_rows<<<unsigned(divide_up(p.rows, block_size >> log)), block_size, 0, stream>>>(
-        p, Parts{parts}, log);
+    launch_early(along_rows<P, Parts>, unsigned(divide_up(p.rows, block_size >> log)), block_size,
+                 stream, p, Parts{parts}, log);
     cudaFreeAsync(p.parts, stream);
   }
   return cudaGetLastError();

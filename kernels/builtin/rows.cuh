@@ -48,8 +48,9 @@ struct Parts {
 
   template <typename P>
   __device__ typename P::Best scan(const P &p, int64_t row, int64_t thread, int64_t threads) const {
+    await_earlier_kernel();
     auto best = P::none();
-#pragma unroll 8
+#pragma unroll 4
     for (int64_t i = thread; i < count; i += threads)
       best = P::better(best, p.parts[row * count + i]);
     return best;
@@ -84,6 +85,8 @@ __global__ void __launch_bounds__(block_size, least_blocks)
     const int64_t row = first + (threadIdx.x >> log);
     auto best = row < p.rows ? source.scan(p, row, blockIdx.y * team + member, gridDim.y * team)
                              : P::none();
+    if (gridDim.y > 1)
+      allow_next_kernel();
     best = across_team<P>(best, team);
     if (member == 0 && row < p.rows)
       p.deliver(row, best);

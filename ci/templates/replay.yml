@@ -1,0 +1,34 @@
+# Copy to .github/workflows/. On each pull request, replays your corpus and runs the quick suite.
+# It needs no GPU: CUDA source runs on the CPU runner.
+name: nanfuzz replay
+on: pull_request
+permissions:
+  contents: read
+
+env:
+  NANFUZZ_REPOSITORY: ${{ vars.NANFUZZ_REPOSITORY }} # OWNER/NAME of nanfuzz, or of your copy
+  TARGET: src/reduce.cu:row_max
+  OP: maxloc
+
+jobs:
+  replay:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v4
+      - name: Build nanfuzz
+        working-directory: ${{ runner.temp }}
+        run: |
+          git clone --depth 1 "https://github.com/$NANFUZZ_REPOSITORY" nanfuzz
+          nanfuzz/fuzz/run --help
+          echo "$PWD/nanfuzz/build/bin" >> "$GITHUB_PATH"
+      - name: Replay the corpus
+        run: nanfuzz replay "$TARGET" corpus --op "$OP" --known corpus/known.json --junit nanfuzz-out/replay.xml
+      - name: Run the suite
+        if: ${{ !cancelled() }}
+        run: nanfuzz conform "$TARGET" --op "$OP" --level quick --known corpus/known.json --junit nanfuzz-out/conform.xml
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: nanfuzz
+          path: nanfuzz-out

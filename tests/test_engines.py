@@ -1,0 +1,64 @@
+"""AFL++, the shared queue, feedback, and the in-process library."""
+
+import subprocess
+
+from conftest import DATA, ROOT, kinds
+
+TAIL = (f"{DATA}/tail.cu:row_max@cpu", "--op", "maxloc")
+
+
+def test_afl_finds_and_minimizes(nanfuzz):
+    result = nanfuzz.fuzz(*TAIL, "--engine=afl", "--stop-on-first", status=1, cases=20000)
+    assert result["findings"][0]["shape"] == [1, 513]
+
+
+def test_each_engine_takes_up_what_the_other_found(nanfuzz):
+    run = ("fuzz", "builtin/skip@cpu", "--cases=300", "--max-bytes=16K")
+    for first, second in (("afl", "libfuzzer"), ("libfuzzer", "afl")):
+        imported = [
+            nanfuzz(*run, "--engine", engine, "--out", first, status=0)["targets"][0]["imported"]
+            for engine in (first, second)
+        ]
+        assert imported[0] == 0 and imported[1] > 10
+    assert nanfuzz(*run, "--engine=libfuzzer,afl", status=0)["targets"][0]["imported"] > 10
+
+
+def test_a_threshold_between_launch_shapes_is_found_exactly(nanfuzz):
+    run = (
+        f"{ROOT}/ci/bench/deep.cu:at_a_threshold@cpu",
+        "--op=maxloc",
+        "--rows=1",
+        "--length=1:60000",
+    )
+    finding = nanfuzz.fuzz(*run, "--stop-on-first", status=1, cases=3000)["findings"][0]
+    assert finding["shape"] == [1, 23417]
+    assert not kinds(nanfuzz.fuzz(*run, "--feedback=none", status=0, cases=3000))
+
+
+def test_the_inprocess_library_makes_a_plain_libfuzzer_target(nanfuzz):
+    def run(name):
+        source = (DATA / "hostile.c").read_text().split("static const nf_target targets")[0]
+        nanfuzz.write(
+            "one.c",
+            f"{source}static const nf_target targets[] = {{TARGET({name})}};\nNF_PLUGIN(targets)",
+        )
+        libraries = (
+            f"{nanfuzz.prefix}/lib/libnanfuzz_inprocess.a -ljansson -lxxhash -lboost_context -lm"
+        )
+        flags = f"-O1 -fsanitize=fuzzer,address,undefined -I{nanfuzz.prefix}/lib/nanfuzz/include"
+        build = f"clang {flags} one.c {libraries} -o fuzzer"
+        subprocess.run(build.split(), cwd=nanfuzz.folder, check=True)
+        return subprocess.run(
+            ["./fuzzer", "-runs=3000", "-seed=1"],
+            cwd=nanfuzz.folder,
+            capture_output=True,
+            text=True,
+        )
+
+    assert run("right").returncode == 0
+    done = run("overruns")
+    assert done.returncode != 0 and "violation write-outside" in done.stderr
+    case = done.stderr.split("`nanfuzz minimize`:\n")[1].split("\n}\n")[0] + "}"
+    assert nanfuzz("minimize", "one.c", nanfuzz.write("case.json", case), status=1)["findings"][0][
+        "shape"
+    ] == [1, 7]
