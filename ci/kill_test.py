@@ -61,7 +61,13 @@ def main() -> None:
         out, env = Path(work, "out"), {**os.environ, "TMPDIR": work}
         options = ["--device=cpu", "--jobs=2", "--max-bytes=1M", "--out", str(out)]
         while kills.total() < args.kills:
-            command = [args.nanfuzz, "fuzz", *rng.sample(TARGETS, 4), *options, "--time=4s"]
+            command = [
+                args.nanfuzz,
+                "fuzz",
+                *rng.sample(TARGETS, len(TARGETS)),
+                *options,
+                "--time=4s",
+            ]
             with subprocess.Popen(command, stdout=log, stderr=log, env=env) as run:
                 while run.poll() is None and kills.total() < args.kills:
                     time.sleep(rng.uniform(0.02, 0.8))

@@ -7,6 +7,22 @@ from conftest import DATA, ROOT
 
 KNOWN = ROOT / "corpus" / "known.json"
 RIGHT = (f"{DATA}/rows.c:right", "--op", "maxloc")
+GOLDEN = {
+    "specials": 271452,
+    "pairs": 676,
+    "winner": 606110,
+    "nan": 606110,
+    "tie": 606110,
+    "nans": 3974,
+    "nan-bits": 3974,
+    "zeros": 3974,
+    "extremes": 3974,
+    "subnormals": 3974,
+    "long": 9,
+    "rows": 1117115,
+    "axes": 5,
+    "empty": 6,
+}
 QUICK = ("--level", "quick")
 
 
@@ -29,9 +45,6 @@ def test_the_suite_is_fixed(nanfuzz):
     result = nanfuzz("conform", *RIGHT, status=0)
     assert result["suite"] == {"version": 1, "level": "full"}
     assert {t["name"].removesuffix("/maxloc/f32"): t["judged"] for t in result["tests"]} == GOLDEN
-
-
-GOLDEN = {}
 
 
 def test_two_runs_give_the_same_results(nanfuzz):

@@ -37,7 +37,7 @@ def test_a_second_fault_of_the_same_kind_at_long_lengths_is_new(nanfuzz):
 
 def test_what_was_accepted_passes_and_the_users_entries_stay(nanfuzz):
     known = nanfuzz.write("ci/my known.json", {"note": "ours", "findings": [ENTRY]})
-    run = ("conform", "faults/arrayfire-index@cpu", "faults/whole-tiles@cpu", "--filter=[sw]*")
+    run = ("conform", "faults/arrayfire-index@cpu", "faults/nan-in-tail@cpu", "--level=quick")
     nanfuzz(*run, status=1)
     accept = ("accept", "nanfuzz-out", "--known", known, "--corpus", "tests/cases")
     added = nanfuzz(*accept, status=0)["added"]
@@ -46,7 +46,7 @@ def test_what_was_accepted_passes_and_the_users_entries_stay(nanfuzz):
     written = json.loads((nanfuzz.folder / known).read_text())
     assert (written["note"], written["findings"][0]) == ("ours", ENTRY)
     assert "known" in {t["status"] for t in nanfuzz(*run, "--known", known, status=0)["tests"]}
-    nanfuzz("replay", "faults/whole-tiles@cpu", "tests/cases/faults/whole-tiles", status=1)
+    nanfuzz("replay", "faults/nan-in-tail@cpu", "tests/cases/faults/nan-in-tail", status=1)
 
 
 def test_accept_leaves_a_broken_file_alone(nanfuzz):

@@ -19,7 +19,8 @@ def test_each_misbehaviour_is_reported_under_its_own_kind(nanfuzz):
         )
 
     # Each failure of the first lot costs a process; the second lot needs many calls.
-    dear = run("segfaults aborts exits overruns spins", "--length=7:107:20", cases=40)
+    dear = run("aborts exits overruns spins", "--length=7:107:20", cases=40)
+    dear["findings"] += run("segfaults", "--length=7:107:100", cases=400)["findings"]
     cheap = run("leaks wavers peeks right", "--length=1:8", cases=20000)
     found = {
         (f["target"].rsplit("/", 1)[1], f["kind"]) for f in dear["findings"] + cheap["findings"]

@@ -95,7 +95,7 @@ def test_a_repro_is_a_plain_script_that_follows_the_file(nanfuzz, mine, name, ki
 
 def test_one_that_raises_segfaults_and_prints_breaks_nothing(nanfuzz, mine):
     result = nanfuzz.fuzz(
-        f"{mine}:unruly", "--op=max", "--length=5:75:35", "--rows=1", status=1, cases=15
+        f"{mine}:unruly", "--op=max", "--length=5:110:35", "--rows=1", status=1, cases=15
     )
     got = {f["kind"]: f["got"] for f in result["findings"]}
     assert got.keys() == {"error", "crash"} and result["cases"] == 15 and result["slices"] > 0

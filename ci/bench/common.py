@@ -16,10 +16,10 @@ ONE_CORE = ["taskset", "-c", "0"]
 Result = dict[str, Any]
 
 
-def fuzz(nanfuzz: Path, *args: object) -> Result:
+def fuzz(nanfuzz: Path, *args: object, keep: Path | None = None) -> Result:
     """One run with an empty queue, and the JSON that it prints, with its exit status."""
     with tempfile.TemporaryDirectory() as out:
-        command = [str(nanfuzz), "fuzz", *map(str, args), "--out", out, "--json"]
+        command = [str(nanfuzz), "fuzz", *map(str, args), "--out", str(keep or out), "--json"]
         done = subprocess.run(command, capture_output=True, check=False)
     result: Result = json.loads(done.stdout)
     result["status"] = done.returncode

@@ -41,7 +41,9 @@ def options(args: argparse.Namespace, seed: int) -> list[object]:
 
 
 def count_findings(args: argparse.Namespace, name: str) -> bool:
-    findings = fuzz(args.nanfuzz, name, *options(args, 1))["findings"]
+    findings = fuzz(args.nanfuzz, name, *options(args, 1), keep=args.keep and args.keep / name)[
+        "findings"
+    ]
     print_row([name, len(findings), "; ".join(f"{f['kind']} {f['shape']}" for f in findings)])
     return 1 <= len(findings) <= MOST_FINDINGS
 
@@ -67,6 +69,7 @@ def main() -> int:
     parser.add_argument("--parallel", type=int, default=2, help="runs at once")
     parser.add_argument("--filter", default="", help="a regular expression")
     parser.add_argument("--findings", action="store_true")
+    parser.add_argument("--keep", type=Path, help="a new folder, for those findings")
     parser.add_argument(
         "variants",
         nargs="*",

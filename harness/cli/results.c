@@ -7,11 +7,12 @@
 #include <inttypes.h>
 #include <math.h>
 
+// A search whose every call ends in a known crash has tested nothing; a replay of that crash has.
 bool nf_was_tested(const nf_invocation *run, int i) {
   bool failed = false;
   for (int k = 0; k < run->findings.count; k++)
-    failed |=
-        run->findings.items[k]->target == &run->catalog.items[i] && !run->findings.items[k]->known;
+    failed |= run->findings.items[k]->target == &run->catalog.items[i] &&
+              (!run->findings.items[k]->known || run->findings.items[k]->inputs.count);
   return failed || run->results[i].tally.judged > 0;
 }
 

@@ -16,6 +16,13 @@ static nf_bits special(const nf_canvas *c, uint64_t which) {
   return nf_special(c->format, c->is_max, (int)(which % NF_SPECIAL_COUNT));
 }
 
+// Half are the few that any kernel has a rule for, so that they often meet in one slice.
+static nf_bits some_special(const nf_canvas *c, uint8_t choice) {
+  static const uint8_t common[] = {NF_QUIET_NAN, NF_LOSING_INF, NF_WINNING_INF,  NF_NEGATIVE_ZERO,
+                                   NF_QUIET_NAN, NF_LOSING_INF, NF_LOSING_FINITE};
+  return special(c, choice & 1 ? common[choice / 2 % NF_COUNT(common)] : choice / 2);
+}
+
 static int64_t level_key(const nf_canvas *c, uint8_t level, nf_rng *rng) {
   int64_t largest = (int64_t)nf_largest(c->format), binade = (int64_t)nf_least_normal(c->format);
   int64_t one = to_key(c, special(c, NF_WINNING_ONE)), sign = level & 1 ? -1 : 1;
@@ -69,7 +76,7 @@ NF_VECTORIZED static void paint_pattern(const nf_scene *scene, const nf_canvas *
   if (kind == NF_NOISE || kind == NF_MIXED || kind == NF_ZEROS) {
     nf_bits few[4] = {0, f->sign, 0, f->sign};
     for (int i = 0; kind == NF_MIXED && i < NF_COUNT(few); i++)
-      few[i] = i < 2 || scene->spread & 1 ? special(c, nf_random(rng)) : few[i - 2];
+      few[i] = i < 2 || scene->spread & 1 ? some_special(c, (uint8_t)nf_random(rng)) : few[i - 2];
     const int size = f->size;
     for (uint64_t i = 0, r = 0; i < (uint64_t)count; i++, r >>= 2) {
       r = kind == NF_NOISE || i % 32 == 0 ? nf_random(rng) : r;
@@ -98,7 +105,7 @@ static nf_bits paint_background(const nf_scene *scene, const nf_canvas *c, nf_rn
   const int size = c->format->size;
   nf_background kind = (nf_background)(scene->background % NF_BACKGROUND_COUNT);
   int64_t top = kind == NF_ZEROS ? 0 : level_key(c, scene->level, rng);
-  nf_bits best = kind == NF_SPECIAL ? special(c, scene->level) : from_key(c, top);
+  nf_bits best = kind == NF_SPECIAL ? some_special(c, scene->level) : from_key(c, top);
   if (kind == NF_FLAT || kind == NF_SPECIAL) {
     nf_fill(size, slice, c->length, best);
     return best;
@@ -146,7 +153,7 @@ static nf_bits plant_value(const nf_plant *plant, const nf_canvas *c, int64_t be
   case NF_A_NAN:
     return some_nan(f, plant->detail, rng);
   case NF_A_SPECIAL:
-    return special(c, plant->detail);
+    return some_special(c, plant->detail);
   default:
     return previous ^ f->sign;
   }

@@ -51,10 +51,13 @@ void nf_pace_charge(nf_pace *pace, const nf_spec *spec, double seconds) {
 
 bool nf_pace_affords(const nf_pace *pace, const nf_spec *spec) {
   const int k = nf_size_class(pace, spec);
-  double total = 0;
-  for (int i = 0; i < NF_SIZE_CLASSES; i++)
+  double total = 0, shares = classes[k].share;
+  for (int i = 0; i < NF_SIZE_CLASSES; i++) {
     total += pace->spent[i];
-  return k < FIRST_OF_LARGEST && pace->spent[k] <= total * classes[k].share;
+    shares += i != k && pace->cases[i] ? classes[i].share : 0;
+  }
+  // A little over its share, since the mutator keeps every class at just that.
+  return k < FIRST_OF_LARGEST && pace->spent[k] <= 1.2 * total * classes[k].share / shares;
 }
 
 // Whether the limits allow a shape of this class, for a class above that of the smallest shape.
