@@ -1,7 +1,7 @@
 """The bundled libraries that run without a GPU, for real."""
 
 import pytest
-from conftest import kinds
+from conftest import kinds, of_kind
 
 SMALL = ("--device", "cpu", "--max-bytes", "256K")
 
@@ -82,16 +82,11 @@ def test_a_missing_library_is_listed_with_the_way_to_get_it(nanfuzz):
 
 @pytest.mark.gpu
 @pytest.mark.parametrize(
-    ("target", "options", "kind"),
-    [
-        ("cub/reduce/max", (), "wrong-value"),
-        ("cupy/max", ("--filter=subnormals/*/f32",), "wrong-value"),
-        ("cupy/argmax", ("--filter=nans/*/f32",), "wrong-tie"),
-    ],
+    ("target", "kind"),
+    [("cub/reduce/max", "wrong-value"), ("cupy/max", "wrong-value"), ("cupy/argmax", "wrong-tie")],
 )
-def test_gpu_libraries_differ_from_numpy(nanfuzz, target, options, kind):
-    result = nanfuzz(
-        "conform", target, "--contract=numpy", "--level=quick", "--dtype=f32", *options, status=1
+def test_gpu_libraries_differ_from_numpy(nanfuzz, target, kind):
+    result = nanfuzz.fuzz(
+        target, "--contract=numpy", "--dtype=f32", "--max-bytes=1K", status=1, cases=300
     )
-    finding = next(f for f in result["findings"] if kind in f["kinds"])
-    assert "FAIL" in nanfuzz.repro(finding).stdout
+    assert "FAIL" in nanfuzz.repro(of_kind(result, kind)).stdout

@@ -36,7 +36,7 @@ def test_each_misbehaviour_is_reported_under_its_own_kind(nanfuzz):
     }
     rate = next(f["rate"] for f in cheap["findings"] if f["target"].endswith("wavers"))
     assert rate["runs"] == 1000 * rate["failures"] and (dear["cases"], cheap["cases"]) == (
-        200,
+        160,
         80000,
     )
 

@@ -68,7 +68,7 @@ static bool mark(marker *m, const nf_paper *paper, nf_error *error) {
   for (int i = 0; i < paper->slip_count; i++) {
     if (!follow(m, &paper->test, &paper->slips[i], &finding, error))
       return false;
-    worst = nf_worse_finding(&run->findings, worst, finding);
+    worst = nf_worse_finding(worst, finding);
   }
   nf_invocation_test(run, &run->catalog.items[m->which], paper->test.name, paper->tally.judged,
                      paper->tally.skips[0].slices ? paper->tally.skips[0].reason : NULL, worst);

@@ -89,7 +89,7 @@ static bool run_case(bench *b, const nf_case *original, const char *path, nf_tal
     const nf_triage triage = {&b->run->findings, b->target, &b->trial, o->time > 0 ? o->time : 300};
     ok = o->command == NF_MINIMIZE ? nf_triage_run(&triage, &w, false, nf_now() - b->start, error)
                                    : report_as_it_is(b, &w, path, error);
-    worst = nf_worse_finding(&b->run->findings, worst, b->run->findings.last);
+    worst = nf_worse_finding(worst, b->run->findings.last);
   }
   if (ok && o->junit)
     nf_invocation_test(b->run, b->target, path, b->outcome.judged, b->outcome.skip_reason, worst);

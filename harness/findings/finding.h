@@ -61,10 +61,13 @@ bool nf_findings_rewrite(const nf_findings *findings, nf_error *error);
 static inline bool nf_finding_fails(const nf_findings *findings, const nf_finding *f) {
   return !f->known && !(findings->lets_hazards_pass && f->witness.failure.verdict.hazard);
 }
-// Either may be NULL.
-static inline const nf_finding *nf_worse_finding(const nf_findings *findings, const nf_finding *a,
-                                                 const nf_finding *b) {
-  return !a || (b && !nf_finding_fails(findings, a) && !b->known) ? b : a;
+// New before known, then a violation before a hazard. Either may be NULL.
+static inline const nf_finding *nf_worse_finding(const nf_finding *a, const nf_finding *b) {
+  if (!a || !b)
+    return a ? a : b;
+  if (!a->known != !b->known)
+    return a->known ? b : a;
+  return a->witness.failure.verdict.hazard > b->witness.failure.verdict.hazard ? b : a;
 }
 // How many fail the run; of every target, for NULL.
 int nf_findings_new(const nf_findings *findings, const nf_testee *target);

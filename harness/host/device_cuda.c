@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { STUB_LIBRARY = 34, NO_DEVICE = 100, NON_BLOCKING = 1, MAJOR = 75, MINOR = 76 };
+enum { STUB_LIBRARY = 34, NO_DEVICE = 100, NON_BLOCKING = 1, YIELD = 2, MAJOR = 75, MINOR = 76 };
 
 static struct {
   int (*init)(unsigned flags);
@@ -18,6 +18,7 @@ static struct {
   int (*get)(int *device, int ordinal);
   int (*name)(char *name, int size, int device);
   int (*attribute)(int *value, int attribute, int device);
+  int (*set_flags)(int device, unsigned flags);
   int (*retain)(void **context, int device);
   int (*set_current)(void *context);
   int (*synchronize)(void);
@@ -50,6 +51,7 @@ static const char *load_driver(void) {
       {&cu.get, "cuDeviceGet"},
       {&cu.name, "cuDeviceGetName"},
       {&cu.attribute, "cuDeviceGetAttribute"},
+      {&cu.set_flags, "cuDevicePrimaryCtxSetFlags_v2"},
       {&cu.retain, "cuDevicePrimaryCtxRetain"},
       {&cu.set_current, "cuCtxSetCurrent"},
       {&cu.synchronize, "cuCtxSynchronize"},
@@ -123,7 +125,10 @@ static bool open_cuda(int ordinal, nf_error *error) {
   const char *problem = load_driver();
   int device = 0, result = 0;
   if (!problem && ((result = cu.init(0)) || (result = cu.get(&device, ordinal)) ||
-                   (result = cu.retain(&context, device)) || (result = cu.set_current(context))))
+                   (result = cu.set_flags(
+                        device, YIELD)) || // a lane that waits must not keep an engine off its core
+                   (result = cu.retain(&context, device)) ||
+                   (result = cu.set_current(context))))
     problem = describe(result);
   // Small allocations share a block, which the driver wipes once all of them are freed. Holding
   // one lets a target find its scratch memory as it left it, as it would in a real program.

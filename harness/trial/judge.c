@@ -129,8 +129,13 @@ void nf_judge_growth(nf_growth *growth, const int64_t memory[NF_MEMORY_KINDS], b
   for (int k = 0; k < NF_MEMORY_KINDS; k++) {
     const int64_t each = (memory[k] - growth->last[k]) / growth->span;
     growth->least[k] = growth->count <= 2 ? each : nf_min(growth->least[k], each);
+    growth->most[k] = growth->count <= 2 ? each : nf_max(growth->most[k], each);
     growth->last[k] = memory[k];
-    if (growth->count == NF_LEAK_SPANS && growth->least[k] >= bookkeeping[k] &&
+    // A GPU's figure includes other programs. They allocate in bursts, and a leak is even, to
+    // within a block.
+    const bool is_even =
+        k != NF_ON_DEVICE || growth->most[k] <= growth->least[k] + (2 << 20) / growth->span + 1;
+    if (is_even && growth->count == NF_LEAK_SPANS && growth->least[k] >= bookkeeping[k] &&
         !outcome->failure_count) {
       snprintf(outcome->message, sizeof outcome->message, "%s grows by %lld bytes a call", names[k],
                (long long)growth->least[k]);

@@ -18,7 +18,7 @@ nf_result nf_result_at(const char *frame, const nf_frame *at, int size, int64_t 
 // A host's memory, as it is measured after each span of calls.
 typedef struct {
   int span, count;
-  int64_t last[NF_MEMORY_KINDS], least[NF_MEMORY_KINDS]; // the least growth in a span
+  int64_t last[NF_MEMORY_KINDS], least[NF_MEMORY_KINDS], most[NF_MEMORY_KINDS]; // growth in a span
 } nf_growth;
 
 // It is a leak if one kind of memory grows in every span but the first, by more than bookkeeping

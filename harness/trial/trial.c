@@ -159,8 +159,8 @@ bool nf_trial_run(nf_trial *trial, const nf_spec *spec, int calls, nf_outcome *o
       earlier =
           memcpy(nf_buffer_reserve(&trial->earlier, (int64_t)output_bytes), frame, output_bytes);
     request.fresh = trial->fresh;
-    request.check_input =
-        trial->calls++ % 16 == 0 || !trial->spot_checks || subject->setup.device == NF_CPU;
+    request.check_input = !trial->times_copy && (trial->calls++ % 16 == 0 || !trial->spot_checks ||
+                                                 subject->setup.device == NF_CPU);
     request.measures_memory = growth.span && outcome->calls % growth.span == 0;
     trial->fresh = false;
     if (!call_sides(trial, &request, outcome, error))

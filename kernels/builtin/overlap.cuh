@@ -13,12 +13,6 @@ inline __device__ void await_earlier_kernel() {
 #endif
 }
 
-inline __device__ void allow_next_kernel() {
-#if __CUDA_ARCH__ >= 900 && !defined(__NANFUZZ_RUNNER__)
-  cudaTriggerProgrammaticLaunchCompletion();
-#endif
-}
-
 template <typename... Arguments>
 void launch_early(void (*kernel)(Arguments...), unsigned blocks, unsigned threads,
                   cudaStream_t stream, Arguments... arguments) {

@@ -16,7 +16,6 @@ constexpr int warp_size = 32, block_size = 256;
 constexpr int unroll = 4;       // loads that a thread has in flight
 constexpr int least_blocks = 4; // on a multiprocessor, which leaves registers for those loads
 constexpr int least_team = 8;   // threads that read side by side: one cache line
-constexpr int waves = 1;        // of blocks, at most, for what fits on the GPU at once
 
 template <int Bytes>
 struct Word {

@@ -26,21 +26,25 @@ cudaError_t in_parts(P p, int64_t blocks, int64_t parts, cudaStream_t stream, La
 // gets less than one round of loads.
 template <typename P>
 cudaError_t launch_rows(const P &p, cudaStream_t stream) {
-  static const int64_t most_blocks = waves * resident_blocks(along_rows<P, Elements>);
+  static const int64_t most_blocks = resident_blocks(along_rows<P, Elements>);
   const int64_t useful = divide_up(p.n * int64_t(sizeof *p.x), 16 * unroll);
   const int64_t threads =
       std::min(useful, std::max<int64_t>(most_blocks * block_size / p.rows, least_team));
   const int log = team_log(threads);
-  return in_parts(p, std::min(divide_up(p.rows, block_size >> log), 4 * most_blocks),
-                  std::max<int64_t>(threads / block_size, 1), stream, [&](const P &q, dim3 grid) {
-                    along_rows<<<grid, block_size, 0, stream>>>(q, Elements{}, log);
+  const int64_t line = 128,
+                share =
+                    divide_up(divide_up(p.n, std::max<int64_t>(threads / block_size, 1)), line) *
+                    line;
+  return in_parts(p, std::min(divide_up(p.rows, block_size >> log), most_blocks * 16),
+                  p.n ? divide_up(p.n, share) : 1, stream, [&](const P &q, dim3 grid) {
+                    along_rows<<<grid, block_size, 0, stream>>>(q, Elements{share}, log);
                   });
 }
 
 // A block is at least a cache line broad, if there are that many packs.
 template <int Width, typename P>
 cudaError_t launch_columns(const P &p, cudaStream_t stream) {
-  static const int64_t most_blocks = waves * resident_blocks(down_columns<P, Width>);
+  static const int64_t most_blocks = resident_blocks(down_columns<P, Width>);
   const int64_t packs = p.rows / Width;
   const int64_t threads = std::min(p.n / (4 * unroll), most_blocks * block_size / packs);
   const int log = team_log(std::min(threads, block_size / std::min<int64_t>(packs, least_team)));

@@ -5,23 +5,27 @@
 
 namespace builtin {
 
-// A source gives the best of the part of a slice that falls to one of `threads` threads.
+// A source gives the best of the elements that fall to one of the `threads` of a team.
 struct Elements {
+  int64_t share; // of a slice, for each blockIdx.y
+
   template <typename P>
-  __device__ typename P::Best scan(const P &p, int64_t row, int64_t thread, int64_t threads) const {
+  __device__ typename P::Best scan(const P &p, int64_t row, int thread, int threads) const {
     using T = typename P::Element;
     constexpr int width = 16 / sizeof(T);
     const T *slice = p.x + p.kept.offset(row);
+    const int64_t begin = blockIdx.y * share, end = min(begin + share, p.n);
     auto best = P::none();
-    if (p.reduced.rank != 1 || p.reduced.strides[0] != 1 || p.n < width) {
-      for (int64_t i = thread; i < p.n; i += threads)
+    if (p.reduced.rank != 1 || p.reduced.strides[0] != 1 || end - begin < width) {
+      for (int64_t i = begin + thread; i < end; i += threads)
         best = P::better(best, {p.read(slice[p.reduced.offset(i)]), i});
       return best;
     }
     // A head up to the first 16-byte boundary, whole packs, and a tail.
-    const int64_t head = (16 - reinterpret_cast<uintptr_t>(slice) % 16) % 16 / sizeof(T);
-    const int64_t tail = p.n - (p.n - head) % width, first = head + thread * width,
-                  stride = threads * width;
+    const int64_t head =
+        begin + (16 - reinterpret_cast<uintptr_t>(slice + begin) % 16) % 16 / sizeof(T);
+    const int64_t tail = end - (end - head) % width, first = head + thread * width;
+    const int stride = threads * width;
     Running<typename P::Order, typename P::Number> running;
     const T *next = slice + first;
     for (int left = steps_in(tail - first, stride), step = 0; left > 0;
@@ -33,10 +37,10 @@ struct Elements {
           running.take(p.read(element), step++);
     }
     if (first < tail)
-      best = {running.value, first + running.step / width * stride + running.step % width};
-    for (int64_t i = thread; i < head; i += threads)
+      best = {running.value, first + int64_t(running.step / width) * stride + running.step % width};
+    for (int64_t i = begin + thread; i < head; i += threads)
       best = P::better(best, {p.read(slice[i]), i});
-    for (int64_t i = tail + thread; i < p.n; i += threads)
+    for (int64_t i = tail + thread; i < end; i += threads)
       best = P::better(best, {p.read(slice[i]), i});
     return best;
   }
@@ -47,7 +51,7 @@ struct Parts {
   int64_t count;
 
   template <typename P>
-  __device__ typename P::Best scan(const P &p, int64_t row, int64_t thread, int64_t threads) const {
+  __device__ typename P::Best scan(const P &p, int64_t row, int thread, int threads) const {
     await_earlier_kernel();
     auto best = P::none();
 #pragma unroll 4
@@ -83,10 +87,8 @@ __global__ void __launch_bounds__(block_size, least_blocks)
   for (int64_t first = int64_t(blockIdx.x) * teams; first < p.rows;
        first += int64_t(gridDim.x) * teams) {
     const int64_t row = first + (threadIdx.x >> log);
-    auto best = row < p.rows ? source.scan(p, row, blockIdx.y * team + member, gridDim.y * team)
-                             : P::none();
-    if (gridDim.y > 1)
-      allow_next_kernel();
+    auto best = row < p.rows ? source.scan(p, row, member, team) : P::none();
+
     best = across_team<P>(best, team);
     if (member == 0 && row < p.rows)
       p.deliver(row, best);
