@@ -1,11 +1,16 @@
 """The examples in the manual work."""
 
 import json
+import os
 import re
 import shlex
+import subprocess
+import sys
 
 import pytest
 from conftest import ROOT
+
+PAGES = ["README.md", *(f"docs/{path.name}" for path in sorted((ROOT / "docs").glob("*.md")))]
 
 
 def blocks(page, language):
@@ -19,13 +24,35 @@ def checkout(nanfuzz):
     return nanfuzz
 
 
-@pytest.mark.parametrize("page", ["docs/targets.md", "docs/cases.md"])
+def run_commands(checkout, page, on_gpu):
+    """A block that starts with a file's name is that file. A comment gives a status other than 0."""
+    for block in blocks(page, "(?:c|cuda|python)"):
+        if named := re.match(r"(?://|#) (\w+\.\w+)\n", block):
+            checkout.write(named[1], block)
+    for line in "".join(blocks(page, "sh")).splitlines():
+        program, *args = shlex.split(line, comments=True)
+        assert program == "nanfuzz"
+        if ("needs a GPU" in line) == on_gpu:
+            bound = ["--cases=300", "--seed=1", "--time=1m"] * (args[0] in ("fuzz", "diff"))
+            checkout(*args, *bound, status=int("exits 1" in line))
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh")])
 def test_commands(checkout, page):
-    commands = [shlex.split(line) for block in blocks(page, "sh") for line in block.splitlines()]
-    assert commands
-    for command in commands:
-        bound = ["--cases", 200, "--seed", 1] if command[1] == "fuzz" else []
-        assert checkout(*command[1:], *bound, status=0)["slices"] > 0
+    run_commands(checkout, page, on_gpu=False)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if "needs a GPU" in str(blocks(page, "sh"))]
+)
+def test_commands_on_a_gpu(checkout, page):
+    run_commands(checkout, page, on_gpu=True)
+
+
+def test_a_first_result_takes_under_ten_lines():
+    sources = blocks("docs/start.md", "(?:c|cuda|python)")
+    assert [len(source.splitlines()) + 1 < 10 for source in sources] == [True] * 3
 
 
 def test_the_finding_in_the_readme(checkout):
@@ -41,7 +68,7 @@ def test_files(nanfuzz):
     contract = nanfuzz.write("contract.json", blocks("docs/contracts.md", "json")[0])
     result = nanfuzz.fuzz("builtin/skip", "--contract", contract, "--stop-on-first", status=1)
     assert result["findings"][0]["contract"] == "ours"
-    known = blocks("docs/results.md", "json")[0]
+    known = blocks("docs/ci.md", "json")[0]
     target = json.loads(known)["findings"][0]["target"]
     result = nanfuzz.fuzz(
         target, "--known", nanfuzz.write("known.json", known), status=0, cases=300
@@ -49,6 +76,15 @@ def test_files(nanfuzz):
     assert result["findings"]
 
 
-def test_the_plugin(nanfuzz):
-    nanfuzz.write("mine.c", blocks("docs/plugins.md", "c")[0])
-    assert nanfuzz.fuzz("mine.c", status=0)["targets"][0]["name"] == "mine.c/max"
+def test_the_pytest_example(nanfuzz):
+    test = nanfuzz.write("test_mine.py", blocks("docs/python.md", "python")[0])
+    env = {**os.environ, "PYTHONPATH": str(nanfuzz.prefix / "lib/nanfuzz/python")}
+    subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", test], cwd=nanfuzz.folder, env=env, check=True
+    )
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links(page):
+    for link in re.findall(r"\]\((?!https?:)([^)#]+)", (ROOT / page).read_text()):
+        assert (ROOT / page).parent.joinpath(link).exists(), link

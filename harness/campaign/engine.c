@@ -124,7 +124,8 @@ static bool reuse_shape(nf_engine *engine, nf_recipe recipe, const nf_spec *spec
   enum { DECLARED_LEAST = 32 };
   const double first = engine->seconds;
   const bool declared = engine->board->subject.compiles_per_shape;
-  if (engine->job->tally.cases == 1) // what it waited for is the library's start
+  // A first call waits for the library to start, and a slice of one has few values worth trying.
+  if (engine->job->tally.cases == 1 || nf_view_length(&spec->view) <= 1)
     return true;
   if (!declared && first < 2e-3 + 200e-9 * (double)nf_pace_weight(&engine->job->pace, spec))
     return true;

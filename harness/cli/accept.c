@@ -79,7 +79,7 @@ static bool add_entry(books *b, const nf_known_entry *entry, const json_t *findi
 }
 
 // Each folder that was merged into the finding has the forms in which it was seen.
-static bool add_finding(books *b, const json_t *finding, nf_error *error) {
+static bool add_finding(books *b, const json_t *finding, int breadth, nf_error *error) {
   const json_t *folders = json_object_get(finding, "folders");
   bool ok = true;
   for (size_t i = 0; ok && i < json_array_size(folders); i++) {
@@ -90,7 +90,9 @@ static bool add_finding(books *b, const json_t *finding, nf_error *error) {
           nf_bad_input(error, "%s is too large to accept; `nanfuzz minimize` shrinks it",
                        nf_text_at(finding, "case")));
     for (int k = 0; ok && k < forms.count; k++)
-      ok = add_entry(b, &forms.entries[k], finding, error);
+      ok = __builtin_popcount(forms.entries[k].ops) + __builtin_popcount(forms.entries[k].dtypes) !=
+               breadth ||
+           add_entry(b, &forms.entries[k], finding, error);
     nf_known_free(&forms);
     free(path);
   }
@@ -120,7 +122,9 @@ bool nf_command_accept(nf_invocation *run) {
   for (size_t i = 0; ok && i < json_array_size(merged.findings); i++) {
     const json_t *finding = json_array_get(merged.findings, i);
     if (!json_is_true(json_object_get(finding, "known")) && !json_object_get(finding, "stale"))
-      ok = add_finding(&b, finding, error);
+      // The broadest entries first, since they make narrower ones needless.
+      for (int breadth = NF_OP_COUNT + NF_DTYPE_COUNT; ok && breadth >= 2; breadth--)
+        ok = add_finding(&b, finding, breadth, error);
   }
   if (ok && json_array_size(b.added)) {
     char *text = nf_json_print(b.file);
