@@ -20,6 +20,11 @@ typedef struct {
 
 static inline bool nf_view_reduces(const nf_view *v, int axis) { return (v->axes >> axis) & 1; }
 
+// Whether no kept axis comes after a reduced one.
+static inline bool nf_view_reduces_last(const nf_view *v) {
+  return !v->axes || v->axes + (v->axes & -v->axes) == 1U << v->rank;
+}
+
 // `rows` contiguous rows, each one a slice.
 nf_view nf_view_of_rows(int64_t rows, int64_t length);
 // Sets row-major strides and no offset.

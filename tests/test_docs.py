@@ -25,7 +25,7 @@ def checkout(nanfuzz):
 
 
 def run_commands(checkout, page, on_gpu):
-    """A block that starts with a file's name is that file. A comment gives a status other than 0."""
+    """A block that starts with a file's name is that file. A comment gives a status of 1."""
     for block in blocks(page, "(?:c|cuda|python)"):
         if named := re.match(r"(?://|#) (\w+\.\w+)\n", block):
             checkout.write(named[1], block)

@@ -153,3 +153,15 @@ def test_a_failure_is_reproduced_from_the_log_alone(nanfuzz):
         command, shell=True, cwd=elsewhere, env=env, capture_output=True, text=True
     )
     assert done.returncode == 1 and re.search(r"  input .*", log)[0] in done.stdout
+
+
+def test_a_known_case_that_now_fails_in_another_way_is_new(nanfuzz):
+    known = nanfuzz.write("known.json", {"findings": [{**ENTRY, "kind": "wrong-value"}]})
+    good = nanfuzz.write("good.json", {**CASE, "values": [1, 2]})
+    assert not nanfuzz("replay", "faults/torch-nan@cpu", good, "--known", known, status=1)["stale"]
+
+
+def test_accept_leaves_out_what_was_found_under_a_contract_since_dropped(nanfuzz):
+    nanfuzz.fuzz("faults/fmax-skips@cpu", status=1, cases=100)
+    nanfuzz.fuzz("faults/fmax-skips@cpu", "--contract=c-fmax", status=0, cases=100)
+    assert nanfuzz("accept", "nanfuzz-out", status=0)["added"] == []

@@ -181,3 +181,18 @@ def test_a_leak_on_a_gpu(nanfuzz):
 def test_each_gpu_in_a_list_has_a_host(nanfuzz):
     result = nanfuzz.fuzz("faults/torch-nan", "--device=cuda:0,0", "--jobs=3", status=1, cases=300)
     assert result["cases"] == 300
+
+
+def test_a_hang_that_outlasts_the_run_is_not_lost(nanfuzz):
+    run = (f"{HOSTILE}/spins", "--length=6:7", "--rows=1", "--time=1s", "--timeout=1.5", "--jobs=1")
+    assert kinds(nanfuzz("fuzz", *run, status=1)) == {"hang"}
+
+
+def test_a_fault_of_the_first_call_is_replayed_in_a_fresh_host(nanfuzz):
+    source = (DATA / "hostile.c").read_text().replace("++calls % 1000 == 0", "++calls == 1")
+    target = f"{nanfuzz.write('first.c', source)}/wavers"
+    (finding,) = nanfuzz.fuzz(target, "--max-bytes=64", status=1, cases=5)["findings"]
+    warm = nanfuzz.write(
+        "warm.json", {**nanfuzz.case(finding), "fresh": False, "op": "max", "values": [0.375]}
+    )
+    nanfuzz("replay", target, warm, finding["case"], status=1)

@@ -124,6 +124,7 @@ def test_a_mistake_is_no_finding(nanfuzz, mine, target, op, status, text):
         ("def f(:", 2, "SyntaxError"),
         ("import no_such_library", 3, "no_such_library"),
         ("x = 1", 2, "FILE:FUNCTION"),
+        ("import nanfuzz\nfor _ in 1, 2: nanfuzz.target(op='max')(max)", 2, "two of its targets"),
         ("import nanfuzz\nnanfuzz.target(op='sum')", 2, "'sum' is not one of"),
     ],
 )

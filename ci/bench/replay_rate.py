@@ -36,7 +36,7 @@ def main() -> None:
                 )
             taken = seconds(nanfuzz, work, 0, "replay", f"{ROWS}:right", str(count))
             print(f"replay {count:,}: {taken:.2f} s")
-        values = [round(rng.uniform(-1, 1), 3) for _ in range(2**20 - 1)] + [2]
+        values = [*(round(rng.uniform(-1, 1), 3) for _ in range(2**20 - 1)), 2]
         Path(work, "big.json").write_text(
             json.dumps({**HEAD, "shape": [1, 2**20], "values": values})
         )

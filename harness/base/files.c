@@ -184,3 +184,9 @@ char *nf_own_path(const char *name) {
   free(prefix);
   return path;
 }
+
+void nf_add_own_path(nf_words *command, const char *prefix, const char *name) {
+  char *path = nf_own_path(name);
+  nf_words_add(command, "%s%s", prefix, path);
+  free(path);
+}

@@ -29,5 +29,7 @@ bool nf_list_folder(const char *path, nf_words *names, nf_error *error);
 
 // A path in nanfuzz's own folder, lib/nanfuzz, found from the running program.
 char *nf_own_path(const char *name);
+// Adds such a path to a command, after `prefix`.
+void nf_add_own_path(nf_words *command, const char *prefix, const char *name);
 
 #endif

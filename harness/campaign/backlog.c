@@ -31,16 +31,13 @@ static int next(const nf_backlog *backlog, int *fewest) {
   return best;
 }
 
-bool nf_backlog_read(nf_backlog *backlog, int pipe) {
+void nf_backlog_read(nf_backlog *backlog, int pipe) {
   if (!backlog->hits)
     backlog->hits = nf_alloc(MOST_HITS * sizeof *backlog->hits);
   // When it is full, the engines wait.
-  for (; backlog->count < MOST_HITS; backlog->count++) {
-    ssize_t got = read(pipe, &backlog->hits[backlog->count], sizeof *backlog->hits);
-    if (got != sizeof *backlog->hits)
-      return got != 0;
-  }
-  return true;
+  while (backlog->count < MOST_HITS &&
+         read(pipe, &backlog->hits[backlog->count], sizeof(nf_hit)) == sizeof(nf_hit))
+    backlog->count++;
 }
 
 bool nf_backlog_has_news(const nf_backlog *backlog) {

@@ -42,6 +42,7 @@ typedef struct {
   int64_t reused;   // cases that kept a shape, because a new one is dear
   int64_t avoided;  // cases that were not run, because they are like those that crash or hang
   nf_avoidance avoidance;
+  _Atomic double overdue_at;   // when its call will have taken suspiciously long; 0 between calls
   double busy, in_leak_checks; // seconds
   nf_error error;              // why it gave up
 } nf_job;

@@ -21,6 +21,7 @@ struct nf_campaign {
   nf_backlog backlog;
   nf_trial trial;
   nf_triage triage;
+  nf_hit unexplained; // the last crash among several calls
   bool has_begun, has_hit;
   double length, start, in_triage; // of this turn
   double before;                   // seconds of earlier turns
@@ -46,24 +47,21 @@ static double clock_at(const nf_campaign *c, double time) {
   return c->before + fmax(time - c->start, 0);
 }
 
-static int count_findings(const nf_campaign *c, nf_kind kind) {
-  const nf_findings *findings = c->triage.findings;
-  int count = 0;
-  for (int i = 0; i < findings->count; i++)
-    count += findings->items[i]->target == c->triage.target &&
-             (kind == NF_PASS || (findings->items[i]->kinds >> kind) & 1);
-  return count;
+static int count_findings(const nf_campaign *c, nf_kind kind, bool only_new) {
+  return nf_findings_of_kind(c->triage.findings, c->triage.target, kind, only_new);
 }
 
-static bool examine_one(nf_campaign *c, nf_error *error) {
+static bool examine(nf_campaign *c, nf_hit hit, nf_error *error) {
   const nf_subject *subject = &c->triage.target->subject;
   const double start = nf_now();
-  const nf_hit hit = nf_backlog_take(&c->backlog);
+
   const nf_kind kind = hit.failure.verdict.kind;
   // What else a host did may have made its memory grow, or its call slow.
   const bool is_doubtful = hit.had_company || kind == NF_LEAK;
-  if (is_doubtful && count_findings(c, kind) >= (kind == NF_CRASH ? 8 : 1))
+  if (is_doubtful && count_findings(c, kind, true) >= (kind == NF_CRASH ? 8 : 1))
     return true;
+  if (is_doubtful && kind == NF_CRASH)
+    c->unexplained = hit;
   if (!c->has_hit && kind != NF_LEAK) {
     char line[128];
     snprintf(line, sizeof line, "first failure after %.3f s (%s); minimizing",
@@ -76,10 +74,14 @@ static bool examine_one(nf_campaign *c, nf_error *error) {
   nf_witness seen = {case_of(&hit, &subject->limits), hit.failure};
   memcpy(seen.message, hit.message, sizeof seen.message);
   const bool ok = nf_triage_run(&c->triage, &seen, is_doubtful, clock_at(c, hit.time), error);
-  c->crew.board->has_hang = count_findings(c, NF_HANG) > 0;
+  c->crew.board->has_hang = count_findings(c, NF_HANG, false) > 0;
   c->crew.board->paused = 0;
   c->in_triage += nf_now() - start;
   return ok;
+}
+
+static bool examine_one(nf_campaign *c, nf_error *error) {
+  return examine(c, nf_backlog_take(&c->backlog), error);
 }
 
 static bool is_satisfied(const nf_campaign *c) {
@@ -88,7 +90,7 @@ static bool is_satisfied(const nf_campaign *c) {
 
 static bool may_examine(const nf_campaign *c) {
   return c->backlog.count && !is_satisfied(c) &&
-         (count_findings(c, NF_PASS) < MOST_FINDINGS || nf_backlog_has_news(&c->backlog));
+         (count_findings(c, NF_PASS, false) < MOST_FINDINGS || nf_backlog_has_news(&c->backlog));
 }
 
 // Other runs with the same folder leave their recipes there, and take ours.
@@ -128,26 +130,35 @@ static bool search(nf_campaign *c, nf_error *error) {
       if (!examine_one(c, error))
         return false;
     } else {
-      poll(&(struct pollfd){c->crew.hits[0], POLLIN, 0}, c->backlog.count ? 0 : 1, 10);
+      if (c->backlog.count > 4096 && !may_examine(c)) // or the engines would have to wait
+        nf_backlog_take(&c->backlog);
+      else
+        poll(&(struct pollfd){c->crew.hits[0], POLLIN, 0}, c->backlog.count ? 0 : 1, 10);
     }
   }
   return true;
 }
 
-// News is always examined; the rest for a little while.
+// News is always examined. The rest gets a little while; and longer if the run would otherwise
+// pass, since a new fault may look like a known one until it is minimized.
 static bool finish_backlog(nf_campaign *c, nf_error *error) {
-  const double grace = nf_now() + 0.1 * c->length;
+  const double start = nf_now();
   nf_backlog_read(&c->backlog, c->crew.hits[0]);
   double calm = nf_now(); // when the user had not yet interrupted
   for (int extra = 0; may_examine(c) && !(nf_interrupted() && nf_now() > calm + 0.5);) {
-    const bool in_grace = c->plan.cases ? extra < 64 : nf_now() < grace;
+    const bool would_pass = !nf_findings_new(c->triage.findings, NULL);
+    const bool in_grace = c->plan.cases ? extra < (would_pass ? 1024 : 64)
+                                        : nf_now() < start + (would_pass ? 1 : 0.1) * c->length;
     calm = nf_interrupted() ? calm : nf_now();
     if (!nf_backlog_has_news(&c->backlog) && (extra++, !in_grace || nf_interrupted()))
       break;
     if ((!examine_one(c, error) && !nf_interrupted()) || !c->plan.progress(c->plan.context, error))
       return false;
   }
-  return true;
+  // If no call crashes alone, then it is calls together that do.
+  c->unexplained.had_company = false;
+  return !c->unexplained.count || count_findings(c, NF_CRASH, false) ||
+         examine(c, c->unexplained, error) || nf_interrupted();
 }
 
 nf_campaign *nf_campaign_open(const nf_testee *target, const nf_plan *plan, nf_findings *findings) {
@@ -165,7 +176,7 @@ static bool begin(nf_campaign *c, nf_error *error) {
     return false;
   const bool ok = nf_recheck_known(&c->triage, error) &&
                   (!c->plan.resumes || nf_recheck_saved(&c->triage, error));
-  c->crew.board->has_hang = count_findings(c, NF_HANG) > 0;
+  c->crew.board->has_hang = count_findings(c, NF_HANG, false) > 0;
   return ok;
 }
 
@@ -180,6 +191,7 @@ bool nf_campaign_turn(nf_campaign *c, double seconds, nf_error *error) {
     c->crew.board->paused = 0;
     ok = search(c, error) || nf_interrupted();
     const double ran = nf_now() - c->start;
+    ok = ok && (is_satisfied(c) || nf_crew_await_suspects(&c->crew, error));
     nf_crew_stop(&c->crew);
     // What was found before the target gave out still counts.
     nf_error *second = nf_alloc(sizeof *second);

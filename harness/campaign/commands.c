@@ -5,12 +5,6 @@
 
 #include <inttypes.h>
 
-static void add_own(nf_words *argv, const char *prefix, const char *name) {
-  char *path = nf_own_path(name);
-  nf_words_add(argv, "%s%s", prefix, path);
-  free(path);
-}
-
 // AFL++ takes most of its settings from the environment. It is kept from changing the machine,
 // from mutating by itself, and from timing calls, which is the host's job.
 static const char afl_settings[] =
@@ -29,7 +23,7 @@ static bool add_afl(nf_words *argv, const nf_plan *plan, int job, int64_t seed, 
   ok = ok && nf_write_file(folder, "in/first", "\n", error) &&
        nf_words_split(argv, afl_settings, error);
   if (ok) {
-    add_own(argv, "AFL_CUSTOM_MUTATOR_LIBRARY=", "afl-mutator.so");
+    nf_add_own_path(argv, "AFL_CUSTOM_MUTATOR_LIBRARY=", "afl-mutator.so");
     nf_words_add(argv, "NANFUZZ_JOB=%d", job);
     nf_words_add(argv, "%s", fuzzer);
     nf_words_add(argv, "-i%s/in", folder);
@@ -52,7 +46,7 @@ bool nf_engine_command(nf_words *argv, const nf_plan *plan, int job, int start, 
   const int64_t seed = 1 + nf_below(&rng, INT32_MAX);
   if (plan->engines == 1U << NF_AFL || ((plan->engines >> NF_AFL) & 1 && job % 2))
     return add_afl(argv, plan, job, seed, error);
-  add_own(argv, "", "nanfuzz-libfuzzer");
+  nf_add_own_path(argv, "", "nanfuzz-libfuzzer");
   nf_words_add(argv, "%d", job);
   nf_words_add(argv, "%" PRId64, seed);
   return true;

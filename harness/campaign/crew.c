@@ -45,6 +45,7 @@ static bool start_engine(nf_crew *crew, int job, nf_error *error) {
   const int fds[] = {crew->board_fd, crew->hits[1], hosts[0].keeper ? hosts[0].fd : crew->board_fd,
                      hosts[1].keeper ? hosts[1].fd : crew->board_fd};
   crew->board->job[job].is_ready = false;
+  crew->board->job[job].overdue_at = 0;
   crew->board->job[job].queue_read = 0; // a new engine has no corpus
   if (nf_engine_command(&argv, crew->plan, job, crew->starts++ / crew->board->jobs, error))
     crew->engines[job] = nf_spawn(&argv, crew->log, fds, NF_COUNT(fds), error);
@@ -126,6 +127,22 @@ bool nf_crew_check(nf_crew *crew, int *running, nf_error *error) {
   for (int gpu = 0; gpu < crew->board->gpus; gpu++)
     if (!nf_host_tend(&crew->hosts[gpu][0], error) || !nf_host_tend(&crew->hosts[gpu][1], error))
       return false;
+  return true;
+}
+
+bool nf_crew_await_suspects(nf_crew *crew, nf_error *error) {
+  nf_board *board = crew->board;
+  const double end = nf_now();
+  board->paused = NF_MAX_LANES;
+  for (int job = 0, running; job < board->jobs && !board->has_hang && !nf_interrupted();) {
+    if (!nf_crew_check(crew, &running, error))
+      return false;
+    if (crew->engines[job] > 0 && board->job[job].overdue_at > 0 &&
+        board->job[job].overdue_at < end)
+      usleep(5000);
+    else
+      job++;
+  }
   return true;
 }
 

@@ -34,8 +34,7 @@ static void report(nf_engine *engine, const nf_spec *spec, const nf_failure *fai
                           failure->verdict.hazard,
                           failure->classes,
                           (uint32_t)nf_bit_width(nf_view_length(&spec->view)) / 3,
-                          nf_view_needs(&spec->view) &
-                              ~(unsigned)(NF_TAKES_ANY_AXIS | NF_TAKES_AXIS_SETS)};
+                          nf_view_layout(&spec->view)};
   _Atomic uint8_t *sent =
       &engine->board->buckets[XXH3_64bits(key, sizeof key) % sizeof engine->board->buckets];
   if (*sent >= HITS_PER_BUCKET)
@@ -78,6 +77,8 @@ static bool run_case(nf_engine *engine, const nf_recipe *recipe) {
   engine->trial.timeout = board->has_hang && !board->cases
                               ? fmin(fmax(0.25, 20 * engine->slowest), board->subject.setup.timeout)
                               : 0;
+  job->overdue_at =
+      nf_now() + fmax(0.3, 5 * engine->slowest) + 1e-6 * (double)nf_pace_weight(&job->pace, &spec);
   if (!nf_trial_run(&engine->trial, &spec, nf_recipe_calls(recipe), outcome, &job->error))
     return false;
   const nf_kind first = outcome->failure_count ? outcome->failures[0].verdict.kind : NF_PASS;
@@ -94,6 +95,7 @@ static bool run_case(nf_engine *engine, const nf_recipe *recipe) {
   for (int i = 0; i < outcome->failure_count; i++)
     report(engine, &spec, &outcome->failures[i], nf_recipe_calls(recipe));
   nf_tally_count(&job->tally, &spec, outcome);
+  job->overdue_at = 0;
   return !board->cases || job->tally.cases < board->cases;
 }
 

@@ -31,8 +31,9 @@ enum { NF_MAX_BEFORE = 8, NF_MAX_REPEAT = 100000 };
 
 typedef struct {
   nf_input calls[NF_MAX_BEFORE + 1];
-  int before; // calls[before] is the one that is judged
-  int repeat; // how many times that one is made
+  int before;    // calls[before] is the one that is judged
+  int repeat;    // how many times that one is made
+  bool is_fresh; // no other call may come before these
 } nf_case;
 
 static inline const nf_format *nf_spec_format(const nf_spec *spec) {

@@ -195,7 +195,8 @@ static bool read_call(const json_t *object, nf_input *input, nf_error *error) {
 
 static bool read_case(json_t *object, nf_case *c, nf_error *error) {
   static const char *const call_keys[] = {CALL_KEYS, NULL};
-  static const char *const keys[] = {"format", CALL_KEYS, "before", "repeat", "note", NULL};
+  static const char *const keys[] = {"format", CALL_KEYS, "before", "repeat",
+                                     "fresh",  "note",    NULL};
   int64_t repeat = 1;
   const char *note = NULL;
   if (!nf_json_check_format(object, 1, error) || !nf_json_check_keys(object, keys, error) ||
@@ -205,6 +206,9 @@ static bool read_case(json_t *object, nf_case *c, nf_error *error) {
   const json_t *before = json_object_get(object, "before");
   if (before && (!json_is_array(before) || json_array_size(before) > NF_MAX_BEFORE))
     return nf_bad_input(error, "\"before\" must be a list of at most %d calls", NF_MAX_BEFORE);
+  if (json_object_get(object, "fresh") && !json_is_boolean(json_object_get(object, "fresh")))
+    return nf_bad_input(error, "\"fresh\" must be true or false");
+  c->is_fresh = json_is_true(json_object_get(object, "fresh"));
   c->repeat = (int)repeat;
   c->before = (int)json_array_size(before);
   for (int i = 0; i < c->before; i++) {

@@ -66,6 +66,8 @@ json_t *nf_case_to_json(const nf_case *c) {
   json_t *object = put_call(json_pack("{si}", "format", 1), nf_case_input(c));
   if (c->repeat > 1)
     json_object_set_new(object, "repeat", json_integer(c->repeat));
+  if (c->is_fresh && !c->before)
+    json_object_set_new(object, "fresh", json_true());
   if (c->before) {
     json_t *before = json_array();
     for (int i = 0; i < c->before; i++)

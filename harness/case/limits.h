@@ -37,6 +37,10 @@ nf_range nf_range_intersect(nf_range a, nf_range b);
 
 // The NF_TAKES_* that a target needs for this view.
 unsigned nf_view_needs(const nf_view *view);
+// Those of them that are about memory, not about axes.
+static inline unsigned nf_view_layout(const nf_view *view) {
+  return nf_view_needs(view) & ~(unsigned)(NF_TAKES_ANY_AXIS | NF_TAKES_AXIS_SETS);
+}
 // What --max-bytes counts: the input, in memory or as a dense array if that is larger.
 int64_t nf_spec_bytes(const nf_spec *spec);
 // The most slices in one call: their outputs take memory too.

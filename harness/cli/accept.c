@@ -99,6 +99,18 @@ static bool add_finding(books *b, const json_t *finding, int breadth, nf_error *
   return ok;
 }
 
+// Whether its target was last run under another contract.
+static bool is_superseded(const nf_merged *merged, const json_t *finding) {
+  const char *contract = NULL;
+  for (size_t i = 0; i < json_array_size(merged->runs); i++) {
+    const json_t *targets = json_object_get(json_array_get(merged->runs, i), "targets");
+    for (size_t k = 0; k < json_array_size(targets); k++)
+      if (nf_belongs_to(finding, json_array_get(targets, k)))
+        contract = nf_text_at(json_array_get(targets, k), "contract");
+  }
+  return contract && strcmp(contract, nf_text_at(finding, "contract")) != 0;
+}
+
 bool nf_command_accept(nf_invocation *run) {
   const nf_options *o = &run->options;
   nf_error *error = &run->error;
@@ -121,7 +133,8 @@ bool nf_command_accept(nf_invocation *run) {
             (b.file = exists ? nf_json_load(b.path, error) : nf_known_to_json(&b.known));
   for (size_t i = 0; ok && i < json_array_size(merged.findings); i++) {
     const json_t *finding = json_array_get(merged.findings, i);
-    if (!json_is_true(json_object_get(finding, "known")) && !json_object_get(finding, "stale"))
+    if (!json_is_true(json_object_get(finding, "known")) && !json_object_get(finding, "stale") &&
+        !is_superseded(&merged, finding))
       // The broadest entries first, since they make narrower ones needless.
       for (int breadth = NF_OP_COUNT + NF_DTYPE_COUNT; ok && breadth >= 2; breadth--)
         ok = add_finding(&b, finding, breadth, error);

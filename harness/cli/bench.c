@@ -30,8 +30,7 @@ static void paint_random(const nf_spec *spec, void *slices) {
 // A target that takes only rows gets them, where the reduced axes come last.
 static bool fit(nf_spec *spec, const nf_limits *limits) {
   const nf_view *view = &spec->view;
-  if (nf_view_needs(view) & ~limits->takes &&
-      view->axes + (view->axes & -view->axes) == 1U << view->rank)
+  if (nf_view_needs(view) & ~limits->takes && nf_view_reduces_last(view))
     spec->view = nf_view_of_rows(nf_view_slices(view), nf_view_length(view));
   return !nf_limits_refusal(limits, spec);
 }

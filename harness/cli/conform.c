@@ -1,4 +1,5 @@
 // nanfuzz conform
+#include "harness/base/process.h"
 #include "harness/cli/invocation.h"
 #include "harness/conform/sitting.h"
 #include "harness/findings/recheck.h"
@@ -21,6 +22,8 @@ typedef struct {
   nf_trial trial;
   precedent *precedents;
   int precedent_count;
+  const nf_slip *unexplained; // the last crash among several calls
+  const nf_test *unexplained_in;
 } marker;
 
 static bool is_chosen(const char *filter, const char *name) {
@@ -43,7 +46,8 @@ static bool follow(marker *m, const nf_test *test, const nf_slip *slip, const nf
   nf_invocation *run = m->run;
   for (int i = 0; i < m->precedent_count; i++) {
     const precedent *p = &m->precedents[i];
-    if (p->op == test->op && p->dtype == test->dtype && nf_slip_explains(&p->slip, slip)) {
+    if (p->op == test->op && p->dtype == test->dtype &&
+        nf_slip_explains(&p->slip, slip, p->finding->known != NULL)) {
       *finding = p->finding;
       return true;
     }
@@ -51,28 +55,32 @@ static bool follow(marker *m, const nf_test *test, const nf_slip *slip, const nf
   nf_witness w = {nf_slip_case(test, slip), slip->failure};
   nf_copy_text(w.message, sizeof w.message, slip->message);
   const nf_triage triage = {&run->findings, &run->catalog.items[m->which], &m->trial, 300};
-  if (!nf_triage_run(&triage, &w, slip->had_company, 0, error))
-    return false;
+  const bool ok = nf_triage_run(&triage, &w, slip->had_company, 0, error);
   *finding = run->findings.last;
+  if (!*finding && slip->had_company) {
+    m->unexplained = slip;
+    m->unexplained_in = test;
+  }
   if (*finding) {
     m->precedents =
         nf_realloc(m->precedents, (size_t)(m->precedent_count + 1) * sizeof *m->precedents);
     m->precedents[m->precedent_count++] = (precedent){test->op, test->dtype, *slip, *finding};
   }
-  return true;
+  return ok;
 }
 
 static bool mark(marker *m, const nf_paper *paper, nf_error *error) {
   nf_invocation *run = m->run;
   const nf_finding *worst = NULL, *finding;
-  for (int i = 0; i < paper->slip_count; i++) {
-    if (!follow(m, &paper->test, &paper->slips[i], &finding, error))
-      return false;
+  bool ok = true;
+  for (int i = 0; ok && i < paper->slip_count; i++) {
+    ok = follow(m, &paper->test, &paper->slips[i], &finding, error);
     worst = nf_worse_finding(worst, finding);
   }
-  nf_invocation_test(run, &run->catalog.items[m->which], paper->test.name, paper->tally.judged,
-                     paper->tally.skips[0].slices ? paper->tally.skips[0].reason : NULL, worst);
-  return true;
+  if (worst || (ok && paper->is_done))
+    nf_invocation_test(run, &run->catalog.items[m->which], paper->test.name, paper->tally.judged,
+                       paper->tally.skips[0].slices ? paper->tally.skips[0].reason : NULL, worst);
+  return ok;
 }
 
 static bool show(int done, int count, int64_t judged, void *context, nf_error *error) {
@@ -113,11 +121,25 @@ static bool examine(nf_invocation *run, int which, nf_error *error) {
   run->results[which].tally = (nf_tally){0};
   for (int i = 0; i < count; i++)
     nf_tally_add(&run->results[which].tally, &papers[i].tally);
-  for (int i = 0; ok && i < count; i++)
-    ok = mark(&m, &papers[i], error);
-  ok = ok && nf_recheck_known(&(nf_triage){&run->findings, target, &m.trial}, error);
-  if (ok)
-    print_counts(run, first);
+  // What was seen before the target gave out, or the user did, still counts.
+  nf_error *later = nf_alloc(sizeof *later);
+  for (int i = 0; i < count; i++) {
+    const bool has_no_time =
+        papers[i].slip_count && nf_must_stop() && nf_findings_new(&run->findings, target);
+    if (!has_no_time)
+      ok &= mark(&m, &papers[i], ok ? error : later);
+  }
+  free(later);
+  if (ok && m.unexplained &&
+      !nf_findings_of_kind(&run->findings, target, NF_CRASH,
+                           false)) { // then it is calls together that crash it
+    nf_slip together = *m.unexplained;
+    const nf_finding *finding;
+    together.had_company = false;
+    ok = follow(&m, m.unexplained_in, &together, &finding, error);
+  }
+  ok = ok && nf_recheck_known(&(nf_triage){&run->findings, target, &m.trial, 300}, error);
+  print_counts(run, first);
   for (int i = 0; i < count; i++)
     free(papers[i].slips);
   nf_trial_stop(&m.trial);

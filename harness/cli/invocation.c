@@ -61,8 +61,9 @@ void nf_invocation_test(nf_invocation *run, const nf_testee *target, const char 
                        : finding->known                            ? "known"
                        : nf_finding_fails(&run->findings, finding) ? "fail"
                                                                    : "hazard";
-  json_t *test = json_pack("{sososssI}", "target", nf_json_string(target->name), "name",
-                           nf_json_string(name), "status", status, "judged", (json_int_t)judged);
+  json_t *test = json_pack("{sosososssI}", "target", nf_json_string(target->name), "device",
+                           nf_json_string(target->device), "name", nf_json_string(name), "status",
+                           status, "judged", (json_int_t)judged);
   if (finding)
     json_object_set_new(test, "finding", json_string(finding->id));
   else if (!judged)

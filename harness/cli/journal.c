@@ -18,8 +18,11 @@ static void put_time(char *text, size_t size, const char *format) {
 
 static void open_journal(nf_journal *j) {
   char now[24];
+  struct timespec fine;
+  clock_gettime(CLOCK_REALTIME, &fine);
   put_time(now, sizeof now, "%Y%m%d-%H%M%S");
-  snprintf(j->id, sizeof j->id, "%s-%08x", now, (unsigned)nf_entropy());
+  snprintf(j->id, sizeof j->id, "%s.%03d-%08x", now, (int)(fine.tv_nsec / 1000000),
+           (unsigned)nf_entropy());
   put_time(j->started, sizeof j->started, "%Y-%m-%dT%H:%M:%SZ");
   j->interval = 0.1;
   j->timeline = json_array();

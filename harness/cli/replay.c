@@ -26,8 +26,12 @@ static bool prepare(nf_invocation *run, nf_library *l) {
           "the cases have several ops, or none; say with --op which one the function does");
     if (!o->choices.ops)
       o->choices.ops = ops;
-    if (!o->choices.dtypes && __builtin_popcount(dtypes) == 1)
+    if (!o->choices.dtypes && __builtin_popcount(dtypes) == 1) {
       o->choices.dtypes = dtypes;
+      if (dtypes != NF_DTYPE_F32)
+        nf_invocation_say(run, "the input is %s, so that is taken as --dtype\n",
+                          nf_formats[__builtin_ctz(dtypes)].name);
+    }
   }
   return nf_invocation_prepare(run, targets);
 }
@@ -75,7 +79,7 @@ static bool run_case(bench *b, const nf_case *original, const char *path, nf_tal
                      nf_error *error) {
   const nf_options *o = &b->run->options;
   nf_case c = fitted(original, &b->target->subject.limits);
-  b->trial.fresh = c.before > 0; // it says all that came before it
+  b->trial.fresh = c.before > 0 || c.is_fresh; // it says all that came before it
   bool ok = nf_trial_run_case(&b->trial, &c, &b->outcome, error);
   if (ok)
     nf_tally_count(tally, &nf_case_input(&c)->spec, &b->outcome);
@@ -100,7 +104,7 @@ static bool run_case(bench *b, const nf_case *original, const char *path, nf_tal
 static bool run_target(nf_invocation *run, int which, const nf_library *l) {
   bench b = {run, &run->catalog.items[which]};
   nf_error error;
-  const nf_triage triage = {&run->findings, b.target, &b.trial};
+  const nf_triage triage = {&run->findings, b.target, &b.trial, 300};
   bool ok = nf_triage_ready(&triage, &error);
   b.start = nf_now();
   for (int i = 0; ok && i < l->paths.count; i++) {

@@ -25,8 +25,12 @@ bool nf_command_report(nf_invocation *run) {
       fprintf(stderr, "nanfuzz: left out: %s\n",
               json_string_value(json_array_get(merged.problems, i)));
     nf_put_matrix_markdown(run->text, &merged);
-    nf_invocation_say(run, "%zu runs, %zu distinct findings\nreport: %s\n",
-                      json_array_size(merged.runs), json_array_size(merged.findings), page);
+    int stale = 0;
+    for (size_t i = 0; i < json_array_size(merged.findings); i++)
+      stale += json_object_get(json_array_get(merged.findings, i), "stale") != NULL;
+    nf_invocation_say(run,
+                      "runs: %zu; distinct findings: %zu, of which %d no longer fail\nreport: %s\n",
+                      json_array_size(merged.runs), json_array_size(merged.findings), stale, page);
     nf_invocation_print(run, json_pack("{so sI sI sO sO}", "page", nf_json_string(page), "runs",
                                        (json_int_t)json_array_size(merged.runs), "slices",
                                        (json_int_t)slices, "findings", merged.findings, "unread",

@@ -1,5 +1,6 @@
 // What a run tested and found, as JSON.
 #include "harness/base/files.h"
+#include "harness/base/process.h"
 #include "harness/case/notation.h"
 #include "harness/cli/invocation.h"
 #include "harness/findings/record.h"
@@ -67,6 +68,7 @@ json_t *nf_invocation_to_json(const nf_invocation *run, const char *error) {
       "{si so sI sI sf so so}", "format", 1, "error", *error ? nf_json_string(error) : json_null(),
       "cases", (json_int_t)total.cases, "slices", (json_int_t)total.judged, "seconds",
       round((nf_now() - run->start) * 1e3) / 1e3, "targets", targets, "findings", findings);
+  json_object_set_new(object, "interrupted", json_boolean(nf_interrupted()));
   json_object_set(object, "stale", run->findings.stale);
   json_object_update(object, run->extra);
   if (run->is_search && run->results)

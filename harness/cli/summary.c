@@ -1,5 +1,6 @@
 // How a run ends: what was covered and skipped, the files, and the exit status.
 #include "harness/base/files.h"
+#include "harness/base/process.h"
 #include "harness/case/notation.h"
 #include "harness/cli/invocation.h"
 #include "harness/findings/report.h"
@@ -129,6 +130,7 @@ static void print_ending(const nf_invocation *run) {
   }
   for (int i = 0; i < findings->count; i++)
     known += findings->items[i]->known != NULL;
+  fputs(nf_interrupted() ? "interrupted before its end\n" : "", out);
   const int fresh = findings->count - known, passing = fresh - nf_findings_new(findings, NULL);
   if (findings->count)
     fprintf(out, "%d new finding%s and %d known, in %s/findings\n", fresh, fresh == 1 ? "" : "s",

@@ -5,7 +5,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
-enum { MOST_SLIPS = 16, MOST_CRASHES = 8, CALL_BYTES = 32 << 20 };
+enum { MOST_SLIPS = 32, MOST_CRASHES = 8, CALL_BYTES = 32 << 20 };
 
 typedef struct {
   const nf_subject *subject;
@@ -29,11 +29,11 @@ static int length_class(const nf_slip *slip) {
   return nf_bit_width(nf_view_length(&slip->spec.view)) / 3;
 }
 
-bool nf_slip_explains(const nf_slip *a, const nf_slip *b) {
-  const unsigned layouts = ~(unsigned)(NF_TAKES_ANY_AXIS | NF_TAKES_AXIS_SETS);
+bool nf_slip_explains(const nf_slip *a, const nf_slip *b, bool is_strict) {
+  const unsigned in_a = a->failure.classes, in_b = b->failure.classes;
   return !a->had_company && nf_same_verdict(a->failure.verdict, b->failure.verdict) &&
-         length_class(a) == length_class(b) && !(a->failure.classes & ~b->failure.classes) &&
-         !(nf_view_needs(&a->spec.view) & ~nf_view_needs(&b->spec.view) & layouts);
+         length_class(a) == length_class(b) && (is_strict ? in_a == in_b : !(in_a & ~in_b)) &&
+         !(nf_view_layout(&a->spec.view) & ~nf_view_layout(&b->spec.view));
 }
 
 nf_case nf_slip_case(const nf_test *test, const nf_slip *slip) {
@@ -48,7 +48,7 @@ nf_case nf_slip_case(const nf_test *test, const nf_slip *slip) {
 static void keep(nf_paper *paper, const nf_slip *slip) {
   bool has_verdict = false;
   for (int i = 0; i < paper->slip_count; i++) {
-    if (nf_slip_explains(&paper->slips[i], slip))
+    if (nf_slip_explains(&paper->slips[i], slip, true))
       return;
     has_verdict |= nf_same_verdict(paper->slips[i].failure.verdict, slip->failure.verdict);
   }
@@ -119,7 +119,10 @@ static void *work(void *argument) {
          nf_test_batch(&t->papers[i].test, number, &batch);
          number++)
       ok = run_batch(s, &t->papers[i], &batch, &crashes);
-    t->done += i < t->count;
+    if (i < t->count && ok && !t->is_stopped) {
+      t->papers[i].is_done = true;
+      t->done++;
+    }
   }
   if (ok)
     s->error.status = NF_EXIT_CLEAN;

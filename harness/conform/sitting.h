@@ -20,11 +20,12 @@ typedef struct {
   nf_tally tally;
   nf_slip *slips; // the caller's to free; none explains another
   int slip_count;
+  bool is_done;
 } nf_paper;
 
-// Whether `later` is most likely `earlier` again: as long, and with the same special values or
-// more.
-bool nf_slip_explains(const nf_slip *earlier, const nf_slip *later);
+// Whether `later` is most likely `earlier` again: as long, and with the same special values or,
+// unless `is_strict`, more.
+bool nf_slip_explains(const nf_slip *earlier, const nf_slip *later, bool is_strict);
 nf_case nf_slip_case(const nf_test *test, const nf_slip *slip);
 
 // Called a few times a second. False, with the error set, ends the sitting.

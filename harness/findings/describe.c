@@ -43,19 +43,27 @@ static void put_view(FILE *out, const nf_view *view) {
     fprintf(out, ", offset %" PRId64, view->offset);
 }
 
+// Of many, those that are shown are the failing slice's NaNs and infinities, and then its first.
 static void put_marks(FILE *out, const nf_input *input, int64_t slice) {
   const nf_format *f = nf_spec_format(&input->spec);
-  int64_t first = 0, start = slice * nf_view_length(&input->spec.view);
-  while (input->mark_count - first > SHOWN && input->marks[first].position < start)
-    first++;
-  fprintf(out, "all %s", nf_number_print(f, input->fill).text);
-  for (int64_t i = first; i < nf_min(first + SHOWN, input->mark_count); i++) {
-    fputs(i == first ? ", but " : ", ", out);
-    nf_put_element_name(out, &input->spec.view, input->marks[i].position);
-    fprintf(out, " = %s", nf_number_print(f, input->marks[i].bits).text);
+  const int64_t length = nf_view_length(&input->spec.view), start = nf_max(slice, 0) * length;
+  const bool are_many = input->mark_count > SHOWN,
+             has_fill = !are_many || input->mark_count < nf_view_count(&input->spec.view) / 2;
+  int shown = 0;
+  fprintf(out, has_fill ? "all %s" : "many values%.0s", nf_number_print(f, input->fill).text);
+  for (int round = !are_many; round < 2; round++) {
+    for (int64_t i = 0; i < input->mark_count && shown < SHOWN; i++) {
+      const nf_mark *mark = &input->marks[i];
+      if (are_many && (mark->position < start || mark->position >= start + length ||
+                       (nf_magnitude(f, mark->bits) >= f->top) == round))
+        continue;
+      fputs(shown++ ? ", " : has_fill ? ", but " : ", such as ", out);
+      nf_put_element_name(out, &input->spec.view, mark->position);
+      fprintf(out, " = %s", nf_number_print(f, mark->bits).text);
+    }
   }
-  if (input->mark_count > SHOWN)
-    fprintf(out, ", and %" PRId64 " more", input->mark_count - SHOWN);
+  if (has_fill && input->mark_count > shown)
+    fprintf(out, ", %s %" PRId64 " more", shown ? "and" : "but", input->mark_count - shown);
 }
 
 char *nf_describe_input(const nf_input *input, int64_t slice) {

@@ -137,6 +137,17 @@ int nf_findings_new(const nf_findings *findings, const nf_testee *target) {
   return count;
 }
 
+int nf_findings_of_kind(const nf_findings *findings, const nf_testee *target, nf_kind kind,
+                        bool only_new) {
+  int count = 0;
+  for (int i = 0; i < findings->count; i++) {
+    const nf_finding *f = findings->items[i];
+    count += f->target == target && (kind == NF_PASS || (f->kinds >> kind) & 1) &&
+             !(only_new && f->known);
+  }
+  return count;
+}
+
 void nf_findings_free(nf_findings *findings) {
   for (int i = 0; i < findings->count; i++) {
     nf_finding *f = findings->items[i];

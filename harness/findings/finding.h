@@ -71,6 +71,9 @@ static inline const nf_finding *nf_worse_finding(const nf_finding *a, const nf_f
 }
 // How many fail the run; of every target, for NULL.
 int nf_findings_new(const nf_findings *findings, const nf_testee *target);
+// How many of a target's were seen with a kind; or with any, for NF_PASS.
+int nf_findings_of_kind(const nf_findings *findings, const nf_testee *target, nf_kind kind,
+                        bool only_new);
 void nf_findings_free(nf_findings *findings);
 
 #endif

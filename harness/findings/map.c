@@ -54,8 +54,8 @@ json_t *nf_map_failures(nf_trial *trial, const nf_witness *w) {
   const nf_input *found = nf_case_input(&w->c);
   const nf_view *view = &found->spec.view;
   const int64_t n = nf_view_length(view), count = nf_view_count(view);
-  if (w->failure.slice < 0 || w->c.before || w->c.repeat > 1 || !count || count > MOST_ELEMENTS ||
-      found->mark_count > MOST_MARKS ||
+  if (w->failure.slice < 0 || w->c.before || w->c.is_fresh || w->c.repeat > 1 || !count ||
+      count > MOST_ELEMENTS || found->mark_count > MOST_MARKS ||
       nf_view_needs(view) & (NF_TAKES_STRIDES | NF_TAKES_REVERSED | NF_TAKES_BROADCAST))
     return NULL;
   // In a tiny case the special value may be the fill; it is the one to move.

@@ -6,13 +6,13 @@
 
 #include <string.h>
 
-typedef enum { BROKEN, NOT_JUDGED, PASSES, FAILS } ending;
+typedef enum { BROKEN, NO_ANSWER, PASSES, FAILS } ending;
 
 static ending rerun(const nf_triage *t, nf_witness *w, nf_kind kind, nf_error *error) {
   nf_outcome outcome;
   if (!nf_triage_ready(t, error))
     return BROKEN;
-  t->trial->fresh = w->c.before > 0;
+  t->trial->fresh = w->c.before > 0 || w->c.is_fresh;
   if (!nf_trial_run_case(t->trial, &w->c, &outcome, error))
     return BROKEN;
   for (int i = 0; i < outcome.failure_count; i++) {
@@ -22,7 +22,11 @@ static ending rerun(const nf_triage *t, nf_witness *w, nf_kind kind, nf_error *e
       return FAILS;
     }
   }
-  return outcome.judged ? PASSES : NOT_JUDGED;
+  if (!outcome.failure_count)
+    return outcome.judged ? PASSES : NO_ANSWER;
+  nf_witness other = {nf_case_copy(&w->c), outcome.failures[0]}; // it now fails in another way
+  memcpy(other.message, outcome.message, sizeof other.message);
+  return nf_triage_run(t, &other, false, 0, error) ? NO_ANSWER : BROKEN;
 }
 
 static void note_stale(const nf_triage *t, nf_kind kind, const char *key, const char *text) {

@@ -66,6 +66,11 @@ char *nf_finding_text(const nf_finding *f) {
   nf_text text;
   FILE *out = nf_text_open(&text);
   put_failure(out, f);
+  if (f->witness.failure.verdict.kind == NF_CALL_ERROR && f->traits.layout &&
+      f->target->source.language == NF_PYTHON && !f->target->source.is_bundled)
+    put_field(
+        out, "hint",
+        nf_strdup("if it is not meant for this layout, declare what it takes with nanfuzz.target"));
   if (f->known)
     put_field(out, "known", nf_sprintf("%s\n%s", f->known->reason, f->known->link));
   if (f->repro)
@@ -94,7 +99,7 @@ static char *replay_command(const nf_finding *f, const char *folder, const nf_ch
     nf_words_add(&command, "%s", name);
     free(name);
   }
-  nf_words_add(&command, "%s%scase.json", folder, *folder ? "/" : "");
+  nf_words_add(&command, "%s%scase.json", folder, *folder ? "/" : "nanfuzz-");
   if (choices->contract && *folder)
     nf_words_add(&command, "--contract=%s/contract.json", folder);
   else if (choices->contract)
@@ -118,7 +123,7 @@ char *nf_replay_command(const nf_finding *f, const nf_choices *choices) {
 }
 
 char *nf_finding_recipe(const nf_finding *f, const nf_choices *choices) {
-  enum { MOST_MARKS = 2000 };
+  enum { MOST_MARKS = 300 };
   int64_t marks = 0;
   for (int i = 0; i <= f->witness.c.before; i++)
     marks += f->witness.c.calls[i].mark_count;
@@ -127,7 +132,8 @@ char *nf_finding_recipe(const nf_finding *f, const nf_choices *choices) {
   json_t *object = nf_case_to_json(&f->witness.c);
   char *json = json_dumps(object, 0), *replay = replay_command(f, "", choices);
   nf_text text;
-  put_field(nf_text_open(&text), "again", nf_sprintf("echo '%s' > case.json && %s", json, replay));
+  put_field(nf_text_open(&text), "again",
+            nf_sprintf("echo '%s' > nanfuzz-case.json && %s", json, replay));
   json_decref(object);
   free(json);
   free(replay);

@@ -17,8 +17,7 @@ nf_traits nf_traits_of(const nf_case *c) {
                       input->spec.dtype,
                       nf_view_length(view),
                       nf_view_slices(view),
-                      .layout =
-                          nf_view_needs(view) & ~(unsigned)(NF_TAKES_ANY_AXIS | NF_TAKES_AXIS_SETS),
+                      .layout = nf_view_layout(view),
                       .has_history = c->before > 0};
   if (input->mark_count < nf_view_count(view))
     traits.classes = class_of(f, input->fill);

@@ -40,7 +40,8 @@ static bool rerun_many_times(nf_trial *trial, nf_witness *w, bool *fails, int *c
   const double until = nf_now() + many_seconds;
   int made = 0;
   *fails = false;
-  for (w->c.repeat = 2; !*fails && made < MANY && nf_now() < until; w->c.repeat *= 2)
+  for (w->c.repeat = 2; !*fails && made < MANY && nf_now() < until;
+       w->c.repeat = (int)nf_min(2LL * w->c.repeat, MANY))
     if (!rerun(trial, w, false, fails, &made, error))
       return false;
   w->c.repeat = 8 * made;
@@ -88,6 +89,7 @@ static bool has_elusive_twin(const nf_triage *t, const nf_witness *w) {
 static bool try_attempt(const nf_triage *t, nf_witness *w, attempt how, double seconds, bool *done,
                         int *calls, nf_error *error) {
   bool fails = false;
+  w->c.is_fresh = how.cold;
   while (!how.with_history && w->c.before)
     nf_case_drop_before(&w->c, 0);
   // Each run of a hang waits out the clock. Only the confirmation has the full time.

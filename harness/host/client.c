@@ -54,15 +54,22 @@ void nf_host_stop(nf_host *host) {
 
 bool nf_host_tend(nf_host *host, nf_error *error) {
   int status;
-  // A keeper that cannot load the target exits by itself, and its clients then say why.
-  if (host->keeper <= 0 || !nf_has_ended(host->keeper, &status) || WIFEXITED(status))
+  if (host->keeper <= 0 || !nf_has_ended(host->keeper, &status))
     return true;
-  if (!nf_was_killed(status))
-    return nf_cannot_test(
-        error, "nanfuzz's own host ended with signal %d, which is no fault of the target's",
-        WTERMSIG(status));
-  nf_kill(host->keeper);
-  return start_keeper(host, error);
+  if (nf_was_killed(status)) {
+    nf_kill(host->keeper);
+    return start_keeper(host, error);
+  }
+  // One that cannot load the target has said why. Either way, its clients learn of it.
+  nf_host_memory *memory = nf_map_shared(host->fd, 0, sizeof *memory, error);
+  if (memory && memory->state != NF_HOST_BROKEN) {
+    char *how = nf_describe_exit(status);
+    nf_error_set(&memory->error, NF_EXIT_CANNOT_TEST,
+                 "nanfuzz's own host %s, which is no fault of the target's", how);
+    memory->state = NF_HOST_BROKEN;
+    free(how);
+  }
+  return memory && munmap(memory, sizeof *memory) == 0;
 }
 
 static bool is_usable(nf_lane *lane, nf_error *error) {

@@ -14,8 +14,8 @@ typedef struct {
 
 bool nf_host_start(nf_host *host, const nf_host_setup *setup, int lanes, nf_error *error);
 void nf_host_stop(nf_host *host);
-// Starts the keeper again if it was killed; its open calls are then made again. False if it ended
-// in any other way.
+// Starts the keeper again if it was killed; its open calls are then made again. If it ended in
+// any other way, the host is marked as broken.
 bool nf_host_tend(nf_host *host, nf_error *error);
 
 typedef struct {

@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { TICK_MS = 10, LOAD_SECONDS = 120, LOG_BYTES = 1 << 16, MOST_KILLS = 20 };
+enum { TICK_MS = 10, LOG_BYTES = 1 << 16, MOST_KILLS = 20 };
 
 typedef struct {
   uint32_t call, heartbeat;
@@ -25,7 +25,8 @@ static bool in_flight(const nf_mailbox *mailbox) {
 static double time_limit(const nf_host_memory *memory, const nf_mailbox *mailbox) {
   const nf_request *request = &mailbox->request;
   double for_size = (double)nf_view_count(&request->spec.view) * 1e-6;
-  return (request->timeout > 0 ? request->timeout : memory->setup.timeout) + for_size;
+  const int calls = request->timed_calls ? 2 * request->timed_calls + 3 : 1;
+  return calls * ((request->timeout > 0 ? request->timeout : memory->setup.timeout) + for_size);
 }
 
 static bool is_overdue(const nf_host_memory *memory, const nf_mailbox *mailbox, stopwatch *watch) {
@@ -55,9 +56,9 @@ static int watch_worker(nf_host_memory *memory, pid_t worker, const sigset_t *ch
       if (is_overdue(memory, &memory->mailboxes[i], &watches[i]))
         *overdue = i;
     loading_ticks += memory->state == NF_HOST_STARTING;
-    if (loading_ticks * TICK_MS > 1000 * LOAD_SECONDS) {
+    if (loading_ticks * TICK_MS > 1000 * NF_LOAD_SECONDS) {
       nf_error_set(&memory->error, NF_EXIT_CANNOT_TEST, "the target did not load within %d s",
-                   LOAD_SECONDS);
+                   NF_LOAD_SECONDS);
       memory->state = NF_HOST_BROKEN;
     }
     if (*overdue >= 0 || memory->state == NF_HOST_BROKEN ||

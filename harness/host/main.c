@@ -20,8 +20,10 @@ int main(int argc, char **argv) {
   bool has_fd = fcntl(NF_FIRST_FD, F_SETFD, FD_CLOEXEC) == 0;
   if (has_fd && argc == 2 && strcmp(argv[1], "devices") == 0)
     answer(nf_cuda_list(&error), &error);
-  if (has_fd && argc == 3 && strcmp(argv[1], "describe") == 0)
+  if (has_fd && argc == 3 && strcmp(argv[1], "describe") == 0) {
+    alarm(NF_LOAD_SECONDS);
     answer(nf_module_describe(argv[2], &error), &error);
+  }
   if (has_fd && argc == 2 && strcmp(argv[1], "work") == 0)
     nf_worker_launched(&nf_native_guest);
   if (!has_fd || argc != 2 || strcmp(argv[1], "serve") != 0) {

@@ -6,7 +6,7 @@
 #include "harness/host/device.h"
 #include "harness/host/protocol.h"
 
-enum { NF_LIFELINE_FD = NF_FIRST_FD + 1 };
+enum { NF_LIFELINE_FD = NF_FIRST_FD + 1, NF_LOAD_SECONDS = 120 };
 
 // The kind of code that a worker runs.
 typedef struct {

@@ -26,7 +26,7 @@ static void cost(const nf_input *input, double costs[COSTS]) {
     dims += (double)view->shape[d];
     strides += (double)llabs(view->strides[d]) + (view->strides[d] <= 0 ? 1.5 : 0);
   }
-  unsigned layout = nf_view_needs(view) & ~(unsigned)(NF_TAKES_ANY_AXIS | NF_TAKES_AXIS_SETS);
+  unsigned layout = nf_view_layout(view);
   const double all[COSTS] = {(double)count,
                              __builtin_popcount(layout),
                              view->rank,

@@ -1,6 +1,7 @@
 #include "harness/report/junit.h"
 
 #include "harness/report/markup.h"
+#include "harness/report/merge.h"
 
 #include <string.h>
 
@@ -44,13 +45,13 @@ static void put_suite(FILE *out, const json_t *target, const json_t *result, con
   nf_text_open(&s.cases);
   for (size_t i = 0; i < json_array_size(tests); i++) {
     const json_t *t = json_array_get(tests, i);
-    if (strcmp(nf_text_at(t, "target"), name) == 0)
+    if (nf_belongs_to(t, target))
       add_case(&s, name, nf_text_at(t, "name"), nf_text_at(t, "finding"),
                json_object_get(t, "reason") ? t : NULL, texts);
   }
   for (size_t i = 0, had = (size_t)s.tests; !had && i < json_array_size(findings); i++) {
     const json_t *f = json_array_get(findings, i);
-    if (strcmp(nf_text_at(f, "target"), name) == 0)
+    if (nf_belongs_to(f, target))
       add_case(&s, name, nf_text_at(f, "id"), nf_text_at(f, "id"), NULL, texts);
   }
   if (*nf_text_at(target, "error")) {

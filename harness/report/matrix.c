@@ -14,13 +14,13 @@ static json_t *member(json_t *object, const char *key) {
   return json_object_get(object, key);
 }
 
-static void add_tests(json_t *row, json_t *columns, const json_t *tests, const char *target) {
+static void add_tests(json_t *row, json_t *columns, const json_t *tests, const json_t *target) {
   for (size_t i = 0; i < json_array_size(tests); i++) {
     json_t *test = json_array_get(tests, i);
     const char *name = nf_text_at(test, "name");
     char group[32];
     snprintf(group, sizeof group, "%.*s", (int)strspn(name, "abcdefghijklmnopqrstuvwxyz-"), name);
-    if (strcmp(nf_text_at(test, "target"), target) != 0)
+    if (!nf_belongs_to(test, target))
       continue;
     member(columns, group);
     json_object_set(member(member(row, "groups"), group), name, test);
@@ -40,8 +40,7 @@ static json_t *gather(const nf_merged *merged, json_t *columns) {
       char *key = nf_sprintf("%s\n%s\n%s", nf_text_at(target, "name"), nf_text_at(target, "device"),
                              nf_text_at(target, "contract"));
       json_object_update(member(rows, key), target);
-      add_tests(member(rows, key), columns, json_object_get(run, "tests"),
-                nf_text_at(target, "name"));
+      add_tests(member(rows, key), columns, json_object_get(run, "tests"), target);
       free(key);
     }
   }

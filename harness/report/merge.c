@@ -135,3 +135,8 @@ void nf_merged_free(nf_merged *merged) {
   json_decref(merged->findings);
   json_decref(merged->problems);
 }
+
+bool nf_belongs_to(const json_t *record, const json_t *target) {
+  return json_equal(json_object_get(record, "target"), json_object_get(target, "name")) &&
+         json_equal(json_object_get(record, "device"), json_object_get(target, "device"));
+}

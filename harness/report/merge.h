@@ -17,4 +17,7 @@ bool nf_merged_add(nf_merged *merged, const char *folder, nf_error *error);
 const json_t *nf_merged_find(const nf_merged *merged, const char *id);
 void nf_merged_free(nf_merged *merged);
 
+// Whether a test or a finding is about this one of a run's "targets".
+bool nf_belongs_to(const json_t *record, const json_t *target);
+
 #endif

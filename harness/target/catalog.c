@@ -42,13 +42,12 @@ void nf_catalog_drop_last(nf_catalog *catalog) {
   nf_testee_free(&catalog->items[--catalog->count]);
 }
 
+// A Python function may declare its own.
 static bool check_function_choices(const nf_choices *choices, nf_language language,
                                    nf_error *error) {
-  if (__builtin_popcount(choices->ops) != 1)
-    return nf_bad_input(error,
-                        "a function needs one --op: max, min, argmax, argmin, maxloc or minloc");
-  return __builtin_popcount(choices->dtypes) <= 1 || language == NF_PYTHON ||
-         nf_bad_input(error, "a function takes one --dtype");
+  return language == NF_PYTHON || (nf_check_function_op(choices, error) &&
+                                   (__builtin_popcount(choices->dtypes) <= 1 ||
+                                    nf_bad_input(error, "a function takes one --dtype")));
 }
 
 static bool add_function(nf_catalog *catalog, const nf_target_text *t, const char *module,

@@ -43,6 +43,22 @@ static bool place(nf_catalog *catalog, const nf_target_text *t, const json_t *de
                  : nf_choose_launcher(source, catalog->choices->sanitizes, on_gpu, error);
 }
 
+static bool has_namesake(const json_t *entries, size_t which) {
+  for (size_t i = 0; i < which; i++)
+    if (json_equal(json_object_get(json_array_get(entries, i), "name"),
+                   json_object_get(json_array_get(entries, which), "name")))
+      return true;
+  return false;
+}
+
+bool nf_check_function_op(const nf_choices *choices, nf_error *error) {
+  if (__builtin_popcount(choices->ops) > 1)
+    return nf_bad_input(error, "a function does exactly one op, and --op names several");
+  return choices->ops ||
+         nf_bad_input(error,
+                      "a function needs one --op: max, min, argmax, argmin, maxloc or minloc");
+}
+
 bool nf_add_entries(nf_catalog *catalog, const nf_target_text *t, const char *family,
                     const char *module, nf_source *source, nf_error *error) {
   const bool is_python = source->language == NF_PYTHON;
@@ -65,12 +81,17 @@ bool nf_add_entries(nf_catalog *catalog, const nf_target_text *t, const char *fa
     testee->source = copy_source(source);
     nf_testee_set_entry(testee, module, is_python ? NF_ENTRY_PYTHON : NF_ENTRY_PLUGIN, entry);
     if (!json_object_get(description, "ops")) { // a plain function, of which only the user knows
-      json_object_set_new(description, "ops", json_integer(catalog->choices->ops));
+      json_object_set_new(
+          description, "ops",
+          json_integer(__builtin_popcount(catalog->choices->ops) == 1 ? catalog->choices->ops : 0));
       json_object_set_new(
           description, "dtypes",
           json_integer(catalog->choices->dtypes ? catalog->choices->dtypes : NF_DTYPE_F32));
     }
-    if (!has_prefix(testee->name, t->name)) {
+    if (!nf_integer_at(description, "ops") || has_namesake(entries, i)) {
+      ok = has_namesake(entries, i) ? nf_bad_input(error, "two of its targets are named %s", entry)
+                                    : nf_check_function_op(catalog->choices, error);
+    } else if (!has_prefix(testee->name, t->name)) {
       nf_catalog_drop_last(catalog);
     } else if (!place(catalog, t, description, &testee->source, &placement, error)) {
       testee->unavailable = nf_strdup(error->text);

@@ -20,6 +20,7 @@ void nf_catalog_drop_last(nf_catalog *catalog);
 // unless that is all of them.
 bool nf_add_entries(nf_catalog *catalog, const nf_target_text *t, const char *family,
                     const char *module, nf_source *source, nf_error *error);
+bool nf_check_function_op(const nf_choices *choices, nf_error *error);
 bool nf_add_family(nf_catalog *catalog, const nf_target_text *t, nf_error *error);
 
 #endif

@@ -10,12 +10,6 @@
 
 __attribute__((weak)) void __asan_init(void);
 
-static void add_own(nf_words *command, const char *name) {
-  char *path = nf_own_path(name);
-  nf_words_add(command, "%s", path);
-  free(path);
-}
-
 // The command that pip installs says which Python it belongs to.
 static bool add_python(nf_words *command, nf_error *error) {
   const char *named = getenv("NANFUZZ_PYTHON");
@@ -24,7 +18,7 @@ static bool add_python(nf_words *command, nf_error *error) {
     return nf_cannot_test(error, "there is no python3 on PATH");
   nf_words_add(command, "%s", python);
   nf_words_add(command, "-B");
-  add_own(command, "python/nanfuzz/_host.py");
+  nf_add_own_path(command, "", "python/nanfuzz/_host.py");
   free(python);
   return true;
 }
@@ -87,7 +81,7 @@ bool nf_choose_launcher(nf_source *source, bool sanitizes, bool on_gpu, nf_error
   if (ok && source->language == NF_PYTHON)
     ok = add_python(&command, error);
   else if (sanitizes)
-    add_own(&command, "nanfuzz-host");
+    nf_add_own_path(&command, "", "nanfuzz-host");
   nf_text text;
   nf_put_command(nf_text_open(&text), &command);
   free(source->launcher);

@@ -44,8 +44,7 @@ void nf_trial_stop(nf_trial *trial) {
 // Whether memory order is slice order, so that the values can be written in place.
 static bool is_in_slice_order(const nf_view *view) {
   const unsigned scrambled = NF_TAKES_STRIDES | NF_TAKES_REVERSED | NF_TAKES_BROADCAST;
-  bool reduced_last = !view->axes || view->axes + (view->axes & -view->axes) == 1U << view->rank;
-  return reduced_last && !(nf_view_needs(view) & scrambled);
+  return nf_view_reduces_last(view) && !(nf_view_needs(view) & scrambled);
 }
 
 void *nf_trial_slices(nf_trial *trial, const nf_spec *spec) {
@@ -172,6 +171,8 @@ bool nf_trial_run(nf_trial *trial, const nf_spec *spec, int calls, nf_outcome *o
       nf_judge_pair(&subject->contract, spec, slices, frame, trial->other.frame, outcome);
     else
       nf_judge_frame(&subject->contract, spec, slices, frame, earlier, outcome);
+    if (subject->is_diff && trial->other.mailbox->reply.is_in_doubt)
+      reply = &trial->other.mailbox->reply;
     if (outcome->failure_count && reply->is_in_doubt)
       return nf_cannot_test(error, "the CPU runner cannot model this: %s", reply->message);
     if (request.measures_memory)

@@ -62,15 +62,15 @@ def view(address: int, dtype: Any, shape: tuple[int, ...], strides: tuple[int, .
     return np.ndarray(shape, dtype, memory, below, steps)
 
 
-def importer(array: str) -> Callable[[Tensor], Any]:
+def importer(array: str) -> Any:
+    """The function that makes this kind of array of a Tensor."""
     if array == "jax":
         import jax
 
         jax.config.update("jax_enable_x64", True)
         return jax.dlpack.from_dlpack
     if array in ("torch", "cupy"):
-        from_dlpack: Callable[[Tensor], Any] = __import__(array).from_dlpack
-        return from_dlpack
+        return __import__(array).from_dlpack
     return lambda tensor: tensor
 
 
@@ -109,11 +109,11 @@ class Caller:
         shape, strides = fields[10 : 10 + rank], fields[18 : 18 + rank]
         op, dtype = OPS[op_number], numpy_dtype(LONG_DTYPES[dtype_number])
         axes = tuple(d for d in range(rank) if mask >> d & 1)
-        x = (
-            view(x_at, dtype, shape, strides)
-            if self.target.array == "numpy"
-            else self.to_array(self.tensor)
-        )
+        try:
+            is_numpy = self.target.array == "numpy"
+            x = view(x_at, dtype, shape, strides) if is_numpy else self.to_array(self.tensor)
+        except Exception as error:  # the library has no such array, which is not the target's doing
+            raise NotImplementedError from error
         keywords = {name: op if name == "op" else stream for name in self.keywords}
         result = self.target.function(
             x, axes if self.target.takes & AXIS_SETS else axes[0], **keywords

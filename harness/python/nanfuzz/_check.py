@@ -65,7 +65,8 @@ def write_plugin(function: Callable[..., Any], out: Path, declaration: dict[str,
     declaration = declaration if has_source else {**declaration, "repro_call": ""}
     text = (
         f"# Written by nanfuzz.check.\nimport sys\n\nimport nanfuzz\n\nsys.path[:] = {sys.path!r}\n"
-        f"{source}nanfuzz.target(**{declaration!r})(function)\n"
+        f"{source}nanfuzz._target.declared.clear()  # those of the function's own module\n"
+        f"nanfuzz.target(**{declaration!r})(function)\n"
     )
     folder = out / "checks" / hashlib.sha256(text.encode()).hexdigest()[:16]
     folder.mkdir(parents=True, exist_ok=True)
@@ -86,6 +87,7 @@ def check(
     function: Callable[..., Any],
     *,
     op: Names,
+    name: str | None = None,
     contract: PathLike | Mapping[str, Any] = "numpy",
     time: float | str | None = None,
     dtype: Names = "f32",
@@ -107,7 +109,8 @@ def check(
     `nanfuzz fuzz --json` prints. The options are those of the command and of `target`.
     """
     __tracebackhide__ = True  # for pytest
-    name = re.sub(r"[^\w-]", "", getattr(function, "__name__", "")) or "function"
+    own_name = getattr(getattr(function, "func", function), "__name__", "")  # also of a partial
+    name = re.sub(r"[^\w-]", "", name or own_name) or "function"
     declaration = {
         "name": name,
         "op": split(op),

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 HERE = Path(__file__).resolve().parent
-ANSWER_FD, MESSAGE_BYTES = 3, 2048
+ANSWER_FD, MESSAGE_BYTES, LOAD_SECONDS = 3, 2048, 120
 BAD_INPUT, CANNOT_TEST = 2, 3  # nf_exit
 OK, UNSUPPORTED, OUT_OF_MEMORY, ERROR, MISUSED = 0, 1, 2, 3, 8  # nf_ending
 Load = ctypes.CFUNCTYPE(
@@ -47,6 +47,7 @@ def loading_failure(error: BaseException) -> tuple[int, str]:
 
 def describe(path: str, function: str | None = None) -> NoReturn:
     os.set_inheritable(ANSWER_FD, False)
+    faulthandler.dump_traceback_later(LOAD_SECONDS, exit=True)
     try:
         from nanfuzz import _describe
 

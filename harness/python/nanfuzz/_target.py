@@ -45,7 +45,8 @@ class Target:
 
     def wants(self, parameter: str) -> bool:
         try:
-            return parameter in inspect.signature(self.function).parameters
+            found = inspect.signature(self.function).parameters.get(parameter)
+            return found is not None and bool(self.ops or found.default is found.empty)
         except (TypeError, ValueError):  # a built-in with no signature
             return False
 
