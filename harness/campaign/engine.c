@@ -129,7 +129,9 @@ static bool reuse_shape(nf_engine *engine, nf_recipe recipe, const nf_spec *spec
   // A first call waits for the library to start, and a slice of one has few values worth trying.
   if (engine->job->tally.cases == 1 || nf_view_length(&spec->view) <= 1)
     return true;
-  if (!declared && first < 2e-3 + 200e-9 * (double)nf_pace_weight(&engine->job->pace, spec))
+  if (!declared && (engine->board->subject.on_runner ||
+                    first < 2e-3 + 200e-9 * (double)nf_pace_weight(&engine->job->pace, spec) ||
+                    !nf_one_in(rng, 1 + engine->false_leads / 4))) // a target may simply be slow
     return true;
   const int least = declared && nf_view_count(&spec->view) <= 1 << 20 ? DECLARED_LEAST : 0;
   double spent = 0;
@@ -143,6 +145,8 @@ static bool reuse_shape(nf_engine *engine, nf_recipe recipe, const nf_spec *spec
     if (!run_case(engine, &recipe))
       return false;
     spent += engine->seconds;
+    if (i == 0)
+      engine->false_leads = engine->seconds < first / 4 ? 0 : engine->false_leads + 1;
   }
   return true;
 }

@@ -15,6 +15,7 @@ typedef struct {
   nf_outcome outcome;
   double seconds;   // that the last case took
   double slowest;   // of the cases that returned
+  int false_leads;  // slow calls in a row whose shape was as slow again
   bool was_avoided; // the last case, which then has no outcome
   nf_thresholds thresholds;
 } nf_engine;
