@@ -95,10 +95,10 @@ def test_a_repro_is_a_plain_script_that_follows_the_file(nanfuzz, mine, name, ki
 
 def test_one_that_raises_segfaults_and_prints_breaks_nothing(nanfuzz, mine):
     result = nanfuzz.fuzz(
-        f"{mine}:unruly", "--op=max", "--length=5:110:35", "--rows=1", status=1, cases=15
+        f"{mine}:unruly", "--op=max", "--length=5:110:35", "--rows=1", status=1, cases=40
     )
     got = {f["kind"]: f["got"] for f in result["findings"]}
-    assert got.keys() == {"error", "crash"} and result["cases"] == 15 and result["slices"] > 0
+    assert got.keys() == {"error", "crash"} and result["cases"] == 40 and result["slices"] > 0
     assert "ValueError: no fives" in got["error"] and "in unruly" in got["error"]
     assert "Segmentation fault" in got["crash"]
 
@@ -183,7 +183,7 @@ def run_pytest(nanfuzz, source, *options):
         sys.executable,
         "-m",
         "pytest",
-        "-q",
+        "--override-ini=addopts=-q",
         nanfuzz.write("test_mine.py", source),
         *options,
     ]
