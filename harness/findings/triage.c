@@ -54,7 +54,7 @@ static bool confirm(nf_trial *trial, nf_witness *w, bool cold, nf_rate *rate, nf
   const nf_kind kind = w->failure.verdict.kind;
   const int repeat = w->c.repeat;
   const double until = nf_now() + many_seconds;
-    bool fails = false, fails_fresh = false;
+  bool fails = false, fails_fresh = false;
   *rate = (nf_rate){0};
   // Rounds end at a failure, so the calls that they take measure the rate.
   for (int round = 0; round == 0 || (round < RATE_RUNS && !cold && kind != NF_HANG &&
@@ -62,12 +62,12 @@ static bool confirm(nf_trial *trial, nf_witness *w, bool cold, nf_rate *rate, nf
        round++) {
     if (!rerun(trial, w, round == 0, &fails, &rate->runs, error))
       return false;
-        rate->failures += fails;
+    rate->failures += fails;
     fails_fresh |= fails && round == 0;
   }
   if (fails_fresh && rate->failures == 1 && rate->runs == RATE_RUNS && repeat == 1)
     rate->failures = 0; // it may need a fresh host, which the next attempt gives it
-  if (kind == NF_LEAK) // all the calls together are one run
+  if (kind == NF_LEAK)  // all the calls together are one run
     rate->runs = 1;
   if (rate->failures && rate->failures < rate->runs && !cold)
     w->c.repeat = (int)nf_min(nf_max(repeat, 16LL * rate->runs / rate->failures), NF_MAX_REPEAT);

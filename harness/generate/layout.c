@@ -18,6 +18,11 @@ static void factor(nf_rng *rng, int64_t n, int64_t *shape, const int *dims, int 
     return;
   for (int tries = 0; n == 0 && tries < count; tries++)
     shape[dims[tries]] = 1 + nf_below(rng, 3);
+  if (n > 0 && nf_one_in(rng, 2)) { // one dim gets whole vectors, if there are any
+    const int64_t vector = nf_min(n & -n, 16);
+    shape[dims[nf_below(rng, count)]] = vector;
+    n /= vector;
+  }
   for (int64_t prime = 2; n > 1 && prime < 128; prime++)
     for (; n % prime == 0; n /= prime)
       shape[dims[nf_below(rng, count)]] *= prime;
@@ -58,6 +63,14 @@ void nf_draw_strides(uint32_t seed, unsigned takes, nf_view *view) {
   bool broadcast = (takes & NF_TAKES_BROADCAST) && nf_one_in(&rng, 5);
   if ((takes & NF_TAKES_UNALIGNED) && nf_one_in(&rng, 2))
     view->offset = 1 + nf_below_log(&rng, 64);
+  // A path that loads vectors must check every stride. So each but the innermost is padded to whole
+  // vectors, and then at most one is made to miss.
+  const bool pitched = (takes & NF_TAKES_STRIDES) && nf_one_in(&rng, 3);
+  const int64_t misses = pitched ? nf_below(&rng, view->rank + 1) : 0;
+  if (pitched) {
+    slice = broadcast = false;
+    view->offset = misses == view->rank ? view->offset : 0;
+  }
 
   int order[NF_MAX_RANK] = {0};
   for (int d = 0; d < view->rank; d++)
@@ -75,6 +88,8 @@ void nf_draw_strides(uint32_t seed, unsigned takes, nf_view *view) {
       stride = nf_one_in(&rng, 3)   ? stride * (2 + nf_below_log(&rng, 4))
                : nf_one_in(&rng, 2) ? stride + 1 + nf_below_log(&rng, 8)
                                     : nf_round_up(stride, (int64_t)2 << nf_below(&rng, 6));
+    if (pitched && stride > 1)
+      stride = nf_round_up(stride, 16) + (k == misses ? (int64_t)1 << nf_below(&rng, 4) : 0);
     view->strides[d] = reverse && nf_one_in(&rng, 2) ? -stride : stride;
     stride *= nf_max(view->shape[d], 1);
   }
