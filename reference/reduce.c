@@ -5,7 +5,7 @@
 static inline int64_t rank(const nf_slice *s, nf_bits x) {
   int64_t r = (int64_t)nf_magnitude(s->format, x);
   int64_t negative = nf_is_negative(s->format, x) & !s->contract->by_magnitude;
-  r -= negative * (2 * r + (s->contract->zeros == NF_ZEROS_ORDERED)); // -r, and -0 below +0
+  r = (r ^ -negative) + (negative & (s->contract->zeros != NF_ZEROS_ORDERED)); // -r, or -r - 1
   return nf_op_is_max(s->op) ? r : -r;
 }
 

@@ -13,17 +13,17 @@ typedef struct {
     const Int quiet = (Int)nf_quiet_bit(s->format), is_signed = -(Int)!s->contract->by_magnitude;  \
     const Int zeros_tie = s->contract->zeros != NF_ZEROS_ORDERED,                                  \
               flip = -(Int)!nf_op_is_max(s->op);                                                   \
-    Int best = lowest, nans = 0, signalling = 0;                                                   \
+    Int best = (lowest), nans = 0, signalling = 0;                                                 \
     for (int64_t i = start; i < start + count; i++) {                                              \
       const Int x = (Int)nf_load(size, s->elements, i), magnitude = x & magnitudes;                \
       const Int negative = -(Int)(x != magnitude) & is_signed, is_nan = -(Int)(magnitude > top);   \
       const Int order = ((magnitude ^ negative) + (negative & zeros_tie)) ^ flip;                  \
-      const Int key = (order & ~is_nan) | (lowest & is_nan);                                       \
+      const Int key = (order & ~is_nan) | ((lowest)&is_nan);                                       \
       best = key > best ? key : best;                                                              \
       nans |= is_nan;                                                                              \
       signalling |= is_nan & ~x & quiet;                                                           \
     }                                                                                              \
-    return (summary){best == lowest ? INT64_MIN : best, nans != 0, signalling != 0};               \
+    return (summary){best == (lowest) ? INT64_MIN : best, nans != 0, signalling != 0};             \
   }
 
 DEFINE_SUMMARIZE(summarize_narrow, int32_t, INT32_MIN)

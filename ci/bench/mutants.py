@@ -56,13 +56,14 @@ class Mutant:
 
 
 def mutants() -> Iterator[Mutant]:
+    seen: Counter[str] = Counter()
+
     for path in sorted(set(KERNELS.glob("*.cuh")) - {KERNELS / "overlap.cuh"}):  # a GPU's alone
         lines = path.read_text().splitlines()
-        seen: Counter[str] = Counter()
         for number, line in enumerate(lines):
             code = line.split("//")[0].rstrip()
-            if code.lstrip().startswith(("#", "constexpr", "template")):
-                continue  # sizes that only tune
+            if code.lstrip().startswith(("#", "constexpr", "template", "std::conditional_t")):
+                continue  # sizes that only tune, and types for the dtypes that are left out
             for pattern, replacements in OPERATORS.items():
                 for match in re.finditer(pattern, code):
                     for replacement in replacements:

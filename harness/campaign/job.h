@@ -5,6 +5,6 @@
 #include "harness/campaign/board.h"
 
 // Replaces the recipe with the next one that another job has put in the queue, or else mutates it.
-void nf_job_mutate(nf_board *board, int job, nf_recipe *recipe, uint32_t seed);
+void nf_job_mutate(nf_board *board, int number, nf_recipe *recipe, uint32_t seed);
 
 #endif

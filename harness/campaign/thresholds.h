@@ -22,7 +22,7 @@ void nf_thresholds_begin(nf_thresholds *search, const nf_recipe *recipe, const n
 // The next step that the pace affords, or NULL. Run `probe`, then report what it launched.
 nf_bisection *nf_thresholds_next(nf_thresholds *search, const nf_limits *limits,
                                  const nf_pace *pace, nf_recipe *probe);
-void nf_thresholds_report(nf_thresholds *search, nf_bisection *step, const nf_recipe *probe,
+void nf_thresholds_report(nf_thresholds *search, nf_bisection *b, const nf_recipe *probe,
                           uint32_t launches, const nf_limits *limits, nf_pace *pace);
 
 #endif

@@ -114,7 +114,7 @@ bool nf_command_fuzz(nf_invocation *run) {
   }
   while (ok && has_rounds && !is_over(run) && end - nf_now() > 1 && (due = most_due(run, players)))
     ok = play(due, fmin(turn, end - nf_now()));
-  for (int i = 0; i < count; i++)
+  for (int i = 0; players && i < count; i++)
     nf_campaign_close(players[i].campaign);
   free(players);
   return ok;

@@ -47,8 +47,8 @@ bool nf_journal_keep(nf_invocation *run, nf_error *error);
 bool nf_journal_close(nf_invocation *run, nf_error *error);
 // What --json prints. `errors` may be empty.
 json_t *nf_invocation_to_json(const nf_invocation *run, const char *errors);
-// Why the target counts as not tested, or NULL.
-const char *nf_shortfall(const nf_invocation *run, int target);
+// Why target i counts as not tested, or NULL.
+const char *nf_shortfall(const nf_invocation *run, int i);
 bool nf_was_tested(const nf_invocation *run, int target);
 // Prints the summary or the JSON, and returns the exit status.
 nf_exit nf_invocation_finish(nf_invocation *run);

@@ -50,7 +50,7 @@ static void lay_out(nf_view *view, layout how) {
 bool nf_axes_view(int number, nf_view *view) {
   static const int64_t shapes[][4] = {{0}, {37}, {5, 68}, {4, 33, 8}, {3, 2, 5, 4}};
   const int set = number / LAYOUTS + 1, rank = nf_bit_width(set) - 1;
-  if (rank >= NF_COUNT(shapes))
+  if (rank < 0 || rank >= NF_COUNT(shapes))
     return false;
   *view = (nf_view){rank, (unsigned)set - (1U << rank)};
   for (int d = 0; d < rank; d++)
