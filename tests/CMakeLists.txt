@@ -25,12 +25,13 @@ if(NANFUZZ_SANITIZE AND CMAKE_C_COMPILER_ID MATCHES "Clang")
 endif()
 
 file(GLOB suites CONFIGURE_DEPENDS test_*.py)
-if(NANFUZZ_SANITIZE) # these spend their time in code that the sanitizers do not see
-  list(FILTER suites EXCLUDE REGEX "test_(libraries|packaging)")
+if(NANFUZZ_SANITIZE) # these spend their time in other programs, or on what the rest have run
+  list(FILTER suites EXCLUDE REGEX "test_(docs|libraries|packaging)")
+  set(sanitized --sanitized)
 endif()
 foreach(source IN LISTS suites)
   get_filename_component(name "${source}" NAME_WE)
   add_test(NAME ${name} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
     COMMAND "${NANFUZZ_PYTEST}" "${source}" "--prefix=${PROJECT_BINARY_DIR}"
-      "--basetemp=${CMAKE_CURRENT_BINARY_DIR}/tmp-${name}")
+      "--basetemp=${CMAKE_CURRENT_BINARY_DIR}/tmp-${name}" ${sanitized})
 endforeach()

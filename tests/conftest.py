@@ -14,6 +14,7 @@ os.environ["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
 
 
 def pytest_addoption(parser):
+    parser.addoption("--sanitized", action="store_true", help="skip the bulk tests")
     parser.addoption("--prefix", default=ROOT / "build", help="a build tree or an installation")
     parser.addoption("--need-gpu", action="store_true", help="fail, not skip, without a GPU")
 
@@ -96,6 +97,12 @@ def skip_without_gpu(request):
         problem := request.getfixturevalue("gpu_problem")
     ):
         (pytest.fail if request.config.getoption("--need-gpu") else pytest.skip)(problem)
+
+
+@pytest.fixture(autouse=True)
+def skip_bulk_under_sanitizers(request):
+    if request.node.get_closest_marker("bulk") and request.config.getoption("--sanitized"):
+        pytest.skip("it repeats what other tests run, at length; the release preset runs it")
 
 
 @pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])

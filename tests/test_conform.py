@@ -40,6 +40,7 @@ def test_builtin_passes(nanfuzz, device):
     }
 
 
+@pytest.mark.bulk
 def test_the_suite_is_fixed(nanfuzz):
     """Users keep these names and results: a change here needs a new NF_SUITE_VERSION."""
     result = nanfuzz("conform", *RIGHT, status=0)
@@ -47,6 +48,7 @@ def test_the_suite_is_fixed(nanfuzz):
     assert {t["name"].removesuffix("/maxloc/f32"): t["judged"] for t in result["tests"]} == GOLDEN
 
 
+@pytest.mark.bulk
 def test_two_runs_give_the_same_results(nanfuzz):
     def run(jobs):
         result = nanfuzz(
@@ -89,6 +91,7 @@ def test_every_fault_has_a_case(nanfuzz):
 
 
 @pytest.mark.parametrize("name", faults_in_corpus())
+@pytest.mark.bulk
 def test_a_fault_fails_on_its_cases_and_its_fix_passes(nanfuzz, name):
     if name == "int32-index":
         pytest.skip("its case takes 2 GiB, and minutes on the CPU runner; ci/gpu-test replays it")

@@ -51,6 +51,7 @@ def test_a_hang_is_found_and_the_search_goes_on(nanfuzz):
     assert nanfuzz.repro(result["findings"][0]).returncode != 0
 
 
+@pytest.mark.bulk
 def test_a_threshold_past_4096_is_found_exactly(nanfuzz):
     case = {
         "op": "maxloc",

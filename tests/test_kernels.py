@@ -46,6 +46,7 @@ def test_four_by_four_nans_give_inf_at_31(nanfuzz, device):
     assert finding["got"] == "inf at 31"
 
 
+@pytest.mark.bulk
 def test_a_nan_dropped_in_the_tail_shrinks_to_513_on_ten_seeds(nanfuzz, device):
     for seed in range(10 if device == "cpu" else 2):
         run = (f"{DATA}/tail.cu:row_max@{device}", "--op", "maxloc", "--stop-on-first")
@@ -72,6 +73,7 @@ def run_tour(nanfuzz, root, *options):
     return subprocess.run(command, cwd=nanfuzz.folder, capture_output=True, text=True)
 
 
+@pytest.mark.bulk
 def test_the_tour_passes_only_if_each_bug_is_found_and_known(nanfuzz):
     assert run_tour(nanfuzz, ROOT).returncode == 0
     copy = nanfuzz.folder / "copy"

@@ -49,7 +49,8 @@ json_t *nf_finding_record(const nf_finding *f) {
   json_object_set_new(object, "slice", json_integer(failure->slice));
   if (failure->slice >= 0 && failure->expected.has_index)
     json_object_set_new(object, "expected_at", json_integer(failure->expected.index - base));
-  if (failure->slice >= 0 && nf_op_has_index(f->traits.op))
+  if (failure->slice >= 0 && nf_op_has_index(f->traits.op) &&
+      failure->verdict.kind != NF_UNWRITTEN_OUTPUT)
     json_object_set_new(object, "got_at",
                         json_integer(nf_max(failure->got.index, INT64_MIN + 1) - base));
   if (f->known)
