@@ -36,7 +36,7 @@ def main() -> int:
         command = [
             args.nanfuzz,
             "fuzz",
-            *(more or ["faults/nan-in-tail"]),
+            *(more or [f"{ROOT}/ci/bench/rows.c:nan_in_tail", "--op", "maxloc"]),
             "--time",
             str(total),
             "--out",

@@ -146,6 +146,7 @@ def test_a_known_entry_covers_only_what_it_says(nanfuzz, change, status):
         ("--known", {"findings": [{**ENTRY, "kind": "odd"}]}, 'findings[0]: "kind"'),
         ("--known", {"findings": [ENTRY, {**ENTRY, "case": "absent.json"}]}, "findings[1]"),
         ("--known", {"findings": [{**ENTRY, "when": {"length": "long"}}]}, '"when": "length"'),
+        ("--known", {"findings": [{**ENTRY, "when": {"rows": -1}}]}, '"when": "rows"'),
     ],
 )
 def test_other_bad_files(nanfuzz, option, content, text):

@@ -41,6 +41,7 @@ def test_each_misbehaviour_is_reported_under_its_own_kind(nanfuzz):
     )
 
 
+@pytest.mark.bulk
 def test_crashes_are_avoided_once_they_take_the_time(nanfuzz):
     result = nanfuzz("fuzz", f"{HOSTILE}/segfaults", "--time=2s", "--max-bytes=16K", status=1)
     assert result["targets"][0]["avoided"] > 0 and "crash" in kinds(result)

@@ -23,7 +23,7 @@ static bool read_case(json_t *value, const char *folder, nf_case *c, nf_error *e
 static bool read_range(const json_t *when, const char *key, nf_range *range, nf_error *error) {
   const json_t *value = json_object_get(when, key);
   int64_t n;
-  if (json_is_integer(value) && nf_json_as_integer(value, &n))
+  if (json_is_integer(value) && nf_json_as_integer(value, &n) && n >= 0 && n <= NF_HUGE)
     *range = (nf_range){n, n, 1};
   else if (value &&
            !nf_range_parse(json_is_string(value) ? json_string_value(value) : "", range, error))
