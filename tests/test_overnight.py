@@ -11,15 +11,16 @@ from conftest import DATA, ROOT, kinds, of_kind
 HOSTILE = f"{DATA}/hostile.c"
 
 
+@pytest.mark.bulk
 def test_each_misbehaviour_is_reported_under_its_own_kind(nanfuzz):
     def run(names, *options, cases):
         targets = [f"{HOSTILE}/{name}" for name in names.split()]
-        return nanfuzz.fuzz(
-            *targets, *options, "--rows=1:2", "--timeout=0.3", status=1, cases=cases
-        )
+        return nanfuzz.fuzz(*targets, *options, "--rows=1:2", status=1, cases=cases)
 
     # Each failure of the first lot costs a process; the second lot needs many calls.
-    dear = run("aborts exits overruns spins", "--length=7:107:20", cases=40)
+    dear = run("aborts exits overruns", "--length=7:107:20", cases=40)
+    dear["findings"] += run("spins", "--length=7:107:20", "--timeout=0.3", cases=40)["findings"]
+
     dear["findings"] += run("segfaults", "--length=7:107:100", cases=400)["findings"]
     cheap = run("leaks wavers peeks right", "--length=1:8", cases=20000)
     found = {
@@ -36,7 +37,7 @@ def test_each_misbehaviour_is_reported_under_its_own_kind(nanfuzz):
     }
     rate = next(f["rate"] for f in cheap["findings"] if f["target"].endswith("wavers"))
     assert rate["runs"] == 1000 * rate["failures"] and (dear["cases"], cheap["cases"]) == (
-        160,
+        120,
         80000,
     )
 
