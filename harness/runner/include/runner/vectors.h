@@ -20,12 +20,14 @@ const Vector &load(const Vector &vector) {
 
 // `float4 v = *pointer` takes the template, which checks. The explicit copy keeps the type
 // trivially copyable, so that it can be in a union.
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
 #define NF_CHECKED(Vector)                                                                         \
   Vector() = default;                                                                              \
   explicit Vector(const Vector &) = default;                                                       \
   Vector &operator=(const Vector &) = default;                                                     \
   template <typename Same, typename = std::enable_if_t<std::is_same_v<Same, Vector>>>              \
   Vector(const Same &other) : Vector(nf_runner::load(other)) {}
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define NF_VECTORS(name, T)                                                                        \
   struct name##1 {                                                                                 \
