@@ -1,6 +1,8 @@
 """Mutates the built-in kernels mechanically, and fuzzes each mutant on the CPU runner.
 
 Fails if one survives that equivalent.json does not explain, or if one that it lists is killed.
+Further arguments go to each nanfuzz run.
+
 """
 
 import argparse
@@ -76,7 +78,7 @@ def mutants() -> Iterator[Mutant]:
                         yield Mutant(path.name, name, "\n".join(text) + "\n")
 
 
-def trial(nanfuzz: Path, mutant: Mutant, seconds: float) -> tuple[str, float]:
+def trial(nanfuzz: Path, mutant: Mutant, seconds: float, more: list[str]) -> tuple[str, float]:
     """How it ended (a kind, "survived" or "invalid"), and when."""
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(KERNELS, folder, dirs_exist_ok=True)
@@ -87,7 +89,7 @@ def trial(nanfuzz: Path, mutant: Mutant, seconds: float) -> tuple[str, float]:
             re.sub(r"reduce_as<Order, \w+>", "reduce_as<Order, float>", plugin.read_text())
         )
         options = "--dtype f32 --jobs 1 --seed 1 --timeout 1 --stop-on-first --cflags -O1"
-        result = fuzz(nanfuzz, f"{plugin}@cpu", "--time", seconds, *options.split())
+        result = fuzz(nanfuzz, f"{plugin}@cpu", "--time", seconds, *options.split(), *more)
     if result["findings"]:
         return result["findings"][0]["kind"], result["findings"][0]["seconds"]
     if result["status"] == 3:
@@ -102,7 +104,7 @@ def main() -> int:
     parser.add_argument("--equivalent-time", type=float, default=2, help="for a listed one")
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--filter", default="", help="a regular expression")
-    args = parser.parse_args()
+    args, more = parser.parse_known_args()
     reasons = json.loads(Path(__file__).with_name("equivalent.json").read_text())["equivalent"]
     equivalent = {name for names in reasons.values() for name in names}
     chosen = [m for m in mutants() if re.search(args.filter, m.name)]
@@ -110,7 +112,8 @@ def main() -> int:
 
     def run(mutant: Mutant) -> tuple[str, float]:
         listed = mutant.name in equivalent
-        end, seconds = trial(args.nanfuzz, mutant, args.equivalent_time if listed else args.time)
+        limit = args.equivalent_time if listed else args.time
+        end, seconds = trial(args.nanfuzz, mutant, limit, more)
         if listed:
             end = "equivalent" if end == "survived" else "killed, yet listed"
         print(f"{end:20} {seconds:7.3f}  {mutant.name}", flush=True)
