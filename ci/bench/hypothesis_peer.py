@@ -19,6 +19,10 @@ SPECIALS = [0.0, -0.0, 1.0, -1.0, np.nan, -np.nan, np.inf, -np.inf, 2.0**-149, 2
 elements = st.sampled_from(SPECIALS) | st.floats(width=32)
 near_powers = st.builds(lambda k, d: max(2**k + d, 1), st.integers(1, 17), st.integers(-3, 3))
 shapes = st.tuples(st.integers(1, 4), st.integers(1, 64) | st.integers(1, 5000) | near_powers)
+inputs = arrays(np.float32, shapes, elements=elements, fill=elements)
+TUNED = settings(
+    deadline=None, database=None, phases=[Phase.generate], suppress_health_check=list(HealthCheck)
+)
 
 
 def end(seconds: float) -> NoReturn:
@@ -38,14 +42,8 @@ def main() -> None:
     start = time.monotonic()
 
     @seed(int(sys.argv[4]))
-    @settings(
-        max_examples=10**9,
-        deadline=None,
-        database=None,
-        phases=[Phase.generate],
-        suppress_health_check=list(HealthCheck),
-    )
-    @given(arrays(np.float32, shapes, elements=elements, fill=elements))
+    @settings(TUNED, max_examples=10**9)
+    @given(inputs)
     def check(x: NDArray[np.float32]) -> None:
         value, index = np.empty(len(x), np.float32), np.empty(len(x), np.int64)
         function(x.ctypes.data, *x.shape, value.ctypes.data, index.ctypes.data)

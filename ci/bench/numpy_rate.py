@@ -7,9 +7,8 @@ from pathlib import Path
 
 import numpy as np
 from common import DEFAULT_NANFUZZ, fuzz
-from hypothesis import HealthCheck, Phase, given, seed, settings
-from hypothesis.extra.numpy import arrays
-from hypothesis_peer import elements, shapes
+from hypothesis import given, seed, settings
+from hypothesis_peer import TUNED, inputs
 from numpy.typing import NDArray
 
 
@@ -18,14 +17,8 @@ def hypothesis_rate(examples: int) -> float:
     rows = []
 
     @seed(1)
-    @settings(
-        max_examples=examples,
-        deadline=None,
-        database=None,
-        phases=[Phase.generate],
-        suppress_health_check=list(HealthCheck),
-    )
-    @given(arrays(np.float32, shapes, elements=elements, fill=elements))
+    @settings(TUNED, max_examples=examples)
+    @given(inputs)
     def check(x: NDArray[np.float32]) -> None:
         assert np.array_equal(x[range(len(x)), x.argmax(1)], x.max(1), equal_nan=True)
         rows.append(len(x))
