@@ -80,11 +80,12 @@ static bool is_over(const nf_invocation *run) {
   return nf_interrupted() || (run->options.stop_on_first && nf_findings_new(&run->findings, NULL));
 }
 
-static player *most_due(const nf_invocation *run, player *players) {
-  player *due = NULL;
+// Its number, or -1 if none is left.
+static int most_due(const nf_invocation *run, const player *players) {
+  int due = -1;
   for (int i = 0; i < run->catalog.count; i++)
-    if (!run->catalog.items[i].unavailable && (!due || players[i].debt < due->debt))
-      due = &players[i];
+    if (!run->catalog.items[i].unavailable && (due < 0 || players[i].debt < players[due].debt))
+      due = i;
   return due;
 }
 
@@ -106,15 +107,17 @@ bool nf_command_fuzz(nf_invocation *run) {
   const bool has_rounds = usable > 1 && !o->cases && share >= 2 * shortest_turn;
   const double turn = has_rounds ? fmin(fmax(share / 8, shortest_turn), longest_turn) : share,
                end = nf_now() + total;
-  player *players = nf_alloc((size_t)count * sizeof *players), *due;
+  player *players = nf_alloc((size_t)count * sizeof *players);
+  int due;
   bool ok = true;
   for (int i = 0; ok && i < count && !is_over(run); i++) {
     players[i] = (player){run, i};
     ok = run->catalog.items[i].unavailable || play(&players[i], turn);
   }
-  while (ok && has_rounds && !is_over(run) && end - nf_now() > 1 && (due = most_due(run, players)))
-    ok = play(due, fmin(turn, end - nf_now()));
-  for (int i = 0; players && i < count; i++)
+  while (ok && has_rounds && !is_over(run) && end - nf_now() > 1 &&
+         (due = most_due(run, players)) >= 0)
+    ok = play(&players[due], fmin(turn, end - nf_now()));
+  for (int i = 0; i < count; i++)
     nf_campaign_close(players[i].campaign);
   free(players);
   return ok;
