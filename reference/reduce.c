@@ -47,7 +47,7 @@ bool nf_constant_bits(const nf_slice *s, nf_constant constant, nf_bits *x) {
   return true;
 }
 
-// Takes in elements `from` to `to`. Ranges come in ascending order, and may overlap.
+// Takes in elements `from` to `to`. Ranges come in ascending order.
 // Returns whether one is a signalling NaN.
 static bool scan_range(const nf_slice *s, nf_expected *e, int64_t from, int64_t to) {
   bool signalling = false;
@@ -72,12 +72,12 @@ static bool scan_range(const nf_slice *s, nf_expected *e, int64_t from, int64_t 
 
 static bool scan(const nf_slice *s, nf_expected *e) {
   *e = (nf_expected){.bar = INT64_MIN, .first = -1, .last = -1, .first_nan = -1, .last_nan = -1};
-  if (s->length <= NF_CHUNK || s->contract->subnormals == NF_SUBNORMALS_MAY_FLUSH)
+  if (s->length < NF_CHUNK || s->contract->subnormals == NF_SUBNORMALS_MAY_FLUSH)
     return scan_range(s, e, 0, s->length);
-  int64_t starts[NF_MOST_CHUNKS];
+  int64_t places[NF_MOST_PLACES];
   bool signalling = false;
-  for (int k = 0, count = nf_chunks_that_matter(s, starts); k < count; k++)
-    signalling |= scan_range(s, e, starts[k], starts[k] + NF_CHUNK);
+  for (int k = 0, count = nf_places_that_matter(s, places); k < count; k++)
+    signalling |= scan_range(s, e, places[k], places[k] + 1);
   return signalling;
 }
 

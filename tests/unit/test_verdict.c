@@ -4,6 +4,7 @@
 #include "harness/case/contract_file.h"
 #include "harness/case/notation.h"
 #include "harness/case/values.h"
+#include "reference/sieve.h"
 #include "reference/verdict.h"
 #include "tests/unit/unit.h"
 
@@ -274,15 +275,21 @@ TEST(the_sieve_changes_no_answer) {
   nf_rng rng = {9};
   for (int i = 0; i < 30000; i++) {
     nf_contract contract = random_contract(&rng);
-    nf_bits elements[400], x = 0;
+    static nf_bits elements[3 * NF_BLOCK];
+    nf_bits x = 0;
+    // A few have several blocks, and a last one that may be shorter than a chunk.
+    const int64_t length = i % 16
+                               ? NF_CHUNK - 2 + nf_below(&rng, 340)
+                               : (1 + nf_below(&rng, 2)) * NF_BLOCK + nf_below_log(&rng, NF_BLOCK);
     const nf_slice s = {&contract, &nf_formats[nf_below(&rng, NF_DTYPE_COUNT)],
-                        nf_below(&rng, NF_OP_COUNT), elements, 60 + nf_below(&rng, 340)};
+                        nf_below(&rng, NF_OP_COUNT), elements, length};
     const int64_t changes = 1 + nf_below_log(&rng, 200),
                   background = nf_below(&rng, NF_SPECIAL_COUNT);
     for (int k = 0; k < s.length; k++) {
       x = nf_special(s.format, true,
                      (int)(nf_below(&rng, s.length) < changes ? nf_below(&rng, NF_SPECIAL_COUNT)
                                                               : background));
+      x = nf_below(&rng, 4 * s.length) < changes ? nf_random(&rng) & (2 * s.format->sign - 1) : x;
       nf_store(s.format->size, elements, k, nf_is_subnormal(s.format, x) ? s.format->sign : x);
     }
     contract.subnormals = NF_SUBNORMALS_KEPT;
