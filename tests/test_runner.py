@@ -139,3 +139,26 @@ def test_volatile_and_vectors_are_no_obstacle_to_a_right_kernel(nanfuzz):
         s[threadIdx.x] = b.f[threadIdx.x]; __syncthreads(); *value = s[0];"""
     flags = "--cflags=-std=c++14 --default-stream per-thread -arch=sm_80"
     nanfuzz.fuzz(kernel(nanfuzz, body, "1, 4"), *ONE_ELEMENT, flags, status=0, cases=200)
+
+
+@pytest.mark.parametrize(
+    ("declaration", "launch"),
+    [("__shared__ float s[32];", "1, 32"), ("extern __shared__ float s[];", "1, 32, 128")],
+)
+def test_a_discarded_read_past_shared_memory_needs_sanitize(nanfuzz, declaration, launch):
+    body = f"""{declaration} s[threadIdx.x] = *x; __syncthreads();
+        const float next = s[threadIdx.x + STEP]; *value = __shfl_sync(~0U, next, 0);"""
+    run = (kernel(nanfuzz, body, launch), *ONE_ELEMENT)
+    nanfuzz.fuzz(*run, "--cflags=-DSTEP=1", status=0, cases=20)
+    nanfuzz.fuzz(*run, "--cflags=-DSTEP=0", "--sanitize", status=0, cases=20)
+    result = nanfuzz.fuzz(*run, "--cflags=-DSTEP=1", "--sanitize", "--stop-on-first", status=1)
+    assert "use-after-poison" in result["findings"][0]["got"]
+    assert "use-after-poison" in nanfuzz.repro(result["findings"][0]).stderr
+
+
+def test_the_number_of_multiprocessors_can_be_chosen(nanfuzz):
+    head = "unsigned count() { return cudaDeviceProp().multiProcessorCount; }"
+    run = (kernel(nanfuzz, "if (gridDim.x < 100) *value = *x;", "count(), 1", head), *ONE_ELEMENT)
+    nanfuzz.fuzz(*run, status=0, cases=5)
+    result = nanfuzz.fuzz(*run, "--cflags=-DNANFUZZ_MULTIPROCESSORS=132", status=1, cases=5)
+    assert nanfuzz.repro(result["findings"][0]).returncode == 1

@@ -11,7 +11,7 @@ enum { STACK_BYTES = 640 << 10, GUARD_BYTES = 64 << 10 };
 typedef struct {
   nf_fiber *fiber; // from its start to its end
   nf_runner_dim index;
-  bool at_barrier, done;
+  bool at_barrier;
   unsigned mask; // the warp operation that it waits in
   int source;    // a lane, or -1 for a ballot
   uint64_t given, received;
@@ -50,6 +50,36 @@ static thread *self(void) {
   return &block.threads[block.current];
 }
 
+static void serve_threads(void);
+
+static nf_fiber *take_fiber(void) {
+  if (fibers_idle)
+    return fibers[--fibers_idle];
+  char *stack = mmap(NULL, GUARD_BYTES + STACK_BYTES, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  size_t stagger = (size_t)(fibers_made++ % 64) * 320; // or all their tops share cache sets
+  nf_fiber *fiber = NULL;
+  if (stack != MAP_FAILED && mprotect(stack, GUARD_BYTES, PROT_NONE) == 0)
+    fiber = nf_fiber_new(serve_threads, stack + GUARD_BYTES, STACK_BYTES - stagger);
+  if (!fiber)
+    nf_runner_unmodelled("out of memory for the threads' stacks");
+  return fiber;
+}
+
+// Goes straight to the next thread that can run, or back to the launch if none can.
+static inline void run_next(void) {
+  nf_fiber *next = NULL;
+  if (block.head != block.tail) {
+    block.current = block.queue[block.head++ % NF_MAX_THREADS];
+    thread *t = &block.threads[block.current];
+    if (!t->fiber)
+      t->fiber = take_fiber();
+    nf_runner_thread_idx = t->index;
+    next = t->fiber;
+  }
+  nf_fiber_switch(next);
+}
+
 static void release_barrier_if_full(void) {
   if (!block.at_barrier || block.at_barrier < block.alive)
     return;
@@ -68,7 +98,7 @@ int nf_runner_barrier(bool predicate) {
   block.at_barrier++;
   block.barrier_votes += predicate;
   release_barrier_if_full();
-  nf_fiber_suspend();
+  run_next();
   return block.barrier_result;
 }
 
@@ -108,7 +138,7 @@ uint64_t nf_runner_shuffle(unsigned mask, uint64_t value, int source) {
   t->source = source;
   block.warps[block.current / NF_WARP].waiting |= 1U << lane;
   release_lanes_if_met(block.current - lane, mask);
-  nf_fiber_suspend();
+  run_next();
   return t->received;
 }
 
@@ -124,31 +154,8 @@ void nf_runner_yield(bool polled) {
   }
   if (polled || (nf_schedule_seed() && nf_schedule_random() % 2)) {
     push_back(block.current);
-    nf_fiber_suspend();
+    run_next();
   }
-}
-
-// A fiber serves one thread after another.
-static void serve_threads(void) {
-  for (;;) {
-    block.body(block.context);
-    self()->done = true;
-    nf_fiber_suspend();
-  }
-}
-
-static nf_fiber *take_fiber(void) {
-  if (fibers_idle)
-    return fibers[--fibers_idle];
-  char *stack = mmap(NULL, GUARD_BYTES + STACK_BYTES, PROT_READ | PROT_WRITE,
-                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  size_t stagger = (size_t)(fibers_made++ % 64) * 320; // or all their tops share cache sets
-  nf_fiber *fiber = NULL;
-  if (stack != MAP_FAILED && mprotect(stack, GUARD_BYTES, PROT_NONE) == 0)
-    fiber = nf_fiber_new(serve_threads, stack + GUARD_BYTES, STACK_BYTES - stagger);
-  if (!fiber)
-    nf_runner_unmodelled("out of memory for the threads' stacks");
-  return fiber;
 }
 
 static void retire(int id) {
@@ -160,6 +167,15 @@ static void retire(int id) {
   for (unsigned rest = w->waiting; rest; rest &= (rest - 1) & w->waiting)
     release_lanes_if_met(first, block.threads[first + __builtin_ctz(rest)].mask);
   release_barrier_if_full();
+}
+
+// A fiber serves one thread after another: where none waits, a block needs only one.
+static void serve_threads(void) {
+  for (;;) {
+    block.body(block.context);
+    retire(block.current);
+    run_next();
+  }
 }
 
 static void line_up(void) {
@@ -197,16 +213,7 @@ void nf_block_run(void (*body)(void *), void *context) {
   block.context = context;
   line_up();
   block.running = true;
-  while (block.head != block.tail) {
-    block.current = block.queue[block.head++ % NF_MAX_THREADS];
-    thread *t = &block.threads[block.current];
-    if (!t->fiber)
-      t->fiber = take_fiber();
-    nf_runner_thread_idx = t->index;
-    nf_fiber_resume(t->fiber);
-    if (t->done)
-      retire(block.current);
-  }
+  run_next();
   block.running = false;
   if (block.alive) {
     char reason[200];

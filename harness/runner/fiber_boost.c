@@ -24,13 +24,18 @@ struct nf_fiber {
   void (*entry)(void);
 };
 
-static nf_fiber scheduler;
+static nf_fiber launcher, *current = &launcher;
+
+static inline void arrive(transfer from, void *fake_stack) {
+  nf_fiber *left = from.data;
+  left->context = from.context;
+  if (__sanitizer_finish_switch_fiber)
+    __sanitizer_finish_switch_fiber(fake_stack, &left->stack, &left->size);
+}
 
 static void start(transfer from) {
-  scheduler.context = from.context;
-  if (__sanitizer_finish_switch_fiber)
-    __sanitizer_finish_switch_fiber(NULL, &scheduler.stack, &scheduler.size);
-  ((nf_fiber *)from.data)->entry();
+  arrive(from, NULL);
+  current->entry();
 }
 
 nf_fiber *nf_fiber_new(void (*entry)(void), void *stack, size_t size) {
@@ -40,15 +45,14 @@ nf_fiber *nf_fiber_new(void (*entry)(void), void *stack, size_t size) {
   return fiber;
 }
 
-static inline void switch_to(nf_fiber *to) {
+void nf_fiber_switch(nf_fiber *to) {
+  nf_fiber *from = current;
   void *fake_stack = NULL;
+  current = to ? to : &launcher;
+  if (current == from)
+    return;
   if (__sanitizer_start_switch_fiber)
-    __sanitizer_start_switch_fiber(&fake_stack, to->stack, to->size);
-  to->context = jump_fcontext(to->context, to).context;
-  if (__sanitizer_finish_switch_fiber)
-    __sanitizer_finish_switch_fiber(fake_stack, to == &scheduler ? &scheduler.stack : NULL,
-                                    to == &scheduler ? &scheduler.size : NULL);
+    __sanitizer_start_switch_fiber(&fake_stack, current->stack, current->size);
+  const transfer back = jump_fcontext(current->context, from);
+  arrive(back, fake_stack);
 }
-
-void nf_fiber_resume(nf_fiber *fiber) { switch_to(fiber); }
-void nf_fiber_suspend(void) { switch_to(&scheduler); }

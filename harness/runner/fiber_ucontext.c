@@ -9,8 +9,7 @@ struct nf_fiber {
   ucontext_t context;
 };
 
-static ucontext_t scheduler;
-static nf_fiber *current;
+static nf_fiber launcher, *current = &launcher;
 
 nf_fiber *nf_fiber_new(void (*entry)(void), void *stack, size_t size) {
   nf_fiber *volatile fiber = malloc(sizeof *fiber);
@@ -23,9 +22,9 @@ nf_fiber *nf_fiber_new(void (*entry)(void), void *stack, size_t size) {
   return fiber;
 }
 
-void nf_fiber_resume(nf_fiber *fiber) {
-  current = fiber;
-  swapcontext(&scheduler, &fiber->context);
+void nf_fiber_switch(nf_fiber *to) {
+  nf_fiber *from = current;
+  current = to ? to : &launcher;
+  if (current != from)
+    swapcontext(&from->context, &current->context);
 }
-
-void nf_fiber_suspend(void) { swapcontext(&current->context, &scheduler); }

@@ -21,12 +21,11 @@ bool nf_shared_fits(size_t dynamic_bytes);
 void nf_shared_reset(size_t dynamic_bytes);
 void nf_shared_check(size_t dynamic_bytes);
 
-// fiber_boost.c, or the slower fiber_ucontext.c, which needs no library. Fibers only ever switch
-// to and from the scheduler.
+// fiber_boost.c, or the slower fiber_ucontext.c, which needs no library.
 typedef struct nf_fiber nf_fiber;
-// One that will call `entry` when it is first resumed.
+// One that will call `entry` when it is first switched to.
 nf_fiber *nf_fiber_new(void (*entry)(void), void *stack, size_t size);
-void nf_fiber_resume(nf_fiber *fiber);
-void nf_fiber_suspend(void);
+// NULL is the stack of the launch. A switch to the one that is running does nothing.
+void nf_fiber_switch(nf_fiber *to);
 
 #endif

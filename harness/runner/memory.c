@@ -17,9 +17,24 @@ static variable *variables;
 static _Alignas(1024) unsigned char dynamic[LARGEST_SHARED + FENCE];
 static size_t dynamic_limit = DEFAULT_SHARED;
 
+__attribute__((weak)) void __asan_poison_memory_region(const volatile void *start, size_t bytes);
+__attribute__((weak)) void __asan_unpoison_memory_region(const volatile void *start, size_t bytes);
+
+// Under AddressSanitizer, a fence is closed while a block runs, so that a read of it is seen too.
+static void close_fence(const unsigned char *fence) {
+  if (__asan_poison_memory_region)
+    __asan_poison_memory_region(fence, FENCE);
+}
+
 unsigned char nf_undefined_byte(void) {
   static const unsigned char bytes[] = {0x7b, 0xfb, 0xff, 0x00}; // huge, -huge, NaN, zero
   return bytes[nf_schedule_seed() % sizeof bytes];
+}
+
+static void reset(const variable *v) {
+  memset(v->start, nf_undefined_byte(), FENCE + v->bytes + FENCE);
+  close_fence(v->start);
+  close_fence(v->start + FENCE + v->bytes);
 }
 
 // With a fence on each side.
@@ -28,8 +43,9 @@ void *nf_runner_static_shared(size_t bytes) {
   void *memory = NULL;
   if (!added || posix_memalign(&memory, FENCE, FENCE + bytes + FENCE))
     nf_runner_unmodelled("out of memory");
-  *added = (variable){memset(memory, nf_undefined_byte(), FENCE + bytes + FENCE), bytes, variables};
+  *added = (variable){memory, bytes, variables};
   variables = added;
+  reset(added);
   return added->start + FENCE;
 }
 
@@ -39,11 +55,15 @@ bool nf_shared_fits(size_t dynamic_bytes) { return dynamic_bytes <= dynamic_limi
 
 void nf_shared_reset(size_t dynamic_bytes) {
   for (const variable *v = variables; v; v = v->next)
-    memset(v->start, nf_undefined_byte(), FENCE + v->bytes + FENCE);
+    reset(v);
   memset(dynamic, nf_undefined_byte(), dynamic_bytes + FENCE);
+  close_fence(dynamic + dynamic_bytes);
 }
 
+// Opens it.
 static bool is_broken(const unsigned char *fence) {
+  if (__asan_unpoison_memory_region)
+    __asan_unpoison_memory_region(fence, FENCE);
   return fence[0] != nf_undefined_byte() || memcmp(fence, fence + 1, FENCE - 1) != 0;
 }
 

@@ -38,9 +38,14 @@ enum cudaDeviceAttr {
 };
 
 // A small GPU, since blocks are dear here.
+#ifndef NANFUZZ_MULTIPROCESSORS
+#define NANFUZZ_MULTIPROCESSORS 4
+#endif
+
 struct cudaDeviceProp {
   char name[256] = "nanfuzz CPU runner";
-  int multiProcessorCount = 4, maxThreadsPerBlock = 1024, maxThreadsPerMultiProcessor = 2048;
+  int multiProcessorCount = NANFUZZ_MULTIPROCESSORS;
+  int maxThreadsPerBlock = 1024, maxThreadsPerMultiProcessor = 2048;
   int warpSize = 32, major = 9, minor = 0;
   int maxGridSize[3] = {INT_MAX, 65535, 65535}, maxThreadsDim[3] = {1024, 1024, 64};
   size_t totalGlobalMem = size_t(8) << 30, sharedMemPerBlock = 48 << 10,
