@@ -12,21 +12,34 @@ static void shuffle(nf_rng *rng, int *order, int count) {
   }
 }
 
-// Splits n over the given dims, which start at 1.
-static void factor(nf_rng *rng, int64_t n, int64_t *shape, const int *dims, int count) {
+enum { PRIMES_BELOW = 128 }; // what is left after these counts as one factor
+
+static int count_factors(int64_t n) {
+  int count = 0;
+  for (int64_t prime = 2; n > 1 && prime < PRIMES_BELOW; prime++)
+    for (; n % prime == 0; n /= prime)
+      count++;
+  return count + (n != 1);
+}
+
+// Splits n over the given dims, which start at 1. Dealt `in_turn`, its factors leave the fewest so.
+static void factor(nf_rng *rng, int64_t n, int64_t *shape, const int *dims, int count,
+                   bool in_turn) {
   if (count == 0)
     return;
   for (int tries = 0; n == 0 && tries < count; tries++)
     shape[dims[tries]] = 1 + nf_below(rng, 3);
-  if (n > 0 && nf_one_in(rng, 2)) { // one dim gets whole vectors, if there are any
+
+  int dealt = 0;
+  if (n > 0 && !in_turn && nf_one_in(rng, 2)) { // one dim gets whole vectors, if there are any
     const int64_t vector = nf_min(n & -n, 16);
     shape[dims[nf_below(rng, count)]] = vector;
     n /= vector;
   }
-  for (int64_t prime = 2; n > 1 && prime < 128; prime++)
+  for (int64_t prime = 2; n > 1 && prime < PRIMES_BELOW; prime++)
     for (; n % prime == 0; n /= prime)
-      shape[dims[nf_below(rng, count)]] *= prime;
-  shape[dims[nf_below(rng, count)]] *= n;
+      shape[dims[in_turn ? dealt++ % count : nf_below(rng, count)]] *= prime;
+  shape[dims[in_turn ? dealt % count : nf_below(rng, count)]] *= n;
 }
 
 nf_view nf_draw_axes(uint32_t seed, unsigned takes, int64_t rows, int64_t length) {
@@ -38,6 +51,15 @@ nf_view nf_draw_axes(uint32_t seed, unsigned takes, int64_t rows, int64_t length
     reduced = (length != 1) + (int)nf_below_log(&rng, 4);
   else if (nf_one_in(&rng, 8))
     kept += 3;
+  // Kernels drop dims of 1, so the highest rank that they meet takes an axis for each factor.
+  const bool in_turn = nf_one_in(&rng, 4);
+  if (in_turn && takes & NF_TAKES_AXIS_SETS && nf_one_in(&rng, 2)) {
+    reduced = (int)nf_min(count_factors(length), NF_MAX_RANK - (rows != 1));
+    kept = (int)nf_min(count_factors(rows), NF_MAX_RANK - reduced);
+  } else if (in_turn) {
+    kept = (int)nf_min(count_factors(rows), NF_MAX_RANK - 1);
+    reduced = (int)nf_min(reduced, NF_MAX_RANK - kept);
+  }
   nf_view view = {.rank = kept + reduced};
   int order[NF_MAX_RANK] = {0};
   for (int d = 0; d < view.rank; d++) {
@@ -47,8 +69,8 @@ nf_view nf_draw_axes(uint32_t seed, unsigned takes, int64_t rows, int64_t length
   shuffle(&rng, order, view.rank);
   for (int k = 0; k < reduced; k++)
     view.axes |= 1U << order[k];
-  factor(&rng, length, view.shape, order, reduced);
-  factor(&rng, rows, view.shape, order + reduced, kept);
+  factor(&rng, length, view.shape, order, reduced, in_turn);
+  factor(&rng, rows, view.shape, order + reduced, kept, in_turn);
   nf_view_make_contiguous(&view);
   return view;
 }

@@ -107,7 +107,7 @@ static int64_t draw_size(nf_rng *rng, int64_t least, int64_t most) {
   if (most <= least)
     return least;
   int64_t span = most - least + 1, size;
-  switch (nf_below(rng, 11)) {
+  switch (nf_below(rng, 12)) {
   case 0:
   case 1:
     return least + nf_below(rng, nf_min(span, 70));
@@ -121,6 +121,10 @@ static int64_t draw_size(nf_rng *rng, int64_t least, int64_t most) {
     size =
         32 * (least / 32 + 1 + nf_below(rng, nf_min(span / 32 + 1, nf_one_in(rng, 2) ? 32 : 256)));
     size += nf_one_in(rng, 3) ? 2 * nf_below(rng, 2) - 1 : 0;
+    return nf_min(size, most);
+  case 7: // a product of small dims
+    for (size = 1; size < least || (size * 3 <= most && !nf_one_in(rng, 8));)
+      size *= nf_one_in(rng, 4) ? 3 : 2;
     return nf_min(size, most);
   default: { // some tiles, and perhaps a little more or less
     int64_t tile = nf_draw_tile(rng, most), first = nf_max((least + tile - 1) / tile, 1);
@@ -139,20 +143,24 @@ void nf_draw_shape(nf_recipe *recipe, int size_class, const nf_limits *limits, c
   const int64_t room = limits->max_bytes / nf_spec_format(&smallest)->size,
                 above = classes[size_class].above;
   const int64_t most = nf_min(classes[size_class].most, nf_max(room, above + 1));
+  // Very many short slices, or fewer and longer: in turn, since a run may afford only a few.
+  const bool by_rows = classes[size_class].kind == WIDE && pace->cases[size_class] % 2 == 0;
   int64_t shortest =
       nf_max(limits->length.min, (above + 1) / nf_max(limits->rows.max, 1) - pace->row_weight);
   int64_t longest = nf_min(limits->length.max, most / nf_max(limits->rows.min, 1));
   if (classes[size_class].kind == LONG ||
       (classes[size_class].kind == EITHER && size_class > 0 && nf_one_in(rng, 5)))
     shortest = nf_max(shortest, nf_min(above + 1, longest));
-  else if (classes[size_class].kind == WIDE) // very many short slices, or fewer and longer
-    longest = nf_min(longest, nf_one_in(rng, 2) ? above : nf_one_in(rng, 2) ? 8 : 128);
+  else if (classes[size_class].kind == WIDE)
+    longest = nf_min(longest, !by_rows ? above : nf_one_in(rng, 2) ? 8 : 128);
   int64_t length = nf_range_clamp(limits->length, draw_size(rng, nf_max(shortest, 1), longest));
 
   const int64_t each = length + pace->row_weight;
-  const int64_t fewest = nf_max(
-      length > above ? 1 : (above + pace->row_weight) / nf_max(each, 1) + 1, limits->rows.min);
+  int64_t fewest = nf_max(length > above ? 1 : (above + pace->row_weight) / nf_max(each, 1) + 1,
+                          limits->rows.min);
   int64_t most_rows = nf_min((most + pace->row_weight) / nf_max(each, 1), limits->rows.max);
+  if (by_rows && pace->row_weight && above / pace->row_weight < most_rows) // a power of two
+    fewest = nf_max(fewest, above / pace->row_weight + 1);
   if (nf_class_is_large(size_class))
     most_rows =
         nf_min(most_rows, fewest << nf_below(rng, classes[size_class].kind == WIDE ? 5 : 2));

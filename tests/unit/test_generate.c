@@ -1,7 +1,7 @@
 // Properties of recipes, and of the cases that they make.
 #include "harness/case/case_file.h"
 #include "harness/case/values.h"
-#include "harness/generate/mutate.h"
+#include "harness/generate/sizes.h"
 #include "tests/unit/unit.h"
 
 enum { EVERYTHING = (NF_TAKES_EMPTY << 1) - 1 };
@@ -120,10 +120,46 @@ TEST(each_size_gets_its_share) {
   assert_true(most_rows > 1 << 18);
 }
 
+TEST(every_split_of_the_highest_rank_comes_without_a_dim_of_one) {
+  nf_rng rng = {10};
+  const nf_limits limits = {NF_OP_MAX,       NF_DTYPE_F32,    EVERYTHING,
+                            {0, NF_HUGE, 1}, {0, NF_HUGE, 1}, 1 << 20};
+  nf_pace pace = {.row_weight = 16};
+  nf_recipe recipe = {0};
+  unsigned splits = 0;
+  for (int i = 0; i < 200000; i++) {
+    nf_mutate(&recipe, &limits, &pace, &rng);
+    const nf_spec spec = nf_recipe_spec(&recipe, &limits);
+    nf_pace_charge(&pace, &spec, nf_estimated_seconds(&pace, &spec));
+    int above_one = 0;
+    for (int d = 0; d < spec.view.rank; d++)
+      above_one += spec.view.shape[d] > 1;
+    splits |= above_one == NF_MAX_RANK ? 1U << __builtin_popcount(spec.view.axes) : 0;
+  }
+  assert_int_equal(splits >> 1, (1U << NF_MAX_RANK) - 1); // from one axis reduced to all
+}
+
+// On the CPU runner, a run may afford just one case of that size.
+TEST(the_first_of_the_widest_cases_has_more_rows_than_16_bits_count) {
+  const nf_limits limits = {NF_OP_MAX,       NF_DTYPE_F32,    0,
+                            {1, NF_HUGE, 1}, {1, NF_HUGE, 1}, NF_DEFAULT_MAX_BYTES};
+  const nf_pace pace = {.row_weight = NF_RUNNER_ROW_WEIGHT};
+  const int widest = nf_size_class(&pace, &(nf_spec){.view = nf_view_of_rows(100000, 1)});
+  nf_rng rng = {11};
+  for (int i = 0; i < 1000; i++) {
+    nf_recipe recipe = {0};
+    nf_draw_shape(&recipe, widest, &limits, &pace, &rng);
+    assert_true(recipe.rows > 1 << 16);
+  }
+}
+
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(any_bytes_make_a_call_within_the_limits),
-                                     cmocka_unit_test(a_case_survives_its_file),
-                                     cmocka_unit_test(scatter_puts_each_element_at_its_address),
-                                     cmocka_unit_test(each_size_gets_its_share)};
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(any_bytes_make_a_call_within_the_limits),
+      cmocka_unit_test(a_case_survives_its_file),
+      cmocka_unit_test(scatter_puts_each_element_at_its_address),
+      cmocka_unit_test(each_size_gets_its_share),
+      cmocka_unit_test(every_split_of_the_highest_rank_comes_without_a_dim_of_one),
+      cmocka_unit_test(the_first_of_the_widest_cases_has_more_rows_than_16_bits_count)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
