@@ -20,7 +20,9 @@ def test_each_engine_takes_up_what_the_other_found(nanfuzz):
             for engine in (first, second)
         ]
         assert imported[0] == 0 and imported[1] > 10
-    assert nanfuzz(*run, "--engine=libfuzzer,afl", status=0)["targets"][0]["imported"] > 10
+    # In one run they trade too. How much depends on which is ahead; alone, each took none.
+    together = nanfuzz(*run, "--engine=libfuzzer,afl", "--jobs=2", "--seed=1", status=0)
+    assert together["targets"][0]["imported"] > 0
 
 
 def test_a_threshold_between_launch_shapes_is_found_exactly(nanfuzz):
@@ -32,6 +34,14 @@ def test_a_threshold_between_launch_shapes_is_found_exactly(nanfuzz):
     )
     finding = nanfuzz.fuzz(*run, "--stop-on-first", status=1, cases=3000)["findings"][0]
     assert finding["shape"] == [1, 23417]
+    assert not kinds(nanfuzz.fuzz(*run, "--feedback=none", status=0, cases=3000))
+
+
+def test_a_length_at_which_the_grid_gains_a_block_is_found(nanfuzz):
+    target = f"{ROOT}/ci/bench/deep.cu:in_a_last_block@cpu"
+    run = (target, "--op=maxloc", "--rows=1", "--length=1:60000")
+    finding = nanfuzz.fuzz(*run, "--stop-on-first", status=1, cases=3000)["findings"][0]
+    assert finding["shape"][1] % 1237 == 1
     assert not kinds(nanfuzz.fuzz(*run, "--feedback=none", status=0, cases=3000))
 
 

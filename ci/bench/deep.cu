@@ -1,4 +1,4 @@
-// Two faults that chance alone seldom reaches, for the ablation of feedback. Both are maxloc.
+// Faults that chance alone seldom reaches, for the ablation of feedback. All are maxloc.
 #include <cmath>
 #include <cstdint>
 
@@ -14,7 +14,7 @@ static __device__ void scan(const float *x, int64_t n, float *value, int64_t *in
 template <int Variant>
 __global__ void rows_kernel(const float *x, int64_t rows, int64_t n, int64_t end, float *value,
                             int64_t *index) {
-  for (int64_t row = 0; row < rows; row++)
+  for (int64_t row = 0; row < rows && blockIdx.x == 0; row++)
     scan(x + row * n, end, value + row, index + row);
 }
 
@@ -25,6 +25,15 @@ void at_a_threshold(const float *x, int64_t rows, int64_t n, float *value, int64
     rows_kernel<0><<<1, 1>>>(x, rows, n, n, value, index);
   else
     rows_kernel<1><<<1, 1>>>(x, rows, n, n - (n == threshold), value, index);
+}
+
+// A last block of one element is lost, where the blocks are many and must be padded to a power of
+// two.
+void in_a_last_block(const float *x, int64_t rows, int64_t n, float *value, int64_t *index) {
+  constexpr int64_t tile = 1237;
+  const auto blocks = unsigned((n + tile - 1) / tile);
+  const bool is_lost = n % tile == 1 && blocks > 16 && (blocks & (blocks - 1));
+  rows_kernel<0><<<blocks, 1>>>(x, rows, n, n - is_lost, value, index);
 }
 
 // Fast paths within fast paths, the innermost of which loses an element.

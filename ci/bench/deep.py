@@ -16,7 +16,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=5)
     args = parser.parse_args()
     print_head(["found; median seconds", *FEEDBACK])
-    for name in ("at_a_threshold", "behind_branches"):
+    for name in ("at_a_threshold", "in_a_last_block", "behind_branches"):
         target = f"{Path(__file__).with_name('deep.cu')}:{name}@cpu"
         cells = []
         for feedback in FEEDBACK:

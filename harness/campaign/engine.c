@@ -8,7 +8,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-enum { HITS_PER_BUCKET = 2 };
+enum { HITS_PER_BUCKET = 2, CASES_PER_GRID_SEARCH = 64 };
 
 bool nf_engine_open(nf_engine *engine, int job) {
   nf_error error;
@@ -154,7 +154,8 @@ static bool reuse_shape(nf_engine *engine, nf_recipe recipe, const nf_spec *spec
 static bool search_thresholds(nf_engine *engine, nf_rng *rng) {
   const nf_limits *limits = &engine->board->subject.limits;
   nf_recipe probe;
-  nf_bisection *step = nf_thresholds_next(&engine->thresholds, limits, &engine->job->pace, &probe);
+  nf_bisection *step =
+      nf_thresholds_next(&engine->thresholds, limits, &engine->job->pace, rng, &probe);
   if (!step)
     return true;
   nf_mutate_values(&probe, rng);
@@ -162,7 +163,7 @@ static bool search_thresholds(nf_engine *engine, nf_rng *rng) {
     return false;
   if (engine->was_avoided)
     return true;
-  nf_thresholds_report(&engine->thresholds, step, &probe, engine->trial.reply->launches, limits,
+  nf_thresholds_report(&engine->thresholds, step, &probe, engine->trial.reply, limits,
                        &engine->job->pace);
   if (count_launches(engine))
     nf_thresholds_begin(&engine->thresholds, &probe, limits);
@@ -203,15 +204,20 @@ static bool run_input(nf_engine *engine, const nf_recipe *recipe, uint8_t map[NF
   if (engine->was_avoided)
     return true;
   // An engine runs what it keeps again and again, so a large case must not seem worth keeping.
-  if (nf_pace_weight(&engine->job->pace, &spec) <= 1 << 20) {
+  const bool is_cheap = nf_pace_weight(&engine->job->pace, &spec) <= 1 << 20;
+  if (is_cheap) {
     fill_map(engine, map);
     nf_queue_offer(&board->queue, engine->number, recipe, map);
   }
   const bool is_dear =
       engine->job->reused > engine->job->tally.cases / 2; // each step would compile
-  if (count_launches(engine) && board->feedback & NF_FEEDBACK_LAUNCHES && !is_dear)
-    nf_thresholds_begin(&engine->thresholds, recipe, &board->subject.limits);
+  const bool may_search =
+      engine->trial.reply->launches && board->feedback & NF_FEEDBACK_LAUNCHES && !is_dear;
   nf_rng rng = {recipe->scene.seed + ((uint64_t)engine->job->tally.cases << 32)};
+  if (count_launches(engine) && may_search)
+    nf_thresholds_begin(&engine->thresholds, recipe, &board->subject.limits);
+  else if (may_search && is_cheap && nf_one_in(&rng, CASES_PER_GRID_SEARCH))
+    nf_thresholds_begin_by_grid(&engine->thresholds, recipe, &board->subject.limits);
   return check_for_leak(engine, recipe, &spec) && reuse_shape(engine, *recipe, &spec, &rng) &&
          search_thresholds(engine, &rng);
 }

@@ -1,5 +1,7 @@
 #include "harness/campaign/thresholds.h"
 
+enum { CASES_AT_A_BLOCK = 16 };
+
 static nf_range range_of(const nf_bisection *b, const nf_limits *limits) {
   nf_range range = b->in_rows ? limits->rows : limits->length;
   range.min = range.min ? range.min : range.step;
@@ -11,13 +13,27 @@ static int64_t steps_up(const nf_bisection *b, const nf_recipe *recipe, const nf
   return ((b->in_rows ? recipe->rows : (int64_t)recipe->length) - range.min) / range.step;
 }
 
+// How the axes are split changes with the size, so the search is over plain rows.
+static nf_bisection down_from(const nf_recipe *recipe, const nf_view *view) {
+  nf_bisection b = {*recipe, .below = -1};
+  b.recipe.length = (uint64_t)nf_view_length(view);
+  b.recipe.rows = (uint32_t)nf_view_slices(view);
+  b.recipe.axes_seed = b.recipe.again = 0;
+  return b;
+}
+
+void nf_thresholds_begin_by_grid(nf_thresholds *search, const nf_recipe *recipe,
+                                 const nf_limits *limits) {
+  const nf_spec spec = nf_recipe_spec(recipe, limits);
+  nf_bisection b = down_from(recipe, &spec.view);
+  b.by_grid = true;
+  if (search->count < NF_COUNT(search->open) / 2 && steps_up(&b, &b.recipe, limits) > 0)
+    search->open[search->count++] = b;
+}
+
 void nf_thresholds_begin(nf_thresholds *search, const nf_recipe *recipe, const nf_limits *limits) {
   const nf_spec spec = nf_recipe_spec(recipe, limits);
-  // How the axes are split changes with the size, so the search is over plain rows.
-  nf_bisection b = {*recipe, .below = -1};
-  b.recipe.length = (uint64_t)nf_view_length(&spec.view);
-  b.recipe.rows = (uint32_t)nf_view_slices(&spec.view);
-  b.recipe.axes_seed = b.recipe.again = 0;
+  nf_bisection b = down_from(recipe, &spec.view);
   for (int in_rows = 0; in_rows <= 1 && nf_view_count(&spec.view) > 0; in_rows++) {
     b.in_rows = in_rows;
     if (search->count < NF_COUNT(search->open) && steps_up(&b, &b.recipe, limits) > 0)
@@ -32,7 +48,7 @@ void nf_thresholds_begin(nf_thresholds *search, const nf_recipe *recipe, const n
 }
 
 nf_bisection *nf_thresholds_next(nf_thresholds *search, const nf_limits *limits,
-                                 const nf_pace *pace, nf_recipe *probe) {
+                                 const nf_pace *pace, nf_rng *rng, nf_recipe *probe) {
   for (int i = 0; i < search->count; i++) {
     nf_bisection *b = &search->open[i];
     const nf_range range = range_of(b, limits);
@@ -42,10 +58,14 @@ nf_bisection *nf_thresholds_next(nf_thresholds *search, const nf_limits *limits,
                                                    : b->below < 0 ? 0
                                                                   : (b->below + top) / 2);
     *probe = b->recipe;
-    if (b->in_rows)
+    if (b->cases_left) {
+      probe->length += (uint64_t)(range.step * nf_below_log(rng, 4));
+      probe->layout_seed = (uint32_t)nf_random(rng);
+    } else if (b->in_rows) {
       probe->rows = (uint32_t)size;
-    else
+    } else {
       probe->length = (uint64_t)size;
+    }
     const nf_spec spec = nf_recipe_spec(probe, limits);
     if (nf_pace_affords(pace, &spec))
       return b;
@@ -69,7 +89,13 @@ static void record(const nf_bisection *b, nf_pace *pace) {
 }
 
 void nf_thresholds_report(nf_thresholds *search, nf_bisection *b, const nf_recipe *probe,
-                          uint32_t launches, const nf_limits *limits, nf_pace *pace) {
+                          const nf_reply *reply, const nf_limits *limits, nf_pace *pace) {
+  const uint32_t launches = b->by_grid ? reply->grids : reply->launches;
+  if (b->cases_left) {
+    if (--b->cases_left == 0)
+      *b = search->open[--search->count];
+    return;
+  }
   if (!b->is_started)
     b->launches = launches;
   b->is_started = true;
@@ -79,6 +105,10 @@ void nf_thresholds_report(nf_thresholds *search, nf_bisection *b, const nf_recip
     b->below = steps_up(b, probe, limits);
   if (steps_up(b, &b->recipe, limits) - b->below > 1)
     return;
+  if (b->below >= 0 && b->by_grid) {
+    b->cases_left = CASES_AT_A_BLOCK;
+    return;
+  }
   if (b->below >= 0)
     record(b, pace);
   *b = search->open[--search->count];

@@ -8,10 +8,11 @@
 #include <string.h>
 #include <xxhash.h>
 
-static _Thread_local uint32_t seen[16];
+static _Thread_local uint32_t seen[16], seen_grids;
 static _Thread_local int seen_count;
 
 static void note(uint64_t kernel, nf_runner_dim grid, nf_runner_dim block, size_t shared_bytes) {
+  seen_grids += (uint32_t)XXH3_64bits(&grid, sizeof grid);
   const int64_t shape[] = {nf_bit_width(grid.x),
                            nf_bit_width(grid.y),
                            nf_bit_width(grid.z),
@@ -27,7 +28,9 @@ static void note(uint64_t kernel, nf_runner_dim grid, nf_runner_dim block, size_
     seen[seen_count++] = hash;
 }
 
-uint32_t nf_launches_take(void) {
+uint32_t nf_launches_take(uint32_t *grids) {
+  *grids = seen_grids;
+  seen_grids = 0;
   uint32_t sum = 0;
   for (int i = 0; i < seen_count; i++)
     sum += seen[i];

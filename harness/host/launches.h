@@ -12,6 +12,7 @@ void nf_launches_from_runner(uintptr_t kernel, nf_runner_dim grid, nf_runner_dim
 
 // A hash of this thread's launches since the last time, or 0 if there were none. It covers which
 // kernels ran, their blocks, and the bit widths of their grids and shared memory; not how often.
-uint32_t nf_launches_take(void);
+// `grids` gets a hash of their exact grids.
+uint32_t nf_launches_take(uint32_t *grids);
 
 #endif

@@ -86,6 +86,7 @@ typedef struct {
   bool had_company; // other lanes had calls in flight when the worker died
   char message[NF_MESSAGE_BYTES];
   uint32_t launches;  // a hash of the kernels launched and their rough shapes; 0 if none was seen
+  uint32_t grids;     // and of their exact grids
   double seconds;     // in the target; of timed calls, the median
   bool timed_by_wall; // device events did not see the work
   int64_t memory[NF_MEMORY_KINDS]; // bytes in use, where the request asks

@@ -96,7 +96,7 @@ static void call_target(lane *l) {
     require(l, nf_time_calls(device, worker.guest, worker.is_concurrent, &l->request, &l->space,
                              reply));
   l->mailbox->in_target = false;
-  reply->launches = nf_launches_take();
+  reply->launches = nf_launches_take(&reply->grids);
 }
 
 static void finish(lane *l) {
