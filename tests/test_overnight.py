@@ -98,6 +98,27 @@ def test_the_queue_does_not_grow_with_each_run(nanfuzz):
     assert 1 < max(sizes) <= 2 * sizes[0] + 4
 
 
+@pytest.mark.bulk
+def test_a_host_gives_back_what_only_a_largest_case_needs(nanfuzz):
+    source = f"""#include "{DATA}/rows.c"
+        #include <stdio.h>
+        ROWS(watched) {{
+          long size = 0, resident = 0;
+          FILE *in = fopen("/proc/self/statm", "r");
+          if (fscanf(in, "%ld %ld", &size, &resident) != 2)
+            abort();
+          fclose(in);
+          if (n == 1 && resident * sysconf(_SC_PAGESIZE) > 340 << 20) // two copies of 128 MiB stay
+            abort();
+          right(x, rows, n, value, index);
+        }}"""
+    case = {"op": "maxloc", "dtype": "f32", "axes": [1], "fill": 0}
+    for name, n in (("1", 60_000_000), ("2", 1), ("3", 60_000_000)):
+        nanfuzz.write(f"cases/{name}.json", {**case, "shape": [1, n], "set": {str(n - 1): 1}})
+    target = nanfuzz.write("watched.c", f"#include <unistd.h>\n{source}")
+    assert nanfuzz("replay", f"{target}:watched", "cases", status=0)["slices"] == 3
+
+
 def test_kills(nanfuzz):
     command = [sys.executable, ROOT / "ci/kill_test.py", "--nanfuzz", nanfuzz.program, "--kills=15"]
     done = subprocess.run(command, capture_output=True, text=True)

@@ -15,9 +15,9 @@ void *nf_checked(void *allocation) {
 }
 
 void *nf_buffer_reserve(nf_buffer *buffer, int64_t bytes) {
-  if (!buffer->data || bytes > buffer->capacity) {
+  if (!buffer->data || bytes > buffer->capacity || nf_is_spare(buffer->capacity, bytes)) {
     free(buffer->data);
-    buffer->capacity = nf_max(bytes + bytes / 8, 4096);
+    buffer->capacity = nf_max(bytes, nf_min(bytes + bytes / 8 + 4096, NF_KEPT_BYTES));
     buffer->data = nf_checked(malloc((size_t)buffer->capacity));
   }
   return buffer->data;

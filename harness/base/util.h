@@ -21,13 +21,19 @@ static inline void *nf_realloc(void *old, size_t bytes) {
   return nf_checked(realloc(old, bytes ? bytes : 1));
 }
 
-// Memory that is reused from case to case, and only grows.
+// Memory for cases is reused, since new pages are dear. But the few cases that need more than this
+// give the rest back, or a long run's memory would creep up with each new largest case.
+enum { NF_KEPT_BYTES = 128 << 20 };
+static inline bool nf_is_spare(int64_t held, int64_t needed) {
+  return held > NF_KEPT_BYTES && needed <= NF_KEPT_BYTES;
+}
+
 typedef struct {
   void *data;
   int64_t capacity;
 } nf_buffer;
 
-// The old contents are lost if it grows.
+// The old contents are lost if `bytes` is not what it was the last time.
 void *nf_buffer_reserve(nf_buffer *buffer, int64_t bytes);
 
 // Seconds on the monotonic clock.

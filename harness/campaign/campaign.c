@@ -5,6 +5,7 @@
 #include "harness/campaign/queue.h"
 #include "harness/findings/recheck.h"
 
+#include <malloc.h>
 #include <math.h>
 #include <poll.h>
 #include <sys/wait.h>
@@ -14,6 +15,7 @@ static const double triage_share = 0.25;
 
 static const double exchange_seconds = 20; // between visits to the campaign folder
 enum { MOST_FINDINGS = 100 };              // of one target
+enum { IDLE_BYTES = 8 << 20 }; // a minimizer's host that has held more is not kept waiting
 
 struct nf_campaign {
   nf_plan plan;
@@ -51,6 +53,12 @@ static int count_findings(const nf_campaign *c, nf_kind kind, bool only_new) {
   return nf_findings_of_kind(c->triage.findings, c->triage.target, kind, only_new);
 }
 
+// How long one case may be minimized for. Past the end of the turn, all share that much.
+static double minimizing_budget(const nf_campaign *c, double elapsed) {
+  const double most = c->length > 0 ? fmin(fmax(c->length, 20), 300) : 300;
+  return c->length > 0 && elapsed > c->length ? fmax(most - (elapsed - c->length), 2) : most;
+}
+
 static bool examine(nf_campaign *c, nf_hit hit, nf_error *error) {
   const nf_subject *subject = &c->triage.target->subject;
   const double start = nf_now();
@@ -73,7 +81,11 @@ static bool examine(nf_campaign *c, nf_hit hit, nf_error *error) {
   c->crew.board->paused = subject->setup.device != NF_CPU ? NF_MAX_LANES : c->plan.jobs > 1;
   nf_witness seen = {case_of(&hit, &subject->limits), hit.failure};
   memcpy(seen.message, hit.message, sizeof seen.message);
+  c->triage.budget = minimizing_budget(c, start - c->start);
   const bool ok = nf_triage_run(&c->triage, &seen, is_doubtful, clock_at(c, hit.time), error);
+  if (c->trial.lane.used_bytes > IDLE_BYTES && subject->setup.entry_kind != NF_ENTRY_PYTHON)
+    nf_trial_stop(&c->trial);
+  malloc_trim(0);
   c->crew.board->has_hang = count_findings(c, NF_HANG, false) > 0;
   c->crew.board->paused = 0;
   c->in_triage += nf_now() - start;
@@ -183,7 +195,7 @@ static bool begin(nf_campaign *c, nf_error *error) {
 bool nf_campaign_turn(nf_campaign *c, double seconds, nf_error *error) {
   c->length = seconds;
   c->in_triage = 0;
-  c->triage.budget = seconds > 0 ? fmin(fmax(seconds, 20), 300) : 300;
+  c->triage.budget = minimizing_budget(c, 0);
   bool ok =
       (c->has_begun || begin(c, error)) && exchange(c, error) && nf_crew_start(&c->crew, error);
   if (ok) {

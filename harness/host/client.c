@@ -106,6 +106,15 @@ void nf_lane_close(nf_lane *lane) {
   *lane = (nf_lane){0};
 }
 
+// A GPU's host pins the lane, so there it must keep its pages.
+static void fit_lane(nf_lane *lane, int64_t bytes) {
+  if (lane->memory->setup.device == NF_CPU && nf_is_spare(lane->used_bytes, bytes)) {
+    madvise(lane->frame + NF_KEPT_BYTES, (size_t)(lane->frame_bytes - NF_KEPT_BYTES), MADV_REMOVE);
+    lane->used_bytes = NF_KEPT_BYTES;
+  }
+  lane->used_bytes = nf_max(lane->used_bytes, bytes);
+}
+
 const nf_reply *nf_lane_call(nf_lane *lane, const nf_request *request, nf_error *error) {
   nf_mailbox *mailbox = lane->mailbox;
   uint32_t last = mailbox->asked.count;
@@ -114,6 +123,7 @@ const nf_reply *nf_lane_call(nf_lane *lane, const nf_request *request, nf_error 
       nf_error_set(error, NF_EXIT_CANNOT_TEST, "the host has not answered the last call");
     return NULL;
   }
+  fit_lane(lane, nf_frame_of(&request->spec).size);
   mailbox->request = *request;
   nf_signal_set(&mailbox->asked, last + 1);
   nf_signal_raise(&lane->memory->doorbell);

@@ -23,7 +23,7 @@ typedef struct {
   nf_host_memory *memory;
   nf_mailbox *mailbox;
   char *frame;
-  int64_t frame_bytes;
+  int64_t frame_bytes, used_bytes;
 } nf_lane;
 
 // Waits until the target is loaded. Close the lane either way.

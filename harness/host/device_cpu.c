@@ -24,6 +24,11 @@ static bool attach(nf_space *space) {
 }
 
 static bool reserve(nf_space *space, int64_t bytes) {
+  if (nf_is_spare(space->capacity, bytes)) {
+    madvise(space->memory + NF_KEPT_BYTES, (size_t)(space->capacity - NF_KEPT_BYTES),
+            MADV_DONTNEED);
+    space->capacity = NF_KEPT_BYTES;
+  }
   if (bytes <= space->capacity)
     return true;
   bytes = nf_round_up(bytes, GROWTH);
