@@ -1,8 +1,8 @@
 """Mutates the built-in kernels mechanically, and fuzzes each mutant on the CPU runner.
 
 Fails if one survives that equivalent.json does not explain, or if one that it lists is killed.
+One that survives the defaults is tried again with each of RETRIES.
 Further arguments go to each nanfuzz run.
-
 """
 
 import argparse
@@ -20,6 +20,11 @@ from pathlib import Path
 from common import DEFAULT_NANFUZZ, ROOT, fuzz
 
 KERNELS = ROOT / "kernels" / "builtin"
+# For a read that changes no result, and for what only a large GPU's launches reach.
+RETRIES = {
+    "sanitizers": ["--sanitize", "--cflags=-fsanitize=array-bounds -fsanitize-trap=array-bounds"],
+    "132 multiprocessors": ["--cflags=-DNANFUZZ_MULTIPROCESSORS=132"],
+}
 # A pattern, and what each match becomes.
 OPERATORS = {
     r"(?<= )<(?= )": ["<=", ">"],
@@ -101,6 +106,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--nanfuzz", type=Path, default=DEFAULT_NANFUZZ)
     parser.add_argument("--time", type=float, default=60, help="seconds for a mutant")
+    parser.add_argument("--retry-time", type=float, default=300, help="for each retry")
     parser.add_argument("--equivalent-time", type=float, default=2, help="for a listed one")
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--filter", default="", help="a regular expression")
@@ -110,13 +116,22 @@ def main() -> int:
     chosen = [m for m in mutants() if re.search(args.filter, m.name)]
     stale = equivalent - {m.name for m in mutants()}
 
+    needed: list[str] = []
+
     def run(mutant: Mutant) -> tuple[str, float]:
         listed = mutant.name in equivalent
         limit = args.equivalent_time if listed else args.time
         end, seconds = trial(args.nanfuzz, mutant, limit, more)
+        how = ""
+        for name, options in RETRIES.items():
+            if end == "survived" and not listed:
+                end, seconds = trial(args.nanfuzz, mutant, args.retry_time, [*more, *options])
+                how = f"  [{name}]"
+        if how and end != "survived":
+            needed.append(how.strip())
         if listed:
             end = "equivalent" if end == "survived" else "killed, yet listed"
-        print(f"{end:20} {seconds:7.3f}  {mutant.name}", flush=True)
+        print(f"{end:20} {seconds:7.3f}  {mutant.name}{how}", flush=True)
         return end, seconds
 
     with ThreadPoolExecutor(args.jobs) as pool:
@@ -124,7 +139,11 @@ def main() -> int:
     others = ("invalid", "equivalent", "survived", "killed, yet listed")
     counts = Counter(end if end in others else "killed" for end, _ in ends)
     times = sorted(seconds for end, seconds in ends if end not in others)
-    print(dict(counts), f"stale entries: {sorted(stale)}")
+    print(
+        dict(counts),
+        f"killed only with: {dict(Counter(needed))}",
+        f"stale entries: {sorted(stale)}",
+    )
     if times:
         print(f"time to kill: median {times[len(times) // 2]:.3f} s, longest {times[-1]:.1f} s")
     return int(bool(counts["survived"] or counts["killed, yet listed"] or stale))

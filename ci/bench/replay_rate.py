@@ -40,9 +40,11 @@ def main() -> None:
         Path(work, "big.json").write_text(
             json.dumps({**HEAD, "shape": [1, 2**20], "values": values})
         )
-        for name in ("two_faults", "only_past_70000"):
+        taken = seconds(nanfuzz, work, 0, "replay", f"{ROWS}:right", "big.json")
+        print(f"read, compile and run 2^20 random elements: {taken:.2f} s")
+        for name in ("two_faults", "only_past_70000", "only_past_a_million"):
             taken = seconds(nanfuzz, work, 1, "minimize", f"{ROWS}:{name}", "big.json")
-            print(f"read, compile and minimize 2^20 random elements on {name}: {taken:.2f} s")
+            print(f"read, compile and minimize them on {name}: {taken:.2f} s")
 
 
 if __name__ == "__main__":

@@ -26,6 +26,7 @@ static void cut(const float *x, int64_t rows, int64_t n, int64_t length, float *
 
 ROWS(only_multiples_of_96) { cut(x, rows, n, n % 96 == 0 && n > 200 ? n - 1 : n, value, index); }
 ROWS(only_past_70000) { cut(x, rows, n, n > 70000 ? 70000 : n, value, index); }
+ROWS(only_past_a_million) { cut(x, rows, n, n > 1000000 ? n - 1 : n, value, index); }
 ROWS(only_many_rows) { cut(x, rows, n, rows > 300 ? 1 : n, value, index); }
 ROWS(reads_past_the_end) { cut(x, rows, n, n == 7 ? 8 : n, value, index); }
 ROWS(skips_an_output) { right(x, n == 7 ? rows - 1 : rows, n, value, index); }
