@@ -143,8 +143,11 @@ void nf_draw_shape(nf_recipe *recipe, int size_class, const nf_limits *limits, c
   const int64_t room = limits->max_bytes / nf_spec_format(&smallest)->size,
                 above = classes[size_class].above;
   const int64_t most = nf_min(classes[size_class].most, nf_max(room, above + 1));
-  // Very many short slices, or fewer and longer: in turn, since a run may afford only a few.
-  const bool by_rows = classes[size_class].kind == WIDE && pace->cases[size_class] % 2 == 0;
+  // Very many short slices, or fewer and longer. A run may afford only one, so that has very many.
+  const int64_t many = above / nf_max(pace->row_weight, 1) + 1; // just past a power of two
+  const bool by_rows =
+      classes[size_class].kind == WIDE &&
+      ((!pace->cases[size_class] && many <= limits->rows.max) || nf_one_in(rng, 2));
   int64_t shortest =
       nf_max(limits->length.min, (above + 1) / nf_max(limits->rows.max, 1) - pace->row_weight);
   int64_t longest = nf_min(limits->length.max, most / nf_max(limits->rows.min, 1));
@@ -159,8 +162,8 @@ void nf_draw_shape(nf_recipe *recipe, int size_class, const nf_limits *limits, c
   int64_t fewest = nf_max(length > above ? 1 : (above + pace->row_weight) / nf_max(each, 1) + 1,
                           limits->rows.min);
   int64_t most_rows = nf_min((most + pace->row_weight) / nf_max(each, 1), limits->rows.max);
-  if (by_rows && pace->row_weight && above / pace->row_weight < most_rows) // a power of two
-    fewest = nf_max(fewest, above / pace->row_weight + 1);
+  if (by_rows && many <= most_rows)
+    fewest = nf_max(fewest, many);
   if (nf_class_is_large(size_class))
     most_rows =
         nf_min(most_rows, fewest << nf_below(rng, classes[size_class].kind == WIDE ? 5 : 2));

@@ -139,6 +139,27 @@ TEST(every_split_of_the_highest_rank_comes_without_a_dim_of_one) {
   assert_int_equal(splits >> 1, (1U << NF_MAX_RANK) - 1); // from one axis reduced to all
 }
 
+TEST(a_limit_on_the_rows_starves_no_size) {
+  static const int64_t most_rows[] = {2, 16, 5000, 65535, 1 << 20};
+  nf_rng rng = {12};
+  for (int k = 0; k < 2 * NF_COUNT(most_rows); k++) {
+    const nf_limits limits = {
+        NF_OP_MAX,           NF_DTYPE_F32, 0, {1, NF_HUGE, 1}, {1, most_rows[k / 2], 1},
+        NF_DEFAULT_MAX_BYTES};
+    nf_pace pace = {.row_weight = k % 2 ? NF_RUNNER_ROW_WEIGHT : NF_ROW_WEIGHT};
+    nf_recipe recipe = {0};
+    double total = 0;
+    for (int i = 0; i < 50000; i++) {
+      nf_mutate(&recipe, &limits, &pace, &rng);
+      const nf_spec spec = nf_recipe_spec(&recipe, &limits);
+      nf_pace_charge(&pace, &spec, nf_estimated_seconds(&pace, &spec));
+      total += nf_estimated_seconds(&pace, &spec);
+    }
+    for (int size_class = 0; size_class < 8; size_class++)
+      assert_in_range((int)(100 * pace.spent[size_class] / total), 2, 35);
+  }
+}
+
 // On the CPU runner, a run may afford just one case of that size.
 TEST(the_first_of_the_widest_cases_has_more_rows_than_16_bits_count) {
   const nf_limits limits = {NF_OP_MAX,       NF_DTYPE_F32,    0,
@@ -159,6 +180,7 @@ int main(void) {
       cmocka_unit_test(a_case_survives_its_file),
       cmocka_unit_test(scatter_puts_each_element_at_its_address),
       cmocka_unit_test(each_size_gets_its_share),
+      cmocka_unit_test(a_limit_on_the_rows_starves_no_size),
       cmocka_unit_test(every_split_of_the_highest_rank_comes_without_a_dim_of_one),
       cmocka_unit_test(the_first_of_the_widest_cases_has_more_rows_than_16_bits_count)};
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -301,9 +301,33 @@ TEST(the_sieve_changes_no_answer) {
   }
 }
 
+TEST(the_sieve_tells_the_least_numbers_apart) {
+  nf_rng rng = {10};
+  for (int i = 0; i < 20000; i++) {
+    nf_contract contract = random_contract(&rng);
+    contract.subnormals = NF_SUBNORMALS_KEPT;
+    nf_bits elements[100];
+    const nf_slice s = {&contract, &nf_formats[nf_below(&rng, NF_DTYPE_COUNT)],
+                        nf_below(&rng, NF_OP_COUNT), elements, NF_CHUNK + nf_below(&rng, 60)};
+    int64_t bar = INT64_MIN, first = -1, last = -1;
+    for (int64_t k = 0, x = 0; k < s.length; k++) {
+      if (k == 0 || nf_one_in(&rng, 30))
+        x = nf_below(&rng, 6);
+      nf_store(s.format->size, elements, k, (x % 2 ? s.format->sign : 0) | (nf_bits)x / 2);
+      const int64_t rank = nf_worst_rank(&s, nf_element(&s, k));
+      first = rank > bar ? k : first;
+      last = rank >= bar ? k : last;
+      bar = nf_max(bar, rank);
+    }
+    const nf_expected e = nf_reduce(&s);
+    assert_true(e.bar == bar && e.first == first && e.last == last);
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(each_rule_passes_and_fails),
                                      cmocka_unit_test(the_sieve_changes_no_answer),
+                                     cmocka_unit_test(the_sieve_tells_the_least_numbers_apart),
                                      cmocka_unit_test(only_silence_makes_a_change_unstable),
                                      cmocka_unit_test(the_reference_passes_its_own_verdict)};
   return cmocka_run_group_tests(tests, NULL, NULL);
