@@ -13,7 +13,7 @@ void f(const float *x, int64_t rows, int64_t n, float *value, int64_t *) {
   kernel<<<%s>>>(x, n, value);
 }
 """
-ONE_ELEMENT = ("--op", "max", "--length", "1", "--rows", "1", "--device", "cpu", "--timeout", "0.2")
+ONE_ELEMENT = ("--op", "max", "--length", "1", "--rows", "1", "--device", "cpu")
 
 
 def kernel(nanfuzz, body, launch="1, 64", head=""):
@@ -62,7 +62,10 @@ def test_cuda_semantics(nanfuzz, compiler):
     ],
 )
 def test_what_it_cannot_model_is_an_error_and_no_finding(nanfuzz, body, launch, head, reason):
-    result = nanfuzz.fuzz(kernel(nanfuzz, body, launch, head), *ONE_ELEMENT, status=3, cases=50)
+    wait = ["--timeout=0.3"] if "wait" in reason else []
+    result = nanfuzz.fuzz(
+        kernel(nanfuzz, body, launch, head), *ONE_ELEMENT, *wait, status=3, cases=50
+    )
     assert reason in result["error"] and result["findings"] == []
 
 
@@ -142,13 +145,17 @@ def test_volatile_and_vectors_are_no_obstacle_to_a_right_kernel(nanfuzz):
 
 
 @pytest.mark.parametrize(
-    ("declaration", "launch"),
-    [("__shared__ float s[32];", "1, 32"), ("extern __shared__ float s[];", "1, 32, 128")],
+    ("declaration", "launch", "head"),
+    [
+        ("__shared__ float s[32];", "1, 32", ""),
+        ("", "1, 32", "__shared__ float s[32];"),
+        ("extern __shared__ float s[];", "1, 32, 128", ""),
+    ],
 )
-def test_a_discarded_read_past_shared_memory_needs_sanitize(nanfuzz, declaration, launch):
+def test_a_discarded_read_past_shared_memory_needs_sanitize(nanfuzz, declaration, launch, head):
     body = f"""{declaration} s[threadIdx.x] = *x; __syncthreads();
         const float next = s[threadIdx.x + STEP]; *value = __shfl_sync(~0U, next, 0);"""
-    run = (kernel(nanfuzz, body, launch), *ONE_ELEMENT)
+    run = (kernel(nanfuzz, body, launch, head), *ONE_ELEMENT)
     nanfuzz.fuzz(*run, "--cflags=-DSTEP=1", status=0, cases=20)
     nanfuzz.fuzz(*run, "--cflags=-DSTEP=0", "--sanitize", status=0, cases=20)
     result = nanfuzz.fuzz(*run, "--cflags=-DSTEP=1", "--sanitize", "--stop-on-first", status=1)

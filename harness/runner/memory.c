@@ -26,12 +26,18 @@ static void close_fence(const unsigned char *fence) {
     __asan_poison_memory_region(fence, FENCE);
 }
 
+static void open_fences(const unsigned char *start, size_t bytes) {
+  if (__asan_unpoison_memory_region)
+    __asan_unpoison_memory_region(start, bytes);
+}
+
 unsigned char nf_undefined_byte(void) {
   static const unsigned char bytes[] = {0x7b, 0xfb, 0xff, 0x00}; // huge, -huge, NaN, zero
   return bytes[nf_schedule_seed() % sizeof bytes];
 }
 
 static void reset(const variable *v) {
+  open_fences(v->start, FENCE + v->bytes + FENCE); // one at file scope is made before any block
   memset(v->start, nf_undefined_byte(), FENCE + v->bytes + FENCE);
   close_fence(v->start);
   close_fence(v->start + FENCE + v->bytes);
@@ -60,10 +66,8 @@ void nf_shared_reset(size_t dynamic_bytes) {
   close_fence(dynamic + dynamic_bytes);
 }
 
-// Opens it.
 static bool is_broken(const unsigned char *fence) {
-  if (__asan_unpoison_memory_region)
-    __asan_unpoison_memory_region(fence, FENCE);
+  open_fences(fence, FENCE);
   return fence[0] != nf_undefined_byte() || memcmp(fence, fence + 1, FENCE - 1) != 0;
 }
 
