@@ -53,10 +53,12 @@ static int count_findings(const nf_campaign *c, nf_kind kind, bool only_new) {
   return nf_findings_of_kind(c->triage.findings, c->triage.target, kind, only_new);
 }
 
-// How long one case may be minimized for. Past the end of the turn, all share that much.
+// How long one case may be minimized for. Past the end of the turn, all share that much; but not
+// where a known finding that was cut short could pass for a new one.
 static double minimizing_budget(const nf_campaign *c, double elapsed) {
   const double most = c->length > 0 ? fmin(fmax(c->length, 20), 300) : 300;
-  return c->length > 0 && elapsed > c->length ? fmax(most - (elapsed - c->length), 2) : most;
+  const bool shares = c->length > 0 && elapsed > c->length && !c->triage.findings->known.count;
+  return shares ? fmax(most - (elapsed - c->length), 2) : most;
 }
 
 static bool examine(nf_campaign *c, nf_hit hit, nf_error *error) {
@@ -83,7 +85,9 @@ static bool examine(nf_campaign *c, nf_hit hit, nf_error *error) {
   memcpy(seen.message, hit.message, sizeof seen.message);
   c->triage.budget = minimizing_budget(c, start - c->start);
   const bool ok = nf_triage_run(&c->triage, &seen, is_doubtful, clock_at(c, hit.time), error);
-  if (c->trial.lane.used_bytes > IDLE_BYTES && subject->setup.entry_kind != NF_ENTRY_PYTHON)
+  const bool is_slow_to_start = subject->setup.entry_kind == NF_ENTRY_PYTHON ||
+                                (subject->is_diff && subject->other.entry_kind == NF_ENTRY_PYTHON);
+  if (c->trial.lane.used_bytes > IDLE_BYTES && !is_slow_to_start)
     nf_trial_stop(&c->trial);
   malloc_trim(0);
   c->crew.board->has_hang = count_findings(c, NF_HANG, false) > 0;
