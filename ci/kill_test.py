@@ -60,7 +60,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as work, open(Path(work, "log"), "a") as log:
         out, env = Path(work, "out"), {**os.environ, "TMPDIR": work}
         options = ["--device=cpu", "--jobs=2", "--max-bytes=1M", "--out", str(out)]
-        while kills.total() < args.kills:
+        while kills.total() < args.kills or not any(out.glob("findings/*/finding.json")):
             command = [
                 args.nanfuzz,
                 "fuzz",

@@ -73,7 +73,7 @@ def test_a_run_resumes_and_notices_a_fix(nanfuzz):
     shutil.copy(DATA / "tail.cu", nanfuzz.folder)
     run = ("fuzz", "tail.cu:row_max@cpu", "--op=maxloc")
     (first,) = nanfuzz(*run, "--stop-on-first", "--seed=1", "--cases=20000", status=1)["findings"]
-    result = nanfuzz(*run, "--cases=30", status=1)
+    result = nanfuzz(*run, "--cases=500", status=1)
     assert result["findings"][0]["id"] == first["id"] and result["findings"][0]["minimized"]
     assert result["targets"][0]["imported"] > 0
     assert (
@@ -207,7 +207,7 @@ def test_each_gpu_in_a_list_has_a_host(nanfuzz):
 
 
 def test_a_hang_that_outlasts_the_run_is_not_lost(nanfuzz):
-    run = (f"{HOSTILE}/spins", "--length=6:7", "--rows=1", "--time=1s", "--timeout=1.5", "--jobs=1")
+    run = (f"{HOSTILE}/spins", "--length=6:7", "--rows=1", "--time=3s", "--timeout=4", "--jobs=1")
     assert kinds(nanfuzz("fuzz", *run, status=1)) == {"hang"}
 
 

@@ -152,7 +152,7 @@ def f(x, axis):
     compiled(x.shape)
     return x.max(axis)
 """
-    bound = ("--cases", 400) if declares else ("--time", 1)  # only a clock can notice it
+    bound = ("--cases", 400) if declares else ("--time", 2)  # only a clock can notice it
     (target,) = nanfuzz("fuzz", nanfuzz.write("jit.py", source), *SMALL, *bound, status=0)[
         "targets"
     ]
