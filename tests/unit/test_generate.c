@@ -120,6 +120,14 @@ TEST(each_size_gets_its_share) {
   assert_true(most_rows > 1 << 18);
 }
 
+// The next case of a run that is paced by estimates.
+static nf_spec next_spec(nf_recipe *recipe, const nf_limits *limits, nf_pace *pace, nf_rng *rng) {
+  nf_mutate(recipe, limits, pace, rng);
+  const nf_spec spec = nf_recipe_spec(recipe, limits);
+  nf_pace_charge(pace, &spec, nf_estimated_seconds(pace, &spec));
+  return spec;
+}
+
 TEST(every_split_of_the_highest_rank_comes_without_a_dim_of_one) {
   nf_rng rng = {10};
   const nf_limits limits = {NF_OP_MAX,       NF_DTYPE_F32,    EVERYTHING,
@@ -128,9 +136,7 @@ TEST(every_split_of_the_highest_rank_comes_without_a_dim_of_one) {
   nf_recipe recipe = {0};
   unsigned splits = 0;
   for (int i = 0; i < 200000; i++) {
-    nf_mutate(&recipe, &limits, &pace, &rng);
-    const nf_spec spec = nf_recipe_spec(&recipe, &limits);
-    nf_pace_charge(&pace, &spec, nf_estimated_seconds(&pace, &spec));
+    const nf_spec spec = next_spec(&recipe, &limits, &pace, &rng);
     int above_one = 0;
     for (int d = 0; d < spec.view.rank; d++)
       above_one += spec.view.shape[d] > 1;
@@ -150,9 +156,7 @@ TEST(a_limit_on_the_rows_starves_no_size) {
     nf_recipe recipe = {0};
     double total = 0;
     for (int i = 0; i < 50000; i++) {
-      nf_mutate(&recipe, &limits, &pace, &rng);
-      const nf_spec spec = nf_recipe_spec(&recipe, &limits);
-      nf_pace_charge(&pace, &spec, nf_estimated_seconds(&pace, &spec));
+      const nf_spec spec = next_spec(&recipe, &limits, &pace, &rng);
       total += nf_estimated_seconds(&pace, &spec);
     }
     for (int size_class = 0; size_class < 8; size_class++)
