@@ -114,10 +114,10 @@ def test_a_terminal_gets_a_status_line_and_ctrl_c_keeps_the_findings(nanfuzz):
     process = start_endless(nanfuzz, stderr=terminal)
     os.close(terminal)
     seen = b""
-    while not re.search(rb"([1-9]) found \(\1 new\)", seen):
+    while not (shown := re.search(rb"([1-9]) found \(\1 new\)", seen)):
         seen += os.read(master, 4096)
     process.send_signal(signal.SIGINT)
-    assert len(json.loads(process.communicate(timeout=60)[0])["findings"]) >= 1
+    assert len(json.loads(process.communicate(timeout=60)[0])["findings"]) >= int(shown[1])
     assert process.returncode == 1 and b"\r0:00:" in seen
     os.close(master)
 

@@ -20,7 +20,7 @@ def test_each_engine_takes_up_what_the_other_found(nanfuzz):
             nanfuzz(*run, "--engine", engine, "--out", first, status=0)["targets"][0]["imported"]
             for engine in (first, second)
         ]
-        assert imported[0] == 0 and imported[1] > 0
+        assert imported[0] == 0 and imported[1] > 10
     # In one run they trade too. How much depends on which is ahead; alone, each took none.
     together = nanfuzz(*run, "--engine=libfuzzer,afl", "--jobs=2", "--seed=1", status=0)
     assert together["targets"][0]["imported"] > 0
