@@ -20,6 +20,7 @@ from pathlib import Path
 from common import DEFAULT_NANFUZZ, ROOT, fuzz
 
 KERNELS = ROOT / "kernels" / "builtin"
+GPU_ONLY = {KERNELS / "load.cuh", KERNELS / "overlap.cuh"}
 # For a read that changes no result, and for what only a large GPU's launches reach.
 RETRIES = {
     "sanitizers": ["--sanitize", "--cflags=-fsanitize=array-bounds -fsanitize-trap=array-bounds"],
@@ -65,7 +66,7 @@ class Mutant:
 def mutants() -> Iterator[Mutant]:
     seen: Counter[str] = Counter()
 
-    for path in sorted(set(KERNELS.glob("*.cuh")) - {KERNELS / "overlap.cuh"}):  # a GPU's alone
+    for path in sorted(set(KERNELS.glob("*.cuh")) - GPU_ONLY):
         lines = path.read_text().splitlines()
         for number, line in enumerate(lines):
             code = line.split("//")[0].rstrip()

@@ -3,6 +3,7 @@
 
 #include "axes.cuh"
 #include "combine.cuh"
+#include "load.cuh"
 #include "overlap.cuh"
 
 #include <algorithm>
@@ -24,7 +25,7 @@ struct Word {
   using Type = std::conditional_t<Bytes == 16, uint4, std::conditional_t<Bytes == 8, uint2, Small>>;
 };
 
-// Elements that are loaded with one instruction, past the cache: each is read only once.
+// Elements that are loaded with one instruction.
 template <typename T, int Width>
 struct Pack {
   T elements[Width];
@@ -32,7 +33,7 @@ struct Pack {
   static __device__ Pack load(const T *from) {
     using Bits = typename Word<sizeof(Pack)>::Type;
     Pack pack;
-    const Bits bits = __ldcs(reinterpret_cast<const Bits *>(from));
+    const Bits bits = load_once(reinterpret_cast<const Bits *>(from));
     memcpy(static_cast<void *>(&pack), &bits, sizeof pack);
     return pack;
   }
