@@ -92,8 +92,11 @@ static bool nan_bits_allowed(const nf_slice *s, const nf_expected *e, nf_bits va
 static bool is_winning_value(const nf_slice *s, const nf_expected *e, nf_bits value) {
   if (e->by == NF_BY_INITIAL && nf_worst_rank(s, e->value) > nf_best_rank(s, value))
     return false;
-  if (e->by == NF_BY_EXTREME || e->by == NF_BY_INITIAL)
-    for (int64_t i = 0; i < s->length; i++)
+  // Only a subnormal that may flush can win without being sure to reach the bar.
+  const bool anywhere = s->contract->subnormals == NF_SUBNORMALS_MAY_FLUSH;
+  const int64_t first = anywhere ? 0 : e->first, last = anywhere ? s->length - 1 : e->last;
+  if (first >= 0 && (e->by == NF_BY_EXTREME || e->by == NF_BY_INITIAL))
+    for (int64_t i = first; i <= last; i++)
       if (stands_for(s, value, nf_element(s, i)) && choice(s, e, i) == NF_PASS)
         return true;
   return false;

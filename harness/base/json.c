@@ -46,7 +46,10 @@ static void put_token(FILE *out, const char *token, size_t length) {
   size_t sign = token[0] == '-', digits = strspn(token + sign, "0123456789");
   bool integer =
       sign + digits == length && digits >= 1 && digits <= 18 && (token[sign] != '0' || length == 1);
-  fprintf(out, integer ? "%.*s" : "\"%.*s\"", (int)length, token);
+  const char *quote = integer ? "" : "\"";
+  fputs(quote, out);
+  fwrite(token, 1, length, out);
+  fputs(quote, out);
 }
 
 // Copies the string at `p`, in lower case if it is a key, and returns its end.

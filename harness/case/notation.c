@@ -23,6 +23,13 @@ static double parse_to_odd(const char *text) {
   return bits & 1 ? below : above;
 }
 
+// Only a double of up to 25 significant bits can lie halfway between two floats, or narrower ones.
+static bool may_be_halfway(double value) {
+  uint64_t bits;
+  memcpy(&bits, &value, sizeof bits);
+  return value != 0 && bits % (1U << 28) == 0;
+}
+
 static bool only_space(const char *text) { return !text[strspn(text, " \t")]; }
 
 bool nf_number_parse(const nf_format *f, const char *text, nf_bits *x, nf_error *error) {
@@ -39,7 +46,7 @@ bool nf_number_parse(const nf_format *f, const char *text, nf_bits *x, nf_error 
   if (end == text || !only_space(end) || strchr(text, '('))
     return nf_bad_input(error, "\"%s\" is not a number, nan, inf or bits:0x...", text);
   bool overflow = errno == ERANGE && isinf(value);
-  if (f->size < 8)
+  if (f->size < 8 && may_be_halfway(value))
     value = parse_to_odd(text);
   return (!overflow && nf_from_double(f, value, x)) ||
          nf_bad_input(error, "%s cannot hold %s", f->name, text);

@@ -51,6 +51,21 @@ TEST(decimals_are_rounded_once) {
   assert_int_equal(parsed(NF_BF16, "-Infinity"), 0xff80);
 }
 
+TEST(decimals_near_a_tie_are_read_as_strtof_reads_them) {
+  nf_rng rng = {5};
+  for (int i = 0; i < 20000; i++) {
+    const nf_format *f = &nf_formats[NF_F32];
+    const nf_bits below = (nf_bits)nf_below(&rng, (int64_t)nf_largest(f));
+    char text[64];
+    snprintf(text, sizeof text, "%.*e", 7 + i % 24,
+             (nf_to_double(f, below) + nf_to_double(f, below + 1)) / 2);
+    const float narrow = strtof(text, NULL);
+    uint32_t expected;
+    memcpy(&expected, &narrow, sizeof expected);
+    assert_int_equal(parsed(NF_F32, text), expected);
+  }
+}
+
 TEST(what_a_dtype_cannot_hold_is_refused) {
   const struct {
     nf_dtype dtype;
@@ -78,10 +93,12 @@ TEST(ranges_intersect_to_their_common_members) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(every_number_prints_and_parses_back),
-                                     cmocka_unit_test(rounding_is_that_of_the_hardware),
-                                     cmocka_unit_test(decimals_are_rounded_once),
-                                     cmocka_unit_test(what_a_dtype_cannot_hold_is_refused),
-                                     cmocka_unit_test(ranges_intersect_to_their_common_members)};
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(every_number_prints_and_parses_back),
+      cmocka_unit_test(rounding_is_that_of_the_hardware),
+      cmocka_unit_test(decimals_are_rounded_once),
+      cmocka_unit_test(decimals_near_a_tie_are_read_as_strtof_reads_them),
+      cmocka_unit_test(what_a_dtype_cannot_hold_is_refused),
+      cmocka_unit_test(ranges_intersect_to_their_common_members)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
