@@ -61,6 +61,11 @@ static double minimizing_budget(const nf_campaign *c, double elapsed) {
   return shares ? fmax(most - (elapsed - c->length), 2) : most;
 }
 
+static bool is_slow_to_start(const nf_subject *subject) {
+  return subject->setup.entry_kind == NF_ENTRY_PYTHON ||
+         (subject->is_diff && subject->other.entry_kind == NF_ENTRY_PYTHON);
+}
+
 static bool examine(nf_campaign *c, nf_hit hit, nf_error *error) {
   const nf_subject *subject = &c->triage.target->subject;
   const double start = nf_now();
@@ -85,9 +90,7 @@ static bool examine(nf_campaign *c, nf_hit hit, nf_error *error) {
   memcpy(seen.message, hit.message, sizeof seen.message);
   c->triage.budget = minimizing_budget(c, start - c->start);
   const bool ok = nf_triage_run(&c->triage, &seen, is_doubtful, clock_at(c, hit.time), error);
-  const bool is_slow_to_start = subject->setup.entry_kind == NF_ENTRY_PYTHON ||
-                                (subject->is_diff && subject->other.entry_kind == NF_ENTRY_PYTHON);
-  if (c->trial.lane.used_bytes > IDLE_BYTES && !is_slow_to_start)
+  if (c->trial.lane.used_bytes > IDLE_BYTES && !is_slow_to_start(subject))
     nf_trial_stop(&c->trial);
   malloc_trim(0);
   c->crew.board->has_hang = count_findings(c, NF_HANG, false) > 0;
@@ -127,7 +130,7 @@ static bool search(nf_campaign *c, nf_error *error) {
   bool is_warm = false;
   for (int running = 1; running && !nf_interrupted() && !is_satisfied(c);) {
     // A library may take longer over its first call than the whole turn has.
-    is_warm = is_warm || c->triage.target->subject.setup.entry_kind != NF_ENTRY_PYTHON ||
+    is_warm = is_warm || !is_slow_to_start(&c->triage.target->subject) ||
               nf_crew_result(&c->crew).tally.cases > cases_before;
     c->start = is_warm ? c->start : nf_now();
     const double elapsed = nf_now() - c->start;
