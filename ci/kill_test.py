@@ -60,7 +60,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as work, open(Path(work, "log"), "a") as log:
         out, env = Path(work, "out"), {**os.environ, "TMPDIR": work}
         options = ["--device=cpu", "--jobs=2", "--max-bytes=1M", "--out", str(out)]
+        whole_runs = 0
         while kills.total() < args.kills or not any(out.glob("findings/*/finding.json")):
+            whole_runs += kills.total() >= args.kills
+            assert whole_runs <= 5, "runs that nothing killed have saved no finding"
             command = [
                 args.nanfuzz,
                 "fuzz",
