@@ -115,6 +115,16 @@ def test_two_faults_of_one_kind_are_both_reported(nanfuzz):
     assert {f["shape"][1] for f in result["findings"] if "wrong-value" in f["kinds"]} == {1, 3001}
 
 
+def test_the_shapes_past_one_total_size_are_one_finding(nanfuzz):
+    options = ("--op=maxloc", "--max-bytes=256K", "--length=3:")
+    assert (
+        len(nanfuzz.fuzz(target("only_large_totals"), *options, status=1, cases=800)["findings"])
+        == 1
+    )
+    two = nanfuzz.fuzz(target("many_rows_or_long"), *options, status=1, cases=800)["findings"]
+    assert sorted(finding["shape"] for finding in two) == [[1, 2001], [2001, 3]]
+
+
 def test_a_seeded_run_repeats(nanfuzz):
     def run():
         result = nanfuzz.fuzz(target("only_multiples_of_96"), *SMALL, status=1)

@@ -1,6 +1,17 @@
 #include "harness/findings/fault.h"
 
+#include <math.h>
+
 static bool is_near(int64_t a, int64_t b) { return a < 2 * b + 1 && b < 2 * a + 1; }
+
+static bool needs_both_dims(const nf_traits *t) { return t->rows > 2 && t->length > 2; }
+
+// Where the total size decides, many shapes are minimal, and each is just past that total.
+static bool need_one_total(const nf_traits *s, const nf_traits *t) {
+  const double a = (double)s->rows * (double)s->length, b = (double)t->rows * (double)t->length;
+  return (needs_both_dims(s) || needs_both_dims(t)) && fmin(a, b) >= 1 << 14 &&
+         fmax(a, b) <= 1.1 * fmin(a, b);
+}
 
 nf_fault nf_fault_of(const nf_witness *w) {
   nf_fault f = {w->failure.verdict, nf_traits_of(&w->c), w->failure.slice >= 0, w->is_racy};
@@ -22,6 +33,8 @@ bool nf_same_fault(nf_fault a, nf_fault b) {
   // A wrong address reads whatever is there, at any size.
   if (common & (NF_TAKES_STRIDES | NF_TAKES_REVERSED | NF_TAKES_BROADCAST) && a.is_of_a_slice &&
       b.is_of_a_slice)
+    return true;
+  if (nf_same_verdict(a.verdict, b.verdict) && need_one_total(s, t))
     return true;
   if (!is_near(s->rows, t->rows))
     return false;
