@@ -26,9 +26,9 @@ def test_each_engine_takes_up_what_the_other_found(nanfuzz):
     assert together["targets"][0]["imported"] > 0
 
 
-def test_a_threshold_between_launch_shapes_is_found_exactly(nanfuzz):
+def test_a_threshold_between_launch_shapes_is_found_exactly(nanfuzz, device):
     run = (
-        f"{ROOT}/ci/bench/deep.cu:at_a_threshold@cpu",
+        f"{ROOT}/ci/bench/deep.cu:at_a_threshold@{device}",
         "--op=maxloc",
         "--rows=1",
         "--length=1:60000",
@@ -38,12 +38,13 @@ def test_a_threshold_between_launch_shapes_is_found_exactly(nanfuzz):
     assert not kinds(nanfuzz.fuzz(*run, "--feedback=none", status=0, cases=3000))
 
 
-def test_a_length_at_which_the_grid_gains_a_block_is_found(nanfuzz):
-    target = f"{ROOT}/ci/bench/deep.cu:in_a_last_block@cpu"
+def test_a_length_at_which_the_grid_gains_a_block_is_found(nanfuzz, device):
+    target = f"{ROOT}/ci/bench/deep.cu:in_a_last_block@{device}"
     run = (target, "--op=maxloc", "--rows=1", "--length=1:60000")
-    finding = nanfuzz.fuzz(*run, "--stop-on-first", status=1, cases=3000)["findings"][0]
+    # 3,000 cases find it on only two seeds of three.
+    finding = nanfuzz.fuzz(*run, "--stop-on-first", status=1, cases=12000)["findings"][0]
     assert finding["shape"][1] % 1237 == 1
-    assert not kinds(nanfuzz.fuzz(*run, "--feedback=none", status=0, cases=3000))
+    assert not kinds(nanfuzz.fuzz(*run, "--feedback=none", status=0, cases=12000))
 
 
 def test_the_inprocess_library_makes_a_plain_libfuzzer_target(nanfuzz):
