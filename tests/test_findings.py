@@ -117,11 +117,9 @@ def test_two_faults_of_one_kind_are_both_reported(nanfuzz):
 
 def test_the_shapes_past_one_total_size_are_one_finding(nanfuzz):
     options = ("--op=maxloc", "--max-bytes=256K", "--length=3:")
-    assert (
-        len(nanfuzz.fuzz(target("only_large_totals"), *options, status=1, cases=800)["findings"])
-        == 1
-    )
-    two = nanfuzz.fuzz(target("many_rows_or_long"), *options, status=1, cases=800)["findings"]
+    one = nanfuzz.fuzz(target("only_large_totals"), *options, status=1, cases=3000)["findings"]
+    assert len(one) == 1
+    two = nanfuzz.fuzz(target("many_rows_or_long"), *options, status=1, cases=3000)["findings"]
     assert sorted(finding["shape"] for finding in two) == [[1, 2001], [2001, 3]]
 
 
