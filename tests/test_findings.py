@@ -115,12 +115,34 @@ def test_two_faults_of_one_kind_are_both_reported(nanfuzz):
     assert {f["shape"][1] for f in result["findings"] if "wrong-value" in f["kinds"]} == {1, 3001}
 
 
+def ends_in(nanfuzz, name, rows, length, last=1):
+    case = {"op": "maxloc", "dtype": "f32", "shape": [rows, length], "axes": [1], "fill": 0}
+    return nanfuzz.write(name, {**case, "set": {str(length - 1): last}})
+
+
 def test_the_shapes_past_one_total_size_are_one_finding(nanfuzz):
-    options = ("--op=maxloc", "--max-bytes=256K", "--length=3:")
-    one = nanfuzz.fuzz(target("only_large_totals"), *options, status=1, cases=3000)["findings"]
-    assert len(one) == 1
-    two = nanfuzz.fuzz(target("many_rows_or_long"), *options, status=1, cases=3000)["findings"]
-    assert sorted(finding["shape"] for finding in two) == [[1, 2001], [2001, 3]]
+    for rows, length in [(1, 30000), (150, 200), (9000, 5)]:
+        case = ends_in(nanfuzz, f"cases/{rows}.json", rows, length)
+        nanfuzz("minimize", target("only_large_totals"), case, "--out", f"runs/{rows}", status=1)
+    assert len(nanfuzz("report", "runs", "--out", "page.html", status=0)["findings"]) == 1
+    assert len(nanfuzz("minimize", target("only_large_totals"), "cases", status=1)["findings"]) == 1
+
+
+def test_a_total_size_takes_in_only_larger_cases_that_are_like_it(nanfuzz):
+    name = target("only_large_totals")
+    case = ends_in(nanfuzz, "a.json", 150, 200)
+    (finding,) = nanfuzz("minimize", name, case, status=1)["findings"]
+    for last, count in [(1, 1), ("inf", 2)]:
+        larger = ends_in(nanfuzz, "b.json", 2, 90000, last)
+        assert len(nanfuzz("replay", name, finding["case"], larger, status=1)["findings"]) == count
+
+
+def test_two_faults_whose_totals_happen_to_agree_are_both_reported(nanfuzz):
+    ends_in(nanfuzz, "cases/a.json", 70, 70)
+    ends_in(nanfuzz, "cases/b.json", 1, 5000)
+    findings = nanfuzz("minimize", target("square_or_long"), "cases", status=1)["findings"]
+    assert [finding["shape"] for finding in findings] == [[64, 64], [1, 4097]]
+    assert len(nanfuzz("report", "nanfuzz-out", status=0)["findings"]) == 2
 
 
 def test_a_seeded_run_repeats(nanfuzz):

@@ -4,17 +4,11 @@
 
 static bool is_near(int64_t a, int64_t b) { return a < 2 * b + 1 && b < 2 * a + 1; }
 
-static bool needs_both_dims(const nf_traits *t) { return t->rows > 2 && t->length > 2; }
-
-// Where the total size decides, many shapes are minimal, and each is just past that total.
-static bool need_one_total(const nf_traits *s, const nf_traits *t) {
-  const double a = (double)s->rows * (double)s->length, b = (double)t->rows * (double)t->length;
-  return (needs_both_dims(s) || needs_both_dims(t)) && fmin(a, b) >= 1 << 14 &&
-         fmax(a, b) <= 1.1 * fmin(a, b);
-}
+static double total(nf_fault f) { return (double)f.traits.rows * (double)f.traits.length; }
 
 nf_fault nf_fault_of(const nf_witness *w) {
-  nf_fault f = {w->failure.verdict, nf_traits_of(&w->c), w->failure.slice >= 0, w->is_racy};
+  nf_fault f = {w->failure.verdict, nf_traits_of(&w->c), w->failure.slice >= 0, w->is_racy,
+                w->needs_total};
   if (w->plain_verdict.kind != NF_PASS) {
     f.verdict = w->plain_verdict;
     f.traits.classes = w->plain_classes;
@@ -34,7 +28,9 @@ bool nf_same_fault(nf_fault a, nf_fault b) {
   if (common & (NF_TAKES_STRIDES | NF_TAKES_REVERSED | NF_TAKES_BROADCAST) && a.is_of_a_slice &&
       b.is_of_a_slice)
     return true;
-  if (nf_same_verdict(a.verdict, b.verdict) && need_one_total(s, t))
+  // Where the total size decides, many shapes are minimal, and each is just past that total.
+  if (a.needs_total && b.needs_total && nf_same_verdict(a.verdict, b.verdict) &&
+      fmax(total(a), total(b)) <= 1.1 * fmin(total(a), total(b)))
     return true;
   if (!is_near(s->rows, t->rows))
     return false;
@@ -49,21 +45,28 @@ bool nf_same_fault(nf_fault a, nf_fault b) {
   return a.is_of_a_slice && b.is_of_a_slice && is_unusual && llabs(s->length - t->length) <= 4;
 }
 
+bool nf_is_past_total(nf_fault cause, nf_fault other) {
+  return cause.needs_total && total(other) >= total(cause) &&
+         nf_same_verdict(cause.verdict, other.verdict) &&
+         nf_same_ingredients(&cause.traits, &other.traits);
+}
+
 json_t *nf_fault_to_json(nf_fault f) {
   const int64_t numbers[] = {f.verdict.kind,   f.verdict.hazard, f.traits.op,
                              f.traits.dtype,   f.traits.length,  f.traits.rows,
                              f.traits.classes, f.traits.layout,  f.traits.has_history,
-                             f.is_of_a_slice,  f.is_racy};
+                             f.is_of_a_slice,  f.is_racy,        f.needs_total};
   return nf_json_integers(numbers, NF_COUNT(numbers));
 }
 
 nf_fault nf_fault_from_json(const json_t *list) {
-  uint64_t n[11];
+  uint64_t n[12];
   for (size_t i = 0; i < NF_COUNT(n); i++)
     n[i] = (uint64_t)json_integer_value(json_array_get(list, i)) % (2 * NF_HUGE);
   return (nf_fault){{(nf_kind)(n[0] % NF_KIND_COUNT), n[1]},
                     {(nf_op)(n[2] % NF_OP_COUNT), (nf_dtype)(n[3] % NF_DTYPE_COUNT), (int64_t)n[4],
                      (int64_t)n[5], (unsigned)n[6], (unsigned)n[7], n[8]},
                     n[9],
-                    n[10]};
+                    n[10],
+                    n[11]};
 }

@@ -10,11 +10,14 @@
 typedef struct {
   nf_verdict verdict;
   nf_traits traits;
-  bool is_of_a_slice, is_racy;
+  bool is_of_a_slice, is_racy, needs_total;
 } nf_fault;
 
 nf_fault nf_fault_of(const nf_witness *witness);
 bool nf_same_fault(nf_fault a, nf_fault b);
+// Whether a fault that needs a total size would fail `other` too. For a case that is not minimized,
+// whose own least size is unknown.
+bool nf_is_past_total(nf_fault cause, nf_fault other);
 
 // For finding.json, so that the findings of several runs can be merged. The list only grows.
 json_t *nf_fault_to_json(nf_fault fault);

@@ -17,6 +17,7 @@ nf_finding *nf_findings_merge(nf_findings *findings, const nf_testee *target,
                               const nf_witness *witness) {
   const nf_traits traits = nf_traits_of(&witness->c);
   const nf_known_entry *known = match(findings, target, witness, &traits);
+  const nf_fault fault = nf_fault_of(witness);
   for (int i = 0; i < findings->count; i++) {
     nf_finding *f = findings->items[i];
     // What is not known never hides in what is.
@@ -31,7 +32,8 @@ nf_finding *nf_findings_merge(nf_findings *findings, const nf_testee *target,
     // Cases that were not minimized say too little about their cause to be merged across kinds.
     bool comparable = nf_same_verdict(f->witness.failure.verdict, witness->failure.verdict) ||
                       (witness->is_minimal && f->witness.is_minimal && !f->inputs.count);
-    if (known || both_flaky || (comparable && nf_same_fault(f->fault, nf_fault_of(witness)))) {
+    if (known || both_flaky || (comparable && nf_same_fault(f->fault, fault)) ||
+        (!witness->is_minimal && nf_is_past_total(f->fault, fault))) {
       f->kinds |= 1U << witness->failure.verdict.kind;
       f->ops |= 1U << traits.op;
       f->dtypes |= 1U << traits.dtype;

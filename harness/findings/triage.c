@@ -89,24 +89,6 @@ static bool has_elusive_twin(const nf_triage *t, const nf_witness *w) {
   return false;
 }
 
-// A large case that ran out of time does not show its cause. A new finding of its kind that is
-// large too stands for it.
-static bool has_large_twin(const nf_triage *t, const nf_witness *w) {
-  enum { LARGE = 1 << 20 };
-  if (w->is_minimal || nf_view_count(&nf_case_input(&w->c)->spec.view) < LARGE)
-    return false;
-  for (int i = 0; i < t->findings->count; i++) {
-    nf_finding *f = t->findings->items[i];
-    if (f->target == t->target && !f->known && f->traits.rows * f->traits.length >= LARGE &&
-        (f->kinds >> w->failure.verdict.kind) & 1 &&
-        f->witness.failure.verdict.hazard == w->failure.verdict.hazard) {
-      t->findings->last = f;
-      return true;
-    }
-  }
-  return false;
-}
-
 static bool try_attempt(const nf_triage *t, nf_witness *w, attempt how, double seconds, bool *done,
                         int *calls, nf_error *error) {
   bool fails = false;
@@ -125,7 +107,7 @@ static bool try_attempt(const nf_triage *t, nf_witness *w, attempt how, double s
   if (!nf_minimize(t->trial, w, how.cold, t->budget, error))
     return false;
   t->trial->timeout = 0;
-  *done = nf_findings_merge(t->findings, t->target, w) || has_large_twin(t, w);
+  *done = nf_findings_merge(t->findings, t->target, w) != NULL;
   nf_rate rate;
   if (*done || !confirm(t->trial, w, how.cold, &rate, error))
     return *done;

@@ -201,6 +201,7 @@ bool nf_minimize(nf_trial *trial, nf_witness *witness, bool cold, double seconds
     nf_input_refill(&witness->c.calls[i]);
   nf_state_boundary(&s);
   nf_find_plain_form(&s);
+  witness->needs_total = nf_total_decides(&s);
   if (nf_view_count(&nf_shrink_input(&s)->spec.view) <= 1 << 20)
     look_for_race(&s);
   free(s.rejected);

@@ -52,5 +52,6 @@ void nf_shrink_to_window(nf_shrink *s);
 void nf_shrink_to_one_slice(nf_shrink *s);
 void nf_shrink_sizes(nf_shrink *s, bool every_length);
 void nf_state_boundary(nf_shrink *s);
+bool nf_total_decides(nf_shrink *s);
 
 #endif

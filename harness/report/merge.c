@@ -24,7 +24,8 @@ static bool is_elusive(const json_t *f) {
   return nf_integer_at(rate, "failures") < nf_integer_at(rate, "runs");
 }
 
-// As within one run: a failure that comes and goes, or that was cut short, is told by its kind.
+// As within one run: a failure that comes and goes is told by its kind, and one that was not
+// minimized is compared only with its own kind.
 static bool is_same(const json_t *a, const json_t *b) {
   static const char *const keys[] = {"target", "device", "contract", "known", "reason", "stale"};
   for (int i = 0; i < NF_COUNT(keys); i++)
@@ -33,9 +34,13 @@ static bool is_same(const json_t *a, const json_t *b) {
   const bool same_kind = agree(a, b, "kind") && agree(a, b, "severity");
   if (agree(a, b, "id") || (same_kind && is_elusive(a) && is_elusive(b)))
     return true;
+  const nf_fault x = nf_fault_from_json(json_object_get(a, "fault"));
+  const nf_fault y = nf_fault_from_json(json_object_get(b, "fault"));
+  if (same_kind && ((!is_minimized(b) && nf_is_past_total(x, y)) ||
+                    (!is_minimized(a) && nf_is_past_total(y, x))))
+    return true;
   return (same_kind || (is_minimized(a) && is_minimized(b) && agree(a, b, "severity"))) &&
-         nf_same_fault(nf_fault_from_json(json_object_get(a, "fault")),
-                       nf_fault_from_json(json_object_get(b, "fault")));
+         nf_same_fault(x, y);
 }
 
 static double size_of(const json_t *f) {
