@@ -76,7 +76,8 @@ const nf_option_row nf_option_table[OPTION_COUNT] = {
     [CORPUS] = {"corpus", "DIR", ACCEPT, "where the cases go (beside --known, or else corpus)"},
     [REASON] = {"reason", "TEXT", ACCEPT, "why they are accepted"},
     [OUT] = {"out", "DIR", CALLING | 1 << NF_REPORT,
-             "where results are written (nanfuzz-out; for report,\nthe first DIR)"},
+             "where results are written (nanfuzz-out); for report,\na folder or a .html file (the "
+             "first DIR)"},
     [JUNIT] = {"junit", "FILE", JUDGING, "also write the results as JUnit XML"},
     [JSON] = {"json", NULL, ALL, "print one JSON object; all else goes to stderr"},
     [HELP] = {"help", NULL, ALL, "show this"},
