@@ -41,8 +41,11 @@ int main(int argc, char **argv) {
   }
   // AFL++ ignores what is written beyond the edges that it has numbered.
   __sanitizer_cov_trace_pc_guard_init(slots, slots + NF_MAP_BYTES);
+  const pid_t server = getpid();
   __afl_manual_init();
   prctl(PR_SET_PDEATHSIG, SIGKILL); // now in the forked child
+  if (getppid() != server)          // it died too soon for that, or never served
+    _exit(NF_EXIT_CANNOT_TEST);
   while (__afl_persistent_loop(INT_MAX)) {
     memset(map, 0, sizeof map);
     if (!nf_engine_run(&engine, __afl_fuzz_ptr, __afl_fuzz_ptr ? *__afl_fuzz_len : 0, map))

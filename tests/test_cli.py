@@ -130,6 +130,14 @@ def processes_in(folder):
     return found
 
 
+def left_behind(folder):
+    for _ in range(600):
+        if not processes_in(folder):
+            break
+        time.sleep(0.05)
+    return processes_in(folder)
+
+
 def test_no_process_outlives_a_killed_run(nanfuzz):
     process = start_endless(nanfuzz, stderr=subprocess.PIPE)
     while b"repro" not in (line := process.stderr.readline()):
@@ -137,11 +145,29 @@ def test_no_process_outlives_a_killed_run(nanfuzz):
     assert len(processes_in(nanfuzz.folder)) >= 4
     process.kill()
     process.communicate()
-    for _ in range(600):
-        if not processes_in(nanfuzz.folder):
-            return
-        time.sleep(0.05)
-    pytest.fail("processes were left behind")
+    assert not left_behind(nanfuzz.folder)
+
+
+def test_no_afl_engine_outlives_a_server_that_dies_as_it_forks(nanfuzz):
+    shim, orphans = nanfuzz.folder / "orphan.so", nanfuzz.folder / "orphans"
+    subprocess.run(["cc", "-shared", "-fPIC", DATA / "orphan.c", "-o", shim], check=True)
+    process = subprocess.Popen(
+        [
+            nanfuzz.program,
+            "fuzz",
+            f"{DATA}/rows.c:right",
+            "--op=maxloc",
+            "--engine=afl",
+            "--jobs=1",
+        ],
+        cwd=nanfuzz.folder,
+        env={**os.environ, "AFL_PRELOAD": str(shim), "ORPHANS": str(orphans)},
+    )
+    while not orphans.exists() and process.poll() is None:
+        time.sleep(0.01)
+    process.kill()
+    process.wait()
+    assert orphans.exists() and not left_behind(nanfuzz.folder)
 
 
 def test_an_installed_tree_works_wherever_it_is_moved(nanfuzz):
