@@ -1,6 +1,7 @@
 """Whatever targets and the machine do, a run goes on, and its folder stays whole."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -135,6 +136,13 @@ def test_a_host_that_is_killed_is_not_the_targets_fault(nanfuzz):
         cases=30,
     )
     assert list(result["targets"][0]["skips"]) == ["the host was killed, or ended outside the call"]
+
+
+def test_an_engine_that_is_always_killed_ends_the_run(nanfuzz):
+    (nanfuzz.folder / nanfuzz.write("bin/afl-fuzz", "#!/bin/sh\nkill -9 $$\n")).chmod(0o755)
+    path = {"PATH": f"{nanfuzz.folder}/bin:{os.environ['PATH']}"}
+    result = nanfuzz("fuzz", f"{HOSTILE}/right", "--engine=afl", "--jobs=1", status=3, env=path)
+    assert "killed 20 times" in result["error"]
 
 
 def test_a_full_disk_is_an_error_that_harms_nothing(nanfuzz):

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MOST_MISHAPS = 5 };
+enum { MOST_MISHAPS = 5, MOST_KILLS_IN_A_ROW = 20 };
 
 static void set_up_board(nf_board *board, const nf_subject *subject, const nf_plan *plan) {
   board->subject = *subject;
@@ -89,7 +89,14 @@ bool nf_crew_start(nf_crew *crew, nf_error *error) {
   return ok;
 }
 
-// An engine that is killed is replaced. So is one that fails by itself, but not again and again.
+static bool is_always_killed(nf_crew *crew, int job) {
+  const int64_t cases = crew->board->job[job].tally.cases;
+  crew->kills[job].count = cases == crew->kills[job].cases ? crew->kills[job].count + 1 : 1;
+  crew->kills[job].cases = cases;
+  return crew->kills[job].count >= MOST_KILLS_IN_A_ROW;
+}
+
+// An engine that is killed or fails by itself is replaced, but not again and again.
 static bool handle_end(nf_crew *crew, int job, int status, nf_error *error) {
   if (crew->board->job[job].error.status) {
     *error = crew->board->job[job].error;
@@ -106,6 +113,11 @@ static bool handle_end(nf_crew *crew, int job, int status, nf_error *error) {
   free(log);
   if (!nf_was_killed(status) && (!crew->board->job[job].is_ready || ++crew->mishaps > MOST_MISHAPS))
     return false;
+  if (nf_was_killed(status) && is_always_killed(crew, job))
+    return nf_cannot_test(error,
+                          "nanfuzz's own engine was killed %d times without finishing a case; "
+                          "if memory is short, lower --jobs or --max-bytes",
+                          MOST_KILLS_IN_A_ROW);
   crew->plan->say(error->text, crew->plan->context);
   crew->starts += crew->board->jobs;
   return start_engine(crew, job, error);

@@ -12,6 +12,10 @@ typedef struct {
   nf_host hosts[NF_MAX_GPUS][2]; // for each GPU and side
   pid_t engines[NF_MAX_LANES];   // 0 once it has ended
   int starts, mishaps;           // of engines, over all turns
+  struct {
+    int count;
+    int64_t cases;
+  } kills[NF_MAX_LANES]; // of a job's engines, since it reached that many cases
 } nf_crew;
 
 // Makes the board, which lasts until nf_crew_free. Call that either way.
