@@ -150,7 +150,9 @@ def test_no_process_outlives_a_killed_run(nanfuzz):
 
 def test_no_afl_engine_outlives_a_server_that_dies_as_it_forks(nanfuzz):
     shim, orphans = nanfuzz.folder / "orphan.so", nanfuzz.folder / "orphans"
-    subprocess.run(["cc", "-shared", "-fPIC", DATA / "orphan.c", "-o", shim], check=True)
+    subprocess.run(
+        ["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", DATA / "orphan.c", "-o", shim], check=True
+    )
     process = subprocess.Popen(
         [
             nanfuzz.program,

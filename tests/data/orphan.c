@@ -1,6 +1,5 @@
 // Preloaded. Holds the child of AFL++'s fork server just before it asks to die with that server,
 // until the server is dead. Makes the file $ORPHANS once it is held.
-#define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
