@@ -115,6 +115,14 @@ def test_two_faults_of_one_kind_are_both_reported(nanfuzz):
     assert {f["shape"][1] for f in result["findings"] if "wrong-value" in f["kinds"]} == {1, 3001}
 
 
+def test_fuzzing_tells_one_total_size_from_two_long_dims(nanfuzz):
+    options = ("--op=maxloc", "--max-bytes=256K", "--length=3:")
+    one = nanfuzz.fuzz(target("only_large_totals"), *options, status=1, cases=3000)["findings"]
+    assert len(one) == 1
+    two = nanfuzz.fuzz(target("many_rows_or_long"), *options, status=1, cases=3000)["findings"]
+    assert sorted(finding["shape"] for finding in two) == [[1, 2001], [2001, 3]]
+
+
 def ends_in(nanfuzz, name, rows, length, last=1):
     case = {"op": "maxloc", "dtype": "f32", "shape": [rows, length], "axes": [1], "fill": 0}
     return nanfuzz.write(name, {**case, "set": {str(length - 1): last}})

@@ -15,7 +15,7 @@ typedef struct {
   // which special values still there. Failures of one fault tend to meet in that.
   nf_verdict plain_verdict;
   unsigned plain_classes;
-  bool needs_total; // it also fails with its longest dim cut, and another made longer
+  bool needs_total; // it also fails with one dim cut, and another made longer
   bool is_racy;     // on the CPU runner, another schedule gives another result
 } nf_witness;
 

@@ -254,20 +254,11 @@ void nf_state_boundary(nf_shrink *s) {
   }
 }
 
-// No dim of a minimal case can be cut alone. If another can make up for it, their product decides.
-bool nf_total_decides(nf_shrink *s) {
-  enum { LEAST_TOTAL = 1024 };
-  const nf_view view = nf_shrink_input(s)->spec.view;
-  if (view.rank < 2 || nf_view_count(&view) < LEAST_TOTAL)
-    return false;
-  int longest = 0;
-  for (int d = 1; d < view.rank; d++)
-    longest = view.shape[d] > view.shape[longest] ? d : longest;
-  const axis_plan cut = plan_axis(s, longest);
-  const axis_plan grown = plan_axis(s, longest == view.rank - 1 ? 0 : view.rank - 1);
+static bool fails_when_traded(nf_shrink *s, int cut_axis, int grown_axis) {
+  const axis_plan cut = plan_axis(s, cut_axis), grown = plan_axis(s, grown_axis);
   // At most half goes, and its remainder by any smaller tile stays. Three times an odd size is odd.
   const int64_t size = cut.size - ((int64_t)1 << nf_bit_width(cut.size)) / 4;
-  for (int times = 2; times <= 3; times++) {
+  for (int times = 2; times <= 3 && size < cut.size; times++) {
     for (placement how = 0; how < placements(&cut) && !s->stopped; how++) {
       nf_input shorter = resized(nf_shrink_input(s), &cut, size, how);
       const nf_outcome *outcome =
@@ -278,4 +269,18 @@ bool nf_total_decides(nf_shrink *s) {
     }
   }
   return false;
+}
+
+// No dim of a minimal case can be cut alone. If another can make up for it, their product decides.
+bool nf_total_decides(nf_shrink *s) {
+  enum { LEAST_TOTAL = 1024 };
+  const nf_view view = nf_shrink_input(s)->spec.view;
+  if (view.rank < 2 || nf_view_count(&view) < LEAST_TOTAL)
+    return false;
+  int longest = 0;
+  for (int d = 1; d < view.rank; d++)
+    longest = view.shape[d] > view.shape[longest] ? d : longest;
+  const int other = longest == view.rank - 1 ? 0 : view.rank - 1;
+  // Both ways, since the fill that makes a slice longer may hide its failure.
+  return fails_when_traded(s, longest, other) || fails_when_traded(s, other, longest);
 }

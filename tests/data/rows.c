@@ -29,6 +29,9 @@ ROWS(only_past_70000) { cut(x, rows, n, n > 70000 ? 70000 : n, value, index); }
 ROWS(only_past_a_million) { cut(x, rows, n, n > 1000000 ? n - 1 : n, value, index); }
 ROWS(only_many_rows) { cut(x, rows, n, rows > 300 ? 1 : n, value, index); }
 ROWS(only_large_totals) { cut(x, rows, n, rows * n > 20000 && n > 1 ? n - 1 : n, value, index); }
+ROWS(many_rows_or_long) {
+  cut(x, rows, n, rows > 2000 || n > 2000 ? (n + 1) / 2 : n, value, index);
+}
 ROWS(square_or_long) {
   cut(x, rows, n, (rows >= 64 && n >= 64) || n > 4096 ? (n + 1) / 2 : n, value, index);
 }
