@@ -1,5 +1,6 @@
 // The AFL++ engine: what afl-fuzz runs, in persistent mode, as `nanfuzz-afl JOB`. It is linked
 // with AFL++'s runtime but not instrumented: the feedback map is copied into AFL++'s.
+#include "harness/base/process.h"
 #include "harness/campaign/engine.h"
 
 #include <limits.h>
@@ -43,8 +44,7 @@ int main(int argc, char **argv) {
   __sanitizer_cov_trace_pc_guard_init(slots, slots + NF_MAP_BYTES);
   const pid_t server = getpid();
   __afl_manual_init();
-  prctl(PR_SET_PDEATHSIG, SIGKILL); // now in the forked child
-  if (getppid() != server)          // it died too soon for that, or never served
+  if (!nf_die_with(server)) // now in the forked child, unless there is no server
     _exit(NF_EXIT_CANNOT_TEST);
   while (__afl_persistent_loop(INT_MAX)) {
     memset(map, 0, sizeof map);

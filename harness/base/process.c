@@ -32,10 +32,14 @@ bool nf_interrupted(void) { return interrupted_at > 0; }
 
 bool nf_must_stop(void) { return interrupted_at > 0 && nf_now() > interrupted_at + 0.6; }
 
+bool nf_die_with(pid_t parent) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  return getppid() == parent;
+}
+
 // Returns only if the program could not be started.
 static void become(char **argv, pid_t parent, int log, const int *fds, int fd_count) {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (getppid() != parent)
+  if (!nf_die_with(parent))
     return;
   setpgid(0, 0); // Ctrl-C is for the parent, which would otherwise take it for a crash
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});

@@ -11,6 +11,8 @@ enum { NF_FIRST_FD = 3, NF_MAX_FDS = 4 };
 
 // Its stdout and stderr go to `log`. -1 on failure.
 pid_t nf_spawn(const nf_words *argv, int log, const int *fds, int fd_count, nf_error *error);
+// In a new child: has it killed when `parent` ends. False if that has happened already.
+bool nf_die_with(pid_t parent);
 // Kills it and all that it started, and waits for it.
 void nf_kill(pid_t pid);
 // Whether it has ended. It is left to be reaped, so that its group can still be killed.

@@ -7,7 +7,6 @@
 
 #include <fcntl.h>
 #include <signal.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -132,8 +131,7 @@ static uint32_t calls_begun(const nf_host_memory *memory) {
 // In the new process. A launcher may run the worker as a child of its own, so the worker is also
 // given a pipe whose end tells it to go.
 static _Noreturn void become_worker(nf_host_memory *memory, pid_t keeper, int lifeline) {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (getppid() != keeper)
+  if (!nf_die_with(keeper))
     _exit(1);
   if (!memory->setup.launcher[0])
     nf_worker_run(memory, &nf_native_guest);
