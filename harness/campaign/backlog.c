@@ -31,13 +31,14 @@ static int next(const nf_backlog *backlog, int *fewest) {
   return best;
 }
 
-void nf_backlog_read(nf_backlog *backlog, int pipe) {
+bool nf_backlog_read(nf_backlog *backlog, int pipe) {
   if (!backlog->hits)
     backlog->hits = nf_alloc(MOST_HITS * sizeof *backlog->hits);
   // When it is full, the engines wait.
   while (backlog->count < MOST_HITS &&
          read(pipe, &backlog->hits[backlog->count], sizeof(nf_hit)) == sizeof(nf_hit))
     backlog->count++;
+  return backlog->count < MOST_HITS;
 }
 
 bool nf_backlog_has_news(const nf_backlog *backlog) {

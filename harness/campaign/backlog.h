@@ -14,8 +14,8 @@ typedef struct {
   int done[NF_KIND_COUNT][2][NF_LENGTH_CLASSES]; // by kind, severity and length
 } nf_backlog;
 
-// Reads all the hits that are in the pipe, which must not block.
-void nf_backlog_read(nf_backlog *backlog, int pipe);
+// Reads all the hits that are in the pipe, which must not block. False once the backlog is full.
+bool nf_backlog_read(nf_backlog *backlog, int pipe);
 // Whether one is of a verdict and length that none before it had.
 bool nf_backlog_has_news(const nf_backlog *backlog);
 // The backlog must not be empty.

@@ -158,6 +158,21 @@ static bool search(nf_campaign *c, nf_error *error) {
   return true;
 }
 
+// At the end of a turn: a call that may be a hang is given its time, or the hang would be lost.
+// Its engine may instead be waiting for room in the pipe.
+static bool await_suspects(nf_campaign *c, nf_error *error) {
+  const double end = nf_now();
+  c->crew.board->paused = NF_MAX_LANES;
+  for (int running; !c->crew.board->has_hang && !nf_interrupted();) {
+    if (!nf_crew_check(&c->crew, &running, error))
+      return false;
+    if (!nf_crew_has_suspect(&c->crew, end) || !nf_backlog_read(&c->backlog, c->crew.hits[0]))
+      break;
+    poll(NULL, 0, 5);
+  }
+  return true;
+}
+
 // News is always examined. The rest gets a little while; and longer if the run would otherwise
 // pass, since a new fault may look like a known one until it is minimized.
 static bool finish_backlog(nf_campaign *c, nf_error *error) {
@@ -210,7 +225,7 @@ bool nf_campaign_turn(nf_campaign *c, double seconds, nf_error *error) {
     c->crew.board->paused = 0;
     ok = search(c, error) || nf_interrupted();
     const double ran = nf_now() - c->start;
-    ok = ok && (is_satisfied(c) || nf_crew_await_suspects(&c->crew, error));
+    ok = ok && (is_satisfied(c) || await_suspects(c, error));
     nf_crew_stop(&c->crew);
     // What was found before the target gave out still counts.
     nf_error *second = nf_alloc(sizeof *second);

@@ -142,20 +142,13 @@ bool nf_crew_check(nf_crew *crew, int *running, nf_error *error) {
   return true;
 }
 
-bool nf_crew_await_suspects(nf_crew *crew, nf_error *error) {
-  nf_board *board = crew->board;
-  const double end = nf_now();
-  board->paused = NF_MAX_LANES;
-  for (int job = 0, running; job < board->jobs && !board->has_hang && !nf_interrupted();) {
-    if (!nf_crew_check(crew, &running, error))
-      return false;
-    if (crew->engines[job] > 0 && board->job[job].overdue_at > 0 &&
-        board->job[job].overdue_at < end)
-      usleep(5000);
-    else
-      job++;
+bool nf_crew_has_suspect(const nf_crew *crew, double time) {
+  for (int job = 0; job < crew->board->jobs; job++) {
+    const double overdue_at = crew->board->job[job].overdue_at;
+    if (crew->engines[job] > 0 && overdue_at > 0 && overdue_at < time)
+      return true;
   }
-  return true;
+  return false;
 }
 
 nf_campaign_result nf_crew_result(const nf_crew *crew) {

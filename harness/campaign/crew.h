@@ -24,8 +24,8 @@ bool nf_crew_open(nf_crew *crew, const nf_subject *subject, const nf_plan *plan,
 bool nf_crew_start(nf_crew *crew, nf_error *error);
 // Replaces processes that were killed. False if an engine has given up. Sets how many are at work.
 bool nf_crew_check(nf_crew *crew, int *running, nf_error *error);
-// At the end of a turn: a call that may be a hang is given its time, or the hang would be lost.
-bool nf_crew_await_suspects(nf_crew *crew, nf_error *error);
+// Whether a call that was overdue at `time` has still not been reported on.
+bool nf_crew_has_suspect(const nf_crew *crew, double time);
 nf_campaign_result nf_crew_result(const nf_crew *crew);
 void nf_crew_stop(nf_crew *crew);
 void nf_crew_free(nf_crew *crew);
