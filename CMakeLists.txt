@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.21)
 project(nanfuzz VERSION 0.1.0 LANGUAGES C CXX)
 
-option(NANFUZZ_CUDA "Build the GPU modules, where there is an nvcc" ON)
+option(NANFUZZ_CUDA "Build the modules for the PTX runner and for GPUs, where there is an nvcc" ON)
+option(NANFUZZ_GPU "Build for GPUs what the PTX runner has too" ON)
 option(NANFUZZ_SANITIZE "Build under AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(NANFUZZ_WERROR "Treat warnings as errors" OFF)
 option(NANFUZZ_TESTS "Build the tests" OFF)
@@ -22,8 +23,9 @@ include(cmake/flags.cmake)
 include(cmake/stage.cmake)
 include(cmake/family.cmake)
 
-# All but the GPU modules, which take most of the time to compile.
+# All but the modules that nvcc builds, which take most of the time to compile.
 add_custom_target(cpu_only)
+add_custom_target(for_gpus)
 
 add_subdirectory(reference)
 add_subdirectory(harness)

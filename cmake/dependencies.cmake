@@ -10,7 +10,7 @@ endfunction()
 
 nanfuzz_find_library(jansson jansson.h)
 nanfuzz_find_library(xxhash xxhash.h)
-find_library(boost_context_LIBRARY NAMES libboost_context.a boost_context REQUIRED)
+nanfuzz_find_library(yaml yaml.h)
 find_path(dlpack_INCLUDE dlpack/dlpack.h REQUIRED)
 find_package(Threads REQUIRED)
 
@@ -28,6 +28,8 @@ if(NANFUZZ_CUDA)
   find_program(NANFUZZ_NVCC nvcc PATHS /usr/local/cuda/bin ${own_toolkit})
   if(NANFUZZ_NVCC)
     set(nanfuzz_nvcc "${NANFUZZ_NVCC}")
+    get_filename_component(nanfuzz_toolkit "${nanfuzz_nvcc}" REALPATH)
+    get_filename_component(nanfuzz_toolkit "${nanfuzz_toolkit}/../.." ABSOLUTE)
   endif()
 endif()
 

@@ -8,33 +8,47 @@ target_include_directories(harness PUBLIC include)
 target_include_directories(harness SYSTEM PUBLIC "${dlpack_INCLUDE}")
 target_compile_definitions(harness PUBLIC NF_VERSION="${PROJECT_VERSION}")
 list(JOIN nanfuzz_clang_coverage " " coverage)
-set_source_files_properties(target/compile.c PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(target/compile.c target/toolkit.c PROPERTIES COMPILE_DEFINITIONS
   "NF_NVCC=\"${nanfuzz_nvcc}\";NF_CLANG_COVERAGE=\"${coverage}\"")
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(nanfuzz ${sources})
-target_link_libraries(nanfuzz PRIVATE harness)
+target_link_libraries(nanfuzz PRIVATE harness yaml)
 nanfuzz_stage_program(nanfuzz bin)
 
 # The runner switches stacks, so it is left out of the sanitizers' sight.
-add_library(runner OBJECT runner/block.c runner/fiber_boost.c runner/grid.c runner/memory.c)
+add_library(runner OBJECT runner/block.c runner/fiber.c runner/grid.c runner/memory.c)
 target_link_libraries(runner PRIVATE nanfuzz_flags)
+
+file(GLOB sources CONFIGURE_DEPENDS runner/ptx/runtime/*.c)
+add_library(ptx_runtime OBJECT ${sources})
+target_link_libraries(ptx_runtime PRIVATE nanfuzz_flags)
+target_compile_options(ptx_runtime PRIVATE -ffp-contract=off -frounding-math)
+
+file(GLOB sources CONFIGURE_DEPENDS runner/ptx/translate/*.c)
+add_executable(translate ${sources})
+target_link_libraries(translate PRIVATE nanfuzz_checked)
+nanfuzz_stage_program(translate ${NANFUZZ_HOME}/runner/ptx/bin)
+
+# Each target has its own, built with its toolkit; it is built here to be checked.
+if(nanfuzz_nvcc)
+  find_path(cudart_INCLUDE cuda_runtime_api.h HINTS "${nanfuzz_toolkit}/include" REQUIRED)
+  file(GLOB sources CONFIGURE_DEPENDS runner/ptx/cudart/*.c)
+  add_library(ptx_cudart OBJECT ${sources})
+  target_link_libraries(ptx_cudart PRIVATE nanfuzz_flags)
+  target_include_directories(ptx_cudart SYSTEM PRIVATE "${cudart_INCLUDE}")
+endif()
 
 add_executable(rewrite runner/rewrite.c runner/tokens.c)
 target_link_libraries(rewrite PRIVATE nanfuzz_checked)
 nanfuzz_stage_program(rewrite ${NANFUZZ_HOME}/runner)
 
-# Only repros use this; it is built here to be checked.
-add_library(repro_fibers OBJECT runner/fiber_ucontext.c)
-target_link_libraries(repro_fibers PRIVATE nanfuzz_flags)
-
 file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/runner" runner/*)
-list(REMOVE_ITEM files fiber_boost.c)
 nanfuzz_stage_files(runner_files "${CMAKE_CURRENT_SOURCE_DIR}/runner" ${NANFUZZ_HOME}/runner ${files})
 
 set(worker host/worker.c host/gauges.c host/launches.c host/device_cpu.c host/device_cuda.c)
 add_executable(nanfuzz-host host/main.c host/keeper.c host/native.c host/edges.c ${worker})
-target_link_libraries(nanfuzz-host PRIVATE harness runner "${boost_context_LIBRARY}")
+target_link_libraries(nanfuzz-host PRIVATE harness runner ptx_runtime m)
 target_link_options(nanfuzz-host PRIVATE
   "LINKER:--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/host/exports.txt")
 nanfuzz_stage_program(nanfuzz-host ${NANFUZZ_HOME})

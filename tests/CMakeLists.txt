@@ -14,11 +14,14 @@ target_link_libraries(reference_driver PRIVATE harness)
 
 # The readers' fuzz harnesses have their own copy of the code, with coverage.
 if(NANFUZZ_SANITIZE AND CMAKE_C_COMPILER_ID MATCHES "Clang")
-  file(GLOB readers ../harness/base/*.c ../harness/case/*.c ../reference/*.c)
+  file(GLOB readers ../harness/base/*.c ../harness/case/*.c ../reference/*.c
+    ../harness/runner/ptx/translate/*.c)
+  list(FILTER readers EXCLUDE REGEX "/main.c$")
   add_executable(fuzz_readers unit/fuzz_readers.c ${readers}
+    ../harness/cli/project_file.c ../harness/target/kernels.c ../harness/target/c_text.c
     ../harness/findings/known.c ../harness/findings/known_file.c ../harness/findings/traits.c)
   target_include_directories(fuzz_readers PRIVATE $<TARGET_PROPERTY:harness,INCLUDE_DIRECTORIES>)
-  target_link_libraries(fuzz_readers PRIVATE nanfuzz_checked jansson m)
+  target_link_libraries(fuzz_readers PRIVATE nanfuzz_checked jansson yaml m)
   target_compile_options(fuzz_readers PRIVATE -fsanitize=fuzzer)
   target_link_options(fuzz_readers PRIVATE -fsanitize=fuzzer)
   add_test(NAME readers COMMAND "${PROJECT_SOURCE_DIR}/ci/fuzz-readers" -runs=20000 -seed=1)

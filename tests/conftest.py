@@ -15,6 +15,7 @@ os.environ["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
 
 def pytest_addoption(parser):
     parser.addoption("--sanitized", action="store_true", help="skip the bulk tests")
+    parser.addoption("--long", action="store_true", help="run the long tests too")
     parser.addoption("--prefix", default=ROOT / "build", help="a build tree or an installation")
     parser.addoption("--need-gpu", action="store_true", help="fail, not skip, without a GPU")
 
@@ -84,6 +85,28 @@ def nanfuzz(prefix, tmp_path):
     return Nanfuzz(prefix, tmp_path)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(request, tmp_path_factory):
+    os.environ["NANFUZZ_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    if request.config.getoption("--sanitized"):  # that build has no modules for the PTX runner
+        os.environ["NANFUZZ_NVCC"] = ""
+
+
+@pytest.fixture(scope="session")
+def nvcc_problem(prefix, tmp_path_factory):
+    """Why the PTX runner cannot be used, or None."""
+    runner = Nanfuzz(prefix, tmp_path_factory.mktemp("probe"))
+    return runner("targets", "cuda@cpu", "--runner=ptx", status=0)["targets"][0].get("reason")
+
+
+@pytest.fixture(autouse=True)
+def skip_without_nvcc(request):
+    if request.node.get_closest_marker("nvcc") and (
+        problem := request.getfixturevalue("nvcc_problem")
+    ):
+        pytest.skip(problem)
+
+
 @pytest.fixture(scope="session")
 def gpu_problem(prefix, tmp_path_factory):
     """Why the GPU cannot be used, or None."""
@@ -103,6 +126,17 @@ def skip_without_gpu(request):
 def skip_bulk_under_sanitizers(request):
     if request.node.get_closest_marker("bulk") and request.config.getoption("--sanitized"):
         pytest.skip("it repeats what other tests run, at length; the release preset runs it")
+
+
+@pytest.fixture(autouse=True)
+def skip_long(request):
+    if request.node.get_closest_marker("long") and not request.config.getoption("--long"):
+        pytest.skip("it is long; ci/long-test runs it")
+
+
+@pytest.fixture(params=["source", pytest.param("ptx", marks=pytest.mark.nvcc)])
+def runner(request):
+    return request.param
 
 
 @pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])

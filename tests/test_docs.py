@@ -19,7 +19,7 @@ def blocks(page, language):
 
 @pytest.fixture
 def checkout(nanfuzz):
-    for name in ("tests", "corpus"):
+    for name in ("tests", "corpus", "examples"):
         (nanfuzz.folder / name).symlink_to(ROOT / name)
     return nanfuzz
 
@@ -29,6 +29,8 @@ def run_commands(checkout, page, on_gpu):
     for block in blocks(page, "(?:c|cuda|python)"):
         if named := re.match(r"(?://|#) (\w+\.\w+)\n", block):
             checkout.write(named[1], block)
+    for block in blocks(page, "yaml")[: page == "docs/project.md"]:
+        checkout.write("nanfuzz.yaml", block)
     for line in "".join(blocks(page, "sh")).splitlines():
         program, *args = shlex.split(line, comments=True)
         assert program == "nanfuzz"
@@ -37,6 +39,7 @@ def run_commands(checkout, page, on_gpu):
             checkout(*args, *bound, status=int("exits 1" in line))
 
 
+@pytest.mark.nvcc
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh")])
 def test_commands(checkout, page):
     run_commands(checkout, page, on_gpu=False)
@@ -55,9 +58,10 @@ def test_a_first_result_takes_under_ten_lines():
     assert [len(source.splitlines()) + 1 < 10 for source in sources] == [True] * 3
 
 
+@pytest.mark.nvcc
 def test_the_finding_in_the_readme(checkout):
     command, *shown, _ = blocks("README.md", "console")[0].splitlines()
-    done = checkout.text("fuzz", *command.split()[2:], "--device=cpu", "--seed=1", "--cases=20000")
+    done = checkout.text("fuzz", *shlex.split(command)[2:], "--device=cpu", "--seed=1", "--cases=300")
     assert "\n".join(shown) in done.stdout
 
 

@@ -54,9 +54,7 @@ def test_the_inprocess_library_makes_a_plain_libfuzzer_target(nanfuzz):
             "one.c",
             f"{source}static const nf_target targets[] = {{TARGET({name})}};\nNF_PLUGIN(targets)",
         )
-        libraries = (
-            f"{nanfuzz.prefix}/lib/libnanfuzz_inprocess.a -ljansson -lxxhash -lboost_context -lm"
-        )
+        libraries = f"{nanfuzz.prefix}/lib/libnanfuzz_inprocess.a -ljansson -lxxhash -lm"
         flags = f"-O1 -fsanitize=fuzzer,address,undefined -I{nanfuzz.prefix}/lib/nanfuzz/include"
         build = f"clang {flags} one.c {libraries} -o fuzzer"
         subprocess.run(build.split(), cwd=nanfuzz.folder, check=True)

@@ -1,4 +1,4 @@
-"""What the CPU runner models, and what it refuses."""
+"""What the source runner models, and what it refuses."""
 
 import subprocess
 
@@ -13,7 +13,7 @@ void f(const float *x, int64_t rows, int64_t n, float *value, int64_t *) {
   kernel<<<%s>>>(x, n, value);
 }
 """
-ONE_ELEMENT = ("--op", "max", "--length", "1", "--rows", "1", "--device", "cpu")
+ONE_ELEMENT = ("--op=max", "--length=1", "--rows=1", "--device=cpu", "--runner=source")
 
 
 def kernel(nanfuzz, body, launch="1, 64", head=""):

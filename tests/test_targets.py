@@ -1,7 +1,7 @@
 """The forms of TARGET: functions in each language, libraries, plug-ins and devices."""
 
-import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from conftest import DATA, kinds, of_kind
@@ -117,25 +117,15 @@ def test_a_wrong_signature_is_bad_input_and_no_finding(nanfuzz, function, dtype)
     assert f"void {function}(const " in result["error"]
 
 
-def test_gcc_serves_where_there_is_no_clang(nanfuzz):
+def test_gcc_serves_where_there_is_no_clang(nanfuzz, runner):
     tools = nanfuzz.folder / "bin"
     tools.mkdir()
-    for name in ["cc", "c++", "as", "ld", "bash", "dirname", "mktemp", "rm", "cat", "grep", "sed"]:
-        (tools / name).symlink_to(shutil.which(name))
-    run = (
-        f"{DATA}/tail.cu:row_max@cpu",
-        "--op",
-        "maxloc",
-        "--stop-on-first",
-        "--cases",
-        20000,
-        "--seed",
-        1,
-    )
-    assert nanfuzz("fuzz", *run, status=1, env={"PATH": str(tools)})["findings"][0]["shape"] == [
-        1,
-        513,
-    ]
+    for program in Path("/usr/bin").iterdir():
+        if "clang" not in program.name:
+            (tools / program.name).symlink_to(program)
+    run = (f"{DATA}/tail.cu:row_max@cpu", "--op=maxloc", "--stop-on-first", "--runner", runner)
+    result = nanfuzz("fuzz", *run, "--cases=20000", "--seed=1", status=1, env={"PATH": str(tools)})
+    assert result["findings"][0]["shape"] == [1, 513]
 
 
 def test_a_plugin_gets_every_layout_and_may_refuse(nanfuzz):
@@ -202,11 +192,9 @@ def test_cuda_without_a_gpu_exits_3(nanfuzz):
         [f"{DATA}/tail.cu:row_max@cuda", "--op=max"],
     ):
         assert "no CUDA device" in nanfuzz("fuzz", *target, status=3, env=hidden)["error"]
-    assert "needs an NVIDIA GPU" in nanfuzz("fuzz", "cub", status=3, env=hidden)["error"]
-    listed = {
-        t["name"]: t for t in nanfuzz("targets", "builtin", "cub", status=0, env=hidden)["targets"]
-    }
-    assert listed["builtin/skip"]["device"] == "CPU runner" and not listed["cub"]["available"]
+    assert "needs an NVIDIA GPU" in nanfuzz("fuzz", "cudnn", status=3, env=hidden)["error"]
+    listed = nanfuzz("targets", "builtin/skip", "cudnn", status=0, env=hidden)["targets"]
+    assert listed[0]["device"] == "CPU runner" and not listed[1]["available"]
 
 
 def test_a_broken_driver_is_an_error_not_a_reason_to_use_the_cpu(nanfuzz):

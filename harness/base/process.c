@@ -38,7 +38,8 @@ bool nf_die_with(pid_t parent) {
 }
 
 // Returns only if the program could not be started.
-static void become(char **argv, pid_t parent, int log, const int *fds, int fd_count) {
+static void become(char **argv, char **settings, pid_t parent, int log, const int *fds,
+                   int fd_count) {
   if (!nf_die_with(parent))
     return;
   setpgid(0, 0); // Ctrl-C is for the parent, which would otherwise take it for a crash
@@ -51,10 +52,13 @@ static void become(char **argv, pid_t parent, int log, const int *fds, int fd_co
   dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
   for (int i = 0; i < fd_count; i++)
     dup2(moved[i], NF_FIRST_FD + i);
+  for (; settings && *settings; settings++)
+    putenv(*settings);
   execvp(argv[0], argv);
 }
 
-pid_t nf_spawn(const nf_words *argv, int log, const int *fds, int fd_count, nf_error *error) {
+static pid_t spawn(const nf_words *argv, char **settings, int log, const int *fds, int fd_count,
+                   nf_error *error) {
   prctl(PR_SET_CHILD_SUBREAPER, 1); // so that nf_kill can wait for grandchildren too
   int report[2], cause = 0;
   pid_t parent = getpid(), pid = -1;
@@ -64,7 +68,7 @@ pid_t nf_spawn(const nf_words *argv, int log, const int *fds, int fd_count, nf_e
     pid = fork();
     if (pid == 0) {
       int out = fcntl(report[1], F_DUPFD_CLOEXEC, NF_FIRST_FD + NF_MAX_FDS);
-      become(argv->items, parent, log, fds, fd_count);
+      become(argv->items, settings, parent, log, fds, fd_count);
       cause = errno;
       _exit(write(out, &cause, sizeof cause) < 0 ? 126 : 127);
     }
@@ -78,6 +82,10 @@ pid_t nf_spawn(const nf_words *argv, int log, const int *fds, int fd_count, nf_e
     return pid;
   nf_error_set(error, NF_EXIT_CANNOT_TEST, "cannot start %s: %s", argv->items[0], strerror(cause));
   return -1;
+}
+
+pid_t nf_spawn(const nf_words *argv, int log, const int *fds, int fd_count, nf_error *error) {
+  return spawn(argv, NULL, log, fds, fd_count, error);
 }
 
 void nf_kill(pid_t pid) {
@@ -126,9 +134,14 @@ char *nf_log_read(int log, size_t limit) {
 }
 
 bool nf_run(const nf_words *argv, nf_finished *finished, nf_error *error) {
+  return nf_run_with(argv, &(nf_words){0}, finished, error);
+}
+
+bool nf_run_with(const nf_words *argv, const nf_words *settings, nf_finished *finished,
+                 nf_error *error) {
   *finished = (nf_finished){0};
   int log = nf_log_open(error), answer = nf_log_open(error);
-  pid_t pid = log < 0 || answer < 0 ? -1 : nf_spawn(argv, log, &answer, 1, error);
+  pid_t pid = log < 0 || answer < 0 ? -1 : spawn(argv, settings->items, log, &answer, 1, error);
   bool ok = pid > 0;
   while (ok && waitpid(pid, &finished->wait_status, 0) < 0) {
     if (errno != EINTR || nf_interrupted()) {

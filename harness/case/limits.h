@@ -13,9 +13,13 @@
 
 enum { NF_ALL_OPS = (1 << NF_OP_COUNT) - 1, NF_ALL_DTYPES = (1 << NF_DTYPE_COUNT) - 1 };
 
-// min, min + step, ... up to max.
+enum { NF_MOST_LISTED = 64 };
+
+// min, min + step, ... up to max; or, if there is a list, just its members, which ascend.
 typedef struct {
   int64_t min, max, step;
+  int listed;
+  int64_t list[NF_MOST_LISTED];
 } nf_range;
 
 typedef struct {
@@ -29,9 +33,13 @@ typedef struct {
 
 // "N", "MIN:MAX" or "MIN:MAX:STEP"; an end that is left out is open.
 bool nf_range_parse(const char *text, nf_range *range, nf_error *error);
+// One of those, or several between commas.
+bool nf_range_parse_list(const char *text, nf_range *range, nf_error *error);
 bool nf_range_has(nf_range range, int64_t n);
 // The largest member up to n, or else the smallest.
 int64_t nf_range_clamp(nf_range range, int64_t n);
+// The smallest member above n, or else what is above its max.
+int64_t nf_range_next(nf_range range, int64_t n);
 // Its min is above its max if they share nothing.
 nf_range nf_range_intersect(nf_range a, nf_range b);
 

@@ -116,12 +116,15 @@ bool nf_command_accept(nf_invocation *run) {
   nf_error *error = &run->error;
   if (o->known.count > 1)
     return nf_bad_input(error, "accept adds to one --known file");
+  if (!o->known.count && !o->corpus && !nf_project_load(&run->project, error))
+    return false;
+  const char *known = o->known.count ? o->known.items[0] : nf_project_known(&run->project);
   books b = {run,
-             o->corpus        ? nf_strdup(o->corpus)
-             : o->known.count ? nf_folder_of(o->known.items[0])
-                              : nf_strdup("corpus"),
+             o->corpus ? nf_strdup(o->corpus)
+             : known   ? nf_folder_of(known)
+                       : nf_strdup("corpus"),
              .added = json_array()};
-  b.path = o->known.count ? nf_strdup(o->known.items[0]) : nf_sprintf("%s/known.json", b.corpus);
+  b.path = known ? nf_strdup(known) : nf_sprintf("%s/known.json", b.corpus);
   nf_merged merged = {0};
   const bool exists = nf_is_file(b.path);
   bool ok = nf_merged_add(&merged, o->operands.items[0], error) &&

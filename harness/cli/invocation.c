@@ -21,17 +21,44 @@ void nf_invocation_say(nf_invocation *run, const char *format, ...) {
   free(line);
 }
 
+// A name with no dot is no file's.
+static bool add_target(nf_invocation *run, const char *operand) {
+  nf_status_set(&run->status, "preparing %s", *operand ? operand : NF_PROJECT_FILE);
+  if (!strchr(operand, '.') && !nf_project_load(&run->project, &run->error))
+    return false;
+  if (nf_project_has(&run->project, operand))
+    return nf_project_add(&run->project, operand, &run->catalog, &run->findings.known, &run->error);
+  if (*operand)
+    return nf_catalog_add(&run->catalog, operand, &run->error);
+  return run->project.settings
+             ? nf_bad_input(&run->error, NF_PROJECT_FILE " has no targets")
+             : nf_bad_input(
+                   &run->error,
+                   "usage: nanfuzz %s TARGET... [OPTION...]; or with no TARGET, a " NF_PROJECT_FILE
+                   ", which `nanfuzz init FILE` starts",
+                   nf_command_name(run->options.command));
+}
+
+bool nf_invocation_add_targets(nf_invocation *run, int count) {
+  const nf_options *o = &run->options;
+  for (int i = 0; i < nf_max(count, 1); i++)
+    if (!add_target(run, count ? o->operands.items[i] : ""))
+      return false;
+  if (o->choices.call && !run->catalog.has_call)
+    return nf_bad_input(&run->error, "--call is for a TARGET that is a file, with no :FUNCTION");
+  return !(o->choices.index_type.bits || o->choices.outputs) || run->catalog.has_function ||
+         nf_bad_input(&run->error,
+                      "--index-type and --outputs are for a --call, or a compiled FILE:FUNCTION");
+}
+
 bool nf_invocation_prepare(nf_invocation *run, int count) {
   const nf_options *o = &run->options;
   nf_error *error = &run->error;
   for (int i = 0; i < o->known.count; i++)
     if (!nf_known_load(&run->findings.known, o->known.items[i], error))
       return false;
-  for (int i = 0; i < count; i++) {
-    nf_status_set(&run->status, "preparing %s", o->operands.items[i]);
-    if (!nf_catalog_add(&run->catalog, o->operands.items[i], error))
-      return false;
-  }
+  if (!nf_invocation_add_targets(run, count))
+    return false;
   if (o->command == NF_DIFF && !nf_catalog_pair(&run->catalog, error))
     return false;
   // Now, not after a night of fuzzing.

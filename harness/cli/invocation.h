@@ -4,6 +4,7 @@
 
 #include "harness/campaign/campaign.h"
 #include "harness/cli/options.h"
+#include "harness/cli/project.h"
 #include "harness/cli/status.h"
 
 // What a long run keeps of its own course.
@@ -16,6 +17,7 @@ typedef struct {
 
 typedef struct {
   nf_options options;
+  nf_project project;
   nf_catalog catalog;
   nf_findings findings;
   nf_campaign_result *results; // one for each target
@@ -29,7 +31,9 @@ typedef struct {
   nf_error error; // what ended the command, if its status is set
 } nf_invocation;
 
-// Reads --known, resolves the first `count` operands as targets, and makes sure of --out.
+// Resolves the first `count` operands as targets; with none, the project's.
+bool nf_invocation_add_targets(nf_invocation *run, int count);
+// That, and reads --known, and makes sure of --out.
 bool nf_invocation_prepare(nf_invocation *run, int count);
 // Notes why a target could not be tested, unless the error is bad input: that ends the command.
 bool nf_invocation_give_up(nf_invocation *run, int target, const nf_error *error);
@@ -65,5 +69,6 @@ bool nf_command_minimize(nf_invocation *run);
 bool nf_command_targets(nf_invocation *run);
 bool nf_command_report(nf_invocation *run);
 bool nf_command_accept(nf_invocation *run);
+bool nf_command_init(nf_invocation *run);
 
 #endif

@@ -27,7 +27,8 @@ static nf_exit dispatch(nf_invocation *run, int argc, char **argv) {
       [NF_MINIMIZE] = nf_command_minimize, [NF_CONFORM] = nf_command_conform,
       [NF_DIFF] = nf_command_diff,         [NF_PROBE] = nf_command_probe,
       [NF_REPORT] = nf_command_report,     [NF_ACCEPT] = nf_command_accept,
-      [NF_BENCH] = nf_command_bench,       [NF_TARGETS] = nf_command_targets};
+      [NF_BENCH] = nf_command_bench,       [NF_TARGETS] = nf_command_targets,
+      [NF_INIT] = nf_command_init};
   const nf_options *o = &run->options;
   bool ok = nf_options_parse(&run->options, argc, argv, &run->error);
   if (o->help)
@@ -66,6 +67,7 @@ int main(int argc, char **argv) {
   nf_exit status = dispatch(&run, argc, argv);
   nf_findings_free(&run.findings);
   nf_catalog_free(&run.catalog);
+  nf_project_free(&run.project);
   nf_options_free(&run.options);
   free(run.results);
   json_decref(run.tests);

@@ -88,8 +88,11 @@ static bool parse_engine(const char *text, int *member, nf_error *error) {
 static bool parse_feedback(const char *text, int *member, nf_error *error) {
   return nf_choose(text, (const char *const[]){"edges", "launches", NULL}, member, error);
 }
+static bool parse_output(const char *text, int *member, nf_error *error) {
+  return nf_choose(text, (const char *const[]){"value", "index", NULL}, member, error);
+}
 
-static bool apply(nf_options *o, nf_option which, const char *value, nf_error *error) {
+bool nf_option_apply(nf_options *o, nf_option which, const char *value, nf_error *error) {
   nf_choices *c = &o->choices;
   nf_gpus gpus;
   int choice = 0;
@@ -98,6 +101,17 @@ static bool apply(nf_options *o, nf_option which, const char *value, nf_error *e
     return add_to_set(&nf_op_words, value, &c->ops, error);
   case DTYPE:
     return add_to_set(&nf_dtype_words, value, &c->dtypes, error);
+  case CALL:
+    c->call = value;
+    c->call_origin = (nf_origin){"--call", 1};
+    return true;
+  case INDEX_TYPE:
+    return nf_index_type_parse(value, &c->index_type, error);
+  case OUTPUTS:
+    return add_to_set(&(nf_vocabulary){NULL, parse_output}, value, &c->outputs, error);
+  case RUNNER:
+    return nf_choose(value, (const char *const[]){"ptx", "source", NULL}, &choice, error) &&
+           (c->runner = choice ? NF_SOURCE_RUNNER : NF_PTX_RUNNER, true);
   case CONTRACT:
     c->contract = value;
     return true;
@@ -105,9 +119,9 @@ static bool apply(nf_options *o, nf_option which, const char *value, nf_error *e
     c->device = value;
     return nf_device_parse(value, &gpus, error);
   case LENGTH:
-    return nf_range_parse(value, &c->length, error);
+    return nf_range_parse_list(value, &c->length, error);
   case ROWS:
-    return nf_range_parse(value, &c->rows, error);
+    return nf_range_parse_list(value, &c->rows, error);
   case MAX_BYTES:
     return parse_size(value, &c->max_bytes, error);
   case CFLAGS:
@@ -176,11 +190,9 @@ static bool apply(nf_options *o, nf_option which, const char *value, nf_error *e
 static bool parse_option(nf_options *o, int argc, char **argv, int *i, nf_error *error) {
   const char *text = argv[*i], *equals = strchr(text, '=');
   const int length = (int)strcspn(text, "=");
-  nf_option which = 0;
-  while (which < OPTION_COUNT &&
-         !(nf_starts_with(text, "--") && (int)strlen(nf_option_table[which].name) == length - 2 &&
-           nf_starts_with(text + 2, nf_option_table[which].name)))
-    which++;
+  char name[32];
+  snprintf(name, sizeof name, "%.*s", length, text);
+  const nf_option which = nf_starts_with(name, "--") ? nf_option_named(name + 2) : OPTION_COUNT;
   if (which == OPTION_COUNT || !((nf_option_table[which].commands >> o->command) & 1))
     return nf_bad_input(error, "%s has no option %.*s; see `nanfuzz %s --help`",
                         nf_commands[o->command].name, length, text, nf_commands[o->command].name);
@@ -189,7 +201,8 @@ static bool parse_option(nf_options *o, int argc, char **argv, int *i, nf_error 
   if (nf_option_table[which].value && !equals && *i + 1 == argc)
     return nf_bad_input(error, "%s needs a value: %s", text, nf_option_table[which].value);
   const char *value = equals ? equals + 1 : nf_option_table[which].value ? argv[++*i] : "";
-  return apply(o, which, value, error) || nf_failed_in(error, "--%s", nf_option_table[which].name);
+  return nf_option_apply(o, which, value, error) ||
+         nf_failed_in(error, "--%s", nf_option_table[which].name);
 }
 
 bool nf_options_parse(nf_options *o, int argc, char **argv, nf_error *error) {

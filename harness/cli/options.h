@@ -15,6 +15,7 @@ typedef enum {
   NF_ACCEPT,
   NF_BENCH,
   NF_TARGETS,
+  NF_INIT,
   NF_NO_COMMAND
 } nf_command;
 

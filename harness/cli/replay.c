@@ -18,7 +18,7 @@ static bool prepare(nf_invocation *run, nf_library *l) {
     ops |= 1U << nf_case_input(l->cases[i])->spec.op;
     dtypes |= 1U << nf_case_input(l->cases[i])->spec.dtype;
   }
-  if (nf_names_function(o->operands.items[0]) ||
+  if (o->choices.call || nf_names_function(o->operands.items[0]) ||
       nf_names_function(o->operands.items[targets - 1])) {
     if (!o->choices.ops && __builtin_popcount(ops) > 1)
       return nf_bad_input(

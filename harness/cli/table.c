@@ -3,8 +3,8 @@
 #include <string.h>
 
 const nf_command_row nf_commands[NF_NO_COMMAND] = {
-    [NF_FUZZ] = {"fuzz", "TARGET...", "search for failures, and minimize each", 1, INT32_MAX},
-    [NF_CONFORM] = {"conform", "TARGET...", "run the fixed suite", 1, INT32_MAX},
+    [NF_FUZZ] = {"fuzz", "[TARGET...]", "search for failures, and minimize each", 0, INT32_MAX},
+    [NF_CONFORM] = {"conform", "[TARGET...]", "run the fixed suite", 0, INT32_MAX},
     [NF_REPLAY] = {"replay", "TARGET PATH...", "run case files, .npy files and folders of them", 2,
                    INT32_MAX},
     [NF_MINIMIZE] = {"minimize", "TARGET CASE", "shrink a case that fails", 2, 2},
@@ -16,8 +16,9 @@ const nf_command_row nf_commands[NF_NO_COMMAND] = {
                    INT32_MAX},
     [NF_ACCEPT] = {"accept", "DIR", "add a run's findings to a corpus, as known", 1, 1},
     [NF_BENCH] = {"bench", "TARGET...", "time GPU targets side by side", 1, INT32_MAX},
-    [NF_TARGETS] = {"targets", "[TARGET...]", "list the bundled targets, and why any cannot run", 0,
+    [NF_TARGETS] = {"targets", "[TARGET...]", "list the targets at hand, and why any cannot run", 0,
                     INT32_MAX},
+    [NF_INIT] = {"init", "FILE", "list its kernels, and add them to nanfuzz.yaml", 1, 1},
 };
 
 enum {
@@ -35,19 +36,29 @@ enum {
 
 const nf_option_row nf_option_table[OPTION_COUNT] = {
     [OP] = {"op", "OP,...", NAMING,
-            "max, min, argmax, argmin, maxloc, minloc; a function needs one"},
+            "max, min, argmax, argmin, maxloc, minloc; a function or a call needs it"},
     [DTYPE] = {"dtype", "TYPE,...", NAMING,
                "f32, f64, f16, bf16, f8e4m3, f8e5m2; f32 for a function"},
+    [CALL] = {"call", "STATEMENTS", NAMING,
+              "how to call the code in FILE, with x, rows, n, value, index, T,\nis_max, stream, "
+              "scratch and scratch_bytes: 'k<<<rows, 256>>>(x, value, n)'"},
+    [INDEX_TYPE] = {"index-type", "TYPE", NAMING,
+                    "of `index`: i8, i16, i32, i64 (the default), or u8 to u64"},
+    [OUTPUTS] = {"outputs", "value,index", NAMING,
+                 "those to judge (those of the op that the call names)"},
     [CONTRACT] = {"contract", "NAME|FILE", NAMING,
                   "numpy (a function's default), numpy-nan, ieee-maximum,\nieee-maximum-number, "
                   "c-fmax, cxx, or a contract file"},
     [DEVICE] = {"device", "cpu|cuda[:N]", NAMING,
                 "default: the first GPU, or the CPU where there is none;\nto fuzz on several: "
                 "cuda:0,1 or cuda:all"},
-    [LENGTH] = {"length", "MIN:MAX[:STEP]", CALLING, "the slice lengths that the target takes"},
+    [RUNNER] = {"runner", "ptx|source", NAMING,
+                "how CUDA runs on the CPU (ptx, where there is an nvcc)"},
+    [LENGTH] = {"length", "MIN:MAX[:STEP]", CALLING,
+                "the slice lengths that the target takes; or a list: 8,16,32"},
     [ROWS] = {"rows", "MIN:MAX", CALLING, "the numbers of slices that it takes in one call"},
     [MAX_BYTES] = {"max-bytes", "SIZE", CALLING, "the largest input, such as 64K or 10G (256M)"},
-    [CFLAGS] = {"cflags", "FLAGS", NAMING, "for compiling a source file"},
+    [CFLAGS] = {"cflags", "FLAGS", NAMING | 1 << NF_INIT, "for compiling a source file"},
     [LDFLAGS] = {"ldflags", "FLAGS", NAMING, "for linking it"},
     [SANITIZE] = {"sanitize", NULL, JUDGING,
                   "under ASan on the CPU, or compute-sanitizer on a GPU"},
@@ -83,6 +94,13 @@ const nf_option_row nf_option_table[OPTION_COUNT] = {
     [HELP] = {"help", NULL, ALL, "show this"},
 };
 
+nf_option nf_option_named(const char *name) {
+  nf_option which = 0;
+  while (which < OPTION_COUNT && strcmp(nf_option_table[which].name, name) != 0)
+    which++;
+  return which;
+}
+
 const char *nf_command_name(nf_command command) { return nf_commands[command].name; }
 
 static void print_options(FILE *out, nf_command command) {
@@ -117,12 +135,15 @@ void nf_print_help(FILE *out, nf_command command) {
   }
   fputs(
       "\nA TARGET, with an optional @DEVICE, is one of:\n"
-      "  NAME           a bundled target, or the first components of some\n"
+      "  NAME           a target of nanfuzz.yaml or a bundled one, or the first components of "
+      "some\n"
+      "  FILE --call    a source file or a header, and the statements that call it\n"
       "  FILE:FUNCTION  in a .c, .cpp, .cu or .so file, to reduce each of `rows` rows:\n"
       "                 void f(const float *x, int64_t rows, int64_t n, float *value, int64_t "
       "*index)\n"
       "                 or in a .py file, on a NumPy array: f(x, axis)\n"
-      "  FILE           a plug-in on <nanfuzz/target.h> or nanfuzz.target\n\n"
+      "  FILE           a plug-in on <nanfuzz/target.h> or nanfuzz.target\n"
+      "With no TARGET, fuzz and conform test all of nanfuzz.yaml.\n\n"
       "Exit status: 0 nothing new found, 1 new findings, 2 bad usage or input, 3 could not test.\n",
       out);
 }

@@ -12,8 +12,12 @@ typedef struct {
 typedef enum {
   OP,
   DTYPE,
+  CALL,
+  INDEX_TYPE,
+  OUTPUTS,
   CONTRACT,
   DEVICE,
+  RUNNER,
   LENGTH,
   ROWS,
   MAX_BYTES,
@@ -51,5 +55,10 @@ typedef struct {
 
 extern const nf_command_row nf_commands[NF_NO_COMMAND];
 extern const nf_option_row nf_option_table[OPTION_COUNT];
+
+// OPTION_COUNT if there is none.
+nf_option nf_option_named(const char *name);
+// options.c. The options may point into `value`.
+bool nf_option_apply(nf_options *options, nf_option which, const char *value, nf_error *error);
 
 #endif

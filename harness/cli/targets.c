@@ -37,9 +37,10 @@ static void print(const nf_testee *t) {
 
 bool nf_command_targets(nf_invocation *run) {
   const nf_words *names = &run->options.operands;
-  bool ok = names->count || nf_catalog_add_bundled(&run->catalog, &run->error);
-  for (int i = 0; ok && i < names->count; i++)
-    ok = nf_catalog_add(&run->catalog, names->items[i], &run->error);
+  bool ok = names->count || nf_project_load(&run->project, &run->error);
+  if (ok && (names->count || nf_project_has(&run->project, "")))
+    ok = nf_invocation_add_targets(run, names->count);
+  ok = ok && (names->count || nf_catalog_add_bundled(&run->catalog, &run->error));
   if (!ok)
     return false;
   json_t *list = json_array();

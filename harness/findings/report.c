@@ -110,6 +110,14 @@ static char *replay_command(const nf_finding *f, const char *folder, const nf_ch
     nf_words_add(&command, "--timeout=%g", choices->timeout);
   if (choices->max_bytes > NF_DEFAULT_MAX_BYTES)
     nf_words_add(&command, "--max-bytes=%" PRId64, choices->max_bytes);
+  if (choices->runner)
+    nf_words_add(&command, "--runner=%s", choices->runner == NF_PTX_RUNNER ? "ptx" : "source");
+  if (choices->call)
+    nf_words_add(&command, "--call=%s", choices->call);
+  if (choices->index_type.bits)
+    nf_words_add(&command, "--index-type=%s", nf_index_type_name(choices->index_type));
+  if (choices->outputs)
+    nf_words_add(&command, "--outputs=value,index"); // the case's op says which
   add_flags(&command, "--cflags", &choices->cflags);
   add_flags(&command, "--ldflags", &choices->ldflags);
   nf_text text;
@@ -143,7 +151,7 @@ char *nf_finding_recipe(const nf_finding *f, const nf_choices *choices) {
 // The line of --version that has the number in it.
 static char *compiler_version(const nf_testee *target) {
   nf_source source = target->source;
-  source.language = target->subject.on_runner ? NF_CXX : source.language;
+  source.language = target->subject.on_runner && !source.on_ptx ? NF_CXX : source.language;
   nf_words full = {0}, command = {0};
   nf_add_compiler(&full, &source);
   nf_words_add(&command, "%s", full.items[0]);
@@ -168,6 +176,8 @@ static char *environment(const nf_testee *target) {
   nf_text text;
   FILE *out = nf_text_open(&text);
   put_field(out, "device", nf_strdup(target->device));
+  if (target->subject.on_runner && !target->sides[0])
+    put_field(out, "runner", nf_strdup(target->source.on_ptx ? "ptx" : "source"));
   put_field(out, "versions", nf_strdup(target->version));
   if (target->source.path && target->source.language < NF_BINARY)
     put_field(out, "compiler", compiler_version(target));

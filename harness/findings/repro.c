@@ -3,6 +3,7 @@
 
 #include "harness/base/files.h"
 #include "harness/findings/report.h"
+#include "harness/target/adapter.h"
 
 enum { MOST_LINES = 1 << 14 }; // of input
 
@@ -91,18 +92,18 @@ static void put_with_headers(FILE *out, snapshot *s, const char *text) {
   }
 }
 
-// The runner's sources, without the rewriter that was built for this machine.
-static bool copy_runner(const char *part, const char *folder, nf_error *error) {
+// The runner's sources: not the programs that were built for this machine, nor the other runner.
+static bool copy_runner(const char *part, bool on_ptx, const char *folder, nf_error *error) {
+  if (strcmp(part, "runner/rewrite") == 0 ||
+      strcmp(part, on_ptx ? "runner/ptx/bin" : "runner/ptx") == 0)
+    return true;
   char *path = nf_own_path(part);
   nf_words names = {0};
-  bool ok = true;
-  if (nf_is_folder(path))
-    ok = nf_list_folder(path, &names, error);
-  else if (strcmp(part, "runner/rewrite") != 0)
-    ok = nf_copy_file(path, folder, part, error);
+  bool ok = nf_is_folder(path) ? nf_list_folder(path, &names, error)
+                               : nf_copy_file(path, folder, part, error);
   for (int i = 0; ok && i < names.count; i++) {
     char *inner = nf_sprintf("%s/%s", part, names.items[i]);
-    ok = copy_runner(inner, folder, error);
+    ok = copy_runner(inner, on_ptx, folder, error);
     free(inner);
   }
   nf_words_free(&names);
@@ -110,15 +111,28 @@ static bool copy_runner(const char *part, const char *folder, nf_error *error) {
   return ok;
 }
 
+// Where nanfuzz's own build lets a function be missing that is never called, so does this.
+static void add_leniency(nf_words *command, const nf_source *source, bool for_runner) {
+  nf_error never;
+  if (!source->is_call || (for_runner && source->on_ptx))
+    return;
+  nf_words_split(command,
+                 source->language == NF_CUDA
+                     ? "-Xcompiler=-ffunction-sections,-fdata-sections,-no-pie"
+                     : "-ffunction-sections -fdata-sections -no-pie",
+                 &never);
+  nf_words_split(command,
+                 "-Xlinker --gc-sections -Xlinker --unresolved-symbols=ignore-in-object-files",
+                 &never);
+}
+
 static char *build_command(const nf_finding *f, bool for_runner, bool has_copies) {
   const nf_source *source = &f->target->source;
   nf_words command = {0};
-  if (for_runner) {
-    nf_words_add(&command, "bash");
-    nf_words_add(&command, "runner/build");
-  } else {
+  if (for_runner)
+    nf_add_builder(&command, source, "runner");
+  else
     nf_add_compiler(&command, source);
-  }
   nf_words_extend(&command, &source->cflags);
   if (has_copies && !source->path) // the user's own headers first, so that a fix shows
     nf_words_add(&command, "-I%s", source->folder);
@@ -128,6 +142,7 @@ static char *build_command(const nf_finding *f, bool for_runner, bool has_copies
   nf_words_add(&command, "-o");
   nf_words_add(&command, "repro");
   nf_words_extend(&command, &source->ldflags);
+  add_leniency(&command, source, for_runner);
   if (source->language == NF_C)
     nf_words_add(&command, "-lm");
   nf_text text;
@@ -153,21 +168,25 @@ static void put_top(FILE *out, const nf_finding *f, snapshot *s) {
   nf_put_line(out, f->target->name);
   fprintf(out, ". %s\n// Exits non-zero while the bug is there.\n",
           nf_kinds[f->witness.failure.verdict.kind].rule);
-  fputs("#include <stdint.h>\n", out);
   unsigned dtypes = 0;
   for (int i = 0; i <= c->before; i++)
     dtypes |= 1U << c->calls[i].spec.dtype;
-  nf_put_type_headers(out, source->language, dtypes);
-  if (source->is_bundled)
-    put_with_headers(out, s, source->head);
-  else
-    fprintf(out, "%s\n", source->head);
-  if (source->path)
-    fprintf(out,
-            "// Your file, so that a fix shows here; on another machine, the copy.\n"
-            "#define main repro_unused_main\n#if __has_include(\"%s\")\n#include \"%s\"\n#else\n"
-            "#include \"source/%s\"\n#endif\n#undef main\n",
-            source->path, source->path, nf_base_name(source->path));
+  if (source->path) {
+    char *include = nf_sprintf(
+        "// Your file, so that a fix shows here; on another machine, the copy.\n"
+        "#if __has_include(\"%s\")\n#include \"%s\"\n#else\n#include \"source/%s\"\n#endif",
+        source->path, source->path, nf_base_name(source->path));
+    nf_put_user_file(out, source, dtypes, include);
+    free(include);
+  } else {
+    nf_put_type_headers(out, source->language, dtypes);
+    if (source->is_bundled)
+      put_with_headers(out, s, source->head);
+    else
+      fprintf(out, "%s\n", source->head);
+  }
+  if (source->is_call)
+    nf_put_call_functions(out, source, dtypes, NULL);
 }
 
 static bool write_replay_script(nf_finding *f, const nf_choices *choices, nf_error *error) {
@@ -228,7 +247,8 @@ bool nf_repro_write(nf_finding *f, const nf_choices *choices, nf_error *error) {
       ok = (source->is_bundled || copy_includes(&s, source->head, source->folder, "source")) &&
            (!source->path ||
             copy_source(&s, source->folder, "source", nf_base_name(source->path), &found)) &&
-           (!f->target->subject.on_runner || copy_runner("runner", f->folder, error));
+           (!f->target->subject.on_runner ||
+            copy_runner("runner", source->on_ptx, f->folder, error));
   if (ok) {
     f->repro = names[source->language];
     f->repro_command = build_command(f, f->target->subject.on_runner, s.copied.count > 0);

@@ -4,7 +4,6 @@
 #include "harness/findings/describe.h"
 #include "harness/findings/repro.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 
 static const char cpu_memory[] =
@@ -39,16 +38,6 @@ static const char cuda_memory[] =
     "  repro_require(cudaFree(copy));\n"
     "}\n";
 
-static bool mentions(const char *text, const char *name) {
-  for (const char *p = text; (p = strstr(p, name)); p++) {
-    char before = *(p == text ? " " : p - 1), after = p[strlen(name)];
-    if (!isalnum((unsigned char)before) && before != '_' && !isalnum((unsigned char)after) &&
-        after != '_')
-      return true;
-  }
-  return false;
-}
-
 static void put_array(FILE *out, const char *name, const int64_t *numbers, int count) {
   fprintf(out, "  const int64_t %s[] = {%s", name, count ? "" : "0");
   for (int i = 0; i < count; i++)
@@ -63,16 +52,17 @@ static bool has_gaps(const nf_view *view) {
 // Only the names that are used, so that it compiles without warnings.
 static void put_names(FILE *out, const nf_spec *spec, const nf_source *source) {
   const nf_view *view = &spec->view;
-  const char *call = source->call;
-  fprintf(out, "  typedef %s element;\n  typedef uint%d_t bits;\n",
-          nf_element_type(source->language, spec->dtype), 8 * nf_spec_format(spec)->size);
+  const char *call = source->is_call ? "is_max" : source->call;
+  fprintf(out, "  typedef %s element;\n  typedef uint%d_t bits;\n  typedef %s repro_index;\n",
+          nf_element_type(source->language, spec->dtype), 8 * nf_spec_format(spec)->size,
+          nf_index_c_type(source->index_type));
   fprintf(out, "  const int64_t rows = %" PRId64 ", n = %" PRId64 ";\n", nf_view_slices(view),
           nf_view_length(view));
-  if (mentions(call, "rank") || has_gaps(view))
+  if (nf_mentions(call, "rank") || has_gaps(view))
     fprintf(out, "  const int rank = %d;\n", view->rank);
-  if (mentions(call, "shape") || has_gaps(view))
+  if (nf_mentions(call, "shape") || has_gaps(view))
     put_array(out, "shape", view->shape, view->rank);
-  if (mentions(call, "strides") || has_gaps(view))
+  if (nf_mentions(call, "strides") || has_gaps(view))
     put_array(out, "strides", view->strides, view->rank);
   const struct {
     const char *name;
@@ -82,7 +72,7 @@ static void put_names(FILE *out, const nf_spec *spec, const nf_source *source) {
                {"dtype", 1U << spec->dtype},
                {"is_max", nf_op_is_max(spec->op)}};
   for (int i = 0; i < NF_COUNT(flags); i++)
-    if (mentions(call, flags[i].name))
+    if (nf_mentions(call, flags[i].name))
       fprintf(out, "  const unsigned %s = %u;\n", flags[i].name, flags[i].value);
 }
 
@@ -122,24 +112,25 @@ static void put_call(FILE *out, const char *call, nf_kind kind) {
           "\n  // The outputs, between guards.\n"
           "  const size_t guard = %d, output_count = guard + rows + guard;\n"
           "  bits *values = (bits *)malloc(output_count * sizeof(bits));\n"
-          "  int64_t *indices = (int64_t *)malloc(output_count * 8);\n"
+          "  repro_index *indices = (repro_index *)malloc(output_count * sizeof(repro_index));\n"
           "  memset(values, 0x%x, output_count * sizeof(bits));\n"
-          "  memset(indices, 0x%x, output_count * 8);\n\n"
+          "  memset(indices, 0x%x, output_count * sizeof(repro_index));\n\n"
           "  element *sent_input = (element *)repro_send(input, input_count * sizeof(bits));\n"
           "  element *sent_values = (element *)repro_send(values, output_count * sizeof(bits));\n"
-          "  int64_t *sent_indices = (int64_t *)repro_send(indices, output_count * 8);\n"
+          "  repro_index *sent_indices = (repro_index *)repro_send(indices, output_count * "
+          "sizeof(repro_index));\n"
           "  {\n"
           "    const element *x = sent_input + input_start;\n"
           "    element *value = sent_values + guard;\n"
-          "    int64_t *index = sent_indices + guard;\n",
+          "    repro_index *index = sent_indices + guard;\n",
           NF_GUARD_BYTES, NF_POISON_BYTE, NF_POISON_BYTE);
-  if (!mentions(call, "value") || !mentions(call, "index"))
+  if (!nf_mentions(call, "value") || !nf_mentions(call, "index"))
     fputs("    (void)value, (void)index;\n", out);
   for (const char *line = call; *line; line += strcspn(line, "\n"), line += *line == '\n')
     fprintf(out, "    %.*s\n", (int)strcspn(line, "\n"), line);
   fputs("  }\n"
         "  repro_fetch(values, sent_values, output_count * sizeof(bits));\n"
-        "  repro_fetch(indices, sent_indices, output_count * 8);\n",
+        "  repro_fetch(indices, sent_indices, output_count * sizeof(repro_index));\n",
         out);
   if (kind == NF_INPUT_CHANGED)
     fputs("  bits *after = (bits *)malloc(input_count * sizeof(bits));\n"
@@ -195,7 +186,7 @@ static void put_check(FILE *out, const nf_finding *f) {
             "  const uint64_t untouched = 0x%x * 0x0101010101010101ULL;\n"
             "  for (size_t i = 0; i < output_count; i++)\n"
             "    if (i < guard || i >= guard + rows)\n"
-            "      ok &= values[i] == (bits)untouched && indices[i] == (int64_t)untouched;\n",
+            "      ok &= values[i] == (bits)untouched && indices[i] == (repro_index)untouched;\n",
             NF_POISON_BYTE);
   else if (f->witness.failure.slice >= 0)
     put_result_check(out, f);
@@ -217,7 +208,13 @@ static void put_function(FILE *out, const nf_finding *f, int which) {
             "#ifdef __NANFUZZ_RUNNER__\n  static uint32_t schedule = %" PRIu32
             "U;\n  nf_runner_seed(schedule++);\n#endif\n",
             input->spec.schedule);
-  put_call(out, f->target->source.call, is_judged ? f->witness.failure.verdict.kind : NF_PASS);
+  const nf_source *source = &f->target->source;
+  char *call = source->is_call ? nf_sprintf("if (!" NF_CALL_FUNCTION
+                                            "(x, rows, n, value, index, is_max))\n  exit(2);",
+                                            nf_spec_format(&input->spec)->name)
+                               : nf_strdup(source->call);
+  put_call(out, call, is_judged ? f->witness.failure.verdict.kind : NF_PASS);
+  free(call);
   fputs("\n  int ok = 1;\n", out);
   if (is_judged)
     put_check(out, f);
@@ -249,6 +246,8 @@ void nf_put_repro_program(FILE *out, const nf_finding *f) {
   fprintf(out, "\n#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n%s\n%s",
           kind == NF_HANG ? "#include <unistd.h>\n" : "",
           f->target->source.language == NF_CUDA ? cuda_memory : cpu_memory);
+  if (f->target->subject.on_runner)
+    fputs("#ifdef __NANFUZZ_RUNNER__\nextern \"C\" void nf_runner_seed(uint32_t);\n#endif\n", out);
   for (int i = 0; i <= c->before; i++)
     put_function(out, f, i);
   if (kind == NF_LEAK) {

@@ -25,6 +25,10 @@ static bool rerun(nf_trial *trial, nf_witness *w, bool fresh, bool *fails, int *
   if (!nf_trial_run_case(trial, &w->c, &outcome, error))
     return false;
   const nf_failure *failure = nf_outcome_find(&outcome, w->failure.verdict);
+  for (int i = 0; i < outcome.failure_count; i++) // of several slices, the one that was meant
+    if (outcome.failures[i].slice == w->failure.slice &&
+        nf_same_verdict(outcome.failures[i].verdict, w->failure.verdict))
+      failure = &outcome.failures[i];
   *fails = failure != NULL;
   *calls += outcome.calls;
   if (failure) {

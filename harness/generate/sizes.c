@@ -157,6 +157,10 @@ void nf_draw_shape(nf_recipe *recipe, int size_class, const nf_limits *limits, c
   else if (classes[size_class].kind == WIDE)
     longest = nf_min(longest, !by_rows ? above : nf_one_in(rng, 2) ? 8 : 128);
   int64_t length = nf_range_clamp(limits->length, draw_size(rng, nf_max(shortest, 1), longest));
+  if (limits->length.listed) { // each is as likely as another, however close they lie
+    const int64_t member = limits->length.list[nf_below(rng, limits->length.listed)];
+    length = member >= shortest && member <= longest ? member : length;
+  }
 
   const int64_t each = length + pace->row_weight;
   int64_t fewest = nf_max(length > above ? 1 : (above + pace->row_weight) / nf_max(each, 1) + 1,

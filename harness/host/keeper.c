@@ -76,11 +76,28 @@ static char *obituary(int status) {
   if (!tail)
     tail = strstr(log, "========= Invalid");
   if (!tail)
+    tail = strstr(log, "symbol lookup error");
+  if (!tail)
     tail = log + nf_max((int64_t)strlen(log) - 400, 0);
   char *text = nf_sprintf("the process %s%s%s", how, *tail ? "; it printed:\n" : "", tail);
   free(how);
   free(log);
   return text;
+}
+
+// The loader ends a process that calls a function that was not linked. That is no fault of the
+// code.
+static void explain_death(const char *obituary_text, bool is_suspect, nf_reply *reply) {
+  static const char lack[] = "undefined symbol: ";
+  const char *lookup = strstr(obituary_text, "symbol lookup error"),
+             *name = lookup ? strstr(lookup, lack) : NULL;
+  reply->ending = name ? NF_ENDED_MISUSED : is_suspect ? NF_ENDED_CRASH : NF_ENDED_LOST;
+  if (name)
+    snprintf(reply->message, NF_MESSAGE_BYTES,
+             "it calls %s, which is not linked; --ldflags can add what it needs",
+             name + strlen(lack));
+  else
+    nf_copy_text(reply->message, NF_MESSAGE_BYTES, obituary_text);
 }
 
 static void explain_hang(const nf_host_memory *memory, nf_mailbox *mailbox) {
@@ -109,8 +126,7 @@ static void answer_for_worker(nf_host_memory *memory, int status, int overdue) {
     } else if (suspects && (!mailbox->in_target || overdue >= 0)) {
       mailbox->begun = mailbox->answered.count;
     } else if (in_flight(mailbox) && !(suspects && mailbox->has_last_words)) {
-      mailbox->reply.ending = suspects ? NF_ENDED_CRASH : NF_ENDED_LOST;
-      nf_copy_text(mailbox->reply.message, NF_MESSAGE_BYTES, text);
+      explain_death(text, suspects, &mailbox->reply);
     }
     mailbox->in_target = mailbox->waits_for_others = mailbox->has_last_words = false;
     if (in_flight(mailbox)) {

@@ -6,7 +6,8 @@
 #include <dlfcn.h>
 
 static void *find(const char *path, const char *symbol, const char *hint, nf_error *error) {
-  void *library = dlopen(path, RTLD_NOW), *found = library ? dlsym(library, symbol) : NULL;
+  // A function that is missing only matters if it is called.
+  void *library = dlopen(path, RTLD_LAZY), *found = library ? dlsym(library, symbol) : NULL;
   const char *cause = library ? NULL : dlerror();
   if (cause && strncmp(cause, path, strlen(path)) == 0)
     cause += strlen(path) + strspn(cause + strlen(path), ": ");
@@ -98,8 +99,8 @@ static nf_status call_plugin(const nf_module *module, const nf_spec *spec, char 
 
 typedef void row_function(const void *x, int64_t rows, int64_t n, void *value, int64_t *index);
 // Returns the last CUDA error, and puts its text in `note`.
-typedef int adapter(const void *x, int64_t rows, int64_t n, void *value, int64_t *index,
-                    const char **note);
+typedef int adapter(int dtype, int is_max, const void *x, int64_t rows, int64_t n, void *value,
+                    void *index, const char **note);
 
 nf_status nf_module_call(const nf_module *module, const nf_spec *spec, char *memory, void *stream,
                          char *message) {
@@ -117,7 +118,8 @@ nf_status nf_module_call(const nf_module *module, const nf_spec *spec, char *mem
   // A refused launch may be harmless, such as one of no blocks for an empty tail. So it is only a
   // note, and the outputs decide.
   const char *note = NULL;
-  int cuda_error = ((adapter *)module->function)(input, rows, n, value, index, &note);
+  int cuda_error = ((adapter *)module->function)(spec->dtype, nf_op_is_max(spec->op), input, rows,
+                                                 n, value, index, &note);
   if (cuda_error)
     snprintf(message, NF_MESSAGE_BYTES, "CUDA error: %s", note);
   return cuda_error == CUDA_OUT_OF_MEMORY ? NF_OUT_OF_MEMORY : NF_OK;

@@ -4,7 +4,7 @@
 #include "harness/host/launches.h"
 #include "harness/host/module.h"
 #include "harness/host/worker.h"
-#include "harness/runner/include/runner/runner.h"
+#include "harness/runner/ptx/runtime/device.h"
 
 __attribute__((weak)) void __asan_poison_memory_region(const volatile void *start, size_t bytes);
 __attribute__((weak)) void __asan_unpoison_memory_region(const volatile void *start, size_t bytes);
@@ -48,8 +48,8 @@ static nf_ending call(const nf_request *request, const nf_space *space, nf_reply
   nf_runner_seed(spec->schedule);
   if (has_asan)
     mark_pads(spec, space->memory, __asan_poison_memory_region);
-  const nf_ending ending =
-      nf_ending_of(nf_module_call(&module, spec, space->memory, NULL, reply->message));
+  char *seen = nf_ptx_lend(space->memory, (uint64_t)nf_frame_of(spec).size);
+  const nf_ending ending = nf_ending_of(nf_module_call(&module, spec, seen, NULL, reply->message));
   if (has_asan)
     mark_pads(spec, space->memory, __asan_unpoison_memory_region);
   nf_edges_collect(reply->edges);

@@ -22,10 +22,19 @@ typedef enum {
   NF_ENTRY_PYTHON,  // a function or a target of a Python file
 } nf_entry_kind;
 
+// What a function writes for an index. All zeros is int64_t.
+typedef struct {
+  int bits;
+  bool is_unsigned;
+} nf_index_type;
+
+static inline int nf_index_bits(nf_index_type type) { return type.bits ? type.bits : 64; }
+
 typedef struct {
   char module[PATH_MAX];
   char entry[256];
   nf_entry_kind entry_kind;
+  nf_index_type index_type;
   int device; // NF_CPU, or a CUDA ordinal
   double timeout;
   int64_t max_bytes;
@@ -53,7 +62,7 @@ typedef enum {
   NF_ENDED_HANG,
   NF_ENDED_UNMODELLED, // by the CPU runner
   NF_ENDED_LOST,       // the host was killed, or ended outside the target: no fault of the call's
-  NF_ENDED_MISUSED,    // the target does not do the op that the user named
+  NF_ENDED_MISUSED,    // the target does not do the op that the user named, or lacks a function
 } nf_ending;
 
 // A counter that one side raises and the other waits on.

@@ -1,4 +1,5 @@
 #include "harness/base/text.h"
+#include "harness/case/values.h"
 #include "harness/minimize/shrink.h"
 
 #include <xxhash.h>
@@ -73,9 +74,17 @@ static bool run(nf_shrink *s, const nf_case *c) {
   return !s->broken;
 }
 
+// A failure that needs no NaN must not turn into one that does: users who have none would pass it
+// by.
+static const nf_failure *alike(const nf_outcome *outcome, const nf_failure *was) {
+  for (const nf_failure *f = outcome->failures; f < outcome->failures + outcome->failure_count; f++)
+    if (nf_same_verdict(f->verdict, was->verdict) && !(f->classes & ~was->classes & NF_HOLDS_NAN))
+      return f;
+  return NULL;
+}
+
 static bool still_fails(nf_shrink *s, const nf_case *c) {
-  const nf_failure *failure =
-      run(s, c) ? nf_outcome_find(&s->outcome, s->best->failure.verdict) : NULL;
+  const nf_failure *failure = run(s, c) ? alike(&s->outcome, &s->best->failure) : NULL;
   if (failure) {
     s->best->failure = *failure;
     nf_copy_text(s->best->message, sizeof s->best->message, s->outcome.message);

@@ -166,7 +166,7 @@ static int64_t size_of(const nf_shrink *s, int axis) {
 static void try_every_size(nf_shrink *s, int axis, int64_t most) {
   nf_range range = axis_range(s, axis);
   for (int64_t i = 0, size = range.min; i <= most && size < size_of(s, axis);
-       i++, size += range.step)
+       i++, size = nf_range_next(range, size))
     try_size(s, axis, size);
 }
 

@@ -2,64 +2,81 @@
 #include "internal.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
 // CUDA gives a thread up to 512 KiB of local memory.
 enum { STACK_BYTES = 640 << 10, GUARD_BYTES = 64 << 10 };
+enum { WARPS = NF_MAX_THREADS / NF_WARP, POLLS_IN_A_TURN = 64, POLLS_IN_LOCKSTEP = 1024 };
 
 typedef struct {
   nf_fiber *fiber; // from its start to its end
   nf_runner_dim index;
-  bool at_barrier;
-  unsigned mask; // the warp operation that it waits in
-  int source;    // a lane, or -1 for a ballot
-  uint64_t given, received;
+  unsigned awaited; // a barrier, a mask or a place, as its warp says
+  nf_exchange *exchange;
 } thread;
 
 typedef struct {
-  unsigned alive, waiting;
-  unsigned char order[NF_WARP]; // of its lanes
+  unsigned alive, barred, meeting, converging; // sets of lanes
+  int polls;                                   // since its converging lanes were last all together
+  unsigned char order[NF_WARP];
+  void *data[NF_WARP];
 } warp;
 
-static struct {
+typedef struct {
+  int expected, arrived, votes; // so far
+  int result;                   // when it last opened
+  unsigned openings;
+} barrier;
+
+struct nf_block {
   void (*body)(void *);
   void *context;
-  int count, alive, current;
-  thread threads[NF_MAX_THREADS];
-  warp warps[NF_MAX_THREADS / NF_WARP];
-  int order[NF_MAX_THREADS];
-  int at_barrier, barrier_votes, barrier_result;
-  int queue[NF_MAX_THREADS]; // a ring of the threads that can run
+  int count, alive, polls;
   unsigned head, tail;
-  bool warps_run_ahead, polled, running;
-} block;
+  bool warps_run_ahead, polled, gave_way;
+  barrier barriers[NF_BARRIERS];
+  short order[NF_MAX_THREADS];
+  short queue[NF_MAX_THREADS]; // a ring of the threads that can run
+  warp warps[WARPS];
+  thread threads[NF_MAX_THREADS];
+};
 
-static nf_fiber *fibers[NF_MAX_THREADS]; // the idle ones first
+static nf_block *block; // the one that runs
+static unsigned current;
+
+static nf_fiber **idle_fibers;
 static int fibers_made, fibers_idle;
 
-bool nf_block_running(void) { return block.running; }
-int nf_runner_lane(void) { return block.current % NF_WARP; }
+bool nf_runner_is_in_kernel(void) { return block != NULL; }
+int nf_runner_lane(void) { return (int)(current % NF_WARP); }
 
-static void push_back(int id) { block.queue[block.tail++ % NF_MAX_THREADS] = id; }
-static void push_front(int id) { block.queue[--block.head % NF_MAX_THREADS] = id; }
+static void push_back(unsigned id) { block->queue[block->tail++ % NF_MAX_THREADS] = (short)id; }
+static void push_front(unsigned id) { block->queue[--block->head % NF_MAX_THREADS] = (short)id; }
 
 static thread *self(void) {
-  if (!block.running)
+  if (!block)
     nf_runner_unmodelled("a device function is called outside a kernel");
-  return &block.threads[block.current];
+  return &block->threads[current];
 }
+
+static warp *own_warp(void) { return &block->warps[current / NF_WARP]; }
+static unsigned own_bit(void) { return 1U << current % NF_WARP; }
+static unsigned first_lane(void) { return current - current % NF_WARP; }
 
 static void serve_threads(void);
 
 static nf_fiber *take_fiber(void) {
   if (fibers_idle)
-    return fibers[--fibers_idle];
+    return idle_fibers[--fibers_idle];
   char *stack = mmap(NULL, GUARD_BYTES + STACK_BYTES, PROT_READ | PROT_WRITE,
                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   size_t stagger = (size_t)(fibers_made++ % 64) * 320; // or all their tops share cache sets
   nf_fiber *fiber = NULL;
-  if (stack != MAP_FAILED && mprotect(stack, GUARD_BYTES, PROT_NONE) == 0)
+  free(idle_fibers);
+  idle_fibers = malloc((size_t)fibers_made * sizeof(nf_fiber *));
+  if (idle_fibers && stack != MAP_FAILED && mprotect(stack, GUARD_BYTES, PROT_NONE) == 0)
     fiber = nf_fiber_new(serve_threads, stack + GUARD_BYTES, STACK_BYTES - stagger);
   if (!fiber)
     nf_runner_unmodelled("out of memory for the threads' stacks");
@@ -69,9 +86,9 @@ static nf_fiber *take_fiber(void) {
 // Goes straight to the next thread that can run, or back to the launch if none can.
 static inline void run_next(void) {
   nf_fiber *next = NULL;
-  if (block.head != block.tail) {
-    block.current = block.queue[block.head++ % NF_MAX_THREADS];
-    thread *t = &block.threads[block.current];
+  if (block->head != block->tail) {
+    current = (unsigned)block->queue[block->head++ % NF_MAX_THREADS];
+    thread *t = &block->threads[current];
     if (!t->fiber)
       t->fiber = take_fiber();
     nf_runner_thread_idx = t->index;
@@ -80,66 +97,151 @@ static inline void run_next(void) {
   nf_fiber_switch(next);
 }
 
-static void release_barrier_if_full(void) {
-  if (!block.at_barrier || block.at_barrier < block.alive)
+static void release_lanes(unsigned lanes) {
+  const warp *w = own_warp();
+  for (int k = 0; k < NF_WARP; k++) {
+    const unsigned lane = w->order[block->warps_run_ahead ? NF_WARP - 1 - k : k];
+    if ((lanes >> lane) & 1)
+      (block->warps_run_ahead ? push_front : push_back)(first_lane() + lane);
+  }
+}
+
+static void release_earliest_lanes(void) {
+  thread *lanes = &block->threads[first_lane()];
+  unsigned earliest = ~0U, group = 0;
+  for (unsigned rest = own_warp()->converging; rest; rest &= rest - 1) {
+    const unsigned place = lanes[__builtin_ctz(rest)].awaited;
+    group = place < earliest ? rest & -rest : place == earliest ? group | (rest & -rest) : group;
+    earliest = place < earliest ? place : earliest;
+  }
+  for (unsigned rest = group; rest; rest &= rest - 1)
+    lanes[__builtin_ctz(rest)].awaited = group;
+  own_warp()->converging &= ~group;
+  own_warp()->polls = own_warp()->converging ? own_warp()->polls : 0;
+  release_lanes(group);
+}
+
+// The thread waits, or has ended.
+static inline void stand_aside(void) {
+  const warp *w = own_warp();
+  if (w->converging && !(w->alive & ~(w->barred | w->meeting | w->converging)))
+    release_earliest_lanes();
+  run_next();
+}
+
+unsigned nf_block_converge(unsigned place) {
+  thread *t = self();
+  t->awaited = place;
+  own_warp()->converging |= own_bit();
+  stand_aside();
+  return t->awaited;
+}
+
+static void open_barrier_if_full(unsigned id) {
+  barrier *b = &block->barriers[id];
+  if (!b->arrived || b->arrived < (b->expected ? b->expected : block->alive))
     return;
-  block.barrier_result = block.barrier_votes;
-  block.at_barrier = block.barrier_votes = 0;
-  for (int k = 0; k < block.count; k++) {
-    if (block.threads[block.order[k]].at_barrier) {
-      block.threads[block.order[k]].at_barrier = false;
-      push_back(block.order[k]);
+  *b = (barrier){.result = b->votes, .openings = b->openings + 1};
+  for (int k = 0; k < block->count; k++) {
+    const unsigned other = (unsigned)block->order[k], bit = 1U << other % NF_WARP;
+    if (block->warps[other / NF_WARP].barred & bit && block->threads[other].awaited == id) {
+      block->warps[other / NF_WARP].barred &= ~bit;
+      push_back(other);
     }
   }
 }
 
-int nf_runner_barrier(bool predicate) {
-  self()->at_barrier = true;
-  block.at_barrier++;
-  block.barrier_votes += predicate;
-  release_barrier_if_full();
-  run_next();
-  return block.barrier_result;
+static void arrive(unsigned id, int expected, int threads, int votes) {
+  block->barriers[id].expected = expected;
+  block->barriers[id].arrived += threads;
+  block->barriers[id].votes += votes;
+  open_barrier_if_full(id);
 }
 
-// Lanes that have exited are not waited for.
-static void release_lanes_if_met(int first, unsigned mask) {
-  warp *w = &block.warps[first / NF_WARP];
-  thread *lanes = &block.threads[first];
-  unsigned met = mask & w->alive, ballot = 0;
-  if ((w->waiting & met) != met)
-    return;
-  for (unsigned rest = met; rest; rest &= rest - 1) {
-    int lane = __builtin_ctz(rest);
-    if (lanes[lane].mask != mask)
-      return;
-    ballot |= (unsigned)(lanes[lane].given & 1) << lane;
+typedef struct {
+  unsigned id, openings;
+  int expected;
+  bool predicate;
+} arrival;
+
+static void arrive_as_warp(void *const data[NF_WARP], unsigned lanes) {
+  const arrival *first = data[__builtin_ctz(lanes)];
+  int votes = 0;
+  for (unsigned rest = lanes; rest; rest &= rest - 1) {
+    arrival *each = data[__builtin_ctz(rest)];
+    each->openings = block->barriers[first->id].openings;
+    votes += each->predicate;
   }
-  w->waiting &= ~met;
-  for (int k = 0; k < NF_WARP; k++) {
-    int lane = w->order[block.warps_run_ahead ? NF_WARP - 1 - k : k];
-    if (!((met >> lane) & 1))
-      continue;
-    int source = lanes[lane].source;
-    lanes[lane].received = source < 0             ? ballot
-                           : (met >> source) & 1U ? lanes[source].given
-                                                  : 0x0101010101010101U * nf_undefined_byte();
-    (block.warps_run_ahead ? push_front : push_back)(first + lane);
+  arrive(first->id, first->expected, NF_WARP, votes);
+}
+
+int nf_block_barrier(unsigned id, int count, bool waits, bool predicate) {
+  thread *t = self();
+  const barrier *b = &block->barriers[id];
+  arrival own = {id, b->openings, count, predicate};
+  if (count)
+    nf_block_meet(~0U, arrive_as_warp, &own);
+  if (waits && b->openings == own.openings) {
+    t->awaited = id;
+    own_warp()->barred |= own_bit();
+    if (!count)
+      arrive(id, 0, 1, predicate);
+    stand_aside();
+  }
+  return b->result;
+}
+
+int nf_runner_barrier(bool predicate) { return nf_block_barrier(0, 0, true, predicate); }
+
+// Lanes that have exited are not waited for.
+static void release_lanes_if_met(const thread *one) {
+  warp *w = own_warp();
+  const thread *lanes = &block->threads[first_lane()];
+  const unsigned met = one->awaited & w->alive;
+  if ((w->meeting & met) != met)
+    return;
+  for (unsigned rest = met; rest; rest &= rest - 1)
+    if (lanes[__builtin_ctz(rest)].awaited != one->awaited ||
+        lanes[__builtin_ctz(rest)].exchange != one->exchange)
+      return;
+  w->meeting &= ~met;
+  one->exchange(w->data, met);
+  release_lanes(met);
+}
+
+void nf_block_meet(unsigned mask, nf_exchange *exchange, void *data) {
+  thread *t = self();
+  if (!(mask & own_bit()))
+    nf_runner_fault("a lane takes part in a warp operation whose mask leaves it out");
+  t->awaited = mask;
+  t->exchange = exchange;
+  own_warp()->data[current % NF_WARP] = data;
+  own_warp()->meeting |= own_bit();
+  release_lanes_if_met(t);
+  stand_aside();
+}
+
+typedef struct {
+  uint64_t given, received;
+  int source; // a lane, or -1 for a ballot
+} offer;
+
+static void pass_offers(void *const data[NF_WARP], unsigned lanes) {
+  unsigned ballot = 0;
+  for (unsigned rest = lanes; rest; rest &= rest - 1)
+    ballot |= ((const offer *)data[__builtin_ctz(rest)])->given & 1 ? rest & -rest : 0;
+  for (unsigned rest = lanes; rest; rest &= rest - 1) {
+    offer *o = data[__builtin_ctz(rest)];
+    o->received = o->source < 0               ? ballot
+                  : (lanes >> o->source) & 1U ? ((const offer *)data[o->source])->given
+                                              : 0x0101010101010101U * nf_undefined_byte();
   }
 }
 
 uint64_t nf_runner_shuffle(unsigned mask, uint64_t value, int source) {
-  thread *t = self();
-  int lane = nf_runner_lane();
-  if (!((mask >> lane) & 1))
-    nf_runner_fault("a lane takes part in a warp operation whose mask leaves it out");
-  t->mask = mask;
-  t->given = value;
-  t->source = source;
-  block.warps[block.current / NF_WARP].waiting |= 1U << lane;
-  release_lanes_if_met(block.current - lane, mask);
-  run_next();
-  return t->received;
+  offer o = {value, 0, source};
+  nf_block_meet(mask, pass_offers, &o);
+  return o.received;
 }
 
 unsigned nf_runner_ballot(unsigned mask, bool predicate) {
@@ -148,79 +250,101 @@ unsigned nf_runner_ballot(unsigned mask, bool predicate) {
 
 void nf_runner_yield(bool polled) {
   self();
-  if (polled && !block.polled) {
-    block.polled = true;
+  if (polled && !block->polled) {
+    block->polled = true;
     nf_schedule_polling();
   }
   if (polled || (nf_schedule_seed() && nf_schedule_random() % 2)) {
-    push_back(block.current);
+    push_back(current);
     run_next();
   }
 }
 
-static void retire(int id) {
-  warp *w = &block.warps[id / NF_WARP];
-  int first = id - id % NF_WARP;
-  fibers[fibers_idle++] = block.threads[id].fiber;
-  block.alive--;
-  w->alive &= ~(1U << id % NF_WARP);
-  for (unsigned rest = w->waiting; rest; rest &= (rest - 1) & w->waiting)
-    release_lanes_if_met(first, block.threads[first + __builtin_ctz(rest)].mask);
-  release_barrier_if_full();
+void nf_block_poll(bool on_other_blocks) {
+  if (own_warp()->converging && ++own_warp()->polls > POLLS_IN_LOCKSTEP)
+    while (own_warp()->converging) // it may be these that it waits for
+      release_earliest_lanes();
+  push_back(current);
+  block->gave_way = on_other_blocks && ++block->polls >= POLLS_IN_A_TURN;
+  if (block->gave_way)
+    nf_fiber_switch(NULL);
+  else
+    run_next();
+}
+
+static void retire(void) {
+  warp *w = own_warp();
+  idle_fibers[fibers_idle++] = block->threads[current].fiber;
+  block->alive--;
+  w->alive &= ~own_bit();
+  for (unsigned rest = w->meeting; rest; rest &= (rest - 1) & w->meeting)
+    release_lanes_if_met(&block->threads[first_lane() + (unsigned)__builtin_ctz(rest)]);
+  // With a thread that can still run, no barrier has all that live.
+  for (unsigned id = 0; id < NF_BARRIERS && block->head == block->tail && block->alive; id++)
+    open_barrier_if_full(id);
 }
 
 // A fiber serves one thread after another: where none waits, a block needs only one.
 static void serve_threads(void) {
   for (;;) {
-    block.body(block.context);
-    retire(block.current);
-    run_next();
+    block->body(block->context);
+    retire();
+    stand_aside();
   }
 }
 
-static void line_up(void) {
+nf_block *nf_block_start(nf_block *used, const nf_launch *launch) {
   enum { ASCENDING, DESCENDING, SHUFFLED };
-  const nf_runner_dim dim = nf_runner_block_dim;
+  nf_block *b = used ? used : calloc(1, sizeof *b);
+  if (!b)
+    nf_runner_unmodelled("out of memory");
+  const nf_runner_dim dim = launch->block;
   int kind = nf_schedule_seed() ? (int)(nf_schedule_random() % 3) : ASCENDING;
-  block.warps_run_ahead = !nf_schedule_seed() || nf_schedule_random() % 2;
-  block.count = block.alive = (int)(dim.x * dim.y * dim.z);
-  block.polled = false;
+  b->warps_run_ahead = !nf_schedule_seed() || nf_schedule_random() % 2;
+  b->body = launch->thread;
+  b->context = launch->context;
+  b->count = b->alive = (int)(dim.x * dim.y * dim.z);
+  b->polled = false;
+  memset(b->barriers, 0, sizeof b->barriers);
   nf_runner_dim index = {0, 0, 0};
-  for (int id = 0; id < block.count; id++) {
-    block.threads[id] = (thread){.index = index};
+  for (int id = 0; id < b->count; id++) {
+    b->threads[id] = (thread){.index = index};
     if (++index.x == dim.x)
       index = index.y + 1 == dim.y ? (nf_runner_dim){0, 0, index.z + 1}
                                    : (nf_runner_dim){0, index.y + 1, index.z};
     int other = kind == SHUFFLED ? (int)(nf_schedule_random() % (unsigned)(id + 1)) : id;
-    block.order[id] = block.order[other];
-    block.order[other] = kind == DESCENDING ? block.count - 1 - id : id;
+    b->order[id] = b->order[other];
+    b->order[other] = (short)(kind == DESCENDING ? b->count - 1 - id : id);
   }
-  for (int w = 0; w * NF_WARP < block.count; w++) {
-    block.warps[w] = (warp){0};
-    memset(block.warps[w].order, NF_WARP - 1, NF_WARP); // a lane that a partial warp lacks
+  for (int w = 0; w * NF_WARP < b->count; w++)
+    memset(b->warps[w].order, NF_WARP - 1, NF_WARP); // a lane that a partial warp lacks
+  unsigned char filled[WARPS] = {0};
+  for (int k = 0; k < b->count; k++) {
+    int id = b->queue[k] = b->order[k], w = id / NF_WARP;
+    b->warps[w].order[filled[w]++] = (unsigned char)(id % NF_WARP);
+    b->warps[w].alive |= 1U << id % NF_WARP;
   }
-  unsigned char filled[NF_MAX_THREADS / NF_WARP] = {0};
-  for (int k = 0; k < block.count; k++) {
-    int id = block.order[k], w = id / NF_WARP;
-    block.warps[w].order[filled[w]++] = (unsigned char)(id % NF_WARP);
-    block.warps[w].alive |= 1U << id % NF_WARP;
-    push_back(id);
-  }
+  b->head = 0;
+  b->tail = (unsigned)b->count;
+  return b;
 }
 
-void nf_block_run(void (*body)(void *), void *context) {
-  block.body = body;
-  block.context = context;
-  line_up();
-  block.running = true;
+bool nf_block_run(nf_block *b) {
+  block = b;
+  b->polls = 0;
+  b->gave_way = false;
   run_next();
-  block.running = false;
-  if (block.alive) {
+  block = NULL;
+  if (b->alive && !b->gave_way) {
+    int barred = 0;
+    for (int w = 0; w < WARPS; w++)
+      barred += __builtin_popcount(b->warps[w].barred);
     char reason[200];
     snprintf(reason, sizeof reason,
              "deadlock: %d threads wait at a barrier, and %d in warp operations whose masks name "
              "lanes that never come",
-             block.at_barrier, block.alive - block.at_barrier);
+             barred, b->alive - barred);
     nf_runner_fault(reason);
   }
+  return !b->alive;
 }

@@ -6,6 +6,9 @@
 
 nf_runner_dim nf_runner_thread_idx, nf_runner_block_idx, nf_runner_block_dim, nf_runner_grid_dim;
 
+// Resident at once. Each thread's stack takes two of the 65,530 mappings that Linux allows.
+enum { MOST_BLOCKS = 1024, MOST_THREADS = 24576 };
+
 static nf_runner_hooks hooks;
 static uint32_t seed;
 static uint64_t random_state, blocks_left;
@@ -30,6 +33,11 @@ uint64_t nf_schedule_random(void) {
   return random_state >> 33;
 }
 
+unsigned char nf_undefined_byte(void) {
+  static const unsigned char bytes[] = {0x7b, 0xfb, 0xff, 0x00}; // huge, -huge, NaN, zero
+  return bytes[seed % sizeof bytes];
+}
+
 void nf_schedule_polling(void) {
   if (hooks.progress && blocks_left > 0)
     hooks.progress(true);
@@ -50,37 +58,106 @@ void nf_runner_unmodelled(const char *reason) { stop(true, reason); }
 static uint64_t volume(nf_runner_dim d) { return (uint64_t)d.x * d.y * d.z; }
 static uint64_t gcd(uint64_t a, uint64_t b) { return b ? gcd(b, a % b) : a; }
 
-bool nf_runner_launch(nf_runner_dim grid, nf_runner_dim block, size_t shared_bytes,
-                      void (*thread)(void *), void *context) {
-  if (nf_block_running())
-    nf_runner_unmodelled("a kernel launches a kernel");
-  if (grid.x > INT32_MAX || grid.y > 65535 || grid.z > 65535 || block.x > NF_MAX_THREADS ||
-      block.y > NF_MAX_THREADS || block.z > 64 || volume(block) > NF_MAX_THREADS ||
-      !volume(block) || !volume(grid) || !nf_shared_fits(shared_bytes))
-    return false;
-  if (hooks.launch)
-    hooks.launch((uintptr_t)thread, grid, block, shared_bytes);
-  nf_runner_grid_dim = grid;
-  nf_runner_block_dim = block;
+bool nf_grid_is_legal(nf_runner_dim grid, nf_runner_dim block) {
+  return grid.x <= INT32_MAX && grid.y <= 65535 && grid.z <= 65535 && block.x <= NF_MAX_THREADS &&
+         block.y <= NF_MAX_THREADS && block.z <= 64 && volume(block) <= NF_MAX_THREADS &&
+         volume(block) && volume(grid);
+}
 
-  // A step that shares no factor with the count visits every block once.
-  uint64_t count = volume(grid), at = 0, step = 1;
+// The order in which blocks start.
+typedef struct {
+  uint64_t count, first, at, step;
+  unsigned char *started; // a bit each, once the order has turned ascending
+} order;
+
+// A step that shares no factor with the count visits every block once.
+static order draw_order(uint64_t count) {
+  order o = {count, .step = 1};
   if (seed) {
-    bool backward = nf_schedule_random() % 2;
-    at = backward ? count - 1 : nf_schedule_random() % count;
-    for (step = backward ? count - 1 : nf_schedule_random() % count; gcd(count, step) != 1;)
-      step++;
+    const bool backward = nf_schedule_random() % 2;
+    o.first = o.at = backward ? count - 1 : nf_schedule_random() % count;
+    for (o.step = backward ? count - 1 : nf_schedule_random() % count; gcd(count, o.step) != 1;)
+      o.step++;
   }
-  for (blocks_left = count; blocks_left-- > 0; at = (at + step) % count) {
-    nf_runner_block_idx = (nf_runner_dim){(unsigned)(at % grid.x), (unsigned)(at / grid.x % grid.y),
-                                          (unsigned)(at / grid.x / grid.y)};
-    if (hooks.progress)
-      hooks.progress(reads_volatile && blocks_left > 0);
-    nf_shared_reset(shared_bytes);
-    nf_block_run(thread, context);
-    nf_shared_check(shared_bytes);
-  }
+  return o;
+}
+
+// Blocks that wait for others count on earlier ones starting first, as they do on a GPU.
+static void turn_ascending(order *o) {
+  o->started = calloc(o->count / 8 + 1, 1);
+  if (!o->started)
+    nf_runner_unmodelled("out of memory");
+  for (uint64_t i = blocks_left, at = o->first; i < o->count; i++, at = (at + o->step) % o->count)
+    o->started[at / 8] |= 1U << at % 8;
+  o->at = 0;
+  o->step = 1;
+}
+
+static nf_runner_dim next_block(order *o, nf_runner_dim grid) {
+  while (o->started && (o->started[o->at / 8] >> o->at % 8) & 1)
+    o->at++;
+  const uint64_t at = o->at;
+  o->at = (at + o->step) % o->count;
+  blocks_left--;
+  return (nf_runner_dim){(unsigned)(at % grid.x), (unsigned)(at / grid.x % grid.y),
+                         (unsigned)(at / grid.x / grid.y)};
+}
+
+static struct {
+  nf_block *block;
+  nf_runner_dim index;
+  bool is_taken;
+} slots[MOST_BLOCKS];
+
+static void note_progress(bool may_wait) {
   if (hooks.progress)
-    hooks.progress(false);
-  return true;
+    hooks.progress(may_wait && blocks_left > 0);
+}
+
+// True if the block ended.
+static bool give_turn(const nf_launch *launch, int slot, bool is_new) {
+  nf_runner_block_idx = slots[slot].index;
+  launch->enter(slot, is_new);
+  slots[slot].is_taken = !nf_block_run(slots[slot].block);
+  if (!slots[slot].is_taken && launch->leave)
+    launch->leave();
+  return !slots[slot].is_taken;
+}
+
+void nf_grid_run(const nf_launch *launch) {
+  if (nf_runner_is_in_kernel())
+    nf_runner_unmodelled("a kernel launches a kernel");
+  if (hooks.launch)
+    hooks.launch((uintptr_t)launch->thread, launch->grid, launch->block, launch->shared_bytes);
+  nf_runner_grid_dim = launch->grid;
+  nf_runner_block_dim = launch->block;
+  order o = draw_order(volume(launch->grid));
+  const int fit = MOST_THREADS / (int)volume(launch->block),
+            room = fit < MOST_BLOCKS ? fit : MOST_BLOCKS;
+  int waiting = 0;
+  for (blocks_left = o.count; blocks_left || waiting;) {
+    if (blocks_left && waiting < room) {
+      int slot = 0;
+      while (slots[slot].is_taken)
+        slot++;
+      slots[slot].index = next_block(&o, launch->grid);
+      slots[slot].block = nf_block_start(slots[slot].block, launch);
+      note_progress(reads_volatile || waiting + 1 == room);
+      if (!give_turn(launch, slot, true)) {
+        waiting++;
+        if (!o.started)
+          turn_ascending(&o);
+        continue;
+      }
+    }
+    for (int slot = 0, left = waiting; left > 0; slot++) {
+      left -= slots[slot].is_taken;
+      if (slots[slot].is_taken && give_turn(launch, slot, false)) {
+        waiting--;
+        note_progress(false);
+      }
+    }
+  }
+  free(o.started);
+  note_progress(false);
 }

@@ -4,26 +4,53 @@
 
 #include "include/runner/runner.h"
 
-enum { NF_WARP = 32, NF_MAX_THREADS = 1024 };
+enum { NF_WARP = 32, NF_MAX_THREADS = 1024, NF_BARRIERS = 16 };
 
-// grid.c: the seeded choices.
+// A launch, in either runner. A block that waits for another stays resident while others run, and
+// each resident block has a slot, from 0 on.
+typedef struct {
+  nf_runner_dim grid, block;
+  size_t shared_bytes;
+  void (*thread)(void *);
+  void *context;
+  void (*enter)(int slot, bool is_new); // before each turn of a block
+  void (*leave)(void);                  // after its last, or NULL
+} nf_launch;
+
+// grid.c: launches, and the seeded choices.
+bool nf_grid_is_legal(nf_runner_dim grid, nf_runner_dim block);
+void nf_grid_run(const nf_launch *launch);
 uint32_t nf_schedule_seed(void);
 uint64_t nf_schedule_random(void);
 void nf_schedule_polling(void);
-
-// block.c: runs one block of the current launch to its end.
-void nf_block_run(void (*body)(void *), void *context);
-bool nf_block_running(void);
-
-// memory.c
+// What undefined memory holds: bytes that win some reduction, so that a read of it shows.
 unsigned char nf_undefined_byte(void);
-bool nf_shared_fits(size_t dynamic_bytes);
-void nf_shared_reset(size_t dynamic_bytes);
-void nf_shared_check(size_t dynamic_bytes);
 
-// fiber_boost.c, or the slower fiber_ucontext.c, which needs no library.
+// block.c
+typedef struct nf_block nf_block;
+// Readies a block of the current launch, in `used` if that is not NULL.
+nf_block *nf_block_start(nf_block *used, const nf_launch *launch);
+// True if it ran to its end; false if it stopped to let other blocks run.
+bool nf_block_run(nf_block *block);
+
+// The rest of block.c is for a kernel's threads.
+
+// Called once for lanes that have all come, with the `data` of each.
+typedef void nf_exchange(void *const data[NF_WARP], unsigned lanes);
+// Waits for the living lanes of `mask` to come with the same mask and exchange.
+void nf_block_meet(unsigned mask, nf_exchange *exchange, void *data);
+// Waits until no other lane of the warp can run. Then the lanes at the earliest `place` go on
+// together, as on a GPU, and get the set of themselves.
+unsigned nf_block_converge(unsigned place);
+// The barrier opens for `count` threads, in whole warps; or with 0, for all that live.
+// Returns how many gave a true predicate.
+int nf_block_barrier(unsigned id, int count, bool waits, bool predicate);
+// The thread has found memory as it last saw it, so others must run: maybe of other blocks too.
+void nf_block_poll(bool on_other_blocks);
+
+// fiber.c
 typedef struct nf_fiber nf_fiber;
-// One that will call `entry` when it is first switched to.
+// One that will call `entry` when it is first switched to. The stack ends on a multiple of 16.
 nf_fiber *nf_fiber_new(void (*entry)(void), void *stack, size_t size);
 // NULL is the stack of the launch. A switch to the one that is running does nothing.
 void nf_fiber_switch(nf_fiber *to);

@@ -1,5 +1,4 @@
-// Shared and device memory. What CUDA leaves undefined is filled with bytes that win some
-// reduction, so that a kernel that reads it gives a wrong answer.
+// The source runner's shared and device memory, and its launches.
 #include "internal.h"
 
 #include <stdlib.h>
@@ -15,7 +14,7 @@ typedef struct variable {
 
 static variable *variables;
 static _Alignas(1024) unsigned char dynamic[LARGEST_SHARED + FENCE];
-static size_t dynamic_limit = DEFAULT_SHARED;
+static size_t dynamic_limit = DEFAULT_SHARED, dynamic_bytes;
 
 __attribute__((weak)) void __asan_poison_memory_region(const volatile void *start, size_t bytes);
 __attribute__((weak)) void __asan_unpoison_memory_region(const volatile void *start, size_t bytes);
@@ -29,11 +28,6 @@ static void close_fence(const unsigned char *fence) {
 static void open_fences(const unsigned char *start, size_t bytes) {
   if (__asan_unpoison_memory_region)
     __asan_unpoison_memory_region(start, bytes);
-}
-
-unsigned char nf_undefined_byte(void) {
-  static const unsigned char bytes[] = {0x7b, 0xfb, 0xff, 0x00}; // huge, -huge, NaN, zero
-  return bytes[nf_schedule_seed() % sizeof bytes];
 }
 
 static void reset(const variable *v) {
@@ -57,9 +51,10 @@ void *nf_runner_static_shared(size_t bytes) {
 
 void *nf_runner_dynamic_shared(void) { return dynamic; }
 void nf_runner_allow_large_shared(void) { dynamic_limit = LARGEST_SHARED; }
-bool nf_shared_fits(size_t dynamic_bytes) { return dynamic_bytes <= dynamic_limit; }
 
-void nf_shared_reset(size_t dynamic_bytes) {
+// Here no block gives way to another, so each turn is a new block's.
+static void reset_shared(int slot, bool is_new) {
+  (void)slot, (void)is_new;
   for (const variable *v = variables; v; v = v->next)
     reset(v);
   memset(dynamic, nf_undefined_byte(), dynamic_bytes + FENCE);
@@ -71,12 +66,21 @@ static bool is_broken(const unsigned char *fence) {
   return fence[0] != nf_undefined_byte() || memcmp(fence, fence + 1, FENCE - 1) != 0;
 }
 
-void nf_shared_check(size_t dynamic_bytes) {
+static void check_shared(void) {
   for (const variable *v = variables; v; v = v->next)
     if (is_broken(v->start) || is_broken(v->start + FENCE + v->bytes))
       nf_runner_fault("a write outside a __shared__ variable");
   if (is_broken(dynamic + dynamic_bytes))
     nf_runner_fault("a write past the dynamic shared memory that the launch asked for");
+}
+
+bool nf_runner_launch(nf_runner_dim grid, nf_runner_dim block, size_t shared_bytes,
+                      void (*thread)(void *), void *context) {
+  if (!nf_grid_is_legal(grid, block) || shared_bytes > dynamic_limit)
+    return false;
+  dynamic_bytes = shared_bytes;
+  nf_grid_run(&(nf_launch){grid, block, shared_bytes, thread, context, reset_shared, check_shared});
+  return true;
 }
 
 void *nf_runner_malloc(size_t bytes) {

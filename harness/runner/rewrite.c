@@ -1,5 +1,5 @@
 // Turns preprocessed CUDA on stdin into C++ on stdout. Macros cover the rest of the language;
-// launches and __shared__ need this. Exits with 3 for what the runner cannot model.
+// launches, their bounds and __shared__ need this. Exits with 3 for what the runner cannot model.
 #include "tokens.h"
 
 #include <string.h>
@@ -134,6 +134,26 @@ static void rewrite_shared(nf_tokens *t, int at) {
   nf_token_add(&t->items[keyword_after > at ? keyword_after : at].after, " static ");
 }
 
+// They move to the start of the kernel's body, if it has one here.
+static void rewrite_launch_bounds(nf_tokens *t, int at) {
+  const int close = nf_token_partner(t, at + 1);
+  int body = close + 1;
+  while (body > 0 && body < t->count && !nf_token_is_any(t, body, "{;"))
+    body = nf_token_is(t, body, "(") ? nf_token_partner(t, body) + 1 : body + 1;
+  const bool has_body = body > 0 && nf_token_is(t, body, "{");
+  for (int i = at; i <= close; i++) {
+    const nf_token *token = &t->items[i];
+    if (has_body && i == at)
+      nf_token_add(&t->items[body].after, " if (::nf_runner::is_refused");
+    else if (has_body)
+      nf_token_add(&t->items[body].after, "%.*s%s", token->length, token->start,
+                   i == close                                       ? ") return; "
+                   : token->start + token->length == token[1].start ? ""
+                                                                    : " ");
+    t->items[i].instead = "";
+  }
+}
+
 static bool is_assembly(const nf_tokens *t, int i) {
   if (!nf_token_is(t, i, "asm") && !nf_token_is(t, i, "__asm__") && !nf_token_is(t, i, "__asm"))
     return false;
@@ -195,6 +215,8 @@ static bool rewrite(nf_tokens *t) {
       rewrite_launch(t, i);
     else if (nf_token_is(t, i, "__shared__"))
       rewrite_shared(t, i);
+    else if (nf_token_is(t, i, "__launch_bounds__") && nf_token_is(t, i + 1, "("))
+      rewrite_launch_bounds(t, i);
     else if (!t->items[i].in_system_header && is_assembly(t, i))
       return refuse(t, i, "inline PTX");
     else if (!t->items[i].in_system_header && nf_token_is(t, i, "__activemask"))

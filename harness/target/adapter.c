@@ -1,31 +1,12 @@
-// The wrapper around a user's row function. It includes the user's file, so the function may be
-// static, overloaded, a template or in a namespace, and the compiler checks its signature.
+#include "harness/target/adapter.h"
+
 #include "harness/base/files.h"
 #include "harness/base/util.h"
 #include "harness/target/compile.h"
 
 #include <ctype.h>
 
-static const struct {
-  const char *host, *cuda, *header;
-} types[NF_DTYPE_COUNT] = {
-    [NF_F32] = {"float", "float"},
-    [NF_F64] = {"double", "double"},
-    [NF_F16] = {"uint16_t", "__half", "cuda_fp16.h"},
-    [NF_BF16] = {"uint16_t", "__nv_bfloat16", "cuda_bf16.h"},
-    [NF_F8E4M3] = {"uint8_t", "__nv_fp8_e4m3", "cuda_fp8.h"},
-    [NF_F8E5M2] = {"uint8_t", "__nv_fp8_e5m2", "cuda_fp8.h"},
-};
-
-const char *nf_element_type(nf_language language, nf_dtype dtype) {
-  return language == NF_CUDA ? types[dtype].cuda : types[dtype].host;
-}
-
-void nf_put_type_headers(FILE *out, nf_language language, unsigned dtypes) {
-  for (int i = 0; language == NF_CUDA && i < NF_DTYPE_COUNT; i++)
-    if ((dtypes >> i) & 1 && types[i].header)
-      fprintf(out, "#include <%s>\n", types[i].header);
-}
+static const nf_origin own_call = {"the call that nanfuzz makes", 1};
 
 // It never lets one kind of float pass for another.
 static const char lenient_pointer[] =
@@ -52,10 +33,11 @@ static void set_call(nf_source *source, const char *function, nf_dtype dtype, bo
   else if (source->language != NF_C)
     source->call =
         nf_sprintf("::%s(repro_pointer<element>{x}, rows, n, repro_pointer<element>{value},\n"
-                   "    repro_pointer<int64_t>{index});",
-                   function);
+                   "    repro_pointer<%s>{index});",
+                   function, nf_index_c_type(source->index_type));
   else if (nf_formats[dtype].size >= 4)
-    source->call = nf_sprintf("%s((element *)x, rows, n, value, (long long *)index);", function);
+    source->call = nf_sprintf("%s((element *)x, rows, n, value, %sindex);", function,
+                              nf_index_bits(source->index_type) == 64 ? "(long long *)" : "");
   else
     source->call = nf_sprintf(
         "#define REPRO_TAKES(type) void (*)(const type *, int64_t, int64_t, type *, int64_t *)\n"
@@ -65,43 +47,58 @@ static void set_call(nf_source *source, const char *function, nf_dtype dtype, bo
         function, function);
 }
 
-static char *adapter_text(const nf_source *source, nf_dtype dtype) {
+void nf_put_user_file(FILE *out, const nf_source *source, unsigned dtypes, const char *include) {
+  if (!source->is_call) // the file may count on these; the user's statements only need them later
+    nf_put_type_headers(out, source->language, dtypes);
+  fprintf(out, "%s\n#define main repro_unused_main\n%s\n#undef main\n", source->head, include);
+  if (source->is_call)
+    nf_put_type_headers(out, source->language, dtypes);
+}
+
+// module.c has its type.
+static void put_entry(FILE *out, const nf_source *source, unsigned dtypes) {
+  fprintf(
+      out,
+      "%s__attribute__((visibility(\"default\")))\n"
+      "int nanfuzz_adapter(int nf_dtype, int nf_is_max, const void *x, int64_t rows, int64_t n,\n"
+      "                    void *value, void *index, const char **nf_note) {\nint nf_ran = 1;\n",
+      source->language == NF_C ? "" : "extern \"C\" ");
+  for (int i = 0; i < NF_DTYPE_COUNT; i++) {
+    const char *type = nf_element_type(source->language, (nf_dtype)i);
+    if ((dtypes >> i) & 1)
+      fprintf(out,
+              "if (nf_dtype == %d)\nnf_ran = " NF_CALL_FUNCTION
+              "((const %s *)x, rows, n, (%s *)value, (%s *)index, nf_is_max);\n",
+              i, nf_formats[i].name, type, type, nf_index_c_type(source->index_type));
+  }
+  fputs(source->language == NF_CUDA ? "cudaError_t nf_error = cudaGetLastError();\n"
+                                      "*nf_note = cudaGetErrorString(nf_error);\n"
+                                    : "int nf_error = 0;\n*nf_note = \"out of memory\";\n",
+        out);
+  fputs("return nf_ran ? (int)nf_error : 2;\n}\n", out);
+}
+
+static char *adapter_text(const nf_source *source, unsigned dtypes, const nf_origin *origin) {
   nf_text text;
   FILE *out = nf_text_open(&text);
-  fputs("#include <stdint.h>\n", out);
-  nf_put_type_headers(out, source->language, 1U << dtype);
-  fprintf(out, "%s#define main repro_unused_main\n#include \"%s\"\n", source->head, source->path);
+  char *include = nf_sprintf("#include \"%s\"", source->path);
+  nf_put_user_file(out, source, dtypes, include);
+  free(include);
   if (source->language == NF_C)
     fputs("#pragma GCC diagnostic error \"-Wincompatible-pointer-types\"\n"
           "#pragma GCC diagnostic error \"-Wimplicit-function-declaration\"\n"
           "#pragma GCC diagnostic error \"-Wint-conversion\"\n",
           out);
-  else
-    fputs("extern \"C\"\n", out);
-  fprintf(out,
-          "__attribute__((visibility(\"default\")))\n"
-          "int nanfuzz_adapter(const void *nf_x, int64_t rows, int64_t n, void *nf_value,\n"
-          "                    int64_t *index, const char **nf_note) {\n"
-          "typedef %s element;\n"
-          "const element *x = (const element *)nf_x;\n"
-          "element *value = (element *)nf_value;\n"
-          "#line 1 \"the call that nanfuzz makes\"\n%s\n",
-          nf_element_type(source->language, dtype), source->call);
-  if (source->language == NF_CUDA)
-    fputs("cudaError_t nf_error = cudaGetLastError();\n"
-          "*nf_note = cudaGetErrorString(nf_error);\n"
-          "return nf_error;\n}\n",
-          out);
-  else
-    fputs("*nf_note = \"\";\nreturn 0;\n}\n", out);
+  nf_put_call_functions(out, source, dtypes, origin);
+  fputs("#line 1 \"nanfuzz's adapter\"\n", out);
+  put_entry(out, source, dtypes);
   return nf_text_close(&text);
 }
 
-static bool try_adapter(nf_source *source, const char *function, nf_dtype dtype, bool lenient,
-                        const char *module, nf_error *error) {
+static bool compile_adapter(const nf_source *source, unsigned dtypes, const nf_origin *origin,
+                            const char *module, nf_error *error) {
   static const char *const endings[] = {[NF_C] = "c", [NF_CXX] = "cpp", [NF_CUDA] = "cu"};
-  set_call(source, function, dtype, lenient);
-  char *text = adapter_text(source, dtype), *folder = nf_folder_of(module);
+  char *text = adapter_text(source, dtypes, origin), *folder = nf_folder_of(module);
   char *file = nf_sprintf("%s/adapter.%s", folder, endings[source->language]);
   bool ok = nf_write_file(folder, nf_base_name(file), text, error) &&
             nf_compile(source, file, &(nf_words){0}, module, error);
@@ -111,11 +108,26 @@ static bool try_adapter(nf_source *source, const char *function, nf_dtype dtype,
   return ok;
 }
 
+bool nf_compile_call(nf_source *source, const char *call, nf_origin origin, unsigned dtypes,
+                     const char *module, nf_error *error) {
+  source->is_call = true;
+  source->head = nf_strdup("");
+  source->call = nf_strdup(call);
+  return compile_adapter(source, dtypes, &origin, module, error);
+}
+
+static bool try_function(nf_source *source, const char *function, unsigned dtypes, bool lenient,
+                         const char *module, nf_error *error) {
+  set_call(source, function, (nf_dtype)__builtin_ctz(dtypes), lenient);
+  return compile_adapter(source, dtypes, &own_call, module, error);
+}
+
 // A library is called as it is. Its repro declares the function, and links it.
 static void declare_binary(nf_source *source, const char *function) {
   source->language = source->arch ? NF_CUDA : NF_C;
-  source->head = nf_sprintf("%svoid %s(const void *, int64_t, int64_t, void *, int64_t *);\n",
-                            source->arch ? "extern \"C\" " : "", function);
+  source->head = nf_sprintf("%svoid %s(const void *, int64_t, int64_t, void *, %s *);\n",
+                            source->arch ? "extern \"C\" " : "", function,
+                            nf_index_c_type(source->index_type));
   source->call = nf_sprintf("%s(x, rows, n, value, index);", function);
   nf_words_add(&source->ldflags, "-L%s", source->folder);
   nf_words_add(&source->ldflags, "-l:%s", nf_base_name(source->path));
@@ -125,7 +137,7 @@ static void declare_binary(nf_source *source, const char *function) {
   source->path = NULL;
 }
 
-bool nf_compile_function(nf_source *source, const char *function, nf_dtype dtype,
+bool nf_compile_function(nf_source *source, const char *function, unsigned dtypes,
                          const char *module, nf_error *error) {
   bool is_name = isalpha((unsigned char)function[0]) || function[0] == '_';
   for (const char *p = function; *p; p++)
@@ -136,16 +148,19 @@ bool nf_compile_function(nf_source *source, const char *function, nf_dtype dtype
     declare_binary(source, function);
     return true;
   }
-  if (try_adapter(source, function, dtype, false, module, error))
+  if (try_function(source, function, dtypes, false, module, error))
     return true;
-  if (error->status != NF_EXIT_BAD_INPUT || !strstr(error->text, "the call that nanfuzz makes"))
+  if (error->status != NF_EXIT_BAD_INPUT || !strstr(error->text, own_call.file))
     return false;
   nf_error *second = nf_alloc(sizeof *second);
-  bool ok = try_adapter(source, function, dtype, true, module, second);
+  bool ok = try_function(source, function, dtypes, true, module, second);
   free(second);
-  const char *type = nf_element_type(source->language, dtype);
+  const bool is_one = __builtin_popcount(dtypes) == 1;
+  const nf_dtype first = (nf_dtype)__builtin_ctz(dtypes);
+  const char *type = is_one ? nf_element_type(source->language, first) : "T";
   return ok || nf_failed_in(error,
-                            "for --dtype %s, nanfuzz calls\n  void %s(const %s *x, int64_t rows, "
-                            "int64_t n, %s *value, int64_t *index)\nand with that call",
-                            nf_formats[dtype].name, function, type, type);
+                            "for %s--dtype %s, nanfuzz calls\n  void %s(const %s *x, int64_t rows, "
+                            "int64_t n, %s *value, %s *index)\nand with that call",
+                            is_one ? "" : "each ", is_one ? nf_formats[first].name : "T", function,
+                            type, type, nf_index_c_type(source->index_type));
 }

@@ -1,11 +1,26 @@
 // A family is a folder of lib/nanfuzz/targets. family.json gives its language, what its repros
-// link, and how to get its library. It holds targets.py; or its sources, and for each of cpu and
-// cuda either a module, or a note that says why there is none.
+// link, and how to get its library. It holds targets.py; or its sources, and for each of cpu, ptx
+// and cuda either a module, or a note that says why there is none.
 #include "harness/base/files.h"
 #include "harness/target/entries.h"
 #include "harness/target/launcher.h"
 
 #include <string.h>
+
+static bool has_module(const nf_source *source, const char *kind) {
+  char *path = nf_sprintf("%s/%s.so", source->folder, kind);
+  const bool found = nf_is_file(path);
+  free(path);
+  return found;
+}
+
+// The PTX runner's module; unless the source runner's is asked for, or is the only one.
+static const char *cpu_kind(const nf_source *source, nf_runner asked) {
+  if (source->language != NF_CUDA || asked == NF_SOURCE_RUNNER)
+    return "cpu";
+  return asked == NF_PTX_RUNNER || has_module(source, "ptx") || !has_module(source, "cpu") ? "ptx"
+                                                                                           : "cpu";
+}
 
 // NULL if there is none for this device.
 static char *find_module(nf_catalog *catalog, const nf_target_text *t, nf_source *source,
@@ -16,10 +31,12 @@ static char *find_module(nf_catalog *catalog, const nf_target_text *t, nf_source
   if (!nf_place(t->device, source->language == NF_CUDA, &catalog->gpus, &placement, error))
     return NULL;
   const bool on_gpu = placement.device != NF_CPU;
-  char *module = nf_sprintf("%s/%s.so", source->folder, on_gpu ? "cuda" : "cpu");
+  const char *kind = on_gpu ? "cuda" : cpu_kind(source, catalog->choices->runner);
+  char *module = nf_sprintf("%s/%s.so", source->folder, kind);
+  source->on_ptx = strcmp(kind, "ptx") == 0;
   source->arch = on_gpu ? nf_strdup(placement.arch) : NULL;
   if (!nf_is_file(module)) {
-    char *note = nf_sprintf("%s/%s.missing", source->folder, on_gpu ? "cuda" : "cpu");
+    char *note = nf_sprintf("%s/%s.missing", source->folder, kind);
     char *reason = nf_read_file(note, 1 << 20, NULL, error);
     nf_error_set(error, NF_EXIT_CANNOT_TEST, "%s", reason ? reason : "its module is not installed");
     free(reason);

@@ -1,6 +1,7 @@
 #include "harness/target/catalog.h"
 
 #include "harness/base/files.h"
+#include "harness/target/compile_commands.h"
 #include "harness/target/entries.h"
 #include "harness/target/launcher.h"
 
@@ -42,44 +43,35 @@ void nf_catalog_drop_last(nf_catalog *catalog) {
   nf_testee_free(&catalog->items[--catalog->count]);
 }
 
-// A Python function may declare its own.
-static bool check_function_choices(const nf_choices *choices, nf_language language,
-                                   nf_error *error) {
-  return language == NF_PYTHON || (nf_check_function_op(choices, error) &&
-                                   (__builtin_popcount(choices->dtypes) <= 1 ||
-                                    nf_bad_input(error, "a function takes one --dtype")));
-}
-
-static bool add_function(nf_catalog *catalog, const nf_target_text *t, const char *module,
-                         nf_source *source, const nf_placement *placement, nf_error *error) {
-  const nf_choices *choices = catalog->choices;
-  const unsigned dtypes = choices->dtypes ? choices->dtypes : NF_DTYPE_F32;
-  const bool is_binary = source->language == NF_BINARY;
-  if (placement->device != NF_CPU && source->language != NF_CUDA && !is_binary)
-    return nf_cannot_test(error, "a .c or .cpp function runs on the CPU only");
-  nf_testee *testee = nf_catalog_append(catalog, nf_strdup(t->name));
-  testee->source = *source;
-  *source = (nf_source){0};
-  nf_testee_set_entry(testee, module, is_binary ? NF_ENTRY_ROWS : NF_ENTRY_ADAPTER,
-                      is_binary ? t->function : "nanfuzz_adapter");
-  json_t *description = json_pack("{sisi}", "ops", choices->ops, "dtypes", dtypes);
-  bool ok = nf_testee_describe(testee, description, choices, placement, error) &&
-            nf_compile_function(&testee->source, t->function, (nf_dtype)__builtin_ctz(dtypes),
-                                module, error);
-  json_decref(description);
-  if (!ok)
-    nf_catalog_drop_last(catalog);
+// The project's own flags come first, so that the user's can override them.
+static bool add_recorded_flags(nf_source *source, const nf_choices *choices, nf_error *error) {
+  const char *database = choices->compile_commands ? choices->compile_commands
+                         : choices->call           ? nf_find_compile_commands()
+                                                   : NULL;
+  nf_words flags = {0};
+  const bool ok =
+      !database || !*database || source->language >= NF_BINARY ||
+      nf_add_recorded_flags(&flags, database, source->path, source->language == NF_CUDA, error);
+  nf_words_extend(&flags, &source->cflags);
+  nf_words_free(&source->cflags);
+  source->cflags = flags;
   return ok;
 }
 
 static bool add_file(nf_catalog *catalog, const nf_target_text *t, nf_error *error) {
   const nf_choices *choices = catalog->choices;
+  const char *call = t->function ? NULL : choices->call;
   nf_source source;
   nf_placement placement;
-  bool ok = nf_source_open(&source, t->file, &choices->cflags, &choices->ldflags, error) &&
-            (!t->function || check_function_choices(choices, source.language, error)) &&
-            nf_place(t->device, source.language == NF_CUDA, &catalog->gpus, &placement, error) &&
-            nf_catalog_work(catalog, error);
+  unsigned ops = 0;
+  bool ok = nf_source_open(&source, t->file, call, &choices->cflags, &choices->ldflags, error) &&
+            add_recorded_flags(&source, choices, error);
+  const bool is_function = call || (t->function && source.language != NF_PYTHON);
+  catalog->has_call |= call != NULL;
+  catalog->has_function |= is_function;
+  ok = ok && (!is_function || nf_choose_ops(choices, call, source.language, &ops, error)) &&
+       nf_place(t->device, source.language == NF_CUDA, &catalog->gpus, &placement, error) &&
+       nf_catalog_work(catalog, error);
   if (ok && source.language == NF_PYTHON) {
     ok = nf_add_entries(catalog, t, t->file, source.path, &source, error);
   } else if (ok) {
@@ -87,10 +79,11 @@ static bool add_file(nf_catalog *catalog, const nf_target_text *t, nf_error *err
       source.arch = nf_strdup(placement.arch);
     char *module = source.language == NF_BINARY
                        ? nf_strdup(source.path)
-                       : nf_sprintf("%s/%d.so", catalog->work, catalog->groups);
-    ok = nf_choose_launcher(&source, choices->sanitizes, placement.device != NF_CPU, error);
-    if (t->function)
-      ok = ok && add_function(catalog, t, module, &source, &placement, error);
+                       : nf_sprintf("%s/%d.so", catalog->work, catalog->count);
+    ok = nf_choose_runner(&source, choices->runner, error) &&
+         nf_choose_launcher(&source, choices->sanitizes, placement.device != NF_CPU, error);
+    if (is_function)
+      ok = ok && nf_add_function(catalog, t, ops, module, &source, &placement, error);
     else
       ok = ok && (source.language == NF_BINARY || nf_compile_plugin(&source, module, error)) &&
            nf_add_entries(catalog, t, t->file, module, &source, error);
@@ -129,6 +122,26 @@ bool nf_catalog_add(nf_catalog *catalog, const char *target, nf_error *error) {
   free(t.name);
   free(t.file);
   return ok;
+}
+
+bool nf_catalog_add_as(nf_catalog *catalog, const char *target, const char *name,
+                       const nf_choices *choices, nf_error *error) {
+  const nf_choices *usual = catalog->choices;
+  const int first = catalog->count;
+  nf_target_text t = split(target);
+  catalog->choices = choices;
+  const bool ok = nf_catalog_add(catalog, target, error);
+  catalog->choices = usual;
+  for (nf_testee *added = catalog->items + first; ok && added < catalog->items + catalog->count;
+       added++) {
+    char *renamed = nf_sprintf(
+        "%s%s", name, nf_starts_with(added->name, t.name) ? added->name + strlen(t.name) : "");
+    free(added->name);
+    added->name = renamed;
+  }
+  free(t.name);
+  free(t.file);
+  return ok || nf_failed_in(error, "%s", name);
 }
 
 bool nf_catalog_add_bundled(nf_catalog *catalog, nf_error *error) {

@@ -3,9 +3,12 @@
 #define NF_CATALOG_H
 
 #include "harness/target/compile.h"
+#include "harness/target/statements.h"
 #include "harness/trial/trial.h"
 
-// The command line's say. Zero or NULL leaves the target's own.
+enum { NF_VALUE_OUTPUT = 1, NF_INDEX_OUTPUT = 2 };
+
+// The command line's say, or a project file's. Zero or NULL leaves the target's own.
 typedef struct {
   unsigned ops, dtypes;
   const char *contract, *device;
@@ -14,6 +17,13 @@ typedef struct {
   double timeout;
   nf_words cflags, ldflags;
   bool sanitizes;
+  nf_runner runner;
+  // These are for a function, or for a file and a call.
+  const char *call;
+  nf_origin call_origin;
+  nf_index_type index_type;
+  unsigned outputs;
+  const char *compile_commands; // the file to take more flags from
 } nf_choices;
 
 typedef struct nf_testee {
@@ -31,7 +41,8 @@ typedef struct {
   const nf_choices *choices;
   nf_testee *items;
   int count, groups;
-  char *work; // a temporary folder
+  bool has_call, has_function; // among the TARGETs
+  char *work;                  // a temporary folder
   json_t *gpus;
   nf_testee *sides; // what the items are pairs of
   int side_count;
@@ -39,6 +50,9 @@ typedef struct {
 
 // What cannot be tested is added as unavailable. False for bad input.
 bool nf_catalog_add(nf_catalog *catalog, const char *target, nf_error *error);
+// The same, by another name and with other choices.
+bool nf_catalog_add_as(nf_catalog *catalog, const char *target, const char *name,
+                       const nf_choices *choices, nf_error *error);
 bool nf_catalog_add_bundled(nf_catalog *catalog, nf_error *error);
 // Replaces the targets of two TARGETs with pairs of them.
 bool nf_catalog_pair(nf_catalog *catalog, nf_error *error);

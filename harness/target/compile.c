@@ -3,110 +3,22 @@
 #include "harness/base/files.h"
 #include "harness/base/process.h"
 #include "harness/base/util.h"
+#include "harness/target/cache.h"
+#include "harness/target/toolkit.h"
 
-#include <ctype.h>
 #include <sys/wait.h>
 
-bool nf_language_of(const char *path, nf_language *language) {
-  static const struct {
-    const char *ending;
-    nf_language language;
-  } endings[] = {{".c", NF_C},     {".cpp", NF_CXX},  {".cc", NF_CXX},    {".cxx", NF_CXX},
-                 {".cu", NF_CUDA}, {".cuh", NF_CUDA}, {".so", NF_BINARY}, {".py", NF_PYTHON}};
-  for (int i = 0; i < NF_COUNT(endings); i++) {
-    if (nf_ends_with(path, endings[i].ending)) {
-      *language = endings[i].language;
-      return true;
-    }
-  }
-  *language = NF_BINARY;
-  return strstr(nf_base_name(path), ".so.") != NULL;
+static bool is_on_runner(const nf_source *source) {
+  return source->language == NF_CUDA && !source->arch;
 }
 
-static void add_absolute(nf_words *to, const char *prefix, const char *path) {
-  char *absolute = nf_absolute(path);
-  nf_words_add(to, "%s%s", prefix, absolute);
-  free(absolute);
-}
-
-static bool adopt_flags(nf_words *to, const nf_words *from, nf_error *error) {
-  for (int i = 0; i < from->count; i++) {
-    const char *flag = from->items[i];
-    if (strpbrk(flag, "\r\n"))
-      return nf_bad_input(error, "a compiler flag holds a line break");
-    if (flag[0] == '-' && (flag[1] == 'I' || flag[1] == 'L') && (flag[2] || i + 1 < from->count)) {
-      const char *path = flag[2] ? flag + 2 : from->items[++i];
-      add_absolute(to, flag[1] == 'I' ? "-I" : "-L", path);
-      if (flag[1] == 'L') { // so that what is linked is also found when it runs
-        nf_words_add(to, "-Xlinker");
-        add_absolute(to, "-rpath=", path);
-      }
-    } else if (flag[0] != '-' &&
-               (nf_is_file(flag) || (i && nf_starts_with(from->items[i - 1], "-i")))) {
-      add_absolute(to, "", flag);
-    } else {
-      nf_words_add(to, "%s", flag);
-    }
-  }
-  return true;
-}
-
-bool nf_source_open(nf_source *source, const char *path, const nf_words *cflags,
-                    const nf_words *ldflags, nf_error *error) {
-  *source = (nf_source){.path = nf_absolute(path)};
-  source->folder = nf_folder_of(source->path);
-  if (!nf_is_file(path))
-    return nf_bad_input(error, "there is no such file");
-  if (!nf_language_of(path, &source->language))
-    return nf_bad_input(error, "a target's file must end in .c, .cpp, .cu, .so or .py");
-  for (const char *p = source->path; *p; p++)
-    if (iscntrl((unsigned char)*p) || *p == '"' || *p == '\\')
-      return nf_bad_input(error, "a path with \", \\ or a control character cannot be #included");
-  return adopt_flags(&source->cflags, cflags, error) &&
-         adopt_flags(&source->ldflags, ldflags, error);
-}
-
-void nf_source_free(nf_source *source) {
-  free(source->path);
-  free(source->folder);
-  free(source->head);
-  free(source->call);
-  free(source->arch);
-  free(source->launcher);
-  nf_words_free(&source->cflags);
-  nf_words_free(&source->ldflags);
-  *source = (nf_source){0};
-}
-
-static bool has_program(const char *name) {
-  char *path = nf_find_program(name);
-  bool found = path != NULL;
-  free(path);
-  return found;
-}
-
-// clang where there is one: its coverage is cheaper, and keeps ternaries as branches.
-static const char *cpu_compiler(nf_language language) {
-  if (language == NF_C)
-    return has_program("clang") ? "clang" : "cc";
-  return has_program("clang++") ? "clang++" : "c++";
-}
-
-static const char *nvcc(void) {
-  static const char *const places[] = {NF_NVCC, "/usr/local/cuda/bin/nvcc"};
-  for (int i = 0; i < NF_COUNT(places) && !has_program("nvcc"); i++)
-    if (nf_is_file(places[i]))
-      return places[i];
-  return "nvcc";
-}
-
-char *nf_toolkit_folder(void) {
-  char *found = nf_find_program("nvcc"), *real = realpath(found ? found : nvcc(), NULL);
-  char *bin = nf_folder_of(real ? real : "/usr/local/cuda/bin/nvcc"), *folder = nf_folder_of(bin);
-  free(found);
-  free(real);
-  free(bin);
-  return folder;
+bool nf_choose_runner(nf_source *source, nf_runner asked, nf_error *error) {
+  char *nvcc = nf_find_nvcc();
+  source->on_ptx = is_on_runner(source) && nvcc && asked != NF_SOURCE_RUNNER;
+  free(nvcc);
+  return source->on_ptx || !is_on_runner(source) || asked != NF_PTX_RUNNER ||
+         nf_cannot_test(error,
+                        "the PTX runner needs nvcc, and there is none; `ci/setup` installs it");
 }
 
 static bool has_flag(const nf_words *flags, const char *prefix) {
@@ -116,10 +28,16 @@ static bool has_flag(const nf_words *flags, const char *prefix) {
   return false;
 }
 
-void nf_add_compiler(nf_words *command, const nf_source *source) {
+// By its plain name where that finds it, so that a repro's command works on another machine.
+static void add_nvcc(nf_words *command) {
+  char *nvcc = nf_find_nvcc(), *on_path = nf_find_program("nvcc");
+  nf_words_add(command, "%s", !nvcc || (on_path && strcmp(nvcc, on_path) == 0) ? "nvcc" : nvcc);
+  free(nvcc);
+  free(on_path);
+}
+
+static void add_usual_options(nf_words *command, const nf_source *source) {
   const nf_words *flags = &source->cflags;
-  nf_words_add(command, "%s",
-               source->language == NF_CUDA ? nvcc() : cpu_compiler(source->language));
   if (source->language != NF_C && !has_flag(flags, "std"))
     nf_words_add(command, "-std=c++17");
   if (!has_flag(flags, "O"))
@@ -129,34 +47,68 @@ void nf_add_compiler(nf_words *command, const nf_source *source) {
     nf_words_add(command, "-arch=%s", source->arch);
 }
 
-static void add_coverage(nf_words *command, const char *compiler) {
-  if (!nf_starts_with(compiler, "clang")) {
-    nf_words_add(command, "-fsanitize-coverage=trace-pc");
+void nf_add_compiler(nf_words *command, const nf_source *source) {
+  if (source->language == NF_CUDA)
+    add_nvcc(command);
+  else
+    nf_words_add(command, "%s", nf_cpu_compiler(source->language == NF_C));
+  add_usual_options(command, source);
+}
+
+void nf_add_builder(nf_words *command, const nf_source *source, const char *runner) {
+  if (!is_on_runner(source)) {
+    nf_add_compiler(command, source);
     return;
   }
-  nf_error never;
-  nf_words_split(command, NF_CLANG_COVERAGE, &never);
+  nf_words_add(command, "bash");
+  nf_words_add(command, source->on_ptx ? "%s/ptx/build" : "%s/build", runner);
+  if (source->on_ptx) {
+    nf_words_add(command, "--nvcc");
+    add_nvcc(command);
+    add_usual_options(command, source);
+  }
 }
 
 static nf_words module_command(const nf_source *source) {
   nf_words command = {0};
-  if (source->language == NF_CUDA && !source->arch) {
-    char *build = nf_own_path("runner/build");
-    nf_words_add(&command, "%s", build);
+  char *runner = nf_own_path("runner");
+  const char *compiler = nf_cpu_compiler(source->language == NF_C || source->on_ptx);
+  nf_error never;
+  nf_add_builder(&command, source, runner);
+  if (is_on_runner(source)) {
     nf_words_add(&command, "--with");
-    nf_words_add(&command, "%s", cpu_compiler(NF_CUDA));
-    free(build);
+    nf_words_add(&command, "%s", compiler);
   } else {
-    nf_add_compiler(&command, source);
     nf_words_add(&command, source->language == NF_CUDA ? "-Xcompiler=-fPIC" : "-fPIC");
   }
-  if (source->language != NF_CUDA || !source->arch)
-    add_coverage(&command, cpu_compiler(source->language));
-  nf_words_add(&command, "-shared");
+  if (!source->arch)
+    nf_words_split(&command,
+                   nf_starts_with(compiler, "clang") && !source->on_ptx
+                       ? NF_CLANG_COVERAGE
+                       : "-fsanitize-coverage=trace-pc",
+                   &never);
   // The user's functions must not give way to the C library's of the same name.
-  nf_words_add(&command, "-Xlinker");
-  nf_words_add(&command, "-Bsymbolic");
+  nf_words_split(&command, "-shared -Xlinker -Bsymbolic -Xlinker -zlazy", &never);
+  // What a call cannot reach is dropped, with all that it would need. The PTX runner always does
+  // so.
+  if (source->is_call && !source->on_ptx) {
+    nf_words_split(&command,
+                   source->arch ? "-Xcompiler=-ffunction-sections,-fdata-sections"
+                                : "-ffunction-sections -fdata-sections",
+                   &never);
+    nf_words_split(&command, "-Xlinker --gc-sections -Xlinker", &never);
+    nf_words_add(&command, "--version-script=%s/exports.txt", runner);
+  }
+  free(runner);
   return command;
+}
+
+static bool judge_run(const nf_source *source, const nf_finished *run, nf_error *error) {
+  if (!WIFEXITED(run->wait_status) || WEXITSTATUS(run->wait_status) != 3 || !is_on_runner(source))
+    return !run->wait_status || nf_bad_input(error, "it does not compile:\n%s", run->output);
+  return nf_cannot_test(
+      error, source->on_ptx ? "%s" : "%s\nThat needs the PTX runner, which needs nvcc; or a GPU.",
+      run->output);
 }
 
 static bool run_compiler(const nf_source *source, const char *file, const nf_words *options,
@@ -170,14 +122,11 @@ static bool run_compiler(const nf_source *source, const char *file, const nf_wor
   nf_words_extend(&command, &source->ldflags);
   nf_words_add(&command, "-lm");
   nf_finished run;
-  bool ok = nf_run(&command, &run, error);
+  bool ok = nf_run_cached(&(nf_build){&command, source, file, module}, &run, error);
   if (!ok && source->arch && !nf_interrupted())
     nf_error_prefix(error, "a .cu file needs the CUDA Toolkit on a GPU, or else --device cpu");
   if (ok) {
-    if (WIFEXITED(run.wait_status) && WEXITSTATUS(run.wait_status) == 3 && !source->arch)
-      ok = nf_cannot_test(error, "%s\nIt needs a GPU.", run.output);
-    else if (run.wait_status)
-      ok = nf_bad_input(error, "it does not compile:\n%s", run.output);
+    ok = judge_run(source, &run, error);
     nf_finished_free(&run);
   }
   nf_words_free(&command);
@@ -188,15 +137,15 @@ bool nf_compile(const nf_source *source, const char *file, const nf_words *optio
                 const char *module, nf_error *error) {
   if (run_compiler(source, file, options, module, error))
     return true;
-  if (source->language != NF_CUDA || source->arch || error->status != NF_EXIT_BAD_INPUT)
+  if (!is_on_runner(source) || source->on_ptx || error->status != NF_EXIT_BAD_INPUT)
     return false;
-  // Is the source at fault, or the runner? Where there is an nvcc, it can tell.
+  // Is the source at fault, or the source runner? Where there is an nvcc, it can tell.
   nf_source for_gpu = *source;
   for_gpu.arch = "sm_80";
   nf_error *second = nf_alloc(sizeof *second);
   if (run_compiler(&for_gpu, file, options, module, second))
     nf_error_set(error, NF_EXIT_CANNOT_TEST,
-                 "nvcc takes it, but it uses a part of CUDA that the CPU runner does not model; "
+                 "nvcc takes it, but it uses a part of CUDA that the source runner does not model; "
                  "there %s",
                  error->text);
   free(second);
@@ -205,11 +154,9 @@ bool nf_compile(const nf_source *source, const char *file, const nf_words *optio
 
 bool nf_compile_plugin(const nf_source *source, const char *module, nf_error *error) {
   nf_words options = {0};
-  char *headers = nf_own_path("include");
   nf_words_add(&options, "-isystem");
-  nf_words_add(&options, "%s", headers);
+  nf_add_own_path(&options, "", "include");
   bool ok = nf_compile(source, source->path, &options, module, error);
-  free(headers);
   nf_words_free(&options);
   return ok;
 }

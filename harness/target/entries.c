@@ -10,18 +10,6 @@ static bool has_prefix(const char *name, const char *prefix) {
   return strncmp(name, prefix, length) == 0 && (!name[length] || name[length] == '/');
 }
 
-static nf_source copy_source(const nf_source *source) {
-  nf_source copy = {.language = source->language,
-                    .folder = nf_strdup(source->folder),
-                    .is_bundled = source->is_bundled};
-  copy.path = source->path ? nf_strdup(source->path) : NULL;
-  copy.arch = source->arch ? nf_strdup(source->arch) : NULL;
-  copy.launcher = nf_strdup(source->launcher);
-  nf_words_extend(&copy.cflags, &source->cflags);
-  nf_words_extend(&copy.ldflags, &source->ldflags);
-  return copy;
-}
-
 // CUDA source has its device already, as it was compiled for one. A Python target may run on
 // either; it says why not, where it does not.
 static bool place(nf_catalog *catalog, const nf_target_text *t, const json_t *description,
@@ -51,12 +39,10 @@ static bool has_namesake(const json_t *entries, size_t which) {
   return false;
 }
 
-bool nf_check_function_op(const nf_choices *choices, nf_error *error) {
+static bool check_python_op(const nf_choices *choices, nf_error *error) {
   if (__builtin_popcount(choices->ops) > 1)
-    return nf_bad_input(error, "a function does exactly one op, and --op names several");
-  return choices->ops ||
-         nf_bad_input(error,
-                      "a function needs one --op: max, min, argmax, argmin, maxloc or minloc");
+    return nf_bad_input(error, "a Python function does exactly one op, and --op names several");
+  return choices->ops || nf_bad_input(error, "a function needs one --op: " NF_OP_NAMES);
 }
 
 bool nf_add_entries(nf_catalog *catalog, const nf_target_text *t, const char *family,
@@ -78,7 +64,7 @@ bool nf_add_entries(nf_catalog *catalog, const nf_target_text *t, const char *fa
     nf_testee *testee = nf_catalog_append(
         catalog, t->function ? nf_strdup(t->name) : nf_sprintf("%s/%s", family, entry));
     nf_placement placement;
-    testee->source = copy_source(source);
+    testee->source = nf_source_copy(source);
     nf_testee_set_entry(testee, module, is_python ? NF_ENTRY_PYTHON : NF_ENTRY_PLUGIN, entry);
     if (!json_object_get(description, "ops")) { // a plain function, of which only the user knows
       json_object_set_new(
@@ -90,7 +76,7 @@ bool nf_add_entries(nf_catalog *catalog, const nf_target_text *t, const char *fa
     }
     if (!nf_integer_at(description, "ops") || has_namesake(entries, i)) {
       ok = has_namesake(entries, i) ? nf_bad_input(error, "two of its targets are named %s", entry)
-                                    : nf_check_function_op(catalog->choices, error);
+                                    : check_python_op(catalog->choices, error);
     } else if (!has_prefix(testee->name, t->name)) {
       nf_catalog_drop_last(catalog);
     } else if (!place(catalog, t, description, &testee->source, &placement, error)) {

@@ -1,5 +1,5 @@
-// What the parts of the catalog share: catalog.c for files, bundled.c for families, pairs.c for
-// diff.
+// What the parts of the catalog share: catalog.c for files, function.c for functions and calls,
+// bundled.c for families, pairs.c for diff.
 #ifndef NF_ENTRIES_H
 #define NF_ENTRIES_H
 
@@ -20,7 +20,14 @@ void nf_catalog_drop_last(nf_catalog *catalog);
 // unless that is all of them.
 bool nf_add_entries(nf_catalog *catalog, const nf_target_text *t, const char *family,
                     const char *module, nf_source *source, nf_error *error);
-bool nf_check_function_op(const nf_choices *choices, nf_error *error);
+#define NF_OP_NAMES "max, min, argmax, argmin, maxloc or minloc"
+// What a function, or a `call` if that is not NULL, is judged as: each op, less the outputs that it
+// lacks.
+bool nf_choose_ops(const nf_choices *choices, const char *call, nf_language language, unsigned *ops,
+                   nf_error *error);
+// Takes over the source.
+bool nf_add_function(nf_catalog *catalog, const nf_target_text *t, unsigned ops, const char *module,
+                     nf_source *source, const nf_placement *placement, nf_error *error);
 bool nf_add_family(nf_catalog *catalog, const nf_target_text *t, nf_error *error);
 
 #endif

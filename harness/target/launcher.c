@@ -3,6 +3,7 @@
 #include "harness/base/files.h"
 #include "harness/base/process.h"
 #include "harness/host/protocol.h"
+#include "harness/target/toolkit.h"
 
 #include <stdlib.h>
 #include <string.h>

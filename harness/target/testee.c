@@ -2,6 +2,7 @@
 
 #include "harness/case/contract_file.h"
 #include "harness/case/notation.h"
+#include "harness/target/toolkit.h"
 
 static int64_t number(const json_t *description, const char *key, int64_t otherwise) {
   int64_t n = json_integer_value(json_object_get(description, key));

@@ -40,6 +40,23 @@ static bool guards_hold(const char *frame, const nf_frame *at, int size, int64_t
          is_poison(frame + indices_end, at->input_pad - indices_end);
 }
 
+void nf_widen_indices(nf_index_type type, const nf_spec *spec, char *frame) {
+  const int size = nf_index_bits(type) / 8, spare = 64 - 8 * size;
+  const int64_t count = nf_view_slices(&spec->view);
+  char *indices = frame + nf_frame_of(spec).index;
+  if (!spare || !count)
+    return;
+  if (!is_poison(indices + count * size, count * (8 - size))) // the guard takes the blame
+    indices[count * 8] = 0;
+  for (int64_t i = count - 1; i >= 0; i--) {
+    const uint64_t bits = nf_load(size, indices, i);
+    int64_t index = type.is_unsigned ? (int64_t)bits : (int64_t)(bits << spare) >> spare;
+    if (is_poison(indices + i * size, size) && (index < 0 || index > nf_view_length(&spec->view)))
+      memset(&index, NF_POISON_BYTE, sizeof index);
+    memcpy(indices + i * 8, &index, sizeof index);
+  }
+}
+
 nf_result nf_result_at(const char *frame, const nf_frame *at, int size, int64_t slice) {
   return (nf_result){nf_load(size, frame + at->value, slice),
                      (int64_t)nf_load(8, frame + at->index, slice)};

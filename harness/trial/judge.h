@@ -13,6 +13,8 @@ void nf_judge_frame(const nf_contract *contract, const nf_spec *spec, const void
 // The frames that two targets left behind for one input.
 void nf_judge_pair(const nf_contract *contract, const nf_spec *spec, const void *slices,
                    const char *first, const char *second, nf_outcome *outcome);
+// Makes int64_t of the narrower indices that a target wrote, as if it had written those.
+void nf_widen_indices(nf_index_type type, const nf_spec *spec, char *frame);
 nf_result nf_result_at(const char *frame, const nf_frame *at, int size, int64_t slice);
 
 // A host's memory, as it is measured after each span of calls.

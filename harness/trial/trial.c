@@ -114,6 +114,9 @@ static bool call_side(nf_trial *trial, nf_lane *lane, const nf_request *request,
   if (reply->ending == NF_ENDED_MISUSED)
     return nf_bad_input(error, "%s", reply->message);
   nf_copy_text(outcome->message, sizeof outcome->message, reply->message);
+  const nf_subject *subject = trial->subject;
+  nf_widen_indices((lane == &trial->lane ? &subject->setup : &subject->other)->index_type,
+                   &request->spec, lane->frame);
   if (reply->ending != NF_ENDED_OK)
     note_ending(reply, &request->spec, outcome);
   else if (reply->input_changed)

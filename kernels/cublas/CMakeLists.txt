@@ -1,2 +1,2 @@
-nanfuzz_add_family(cublas SOURCES plugin.cu NEEDS_GPU "cuBLAS needs an NVIDIA GPU"
+nanfuzz_add_family(cublas SOURCES plugin.cu
   LIBRARY cublas GET "install cuBLAS 12 or later, from the CUDA Toolkit")

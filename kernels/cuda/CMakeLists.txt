@@ -1,2 +1,1 @@
-nanfuzz_add_family(cuda SOURCES plugin.cu
-  NEEDS_GPU "these are NVIDIA's own instructions, so they need a GPU")
+nanfuzz_add_family(cuda SOURCES plugin.cu NEEDS_NVCC)

@@ -1,2 +1,2 @@
-nanfuzz_add_family(cudnn SOURCES plugin.cu NEEDS_GPU "cuDNN needs an NVIDIA GPU"
+nanfuzz_add_family(cudnn SOURCES plugin.cu
   LIBRARY cudnn GET "install cuDNN 9 (libcudnn9-dev-cuda-13, from NVIDIA)")

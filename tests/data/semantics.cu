@@ -97,6 +97,10 @@ __global__ void numbers(unsigned signalling, float zero) {
 
 #define LAUNCH_IN_MACRO(kernel, ...) kernel<<<1, 1>>>(__VA_ARGS__)
 
+#ifdef __NANFUZZ_RUNNER__
+extern "C" void nf_runner_seed(uint32_t);
+#endif
+
 int main(int argc, char **) {
 #ifdef __NANFUZZ_RUNNER__
   nf_runner_seed(argc - 1);

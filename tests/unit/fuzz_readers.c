@@ -1,11 +1,14 @@
 // A libFuzzer harness for each reader of users' files; ci/fuzz-readers chooses with --reader=NAME.
-// Whatever is read is also written, and must then be read again.
+// Whatever nanfuzz also writes is written, and must then be read again.
 #include "harness/base/text.h"
 #include "harness/base/util.h"
 #include "harness/case/case_file.h"
 #include "harness/case/contract_file.h"
 #include "harness/case/npy.h"
+#include "harness/cli/project_file.h"
 #include "harness/findings/known.h"
+#include "harness/runner/ptx/translate/emit.h"
+#include "harness/target/kernels.h"
 
 #include <string.h>
 
@@ -70,13 +73,41 @@ static char *read_npy(const char *data, size_t size) {
   return text;
 }
 
+static char *read_project(const char *data, size_t size) {
+  json_decref(nf_project_parse(data, size, &error));
+  return NULL;
+}
+
+static char *read_kernels(const char *data, size_t size) {
+  char *copy = memcpy(nf_alloc(size + 1), data, size);
+  nf_kernels kernels = nf_find_kernels(copy);
+  nf_kernels_free(&kernels);
+  free(copy);
+  return NULL;
+}
+
+static char *read_ptx(const char *data, size_t size) {
+  static nf_arena arena;
+  static nf_text text;
+  nf_text_open(&text);
+  if (!setjmp(arena.on_error))
+    nf_emit_unit(nf_parse_ptx(&arena, memcpy(nf_arena_take(&arena, size + 1), data, size)),
+                 &(nf_emit_options){"load", "/toolkit", (const char *const[]){NULL}}, text.out);
+  nf_arena_free(&arena);
+  free(nf_text_close(&text));
+  return NULL;
+}
+
 static const struct {
   const char *option;
   char *(*read)(const char *, size_t), *(*read_again)(const char *, size_t);
 } readers[] = {{"--reader=case", read_case, read_case},
                {"--reader=contract", read_contract, read_contract},
                {"--reader=known", read_known, read_known},
-               {"--reader=npy", read_npy, read_case}};
+               {"--reader=npy", read_npy, read_case},
+               {"--reader=project", read_project},
+               {"--reader=kernels", read_kernels},
+               {"--reader=ptx", read_ptx}};
 static int chosen;
 
 int LLVMFuzzerInitialize(int *argc, char ***argv) {

@@ -15,6 +15,7 @@
 #include <type_traits>
 
 #define __NANFUZZ_RUNNER__ 1
+#define __NANFUZZ_SOURCE_RUNNER__ 1
 #define __CUDACC__ 1
 #define __CUDA_ARCH__ 900
 #define CUDART_VERSION 12000
@@ -28,7 +29,6 @@
 #define __grid_constant__
 #define __noinline__
 #define __forceinline__ inline
-#define __launch_bounds__(...)
 #define __align__(n) __attribute__((aligned(n)))
 
 #include <runner/api.h>

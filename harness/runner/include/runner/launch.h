@@ -17,6 +17,12 @@ auto launch(Kernel kernel, dim3 grid, dim3 block, size_t shared_bytes = 0, cudaS
   };
 }
 
+// A kernel's threads all leave at once if its block is beyond its __launch_bounds__.
+inline bool is_refused(long long most_threads, long long = 0, long long = 0) {
+  return most_threads > 0 && blockDim.x * blockDim.y * blockDim.z > most_threads &&
+         fail(cudaErrorInvalidValue);
+}
+
 template <typename Variable>
 Variable &static_shared(Variable &) {
   return *static_cast<Variable *>(nf_runner_static_shared(sizeof(Variable)));

@@ -21,8 +21,11 @@ float widen(Bits bits) {
   constexpr unsigned sign = 1U << (8 * sizeof(Bits) - 1), bias = (sign >> (Mantissa + 1)) - 1;
   constexpr bool has_inf = Top % (1 << Mantissa) == 0;
   unsigned magnitude = bits & (sign - 1), wide = magnitude << (23 - Mantissa);
-  float value = magnitude > Top ? bit_cast<float>(0x7fffffff)
-                : has_inf && magnitude == Top
+  if (Mantissa == 7) // a bfloat16 is only shifted, NaN or not
+    return bit_cast<float>(unsigned(bits) << 16);
+  if (magnitude > Top)
+    return bit_cast<float>(0x7fffffff);
+  float value = has_inf && magnitude == Top
                     ? __builtin_inff()
                     : bit_cast<float>(wide) * bit_cast<float>((254 - bias) << 23);
   return bits & sign ? -value : value;
@@ -69,8 +72,7 @@ struct Float16 {
 template <typename T>
 struct alignas(4) Pair {
   T x, y;
-  Pair() = default;
-  Pair(T x, T y) : x(x), y(y) {}
+  NF_CHECKED(Pair) Pair(T x, T y) : x(x), y(y) {}
 
   friend Pair __hmax2(Pair a, Pair b) { return {__hmax(a.x, b.x), __hmax(a.y, b.y)}; }
   friend Pair __hmin2(Pair a, Pair b) { return {__hmin(a.x, b.x), __hmin(a.y, b.y)}; }

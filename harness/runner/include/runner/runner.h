@@ -49,6 +49,8 @@ const char *nf_runner_doubt(bool *voids_failures);
 __attribute__((noreturn)) void nf_runner_fault(const char *reason);
 __attribute__((noreturn)) void nf_runner_unmodelled(const char *reason);
 
+bool nf_runner_is_in_kernel(void);
+
 // The rest of these are for a kernel's threads.
 
 // Returns how many threads gave a true predicate.

@@ -16,7 +16,23 @@ const Vector &load(const Vector &vector) {
   return vector;
 }
 
+struct AlignmentCheck { // as gcc and clang describe one
+  const char *file;
+  unsigned line, column;
+  const void *type;
+  unsigned char log_alignment, kind;
+};
+
 } // namespace nf_runner
+
+// The compiler checks scalars. Kinds past a load and a store only name an address.
+extern "C" __attribute__((weak, visibility("hidden"))) void
+__ubsan_handle_type_mismatch_v1(void *description, void *address) { // NOLINT: the compiler's name
+  const auto *check = static_cast<const nf_runner::AlignmentCheck *>(description);
+  if (check->kind <= 1 && reinterpret_cast<uintptr_t>(address) % (1U << check->log_alignment) &&
+      nf_runner_is_in_kernel())
+    nf_runner_fault("misaligned address: a number is at one that is no multiple of its size");
+}
 
 // `float4 v = *pointer` takes the template, which checks. The explicit copy keeps the type
 // trivially copyable, so that it can be in a union.
@@ -63,7 +79,6 @@ NF_VECTORS(ulonglong, unsigned long long)
 NF_VECTORS(float, float)
 NF_VECTORS(double, double)
 #undef NF_VECTORS
-#undef NF_CHECKED
 
 struct dim3 {
   unsigned x, y, z;

@@ -1,0 +1,42 @@
+// The device as a whole, for the stand-in for CUDA's runtime library and for a nanfuzz host.
+#ifndef NF_PTX_DEVICE_H
+#define NF_PTX_DEVICE_H
+
+#include "kernel.h"
+
+// An H100's.
+enum { NF_USUAL_SHARED = 48 << 10, NF_MOST_SHARED = 227 << 10, NF_RESERVED_SHARED = 1024 };
+
+// memory.c
+
+// Called once by code that runs here. With `is_exact`, a read just outside its memory is a fault
+// too; otherwise, as on a GPU, it finds undefined bytes.
+void nf_ptx_open(bool is_exact);
+// Undefined memory, or 0. The host can use pinned memory too, at the same address.
+u64 nf_ptx_allocate(u64 bytes, bool is_pinned);
+bool nf_ptx_pin(void *host, u64 bytes);
+// False if no allocation starts there.
+bool nf_ptx_release(u64 address);
+bool nf_ptx_is_on_device(u64 address);
+// Where the bytes are, if they all lie in one allocation; or NULL.
+u8 *nf_ptx_find(u64 address, u64 bytes);
+// The address at which a target sees the host's `memory`, until the next call: its own, unless the
+// target runs here.
+char *nf_ptx_lend(char *memory, u64 bytes);
+// For each turn of a block, and each launch.
+void nf_ptx_set_window(int region, u8 *host, u64 bytes);
+
+// launch.c
+
+// Ties what the host has for a kernel or a variable to its name in a unit.
+void nf_ptx_bind(void **unit, const void *symbol, const char *name);
+// NULL for what is none. The unit is set for a kernel.
+nf_ptx_kernel *nf_ptx_kernel_of(const void *symbol, const nf_ptx_unit **unit);
+const nf_ptx_variable *nf_ptx_variable_of(const void *symbol);
+u32 nf_ptx_static_shared(const nf_ptx_unit *unit, const nf_ptx_kernel *kernel);
+
+typedef enum { NF_LAUNCHED, NF_NO_KERNEL, NF_BAD_SHAPE, NF_BAD_FOR_KERNEL } nf_launch_result;
+nf_launch_result nf_ptx_launch(const void *symbol, nf_runner_dim grid, nf_runner_dim block,
+                               u64 dynamic_bytes, void **arguments, bool is_cooperative);
+
+#endif

@@ -1,0 +1,61 @@
+// Writes a module as C, on ../runtime/kernel.h.
+#ifndef NF_PTX_EMIT_H
+#define NF_PTX_EMIT_H
+
+#include "forms.h"
+
+typedef struct {
+  const char *loader;         // the name of the function that gives the unit to the runtime
+  const char *toolkit;        // messages name the user's line, not one in a file under this
+  const char *const *omitted; // kernels that are never launched; ends with NULL
+} nf_emit_options;
+
+// unit.c
+void nf_emit_unit(nf_module *module, const nf_emit_options *options, FILE *out);
+
+// The rest is what the emitter's files share.
+
+enum { NF_MOST_PENDING = 8 }; // NF_MOST_SHUFFLES
+
+typedef struct {
+  nf_module *module;
+  nf_arena *arena;
+  const nf_emit_options *options;
+  FILE *out;
+  nf_routine *routine;
+  const nf_instruction *instruction;
+  nf_match match;
+  bool is_refused; // something in the instruction is not modelled
+  unsigned edges, places;
+  const nf_operand *pending[NF_MOST_PENDING]; // the results of shuffles that are not made yet
+  int pending_count;
+} nf_emitter;
+
+#define NF_TEXT(e, ...) nf_arena_print((e)->arena, __VA_ARGS__)
+
+// operands.c. Each gives C; for what it does not understand, it sets `is_refused`.
+const char *nf_refuse(nf_emitter *e);
+const char *nf_c_type(nf_emitter *e, const nf_type *type);
+const char *nf_c_string(nf_emitter *e, const char *text, size_t length);
+// The instruction's place in the source, as a string.
+const char *nf_c_place(nf_emitter *e);
+const char *nf_c_value(nf_emitter *e, const nf_operand *operand, const nf_type *type);
+// A statement.
+const char *nf_c_assign(nf_emitter *e, const nf_operand *operand, const nf_type *type,
+                        const char *value);
+// In its own state space.
+const char *nf_c_address_of(nf_emitter *e, const nf_symbol *symbol);
+// "shared", "local", "global" for all that is in the same space as that, or "" for none.
+const char *nf_space_of(const nf_emitter *e, int which);
+// As a generic address.
+const char *nf_c_address(nf_emitter *e, const nf_operand *operand, const char *space);
+
+// access.c: statements.
+const char *nf_c_move(nf_emitter *e);
+const char *nf_c_load_or_store(nf_emitter *e);
+const char *nf_c_convert_address(nf_emitter *e);
+
+// routine.c
+void nf_emit_code(nf_emitter *e);
+
+#endif

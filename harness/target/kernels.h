@@ -1,0 +1,22 @@
+// The __global__ functions that a file defines, read from its text alone.
+#ifndef NF_KERNELS_H
+#define NF_KERNELS_H
+
+#include "harness/base/text.h"
+
+typedef struct {
+  char *name; // with its namespaces
+  char *signature;
+  int line;
+  nf_words template_parameters, parameters; // as declared
+} nf_kernel;
+
+typedef struct {
+  nf_kernel *items;
+  int count;
+} nf_kernels;
+
+nf_kernels nf_find_kernels(const char *text);
+void nf_kernels_free(nf_kernels *kernels);
+
+#endif

@@ -1,0 +1,151 @@
+#include "harness/target/source.h"
+
+#include "harness/base/files.h"
+#include "harness/base/json.h"
+#include "harness/base/util.h"
+
+#include <ctype.h>
+
+static const struct {
+  const char *ending;
+  nf_language language;
+  bool is_header;
+} endings[] = {{".c", NF_C},           {".cpp", NF_CXX},      {".cc", NF_CXX},
+               {".cxx", NF_CXX},       {".cu", NF_CUDA},      {".cuh", NF_CUDA, true},
+               {".so", NF_BINARY},     {".py", NF_PYTHON},    {".h", NF_C, true},
+               {".hpp", NF_CXX, true}, {".hh", NF_CXX, true}, {".hxx", NF_CXX, true},
+               {".inl", NF_CXX, true}};
+
+static int ending_of(const char *path) {
+  for (int i = 0; i < NF_COUNT(endings); i++)
+    if (nf_ends_with(path, endings[i].ending))
+      return i;
+  return -1;
+}
+
+bool nf_is_header(const char *path) {
+  return ending_of(path) >= 0 && endings[ending_of(path)].is_header;
+}
+
+// A header's name does not say whether it is CUDA.
+static bool holds_cuda(const char *path, const char *call, nf_error *error) {
+  char *text = nf_read_file(path, 64 << 20, NULL, error);
+  const bool is_cuda = (call && strstr(call, "<<<")) ||
+                       (text && (strstr(text, "__global__") || strstr(text, "__device__")));
+  free(text);
+  return is_cuda;
+}
+
+static bool find_language(nf_source *source, const char *call, nf_error *error) {
+  const int ending = ending_of(source->path);
+  source->language = ending < 0 ? NF_BINARY : endings[ending].language;
+  if (nf_is_header(source->path) && holds_cuda(source->path, call, error))
+    source->language = NF_CUDA;
+  return ending >= 0 || strstr(nf_base_name(source->path), ".so.") ||
+         nf_bad_input(error,
+                      "a target's file must end in .c, .cpp, .cu, .so or .py, or be a header");
+}
+
+// -x names the language, as it does for a compiler.
+static bool take_language(nf_source *source, const nf_words *flags, nf_words *rest,
+                          nf_error *error) {
+  for (int i = 0; i < flags->count; i++) {
+    int language = 0;
+    if (strcmp(flags->items[i], "-x") != 0 || i + 1 == flags->count ||
+        source->language >= NF_BINARY)
+      nf_words_add(rest, "%s", flags->items[i]);
+    else if (nf_choose(flags->items[++i], (const char *const[]){"c", "c++", "cu", NULL}, &language,
+                       error))
+      source->language = (nf_language)language;
+    else
+      return nf_failed_in(error, "-x");
+  }
+  return true;
+}
+
+static char *from_base(const char *base, const char *path) {
+  char *joined = path[0] == '/' || !*base ? nf_strdup(path) : nf_sprintf("%s/%s", base, path);
+  char *absolute = nf_absolute(joined);
+  free(joined);
+  return absolute;
+}
+
+// The option that a folder follows, in the same word or the next; or NULL.
+static const char *folder_option(const char *flag) {
+  static const char *const options[] = {"-I", "-L", "-isystem", "-iquote", "-idirafter"};
+  for (int i = 0; i < NF_COUNT(options); i++)
+    if (nf_starts_with(flag, options[i]))
+      return options[i];
+  return NULL;
+}
+
+bool nf_adopt_flags(nf_words *to, const nf_words *from, const char *base, nf_error *error) {
+  for (int i = 0; i < from->count; i++) {
+    const char *flag = from->items[i], *option = folder_option(flag);
+    const char *rest = option ? flag + strlen(option) + (flag[strlen(option)] == '=') : flag;
+    if (option && !*rest && i + 1 < from->count)
+      rest = from->items[++i];
+    if (strpbrk(rest, "\r\n"))
+      return nf_bad_input(error, "a compiler flag holds a line break");
+    char *path = from_base(base, rest);
+    if (!option || !*rest) {
+      nf_words_add(to, "%s", flag[0] != '-' && nf_is_file(path) ? path : flag);
+    } else if (option[2]) {
+      nf_words_add(to, "%s", option);
+      nf_words_add(to, "%s", path);
+    } else {
+      nf_words_add(to, "%s%s", option, path);
+    }
+    if (option && option[1] == 'L' && *rest) { // so that what is linked is also found when it runs
+      nf_words_add(to, "-Xlinker");
+      nf_words_add(to, "-rpath=%s", path);
+    }
+    free(path);
+  }
+  return true;
+}
+
+bool nf_source_open(nf_source *source, const char *path, const char *call, const nf_words *cflags,
+                    const nf_words *ldflags, nf_error *error) {
+  *source = (nf_source){.path = nf_absolute(path)};
+  source->folder = nf_folder_of(source->path);
+  if (!nf_is_file(path))
+    return nf_bad_input(error, "there is no such file");
+  for (const char *p = source->path; *p; p++)
+    if (iscntrl((unsigned char)*p) || *p == '"' || *p == '\\')
+      return nf_bad_input(error, "a path with \", \\ or a control character cannot be #included");
+  nf_words rest = {0};
+  const bool ok = find_language(source, call, error) &&
+                  take_language(source, cflags, &rest, error) &&
+                  nf_adopt_flags(&source->cflags, &rest, "", error) &&
+                  nf_adopt_flags(&source->ldflags, ldflags, "", error);
+  nf_words_free(&rest);
+  return ok;
+}
+
+static char *copy_or_null(const char *text) { return text ? nf_strdup(text) : NULL; }
+
+nf_source nf_source_copy(const nf_source *source) {
+  nf_source copy = *source;
+  copy.path = copy_or_null(source->path);
+  copy.folder = copy_or_null(source->folder);
+  copy.arch = copy_or_null(source->arch);
+  copy.launcher = copy_or_null(source->launcher);
+  copy.head = copy.call = NULL;
+  copy.cflags = copy.ldflags = (nf_words){0};
+  nf_words_extend(&copy.cflags, &source->cflags);
+  nf_words_extend(&copy.ldflags, &source->ldflags);
+  return copy;
+}
+
+void nf_source_free(nf_source *source) {
+  free(source->path);
+  free(source->folder);
+  free(source->head);
+  free(source->call);
+  free(source->arch);
+  free(source->launcher);
+  nf_words_free(&source->cflags);
+  nf_words_free(&source->ldflags);
+  *source = (nf_source){0};
+}

@@ -1,0 +1,29 @@
+// The statements that call a user's code, as a function that adapters and repros share.
+#ifndef NF_STATEMENTS_H
+#define NF_STATEMENTS_H
+
+#include "harness/target/c_text.h"
+#include "harness/target/source.h"
+
+// Where the user wrote them, for the compiler's messages.
+typedef struct {
+  const char *file;
+  int line;
+} nf_origin;
+
+const char *nf_element_type(nf_language language, nf_dtype dtype);
+// Such as "int32_t", and "i32".
+const char *nf_index_c_type(nf_index_type type);
+const char *nf_index_type_name(nf_index_type type);
+bool nf_index_type_parse(const char *text, nf_index_type *type, nf_error *error);
+// Includes for the types that the source uses for these dtypes, and for sizes.
+void nf_put_type_headers(FILE *out, nf_language language, unsigned dtypes);
+
+// For each dtype, defines the source's statements as a function, which has the name that this gives
+// and takes (x, rows, n, value, index, is_max). It is false if there was no memory for `scratch`.
+// `origin` may be NULL.
+void nf_put_call_functions(FILE *out, const nf_source *source, unsigned dtypes,
+                           const nf_origin *origin);
+#define NF_CALL_FUNCTION "repro_call_%s"
+
+#endif
