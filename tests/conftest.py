@@ -28,7 +28,7 @@ class Nanfuzz:
         self.program = prefix / "bin" / "nanfuzz"
         self.folder = folder
 
-    def text(self, *args, env=None):
+    def text(self, *args, env=None, timeout=120):
         return subprocess.run(
             [self.program, *map(str, args)],
             cwd=self.folder,
@@ -36,7 +36,7 @@ class Nanfuzz:
             text=True,
             errors="replace",
             env={**os.environ, **(env or {})},
-            timeout=120,
+            timeout=timeout,
         )
 
     def __call__(self, *args, status, env=None):

@@ -139,7 +139,7 @@ def test_junit(nanfuzz):
     assert junit(nanfuzz, "fuzz", "fixed/torch-nan@cpu", "--cases=5", status=0)[1] == {
         "no findings": []
     }
-    for args, status in ((("fuzz", "cub@cpu"), 3), (("replay", "builtin", "absent.json"), 2)):
+    for args, status in ((("fuzz", "cudnn@cpu"), 3), (("replay", "builtin", "absent.json"), 2)):
         assert junit(nanfuzz, *args, status=status)[1] == {"could be tested": ["error"]}
 
 

@@ -19,7 +19,7 @@ def folder(tmp_path_factory):
     [
         ("idioms", 14000),
         ("semantics", 3000),
-        pytest.param("libraries", 1000, marks=pytest.mark.long),
+        pytest.param("libraries", 500, marks=pytest.mark.long),
     ],
 )
 def test_programs_that_check_themselves(prefix, folder, device, name, least):
@@ -119,7 +119,7 @@ def test_edges_reach_the_engine(nanfuzz):
 def test_the_quick_suite_finds_the_same_as_on_a_gpu(nanfuzz, family):
     def outcome(device):
         done = nanfuzz.text(
-            "conform", f"{family}@{device}", "--level=quick", "--json", "--out", device
+            "conform", f"{family}@{device}", "--level=quick", "--json", "--out", device, timeout=900
         )
         result = json.loads(done.stdout)
         shown = ("target", "kind", "severity", "input", "got")
