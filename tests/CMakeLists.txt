@@ -1,11 +1,19 @@
 find_library(cmocka_LIBRARY cmocka REQUIRED)
 find_program(NANFUZZ_PYTEST pytest HINTS "${PROJECT_SOURCE_DIR}/.tools/venv/bin" REQUIRED)
 
+# Of the modules that nvcc builds, the tests need only the smallest.
+add_custom_target(for_tests)
+add_dependencies(for_tests cpu_only cuda_ptx for_gpus reference_driver)
+if(TARGET ptx_cudart)
+  add_dependencies(for_tests ptx_cudart)
+endif()
+
 file(GLOB units CONFIGURE_DEPENDS unit/test_*.c)
 foreach(source IN LISTS units)
   get_filename_component(name "${source}" NAME_WE)
   add_executable(${name} "${source}")
   target_link_libraries(${name} PRIVATE harness "${cmocka_LIBRARY}")
+  add_dependencies(for_tests ${name})
   add_test(NAME unit/${name} COMMAND ${name})
 endforeach()
 
@@ -24,6 +32,7 @@ if(NANFUZZ_SANITIZE AND CMAKE_C_COMPILER_ID MATCHES "Clang")
   target_link_libraries(fuzz_readers PRIVATE nanfuzz_checked jansson yaml m)
   target_compile_options(fuzz_readers PRIVATE -fsanitize=fuzzer)
   target_link_options(fuzz_readers PRIVATE -fsanitize=fuzzer)
+  add_dependencies(for_tests fuzz_readers)
   add_test(NAME readers COMMAND "${PROJECT_SOURCE_DIR}/ci/fuzz-readers" -runs=20000 -seed=1)
 endif()
 

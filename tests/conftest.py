@@ -86,10 +86,8 @@ def nanfuzz(prefix, tmp_path):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def own_cache(request, tmp_path_factory):
+def own_cache(tmp_path_factory):
     os.environ["NANFUZZ_CACHE"] = str(tmp_path_factory.mktemp("cache"))
-    if request.config.getoption("--sanitized"):  # that build has no modules for the PTX runner
-        os.environ["NANFUZZ_NVCC"] = ""
 
 
 @pytest.fixture(scope="session")
@@ -100,11 +98,13 @@ def nvcc_problem(prefix, tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def skip_without_nvcc(request):
-    if request.node.get_closest_marker("nvcc") and (
-        problem := request.getfixturevalue("nvcc_problem")
-    ):
-        pytest.skip(problem)
+def choose_runner(request, monkeypatch):
+    """nvcc is slow, so only the tests that are about it have it."""
+    if request.node.get_closest_marker("nvcc"):
+        if problem := request.getfixturevalue("nvcc_problem"):
+            pytest.skip(problem)
+    elif not request.node.get_closest_marker("gpu"):
+        monkeypatch.setenv("NANFUZZ_NVCC", "")
 
 
 @pytest.fixture(scope="session")
@@ -131,7 +131,7 @@ def skip_bulk_under_sanitizers(request):
 @pytest.fixture(autouse=True)
 def skip_long(request):
     if request.node.get_closest_marker("long") and not request.config.getoption("--long"):
-        pytest.skip("it is long; ci/long-test runs it")
+        pytest.skip("it is long; `ci/test --long` runs it")
 
 
 @pytest.fixture(params=["source", pytest.param("ptx", marks=pytest.mark.nvcc)])

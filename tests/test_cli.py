@@ -48,8 +48,8 @@ def test_bad_usage_exits_2_with_the_cause(nanfuzz, args, text):
 
 
 def test_a_finding_comes_before_a_target_that_cannot_be_tested(nanfuzz):
-    result = nanfuzz.fuzz("cub@cpu", "faults/torch-nan", status=1, cases=200)
-    assert "could not test cub" in result["error"]
+    result = nanfuzz.fuzz("cudnn@cpu", "faults/torch-nan", status=1, cases=200)
+    assert "could not test cudnn" in result["error"]
 
 
 def test_help(nanfuzz):

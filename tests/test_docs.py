@@ -39,8 +39,16 @@ def run_commands(checkout, page, on_gpu):
             checkout(*args, *bound, status=int("exits 1" in line))
 
 
-@pytest.mark.nvcc
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh")])
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(
+            page, marks=[pytest.mark.nvcc] * ("examples/" in str(blocks(page, "(?:sh|yaml)")))
+        )
+        for page in PAGES
+        if blocks(page, "sh")
+    ],
+)
 def test_commands(checkout, page):
     run_commands(checkout, page, on_gpu=False)
 
@@ -61,7 +69,9 @@ def test_a_first_result_takes_under_ten_lines():
 @pytest.mark.nvcc
 def test_the_finding_in_the_readme(checkout):
     command, *shown, _ = blocks("README.md", "console")[0].splitlines()
-    done = checkout.text("fuzz", *shlex.split(command)[2:], "--device=cpu", "--seed=1", "--cases=300")
+    done = checkout.text(
+        "fuzz", *shlex.split(command)[2:], "--device=cpu", "--seed=1", "--cases=300"
+    )
     assert "\n".join(shown) in done.stdout
 
 

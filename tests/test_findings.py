@@ -115,6 +115,7 @@ def test_two_faults_of_one_kind_are_both_reported(nanfuzz):
     assert {f["shape"][1] for f in result["findings"] if "wrong-value" in f["kinds"]} == {1, 3001}
 
 
+@pytest.mark.long
 def test_fuzzing_tells_one_total_size_from_two_long_dims(nanfuzz):
     options = ("--op=maxloc", "--max-bytes=256K", "--length=3:")
     one = nanfuzz.fuzz(target("only_large_totals"), *options, status=1, cases=3000)["findings"]

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 
+import pytest
 from conftest import DATA, ROOT, Nanfuzz
 
 PROJECT = """
@@ -35,6 +36,7 @@ def fuzzes_python_and_c(installed, env=None):
     ]
 
 
+@pytest.mark.long
 def test_a_wheel_in_a_new_environment(nanfuzz):
     run(nanfuzz, sys.executable, "-m", "venv", "env")
     flags = [

@@ -18,7 +18,7 @@ def folder(tmp_path_factory):
     ("name", "least"),
     [
         ("idioms", 14000),
-        ("semantics", 3000),
+        pytest.param("semantics", 3000, marks=pytest.mark.long),
         pytest.param("libraries", 500, marks=pytest.mark.long),
     ],
 )
@@ -96,6 +96,7 @@ def test_fast_math_flushes_as_on_a_gpu(nanfuzz, device):
     assert result["findings"][0]["got"] == "0"
 
 
+@pytest.mark.long
 def test_cub_with_no_gpu(nanfuzz):
     result = nanfuzz.fuzz(
         "cub/segmented/argmax@cpu", "--dtype=f32", "--max-bytes=4K", status=1, cases=300
@@ -105,7 +106,7 @@ def test_cub_with_no_gpu(nanfuzz):
 
 
 def test_edges_reach_the_engine(nanfuzz):
-    run = ("fixed/torch-nan@cpu", "--runner=ptx", "--max-bytes=16K", "--out")
+    run = (f"{DATA}/tail.cu:row_max@cpu", "--op=maxloc", "--length=1:500", "--rows=1:9", "--out")
     for feedback in ("none", "edges"):
         nanfuzz.fuzz(*run, feedback, "--feedback", feedback, status=0, cases=500)
     blind, guided = (
@@ -138,8 +139,8 @@ def test_the_quick_suite_finds_the_same_as_on_a_gpu(nanfuzz, family):
     ("text", "message"),
     [
         (b"", 'expected ".version"'),
-        (b".version 9.0\n.target sm_90\n.entry k() { mov.u32 %r1, ", "line 3"),
-        (b".version 9.0\n.target sm_90\n.entry k() " + b"{" * 100000, "deep"),
+        (b".version 9.0\n.target sm_90\n.address_size 64\n.entry k() { mov.u32 %r1, ", "line 4"),
+        (b".version 9.0\n.target sm_90\n.address_size 64\n.entry k() " + b"{" * 100000, "deep"),
         (b".version 9.0\0", "NUL"),
     ],
     ids=["empty", "cut", "deep", "binary"],

@@ -1,5 +1,6 @@
 """The forms of TARGET: functions in each language, libraries, plug-ins and devices."""
 
+import re
 import subprocess
 from pathlib import Path
 
@@ -106,7 +107,7 @@ def test_cflags_and_ldflags(nanfuzz):
 def test_a_compile_error_shows_the_compilers_message(nanfuzz, name):
     nanfuzz.write(name, "\nint f(void) { return undeclared_name; }\n")
     error = nanfuzz.fuzz(f"{name}:f", "--op", "max", "--device", "cpu", status=2)["error"]
-    assert f"{name}:2" in error and "undeclared_name" in error
+    assert re.search(rf"{name}[:(]2", error) and "undeclared_name" in error
 
 
 @pytest.mark.parametrize(

@@ -73,19 +73,21 @@ nf_bisection *nf_thresholds_next(nf_thresholds *search, const nf_limits *limits,
   return NULL;
 }
 
-static void record(const nf_bisection *b, nf_pace *pace) {
+// False if it was known.
+static bool record(const nf_bisection *b, nf_pace *pace) {
   const nf_threshold found = {b->recipe.length, b->recipe.rows, b->recipe.op, b->recipe.dtype,
                               b->in_rows};
   for (int i = 0; i < pace->threshold_count; i++) {
     const nf_threshold *t = &pace->thresholds[i];
     if (t->in_rows == found.in_rows &&
         (t->in_rows ? t->rows == found.rows : t->length == found.length))
-      return;
+      return false;
   }
   if (pace->threshold_count < NF_MOST_THRESHOLDS) {
     pace->thresholds[pace->threshold_count] = found;
     pace->threshold_count++;
   }
+  return pace->threshold_count < NF_MOST_THRESHOLDS;
 }
 
 void nf_thresholds_report(nf_thresholds *search, nf_bisection *b, const nf_recipe *probe,
@@ -105,11 +107,9 @@ void nf_thresholds_report(nf_thresholds *search, nf_bisection *b, const nf_recip
     b->below = steps_up(b, probe, limits);
   if (steps_up(b, &b->recipe, limits) - b->below > 1)
     return;
-  if (b->below >= 0 && b->by_grid) {
+  if (b->below >= 0 && (b->by_grid || record(b, pace))) {
     b->cases_left = CASES_AT_A_BLOCK;
     return;
   }
-  if (b->below >= 0)
-    record(b, pace);
   *b = search->open[--search->count];
 }

@@ -4,6 +4,7 @@
 #include "harness/base/files.h"
 #include "harness/target/entries.h"
 #include "harness/target/launcher.h"
+#include "harness/target/toolkit.h"
 
 #include <string.h>
 
@@ -14,12 +15,15 @@ static bool has_module(const nf_source *source, const char *kind) {
   return found;
 }
 
-// The PTX runner's module; unless the source runner's is asked for, or is the only one.
+// The PTX runner's module; unless the source runner's is asked for, or is the only one, or the only
+// one whose repros can be built here.
 static const char *cpu_kind(const nf_source *source, nf_runner asked) {
   if (source->language != NF_CUDA || asked == NF_SOURCE_RUNNER)
     return "cpu";
-  return asked == NF_PTX_RUNNER || has_module(source, "ptx") || !has_module(source, "cpu") ? "ptx"
-                                                                                           : "cpu";
+  char *nvcc = nf_find_nvcc();
+  const bool has_both = nvcc && has_module(source, "ptx");
+  free(nvcc);
+  return asked == NF_PTX_RUNNER || has_both || !has_module(source, "cpu") ? "ptx" : "cpu";
 }
 
 // NULL if there is none for this device.

@@ -97,7 +97,10 @@ static nf_words module_command(const nf_source *source) {
                                 : "-ffunction-sections -fdata-sections",
                    &never);
     nf_words_split(&command, "-Xlinker --gc-sections -Xlinker", &never);
-    nf_words_add(&command, "--version-script=%s/exports.txt", runner);
+    nf_words_add(&command,
+                 source->arch ? "--version-script=\"%s/exports.txt\"" // nvcc runs a shell
+                              : "--version-script=%s/exports.txt",
+                 runner);
   }
   free(runner);
   return command;
