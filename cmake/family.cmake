@@ -82,7 +82,7 @@ macro(_nanfuzz_cpu_module)
   endif()
   file(GLOB_RECURSE runner_headers "${PROJECT_SOURCE_DIR}/harness/runner/include/*")
   list(APPEND runner_headers "${PROJECT_SOURCE_DIR}/harness/runner/build"
-    "${PROJECT_SOURCE_DIR}/harness/runner/nans.s")
+    "${PROJECT_SOURCE_DIR}/harness/runner/nans.s" "${PROJECT_SOURCE_DIR}/harness/runner/nvcc-options")
   add_custom_command(OUTPUT "${built}/cpu.so" VERBATIM
     COMMENT "Building ${name} for the source runner"
     DEPENDS ${arg_SOURCES} ${inputs} ${runner_headers} runner_files rewrite

@@ -1,6 +1,7 @@
 // The AFL++ engine: what afl-fuzz runs, in persistent mode, as `nanfuzz-afl JOB`. It is linked
 // with AFL++'s runtime but not instrumented: the feedback map is copied into AFL++'s.
 #include "harness/base/process.h"
+#include "harness/campaign/commands.h"
 #include "harness/campaign/engine.h"
 
 #include <limits.h>
@@ -36,6 +37,13 @@ int main(int argc, char **argv) {
   prctl(PR_SET_PDEATHSIG, SIGKILL); // afl-fuzz gives this process a group of its own
   let_go_of("__AFL_SHM_ID");
   let_go_of("__AFL_SHM_FUZZ_ID");
+  for (int i = 0; i < NF_COUNT(nf_sanitizer_settings); i++) {
+    char name[32];
+    snprintf(name, sizeof name, "NANFUZZ_%s", nf_sanitizer_settings[i]);
+    const char *value = getenv(name);
+    if (value)
+      setenv(nf_sanitizer_settings[i], value, true);
+  }
   if (argc != 2 || !nf_engine_open(&engine, (int)strtol(argv[1], NULL, 10) % NF_MAX_LANES)) {
     fputs("nanfuzz-afl is started by nanfuzz\n", stderr);
     _exit(NF_EXIT_CANNOT_TEST);

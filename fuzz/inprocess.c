@@ -80,6 +80,7 @@ static target *target_of(const uint8_t *data, size_t size) {
 static _Noreturn void report(const target *t, const nf_recipe *recipe, const nf_outcome *outcome) {
   static nf_witness w;
   w.c = (nf_case){{nf_recipe_input(recipe, &t->subject.limits)}, .repeat = nf_recipe_calls(recipe)};
+  nf_input_thin(&w.c.calls[0]); // it is printed whole
   w.failure = outcome->failures[0];
   nf_copy_text(w.message, sizeof w.message, outcome->message);
   fprintf(
@@ -96,7 +97,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   target *t = target_of(data, size);
   const nf_recipe recipe = nf_recipe_from_bytes(data, size);
   const nf_spec spec = nf_recipe_spec(&recipe, &t->subject.limits);
-  nf_recipe_paint(&recipe, &spec, nf_trial_slices(&t->trial, &spec));
+  nf_recipe_paint(&recipe, &t->subject.limits, &spec, nf_trial_slices(&t->trial, &spec));
   nf_trial_run(&t->trial, &spec, nf_recipe_calls(&recipe), &outcome, &error);
   nf_pace_charge(&t->pace, &spec, nf_estimated_seconds(&t->pace, &spec));
   if (outcome.failure_count)

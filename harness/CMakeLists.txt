@@ -47,7 +47,7 @@ file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/
 nanfuzz_stage_files(runner_files "${CMAKE_CURRENT_SOURCE_DIR}/runner" ${NANFUZZ_HOME}/runner ${files})
 
 set(worker host/worker.c host/gauges.c host/launches.c host/device_cpu.c host/device_cuda.c)
-add_executable(nanfuzz-host host/main.c host/keeper.c host/native.c host/edges.c ${worker})
+add_executable(nanfuzz-host host/main.c host/keeper.c host/crash_site.c host/native.c host/edges.c ${worker})
 target_link_libraries(nanfuzz-host PRIVATE harness runner ptx_runtime m)
 target_link_options(nanfuzz-host PRIVATE
   "LINKER:--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/host/exports.txt")

@@ -22,7 +22,11 @@ typedef enum {
   NF_ZEROS_ORDERED, // -0 is below +0
 } nf_zero_rule;
 
-typedef enum { NF_SUBNORMALS_KEPT, NF_SUBNORMALS_MAY_FLUSH } nf_subnormal_rule;
+typedef enum {
+  NF_SUBNORMALS_KEPT,
+  NF_SUBNORMALS_MAY_FLUSH,
+  NF_SUBNORMALS_MAY_FLUSH_F32
+} nf_subnormal_rule;
 
 typedef enum {
   NF_NAN_BITS_ANY,

@@ -10,7 +10,7 @@ static inline int64_t rank(const nf_slice *s, nf_bits x) {
 }
 
 static inline int64_t flushed_rank(const nf_slice *s, nf_bits x) {
-  bool flush = s->contract->subnormals == NF_SUBNORMALS_MAY_FLUSH && nf_is_subnormal(s->format, x);
+  bool flush = nf_may_flush(s) && nf_is_subnormal(s->format, x);
   return rank(s, flush ? x & s->format->sign : x);
 }
 
@@ -72,7 +72,7 @@ static bool scan_range(const nf_slice *s, nf_expected *e, int64_t from, int64_t 
 
 static bool scan(const nf_slice *s, nf_expected *e) {
   *e = (nf_expected){.bar = INT64_MIN, .first = -1, .last = -1, .first_nan = -1, .last_nan = -1};
-  if (s->length < NF_CHUNK || s->contract->subnormals == NF_SUBNORMALS_MAY_FLUSH)
+  if (s->length < NF_CHUNK || nf_may_flush(s))
     return scan_range(s, e, 0, s->length);
   int64_t places[NF_MOST_PLACES];
   bool signalling = false;

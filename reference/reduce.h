@@ -44,6 +44,11 @@ static inline nf_bits nf_element(const nf_slice *s, int64_t i) {
   return nf_load(s->format->size, s->elements, i);
 }
 
+static inline bool nf_may_flush(const nf_slice *s) {
+  return s->contract->subnormals == NF_SUBNORMALS_MAY_FLUSH ||
+         (s->contract->subnormals == NF_SUBNORMALS_MAY_FLUSH_F32 && s->format->size == 4);
+}
+
 // Numbers as integers, higher for the better one under the op. Where subnormals may flush, each
 // may be read as itself or as zero, so it has a worst and a best rank.
 int64_t nf_worst_rank(const nf_slice *s, nf_bits x);

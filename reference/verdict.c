@@ -38,8 +38,7 @@ static bool stands_for(const nf_slice *s, nf_bits value, nf_bits element) {
   const nf_contract *c = s->contract;
   if (nf_is_nan(f, value) || nf_is_nan(f, element))
     return nf_is_nan(f, value) && nf_is_nan(f, element);
-  if (nf_is_zero(f, value) && c->subnormals == NF_SUBNORMALS_MAY_FLUSH &&
-      nf_is_subnormal(f, element))
+  if (nf_is_zero(f, value) && nf_may_flush(s) && nf_is_subnormal(f, element))
     element &= f->sign;
   if (nf_is_zero(f, value) && nf_is_zero(f, element) && c->zeros == NF_ZEROS_EITHER)
     return true;
@@ -74,8 +73,8 @@ static nf_kind choice(const nf_slice *s, const nf_expected *e, int64_t i) {
 
 static bool nan_bits_allowed(const nf_slice *s, const nf_expected *e, nf_bits value) {
   switch (s->contract->nan_bits) {
-  case NF_NAN_BITS_QUIET:
-    return !nf_is_signalling(s->format, value);
+  case NF_NAN_BITS_QUIET: // it takes an operation to quiet one, and a lone element meets none
+    return !nf_is_signalling(s->format, value) || (s->length == 1 && value == nf_element(s, 0));
   case NF_NAN_BITS_CANONICAL:
     return value == e->value;
   case NF_NAN_BITS_INPUT:
@@ -93,7 +92,7 @@ static bool is_winning_value(const nf_slice *s, const nf_expected *e, nf_bits va
   if (e->by == NF_BY_INITIAL && nf_worst_rank(s, e->value) > nf_best_rank(s, value))
     return false;
   // Only a subnormal that may flush can win without being sure to reach the bar.
-  const bool anywhere = s->contract->subnormals == NF_SUBNORMALS_MAY_FLUSH;
+  const bool anywhere = nf_may_flush(s);
   const int64_t first = anywhere ? 0 : e->first, last = anywhere ? s->length - 1 : e->last;
   if (first >= 0 && (e->by == NF_BY_EXTREME || e->by == NF_BY_INITIAL))
     for (int64_t i = first; i <= last; i++)

@@ -1,5 +1,4 @@
 #include "harness/base/files.h"
-#include "harness/base/util.h"
 
 #include "harness/base/util.h"
 
@@ -50,14 +49,14 @@ char *nf_read_file(const char *path, size_t limit, size_t *size, nf_error *error
   }
   struct stat info;
   size_t stated = fstat(fileno(in), &info) == 0 ? (size_t)info.st_size : 0, total = 0;
-  nf_text text;
-  FILE *out = nf_text_open(&text);
-  char chunk[16384];
-  while (stated <= limit && total <= limit && !feof(in) && !ferror(in))
-    total += fwrite(chunk, 1, fread(chunk, 1, sizeof chunk, in), out);
-  int cause = ferror(in) ? errno : 0;
+  size_t room = (stated <= limit ? stated : 0) + 4096;
+  char *data = nf_realloc(NULL, room + 1);
+  while (stated <= limit && total <= limit &&
+         (total += fread(data + total, 1, room - total, in)) == room)
+    data = nf_realloc(data, (room *= 2) + 1);
+  const int cause = ferror(in) ? errno : 0;
   fclose(in);
-  char *data = nf_text_close(&text);
+  data[total] = '\0';
   if (size)
     *size = total;
   if (cause)
@@ -116,9 +115,21 @@ bool nf_write_file(const char *folder, const char *name, const char *text, nf_er
   return nf_write_bytes(folder, name, text, strlen(text), error);
 }
 
+bool nf_is_stream(const char *path) {
+  struct stat info;
+  return stat(path, &info) == 0 && !S_ISREG(info.st_mode) && !S_ISDIR(info.st_mode);
+}
+
 bool nf_write_path(const char *path, const char *text, nf_error *error) {
+  struct stat info;
+  if (lstat(path, &info) == 0 && !S_ISREG(info.st_mode)) {
+    const int fd = TEMP_FAILURE_RETRY(open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+    const bool is_written = fd >= 0 && write_all(fd, text, strlen(text));
+    return (fd >= 0 && close(fd) == 0 && is_written) ||
+           nf_bad_input(error, "cannot write %s: %s", path, strerror(errno));
+  }
   char *folder = nf_folder_of(path);
-  bool ok = nf_write_file(folder, nf_base_name(path), text, error);
+  const bool ok = nf_write_file(folder, nf_base_name(path), text, error);
   free(folder);
   return ok;
 }

@@ -6,6 +6,8 @@
 
 bool nf_is_file(const char *path);
 bool nf_is_folder(const char *path);
+// A pipe or a device.
+bool nf_is_stream(const char *path);
 const char *nf_base_name(const char *path);
 char *nf_folder_of(const char *path);
 // With the current folder before a relative path; links are not followed.
@@ -17,6 +19,7 @@ char *nf_read_file(const char *path, size_t limit, size_t *size, nf_error *error
 bool nf_write_file(const char *folder, const char *name, const char *text, nf_error *error);
 bool nf_write_bytes(const char *folder, const char *name, const void *data, size_t size,
                     nf_error *error);
+// For a path that the user gave: a link, a pipe or a device is written through, not replaced.
 bool nf_write_path(const char *path, const char *text, nf_error *error);
 bool nf_copy_file(const char *from, const char *folder, const char *name, nf_error *error);
 

@@ -14,7 +14,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static _Atomic double interrupted_at;
+static _Atomic double interrupted_at, deadline;
+static const int interrupts[] = {SIGINT, SIGTERM, SIGHUP};
 
 static void note_interrupt(int signal_number) {
   (void)signal_number;
@@ -23,14 +24,21 @@ static void note_interrupt(int signal_number) {
 }
 
 void nf_catch_interrupts(void) {
-  struct sigaction action = {.sa_handler = note_interrupt};
-  sigaction(SIGINT, &action, NULL);
-  sigaction(SIGTERM, &action, NULL);
+  struct sigaction action = {.sa_handler = note_interrupt}, before;
+  for (int i = 0; i < NF_COUNT(interrupts); i++)
+    if (sigaction(interrupts[i], &action, &before) == 0 && interrupts[i] == SIGHUP &&
+        before.sa_handler == SIG_IGN)
+      sigaction(SIGHUP, &before, NULL); // under nohup
 }
 
 bool nf_interrupted(void) { return interrupted_at > 0; }
 
-bool nf_must_stop(void) { return interrupted_at > 0 && nf_now() > interrupted_at + 0.6; }
+void nf_set_deadline(double time) { deadline = time; }
+
+bool nf_must_stop(void) {
+  return (interrupted_at > 0 && nf_now() > interrupted_at + 0.6) ||
+         (deadline > 0 && nf_now() > deadline);
+}
 
 bool nf_die_with(pid_t parent) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -42,7 +50,13 @@ static void become(char **argv, char **settings, pid_t parent, int log, const in
                    int fd_count) {
   if (!nf_die_with(parent))
     return;
-  setpgid(0, 0); // Ctrl-C is for the parent, which would otherwise take it for a crash
+  // An interruption is for the parent, also where it is sent to every process of a job.
+  sigset_t blocked;
+  sigemptyset(&blocked);
+  for (int i = 0; i < NF_COUNT(interrupts); i++)
+    sigaddset(&blocked, interrupts[i]);
+  sigprocmask(SIG_BLOCK, &blocked, NULL);
+  setpgid(0, 0);
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
   int moved[NF_MAX_FDS]; // out of the way first: one may sit where another must go
   for (int i = 0; i < fd_count; i++)
@@ -105,7 +119,8 @@ bool nf_has_ended(pid_t pid, int *wait_status) {
 }
 
 bool nf_was_killed(int wait_status) {
-  return WIFSIGNALED(wait_status) && WTERMSIG(wait_status) == SIGKILL;
+  return WIFSIGNALED(wait_status) &&
+         (WTERMSIG(wait_status) == SIGKILL || WTERMSIG(wait_status) == SIGTERM);
 }
 
 char *nf_describe_exit(int wait_status) {

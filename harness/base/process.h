@@ -17,7 +17,7 @@ bool nf_die_with(pid_t parent);
 void nf_kill(pid_t pid);
 // Whether it has ended. It is left to be reaped, so that its group can still be killed.
 bool nf_has_ended(pid_t pid, int *wait_status);
-// By SIGKILL: from the user, or for want of memory.
+// By SIGKILL or SIGTERM: from the user, or for want of memory.
 bool nf_was_killed(int wait_status);
 // "was killed by SIGSEGV (Segmentation fault)" or "exited with status 1", from a wait status.
 char *nf_describe_exit(int wait_status);
@@ -43,10 +43,12 @@ void nf_finished_free(nf_finished *finished);
 // The full path of a program on PATH, or NULL.
 char *nf_find_program(const char *name);
 
-// After this, SIGINT and SIGTERM only make nf_interrupted() true.
+// After this, SIGINT, SIGTERM and SIGHUP only make nf_interrupted() true.
 void nf_catch_interrupts(void);
 bool nf_interrupted(void);
 // A moment later. Until then calls are still made, so that a large failure can be cut down.
 bool nf_must_stop(void);
+// nf_must_stop() is also true past this time on nf_now()'s clock; 0 for none.
+void nf_set_deadline(double time);
 
 #endif

@@ -52,8 +52,14 @@ typedef struct {
   int jobs, gpus;
   int64_t cases; // for each job; 0 for no limit
   unsigned feedback;
-  _Atomic bool has_hang; // one is reported, so more of them need not be waited out
-  _Atomic int paused;    // how many engines are to wait, from the first on
+  _Atomic bool has_hang;   // one is reported, so more of them need not be waited out
+  _Atomic bool is_patient; // a call that looked like a hang was only slow
+  _Atomic int paused;      // how many engines are to wait, from the first on
+  // While the run would pass only because its failures are known, each that is sent must be
+  // examined by then, on nf_now()'s clock. Otherwise this is 0.
+  _Atomic double examine_by;
+  _Atomic int waiting, most_waiting; // hits that have been sent and not yet examined
+  _Atomic bool wants_more;           // also of buckets that are full
   nf_queue queue;
   _Atomic uint8_t launch_shapes[1 << 16]; // 1 for each hash that was seen
   _Atomic int launch_count;

@@ -8,7 +8,8 @@
 // AFL++ takes most of its settings from the environment. It is kept from changing the machine,
 // from mutating by itself, and from timing calls, which is the host's job.
 static const char afl_settings[] =
-    "env AFL_CUSTOM_MUTATOR_ONLY=1 AFL_DISABLE_TRIM=1 AFL_NO_UI=1 AFL_NO_AFFINITY=1 AFL_FAST_CAL=1 "
+    "env -u ASAN_OPTIONS -u MSAN_OPTIONS -u LSAN_OPTIONS "
+    "AFL_CUSTOM_MUTATOR_ONLY=1 AFL_DISABLE_TRIM=1 AFL_NO_UI=1 AFL_NO_AFFINITY=1 AFL_FAST_CAL=1 "
     "AFL_SKIP_CPUFREQ=1 AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1 AFL_IGNORE_UNKNOWN_ENVS=1 "
     "AFL_FORKSRV_INIT_TMOUT=200000 AFL_MAP_SIZE=8192";
 
@@ -22,6 +23,11 @@ static bool add_afl(nf_words *argv, const nf_plan *plan, int job, int64_t seed, 
                                    : "--engine afl needs afl-fuzz on PATH (the afl++ package)");
   ok = ok && nf_write_file(folder, "in/first", "\n", error) &&
        nf_words_split(argv, afl_settings, error);
+  for (int i = 0; ok && i < NF_COUNT(nf_sanitizer_settings); i++) {
+    const char *value = getenv(nf_sanitizer_settings[i]);
+    if (value)
+      nf_words_add(argv, "NANFUZZ_%s=%s", nf_sanitizer_settings[i], value);
+  }
   if (ok) {
     nf_add_own_path(argv, "AFL_CUSTOM_MUTATOR_LIBRARY=", "afl-mutator.so");
     nf_words_add(argv, "NANFUZZ_JOB=%d", job);

@@ -8,7 +8,9 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-enum { HITS_PER_BUCKET = 2, CASES_PER_GRID_SEARCH = 64 };
+enum { HITS_PER_BUCKET = 2, CASES_PER_GRID_SEARCH = 64, LARGE = 1 << 18 };
+// Examining a failure takes about as long as this many runs of its case.
+static const double runs_in_examining = 6;
 
 bool nf_engine_open(nf_engine *engine, int job) {
   nf_error error;
@@ -27,19 +29,28 @@ bool nf_engine_open(nf_engine *engine, int job) {
   return true;
 }
 
-static void report(nf_engine *engine, const nf_spec *spec, const nf_failure *failure, int calls) {
+// False if it is not sent, since enough like it have been.
+static bool report(nf_engine *engine, const nf_spec *spec, const nf_failure *failure, int calls) {
+  nf_board *board = engine->board;
   const uint32_t key[] = {spec->op,
                           spec->dtype,
                           failure->verdict.kind,
                           failure->verdict.hazard,
                           failure->classes,
+                          failure->cause,
+                          failure->place,
                           (uint32_t)nf_bit_width(nf_view_length(&spec->view)) / 3,
                           nf_view_layout(&spec->view)};
-  _Atomic uint8_t *sent =
-      &engine->board->buckets[XXH3_64bits(key, sizeof key) % sizeof engine->board->buckets];
-  if (*sent >= HITS_PER_BUCKET)
-    return;
-  *sent += !engine->outcome.had_company; // it may be innocent, and must not use up the bucket
+  _Atomic uint8_t *sent = &board->buckets[XXH3_64bits(key, sizeof key) % sizeof board->buckets];
+  if (*sent >= HITS_PER_BUCKET
+          ? !board->wants_more || board->waiting
+          : *sent && board->examine_by > 0 && board->waiting >= board->most_waiting)
+    return false;
+  while (board->examine_by > 0 && board->waiting >= board->most_waiting)
+    usleep(200);
+  // It may be innocent, and must not use up the bucket.
+  *sent += !engine->outcome.had_company && *sent < HITS_PER_BUCKET;
+  board->waiting++;
   nf_hit *hit = &engine->hit;
   hit->failure = *failure;
   hit->calls = calls;
@@ -48,6 +59,30 @@ static void report(nf_engine *engine, const nf_spec *spec, const nf_failure *fai
   memcpy(hit->message, engine->outcome.message, sizeof hit->message);
   if (TEMP_FAILURE_RETRY(write(NF_HITS_FD, hit, sizeof *hit)) < 0)
     *sent = 0;
+  return true;
+}
+
+// Each from another place in the list, since a large case can afford only a few.
+static void report_failures(nf_engine *engine, const nf_spec *spec, int calls) {
+  const nf_outcome *outcome = &engine->outcome;
+  const int most = nf_pace_weight(&engine->job->pace, spec) > LARGE ? 2 : outcome->failure_count;
+  engine->job->overdue_at = 0;
+  for (int i = 0, sent = 0; i < outcome->failure_count && sent < most; i++)
+    sent +=
+        report(engine, spec,
+               &outcome->failures[(i + engine->job->tally.cases) % outcome->failure_count], calls);
+}
+
+// A call that takes far longer than any before it is cut short, and left to the CLI to look into.
+// Python may compile something at any time.
+static double timeout_now(const nf_engine *engine) {
+  const nf_board *board = engine->board;
+  const nf_host_setup *setup = &board->subject.setup;
+  const bool is_steady = engine->slowest > 0 && !board->is_patient &&
+                         setup->entry_kind != NF_ENTRY_PYTHON &&
+                         !board->subject.compiles_per_shape && !board->subject.is_diff;
+  const double timeout = fmax(board->has_hang ? NF_SHORT_TIMEOUT : 1, 20 * engine->slowest);
+  return !board->cases && (board->has_hang || is_steady) && timeout < setup->timeout ? timeout : 0;
 }
 
 static void remember(nf_hit *hit, const nf_recipe *recipe) {
@@ -64,8 +99,15 @@ static bool run_case(nf_engine *engine, const nf_recipe *recipe) {
   const double start = nf_now();
   const nf_spec spec = nf_recipe_spec(recipe, &board->subject.limits);
   nf_outcome *outcome = &engine->outcome;
+  const double weight = (double)nf_pace_weight(&job->pace, &spec);
+  engine->was_avoided = board->examine_by > 0 && weight > LARGE &&
+                        start + runs_in_examining * engine->rate * weight > board->examine_by;
+  if (engine->was_avoided) {
+    nf_pace_charge(&job->pace, &spec, engine->rate * weight); // or it would stay due
+    return true;
+  }
   void *slices = nf_trial_slices(&engine->trial, &spec);
-  nf_recipe_paint(recipe, &spec, slices);
+  nf_recipe_paint(recipe, &board->subject.limits, &spec, slices);
   // With a count for a bound, nothing may depend on the clock.
   engine->was_avoided = !board->cases && nf_avoids(&job->avoidance, &spec, slices, job->busy);
   if (engine->was_avoided) {
@@ -74,9 +116,7 @@ static bool run_case(nf_engine *engine, const nf_recipe *recipe) {
     nf_pace_charge(&job->pace, &spec, nf_now() - start);
     return true;
   }
-  engine->trial.timeout = board->has_hang && !board->cases
-                              ? fmin(fmax(0.25, 20 * engine->slowest), board->subject.setup.timeout)
-                              : 0;
+  engine->trial.timeout = timeout_now(engine);
   job->overdue_at =
       nf_now() + fmax(0.3, 5 * engine->slowest) + 1e-6 * (double)nf_pace_weight(&job->pace, &spec);
   if (!nf_trial_run(&engine->trial, &spec, nf_recipe_calls(recipe), outcome, &job->error))
@@ -88,14 +128,13 @@ static bool run_case(nf_engine *engine, const nf_recipe *recipe) {
   if (first != NF_HANG) { // which would take its size class's time for long
     nf_pace_charge(&job->pace, &spec, engine->seconds);
     engine->slowest = fmax(engine->slowest, engine->trial.reply->seconds);
+    engine->rate = 4 * weight > LARGE ? engine->seconds / weight : engine->rate;
   }
   remember(&engine->hit, recipe);
   // A call that was cut short early may only be slow.
   outcome->had_company |= first == NF_HANG && engine->trial.timeout > 0;
-  for (int i = 0; i < outcome->failure_count; i++)
-    report(engine, &spec, &outcome->failures[i], nf_recipe_calls(recipe));
+  report_failures(engine, &spec, nf_recipe_calls(recipe));
   nf_tally_count(&job->tally, &spec, outcome);
-  job->overdue_at = 0;
   return !board->cases || job->tally.cases < board->cases;
 }
 
@@ -120,23 +159,24 @@ static void fill_map(nf_engine *engine, uint8_t map[NF_MAP_BYTES]) {
     map[NF_MAP_LAUNCHES + reply->launches % (NF_MAP_BYTES - NF_MAP_LAUNCHES)] = 1;
 }
 
-// A call that is far slower than its size explains may have compiled something. If the same shape
-// is then much faster, it did: the shape is kept until twice that time has gone into testing it.
+// A call that is far slower than its size explains may have compiled something.
 static bool reuse_shape(nf_engine *engine, nf_recipe recipe, const nf_spec *spec, nf_rng *rng) {
   enum { DECLARED_LEAST = 32 };
-  const double first = engine->seconds;
-  const bool declared = engine->board->subject.compiles_per_shape;
+  const nf_subject *subject = &engine->board->subject;
+  const double first = engine->seconds,
+               usual = 2e-3 + 200e-9 * (double)nf_pace_weight(&engine->job->pace, spec);
   // A first call waits for the library to start, and a slice of one has few values worth trying.
-  if (engine->job->tally.cases == 1 || nf_view_length(&spec->view) <= 1)
+  if (engine->job->tally.cases == 1 || nf_view_length(&spec->view) <= 1 ||
+      (subject->on_runner && !subject->compiles_per_shape))
     return true;
-  if (!declared && (engine->board->subject.on_runner ||
-                    first < 2e-3 + 200e-9 * (double)nf_pace_weight(&engine->job->pace, spec) ||
-                    !nf_one_in(rng, 1 + engine->false_leads / 4))) // a target may simply be slow
-    return true;
-  const int least = declared && nf_view_count(&spec->view) <= 1 << 20 ? DECLARED_LEAST : 0;
-  double spent = 0;
-  for (int i = 0; i < least || (spent < 2 * first && (i == 0 || engine->seconds < first / 4));
-       i++) {
+  const uint64_t shape =
+      XXH3_64bits_withSeed(spec->view.shape, sizeof spec->view.shape,
+                           (uint64_t)spec->view.axes << 16 | (unsigned)spec->op << 8 | spec->dtype);
+  bool goes_on =
+      nf_reuse_begins(&engine->reuse, shape, first, usual) || subject->compiles_per_shape;
+  const int least =
+      subject->compiles_per_shape && nf_view_count(&spec->view) <= 1 << 20 ? DECLARED_LEAST : 0;
+  for (int i = 0; i < least || goes_on; i++) {
     if (engine->was_avoided ||
         (engine->outcome.failure_count && engine->outcome.failures[0].slice < 0))
       break; // the time went on a hang, or a new worker
@@ -144,9 +184,9 @@ static bool reuse_shape(nf_engine *engine, nf_recipe recipe, const nf_spec *spec
     engine->job->reused++;
     if (!run_case(engine, &recipe))
       return false;
-    spent += engine->seconds;
-    if (i == 0)
-      engine->false_leads = engine->seconds < first / 4 ? 0 : engine->false_leads + 1;
+    goes_on = nf_reuse_goes_on(&engine->reuse, engine->seconds);
+    if (subject->compiles_per_shape) // that is no guess
+      goes_on = engine->reuse.spent < 2 * first && engine->seconds < first / 4;
   }
   return true;
 }
@@ -184,7 +224,7 @@ static bool check_for_leak(nf_engine *engine, const nf_recipe *recipe, const nf_
       !engine->outcome.judged ||
       job->in_leak_checks + NF_LEAK_CALLS * engine->seconds > share * job->busy)
     return true;
-  nf_recipe_paint(recipe, spec, nf_trial_slices(&engine->trial, spec));
+  nf_recipe_paint(recipe, &board->subject.limits, spec, nf_trial_slices(&engine->trial, spec));
   if (!nf_trial_run(&engine->trial, spec, calls, &engine->outcome, &job->error))
     return false;
   job->in_leak_checks += board->cases ? calls * engine->seconds : nf_now() - start;
@@ -209,8 +249,7 @@ static bool run_input(nf_engine *engine, const nf_recipe *recipe, uint8_t map[NF
     fill_map(engine, map);
     nf_queue_offer(&board->queue, engine->number, recipe, map);
   }
-  const bool is_dear =
-      engine->job->reused > engine->job->tally.cases / 2; // each step would compile
+  const bool is_dear = nf_shapes_are_dear(&engine->reuse); // each step would compile
   const bool may_search =
       engine->trial.reply->launches && board->feedback & NF_FEEDBACK_LAUNCHES && !is_dear;
   nf_rng rng = {recipe->scene.seed + ((uint64_t)engine->job->tally.cases << 32)};

@@ -4,6 +4,7 @@
 #define NF_ENGINE_H
 
 #include "harness/campaign/board.h"
+#include "harness/campaign/reuse.h"
 #include "harness/campaign/thresholds.h"
 
 typedef struct {
@@ -15,8 +16,9 @@ typedef struct {
   nf_outcome outcome;
   double seconds;   // that the last case took
   double slowest;   // of the cases that returned
-  int false_leads;  // slow calls in a row whose shape was as slow again
+  double rate;      // seconds for a unit of weight, in the last large case
   bool was_avoided; // the last case, which then has no outcome
+  nf_reuse reuse;
   nf_thresholds thresholds;
 } nf_engine;
 

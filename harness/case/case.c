@@ -2,6 +2,9 @@
 
 #include "harness/base/util.h"
 #include "harness/case/limits.h"
+#include "harness/case/values.h"
+
+#include <string.h>
 
 // Boyer and Moore's vote: the majority if there is one, else some element.
 static nf_bits common_value(int size, const void *slices, int64_t count) {
@@ -29,8 +32,60 @@ nf_input nf_input_from_slices(const nf_spec *spec, const void *slices) {
   return sketch(spec, slices, common_value(size, slices, nf_view_count(&spec->view)));
 }
 
+static size_t dense_bytes(const nf_spec *spec) {
+  return (size_t)(nf_view_count(&spec->view) * nf_spec_format(spec)->size);
+}
+
+nf_dense *nf_dense_new(const nf_spec *spec) {
+  nf_dense *dense = nf_alloc(sizeof *dense + dense_bytes(spec));
+  dense->holders = 1;
+  return dense;
+}
+
+nf_input nf_input_from_dense(const nf_spec *spec, nf_dense *dense) {
+  enum { MOST_MARKS = 1 << 16 };
+  const int size = nf_spec_format(spec)->size;
+  const int64_t count = nf_view_count(&spec->view);
+  nf_input input = {*spec, common_value(size, dense->values, count), .dense = dense};
+  int64_t marks = 0;
+  for (int64_t i = 0; i < count && marks <= MOST_MARKS; i++)
+    marks += nf_load(size, dense->values, i) != input.fill;
+  if (marks <= MOST_MARKS)
+    nf_input_thin(&input);
+  return input;
+}
+
+void nf_input_thin(nf_input *input) {
+  if (!input->dense)
+    return;
+  const nf_input thin = sketch(&input->spec, input->dense->values, input->fill);
+  nf_input_free(input);
+  *input = thin;
+}
+
+static unsigned class_of(const nf_format *f, nf_bits x) {
+  _Alignas(8) unsigned char element[8];
+  nf_store(f->size, element, 0, x);
+  return nf_classes(f, element, 1);
+}
+
+unsigned nf_input_classes(const nf_input *input) {
+  const nf_format *f = nf_spec_format(&input->spec);
+  const int64_t count = nf_view_count(&input->spec.view);
+  if (input->dense)
+    return nf_classes(f, input->dense->values, count);
+  unsigned classes = input->mark_count < count ? class_of(f, input->fill) : 0;
+  for (int64_t i = 0; i < input->mark_count; i++)
+    classes |= class_of(f, input->marks[i].bits);
+  return classes;
+}
+
 void nf_input_to_slices(const nf_input *input, void *slices) {
   int size = nf_spec_format(&input->spec)->size;
+  if (input->dense) {
+    memcpy(slices, input->dense->values, dense_bytes(&input->spec));
+    return;
+  }
   nf_fill(size, slices, nf_view_count(&input->spec.view), input->fill);
   for (int64_t i = 0; i < input->mark_count; i++)
     nf_store(size, slices, input->marks[i].position, input->marks[i].bits);
@@ -63,14 +118,19 @@ void nf_input_refill(nf_input *input) {
 }
 
 nf_input nf_input_copy(const nf_input *input) {
-  nf_input copy = {.spec = input->spec, .fill = input->fill};
+  nf_input copy = {.spec = input->spec, .fill = input->fill, .dense = input->dense};
+  if (copy.dense)
+    copy.dense->holders++;
   for (int64_t i = 0; i < input->mark_count; i++)
     nf_input_add(&copy, input->marks[i].position, input->marks[i].bits);
   return copy;
 }
 
 void nf_input_free(nf_input *input) {
+  if (input->dense && --input->dense->holders == 0)
+    free(input->dense);
   free(input->marks);
+  input->dense = NULL;
   input->marks = NULL;
   input->mark_count = 0;
 }
@@ -103,6 +163,8 @@ void nf_input_tidy(nf_input *input) {
 
 nf_bits nf_input_at(const nf_input *input, int64_t position) {
   const nf_mark key = {.position = position}, *mark = NULL;
+  if (input->dense)
+    return nf_load(nf_spec_format(&input->spec)->size, input->dense->values, position);
   if (input->mark_count)
     mark = bsearch(&key, input->marks, (size_t)input->mark_count, sizeof key, compare_marks);
   return mark ? mark->bits : input->fill;
@@ -113,12 +175,17 @@ void nf_input_settle(nf_input *input) {
   if (!(nf_view_needs(&spec.view) & NF_TAKES_BROADCAST))
     return;
   int size = nf_spec_format(&spec)->size;
-  void *slices = expand(input), *memory = nf_alloc((size_t)(nf_view_span(&spec.view) * size));
-  nf_view_scatter(&spec.view, size, slices, memory);
-  nf_view_gather(&spec.view, size, memory, slices);
+  nf_dense *settled = nf_dense_new(&spec);
+  void *memory = nf_alloc((size_t)(nf_view_span(&spec.view) * size));
+  const bool is_dense = input->dense;
+  const nf_bits fill = input->fill;
+  nf_input_to_slices(input, settled->values);
+  nf_view_scatter(&spec.view, size, settled->values, memory);
+  nf_view_gather(&spec.view, size, memory, settled->values);
   nf_input_free(input);
-  *input = sketch(&spec, slices, input->fill);
-  free(slices);
+  *input = (nf_input){spec, fill, .dense = settled};
+  if (!is_dense)
+    nf_input_thin(input);
   free(memory);
 }
 

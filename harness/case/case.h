@@ -19,13 +19,26 @@ typedef struct {
   nf_bits bits;
 } nf_mark;
 
-// Every element is `fill` but the marks, which are sorted and differ from it.
+// Values in slice order. Copies of an input share them, so they never change.
+typedef struct {
+  int holders;
+  _Alignas(16) unsigned char values[];
+} nf_dense;
+
+// Every element is `fill` but the marks, which are sorted and differ from it. Or, where marks would
+// be too many, `dense` has every element, and there are none.
 typedef struct {
   nf_spec spec;
   nf_bits fill;
   nf_mark *marks;
   int64_t mark_count;
+  nf_dense *dense;
 } nf_input;
+
+// How many values it takes to write it down, beside its fill.
+static inline int64_t nf_input_bulk(const nf_input *input) {
+  return input->dense ? nf_view_count(&input->spec.view) : input->mark_count;
+}
 
 enum { NF_MAX_BEFORE = 8, NF_MAX_REPEAT = 100000 };
 
@@ -41,9 +54,16 @@ static inline const nf_format *nf_spec_format(const nf_spec *spec) {
 }
 static inline const nf_input *nf_case_input(const nf_case *c) { return &c->calls[c->before]; }
 
+// Room for a call's values, and the input that takes them over once they are written.
+nf_dense *nf_dense_new(const nf_spec *spec);
+nf_input nf_input_from_dense(const nf_spec *spec, nf_dense *dense);
+// Gives a dense input marks instead.
+void nf_input_thin(nf_input *input);
 // From and to values in slice order. The fill is the most common value.
 nf_input nf_input_from_slices(const nf_spec *spec, const void *slices);
 void nf_input_to_slices(const nf_input *input, void *slices);
+// NF_HOLDS_*, of all its elements.
+unsigned nf_input_classes(const nf_input *input);
 // The same values over another fill.
 nf_input nf_input_with_fill(const nf_input *input, nf_bits fill);
 // Makes the most common value the fill.

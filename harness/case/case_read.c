@@ -1,3 +1,4 @@
+#include "harness/base/files.h"
 #include "harness/base/util.h"
 #include "harness/case/case_file.h"
 #include "harness/case/limits.h"
@@ -166,10 +167,37 @@ static bool check_shared_memory(const nf_input *input, nf_error *error) {
   return ok || nf_bad_input(error, "\"strides\" put elements with different values in one place");
 }
 
-static bool read_elements(const json_t *object, nf_input *input, nf_error *error) {
+static bool read_values_file(const char *name, const char *beside, nf_input *input,
+                             nf_error *error) {
+  if (!beside || strchr(name, '/'))
+    return nf_bad_input(error, "\"values_file\" must name a file beside the case's own");
+  const nf_spec spec = input->spec;
+  const size_t needed = (size_t)(nf_view_count(&spec.view) * nf_spec_format(&spec)->size);
+  size_t size = 0;
+  char *folder = nf_folder_of(beside), *path = nf_sprintf("%s/%s", folder, name);
+  char *bytes = nf_read_file(path, needed + (1 << 20), &size, error);
+  const bool ok =
+      bytes && (size == needed || nf_bad_input(error, "%s has %zu bytes, and \"shape\" needs %zu",
+                                               path, size, needed));
+  if (ok) {
+    nf_dense *dense = nf_dense_new(&spec);
+    memcpy(dense->values, bytes, size);
+    *input = nf_input_from_dense(&spec, dense);
+    nf_input_settle(input);
+  }
+  free(bytes);
+  free(path);
+  free(folder);
+  return ok;
+}
+
+static bool read_elements(const json_t *object, const char *beside, nf_input *input,
+                          nf_error *error) {
   const json_t *values = json_object_get(object, "values"), *fill = json_object_get(object, "fill");
   json_t *set = json_object_get(object, "set");
-  if (values ? fill || set : !fill)
+  if (json_object_get(object, "values_file") && !values && !fill && !set)
+    return read_values_file(nf_text_at(object, "values_file"), beside, input, error);
+  if (json_object_get(object, "values_file") || (values ? fill || set : !fill))
     return nf_bad_input(error, "give either \"values\", or \"fill\" with an optional \"set\"");
   if (fill && !nf_number_from_json(nf_spec_format(&input->spec), fill, &input->fill, error))
     return nf_failed_in(error, "\"fill\"");
@@ -180,9 +208,10 @@ static bool read_elements(const json_t *object, nf_input *input, nf_error *error
 }
 
 #define CALL_KEYS                                                                                  \
-  "op", "dtype", "shape", "axes", "values", "fill", "set", "strides", "offset", "schedule"
+  "op", "dtype", "shape", "axes", "values", "values_file", "fill", "set", "strides", "offset",     \
+      "schedule"
 
-static bool read_call(const json_t *object, nf_input *input, nf_error *error) {
+static bool read_call(const json_t *object, const char *beside, nf_input *input, nf_error *error) {
   int op = 0, dtype = 0;
   int64_t schedule = 0;
   if (!read_name(object, "op", &nf_op_words, &op, error) ||
@@ -190,10 +219,10 @@ static bool read_call(const json_t *object, nf_input *input, nf_error *error) {
       !nf_json_integer(object, "schedule", 0, UINT32_MAX, &schedule, error))
     return false;
   input->spec = (nf_spec){(nf_op)op, (nf_dtype)dtype, .schedule = (uint32_t)schedule};
-  return read_view(object, &input->spec.view, error) && read_elements(object, input, error);
+  return read_view(object, &input->spec.view, error) && read_elements(object, beside, input, error);
 }
 
-static bool read_case(json_t *object, nf_case *c, nf_error *error) {
+static bool read_case(json_t *object, const char *beside, nf_case *c, nf_error *error) {
   static const char *const call_keys[] = {CALL_KEYS, NULL};
   static const char *const keys[] = {"format", CALL_KEYS, "before", "repeat",
                                      "fresh",  "note",    NULL};
@@ -213,23 +242,28 @@ static bool read_case(json_t *object, nf_case *c, nf_error *error) {
   c->before = (int)json_array_size(before);
   for (int i = 0; i < c->before; i++) {
     json_t *call = json_array_get(before, (size_t)i);
-    if (!nf_json_check_keys(call, call_keys, error) || !read_call(call, &c->calls[i], error))
+    if (!nf_json_check_keys(call, call_keys, error) ||
+        !read_call(call, beside, &c->calls[i], error))
       return nf_failed_in(error, "before[%d]", i);
   }
-  return read_call(object, &c->calls[c->before], error);
+  return read_call(object, beside, &c->calls[c->before], error);
+}
+
+bool nf_case_of_file(json_t *object, const char *path, nf_case *c, nf_error *error) {
+  *c = (nf_case){0};
+  const bool ok = read_case(object, path, c, error);
+  if (!ok)
+    nf_case_free(c);
+  return ok || (path && nf_failed_in(error, "%s", path));
 }
 
 bool nf_case_from_json(json_t *object, nf_case *c, nf_error *error) {
-  *c = (nf_case){0};
-  bool ok = read_case(object, c, error);
-  if (!ok)
-    nf_case_free(c);
-  return ok;
+  return nf_case_of_file(object, NULL, c, error);
 }
 
 bool nf_case_load(const char *path, nf_case *c, nf_error *error) {
   json_t *object = nf_json_load(path, error);
-  bool ok = object && (nf_case_from_json(object, c, error) || nf_failed_in(error, "%s", path));
+  const bool ok = object && nf_case_of_file(object, path, c, error);
   json_decref(object);
   return ok;
 }

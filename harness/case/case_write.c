@@ -1,7 +1,30 @@
+#include "harness/base/files.h"
 #include "harness/case/case_file.h"
 #include "harness/case/notation.h"
 
 #include <inttypes.h>
+#include <xxhash.h>
+
+static size_t dense_bytes(const nf_input *input) {
+  return (size_t)(nf_input_bulk(input) * nf_spec_format(&input->spec)->size);
+}
+
+// By its content, so that the case's text still stands for the case.
+static json_t *values_file(const nf_input *input) {
+  return json_sprintf("values-%016" PRIx64 ".bin",
+                      XXH3_64bits(input->dense->values, dense_bytes(input)));
+}
+
+bool nf_case_write_values(const nf_case *c, const char *folder, nf_error *error) {
+  bool ok = true;
+  for (const nf_input *input = c->calls; ok && input <= c->calls + c->before; input++) {
+    json_t *name = input->dense ? values_file(input) : NULL;
+    ok = !name || nf_write_bytes(folder, json_string_value(name), input->dense->values,
+                                 dense_bytes(input), error);
+    json_decref(name);
+  }
+  return ok;
+}
 
 // The shortest decimal is slow to find, and nobody reads so many.
 static json_t *element_to_json(const nf_input *input, nf_bits x) {
@@ -58,7 +81,10 @@ static json_t *put_call(json_t *object, const nf_input *input) {
     json_object_set_new(object, "offset", json_integer(view->offset));
   if (spec->schedule)
     json_object_set_new(object, "schedule", json_integer(spec->schedule));
-  put_elements(object, input);
+  if (input->dense)
+    json_object_set_new(object, "values_file", values_file(input));
+  else
+    put_elements(object, input);
   return object;
 }
 

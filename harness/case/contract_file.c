@@ -19,7 +19,7 @@ static const struct {
     {"ties", offsetof(nf_contract, ties), {"any", "first", "last"}},
     {"nan_ties", offsetof(nf_contract, nan_ties), {"any", "first", "last"}},
     {"zeros", offsetof(nf_contract, zeros), {"either", "equal", "ordered"}},
-    {"subnormals", offsetof(nf_contract, subnormals), {"kept", "may-flush"}},
+    {"subnormals", offsetof(nf_contract, subnormals), {"kept", "may-flush", "may-flush-f32"}},
     {"nan_bits", offsetof(nf_contract, nan_bits), {"any", "quiet", "canonical", "input"}},
     {"signalling_nan", offsetof(nf_contract, signalling), {"as-quiet", "unspecified"}},
 };

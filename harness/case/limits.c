@@ -145,12 +145,24 @@ int64_t nf_spec_bytes(const nf_spec *spec) {
 
 int64_t nf_most_slices(int64_t max_bytes) { return nf_max(max_bytes / 16, 1 << 16); }
 
+void nf_limits_fit_values(const nf_limits *limits, const nf_spec *spec, void *slices) {
+  const nf_format *f = nf_spec_format(spec);
+  const int64_t count = limits->bars_nan ? nf_view_count(&spec->view) : 0;
+  for (int64_t i = 0; i < count; i++) {
+    const nf_bits x = nf_load(f->size, slices, i);
+    if (nf_is_nan(f, x))
+      nf_store(f->size, slices, i, (x & f->sign) | f->sign >> 1); // 2, with its sign
+  }
+}
+
 const char *nf_limits_refusal(const nf_limits *limits, const nf_spec *spec) {
   if (!((limits->ops >> spec->op) & 1))
     return "another op";
   if (!((limits->dtypes >> spec->dtype) & 1))
     return "another dtype";
   unsigned lacks = nf_view_needs(&spec->view) & ~limits->takes;
+  if (limits->takes & NF_TAKES_ALL_AXES && nf_view_is_whole(&spec->view))
+    lacks &= ~(unsigned)NF_TAKES_AXIS_SETS;
   if (lacks)
     return lacks & NF_TAKES_EMPTY ? "an empty input" : "a layout that the target does not take";
   if (!nf_range_has(limits->length, nf_view_length(&spec->view)))

@@ -13,6 +13,9 @@
 
 enum { NF_ALL_OPS = (1 << NF_OP_COUNT) - 1, NF_ALL_DTYPES = (1 << NF_DTYPE_COUNT) - 1 };
 
+// Beside the public flags: every axis at once, which Python calls axis=None.
+enum { NF_TAKES_ALL_AXES = NF_TAKES_EMPTY << 1 };
+
 enum { NF_MOST_LISTED = 64 };
 
 // min, min + step, ... up to max; or, if there is a list, just its members, which ascend.
@@ -27,6 +30,7 @@ typedef struct {
   unsigned takes;       // NF_TAKES_*
   nf_range length, rows;
   int64_t max_bytes;
+  bool bars_nan;
 } nf_limits;
 
 #define NF_ANY_SIZE ((nf_range){0, NF_HUGE, 1})
@@ -43,6 +47,9 @@ int64_t nf_range_next(nf_range range, int64_t n);
 // Its min is above its max if they share nothing.
 nf_range nf_range_intersect(nf_range a, nf_range b);
 
+static inline bool nf_view_is_whole(const nf_view *view) {
+  return view->rank > 1 && view->axes == (1U << view->rank) - 1;
+}
 // The NF_TAKES_* that a target needs for this view.
 unsigned nf_view_needs(const nf_view *view);
 // Those of them that are about memory, not about axes.
@@ -53,6 +60,8 @@ static inline unsigned nf_view_layout(const nf_view *view) {
 int64_t nf_spec_bytes(const nf_spec *spec);
 // The most slices in one call: their outputs take memory too.
 int64_t nf_most_slices(int64_t max_bytes);
+// Where NaN is barred, puts a number in the place of each.
+void nf_limits_fit_values(const nf_limits *limits, const nf_spec *spec, void *slices);
 // Why the call is outside the limits, or NULL.
 const char *nf_limits_refusal(const nf_limits *limits, const nf_spec *spec);
 

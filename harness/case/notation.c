@@ -173,9 +173,11 @@ void nf_set_print(FILE *out, const nf_vocabulary *words, unsigned set) {
 }
 
 // In the order of NF_TAKES_*.
-static const char *layout_name(int member) {
-  static const char *const names[] = {"any-axis",  "axis-sets", "strided", "reversed",
-                                      "broadcast", "unaligned", "empty"};
-  return names[member];
+static const char *const layout_names[] = {"any-axis", "axis-sets", "strided",
+                                           "reversed", "broadcast", "unaligned",
+                                           "empty",    "all-axes",  NULL};
+static const char *layout_name(int member) { return layout_names[member]; }
+static bool parse_layout(const char *text, int *member, nf_error *error) {
+  return nf_choose(text, layout_names, member, error);
 }
-const nf_vocabulary nf_layout_words = {layout_name, NULL};
+const nf_vocabulary nf_layout_words = {layout_name, parse_layout};

@@ -92,12 +92,13 @@ nf_input nf_array_input(const nf_array *array, nf_op op, unsigned axes) {
   spec.view.axes = axes;
   const int size = nf_formats[array->dtype].size;
   const size_t bytes = (size_t)(nf_view_count(&spec.view) * size);
-  unsigned char *memory = nf_alloc(bytes), *slices = nf_alloc(bytes);
-  for (size_t i = 0; i < bytes; i++)
-    memory[i] = array->data[array->is_big_endian ? i ^ (size_t)(size - 1) : i];
-  nf_view_gather(&spec.view, size, memory, slices);
-  const nf_input input = nf_input_from_slices(&spec, slices);
-  free(memory);
-  free(slices);
-  return input;
+  nf_dense *dense = nf_dense_new(&spec);
+  void *aligned =
+      (uintptr_t)array->data % (unsigned)size ? memcpy(nf_alloc(bytes), array->data, bytes) : NULL;
+  nf_view_gather(&spec.view, size, aligned ? aligned : array->data, dense->values);
+  free(aligned);
+  for (size_t i = 0; array->is_big_endian && i < bytes; i += (size_t)size)
+    nf_store(size, dense->values + i, 0,
+             __builtin_bswap64(nf_load(size, dense->values + i, 0)) >> (64 - 8 * size));
+  return nf_input_from_dense(&spec, dense);
 }

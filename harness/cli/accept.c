@@ -2,6 +2,7 @@
 #include "harness/base/files.h"
 #include "harness/case/case_file.h"
 #include "harness/cli/invocation.h"
+#include "harness/findings/describe.h"
 #include "harness/report/merge.h"
 
 #include <string.h>
@@ -13,6 +14,7 @@ typedef struct {
   json_t *file;        // as the user wrote it
   nf_known known;
   json_t *added;
+  bool is_changed;
 } books;
 
 // From the known file to a case: relative, so that the two can be checked in together.
@@ -50,7 +52,8 @@ static char *case_name(const nf_known_entry *entry, const char *text) {
 static bool add_entry(books *b, const nf_known_entry *entry, const json_t *finding,
                       nf_error *error) {
   for (int i = 0; i < b->known.count; i++)
-    if (nf_known_includes(&b->known.entries[i], entry))
+    if (nf_known_includes(&b->known.entries[i], entry) &&
+        !(entry->chart && json_is_true(json_object_get(finding, "regression"))))
       return true;
   char *text = nf_case_print(entry->sample), *name = case_name(entry, text),
        *folder = nf_folder_of(b->path);
@@ -67,7 +70,10 @@ static bool add_entry(books *b, const nf_known_entry *entry, const json_t *findi
     json_array_append(json_object_get(b->file, "findings"), object);
     json_array_append_new(b->added, object);
     ok = nf_known_from_json(&b->known, alone, folder, error);
-    nf_invocation_say(b->run, "%s/%s\n", b->corpus, name);
+    char *covered = nf_describe_entry(entry);
+    nf_invocation_say(b->run, "%s/%s\n  %s\n", b->corpus, name, covered);
+    b->is_changed = true;
+    free(covered);
     json_decref(alone);
     free(way);
     free(own);
@@ -86,7 +92,7 @@ static bool add_finding(books *b, const json_t *finding, int breadth, nf_error *
     nf_known forms = {0};
     char *path = nf_sprintf("%s/known.json", json_string_value(json_array_get(folders, i)));
     ok = nf_known_load(&forms, path, error) &&
-         (forms.count ||
+         (forms.count || json_is_true(json_object_get(finding, "minimized")) ||
           nf_bad_input(error, "%s is too large to accept; `nanfuzz minimize` shrinks it",
                        nf_text_at(finding, "case")));
     for (int k = 0; ok && k < forms.count; k++)
@@ -99,6 +105,32 @@ static bool add_finding(books *b, const json_t *finding, int breadth, nf_error *
   return ok;
 }
 
+// The charts of a target whose code now fails where they say that it passes.
+static void drop_charts(books *b, const json_t *finding) {
+  const json_t *entries = json_object_get(b->file, "findings");
+  for (size_t i = 0; i < json_array_size(entries); i++) {
+    json_t *entry = json_array_get(entries, i);
+    if (nf_ends_with(nf_text_at(finding, "target"), nf_text_at(entry, "target")) &&
+        json_object_del(entry, "chart") == 0)
+      b->is_changed = true;
+  }
+}
+
+// One that was cut short, where a finding of its kind has been minimized since.
+static bool is_finished_elsewhere(const nf_merged *merged, const json_t *finding) {
+  for (size_t i = 0; i < json_array_size(merged->findings) &&
+                     json_is_false(json_object_get(finding, "minimized"));
+       i++) {
+    const json_t *other = json_array_get(merged->findings, i);
+    if (json_is_true(json_object_get(other, "minimized")) &&
+        !json_array_size(json_object_get(finding, "inputs")) &&
+        json_equal(json_object_get(other, "target"), json_object_get(finding, "target")) &&
+        json_equal(json_object_get(other, "kind"), json_object_get(finding, "kind")))
+      return true;
+  }
+  return false;
+}
+
 // Whether its target was last run under another contract.
 static bool is_superseded(const nf_merged *merged, const json_t *finding) {
   const char *contract = NULL;
@@ -109,6 +141,11 @@ static bool is_superseded(const nf_merged *merged, const json_t *finding) {
         contract = nf_text_at(json_array_get(targets, k), "contract");
   }
   return contract && strcmp(contract, nf_text_at(finding, "contract")) != 0;
+}
+
+static bool is_to_accept(const nf_merged *merged, const json_t *finding) {
+  return !json_is_true(json_object_get(finding, "known")) && !json_object_get(finding, "stale") &&
+         !is_superseded(merged, finding) && !is_finished_elsewhere(merged, finding);
 }
 
 bool nf_command_accept(nf_invocation *run) {
@@ -136,13 +173,17 @@ bool nf_command_accept(nf_invocation *run) {
             (b.file = exists ? nf_json_load(b.path, error) : nf_known_to_json(&b.known));
   for (size_t i = 0; ok && i < json_array_size(merged.findings); i++) {
     const json_t *finding = json_array_get(merged.findings, i);
-    if (!json_is_true(json_object_get(finding, "known")) && !json_object_get(finding, "stale") &&
-        !is_superseded(&merged, finding))
+    if (is_to_accept(&merged, finding) && json_is_true(json_object_get(finding, "regression")))
+      drop_charts(&b, finding);
+  }
+  for (size_t i = 0; ok && i < json_array_size(merged.findings); i++) {
+    const json_t *finding = json_array_get(merged.findings, i);
+    if (is_to_accept(&merged, finding))
       // The broadest entries first, since they make narrower ones needless.
       for (int breadth = NF_OP_COUNT + NF_DTYPE_COUNT; ok && breadth >= 2; breadth--)
         ok = add_finding(&b, finding, breadth, error);
   }
-  if (ok && json_array_size(b.added)) {
+  if (ok && b.is_changed) {
     char *text = nf_json_print(b.file);
     ok = nf_write_path(b.path, text, error);
     free(text);

@@ -3,6 +3,7 @@
 #include "harness/cli/invocation.h"
 #include "harness/conform/sitting.h"
 #include "harness/findings/recheck.h"
+#include "harness/findings/survey.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
@@ -46,13 +47,13 @@ static bool follow(marker *m, const nf_test *test, const nf_slip *slip, const nf
   nf_invocation *run = m->run;
   for (int i = 0; i < m->precedent_count; i++) {
     const precedent *p = &m->precedents[i];
-    if (p->op == test->op && p->dtype == test->dtype &&
-        nf_slip_explains(&p->slip, slip, p->finding->known != NULL)) {
+    if (p->op == test->op && p->dtype == test->dtype && nf_slip_explains(&p->slip, slip)) {
       *finding = p->finding;
       return true;
     }
   }
-  nf_witness w = {nf_slip_case(test, slip), slip->failure};
+  nf_witness w = {nf_slip_case(test, slip, &run->catalog.items[m->which].subject.limits),
+                  slip->failure};
   nf_copy_text(w.message, sizeof w.message, slip->message);
   const nf_triage triage = {&run->findings, &run->catalog.items[m->which], &m->trial, 300};
   const bool ok = nf_triage_run(&triage, &w, slip->had_company, 0, error);
@@ -116,8 +117,12 @@ static bool examine(nf_invocation *run, int which, nf_error *error) {
   nf_invocation_say(run, "%d tests of suite %d (%s) for %s on %s, contract %s\n", count,
                     NF_SUITE_VERSION, run->options.is_quick ? "quick" : "full", target->name,
                     target->device, target->subject.contract.name);
-  bool ok = !count || nf_sit(&target->subject, papers, count, nf_invocation_jobs(run, target), show,
-                             &m, error);
+  const nf_triage triage = {&run->findings, target, &m.trial, 300};
+  bool ok = nf_recheck_known(&triage, error);
+  nf_trial_stop(&m.trial);
+  ok = ok &&
+       (!count || nf_sit(&target->subject, papers, count, nf_invocation_jobs(run, target),
+                         nf_known_has_any(&run->findings.known, target, false), show, &m, error));
   run->results[which].tally = (nf_tally){0};
   for (int i = 0; i < count; i++)
     nf_tally_add(&run->results[which].tally, &papers[i].tally);
@@ -138,7 +143,8 @@ static bool examine(nf_invocation *run, int which, nf_error *error) {
     together.had_company = false;
     ok = follow(&m, m.unexplained_in, &together, &finding, error);
   }
-  ok = ok && nf_recheck_known(&(nf_triage){&run->findings, target, &m.trial, 300}, error);
+  while (ok && !run->options.filter && nf_survey_is_due(&triage))
+    ok = nf_survey(&triage, error);
   print_counts(run, first);
   for (int i = 0; i < count; i++)
     free(papers[i].slips);

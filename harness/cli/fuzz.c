@@ -57,7 +57,13 @@ static void enter(player *p) {
   p->campaign = nf_campaign_open(target, &plan, &run->findings);
 }
 
-static bool play(player *p, double seconds) {
+// What is left of --time, and of what a run may take beyond that to examine its last failures.
+typedef struct {
+  double left, grace;
+} allowance;
+
+// A turn that is not the last may examine its failures on the time of later ones.
+static bool play(player *p, double seconds, allowance *a) {
   nf_invocation *run = p->run;
   nf_campaign_result *result = &run->results[p->which];
   const int news = run->findings.count + result->discoveries;
@@ -67,7 +73,13 @@ static bool play(player *p, double seconds) {
     enter(p);
   p->start = nf_now();
   p->judged = result->tally.judged;
-  const bool ok = nf_campaign_turn(p->campaign, seconds, &error);
+  const double later = fmax(a->left - seconds, 0),
+               own = fmax(a->grace + fmin(a->left - seconds, 0), 0.05);
+  double used = 0;
+  const bool ok =
+      nf_campaign_turn(p->campaign, seconds,
+                       later > 0 ? fmin(own + later / 4, fmax(own, seconds)) : own, &used, &error);
+  a->left -= used;
   *result = nf_campaign_so_far(p->campaign);
   // In a first turn, all is new.
   p->debt += (nf_now() - p->start) /
@@ -105,18 +117,18 @@ bool nf_command_fuzz(nf_invocation *run) {
                                    : fmax(30, 2 * usable),
                share = total / fmax(usable, 1);
   const bool has_rounds = usable > 1 && !o->cases && share >= 2 * shortest_turn;
-  const double turn = has_rounds ? fmin(fmax(share / 8, shortest_turn), longest_turn) : share,
-               end = nf_now() + total;
+  const double turn = fmin(fmax(share / 8, shortest_turn), longest_turn);
+  allowance a = {total, fmax(1.5, 0.07 * total)};
   player *players = nf_alloc((size_t)count * sizeof *players);
   int due;
   bool ok = true;
   for (int i = 0; ok && i < count && !is_over(run); i++) {
     players[i] = (player){run, i};
-    ok = run->catalog.items[i].unavailable || play(&players[i], turn);
+    if (!run->catalog.items[i].unavailable)
+      ok = play(&players[i], has_rounds ? turn : fmax(a.left / usable--, share / 4), &a);
   }
-  while (ok && has_rounds && !is_over(run) && end - nf_now() > 1 &&
-         (due = most_due(run, players)) >= 0)
-    ok = play(&players[due], fmin(turn, end - nf_now()));
+  while (ok && has_rounds && !is_over(run) && a.left > 1 && (due = most_due(run, players)) >= 0)
+    ok = play(&players[due], fmin(turn, a.left), &a);
   for (int i = 0; i < count; i++)
     nf_campaign_close(players[i].campaign);
   free(players);

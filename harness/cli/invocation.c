@@ -46,6 +46,8 @@ bool nf_invocation_add_targets(nf_invocation *run, int count) {
       return false;
   if (o->choices.call && !run->catalog.has_call)
     return nf_bad_input(&run->error, "--call is for a TARGET that is a file, with no :FUNCTION");
+  if (o->choices.takes && !run->catalog.has_python_function)
+    return nf_bad_input(&run->error, "--takes is for a plain function in a .py file");
   return !(o->choices.index_type.bits || o->choices.outputs) || run->catalog.has_function ||
          nf_bad_input(&run->error,
                       "--index-type and --outputs are for a --call, or a compiled FILE:FUNCTION");
@@ -66,7 +68,7 @@ bool nf_invocation_prepare(nf_invocation *run, int count) {
     return false;
   if (access(o->out, W_OK | X_OK) != 0)
     return nf_bad_input(error, "cannot write in %s: %s", o->out, strerror(errno));
-  if (o->junit && !nf_write_path(o->junit, "", error))
+  if (o->junit && !nf_is_stream(o->junit) && !nf_write_path(o->junit, "", error))
     return false;
   run->results = nf_alloc((size_t)run->catalog.count * sizeof *run->results);
   return true;

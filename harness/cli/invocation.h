@@ -53,6 +53,8 @@ bool nf_journal_close(nf_invocation *run, nf_error *error);
 json_t *nf_invocation_to_json(const nf_invocation *run, const char *errors);
 // Why target i counts as not tested, or NULL.
 const char *nf_shortfall(const nf_invocation *run, int i);
+// What the target takes, and the run never had a slice of judged.
+json_t *nf_untested(const nf_testee *target, const nf_tally *tally);
 bool nf_was_tested(const nf_invocation *run, int target);
 // Prints the summary or the JSON, and returns the exit status.
 nf_exit nf_invocation_finish(nf_invocation *run);

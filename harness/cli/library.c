@@ -39,14 +39,17 @@ static bool add_array(nf_library *l, const char *path, const nf_options *o, nf_e
                           : array.view.rank ? "-1"
                                             : "all",
                           array.view.rank, &axes, error);
+  nf_input input = ok ? nf_array_input(&array, NF_MAX, axes) : (nf_input){0};
   for (int op = 0; ok && op < NF_OP_COUNT; op++) {
     if (o->choices.ops && !((o->choices.ops >> op) & 1))
       continue;
     char *name = nf_sprintf(__builtin_popcount(o->choices.ops) == 1 ? "%s" : "%s (%s)", path,
                             nf_op_name((nf_op)op));
-    *append(l, name) = (nf_case){{nf_array_input(&array, (nf_op)op, axes)}, .repeat = 1};
+    input.spec.op = (nf_op)op;
+    *append(l, name) = (nf_case){{nf_input_copy(&input)}, .repeat = 1};
     free(name);
   }
+  nf_input_free(&input);
   free(bytes);
   return ok || nf_failed_in(error, "%s", path);
 }
@@ -55,7 +58,7 @@ static bool add_file(nf_library *l, const char *path, bool was_named, nf_error *
   json_t *object = nf_json_load(path, error);
   bool ok = object != NULL;
   if (ok && (was_named || !is_other_file(object)))
-    ok = nf_case_from_json(object, append(l, path), error) || nf_failed_in(error, "%s", path);
+    ok = nf_case_of_file(object, path, append(l, path), error);
   json_decref(object);
   return ok;
 }

@@ -65,6 +65,10 @@ int main(int argc, char **argv) {
   static nf_invocation run;
   run.start = nf_now();
   nf_exit status = dispatch(&run, argc, argv);
+  if (run.options.json && (fflush(stdout) != 0 || ferror(stdout))) {
+    fputs("nanfuzz: cannot write the JSON to standard output\n", stderr);
+    status = NF_EXIT_BAD_INPUT;
+  }
   nf_findings_free(&run.findings);
   nf_catalog_free(&run.catalog);
   nf_project_free(&run.project);

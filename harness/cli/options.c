@@ -109,6 +109,8 @@ bool nf_option_apply(nf_options *o, nf_option which, const char *value, nf_error
     return nf_index_type_parse(value, &c->index_type, error);
   case OUTPUTS:
     return add_to_set(&(nf_vocabulary){NULL, parse_output}, value, &c->outputs, error);
+  case TAKES:
+    return add_to_set(&nf_layout_words, value, &c->takes, error);
   case RUNNER:
     return nf_choose(value, (const char *const[]){"ptx", "source", NULL}, &choice, error) &&
            (c->runner = choice ? NF_SOURCE_RUNNER : NF_PTX_RUNNER, true);

@@ -125,6 +125,7 @@ static bool overlay(target *t, const nf_choices *asked) {
   c->timeout = asked->timeout > 0 ? asked->timeout : c->timeout;
   c->runner = asked->runner ? asked->runner : c->runner;
   c->sanitizes = asked->sanitizes;
+  c->takes |= asked->takes;
   return narrow_set(&c->ops, asked->ops) && narrow_set(&c->dtypes, asked->dtypes);
 }
 

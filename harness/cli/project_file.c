@@ -101,8 +101,8 @@ static const char *const keys[] = {"file",    "function",   "call",    "op",
                                    "dtype",   "index-type", "outputs", "contract",
                                    "known",   "length",     "rows",    "max-bytes",
                                    "timeout", "cflags",     "ldflags", "compile-commands",
-                                   "device",  "runner",     "format",  "targets",
-                                   NULL};
+                                   "device",  "runner",     "takes",   "format",
+                                   "targets", NULL};
 enum { FORMAT = NF_COUNT(keys) - 3, TARGETS }; // these are for the top level alone
 
 static json_t *read_settings(const json_t *node, bool is_top, nf_error *error);

@@ -62,7 +62,7 @@ static bool report_as_it_is(bench *b, nf_witness *w, const char *path, nf_error 
     nf_invocation_say(b->run, "%s fails:\n", path);
     finding = nf_findings_add(findings, b->target, w, (nf_rate){1, b->outcome.calls},
                               nf_now() - b->start, NULL, error);
-  } else if (!finding->known && finding->inputs.count < 20 &&
+  } else if (!finding->known && finding->inputs.count && finding->inputs.count < 20 &&
              strcmp(finding->inputs.items[finding->inputs.count - 1], path) != 0) {
     nf_invocation_say(b->run, "%s fails like %s\n", path, finding->id);
   }
@@ -105,14 +105,13 @@ static bool run_target(nf_invocation *run, int which, const nf_library *l) {
   bench b = {run, &run->catalog.items[which]};
   nf_error error;
   const nf_triage triage = {&run->findings, b.target, &b.trial, 300};
-  bool ok = nf_triage_ready(&triage, &error);
+  bool ok = nf_triage_ready(&triage, &error) && nf_recheck_known(&triage, &error);
   b.start = nf_now();
   for (int i = 0; ok && i < l->paths.count; i++) {
     nf_status_set(&run->status, "case %d of %d  %s on %s", i + 1, l->paths.count, b.target->name,
                   b.target->device);
     ok = run_case(&b, l->cases[i], l->paths.items[i], &run->results[which].tally, &error);
   }
-  ok = ok && nf_recheck_known(&triage, &error);
   nf_trial_stop(&b.trial);
   return ok || nf_invocation_give_up(run, which, &error);
 }

@@ -17,6 +17,17 @@ bool nf_was_tested(const nf_invocation *run, int i) {
   return failed || run->results[i].tally.judged > 0;
 }
 
+// Cases and filters say for themselves what is to be run.
+static bool lacks_contest(const nf_invocation *run, int i) {
+  const nf_testee *target = &run->catalog.items[i];
+  const nf_limits *limits = &target->subject.limits;
+  const int64_t room = limits->max_bytes / nf_max(limits->rows.min, 1) /
+                       nf_formats[__builtin_ctz(limits->dtypes)].size;
+  return (run->is_search || (run->options.command == NF_CONFORM && !run->options.filter)) &&
+         run->results[i].tally.longest < 2 && nf_range_clamp(limits->length, room) >= 2 &&
+         !nf_findings_new(&run->findings, run->options.stop_on_first ? NULL : target);
+}
+
 // Replayed cases, and filtered tests, need only suit one of the targets that a name stands for.
 const char *nf_shortfall(const nf_invocation *run, int i) {
   const nf_testee *target = &run->catalog.items[i];
@@ -29,7 +40,26 @@ const char *nf_shortfall(const nf_invocation *run, int i) {
                                   run->options.command == NF_MINIMIZE || run->options.filter);
        k++)
     tested |= run->catalog.items[k].group == target->group && nf_was_tested(run, k);
-  return tested ? NULL : "no slice was judged";
+  return !tested                 ? "no slice was judged"
+         : lacks_contest(run, i) ? "no slice of two elements or more was judged, so none was ever "
+                                   "compared; --length 1 asks for just that"
+                                 : NULL;
+}
+
+json_t *nf_untested(const nf_testee *target, const nf_tally *t) {
+  const nf_limits *limits = &target->subject.limits;
+  const int64_t room =
+      limits->max_bytes / nf_formats[__builtin_ctz(limits->dtypes | 1U << NF_F8E5M2)].size;
+  const int64_t longest = nf_range_clamp(limits->length, room / nf_max(limits->rows.min, 1));
+  const int64_t most_rows =
+      nf_range_clamp(limits->rows, nf_min(room / nf_max(limits->length.min, 1),
+                                          nf_most_slices(limits->max_bytes)));
+  return json_pack("{sososo sb soso}", "ops", nf_set_to_json(&nf_op_words, limits->ops & ~t->ops),
+                   "dtypes", nf_set_to_json(&nf_dtype_words, limits->dtypes & ~t->dtypes),
+                   "layouts", nf_set_to_json(&nf_layout_words, limits->takes & ~t->layouts), "nan",
+                   !t->has_nan, "lengths_over",
+                   t->longest < longest ? json_integer(t->longest) : json_null(), "rows_over",
+                   t->most_rows < most_rows ? json_integer(t->most_rows) : json_null());
 }
 
 static json_t *target_to_json(const nf_invocation *run, int i) {
@@ -39,7 +69,7 @@ static json_t *target_to_json(const nf_invocation *run, int i) {
   json_t *skips = json_object();
   for (int k = 0; k < NF_COUNT(t->skips) && t->skips[k].slices; k++)
     json_object_set_new(skips, t->skips[k].reason, json_integer(t->skips[k].slices));
-  return json_pack(
+  json_t *object = json_pack(
       "{so so so so sI sI sI so so si sf sI sI sI s{si si so so so sI sI}}", "name",
       nf_json_string(target->name), "device", nf_json_string(target->device ? target->device : ""),
       "versions", nf_json_string(target->version ? target->version : ""), "contract",
@@ -53,6 +83,9 @@ static json_t *target_to_json(const nf_invocation *run, int i) {
       nf_set_to_json(&nf_op_words, t->ops), "dtypes", nf_set_to_json(&nf_dtype_words, t->dtypes),
       "layouts", nf_set_to_json(&nf_layout_words, t->layouts), "length", (json_int_t)t->longest,
       "rows", (json_int_t)t->most_rows);
+  json_object_set_new(object, "untested",
+                      target->unavailable && !t->cases ? json_null() : nf_untested(target, t));
+  return object;
 }
 
 json_t *nf_invocation_to_json(const nf_invocation *run, const char *error) {

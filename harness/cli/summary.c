@@ -8,21 +8,32 @@
 
 #include <inttypes.h>
 
-// What the target takes, and the run did not get to.
-static void print_gaps(FILE *out, const nf_limits *limits, const nf_tally *t) {
-  const struct {
-    const nf_vocabulary *words;
-    unsigned set;
-  } gaps[] = {{&nf_op_words, limits->ops & ~t->ops},
-              {&nf_dtype_words, limits->dtypes & ~t->dtypes},
-              {&nf_layout_words, limits->takes & ~t->layouts & ((NF_TAKES_EMPTY << 1) - 1)}};
-  bool any = false;
-  for (int i = 0; i < NF_COUNT(gaps); i++) {
-    fputs(!gaps[i].set ? "" : any ? "; " : "  untested  ", out);
-    nf_set_print(out, gaps[i].words, gaps[i].set);
-    any |= gaps[i].set != 0;
+static void print_untested(FILE *out, const nf_testee *target, const nf_tally *t) {
+  json_t *untested = nf_untested(target, t), *each;
+  const char *key, *before = "  untested  ";
+  json_object_foreach(untested, key, each) {
+    for (size_t i = 0; i < json_array_size(each); i++)
+      fprintf(out, "%s%s", i ? "," : before, json_string_value(json_array_get(each, i)));
+    if (json_is_true(each))
+      fprintf(out, "%sNaN", before);
+    if (json_is_integer(each))
+      fprintf(out, "%s%.*s over %lld", before, (int)strcspn(key, "_"), key,
+              (long long)json_integer_value(each));
+    before = json_array_size(each) || json_is_true(each) || json_is_integer(each) ? "; " : before;
   }
-  fputs(any ? "\n" : "", out);
+  fputs(*before == ';' ? "\n" : "", out);
+  json_decref(untested);
+}
+
+// Most forms come after a finding was announced.
+static void print_forms(FILE *out, const nf_findings *findings) {
+  for (int i = 0; i < findings->count; i++) {
+    const nf_finding *f = findings->items[i];
+    char *text = f->known || f->forms.count < 2 ? NULL : nf_finding_forms(f, 4);
+    if (text)
+      fprintf(out, "%s also stands for:\n%s", f->id, text);
+    free(text);
+  }
 }
 
 static void print_target(FILE *out, const nf_testee *target, const nf_campaign_result *result) {
@@ -48,8 +59,7 @@ static void print_target(FILE *out, const nf_testee *target, const nf_campaign_r
     fputs("            launch shapes not seen: CUPTI is missing, in use or turned off\n", out);
   if (result->reused > t->cases / 2)
     fputs("            a new shape is slow here, so each had many sets of values\n", out);
-  if (result->seconds > 0)
-    print_gaps(out, &target->subject.limits, t);
+  print_untested(out, target, t);
   for (int i = 0; i < NF_COUNT(t->skips) && t->skips[i].slices; i++)
     fprintf(out, "  %-9s %" PRId64 " slice%s: %s\n", i ? "" : "skipped", t->skips[i].slices,
             t->skips[i].slices == 1 ? "" : "s", t->skips[i].reason);
@@ -114,6 +124,7 @@ static void print_ending(const nf_invocation *run) {
   const nf_findings *findings = &run->findings;
   int known = 0;
   bool tested = false;
+  print_forms(out, findings);
   for (int i = 0; run->results && i < run->catalog.count; i++) {
     if (run->results[i].tally.cases)
       print_target(out, &run->catalog.items[i], &run->results[i]);

@@ -46,6 +46,9 @@ const nf_option_row nf_option_table[OPTION_COUNT] = {
                     "of `index`: i8, i16, i32, i64 (the default), or u8 to u64"},
     [OUTPUTS] = {"outputs", "value,index", NAMING,
                  "those to judge (those of the op that the call names)"},
+    [TAKES] = {"takes", "LAYOUT,...", NAMING,
+               "more that a Python function takes: all-axes (axis=None),\naxis-sets (tuples), "
+               "unaligned, empty"},
     [CONTRACT] = {"contract", "NAME|FILE", NAMING,
                   "numpy (a function's default), numpy-nan, ieee-maximum,\nieee-maximum-number, "
                   "c-fmax, cxx, or a contract file"},

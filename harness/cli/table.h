@@ -15,6 +15,7 @@ typedef enum {
   CALL,
   INDEX_TYPE,
   OUTPUTS,
+  TAKES,
   CONTRACT,
   DEVICE,
   RUNNER,

@@ -2,15 +2,17 @@
 
 #include "harness/base/text.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <unistd.h>
 
-enum { MOST_SLIPS = 32, MOST_CRASHES = 8, CALL_BYTES = 32 << 20 };
+enum { MOST_SLIPS = 128, MOST_CRASHES = 8, CALL_BYTES = 32 << 20 };
 
 typedef struct {
   const nf_subject *subject;
   nf_paper *papers;
   int count, jobs, host_fd;
+  bool may_be_known;
   _Atomic int done, running;
   _Atomic int64_t judged;
   _Atomic bool is_stopped;
@@ -23,34 +25,40 @@ typedef struct {
   nf_trial trial;
   nf_outcome outcome;
   nf_error error;
+  double slowest; // of the calls that returned
 } seat;
 
 static int length_class(const nf_slip *slip) {
   return nf_bit_width(nf_view_length(&slip->spec.view)) / 3;
 }
 
-bool nf_slip_explains(const nf_slip *a, const nf_slip *b, bool is_strict) {
-  const unsigned in_a = a->failure.classes, in_b = b->failure.classes;
-  return !a->had_company && nf_same_verdict(a->failure.verdict, b->failure.verdict) &&
-         length_class(a) == length_class(b) && (is_strict ? in_a == in_b : !(in_a & ~in_b)) &&
-         !(nf_view_layout(&a->spec.view) & ~nf_view_layout(&b->spec.view));
+bool nf_slip_explains(const nf_slip *a, const nf_slip *b) {
+  return !a->had_company && nf_same_form(&a->failure, &b->failure) &&
+         length_class(a) == length_class(b) &&
+         nf_view_layout(&a->spec.view) == nf_view_layout(&b->spec.view);
 }
 
-nf_case nf_slip_case(const nf_test *test, const nf_slip *slip) {
-  void *slices = nf_alloc((size_t)nf_spec_bytes(&slip->spec));
+static void paint(const nf_test *test, const nf_slip *slip, const nf_limits *limits, void *slices) {
   nf_batch_paint(test, &slip->batch, slip->first, nf_view_slices(&slip->spec.view), slices);
-  nf_case c = {{nf_input_from_slices(&slip->spec, slices)}, .repeat = 1};
+  nf_limits_fit_values(limits, &slip->spec, slices);
+}
+
+nf_case nf_slip_case(const nf_test *test, const nf_slip *slip, const nf_limits *limits) {
+  nf_dense *dense = nf_dense_new(&slip->spec);
+  paint(test, slip, limits, dense->values);
+  nf_case c = {{nf_input_from_dense(&slip->spec, dense)}, .repeat = 1};
   nf_input_settle(&c.calls[0]);
-  free(slices);
   return c;
 }
 
 static void keep(nf_paper *paper, const nf_slip *slip) {
   bool has_verdict = false;
   for (int i = 0; i < paper->slip_count; i++) {
-    if (nf_slip_explains(&paper->slips[i], slip, true))
+    if (nf_slip_explains(&paper->slips[i], slip))
       return;
-    has_verdict |= nf_same_verdict(paper->slips[i].failure.verdict, slip->failure.verdict);
+    has_verdict |= nf_same_verdict(paper->slips[i].failure.verdict, slip->failure.verdict) &&
+                   paper->slips[i].failure.cause == slip->failure.cause &&
+                   length_class(&paper->slips[i]) == length_class(slip);
   }
   if (paper->slip_count >= MOST_SLIPS && has_verdict)
     return;
@@ -59,8 +67,8 @@ static void keep(nf_paper *paper, const nf_slip *slip) {
 }
 
 static bool run_call(seat *s, nf_paper *paper, const nf_slip *call, int *crashes) {
-  nf_batch_paint(&paper->test, &call->batch, call->first, nf_view_slices(&call->spec.view),
-                 nf_trial_slices(&s->trial, &call->spec));
+  const nf_subject *subject = s->sitting->subject;
+  paint(&paper->test, call, &subject->limits, nf_trial_slices(&s->trial, &call->spec));
   // A call that was in flight when another took the host down has not had its test.
   for (int tries = 0; tries == 0 || (tries < 4 && s->outcome.had_company); tries++)
     if (!nf_trial_run(&s->trial, &call->spec, 1, &s->outcome, &s->error))
@@ -70,12 +78,17 @@ static bool run_call(seat *s, nf_paper *paper, const nf_slip *call, int *crashes
   for (int i = 0; i < s->outcome.failure_count; i++) {
     nf_slip slip = *call;
     slip.failure = s->outcome.failures[i];
-    slip.had_company = s->outcome.had_company;
+    const nf_kind kind = slip.failure.verdict.kind;
+    slip.had_company =
+        s->outcome.had_company || (kind == NF_HANG && s->trial.timeout > 0); // or slow
     nf_copy_text(slip.message, sizeof slip.message, s->outcome.message);
-    *crashes +=
-        slip.failure.verdict.kind == NF_HANG ? MOST_CRASHES : slip.failure.verdict.kind == NF_CRASH;
+    *crashes += s->sitting->may_be_known ? 0 : kind == NF_HANG ? MOST_CRASHES : kind == NF_CRASH;
     keep(paper, &slip);
   }
+  const bool hung = nf_outcome_find(&s->outcome, (nf_verdict){NF_HANG});
+  s->slowest = hung ? s->slowest : fmax(s->slowest, s->trial.reply->seconds);
+  if (s->sitting->may_be_known && (hung || s->trial.timeout > 0) && !subject->compiles_per_shape)
+    s->trial.timeout = fmin(fmax(NF_SHORT_TIMEOUT, 20 * s->slowest), subject->setup.timeout);
   return true;
 }
 
@@ -116,7 +129,7 @@ static void *work(void *argument) {
     nf_batch batch;
     for (int number = 0, crashes = 0;
          ok && i < t->count && crashes < MOST_CRASHES && !t->is_stopped &&
-         nf_test_batch(&t->papers[i].test, number, &batch);
+         nf_test_batch_within(&t->papers[i].test, number, &t->subject->limits, &batch);
          number++)
       ok = run_batch(s, &t->papers[i], &batch, &crashes);
     if (i < t->count && ok && !t->is_stopped) {
@@ -133,9 +146,9 @@ static void *work(void *argument) {
   return NULL;
 }
 
-bool nf_sit(const nf_subject *subject, nf_paper *papers, int count, int jobs,
+bool nf_sit(const nf_subject *subject, nf_paper *papers, int count, int jobs, bool may_be_known,
             nf_sitting_progress *progress, void *context, nf_error *error) {
-  sitting t = {subject, papers, count, (int)nf_min(jobs, count), -1};
+  sitting t = {subject, papers, count, (int)nf_min(jobs, count), -1, may_be_known};
   nf_host host = {0};
   bool ok = subject->setup.device == NF_CPU || nf_host_start(&host, &subject->setup, t.jobs, error);
   seat *seats = nf_alloc((size_t)t.jobs * sizeof *seats);

@@ -23,16 +23,16 @@ typedef struct {
   bool is_done;
 } nf_paper;
 
-// Whether `later` is most likely `earlier` again: as long, and with the same special values or,
-// unless `is_strict`, more.
-bool nf_slip_explains(const nf_slip *earlier, const nf_slip *later, bool is_strict);
-nf_case nf_slip_case(const nf_test *test, const nf_slip *slip);
+// Whether `later` is most likely `earlier` again: of its form, and about as long.
+bool nf_slip_explains(const nf_slip *earlier, const nf_slip *later);
+nf_case nf_slip_case(const nf_test *test, const nf_slip *slip, const nf_limits *limits);
 
 // Called a few times a second. False, with the error set, ends the sitting.
 typedef bool nf_sitting_progress(int done, int count, int64_t judged, void *context,
                                  nf_error *error);
-// Fills in each paper for its test. False if the target cannot be tested.
-bool nf_sit(const nf_subject *subject, nf_paper *papers, int count, int jobs,
+// Fills in each paper for its test. One ends after a few crashes, unless those may be known. False
+// if the target cannot be tested.
+bool nf_sit(const nf_subject *subject, nf_paper *papers, int count, int jobs, bool may_be_known,
             nf_sitting_progress *progress, void *context, nf_error *error);
 
 #endif

@@ -174,6 +174,50 @@ bool nf_test_batch(const nf_test *test, int number, nf_batch *batch) {
   }
 }
 
+static int64_t own_length(const nf_test *test, int number) {
+  nf_batch batch;
+  return number >= 0 && nf_test_batch(test, number, &batch) ? nf_view_length(&batch.view) : 0;
+}
+
+// Slices take the figures in turn, from the batch's number on, so it takes this many to have them
+// all.
+enum { FIGURES = 4, MOST_ELEMENTS = 1 << 24, LEAST_LONG = 1 << 16 };
+
+static void fit_length(const nf_test *test, const nf_limits *limits, nf_batch *batch) {
+  const plan p = groups[test->group].plan;
+  const int64_t own = nf_view_length(&batch->view), rows = nf_view_slices(&batch->view);
+  const int64_t n = nf_max(p == TUPLES || p == PAIRS ? nf_range_next(limits->length, own)
+                                                     : nf_range_clamp(limits->length, own),
+                           1);
+  const int64_t earlier = own_length(test, batch->number - FIGURES);
+  if (!nf_range_has(limits->length, n) || (p == LONG_AXES && n < LEAST_LONG))
+    return;
+  if (p == TUPLES || p == PAIRS) {
+    if (rows * n <= MOST_ELEMENTS || batch->number == 0)
+      *batch = (nf_batch){batch->number, nf_view_of_rows(rows, n), own};
+  } else if (p != EVERY_LENGTH && p != SOME_LENGTHS) {
+    rows_of(batch, nf_max(nf_min(rows, MOST_ELEMENTS / n), 1), n);
+  } else if (!earlier || nf_max(nf_range_clamp(limits->length, earlier), 1) != n) {
+    rows_of(batch, nf_max(nf_position_count(n, test->is_quick), FIGURES), n);
+  }
+}
+
+bool nf_test_batch_within(const nf_test *test, int number, const nf_limits *limits,
+                          nf_batch *batch) {
+  const plan p = groups[test->group].plan;
+  if (nf_test_batch(test, number, batch)) {
+    if (!nf_view_needs(&batch->view) && !nf_range_has(limits->length, nf_view_length(&batch->view)))
+      fit_length(test, limits, batch);
+    return true;
+  }
+  int extra = 0;
+  while (extra < limits->length.listed && !own_length(test, number - extra - 1))
+    extra++;
+  const int64_t n = extra < limits->length.listed ? nf_max(limits->length.list[extra], 1) : 0;
+  return (p == EVERY_LENGTH || p == SOME_LENGTHS) &&
+         rows_of(batch, nf_max(nf_position_count(n, test->is_quick), FIGURES), n);
+}
+
 static int64_t position_of(const nf_test *test, int64_t length, int64_t slice) {
   const plan p = groups[test->group].plan;
   if (p == EVERY_LENGTH || p == SOME_LENGTHS)
@@ -203,6 +247,7 @@ void nf_batch_paint(const nf_test *test, const nf_batch *batch, int64_t first, i
   const nf_format *f = &nf_formats[test->dtype];
   const plan p = groups[test->group].plan;
   const int64_t length = nf_view_length(&batch->view), all = nf_view_slices(&batch->view);
+  const int64_t drawn = batch->drawn ? batch->drawn : length;
   nf_bits values[NF_SPECIAL_COUNT];
   for (int i = 0; i < NF_SPECIAL_COUNT; i++)
     values[i] = nf_special(f, nf_op_is_max(test->op), i);
@@ -210,7 +255,7 @@ void nf_batch_paint(const nf_test *test, const nf_batch *batch, int64_t first, i
     void *memory = (char *)slices + i * length * f->size;
     int64_t k = (first + i) % all;
     if (p == TUPLES) {
-      for (int64_t at = length - 1; at >= 0; at--, k /= NF_COUNT(classes))
+      for (int64_t at = drawn - 1; at >= 0; at--, k /= NF_COUNT(classes))
         nf_store(f->size, memory, at, values[classes[k % NF_COUNT(classes)]]);
     } else if (p != PAIRS) {
       paint_figure(test, batch, values, length, k, memory);
@@ -222,5 +267,7 @@ void nf_batch_paint(const nf_test *test, const nf_batch *batch, int64_t first, i
       nf_store(f->size, memory, 1 - (k >> 16),
                f->size == 1 ? (nf_bits)k >> 8 : values[batch->number - 1]);
     }
+    for (int64_t at = length - 1; drawn < length && at > 0; at--) // each element becomes a run
+      nf_store(f->size, memory, at, nf_load(f->size, memory, at * drawn / length));
   }
 }

@@ -4,7 +4,7 @@
 #ifndef NF_SUITE_H
 #define NF_SUITE_H
 
-#include "harness/case/case.h"
+#include "harness/case/limits.h"
 
 enum { NF_SUITE_VERSION = 1 };
 
@@ -20,12 +20,17 @@ typedef struct {
 typedef struct {
   int number;
   nf_view view;
+  int64_t drawn; // the length of the slices that these stretch, or 0
 } nf_batch;
 
 int nf_suite_size(void);
 nf_test nf_suite_test(int which, bool is_quick);
 // False once there are no more.
 bool nf_test_batch(const nf_test *test, int number, nf_batch *batch);
+// The same, but plain rows get a length that the limits allow, if one will do. Batches go on past
+// the test's own, for the lengths of a list.
+bool nf_test_batch_within(const nf_test *test, int number, const nf_limits *limits,
+                          nf_batch *batch);
 // Writes `count` slices, from `first` on. Past the batch's last, they begin again.
 void nf_batch_paint(const nf_test *test, const nf_batch *batch, int64_t first, int64_t count,
                     void *slices);

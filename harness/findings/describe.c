@@ -43,27 +43,34 @@ static void put_view(FILE *out, const nf_view *view) {
     fprintf(out, ", offset %" PRId64, view->offset);
 }
 
+static void put_element(FILE *out, const nf_input *input, int64_t position, const char *before) {
+  fputs(before, out);
+  nf_put_element_name(out, &input->spec.view, position);
+  fprintf(out, " = %s",
+          nf_number_print(nf_spec_format(&input->spec), nf_input_at(input, position)).text);
+}
+
 // Of many, those that are shown are the failing slice's NaNs and infinities, and then its first.
 static void put_marks(FILE *out, const nf_input *input, int64_t slice) {
   const nf_format *f = nf_spec_format(&input->spec);
   const int64_t length = nf_view_length(&input->spec.view), start = nf_max(slice, 0) * length;
-  const bool are_many = input->mark_count > SHOWN,
-             has_fill = !are_many || input->mark_count < nf_view_count(&input->spec.view) / 2;
+  const int64_t bulk = nf_input_bulk(input);
+  const bool are_many = bulk > SHOWN,
+             has_fill = !are_many || bulk < nf_view_count(&input->spec.view) / 2;
   int shown = 0;
   fprintf(out, has_fill ? "all %s" : "many values%.0s", nf_number_print(f, input->fill).text);
-  for (int round = !are_many; round < 2; round++) {
-    for (int64_t i = 0; i < input->mark_count && shown < SHOWN; i++) {
-      const nf_mark *mark = &input->marks[i];
-      if (are_many && (mark->position < start || mark->position >= start + length ||
-                       (nf_magnitude(f, mark->bits) >= f->top) == round))
-        continue;
-      fputs(shown++ ? ", " : has_fill ? ", but " : ", such as ", out);
-      nf_put_element_name(out, &input->spec.view, mark->position);
-      fprintf(out, " = %s", nf_number_print(f, mark->bits).text);
+  for (int64_t i = 0; !are_many && i < bulk; i++)
+    put_element(out, input, input->marks[i].position, shown++ ? ", " : ", but ");
+  for (int is_finite = 0; are_many && is_finite < 2; is_finite++) {
+    for (int64_t i = 0; i < (input->dense ? length : bulk) && shown < SHOWN; i++) {
+      const int64_t at = input->dense ? start + i : input->marks[i].position;
+      if (at >= start && at < start + length &&
+          (nf_magnitude(f, nf_input_at(input, at)) < f->top) == is_finite)
+        put_element(out, input, at, shown++ ? ", " : has_fill ? ", but " : ", such as ");
     }
   }
-  if (has_fill && input->mark_count > shown)
-    fprintf(out, ", %s %" PRId64 " more", shown ? "and" : "but", input->mark_count - shown);
+  if (has_fill && bulk > shown)
+    fprintf(out, ", %s %" PRId64 " more", shown ? "and" : "but", bulk - shown);
 }
 
 char *nf_describe_input(const nf_input *input, int64_t slice) {
@@ -83,6 +90,26 @@ char *nf_describe_input(const nf_input *input, int64_t slice) {
   } else {
     put_marks(out, input, slice);
   }
+  return nf_text_close(&text);
+}
+
+static void put_range(FILE *out, const char *name, nf_range range) {
+  if (range.min != range.max)
+    fprintf(out, "; %s %" PRId64 " to %" PRId64, name, range.min, range.max);
+}
+
+char *nf_describe_entry(const nf_known_entry *e) {
+  nf_text text;
+  char *input = nf_describe_input(nf_case_input(e->sample), 0);
+  fprintf(nf_text_open(&text), "%s%s in ", nf_kinds[e->kind].name,
+          e->severity == NF_HAZARD ? " (hazard)" : "");
+  nf_set_print(text.out, &nf_op_words, e->ops);
+  fputc(' ', text.out);
+  nf_set_print(text.out, &nf_dtype_words, e->dtypes);
+  fprintf(text.out, ", on %s", input);
+  put_range(text.out, "lengths", e->length);
+  put_range(text.out, "rows", e->rows);
+  free(input);
   return nf_text_close(&text);
 }
 

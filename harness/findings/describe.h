@@ -2,12 +2,14 @@
 #ifndef NF_DESCRIBE_H
 #define NF_DESCRIBE_H
 
-#include "harness/minimize/minimize.h"
+#include "harness/findings/known.h"
 
 // "shape [1, 513], axis 1: all 0, but x[0, 512] = nan". With many values, those of `slice`.
 char *nf_describe_input(const nf_input *input, int64_t slice);
 // "nan at 512", and "0 at 0".
 char *nf_describe_expected(const nf_witness *witness, const nf_contract *contract);
+// Its kind and its case, and whatever else it covers.
+char *nf_describe_entry(const nf_known_entry *entry);
 char *nf_describe_got(const nf_witness *witness);
 // Of two targets, whose result the contract allows: "the first", "the second", "both" or "neither".
 const char *nf_reference_side(const nf_failure *failure);

@@ -7,8 +7,8 @@ static bool is_near(int64_t a, int64_t b) { return a < 2 * b + 1 && b < 2 * a + 
 static double total(nf_fault f) { return (double)f.traits.rows * (double)f.traits.length; }
 
 nf_fault nf_fault_of(const nf_witness *w) {
-  nf_fault f = {w->failure.verdict, nf_traits_of(&w->c), w->failure.slice >= 0, w->is_racy,
-                w->needs_total};
+  nf_fault f = {w->failure.verdict, nf_traits_of(&w->c), w->failure.slice >= 0,
+                w->is_racy,         w->needs_total,      w->failure.cause};
   if (w->plain_verdict.kind != NF_PASS) {
     f.verdict = w->plain_verdict;
     f.traits.classes = w->plain_classes;
@@ -19,7 +19,9 @@ nf_fault nf_fault_of(const nf_witness *w) {
 bool nf_same_fault(nf_fault a, nf_fault b) {
   const nf_traits *s = &a.traits, *t = &b.traits;
   const unsigned common = s->layout & t->layout; // one layout may merely add to the other
-  if (a.is_racy && b.is_racy)                    // what comes out is chance
+  if (nf_causes_differ(a.cause, b.cause) || (nf_cause_has_place(a.cause) && b.cause))
+    return a.cause == b.cause;
+  if (a.is_racy && b.is_racy) // what comes out is chance
     return true;
   if (s->classes != t->classes || s->has_history != t->has_history ||
       (s->layout != t->layout && (!common || (common != s->layout && common != t->layout))))
@@ -52,15 +54,15 @@ bool nf_is_past_total(nf_fault cause, nf_fault other) {
 }
 
 json_t *nf_fault_to_json(nf_fault f) {
-  const int64_t numbers[] = {f.verdict.kind,   f.verdict.hazard, f.traits.op,
-                             f.traits.dtype,   f.traits.length,  f.traits.rows,
-                             f.traits.classes, f.traits.layout,  f.traits.has_history,
-                             f.is_of_a_slice,  f.is_racy,        f.needs_total};
+  const int64_t numbers[] = {
+      f.verdict.kind, f.verdict.hazard, f.traits.op,     f.traits.dtype,       f.traits.length,
+      f.traits.rows,  f.traits.classes, f.traits.layout, f.traits.has_history, f.is_of_a_slice,
+      f.is_racy,      f.needs_total,    f.cause};
   return nf_json_integers(numbers, NF_COUNT(numbers));
 }
 
 nf_fault nf_fault_from_json(const json_t *list) {
-  uint64_t n[12];
+  uint64_t n[13];
   for (size_t i = 0; i < NF_COUNT(n); i++)
     n[i] = (uint64_t)json_integer_value(json_array_get(list, i)) % (2 * NF_HUGE);
   return (nf_fault){{(nf_kind)(n[0] % NF_KIND_COUNT), n[1]},
@@ -68,5 +70,6 @@ nf_fault nf_fault_from_json(const json_t *list) {
                      (int64_t)n[5], (unsigned)n[6], (unsigned)n[7], n[8]},
                     n[9],
                     n[10],
-                    n[11]};
+                    n[11],
+                    (uint32_t)n[12]};
 }

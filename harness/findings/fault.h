@@ -11,6 +11,7 @@ typedef struct {
   nf_verdict verdict;
   nf_traits traits;
   bool is_of_a_slice, is_racy, needs_total;
+  uint32_t cause;
 } nf_fault;
 
 nf_fault nf_fault_of(const nf_witness *witness);

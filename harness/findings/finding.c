@@ -8,23 +8,43 @@
 
 #include <xxhash.h>
 
-static const nf_known_entry *match(const nf_findings *findings, const nf_testee *target,
-                                   const nf_witness *witness, const nf_traits *traits) {
-  return nf_known_match(&findings->known, target, witness->failure.verdict.kind, traits);
+void nf_finding_take_in(nf_finding *f, const nf_witness *witness) {
+  const nf_spec *spec = &nf_case_input(&witness->c)->spec;
+  f->kinds |= 1U << witness->failure.verdict.kind;
+  f->ops |= 1U << spec->op;
+  f->dtypes |= 1U << spec->dtype;
+  f->is_unsaved = true;
+  f->witness.is_regression |= witness->is_regression;
+  nf_known_cover(&f->forms, f->target, witness);
+}
+
+nf_finding *nf_findings_recall(nf_findings *findings, const nf_testee *target,
+                               const nf_witness *witness) {
+  for (int i = 0; i < findings->count; i++) {
+    nf_finding *f = findings->items[i];
+    if (f->target == target && f->witness.is_minimal &&
+        nf_known_match(&f->forms, target, witness) &&
+        (f->known || !nf_known_match(&findings->known, target, witness))) {
+      if (nf_cause_has_place(witness->failure.cause)) { // its input says nothing
+        f->ops |= 1U << nf_case_input(&witness->c)->spec.op;
+        f->dtypes |= 1U << nf_case_input(&witness->c)->spec.dtype;
+      }
+      return findings->last = f;
+    }
+  }
+  return NULL;
 }
 
 nf_finding *nf_findings_merge(nf_findings *findings, const nf_testee *target,
                               const nf_witness *witness) {
-  const nf_traits traits = nf_traits_of(&witness->c);
-  const nf_known_entry *known = match(findings, target, witness, &traits);
+  const nf_known_entry *known = nf_known_match(&findings->known, target, witness);
   const nf_fault fault = nf_fault_of(witness);
   for (int i = 0; i < findings->count; i++) {
     nf_finding *f = findings->items[i];
-    // What is not known never hides in what is.
-    if (f->target != target || f->known != known)
-      continue;
-    if (findings->lets_hazards_pass &&
-        f->witness.failure.verdict.hazard > witness->failure.verdict.hazard)
+    // What is not known never hides in what is, nor a violation in a hazard.
+    if (f->target != target || f->known != known ||
+        f->witness.failure.verdict.hazard > witness->failure.verdict.hazard ||
+        nf_causes_differ(f->fault.cause, fault.cause))
       continue;
     // A failure that comes and goes shrinks to another case each time.
     bool both_flaky = f->rate.failures < f->rate.runs && witness->c.repeat > 1 &&
@@ -34,11 +54,7 @@ nf_finding *nf_findings_merge(nf_findings *findings, const nf_testee *target,
                       (witness->is_minimal && f->witness.is_minimal && !f->inputs.count);
     if (known || both_flaky || (comparable && nf_same_fault(f->fault, fault)) ||
         (!witness->is_minimal && nf_is_past_total(f->fault, fault))) {
-      f->kinds |= 1U << witness->failure.verdict.kind;
-      f->ops |= 1U << traits.op;
-      f->dtypes |= 1U << traits.dtype;
-      f->is_unsaved = true;
-      nf_known_cover(&f->forms, target, witness->failure.verdict.kind, &witness->c);
+      nf_finding_take_in(f, witness);
       return findings->last = f;
     }
   }
@@ -67,6 +83,7 @@ static void recall_minimization(nf_finding *f) {
     f->kinds |= 1U << f->forms.entries[i].kind;
     f->ops |= f->forms.entries[i].ops;
     f->dtypes |= f->forms.entries[i].dtypes;
+    f->forms.entries[i].cause = f->witness.failure.cause;
   }
   free(forms);
   if (!f->witness.is_minimal && json_is_true(json_object_get(earlier, "minimized"))) {
@@ -97,7 +114,7 @@ nf_finding *nf_findings_add(nf_findings *findings, const nf_testee *target, nf_w
   f->kinds = 1U << f->witness.failure.verdict.kind;
   f->ops = 1U << f->traits.op;
   f->dtypes = 1U << f->traits.dtype;
-  f->known = match(findings, target, &f->witness, &f->traits);
+  f->known = nf_known_match(&findings->known, target, &f->witness);
 
   char *text = nf_case_print(&f->witness.c), *contract = nf_json_print(target->contract);
   char *identity = nf_sprintf("%s\n%s\n%s\n%s", target->name, target->device, contract, text);
@@ -105,13 +122,14 @@ nf_finding *nf_findings_add(nf_findings *findings, const nf_testee *target, nf_w
            (unsigned)XXH3_64bits(identity, strlen(identity)));
   f->folder = nf_sprintf("%s/findings/%s", findings->out, f->id);
   recall_minimization(f);
-  nf_known_cover(&f->forms, target, f->witness.failure.verdict.kind, &f->witness.c);
+  nf_known_cover(&f->forms, target, &f->witness);
   findings->last = f;
   findings->items =
       nf_realloc(findings->items, (size_t)(findings->count + 1) * sizeof(nf_finding *));
   findings->items[findings->count++] = f;
   // finding.json comes last: a folder that has one is whole.
-  bool ok = nf_write_file(f->folder, "case.json", text, error) &&
+  bool ok = nf_case_write_values(&f->witness.c, f->folder, error) &&
+            nf_write_file(f->folder, "case.json", text, error) &&
             nf_write_file(f->folder, "contract.json", contract, error) &&
             nf_repro_write(f, findings->choices, error) && write_reports(findings, f, error);
   f->repro = ok ? f->repro : NULL; // there is none to name
@@ -145,6 +163,17 @@ int nf_findings_of_kind(const nf_findings *findings, const nf_testee *target, nf
   for (int i = 0; i < findings->count; i++) {
     const nf_finding *f = findings->items[i];
     count += f->target == target && (kind == NF_PASS || (f->kinds >> kind) & 1) &&
+             !(only_new && f->known);
+  }
+  return count;
+}
+
+int nf_findings_of_verdict(const nf_findings *findings, const nf_testee *target, nf_verdict verdict,
+                           bool only_new) {
+  int count = 0;
+  for (int i = 0; i < findings->count; i++) {
+    const nf_finding *f = findings->items[i];
+    count += f->target == target && nf_same_verdict(f->witness.failure.verdict, verdict) &&
              !(only_new && f->known);
   }
   return count;

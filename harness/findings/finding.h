@@ -23,9 +23,10 @@ typedef struct {
   nf_words inputs;             // the replayed files that show it
   const nf_known_entry *known;
   nf_fault fault;
-  nf_known forms;  // entries that would cover all that was merged into it
-  json_t *map;     // where else it fails, or NULL
-  bool is_unsaved; // it has changed since its files were written
+  nf_known forms;   // entries that would cover all that was merged into it
+  json_t *map;      // where else it fails, or NULL
+  bool is_surveyed; // its other forms have been looked for, or cannot be
+  bool is_unsaved;  // it has changed since its files were written
   char *folder;
   const char *repro; // its file's name
   char *repro_command;
@@ -52,6 +53,11 @@ typedef struct {
 // The finding that this is another form of, which then counts it in; or NULL.
 nf_finding *nf_findings_merge(nf_findings *findings, const nf_testee *target,
                               const nf_witness *witness);
+// The same, but only one that has had a form like this, so that nothing need be minimized.
+nf_finding *nf_findings_recall(nf_findings *findings, const nf_testee *target,
+                               const nf_witness *witness);
+// Counts a failure in as a form of the finding.
+void nf_finding_take_in(nf_finding *finding, const nf_witness *witness);
 // Takes over the witness and the map, writes the folder and announces it. NULL if it cannot be
 // written.
 nf_finding *nf_findings_add(nf_findings *findings, const nf_testee *target, nf_witness *witness,
@@ -74,6 +80,8 @@ int nf_findings_new(const nf_findings *findings, const nf_testee *target);
 // How many of a target's were seen with a kind; or with any, for NF_PASS.
 int nf_findings_of_kind(const nf_findings *findings, const nf_testee *target, nf_kind kind,
                         bool only_new);
+int nf_findings_of_verdict(const nf_findings *findings, const nf_testee *target, nf_verdict verdict,
+                           bool only_new);
 void nf_findings_free(nf_findings *findings);
 
 #endif

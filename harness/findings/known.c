@@ -40,16 +40,44 @@ bool nf_known_applies(const nf_known_entry *e, const nf_testee *target) {
          (!*e->contract || strcasecmp(e->contract, target->subject.contract.name) == 0);
 }
 
-const nf_known_entry *nf_known_match(const nf_known *known, const nf_testee *target, nf_kind kind,
-                                     const nf_traits *traits) {
-  for (int i = 0; i < known->count; i++) {
+static bool is_of(const nf_known_entry *e, const nf_failure *f) {
+  return e->kind == f->verdict.kind &&
+         e->severity != (f->verdict.hazard ? NF_VIOLATION : NF_HAZARD) &&
+         !nf_causes_differ(e->cause, f->cause);
+}
+
+// A crash at the place of a known one is that one, whatever the input.
+const nf_known_entry *nf_known_match(const nf_known *known, const nf_testee *target,
+                                     const nf_witness *w) {
+  const nf_traits traits = known->count ? nf_traits_of(&w->c) : (nf_traits){0};
+  for (int i = 0; i < known->count && !w->is_regression; i++) {
     const nf_known_entry *e = &known->entries[i];
-    if (e->kind == kind && (e->ops >> traits->op) & 1 && (e->dtypes >> traits->dtype) & 1 &&
-        nf_range_has(e->length, traits->length) && nf_range_has(e->rows, traits->rows) &&
-        nf_same_ingredients(&e->traits, traits) && nf_known_applies(e, target))
+    const bool is_alike = (e->ops >> traits.op) & 1 && (e->dtypes >> traits.dtype) & 1 &&
+                          nf_range_has(e->length, traits.length) &&
+                          nf_range_has(e->rows, traits.rows) &&
+                          nf_same_ingredients(&e->traits, &traits);
+    if (is_of(e, &w->failure) && (is_alike || nf_cause_has_place(e->cause)) &&
+        nf_known_applies(e, target))
       return e;
   }
   return NULL;
+}
+
+const nf_known_entry *nf_known_near(const nf_known *known, const nf_testee *target,
+                                    const nf_witness *w) {
+  const int64_t length = nf_view_length(&nf_case_input(&w->c)->spec.view);
+  for (const nf_known_entry *e = known->entries; e && e < known->entries + known->count; e++)
+    if (is_of(e, &w->failure) && nf_is_near(length, nf_range_clamp(e->length, length)) &&
+        nf_known_applies(e, target))
+      return e;
+  return NULL;
+}
+
+bool nf_known_has_any(const nf_known *known, const nf_testee *target, bool is_loose) {
+  for (int i = 0; i < known->count; i++)
+    if (nf_known_applies(&known->entries[i], target) && !(is_loose && known->entries[i].is_exact))
+      return true;
+  return false;
 }
 
 static nf_range widened(nf_range range, int64_t n) {
@@ -60,12 +88,14 @@ static bool is_close(nf_range range, int64_t n) {
   return n <= 4 * range.min + 4 && range.max <= 4 * n + 4;
 }
 
-void nf_known_cover(nf_known *known, const nf_testee *target, nf_kind kind, const nf_case *c) {
+void nf_known_cover(nf_known *known, const nf_testee *target, const nf_witness *w) {
+  enum { MOST_FORMS = 256 };
+  const nf_case *c = &w->c;
   const nf_traits t = nf_traits_of(c);
   for (int k = 0; k < known->count; k++) {
     nf_known_entry *e = &known->entries[k];
-    if (e->kind == kind && nf_same_ingredients(&e->traits, &t) && is_close(e->length, t.length) &&
-        is_close(e->rows, t.rows)) {
+    if (is_of(e, &w->failure) && nf_same_ingredients(&e->traits, &t) &&
+        is_close(e->length, t.length) && is_close(e->rows, t.rows)) {
       e->ops |= 1U << t.op;
       e->dtypes |= 1U << t.dtype;
       e->length = widened(e->length, t.length);
@@ -73,8 +103,11 @@ void nf_known_cover(nf_known *known, const nf_testee *target, nf_kind kind, cons
       return;
     }
   }
-  if (known->count >= 32 || nf_case_input(c)->mark_count > 1 << 16)
+  if (known->count >= MOST_FORMS)
     return;
+  for (int i = 0; i <= c->before; i++)
+    if (nf_input_bulk(&c->calls[i]) > 1 << 16)
+      return;
   known->entries = nf_realloc(known->entries, (size_t)(known->count + 1) * sizeof *known->entries);
   nf_known_entry *e = &known->entries[known->count++];
   *e = (nf_known_entry){nf_strdup(target->name),
@@ -83,13 +116,15 @@ void nf_known_cover(nf_known *known, const nf_testee *target, nf_kind kind, cons
                         nf_strdup(""),
                         nf_strdup(""),
                         nf_strdup(target->subject.contract.name),
-                        kind,
+                        w->failure.verdict.kind,
                         nf_alloc(sizeof *c),
                         t,
                         1U << t.op,
                         1U << t.dtype,
                         {t.length, t.length, 1},
-                        {t.rows, t.rows, 1}};
+                        {t.rows, t.rows, 1},
+                        w->failure.verdict.hazard ? NF_HAZARD : NF_VIOLATION,
+                        .cause = w->failure.cause};
   *e->sample = nf_case_copy(c);
 }
 
@@ -98,17 +133,22 @@ static bool spans(nf_range a, nf_range b) {
 }
 
 bool nf_known_includes(const nf_known_entry *a, const nf_known_entry *b) {
-  return a->kind == b->kind && strcmp(a->target, b->target) == 0 &&
-         strcmp(a->contract, b->contract) == 0 && strcmp(a->device, b->device) == 0 &&
-         strcmp(a->versions, b->versions) == 0 && !(b->ops & ~a->ops) &&
-         !(b->dtypes & ~a->dtypes) && spans(a->length, b->length) && spans(a->rows, b->rows) &&
-         nf_same_ingredients(&a->traits, &b->traits);
+  return a->kind == b->kind && (!a->severity || a->severity == b->severity) &&
+         strcmp(a->target, b->target) == 0 && strcmp(a->contract, b->contract) == 0 &&
+         strcmp(a->device, b->device) == 0 && strcmp(a->versions, b->versions) == 0 &&
+         !(b->ops & ~a->ops) && !(b->dtypes & ~a->dtypes) && spans(a->length, b->length) &&
+         spans(a->rows, b->rows) && nf_same_ingredients(&a->traits, &b->traits) &&
+         ((a->kind != NF_CRASH && a->kind != NF_CALL_ERROR) || // each cause needs its own case
+          (memcmp(&nf_case_input(a->sample)->spec.view, &nf_case_input(b->sample)->spec.view,
+                  sizeof(nf_view)) == 0 &&
+           nf_input_same_values(nf_case_input(a->sample), nf_case_input(b->sample))));
 }
 
 void nf_known_free(nf_known *known) {
   for (int k = 0; k < known->count; k++) {
     nf_known_entry *e = &known->entries[k];
     nf_case_free(e->sample);
+    json_decref(e->chart);
     void *const parts[] = {e->target,   e->reason,   e->link,  e->device,
                            e->versions, e->contract, e->sample};
     for (int i = 0; i < NF_COUNT(parts); i++)

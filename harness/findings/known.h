@@ -4,6 +4,7 @@
 
 #include "harness/case/limits.h"
 #include "harness/findings/traits.h"
+#include "harness/minimize/minimize.h"
 #include "harness/target/catalog.h"
 #include "reference/verdict.h"
 
@@ -15,6 +16,10 @@ typedef struct {
   nf_traits traits; // of its case
   unsigned ops, dtypes;
   nf_range length, rows;
+  enum { NF_EITHER_SEVERITY, NF_VIOLATION, NF_HAZARD } severity;
+  bool is_exact;  // its fault's other forms were looked for, and have entries of their own
+  json_t *chart;  // where else its values fail and pass, or NULL
+  uint32_t cause; // of its case's crash or error, once that has been run
 } nf_known_entry;
 
 typedef struct {
@@ -24,13 +29,18 @@ typedef struct {
 
 // Adds a file's entries.
 bool nf_known_load(nf_known *known, const char *path, nf_error *error);
-// The entry that covers a finding, or NULL.
-const nf_known_entry *nf_known_match(const nf_known *known, const nf_testee *target, nf_kind kind,
-                                     const nf_traits *traits);
+// The entry that covers a failure as it is, or NULL.
+const nf_known_entry *nf_known_match(const nf_known *known, const nf_testee *target,
+                                     const nf_witness *witness);
+// One for that verdict at about that length, whatever its values; or NULL.
+const nf_known_entry *nf_known_near(const nf_known *known, const nf_testee *target,
+                                    const nf_witness *witness);
+// Whether one is about this target; with `is_loose`, one that is not exact.
+bool nf_known_has_any(const nf_known *known, const nf_testee *target, bool is_loose);
 // Whether the entry is about this target, on its device, in its version and under its contract.
 bool nf_known_applies(const nf_known_entry *entry, const nf_testee *target);
 // Widens the entry for failures like this one so that it covers it, or adds one.
-void nf_known_cover(nf_known *known, const nf_testee *target, nf_kind kind, const nf_case *c);
+void nf_known_cover(nf_known *known, const nf_testee *target, const nf_witness *witness);
 // Whether `a` covers all that `b` does.
 bool nf_known_includes(const nf_known_entry *a, const nf_known_entry *b);
 

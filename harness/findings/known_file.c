@@ -55,8 +55,30 @@ static bool read_conditions(json_t *when, nf_known_entry *entry, nf_error *error
 }
 
 static const char *const entry_keys[] = {"target",   "kind",     "reason", "link", "device",
-                                         "versions", "contract", "case",   "when", NULL};
+                                         "versions", "contract", "case",   "when", "severity",
+                                         "exact",    "chart",    NULL};
 enum { REQUIRED_TEXTS = 3 };
+
+static const char *const severities[] = {"either", "violation", "hazard", NULL};
+
+static bool read_precision(json_t *object, nf_known_entry *entry, nf_error *error) {
+  const char *word = severities[0];
+  const json_t *exact = json_object_get(object, "exact");
+  json_t *chart = json_object_get(object, "chart");
+  int severity = 0;
+  if (!nf_json_text(object, "severity", &word, error))
+    return false;
+  if (!nf_choose(word, severities, &severity, error))
+    return nf_failed_in(error, "\"severity\"");
+  if (exact && !json_is_boolean(exact))
+    return nf_bad_input(error, "\"exact\" must be true or false");
+  if (chart && !json_is_object(chart))
+    return nf_bad_input(error, "\"chart\" must be as accept wrote it, or be left out");
+  entry->severity = severity;
+  entry->is_exact = json_is_true(exact);
+  entry->chart = json_incref(chart);
+  return true;
+}
 
 static bool read_entry(json_t *object, const char *folder, nf_known_entry *entry, nf_error *error) {
   const char *texts[] = {NULL, NULL, NULL, "", "", "", ""};
@@ -78,7 +100,8 @@ static bool read_entry(json_t *object, const char *folder, nf_known_entry *entry
   if (!read_case(json_object_get(object, "case"), folder, &c, error))
     return false;
   *entry = (nf_known_entry){.kind = (nf_kind)kind, .traits = nf_traits_of(&c)};
-  if (!read_conditions(json_object_get(object, "when"), entry, error)) {
+  if (!read_conditions(json_object_get(object, "when"), entry, error) ||
+      !read_precision(object, entry, error)) {
     nf_case_free(&c);
     return false;
   }
@@ -143,6 +166,11 @@ json_t *nf_known_entry_to_json(const nf_known_entry *e) {
   if (json_object_size(when))
     json_object_set(object, "when", when);
   json_decref(when);
+  if (e->severity)
+    json_object_set_new(object, "severity", json_string(severities[e->severity]));
+  if (e->is_exact)
+    json_object_set_new(object, "exact", json_true());
+  json_object_set(object, "chart", e->chart); // nothing, if there is none
   return object;
 }
 

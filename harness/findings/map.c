@@ -23,7 +23,8 @@ static nf_input moved(const nf_input *input, int64_t length, int64_t position) {
 }
 
 // False if the map should end here: a crash or a hang would make it slow.
-static bool add_column(json_t *map, nf_trial *trial, const nf_input *input, int64_t length) {
+static bool add_column(json_t *map, nf_trial *trial, const nf_input *input, int64_t length,
+                       double deadline) {
   const int64_t n = nf_view_length(&input->spec.view),
                 own = input->mark_count ? input->marks[input->mark_count - 1].position % n : 0;
   const int count = input->mark_count ? (int)nf_min(length, POSITIONS) : 1;
@@ -35,7 +36,7 @@ static bool add_column(json_t *map, nf_trial *trial, const nf_input *input, int6
     const bool is_own = length == n && i == (own * (count - 1) + (n - 1) / 2) / nf_max(n - 1, 1);
     positions[i] = is_own ? own : i * (length - 1) / nf_max(count - 1, 1);
     nf_case c = {{moved(input, length, positions[i])}, .repeat = 1};
-    const bool ok = nf_trial_run_case(trial, &c, &outcome, &ignored);
+    const bool ok = nf_now() < deadline && nf_trial_run_case(trial, &c, &outcome, &ignored);
     nf_case_free(&c);
     if (!ok || (outcome.failure_count && outcome.failures[0].slice < 0))
       return false;
@@ -48,14 +49,14 @@ static bool add_column(json_t *map, nf_trial *trial, const nf_input *input, int6
   return true;
 }
 
-json_t *nf_map_failures(nf_trial *trial, const nf_witness *w) {
+json_t *nf_map_failures(nf_trial *trial, const nf_witness *w, double deadline) {
   static const int64_t usual[] = {1,  2,   3,   4,   8,   16,   31,   32,  33,
                                   64, 128, 256, 257, 512, 1024, 1025, 4096};
   const nf_input *found = nf_case_input(&w->c);
   const nf_view *view = &found->spec.view;
   const int64_t n = nf_view_length(view), count = nf_view_count(view);
   if (w->failure.slice < 0 || w->c.before || w->c.is_fresh || w->c.repeat > 1 || !count ||
-      count > MOST_ELEMENTS || found->mark_count > MOST_MARKS ||
+      count > MOST_ELEMENTS || nf_input_bulk(found) > MOST_MARKS ||
       nf_view_needs(view) & (NF_TAKES_STRIDES | NF_TAKES_REVERSED | NF_TAKES_BROADCAST))
     return NULL;
   // In a tiny case the special value may be the fill; it is the one to move.
@@ -70,8 +71,8 @@ json_t *nf_map_failures(nf_trial *trial, const nf_witness *w) {
     nf_input_add(&lengths, length, 1);
   nf_input_tidy(&lengths);
   json_t *map = json_array();
-  for (int64_t i = 0;
-       i < lengths.mark_count && add_column(map, trial, &input, lengths.marks[i].position);)
+  for (int64_t i = 0; i < lengths.mark_count &&
+                      add_column(map, trial, &input, lengths.marks[i].position, deadline);)
     i++;
   nf_input_free(&lengths);
   nf_input_free(&input);

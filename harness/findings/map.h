@@ -7,6 +7,6 @@
 
 // [{"length": 513, "positions": [0, ..., 512], "fails": "....x"}, ...], of calls that were made.
 // NULL for a failure that moving its values would say nothing about.
-json_t *nf_map_failures(nf_trial *trial, const nf_witness *witness);
+json_t *nf_map_failures(nf_trial *trial, const nf_witness *witness, double deadline);
 
 #endif

@@ -3,6 +3,7 @@
 #include "harness/base/files.h"
 #include "harness/case/case_file.h"
 #include "harness/case/notation.h"
+#include "harness/findings/chart.h"
 
 #include <string.h>
 
@@ -35,20 +36,54 @@ static void note_stale(const nf_triage *t, nf_kind kind, const char *key, const 
                                   nf_kinds[kind].name, key, nf_json_string(text)));
 }
 
-bool nf_recheck_known(const nf_triage *t, nf_error *error) {
-  for (int i = 0; i < t->findings->known.count; i++) {
-    const nf_known_entry *entry = &t->findings->known.entries[i];
-    if (!nf_known_applies(entry, t->target) ||
-        nf_limits_refusal(&t->target->subject.limits, &nf_case_input(entry->sample)->spec))
-      continue;
-    nf_witness w = {*entry->sample};
-    const ending end = rerun(t, &w, entry->kind, error);
-    if (end == BROKEN)
-      return false;
-    if (end == PASSES)
-      note_stale(t, entry->kind, "reason", entry->reason);
+static bool check_chart(const nf_triage *t, const nf_known_entry *entry, nf_error *error) {
+  const nf_effort effort = nf_triage_effort(t, false, error);
+  nf_witness *w = NULL;
+  bool ok = nf_chart_check(&effort, t->target, entry, &w);
+  if (w && !nf_findings_merge(t->findings, t->target, w)) {
+    nf_finding *f = nf_findings_add(t->findings, t->target, w, (nf_rate){1, 1}, 0, NULL, error);
+    if (f && f->forms.count && !f->forms.entries->chart)
+      f->forms.entries->chart = nf_chart_draw(&effort, t->target, f->forms.entries->sample);
+    ok = f && (f->is_unsaved = true);
   }
-  return true;
+  nf_witness_free(w);
+  return ok;
+}
+
+static bool recheck_entry(const nf_triage *t, nf_known_entry *entry, nf_error *error) {
+  nf_witness w = {*entry->sample};
+  if (entry->kind == NF_HANG && !t->target->subject.compiles_per_shape &&
+      !nf_triage_ready(t, error))
+    return false;
+  t->trial->timeout =
+      entry->kind == NF_HANG && !t->target->subject.compiles_per_shape ? NF_SHORT_TIMEOUT : 0;
+  const ending end = rerun(t, &w, entry->kind, error);
+  t->trial->timeout = 0;
+  if (end == PASSES)
+    note_stale(t, entry->kind, "reason", entry->reason);
+  if (entry->kind == NF_CRASH || entry->kind == NF_CALL_ERROR) // one that is gone has none's cause
+    entry->cause = end == FAILS ? w.failure.cause : end == PASSES ? nf_cause_of("none") : 0;
+  return end != BROKEN;
+}
+
+// Crashes go first, since it takes their cases to tell them from others.
+bool nf_recheck_known(const nf_triage *t, nf_error *error) {
+  enum { CRASHES, OTHERS, CHARTS, ROUNDS };
+  const nf_known *known = &t->findings->known;
+  bool ok = true;
+  for (int round = 0; round < ROUNDS; round++) {
+    for (nf_known_entry *e = known->entries;
+         ok && e && e < known->entries + known->count && !nf_triage_is_late(t); e++) {
+      if (!nf_known_applies(e, t->target))
+        continue;
+      if (round == CHARTS)
+        ok = !e->chart || (nf_triage_ready(t, error) && check_chart(t, e, error));
+      else if ((round == CRASHES) == (e->kind == NF_CRASH || e->kind == NF_CALL_ERROR) &&
+               !nf_limits_refusal(&t->target->subject.limits, &nf_case_input(e->sample)->spec))
+        ok = recheck_entry(t, e, error);
+    }
+  }
+  return ok;
 }
 
 static bool has_same_contract(const char *folder, const nf_testee *target) {
@@ -74,7 +109,10 @@ static bool recheck_one(const nf_triage *t, const char *folder, json_t *record, 
     return true;
   const ending end = rerun(t, &w, (nf_kind)kind, error);
   bool ok = end != BROKEN;
-  if (end == FAILS) {
+  if (end == FAILS && json_is_false(json_object_get(record, "minimized")) &&
+      !json_array_size(json_object_get(record, "inputs"))) {
+    ok = nf_triage_run(t, &w, false, nf_number_at(record, "seconds"), error);
+  } else if (end == FAILS) {
     ok = nf_findings_merge(t->findings, t->target, &w) ||
          nf_findings_add(t->findings, t->target, &w, (nf_rate){1, 1},
                          nf_number_at(record, "seconds"), NULL, error);
@@ -94,7 +132,7 @@ bool nf_recheck_saved(const nf_triage *t, nf_error *error) {
   char *all = nf_sprintf("%s/findings", t->findings->out);
   bool ok = true;
   nf_list_folder(all, &names, &ignored);
-  for (int i = 0; ok && i < names.count; i++) {
+  for (int i = 0; ok && i < names.count && !nf_triage_is_late(t); i++) {
     char *folder = nf_sprintf("%s/%s", all, names.items[i]),
          *path = nf_sprintf("%s/finding.json", folder);
     json_t *record = nf_record_load(path, &ignored);

@@ -30,6 +30,14 @@ json_t *nf_finding_to_json(const nf_finding *f) {
   if (f->target->sides[0])
     json_object_set_new(object, "reference", json_string(nf_reference_side(&w->failure)));
   json_object_set_new(object, "kinds", nf_set_to_json(&nf_kind_words, f->kinds));
+  json_t *forms = json_array();
+  for (int i = 1; i < f->forms.count; i++) {
+    char *form = nf_describe_entry(&f->forms.entries[i]);
+    json_array_append_new(forms, nf_json_string(form));
+    free(form);
+  }
+  json_object_set_new(object, "also", forms);
+  json_object_set_new(object, "regression", json_boolean(w->is_regression));
   set_text(object, "input", nf_describe_input(input, w->failure.slice));
   set_text(object, "expected", nf_describe_expected(w, &f->target->subject.contract));
   set_text(object, "got", nf_describe_got(w));

@@ -62,6 +62,17 @@ static void put_failure(FILE *out, const nf_finding *f) {
   }
 }
 
+char *nf_finding_forms(const nf_finding *f, int most) {
+  nf_text text;
+  FILE *out = nf_text_open(&text);
+  for (int i = 1; i < f->forms.count && i <= most; i++)
+    put_field(out, "also", nf_describe_entry(&f->forms.entries[i]));
+  if (f->forms.count - 1 > most)
+    put_field(out, "",
+              nf_sprintf("and %d more, which its report.md lists", f->forms.count - 1 - most));
+  return nf_text_close(&text);
+}
+
 char *nf_finding_text(const nf_finding *f) {
   nf_text text;
   FILE *out = nf_text_open(&text);
@@ -71,6 +82,10 @@ char *nf_finding_text(const nf_finding *f) {
     put_field(
         out, "hint",
         nf_strdup("if it is not meant for this layout, declare what it takes with nanfuzz.target"));
+  if (!f->witness.is_minimal && !f->known)
+    put_field(
+        out, "unshrunk",
+        nf_strdup("`nanfuzz minimize` takes its case.json, and says whether it is a known one"));
   if (f->known)
     put_field(out, "known", nf_sprintf("%s\n%s", f->known->reason, f->known->link));
   if (f->repro)
@@ -116,6 +131,13 @@ static char *replay_command(const nf_finding *f, const char *folder, const nf_ch
     nf_words_add(&command, "--call=%s", choices->call);
   if (choices->index_type.bits)
     nf_words_add(&command, "--index-type=%s", nf_index_type_name(choices->index_type));
+  if (choices->takes && !f->target->source.is_bundled) {
+    nf_text layouts;
+    nf_set_print(nf_text_open(&layouts), &nf_layout_words, choices->takes);
+    char *names = nf_text_close(&layouts);
+    nf_words_add(&command, "--takes=%s", names);
+    free(names);
+  }
   if (choices->outputs)
     nf_words_add(&command, "--outputs=value,index"); // the case's op says which
   add_flags(&command, "--cflags", &choices->cflags);
@@ -134,7 +156,7 @@ char *nf_finding_recipe(const nf_finding *f, const nf_choices *choices) {
   enum { MOST_MARKS = 300 };
   int64_t marks = 0;
   for (int i = 0; i <= f->witness.c.before; i++)
-    marks += f->witness.c.calls[i].mark_count;
+    marks += nf_input_bulk(&f->witness.c.calls[i]);
   if (marks > MOST_MARKS)
     return nf_strdup("  the case is too large for a log; `nanfuzz minimize` shrinks it\n");
   json_t *object = nf_case_to_json(&f->witness.c);
@@ -201,6 +223,10 @@ char *nf_finding_page(const nf_finding *f, const nf_choices *choices) {
           nf_formats[f->traits.dtype].name);
   put_failure(nf_text_open(&failure), f);
   put_block(out, "text", nf_text_close(&failure));
+  if (f->forms.count > 1) {
+    fputs("\nThese failures seem to have the same cause, and are accepted with it:\n\n", out);
+    put_block(out, "text", nf_finding_forms(f, f->forms.count));
+  }
   fprintf(out, "\n## The rule broken\n\n%s %s\n\n", nf_kinds[verdict.kind].rule,
           verdict.hazard
               ? "The contract is silent here, so this breaks no promise; it still hurts callers."
@@ -212,7 +238,7 @@ char *nf_finding_page(const nf_finding *f, const nf_choices *choices) {
   nf_put_code_block(out, "sh", f->repro_command);
   fputs("\nOr, with nanfuzz and `case.json`:\n\n", out);
   put_block(out, "sh", nf_replay_command(f, choices));
-  if (nf_case_input(&f->witness.c)->mark_count <= 256) {
+  if (nf_input_bulk(nf_case_input(&f->witness.c)) <= 256) {
     fputc('\n', out);
     put_block(out, "json", nf_case_print(&f->witness.c));
   }

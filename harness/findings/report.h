@@ -4,6 +4,9 @@
 
 #include "harness/findings/finding.h"
 
+// Lines for the forms that were merged into it, beside its own: `most` of them, and a count of the
+// rest.
+char *nf_finding_forms(const nf_finding *finding, int most);
 char *nf_finding_text(const nf_finding *finding);
 // report.md
 char *nf_finding_page(const nf_finding *finding, const nf_choices *choices);

@@ -238,7 +238,10 @@ bool nf_repro_write(nf_finding *f, const nf_choices *choices, nf_error *error) {
   const nf_source *source = &f->target->source;
   if (f->witness.failure.verdict.kind == NF_DIFFERS && write_for_a_side(f, choices, error))
     return true;
-  if (!source->call || nf_case_input(&f->witness.c)->mark_count > MOST_LINES)
+  int64_t bulk = 0;
+  for (int i = 0; i <= f->witness.c.before; i++)
+    bulk = nf_max(bulk, nf_input_bulk(&f->witness.c.calls[i]));
+  if (!source->call || bulk > MOST_LINES)
     return write_replay_script(f, choices, error);
   if (source->language == NF_PYTHON)
     return nf_repro_write_python(f, error);

@@ -29,7 +29,9 @@ static void put_input(FILE *out, const nf_input *input, const nf_testee *target)
     if (nf_view_reduces(view, d))
       list[axes++] = d;
   fprintf(out, "\n    op, axis = \"%s\", ", nf_op_name(input->spec.op));
-  if (target->subject.limits.takes & NF_TAKES_AXIS_SETS)
+  if (target->subject.limits.takes & NF_TAKES_ALL_AXES && nf_view_is_whole(view))
+    fputs("None", out);
+  else if (target->subject.limits.takes & NF_TAKES_AXIS_SETS)
     put_tuple(out, list, axes);
   else
     fprintf(out, "%d", __builtin_ctz(view->axes));

@@ -1,8 +1,9 @@
 #include "harness/generate/layout.h"
 
 #include "harness/base/util.h"
+#include "harness/case/limits.h"
 
-#include <nanfuzz/target.h>
+#include <string.h>
 
 static void shuffle(nf_rng *rng, int *order, int count) {
   for (int i = count - 1; i > 0; i--) {
@@ -43,9 +44,17 @@ static void factor(nf_rng *rng, int64_t n, int64_t *shape, const int *dims, int 
 }
 
 nf_view nf_draw_axes(uint32_t seed, unsigned takes, int64_t rows, int64_t length) {
+  nf_rng rng = {seed};
+  if (takes & NF_TAKES_ALL_AXES && rows == 1 && seed % 4 == 1) {
+    nf_view whole = {2 + (int)nf_below_log(&rng, 3), .shape = {1, 1, 1, 1}};
+    factor(&rng, length, whole.shape, (const int[]){0, 1, 2, 3}, whole.rank, nf_one_in(&rng, 2));
+    memset(whole.shape + whole.rank, 0, (size_t)(NF_MAX_RANK - whole.rank) * sizeof *whole.shape);
+    whole.axes = (1U << whole.rank) - 1;
+    nf_view_make_contiguous(&whole);
+    return whole;
+  }
   if (seed == 0 || !(takes & NF_TAKES_ANY_AXIS))
     return nf_view_of_rows(rows, length);
-  nf_rng rng = {seed};
   int kept = (rows != 1) + (int)nf_below_log(&rng, 4), reduced = 1;
   if (takes & NF_TAKES_AXIS_SETS)
     reduced = (length != 1) + (int)nf_below_log(&rng, 4);

@@ -31,7 +31,8 @@ nf_spec nf_recipe_spec(const nf_recipe *recipe, const nf_limits *limits) {
   return spec;
 }
 
-void nf_recipe_paint(const nf_recipe *recipe, const nf_spec *spec, void *slices) {
+void nf_recipe_paint(const nf_recipe *recipe, const nf_limits *limits, const nf_spec *spec,
+                     void *slices) {
   const nf_canvas canvas = {nf_spec_format(spec), nf_op_is_max(spec->op),
                             nf_view_length(&spec->view)};
   const int64_t rows = canvas.length ? nf_view_slices(&spec->view) : 0;
@@ -56,14 +57,14 @@ void nf_recipe_paint(const nf_recipe *recipe, const nf_spec *spec, void *slices)
     nf_scene_paint(&scene, &canvas, shift,
                    (char *)slices + row * canvas.length * canvas.format->size);
   }
+  nf_limits_fit_values(limits, spec, slices);
 }
 
 nf_input nf_recipe_input(const nf_recipe *recipe, const nf_limits *limits) {
   nf_spec spec = nf_recipe_spec(recipe, limits);
-  void *slices = nf_alloc((size_t)nf_spec_bytes(&spec));
-  nf_recipe_paint(recipe, &spec, slices);
-  nf_input input = nf_input_from_slices(&spec, slices);
-  free(slices);
+  nf_dense *dense = nf_dense_new(&spec);
+  nf_recipe_paint(recipe, limits, &spec, dense->values);
+  nf_input input = nf_input_from_dense(&spec, dense);
   nf_input_settle(&input);
   return input;
 }

@@ -34,7 +34,8 @@ nf_recipe nf_recipe_from_bytes(const uint8_t *data, size_t size);
 nf_spec nf_recipe_spec(const nf_recipe *recipe, const nf_limits *limits);
 static inline int nf_recipe_calls(const nf_recipe *recipe) { return 1 + recipe->again % 4; }
 // Writes the values, in slice order.
-void nf_recipe_paint(const nf_recipe *recipe, const nf_spec *spec, void *slices);
+void nf_recipe_paint(const nf_recipe *recipe, const nf_limits *limits, const nf_spec *spec,
+                     void *slices);
 nf_input nf_recipe_input(const nf_recipe *recipe, const nf_limits *limits);
 
 #endif

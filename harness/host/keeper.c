@@ -2,9 +2,11 @@
 // touches the target or the GPU, so it is safe to fork.
 #include "harness/base/process.h"
 #include "harness/base/util.h"
+#include "harness/host/crash_site.h"
 #include "harness/host/gauges.h"
 #include "harness/host/worker.h"
 
+#include <execinfo.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/wait.h>
@@ -70,7 +72,7 @@ static int watch_worker(nf_host_memory *memory, pid_t worker, const sigset_t *ch
 }
 
 // How the worker ended, and the end of what it printed; or a sanitizer's report, from its start.
-static char *obituary(int status) {
+static char *obituary(nf_host_memory *memory, int status) {
   char *how = nf_describe_exit(status), *log = nf_log_read(STDERR_FILENO, (size_t)16 * LOG_BYTES);
   const char *tail = strstr(log, "ERROR: ");
   if (!tail)
@@ -79,7 +81,8 @@ static char *obituary(int status) {
     tail = strstr(log, "symbol lookup error");
   if (!tail)
     tail = log + nf_max((int64_t)strlen(log) - 400, 0);
-  char *text = nf_sprintf("the process %s%s%s", how, *tail ? "; it printed:\n" : "", tail);
+  char *text = nf_sprintf("the process %s%s%s%s", how, nf_take_crash_site(memory),
+                          *tail ? "; it printed:\n" : "", tail);
   free(how);
   free(log);
   return text;
@@ -118,7 +121,7 @@ static void answer_for_worker(nf_host_memory *memory, int status, int overdue) {
   int suspects = 0;
   for (int i = 0; i < memory->lanes && !is_blameless; i++)
     suspects += memory->mailboxes[i].in_target != 0;
-  char *text = obituary(status);
+  char *text = obituary(memory, status);
   for (int i = 0; i < memory->lanes; i++) {
     nf_mailbox *mailbox = &memory->mailboxes[i];
     if (i == overdue && in_flight(mailbox)) {
@@ -167,6 +170,7 @@ void nf_keeper_run(nf_host_memory *memory) {
   sigemptyset(&child);
   sigaddset(&child, SIGCHLD);
   sigprocmask(SIG_BLOCK, &child, &before);
+  backtrace(&(void *){0}, 1); // loads the unwinder, which a signal handler could not
   answer_for_worker(memory, W_EXITCODE(0, SIGKILL), -1); // there may have been a keeper before
   // A worker that ends with no call made, again and again, will never make one.
   for (int idle_deaths = 0; memory->state != NF_HOST_BROKEN;) {
@@ -184,7 +188,7 @@ void nf_keeper_run(nf_host_memory *memory) {
     close(lifeline[1]);
     idle_deaths = begun == calls_begun(memory) ? idle_deaths + 1 : 0;
     if ((memory->state == NF_HOST_STARTING && !nf_was_killed(status)) || idle_deaths > MOST_KILLS) {
-      char *text = worker > 0 ? obituary(status) : nf_strdup("no process could be started");
+      char *text = worker > 0 ? obituary(memory, status) : nf_strdup("no process could be started");
       nf_error_set(&memory->error, NF_EXIT_CANNOT_TEST, "while the target was loading, %s", text);
       free(text);
       memory->state = NF_HOST_BROKEN;

@@ -12,8 +12,10 @@ static void *find(const char *path, const char *symbol, const char *hint, nf_err
   if (cause && strncmp(cause, path, strlen(path)) == 0)
     cause += strlen(path) + strspn(cause + strlen(path), ": ");
   if (cause)
-    nf_error_set(error, NF_EXIT_BAD_INPUT, "cannot load it: %s%s", cause,
-                 strstr(cause, "undefined symbol") ? "; --ldflags can add what it needs" : "");
+    nf_error_set(
+        error, strstr(cause, "cannot open shared object") ? NF_EXIT_CANNOT_TEST : NF_EXIT_BAD_INPUT,
+        "cannot load it: %s%s", cause,
+        strstr(cause, "undefined symbol") ? "; --ldflags can add what it needs" : "");
   else if (!found)
     nf_error_set(error, NF_EXIT_BAD_INPUT, "it exports no %s; %s", symbol, hint);
   return found;
@@ -153,10 +155,10 @@ json_t *nf_plugin_describe(const nf_plugin *plugin, nf_error *error) {
     }
     json_t *object =
         json_pack("{si si si si sI sI sI sI sI}", "ops", t.ops & NF_ALL_OPS, "dtypes",
-                  t.dtypes & NF_ALL_DTYPES, "takes", t.takes, "flags", t.flags, "min_length",
-                  (json_int_t)t.min_length, "max_length", (json_int_t)t.max_length,
-                  "length_multiple", (json_int_t)t.length_multiple, "min_rows",
-                  (json_int_t)t.min_rows, "max_rows", (json_int_t)t.max_rows);
+                  t.dtypes & NF_ALL_DTYPES, "takes", t.takes & (NF_TAKES_ALL_AXES - 1), "flags",
+                  t.flags, "min_length", (json_int_t)t.min_length, "max_length",
+                  (json_int_t)t.max_length, "length_multiple", (json_int_t)t.length_multiple,
+                  "min_rows", (json_int_t)t.min_rows, "max_rows", (json_int_t)t.max_rows);
     put_text(object, "name", t.name);
     put_text(object, "summary", t.summary);
     put_text(object, "contract", t.contract);

@@ -1,5 +1,6 @@
 // The guest for compiled targets: a module, and around it the CPU runner and ASan.
 #include "harness/base/text.h"
+#include "harness/host/crash_site.h"
 #include "harness/host/edges.h"
 #include "harness/host/launches.h"
 #include "harness/host/module.h"
@@ -26,6 +27,7 @@ static bool load(nf_host_memory *memory, bool *is_concurrent, nf_error *error) {
   nf_runner_set_hooks(
       (nf_runner_hooks){runner_stopped, runner_progressed, nf_launches_from_runner});
   const bool ok = nf_module_load(&module, &memory->setup, error);
+  nf_watch_for_crashes(memory);
   *is_concurrent = module.target.flags & NF_CONCURRENT && module.device != NF_CPU;
   return ok;
 }

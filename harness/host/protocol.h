@@ -35,7 +35,8 @@ typedef struct {
   char entry[256];
   nf_entry_kind entry_kind;
   nf_index_type index_type;
-  int device; // NF_CPU, or a CUDA ordinal
+  unsigned takes; // NF_TAKES_*, which decide how Python is given its axes
+  int device;     // NF_CPU, or a CUDA ordinal
   double timeout;
   int64_t max_bytes;
   char toolkit[PATH_MAX]; // where to look for CUPTI first
@@ -120,7 +121,8 @@ typedef struct {
   nf_host_setup setup;
   int lanes;
   _Atomic nf_host_state state;
-  nf_error error;     // why it is broken
+  nf_error error;            // why it is broken
+  uint64_t crash_offsets[2]; // in the module, where the worker has just crashed
   nf_signal doorbell; // raised with each call, for a worker that serves all lanes in one thread
   nf_mailbox mailboxes[NF_MAX_LANES];
 } nf_host_memory;

@@ -4,7 +4,7 @@
 
 #include <xxhash.h>
 
-enum { REJECTED_SLOTS = 1 << 16, COSTS = 10 };
+enum { REJECTED_SLOTS = 1 << 14, COSTS = 10 };
 
 // Compared in order. Every step lowers it, so the search ends.
 static void cost(const nf_input *input, double costs[COSTS]) {
@@ -45,6 +45,8 @@ static bool is_simpler(const nf_input *a, const nf_input *b) {
   int64_t count_a = nf_view_count(&a->spec.view), count_b = nf_view_count(&b->spec.view);
   if (count_a != count_b)
     return count_a < count_b;
+  if (a->dense || b->dense)
+    return !a->dense;
   double of_a[COSTS], of_b[COSTS];
   cost(a, of_a);
   cost(b, of_b);
@@ -61,6 +63,10 @@ static uint64_t hash(const nf_shrink *s, const nf_input *input) {
   uint64_t h = XXH3_64bits(head, sizeof head);
   h = XXH3_64bits_withSeed(view->shape, (size_t)view->rank * sizeof *view->shape, h);
   h = XXH3_64bits_withSeed(view->strides, (size_t)view->rank * sizeof *view->strides, h);
+  if (input->dense)
+    return XXH3_64bits_withSeed(input->dense->values,
+                                (size_t)(nf_view_count(view) * nf_spec_format(&input->spec)->size),
+                                h);
   return XXH3_64bits_withSeed(input->marks, (size_t)input->mark_count * sizeof *input->marks, h);
 }
 
@@ -74,17 +80,20 @@ static bool run(nf_shrink *s, const nf_case *c) {
   return !s->broken;
 }
 
-// A failure that needs no NaN must not turn into one that does: users who have none would pass it
-// by.
-static const nf_failure *alike(const nf_outcome *outcome, const nf_failure *was) {
-  for (const nf_failure *f = outcome->failures; f < outcome->failures + outcome->failure_count; f++)
-    if (nf_same_verdict(f->verdict, was->verdict) && !(f->classes & ~was->classes & NF_HOLDS_NAN))
+static const nf_failure *alike(const nf_shrink *s) {
+  static const unsigned barred[] = {
+      [NF_KEEP_NATURE] = ~0U, [NF_KEEP_NUMBERS] = NF_HOLDS_NAN, [NF_KEEP_NO_MORE] = 0};
+  const nf_failure *was = &s->best->failure, *all = s->outcome.failures;
+  for (const nf_failure *f = all; f < all + s->outcome.failure_count; f++)
+    if (nf_same_verdict(f->verdict, was->verdict) && !nf_causes_differ(f->cause, was->cause) &&
+        !(f->classes & ~was->classes & barred[s->keeping]) &&
+        (s->keeping != NF_KEEP_NATURE || f->sign == was->sign))
       return f;
   return NULL;
 }
 
 static bool still_fails(nf_shrink *s, const nf_case *c) {
-  const nf_failure *failure = run(s, c) ? alike(&s->outcome, &s->best->failure) : NULL;
+  const nf_failure *failure = run(s, c) ? alike(s) : NULL;
   if (failure) {
     s->best->failure = *failure;
     nf_copy_text(s->best->message, sizeof s->best->message, s->outcome.message);
@@ -170,9 +179,12 @@ static void look_for_race(nf_shrink *s) {
 }
 
 // The passes that leave few marks and few elements come first: they make the rest cheap.
-static void shrink_input(nf_shrink *s) {
+static void shrink_input(nf_shrink *s, bool is_thorough) {
   nf_shrink_to_window(s);
   nf_shrink_to_essentials(s);
+  if (s->stopped)
+    return;
+  nf_input_thin(&s->best->c.calls[s->which]);
   nf_shrink_to_one_slice(s);
   for (bool every_length = false; !s->stopped;) {
     int64_t steps = s->steps;
@@ -182,37 +194,67 @@ static void shrink_input(nf_shrink *s) {
     nf_shrink_values(s);
     nf_shrink_sizes(s, every_length);
     nf_shrink_positions(s);
-    if (s->steps == steps && (every_length || s->cold))
+    if (s->steps == steps && (every_length || s->cold || !is_thorough))
       break;
     every_length = s->steps == steps;
   }
 }
 
-bool nf_minimize(nf_trial *trial, nf_witness *witness, bool cold, double seconds, nf_error *error) {
-  nf_shrink s = {.trial = trial,
-                 .best = witness,
-                 .cold = cold,
-                 .deadline = nf_now() + seconds,
-                 .error = error};
-  s.rejected = nf_alloc(REJECTED_SLOTS * sizeof *s.rejected);
-  for (int64_t steps = -1; steps != s.steps;) {
+nf_shrink nf_shrink_begin(const nf_effort *effort, nf_witness *witness, nf_keeping keeping) {
+  return (nf_shrink){.trial = effort->trial,
+                     .best = witness,
+                     .which = witness->c.before,
+                     .cold = effort->cold,
+                     .keeping = keeping,
+                     .deadline = effort->deadline,
+                     .stopped = nf_now() > effort->deadline,
+                     .error = effort->error,
+                     .rejected = nf_alloc(REJECTED_SLOTS * sizeof(uint64_t))};
+}
+
+bool nf_shrink_end(nf_shrink *s) {
+  free(s->rejected);
+  return !s->broken;
+}
+
+bool nf_minimize(const nf_effort *effort, nf_witness *witness, nf_keeping keeping,
+                 bool is_thorough) {
+  nf_shrink s = nf_shrink_begin(effort, witness, keeping);
+  for (int64_t steps = -1; steps != s.steps && !s.stopped;) {
     shrink_calls(&s);
     steps = s.steps;
     for (s.which = witness->c.before; s.which >= 0; s.which--)
-      shrink_input(&s);
+      shrink_input(&s, is_thorough);
     if (witness->c.before == 0) // otherwise a step in one call may allow one in another
       break;
     memset(s.rejected, 0, REJECTED_SLOTS * sizeof *s.rejected);
   }
   witness->is_minimal = !s.stopped;
-  s.which = witness->c.before;
   for (int i = 0; i <= witness->c.before; i++)
     nf_input_refill(&witness->c.calls[i]);
-  nf_state_boundary(&s);
-  nf_find_plain_form(&s);
-  witness->needs_total = nf_total_decides(&s);
-  if (nf_view_count(&nf_shrink_input(&s)->spec.view) <= 1 << 20)
-    look_for_race(&s);
-  free(s.rejected);
-  return !s.broken;
+  return nf_shrink_end(&s);
+}
+
+bool nf_characterize(const nf_effort *effort, nf_witness *witness) {
+  nf_shrink s = nf_shrink_begin(effort, witness, NF_KEEP_NO_MORE);
+  if (!s.stopped && !nf_shrink_input(&s)->dense) {
+    nf_state_boundary(&s);
+    nf_find_plain_form(&s);
+    witness->needs_total = nf_total_decides(&s);
+    if (nf_view_count(&nf_shrink_input(&s)->spec.view) <= 1 << 20)
+      look_for_race(&s);
+  }
+  return nf_shrink_end(&s);
+}
+
+nf_witness *nf_witness_copy(const nf_witness *witness) {
+  nf_witness *copy = memcpy(nf_alloc(sizeof *copy), witness, sizeof *copy);
+  copy->c = nf_case_copy(&witness->c);
+  return copy;
+}
+
+void nf_witness_free(nf_witness *witness) {
+  if (witness)
+    nf_case_free(&witness->c);
+  free(witness);
 }

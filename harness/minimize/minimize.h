@@ -15,12 +15,44 @@ typedef struct {
   // which special values still there. Failures of one fault tend to meet in that.
   nf_verdict plain_verdict;
   unsigned plain_classes;
-  bool needs_total; // it also fails with one dim cut, and another made longer
-  bool is_racy;     // on the CPU runner, another schedule gives another result
+  bool needs_total;   // it also fails with one dim cut, and another made longer
+  bool is_racy;       // on the CPU runner, another schedule gives another result
+  bool is_regression; // it passed when a known finding was accepted, so none covers it
 } nf_witness;
 
-// `cold` makes every attempt in a fresh worker, for a failure that depends on earlier calls.
-// False if the target can no longer be tested; the witness still fails as it says.
-bool nf_minimize(nf_trial *trial, nf_witness *witness, bool cold, double seconds, nf_error *error);
+// The copy is the caller's to free, with nf_witness_free.
+nf_witness *nf_witness_copy(const nf_witness *witness);
+void nf_witness_free(nf_witness *witness);
+
+// What a step must keep, beside the verdict and the cause of a crash.
+typedef enum {
+  NF_KEEP_NATURE,  // no new class of special value, and a winner of the same sign
+  NF_KEEP_NUMBERS, // no NaN where there was none: users who have none would pass that by
+  NF_KEEP_NO_MORE
+} nf_keeping;
+
+typedef struct {
+  nf_trial *trial;
+  bool cold; // every attempt is in a fresh worker, for a failure that depends on earlier calls
+  double deadline; // on nf_now()'s clock
+  nf_error *error;
+} nf_effort;
+
+// Each of these is false if the target can no longer be tested; the witness still fails as it says.
+
+// `is_thorough` adds the slow search of every length.
+bool nf_minimize(const nf_effort *effort, nf_witness *witness, nf_keeping keeping,
+                 bool is_thorough);
+// Fills in the boundary, the plain form and the rest, for a witness that is minimal.
+bool nf_characterize(const nf_effort *effort, nf_witness *witness);
+
+// A minimizer jumps, and may land on another fault than the one that it set out from. This shortens
+// the failing slice of `original` by steps that keep what it holds, to see if it comes near
+// `length`. If it does, or cannot be tried, *is_apart is false. Otherwise the witness is as far as
+// it got, and is minimal unless the time ran out.
+bool nf_approach(const nf_effort *effort, nf_witness *original, int64_t length, bool *is_apart);
+static inline bool nf_is_near(int64_t length, int64_t other) {
+  return length <= nf_max(4 * other + 8, 64) && other <= nf_max(4 * length + 8, 64);
+}
 
 #endif

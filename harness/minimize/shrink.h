@@ -12,6 +12,7 @@ typedef struct {
   nf_witness *best;
   int which; // the call that is being shrunk
   bool cold;
+  nf_keeping keeping;
   double deadline;
   bool stopped; // by the deadline or an error
   bool broken;
@@ -28,6 +29,10 @@ static inline const nf_input *nf_shrink_input(const nf_shrink *s) {
 static inline int64_t nf_shrink_slice(const nf_shrink *s) {
   return s->which == s->best->c.before ? s->best->failure.slice : -1;
 }
+
+nf_shrink nf_shrink_begin(const nf_effort *effort, nf_witness *witness, nf_keeping keeping);
+// False if the target can no longer be tested.
+bool nf_shrink_end(nf_shrink *s);
 
 // Each of these takes over the proposal. Pointers into the current input do not outlive success.
 bool nf_shrink_try(nf_shrink *s, nf_input proposal);

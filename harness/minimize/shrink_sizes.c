@@ -27,19 +27,13 @@ typedef struct {
   int64_t used[FEW_MARKS];
 } axis_plan;
 
-// Where, in the failing slice, the result should have come from.
-static int64_t winner(const nf_shrink *s) {
-  const nf_expected *expected = &s->best->failure.expected;
-  return expected->by == NF_BY_EXTREME ? expected->first : nf_max(expected->first_nan, 0);
-}
-
 static axis_plan plan_axis(const nf_shrink *s, int axis) {
   const nf_input *input = nf_shrink_input(s);
   const nf_view *view = &input->spec.view;
   axis_plan plan = {axis, view->shape[axis]};
   int64_t at[NF_MAX_RANK], length = nf_view_length(view);
   if (nf_shrink_slice(s) >= 0 && length > 0) {
-    nf_view_coordinates(view, nf_shrink_slice(s) * length + winner(s), at);
+    nf_view_coordinates(view, nf_shrink_slice(s) * length + nf_winner(&s->best->failure), at);
     plan.focus = at[axis];
   }
   for (int64_t i = 0; input->mark_count <= FEW_MARKS && i < input->mark_count; i++) {
@@ -135,7 +129,8 @@ void nf_shrink_to_window(nf_shrink *s) {
   const nf_limits *limits = &s->trial->subject->limits;
   const nf_input *input = nf_shrink_input(s);
   const int64_t length = nf_view_length(&input->spec.view), rows = nf_max(limits->rows.min, 1);
-  const int64_t slice = nf_max(nf_shrink_slice(s), 0), at = nf_shrink_slice(s) < 0 ? 0 : winner(s);
+  const int64_t slice = nf_max(nf_shrink_slice(s), 0),
+                at = nf_shrink_slice(s) < 0 ? 0 : nf_winner(&s->best->failure);
   for (int64_t wish = 4; 8 * wish * rows < nf_view_count(&input->spec.view); wish *= 4) {
     const int64_t size = nf_range_clamp(limits->length, nf_min(wish + length % wish, length));
     const int64_t starts[] = {at - at % wish, at - size / 2, at - size + 1};

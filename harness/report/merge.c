@@ -39,7 +39,9 @@ static bool is_same(const json_t *a, const json_t *b) {
   if (same_kind && ((!is_minimized(b) && nf_is_past_total(x, y)) ||
                     (!is_minimized(a) && nf_is_past_total(y, x))))
     return true;
-  return (same_kind || (is_minimized(a) && is_minimized(b) && agree(a, b, "severity"))) &&
+  return json_is_true(json_object_get(a, "regression")) ==
+             json_is_true(json_object_get(b, "regression")) &&
+         (same_kind || (is_minimized(a) && is_minimized(b) && agree(a, b, "severity"))) &&
          nf_same_fault(x, y);
 }
 
@@ -52,7 +54,7 @@ static double size_of(const json_t *f) {
 }
 
 static void take_lists(json_t *to, const json_t *from) {
-  static const char *const keys[] = {"folders", "ids", "ops", "dtypes", "kinds"};
+  static const char *const keys[] = {"folders", "ids", "ops", "dtypes", "kinds", "also"};
   for (int k = 0; k < NF_COUNT(keys); k++) {
     const json_t *more = json_object_get(from, keys[k]);
     for (size_t i = 0; i < json_array_size(more); i++)

@@ -59,7 +59,7 @@ static void put_input(FILE *out, const json_t *f, const char *folder) {
   char *path = nf_sprintf("%s/case.json", folder),
        *text = nf_read_file(path, 4 << 20, &size, &error);
   json_t *object = text ? nf_json_parse(text, size, &error) : NULL;
-  if (object && nf_case_from_json(object, &c, &error)) {
+  if (object && nf_case_of_file(object, path, &c, &error)) {
     nf_draw_input(out, nf_case_input(&c), f);
     json_t *note = json_pack("{ss}", "note", nf_text_at(object, "note"));
     nf_fill_in(out, *nf_text_at(note, "note") ? "<p class=\"note\">{note}</p>\n" : "", note);
@@ -94,6 +94,12 @@ static void put_finding(FILE *out, const json_t *f) {
                  : "",
              rate);
   nf_fill_in(out, "<dt>seen with<dd>{ops}; {dtypes}; {kinds}", f);
+  fputs(json_array_size(json_object_get(f, "also")) ? "<dt>also" : "", out);
+  for (size_t i = 0; i < json_array_size(json_object_get(f, "also")); i++) {
+    json_t *form = json_pack("{sO}", "text", json_array_get(json_object_get(f, "also"), i));
+    nf_fill_in(out, "<dd>{text}", form);
+    json_decref(form);
+  }
   put_row(out, f, "versions", "<dt>versions<dd>{versions}");
   put_row(out, f, "reason", "<dt>known<dd>{reason}");
   nf_fill_in(out, "<dt>folder<dd>{folders}</dl></div>\n", f);

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <xmmintrin.h>
 
 nf_runner_dim nf_runner_thread_idx, nf_runner_block_idx, nf_runner_block_dim, nf_runner_grid_dim;
 
@@ -129,6 +130,8 @@ void nf_grid_run(const nf_launch *launch) {
     nf_runner_unmodelled("a kernel launches a kernel");
   if (hooks.launch)
     hooks.launch((uintptr_t)launch->thread, launch->grid, launch->block, launch->shared_bytes);
+  const unsigned host_modes = _mm_getcsr(); // host code may flush subnormals, or round otherwise
+  _mm_setcsr(_MM_MASK_MASK);
   nf_runner_grid_dim = launch->grid;
   nf_runner_block_dim = launch->block;
   order o = draw_order(volume(launch->grid));
@@ -158,6 +161,7 @@ void nf_grid_run(const nf_launch *launch) {
       }
     }
   }
+  _mm_setcsr(host_modes);
   free(o.started);
   note_progress(false);
 }

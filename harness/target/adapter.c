@@ -26,7 +26,7 @@ static const char lenient_pointer[] =
 static void set_call(nf_source *source, const char *function, nf_dtype dtype, bool lenient) {
   free(source->head);
   free(source->call);
-  source->head = nf_strdup(lenient && source->language != NF_C ? lenient_pointer : "");
+  source->head = nf_strdup("");
   if (!lenient)
     source->call = nf_sprintf("%s%s(x, rows, n, value, index);",
                               source->language == NF_C ? "" : "::", function);
@@ -48,11 +48,16 @@ static void set_call(nf_source *source, const char *function, nf_dtype dtype, bo
 }
 
 void nf_put_user_file(FILE *out, const nf_source *source, unsigned dtypes, const char *include) {
-  if (!source->is_call) // the file may count on these; the user's statements only need them later
+  // A header before the file would defeat its feature macros. nvcc includes some anyway.
+  const bool has_prelude =
+      source->needs_prelude || (source->language == NF_CUDA && !source->is_call);
+  if (has_prelude)
     nf_put_type_headers(out, source->language, dtypes);
   fprintf(out, "%s\n#define main repro_unused_main\n%s\n#undef main\n", source->head, include);
-  if (source->is_call)
+  if (!has_prelude)
     nf_put_type_headers(out, source->language, dtypes);
+  if (strstr(source->call, "repro_pointer<"))
+    fputs(lenient_pointer, out);
 }
 
 // module.c has its type.
@@ -116,10 +121,22 @@ bool nf_compile_call(nf_source *source, const char *call, nf_origin origin, unsi
   return compile_adapter(source, dtypes, &origin, module, error);
 }
 
+static bool is_in_call_alone(const char *messages) {
+  const char *first = strstr(messages, "error:"), *call = strstr(messages, own_call.file);
+  return call && (!first || call < first);
+}
+
 static bool try_function(nf_source *source, const char *function, unsigned dtypes, bool lenient,
                          const char *module, nf_error *error) {
   set_call(source, function, (nf_dtype)__builtin_ctz(dtypes), lenient);
-  return compile_adapter(source, dtypes, &own_call, module, error);
+  if (compile_adapter(source, dtypes, &own_call, module, error))
+    return true;
+  if (source->needs_prelude || source->language == NF_CUDA || error->status != NF_EXIT_BAD_INPUT ||
+      lenient)
+    return false;
+  const bool is_in_call = is_in_call_alone(error->text);
+  source->needs_prelude = !is_in_call;
+  return !is_in_call && compile_adapter(source, dtypes, &own_call, module, error);
 }
 
 // A library is called as it is. Its repro declares the function, and links it.

@@ -45,8 +45,9 @@ static uint64_t mix_file(uint64_t hash, const char *path) {
 // The compilers that a command may come to run, and nanfuzz's own parts.
 static void add_tools(nf_words *tools) {
   static const char *const programs[] = {"cc", "c++", "gcc", "g++", "clang", "clang++", "ld"};
-  static const char *const parts[] = {"runner/build", "runner/rewrite", "runner/exports.txt",
-                                      "runner/ptx/build", "runner/ptx/bin/translate"};
+  static const char *const parts[] = {
+      "runner/build",  "runner/rewrite",   "runner/exports.txt",      "runner/nvcc-options",
+      "runner/nans.s", "runner/ptx/build", "runner/ptx/bin/translate"};
   for (int i = 0; i <= NF_COUNT(programs); i++) {
     char *path = i < NF_COUNT(programs) ? nf_find_program(programs[i]) : nf_find_nvcc();
     char *real = path ? realpath(path, NULL) : NULL;

@@ -23,6 +23,7 @@ typedef struct {
   nf_origin call_origin;
   nf_index_type index_type;
   unsigned outputs;
+  unsigned takes;               // for a Python function
   const char *compile_commands; // the file to take more flags from
 } nf_choices;
 
@@ -41,8 +42,8 @@ typedef struct {
   const nf_choices *choices;
   nf_testee *items;
   int count, groups;
-  bool has_call, has_function; // among the TARGETs
-  char *work;                  // a temporary folder
+  bool has_call, has_function, has_python_function; // among the TARGETs
+  char *work;                                       // a temporary folder
   json_t *gpus;
   nf_testee *sides; // what the items are pairs of
   int side_count;

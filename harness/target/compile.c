@@ -81,6 +81,8 @@ static nf_words module_command(const nf_source *source) {
   } else {
     nf_words_add(&command, source->language == NF_CUDA ? "-Xcompiler=-fPIC" : "-fPIC");
   }
+  if (!source->arch && !source->on_ptx) // for the line of a crash
+    nf_words_add(&command, "-g1");
   if (!source->arch)
     nf_words_split(&command,
                    nf_starts_with(compiler, "clang") && !source->on_ptx

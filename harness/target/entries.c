@@ -67,6 +67,10 @@ bool nf_add_entries(nf_catalog *catalog, const nf_target_text *t, const char *fa
     testee->source = nf_source_copy(source);
     nf_testee_set_entry(testee, module, is_python ? NF_ENTRY_PYTHON : NF_ENTRY_PLUGIN, entry);
     if (!json_object_get(description, "ops")) { // a plain function, of which only the user knows
+      catalog->has_python_function = true;
+      json_object_set_new(
+          description, "takes",
+          json_integer(nf_integer_at(description, "takes") | catalog->choices->takes));
       json_object_set_new(
           description, "ops",
           json_integer(__builtin_popcount(catalog->choices->ops) == 1 ? catalog->choices->ops : 0));

@@ -1,4 +1,5 @@
 // The target that a function is, or a file with a call.
+#include "harness/base/files.h"
 #include "harness/target/adapter.h"
 #include "harness/target/entries.h"
 
@@ -41,6 +42,17 @@ bool nf_choose_ops(const nf_choices *choices, const char *call, nf_language lang
                       "--op has both a max and a min, so it takes a --call that asks `is_max`");
 }
 
+static bool misses_its_gpu(nf_catalog *catalog, const char *library) {
+  nf_error ignored;
+  nf_placement best = {0};
+  size_t size = 0;
+  char *bytes = nf_read_file(library, SIZE_MAX, &size, &ignored);
+  const bool has_kernels = bytes && memmem(bytes, size, ".nv_fatbin", strlen(".nv_fatbin"));
+  free(bytes);
+  return has_kernels &&
+         (!nf_place(NULL, true, &catalog->gpus, &best, &ignored) || best.device == NF_CPU);
+}
+
 bool nf_add_function(nf_catalog *catalog, const nf_target_text *t, unsigned ops, const char *module,
                      nf_source *source, const nf_placement *placement, nf_error *error) {
   nf_choices choices = *catalog->choices;
@@ -66,6 +78,8 @@ bool nf_add_function(nf_catalog *catalog, const nf_target_text *t, unsigned ops,
                    : nf_compile_call(&testee->source, choices.call, choices.call_origin, dtypes,
                                      module, error));
   json_decref(description);
+  testee->subject.lacks_gpu =
+      ok && is_binary && placement->device == NF_CPU && misses_its_gpu(catalog, module);
   if (!ok)
     nf_catalog_drop_last(catalog);
   return ok;

@@ -10,15 +10,16 @@ typedef enum { NF_ANY_RUNNER, NF_PTX_RUNNER, NF_SOURCE_RUNNER } nf_runner;
 
 typedef struct {
   nf_language language;
-  char *path;      // absolute: the user's file, where a repro is to include it
-  char *folder;    // where `head` finds what it includes
-  char *head;      // text for the top of a repro, before the user's file
-  char *call;      // statements that make one call
-  bool is_call;    // those are the user's own
-  bool is_bundled; // then a repro holds the text of its headers, and is one file
-  bool on_ptx;     // the CPU runner is the PTX runner
-  char *arch;      // of the GPU, such as sm_90; NULL on the CPU
-  char *launcher;  // as in nf_host_setup
+  char *path;         // absolute: the user's file, where a repro is to include it
+  char *folder;       // where `head` finds what it includes
+  char *head;         // text for the top of a repro, before the user's file
+  char *call;         // statements that make one call
+  bool is_call;       // those are the user's own
+  bool needs_prelude; // the file counts on <stdint.h> and does not include it
+  bool is_bundled;    // then a repro holds the text of its headers, and is one file
+  bool on_ptx;        // the CPU runner is the PTX runner
+  char *arch;         // of the GPU, such as sm_90; NULL on the CPU
+  char *launcher;     // as in nf_host_setup
   nf_index_type index_type;
   nf_words cflags, ldflags;
 } nf_source;

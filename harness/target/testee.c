@@ -136,10 +136,12 @@ bool nf_testee_describe(nf_testee *testee, const json_t *description, const nf_c
   if (!set_contract(testee, text(description, "contract", "numpy"), choices->contract, error) ||
       !narrow_limits(&subject->limits, choices, error))
     return false;
+  subject->limits.bars_nan = subject->contract.nan == NF_NAN_NOT_ALLOWED;
   subject->setup.device = placement->device;
   subject->gpus = placement->gpus;
   subject->setup.is_sanitized = choices->sanitizes;
   nf_copy_text(subject->setup.launcher, sizeof subject->setup.launcher, source->launcher);
+  subject->setup.takes = subject->limits.takes;
   subject->setup.max_bytes = subject->limits.max_bytes;
   subject->compiles_per_shape = number(description, "flags", 0) & NF_COMPILES_PER_SHAPE;
   // Any Python may compile something on a call, and a sanitizer is slow.

@@ -1,12 +1,14 @@
-// The temporary folder. It is locked while in use, so that a later run can clear away one that a
-// killed run left.
+// The temporary folder. A shell waits to remove it however the run ends. In case that is killed
+// too, the folder is locked while in use, so that a later run can clear it away.
 #include "harness/base/files.h"
 #include "harness/target/catalog.h"
 
 #include <fcntl.h>
 #include <glob.h>
+#include <spawn.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -31,6 +33,30 @@ static void sweep(const char *folder) {
   free(pattern);
 }
 
+// It waits for the end of a pipe that only this process holds.
+static void hire_sweeper(char *folder) {
+  char *argv[] = {"sh", "-c",
+                  "cd /; (read -r _ <&3; [ ! -e \"$0\" ] || { sleep 1; rm -rf \"$0\"; }) &", folder,
+                  NULL};
+  posix_spawn_file_actions_t actions;
+  posix_spawnattr_t attributes;
+  int ends[2];
+  pid_t shell;
+  if (pipe2(ends, O_CLOEXEC) != 0)
+    return;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, ends[0], 3);
+  for (int fd = 0; fd < 3; fd++)
+    posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_RDWR, 0);
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+  if (posix_spawn(&shell, "/bin/sh", &actions, &attributes, argv, environ) == 0)
+    waitpid(shell, NULL, 0);
+  posix_spawn_file_actions_destroy(&actions);
+  posix_spawnattr_destroy(&attributes);
+  close(ends[0]);
+}
+
 const char *nf_catalog_work(nf_catalog *catalog, nf_error *error) {
   if (catalog->work)
     return catalog->work;
@@ -40,8 +66,10 @@ const char *nf_catalog_work(nf_catalog *catalog, nf_error *error) {
   sweep(folder);
   catalog->work = nf_make_unique_folder(prefix, error);
   const int held = catalog->work ? open(catalog->work, O_DIRECTORY | O_CLOEXEC) : -1;
-  if (held >= 0)
+  if (held >= 0) {
     flock(held, LOCK_EX | LOCK_NB);
+    hire_sweeper(catalog->work);
+  }
   free(folder);
   free(prefix);
   return catalog->work;

@@ -11,11 +11,29 @@ const nf_failure *nf_outcome_find(const nf_outcome *outcome, nf_verdict verdict)
   return NULL;
 }
 
+bool nf_same_form(const nf_failure *a, const nf_failure *b) {
+  return nf_same_verdict(a->verdict, b->verdict) && a->classes == b->classes &&
+         a->sign == b->sign && a->place == b->place && a->cause == b->cause;
+}
+
+static void classify(const nf_slice *s, nf_failure *f) {
+  enum { FIRST, LAST, IN_FIRST_WARP, LATER };
+  enum { NO_NUMBER, ZERO, WINNING, LOSING };
+  const int64_t at = nf_winner(f);
+  const nf_bits x = f->expected.by == NF_BY_EXTREME ? f->expected.value : nf_nan(s->format);
+  f->classes = nf_classes(s->format, s->elements, s->length);
+  f->place = at == 0 ? FIRST : at == s->length - 1 ? LAST : at < 32 ? IN_FIRST_WARP : LATER;
+  f->sign = nf_is_nan(s->format, x)                               ? NO_NUMBER
+            : nf_is_zero(s->format, x)                            ? ZERO
+            : nf_is_negative(s->format, x) == nf_op_is_max(s->op) ? LOSING
+                                                                  : WINNING;
+}
+
 static void add(nf_outcome *outcome, const nf_failure *failure) {
   bool is_new_verdict = true;
   for (int i = 0; i < outcome->failure_count; i++) {
     if (nf_same_verdict(outcome->failures[i].verdict, failure->verdict)) {
-      if (outcome->failures[i].classes == failure->classes)
+      if (nf_same_form(&outcome->failures[i], failure))
         return;
       is_new_verdict = false;
     }
@@ -26,7 +44,10 @@ static void add(nf_outcome *outcome, const nf_failure *failure) {
 }
 
 void nf_outcome_add_whole(nf_outcome *outcome, nf_kind kind) {
-  add(outcome, &(nf_failure){.verdict = {kind}, .slice = -1});
+  const bool has_cause = kind == NF_CRASH || kind == NF_CALL_ERROR;
+  add(outcome, &(nf_failure){.verdict = {kind},
+                             .slice = -1,
+                             .cause = has_cause ? nf_cause_of(outcome->message) : 0});
 }
 
 static bool is_poison(const char *bytes, int64_t count) {
@@ -80,6 +101,7 @@ static void count_slice(nf_outcome *outcome, const nf_expected *e) {
     outcome->skip_reason = "input that the contract does not cover";
   } else {
     outcome->judged++;
+    outcome->judged_nan |= e->first_nan >= 0;
   }
 }
 
@@ -105,7 +127,7 @@ void nf_judge_frame(const nf_contract *contract, const nf_spec *spec, const void
         f.verdict = (nf_verdict){NF_UNSTABLE, true};
     }
     if (f.verdict.kind != NF_PASS) {
-      f.classes = nf_classes(s.format, s.elements, s.length);
+      classify(&s, &f);
       add(outcome, &f);
     }
   }
@@ -133,7 +155,7 @@ void nf_judge_pair(const nf_contract *contract, const nf_spec *spec, const void 
     f.verdict = (nf_verdict){NF_DIFFERS, true};
     for (int side = 0; side < 2; side++)
       f.verdict.hazard &= f.sides[side].kind == NF_PASS || f.sides[side].hazard;
-    f.classes = nf_classes(s.format, s.elements, s.length);
+    classify(&s, &f);
     add(outcome, &f);
   }
 }

@@ -22,7 +22,9 @@ void nf_tally_count(nf_tally *tally, const nf_spec *spec, const nf_outcome *outc
   tally->judged += outcome->judged;
   tally->ops |= 1U << spec->op;
   tally->dtypes |= 1U << spec->dtype;
-  tally->layouts |= nf_view_needs(&spec->view);
+  tally->layouts |=
+      nf_view_needs(&spec->view) | (nf_view_is_whole(&spec->view) ? NF_TAKES_ALL_AXES : 0);
+  tally->has_nan |= outcome->judged_nan;
   tally->longest = nf_max(tally->longest, nf_view_length(&spec->view));
   tally->most_rows = nf_max(tally->most_rows, nf_view_slices(&spec->view));
 }
@@ -33,6 +35,7 @@ void nf_tally_add(nf_tally *tally, const nf_tally *more) {
   tally->ops |= more->ops;
   tally->dtypes |= more->dtypes;
   tally->layouts |= more->layouts;
+  tally->has_nan |= more->has_nan;
   tally->longest = nf_max(tally->longest, more->longest);
   tally->most_rows = nf_max(tally->most_rows, more->most_rows);
   for (int i = 0; i < NF_COUNT(more->skips) && more->skips[i].slices; i++)

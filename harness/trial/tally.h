@@ -10,6 +10,7 @@ typedef struct {
   // Of the calls with a slice judged.
   unsigned ops, dtypes, layouts;
   int64_t longest, most_rows;
+  bool has_nan;
   struct {
     char reason[48];
     int64_t slices;

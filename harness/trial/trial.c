@@ -1,6 +1,7 @@
 #include "harness/trial/trial.h"
 
 #include "harness/base/text.h"
+#include "harness/case/values.h"
 #include "harness/trial/judge.h"
 
 nf_bits nf_input_poison(const nf_spec *spec) {
@@ -12,15 +13,20 @@ static bool open_side(nf_lane *lane, const nf_host_setup *setup, int shared_fd, 
                       nf_error *error) {
   if (shared_fd >= 0 && setup->device != NF_CPU)
     return nf_lane_open(lane, (nf_host){shared_fd}, which, error);
-  nf_host host;
-  return nf_host_start(&host, setup, 1, error) && nf_lane_open(lane, host, 0, error);
+  return (lane->host.keeper || nf_host_start(&lane->host, setup, 1, error)) &&
+         nf_lane_open(lane, lane->host, 0, error);
 }
 
 bool nf_trial_join(nf_trial *trial, const nf_subject *subject, const int host_fds[2], int lane,
                    nf_error *error) {
-  *trial = (nf_trial){subject};
+  *trial = (nf_trial){subject, {trial->lane.host}, {trial->other.host}};
   return open_side(&trial->lane, &subject->setup, host_fds[0], lane, error) &&
          (!subject->is_diff || open_side(&trial->other, &subject->other, host_fds[1], lane, error));
+}
+
+bool nf_trial_prepare(nf_trial *trial, const nf_subject *subject, nf_error *error) {
+  return nf_host_start(&trial->lane.host, &subject->setup, 1, error) &&
+         (!subject->is_diff || nf_host_start(&trial->other.host, &subject->other, 1, error));
 }
 
 bool nf_trial_start(nf_trial *trial, const nf_subject *subject, nf_error *error) {
@@ -86,7 +92,8 @@ static void clear(nf_outcome *outcome) {
 static void note_ending(const nf_reply *reply, const nf_spec *spec, nf_outcome *outcome) {
   if (reply->ending == NF_ENDED_UNSUPPORTED)
     skip(outcome, spec, "refused by the target");
-  else if (reply->ending == NF_ENDED_OUT_OF_MEMORY)
+  else if (reply->ending == NF_ENDED_OUT_OF_MEMORY ||
+           (reply->ending == NF_ENDED_ERROR && nf_tells_of_no_memory(reply->message)))
     skip(outcome, spec, "out of memory");
   else if (reply->ending == NF_ENDED_LOST)
     skip(outcome, spec, "the host was killed, or ended outside the call");
@@ -113,6 +120,8 @@ static bool call_side(nf_trial *trial, nf_lane *lane, const nf_request *request,
     return nf_cannot_test(error, "the CPU runner cannot model this: %s", reply->message);
   if (reply->ending == NF_ENDED_MISUSED)
     return nf_bad_input(error, "%s", reply->message);
+  if (reply->message[0] && nf_tells_of_a_lack(reply->message))
+    return nf_cannot_test(error, "it lacks a driver, a device or a library: %s", reply->message);
   nf_copy_text(outcome->message, sizeof outcome->message, reply->message);
   const nf_subject *subject = trial->subject;
   nf_widen_indices((lane == &trial->lane ? &subject->setup : &subject->other)->index_type,
@@ -182,7 +191,8 @@ bool nf_trial_run(nf_trial *trial, const nf_spec *spec, int calls, nf_outcome *o
       nf_judge_growth(&growth, reply->memory, subject->setup.entry_kind == NF_ENTRY_PYTHON,
                       outcome);
   }
-  return true;
+  return !outcome->failure_count || !subject->lacks_gpu ||
+         nf_cannot_test(error, "it fails, but it holds CUDA code, and there is no GPU here");
 }
 
 nf_result nf_trial_result(const nf_trial *trial, const nf_spec *spec, int64_t slice) {
@@ -194,6 +204,9 @@ bool nf_trial_run_case(nf_trial *trial, const nf_case *c, nf_outcome *outcome, n
   clear(outcome);
   for (int i = 0; i <= c->before; i++) {
     const char *refusal = nf_limits_refusal(&trial->subject->limits, &c->calls[i].spec);
+    if (!refusal && trial->subject->limits.bars_nan &&
+        nf_input_classes(&c->calls[i]) & NF_HOLDS_NAN)
+      refusal = "a NaN, which the contract does not allow";
     if (refusal) {
       skip(outcome, &nf_case_input(c)->spec, refusal);
       return true;

@@ -4,6 +4,7 @@
 
 #include "harness/base/util.h"
 #include "harness/host/client.h"
+#include "harness/trial/message.h"
 #include "reference/verdict.h"
 
 enum { NF_MAX_GPUS = 16 };
@@ -17,7 +18,8 @@ typedef struct {
   nf_limits limits;
   nf_contract contract;
   bool on_runner, compiles_per_shape;
-  bool is_diff; // then each call also goes to `other`, and only a difference is a failure
+  bool lacks_gpu; // it is a library with CUDA code in it, so a failure may come of that
+  bool is_diff;   // then each call also goes to `other`, and only a difference is a failure
   nf_host_setup other;
   nf_gpus gpus; // for fuzzing on several; the setup has the first
 } nf_subject;
@@ -26,6 +28,8 @@ typedef struct {
   nf_verdict verdict;
   int64_t slice; // -1 where the call failed as a whole
   unsigned classes;
+  uint8_t sign, place; // of the element that should have won, each as one of a few classes
+  uint32_t cause;      // of a crash or an error
   nf_expected expected;
   nf_result got;
   nf_result earlier;   // what an unstable slice gave before, or what the first of two targets gave
@@ -34,17 +38,27 @@ typedef struct {
 
 typedef struct {
   int64_t judged, skipped; // slices
+  bool judged_nan;
   const char *skip_reason;
   int calls;
   bool had_company; // see nf_reply
-  // The first slice for each verdict and set of classes.
+  // The first slice for each verdict, set of classes, sign and place.
   int failure_count;
-  nf_failure failures[48];
+  nf_failure failures[96];
   char message[NF_MESSAGE_BYTES];
 } nf_outcome;
 
+// Where in its slice the result should have come from.
+static inline int64_t nf_winner(const nf_failure *f) {
+  return f->expected.by == NF_BY_EXTREME ? f->expected.first : nf_max(f->expected.first_nan, 0);
+}
+// Whether two are alike in all but their slices' lengths and plain numbers.
+bool nf_same_form(const nf_failure *a, const nf_failure *b);
 // NULL if there is none with this verdict.
 const nf_failure *nf_outcome_find(const nf_outcome *outcome, nf_verdict verdict);
+
+// Seconds for a call, once a target is known to hang.
+#define NF_SHORT_TIMEOUT 0.25
 
 // What outputs and their guards hold before a call.
 enum { NF_POISON_BYTE = 0xa5 };
@@ -68,7 +82,9 @@ typedef struct nf_trial {
   const nf_reply *reply; // to the last call
 } nf_trial;
 
-// With hosts of its own. Stop it either way.
+// Starts hosts of its own, which load the target while the caller goes on. Stop it either way.
+bool nf_trial_prepare(nf_trial *trial, const nf_subject *subject, nf_error *error);
+// With hosts of its own: those, if it has been prepared. Stop it either way.
 bool nf_trial_start(nf_trial *trial, const nf_subject *subject, nf_error *error);
 // The same, but a side that is on a GPU goes through a lane of the host that is behind its fd.
 bool nf_trial_join(nf_trial *trial, const nf_subject *subject, const int host_fds[2], int lane,

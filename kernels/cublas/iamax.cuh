@@ -16,7 +16,8 @@ template <typename T>
 cublasStatus_t find_by_magnitude(const T *x, int64_t rows, int64_t n, const int64_t *strides,
                                  bool is_max, int64_t *index) {
   static cublasHandle_t handle;
-  cublasStatus_t status = handle ? CUBLAS_STATUS_SUCCESS : cublasCreate(&handle);
+  cublasStatus_t status =
+      handle || !cublasCreate(&handle) ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_NOT_INITIALIZED;
   for (int64_t row = 0; row < rows && !status; row++) {
     int found = -1;
     status =

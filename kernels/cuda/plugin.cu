@@ -31,7 +31,9 @@ nf_status reduce(const nf_call *call) {
   return error ? NF_ERROR : NF_OK;
 }
 
-const char fmax_contract[] = R"({"format": 1, "name": "cuda-fmax", "base": "c-fmax", "sources": {
+const char fmax_contract[] = R"({"format": 1, "name": "cuda-fmax", "base": "c-fmax",
+  "signalling_nan": "as-quiet", "sources": {
+  "signalling_nan": "the CUDA Programming Guide, floating point: they are handled as quiet",
   "nan": "crt/math_functions.h, fmaxf and fminf: with one NaN, the numeric argument",
   "all_nan": "the same: NaN, if both are"}})";
 const char hmax_contract[] = R"({"format": 1, "name": "cuda-hmax", "nan": "skip",

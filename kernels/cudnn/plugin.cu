@@ -27,8 +27,10 @@ nf_status reduce(const nf_call *call) {
     return NF_OK;
   snprintf(call->message, call->message_size, "%s", cudnnGetErrorString(status));
   return status / 1000 == CUDNN_STATUS_NOT_SUPPORTED / 1000 ? NF_UNSUPPORTED
-         : status == CUDNN_STATUS_ALLOC_FAILED              ? NF_OUT_OF_MEMORY
-                                                            : NF_ERROR;
+         : status == CUDNN_STATUS_INTERNAL_ERROR_HOST_ALLOCATION_FAILED ||
+                 status == CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED
+             ? NF_OUT_OF_MEMORY
+             : NF_ERROR;
 }
 
 // What comes out in place of a NaN that is not propagated is not spelled out.

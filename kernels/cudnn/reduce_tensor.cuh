@@ -17,11 +17,14 @@ struct Cudnn {
   cudnnHandle_t handle;
   cudnnTensorDescriptor_t input, output;
   cudnnReduceTensorDescriptor_t reduction;
-  Cudnn() {
-    cudnnCreate(&handle);
-    cudnnCreateTensorDescriptor(&input);
-    cudnnCreateTensorDescriptor(&output);
-    cudnnCreateReduceTensorDescriptor(&reduction);
+  cudnnStatus_t status = CUDNN_STATUS_NOT_INITIALIZED;
+
+  // Whatever keeps it from starting is no fault of a reduction.
+  cudnnStatus_t open() {
+    if (status && !cudnnCreate(&handle) && !cudnnCreateTensorDescriptor(&input) &&
+        !cudnnCreateTensorDescriptor(&output) && !cudnnCreateReduceTensorDescriptor(&reduction))
+      status = CUDNN_STATUS_SUCCESS;
+    return status;
   }
 };
 
@@ -48,7 +51,7 @@ cudnnStatus_t reduce_tensor(const T *x, int rank, const int64_t *shape, unsigned
   const std::conditional_t<sizeof(T) == 8, double, float> alpha = 1, beta = 0;
   size_t index_bytes = 0, work_bytes = 0;
   cudnnStatus_t status;
-  if ((status = describe(c.input, type, rank, shape, 0)) ||
+  if ((status = c.open()) || (status = describe(c.input, type, rank, shape, 0)) ||
       (status = describe(c.output, type, rank, shape, axes)) ||
       (status = cudnnSetReduceTensorDescriptor(
            c.reduction, is_max ? CUDNN_REDUCE_TENSOR_MAX : CUDNN_REDUCE_TENSOR_MIN,

@@ -5,7 +5,7 @@ from typing import Any
 import cupy
 import nanfuzz
 
-FLUSHES = "nothing is promised, and cupy/cuda/compiler.py builds every kernel with -ftz=true"
+FLUSHES = "cupy/cuda/compiler.py builds every kernel with -ftz=true, which is for f32 alone"
 RULES: dict[str, dict[str, tuple[Any, str]]] = {
     "": {"nan": ("propagate", "cupy.amax and amin: NaN, when at least one element is")},
     "arg": {},
@@ -20,7 +20,7 @@ RULES: dict[str, dict[str, tuple[Any, str]]] = {
 }
 
 for kind, own_rules in RULES.items():
-    rules = {**own_rules, "subnormals": ("may-flush", FLUSHES)}
+    rules = {**own_rules, "subnormals": ("may-flush-f32", FLUSHES)}
     contract = {key: rule for key, (rule, _) in rules.items()}
     contract |= {
         "name": f"cupy-{kind}max",

@@ -20,7 +20,6 @@ CONTRACTS: dict[str, dict[str, Any]] = {
         "name": "numpy-nanmax",
         "nan": "skip",
         "all_nan": {"value": "nan"},
-        "signalling_nan": "unspecified",
         "sources": {
             "nan": "numpy.nanmax and nanmin: any NaNs are ignored",
             "all_nan": "the same: a slice of NaN gives NaN, with a warning",

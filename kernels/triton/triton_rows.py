@@ -6,7 +6,7 @@ import triton.language as tl
 
 
 # A block is a power of two. It is filled up with the row's last element, not with an infinity,
-# so that no value or index can come from the padding.
+# so that no value can come from the padding, nor an index while ties go to the left.
 @triton.jit(do_not_specialize=["n"])  # type: ignore[misc]
 def kernel(
     x: tl.tensor,
@@ -23,13 +23,16 @@ def kernel(
     elif OP == "min":
         tl.store(value + row, tl.min(block, 0))
     elif OP == "argmax":
-        tl.store(index + row, tl.minimum(tl.argmax(block, 0), n - 1))
+        tl.store(index + row, tl.argmax(block, 0))
     else:
-        tl.store(index + row, tl.minimum(tl.argmin(block, 0), n - 1))
+        tl.store(index + row, tl.argmin(block, 0))
 
 
 def reduce_rows(x: Any, axis: int, op: str) -> Any:
     rows, n = x.shape
     value, index = x.new_empty(rows), x.new_empty(rows, dtype=torch.int64)
-    kernel[(rows,)](x, n, value, index, op, triton.next_power_of_2(n))
-    return value, index
+    block = triton.next_power_of_2(n)
+    kernel[(rows,)](x, n, value, index, op, block)
+    # NaNs do not tie, so a copy of a last one stands for it. Any other index is left as it is.
+    is_copy = (index >= n) & (index < block) & x[:, -1].isnan()
+    return value, index.masked_fill(is_copy, n - 1)

@@ -5,7 +5,6 @@ import functools
 import gc
 import math
 import struct
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,8 +13,9 @@ from nanfuzz._describe import UsageError
 from nanfuzz._standalone import to_numpy
 from nanfuzz._target import LAYOUTS, LONG_DTYPES, OPS, Target
 
-CALL = struct.Struct("26q")  # python_call, in host/python.c
-AXIS_SETS = 1 << LAYOUTS.index("axis-sets")
+CALL = struct.Struct("27q")  # python_call, in host/python.c
+AXIS_SETS, ALL_AXES = (1 << LAYOUTS.index(name) for name in ("axis-sets", "all-axes"))
+CPU = (1, 0)  # to DLPack
 new_capsule = ctypes.PYFUNCTYPE(
     ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p
 )(("PyCapsule_New", ctypes.pythonapi))
@@ -32,12 +32,31 @@ class WrongResultError(Exception):
 class Tensor:
     """The input, for any library that reads DLPack. It is valid during the call only."""
 
-    def __init__(self, export: Callable[[], int], device: int) -> None:
-        self._export = export
-        self._device = (1, 0) if device < 0 else (2, device)
+    def __init__(self, worker: ctypes.CDLL, device: int) -> None:
+        worker.nf_python_input.restype = worker.nf_python_versioned.restype = ctypes.c_void_p
+        self._worker = worker
+        self._device = CPU if device < 0 else (2, device)
 
-    def __dlpack__(self, **_: Any) -> Any:
-        return new_capsule(self._export(), b"dltensor", None)
+    def __dlpack__(
+        self,
+        *,
+        stream: Any = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        device = self._device if dl_device is None else tuple(map(int, dl_device))
+        moves = device != self._device
+        if moves and (device != CPU or copy is False):
+            raise BufferError(f"the input is on the DLPack device {self._device}, not on {device}")
+        copies = bool(copy) or moves
+        tensor = self._worker.nf_python_input(copies, device == CPU)
+        if not tensor:
+            raise MemoryError("there is no room for another copy of the input")
+        if not (copies and max_version and max_version[0] >= 1):
+            return new_capsule(tensor, b"dltensor", None)
+        versioned = self._worker.nf_python_versioned(ctypes.c_void_p(tensor), copies)
+        return new_capsule(versioned, b"dltensor_versioned", None)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return self._device
@@ -106,7 +125,7 @@ class Caller:
         op_number, dtype_number, mask, rank, x_at, value_at, index_at, stream, is_timed, tidies = (
             fields[:10]
         )
-        shape, strides = fields[10 : 10 + rank], fields[18 : 18 + rank]
+        takes, shape, strides = fields[10], fields[11 : 11 + rank], fields[19 : 19 + rank]
         op, dtype = OPS[op_number], numpy_dtype(LONG_DTYPES[dtype_number])
         axes = tuple(d for d in range(rank) if mask >> d & 1)
         try:
@@ -115,9 +134,9 @@ class Caller:
         except Exception as error:  # the library has no such array, which is not the target's doing
             raise NotImplementedError from error
         keywords = {name: op if name == "op" else stream for name in self.keywords}
-        result = self.target.function(
-            x, axes if self.target.takes & AXIS_SETS else axes[0], **keywords
-        )
+        is_whole = takes & ALL_AXES and len(axes) == rank > 1
+        axis = None if is_whole else axes if takes & AXIS_SETS else axes[0]
+        result = self.target.function(x, axis, **keywords)
         if is_timed:
             return
         is_pair = isinstance(result, tuple) and len(result) == 2

@@ -116,7 +116,7 @@ def check(
         "op": split(op),
         "dtype": split(dtype),
         "array": array,
-        "takes": usual_layouts(array) if takes is None else split(takes),
+        "takes": usual_layouts(array, function) if takes is None else split(takes),
         "contract": dict(contract) if isinstance(contract, Mapping) else "numpy",
     }
     options = {

@@ -39,7 +39,9 @@ def load(path: str, function: str | None) -> list[Target]:
         raise UsageError(f"nanfuzz calls {function}(x, axis): {error}") from None
     except ValueError:  # a built-in with no signature
         pass
-    return [Target(found, f":{function}", takes=flags("takes", usual_layouts("numpy"), LAYOUTS))]
+    return [
+        Target(found, f":{function}", takes=flags("takes", usual_layouts("numpy", found), LAYOUTS))
+    ]
 
 
 @functools.cache

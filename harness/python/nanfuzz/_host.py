@@ -14,6 +14,11 @@ HERE = Path(__file__).resolve().parent
 ANSWER_FD, MESSAGE_BYTES, LOAD_SECONDS = 3, 2048, 120
 BAD_INPUT, CANNOT_TEST = 2, 3  # nf_exit
 OK, UNSUPPORTED, OUT_OF_MEMORY, ERROR, MISUSED = 0, 1, 2, 3, 8  # nf_ending
+if sys.version_info < (3, 10):  # noqa: UP036 (it is the user's interpreter)
+    version = sys.version.split()[0]
+    need = "nanfuzz needs Python 3.10 or later; NANFUZZ_PYTHON names another"
+    os.write(ANSWER_FD, f"{sys.executable} is Python {version}, and {need}".encode())
+    sys.exit(CANNOT_TEST)
 Load = ctypes.CFUNCTYPE(
     ctypes.c_int, ctypes.c_char_p, ctypes.c_char_p, ctypes.c_int, ctypes.c_void_p
 )
@@ -82,7 +87,6 @@ def ending_of(error: BaseException) -> int:
 
 def work() -> None:
     worker = ctypes.CDLL(str(HERE.parents[1] / "python-worker.so"))
-    worker.nf_python_input.restype = ctypes.c_void_p
     caller: Any = None
 
     def load(path: bytes, entry: bytes, device: int, message: int) -> int:
@@ -96,7 +100,7 @@ def work() -> None:
             targets = _describe.load(os.fsdecode(path), name[1:] if name.startswith(":") else None)
             caller = _call.Caller(
                 next(t for t in targets if t.name == name),
-                _call.Tensor(worker.nf_python_input, device),
+                _call.Tensor(worker, device),
             )
         except BaseException as error:
             status, text = loading_failure(error)

@@ -9,7 +9,16 @@ from typing import Any, Literal, TypeVar
 OPS = ("max", "min", "argmax", "argmin", "maxloc", "minloc")
 DTYPES = ("f32", "f64", "f16", "bf16", "f8e4m3", "f8e5m2")
 LONG_DTYPES = ("float32", "float64", "float16", "bfloat16", "float8_e4m3fn", "float8_e5m2")
-LAYOUTS = ("any-axis", "axis-sets", "strided", "reversed", "broadcast", "unaligned", "empty")
+LAYOUTS = (
+    "any-axis",
+    "axis-sets",
+    "strided",
+    "reversed",
+    "broadcast",
+    "unaligned",
+    "empty",
+    "all-axes",
+)
 
 Array = Literal["numpy", "torch", "cupy", "jax", "dlpack"]
 Names = str | Iterable[str]
@@ -20,7 +29,7 @@ ARRAYS: dict[str, tuple[Sequence[str], Sequence[str]]] = {
     "numpy": (LAYOUTS, ["cpu"]),
     "torch": ([name for name in LAYOUTS if name != "reversed"], ["cpu", "cuda"]),
     "cupy": (LAYOUTS, ["cuda"]),
-    "jax": (["any-axis", "axis-sets", "empty"], ["cpu", "cuda"]),
+    "jax": (["any-axis", "axis-sets", "empty", "all-axes"], ["cpu", "cuda"]),
     "dlpack": (LAYOUTS, ["cpu", "cuda"]),
 }
 
@@ -67,12 +76,23 @@ def flags(what: str, names: Names, vocabulary: Sequence[str]) -> int:
     return sum(1 << vocabulary.index(name) for name in chosen)
 
 
-def usual_layouts(array: str) -> list[str]:
-    """What a function that declares nothing is given: one axis, and any strides."""
+def has_no_axis_by_default(function: Callable[..., Any]) -> bool:
+    try:
+        return [p.default for p in inspect.signature(function).parameters.values()][1:2] == [None]
+    except (TypeError, ValueError):  # a built-in with no signature
+        return False
+
+
+def usual_layouts(array: str, function: Callable[..., Any]) -> list[str]:
+    """What a function that declares nothing is given: one axis, and any strides.
+
+    If its axis is None by default, it is given that too.
+    """
     return [
         name
         for name in ARRAYS.get(array, ARRAYS["numpy"])[0]
         if name not in ("axis-sets", "unaligned", "empty")
+        and (name != "all-axes" or has_no_axis_by_default(function))
     ]
 
 
