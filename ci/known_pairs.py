@@ -17,8 +17,8 @@ ROOT = Path(__file__).resolve().parent.parent
 # The f32 maxima that return, and that fail within the bytes allowed below.
 PLAIN = """last-vector-flag later-nan bare-compare fmax-skips position-decides bit-order nan-in-tail
     no-tie-break arrival-order zeros-tie flushes-subnormals flt-min-start finite-seed sentinel-index
-    idle-lanes-zero padded-pieces atomic-drops-nan atomic-negative-zero unsigned-atomic stale-scratch
-    missing-barrier reads-past-the-end whole-tiles"""
+    idle-lanes-zero padded-pieces atomic-drops-nan atomic-negative-zero unsigned-atomic
+    stale-scratch missing-barrier reads-past-the-end whole-tiles"""
 WITH_LAYOUTS = "memory-order-index strided-zero assumes-contiguous skips-unaligned-head"
 
 

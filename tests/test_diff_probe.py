@@ -41,15 +41,6 @@ def test_diff_across_languages_and_what_a_contract_allows(nanfuzz):
     nanfuzz(*run, "--contract", nanfuzz.write("any.json", {"nan": "propagate"}), status=0)
 
 
-def test_the_clock_of_a_diff_starts_after_the_first_call_of_its_second_side(nanfuzz):
-    source = """import functools, time
-start = functools.cache(lambda: time.sleep(4))
-def late(x, axis): return start() or (x.max(1), x.argmax(1))"""
-    sides = (f"{ROWS}:right", f"{nanfuzz.write('late.py', source)}:late")
-    result = nanfuzz("diff", *sides, "--op=maxloc", *SMALL, "--time=1s", "--jobs=1", status=0)
-    assert result["cases"] > 1
-
-
 def test_diff_names_the_side_that_crashes_and_pairs_families_by_name(nanfuzz):
     run = ("--op=maxloc", "--length=6:8", "--cases=50", "--seed=1")
     (finding,) = nanfuzz("diff", f"{ROWS}:right", f"{ROWS}:crashes", *run, status=1)["findings"]

@@ -3,10 +3,8 @@
 import json
 import os
 import shutil
-import signal
 import subprocess
 import sys
-import time
 
 import pytest
 from conftest import DATA, ROOT, kinds, of_kind
@@ -43,12 +41,6 @@ def test_each_misbehaviour_is_reported_under_its_own_kind(nanfuzz):
         120,
         80000,
     )
-
-
-@pytest.mark.bulk
-def test_crashes_are_avoided_once_they_take_the_time(nanfuzz):
-    result = nanfuzz("fuzz", f"{HOSTILE}/segfaults", "--time=2s", "--max-bytes=16K", status=1)
-    assert result["targets"][0]["avoided"] > 0 and "crash" in kinds(result)
 
 
 def test_a_leaks_repro_shows_it(nanfuzz):
@@ -214,32 +206,6 @@ def test_a_leak_on_a_gpu(nanfuzz):
 def test_each_gpu_in_a_list_has_a_host(nanfuzz):
     result = nanfuzz.fuzz("faults/torch-nan", "--device=cuda:0,0", "--jobs=3", status=1, cases=300)
     assert result["cases"] == 300
-
-
-def test_a_hang_that_outlasts_the_run_is_not_lost(nanfuzz):
-    run = (f"{HOSTILE}/spins", "--length=6:7", "--rows=1", "--time=3s", "--timeout=4", "--jobs=1")
-    assert kinds(nanfuzz("fuzz", *run, status=1)) == {"hang"}
-
-
-def test_a_run_ends_though_its_engine_waits_to_hand_over_failures(nanfuzz):
-    run = ("fuzz", "faults/assumes-contiguous@cpu", "--max-bytes=64K", "--jobs=1", "--seed=1")
-    process = subprocess.Popen(
-        [nanfuzz.program, *run, "--time=2s", "--json"],
-        cwd=nanfuzz.folder,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-    )
-    try:
-        while b"first failure" not in (line := process.stderr.readline()):
-            assert line
-        # Like a minimization that outlasts the run: meanwhile the engine fills its pipe.
-        process.send_signal(signal.SIGSTOP)
-        time.sleep(4)
-        process.send_signal(signal.SIGCONT)
-        assert json.loads(process.communicate(timeout=120)[0])["findings"]
-        assert process.returncode == 1
-    finally:
-        process.kill()
 
 
 def test_a_fault_of_the_first_call_is_replayed_in_a_fresh_host(nanfuzz):

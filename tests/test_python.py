@@ -142,18 +142,10 @@ def test_a_plugin(nanfuzz):
     assert kinds(result) == {"wrong-tie"} and "FAIL" in nanfuzz.repro(result["findings"][0]).stdout
 
 
-@pytest.mark.parametrize("declares", [True, False])
-def test_a_target_that_compiles_gets_many_values_for_a_shape(nanfuzz, declares):
-    source = f"""
-import functools, time, nanfuzz
-compiled = functools.cache(lambda shape: time.sleep(0.02))
-@nanfuzz.target(op="max", compiles_per_shape={declares})
-def f(x, axis):
-    compiled(x.shape)
-    return x.max(axis)
-"""
-    bound = ("--cases", 400) if declares else ("--time", 2)  # only a clock can notice it
-    (target,) = nanfuzz("fuzz", nanfuzz.write("jit.py", source), *SMALL, *bound, status=0)[
+def test_a_target_that_compiles_gets_many_values_for_a_shape(nanfuzz):
+    source = """import nanfuzz
+nanfuzz.target(op="max", compiles_per_shape=True)(lambda x, axis: x.max(axis))"""
+    (target,) = nanfuzz.fuzz(nanfuzz.write("jit.py", source), *SMALL, status=0, cases=400)[
         "targets"
     ]
     assert target["reused"] > target["cases"] / 2

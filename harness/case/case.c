@@ -157,8 +157,13 @@ void nf_input_tidy(nf_input *input) {
     input->marks[kept++] = input->marks[i];
   }
   input->mark_count = kept;
-  if (!sorted)
-    qsort(input->marks, (size_t)kept, sizeof *input->marks, compare_marks);
+  if (sorted)
+    return;
+  qsort(input->marks, (size_t)kept, sizeof *input->marks, compare_marks);
+  input->mark_count = 1;
+  for (int64_t i = 1; i < kept; i++)
+    if (input->marks[i].position != input->marks[i - 1].position)
+      input->marks[input->mark_count++] = input->marks[i];
 }
 
 nf_bits nf_input_at(const nf_input *input, int64_t position) {

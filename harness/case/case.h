@@ -71,7 +71,7 @@ void nf_input_refill(nf_input *input);
 nf_input nf_input_copy(const nf_input *input);
 void nf_input_free(nf_input *input);
 
-// Marks may be added in any order, each position once; then tidy sorts them and drops the fills.
+// Marks may be added in any order; then tidy sorts them, and drops the fills and repeats.
 void nf_input_add(nf_input *input, int64_t position, nf_bits bits);
 void nf_input_tidy(nf_input *input);
 nf_bits nf_input_at(const nf_input *input, int64_t position);

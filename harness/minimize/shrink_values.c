@@ -32,7 +32,7 @@ void nf_shrink_to_essentials(nf_shrink *s) {
   nf_mark kept[NF_COUNT(places)];
   int count = 0;
   for (int i = 0; start >= 0 && i < NF_COUNT(places); i++)
-    if (places[i] >= 0 && places[i] < length && (!count || kept[0].position != start + places[i]))
+    if (places[i] >= 0 && places[i] < length)
       kept[count++] = (nf_mark){start + places[i], nf_input_at(input, start + places[i])};
   const nf_bits fills[] = {0, special(&spec, NF_LOSING_ONE),
                            nf_input_at(input, nf_max(start, 0) + length / 2), input->fill,

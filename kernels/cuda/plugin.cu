@@ -33,7 +33,7 @@ nf_status reduce(const nf_call *call) {
 
 const char fmax_contract[] = R"({"format": 1, "name": "cuda-fmax", "base": "c-fmax",
   "signalling_nan": "as-quiet", "sources": {
-  "signalling_nan": "the CUDA Programming Guide, floating point: they are handled as quiet",
+  "signalling_nan": "the CUDA Programming Guide, on the floating-point standard: they are handled as quiet",
   "nan": "crt/math_functions.h, fmaxf and fminf: with one NaN, the numeric argument",
   "all_nan": "the same: NaN, if both are"}})";
 const char hmax_contract[] = R"({"format": 1, "name": "cuda-hmax", "nan": "skip",

@@ -178,8 +178,19 @@ TEST(the_first_of_the_widest_cases_has_more_rows_than_16_bits_count) {
   }
 }
 
+TEST(a_position_that_is_marked_twice_is_held_once) {
+  nf_input input = {0};
+  for (int i = 0; i < 6; i++)
+    nf_input_add(&input, 5 - i / 2, 1);
+  nf_input_tidy(&input);
+  assert_true(input.mark_count == 3 && input.marks[0].position == 3 &&
+              input.marks[2].position == 5);
+  nf_input_free(&input);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
+      cmocka_unit_test(a_position_that_is_marked_twice_is_held_once),
       cmocka_unit_test(any_bytes_make_a_call_within_the_limits),
       cmocka_unit_test(a_case_survives_its_file),
       cmocka_unit_test(scatter_puts_each_element_at_its_address),

@@ -120,9 +120,11 @@ static const struct {
      "0",
      1,
      {NF_WRONG_TIE}},
+    {RULES("\"subnormals\": \"may-flush-f32\""), NF_MAX, "0 1e-40", "0", 0, {NF_PASS}},
     {RULES("\"subnormals\": \"may-flush\""), NF_MAX, "0 2e-38", "0", 0, {NF_WRONG_VALUE}},
     // NaN's bits
     {"ieee-maximum", NF_MAX, SNAN " 1", "nan", 0, {NF_PASS}},
+    {"ieee-maximum", NF_MAX, SNAN, SNAN, 0, {NF_PASS}},
     {"ieee-maximum", NF_MAX, SNAN " 1", SNAN, 0, {NF_NAN_BITS}},
     {RULES("\"base\": \"numpy\", \"nan_bits\": \"canonical\""),
      NF_MAX,

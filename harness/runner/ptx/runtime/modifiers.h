@@ -8,7 +8,8 @@
   X(rzi, 0x1)                                                                                      \
   X(rm, 0x2)                                                                                       \
   X(rmi, 0x2)                                                                                      \
-  X(rp, 0x4) X(rpi, 0x4) X(ftz, 0x10) X(sat, 0x20) X(satfinite, 0x40) X(relu, 0x80) X(NaN, 0x100)  \
+  X(rp, 0x4)                                                                                       \
+  X(rpi, 0x4) X(ftz, 0x10) X(sat, 0x20) X(satfinite, 0x40) X(relu, 0x80) X(NaN, 0x100)             \
       X(xorsign, 0x200) X(approx, 0x400)
 
 #define NF_MODIFIER(name, bit) NF_##name = (bit),
