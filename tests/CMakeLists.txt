@@ -29,7 +29,7 @@ if(NANFUZZ_SANITIZE AND CMAKE_C_COMPILER_ID MATCHES "Clang")
     ../harness/cli/project_file.c ../harness/target/kernels.c ../harness/target/c_text.c
     ../harness/findings/known.c ../harness/findings/known_file.c ../harness/findings/traits.c)
   target_include_directories(fuzz_readers PRIVATE $<TARGET_PROPERTY:harness,INCLUDE_DIRECTORIES>)
-  target_link_libraries(fuzz_readers PRIVATE nanfuzz_checked jansson yaml m)
+  target_link_libraries(fuzz_readers PRIVATE nanfuzz_checked jansson yaml xxhash m)
   target_compile_options(fuzz_readers PRIVATE -fsanitize=fuzzer)
   target_link_options(fuzz_readers PRIVATE -fsanitize=fuzzer)
   add_dependencies(for_tests fuzz_readers)

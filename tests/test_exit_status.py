@@ -148,7 +148,8 @@ def test_options_of_nvcc(nanfuzz, runner):
         --std c++17 --threads 2 -Xfatbin -compress-all -Xcudafe --diag_suppress=177 -m64 --restrict
         -Werror cross-execution-space-call -Xptxas -v --options-file more.txt --include-path . -w
         --gpu-architecture sm_80 -prec-div=true --extra-device-vectorization --optimize 3"""
-    kernel = "__global__ void k(const float *x, float *v) { *v = isnan(x[0]) || x[0] > x[SECOND] ? x[0] : x[1]; }"
+    kernel = """__global__ void k(const float *x, float *v) {
+        *v = isnan(x[0]) || x[0] > x[SECOND] ? x[0] : x[1]; }"""
     run = (nanfuzz.write("k.cu", kernel), "--call=k<<<1, 1>>>(x, value)", "--op=max", "--length=2")
     nanfuzz.fuzz(*run, "--rows=1", "--device=cpu", "--runner", runner, "--cflags", flags, status=0)
 

@@ -30,7 +30,7 @@ def main() -> None:
                 subprocess.run([sys.executable, "-c", MAKE, str(megabytes), array], check=True)
                 target = [
                     f"{ROOT}/tests/data/rows.c:two_faults",
-                    array,
+                    str(array),
                     "--op=maxloc",
                     "--max-bytes=1G",
                 ]

@@ -46,7 +46,7 @@ static bool is_of(const nf_known_entry *e, const nf_failure *f) {
          !nf_causes_differ(e->cause, f->cause);
 }
 
-// A crash at the place of a known one is that one, whatever the input.
+// A crash at the place of a known one is that one, whatever the input. What a race gives is chance.
 const nf_known_entry *nf_known_match(const nf_known *known, const nf_testee *target,
                                      const nf_witness *w) {
   const nf_traits traits = known->count ? nf_traits_of(&w->c) : (nf_traits){0};
@@ -56,7 +56,8 @@ const nf_known_entry *nf_known_match(const nf_known *known, const nf_testee *tar
                           nf_range_has(e->length, traits.length) &&
                           nf_range_has(e->rows, traits.rows) &&
                           nf_same_ingredients(&e->traits, &traits);
-    if (is_of(e, &w->failure) && (is_alike || nf_cause_has_place(e->cause)) &&
+    if (((is_of(e, &w->failure) && (is_alike || nf_cause_has_place(e->cause))) ||
+         (e->is_race && w->is_racy && e->dtypes >> traits.dtype & 1)) &&
         nf_known_applies(e, target))
       return e;
   }
@@ -96,6 +97,7 @@ void nf_known_cover(nf_known *known, const nf_testee *target, const nf_witness *
     nf_known_entry *e = &known->entries[k];
     if (is_of(e, &w->failure) && nf_same_ingredients(&e->traits, &t) &&
         is_close(e->length, t.length) && is_close(e->rows, t.rows)) {
+      e->is_race |= w->is_racy;
       e->ops |= 1U << t.op;
       e->dtypes |= 1U << t.dtype;
       e->length = widened(e->length, t.length);
@@ -124,6 +126,7 @@ void nf_known_cover(nf_known *known, const nf_testee *target, const nf_witness *
                         {t.length, t.length, 1},
                         {t.rows, t.rows, 1},
                         w->failure.verdict.hazard ? NF_HAZARD : NF_VIOLATION,
+                        .is_race = w->is_racy,
                         .cause = w->failure.cause};
   *e->sample = nf_case_copy(c);
 }
@@ -133,11 +136,12 @@ static bool spans(nf_range a, nf_range b) {
 }
 
 bool nf_known_includes(const nf_known_entry *a, const nf_known_entry *b) {
-  return a->kind == b->kind && (!a->severity || a->severity == b->severity) &&
-         strcmp(a->target, b->target) == 0 && strcmp(a->contract, b->contract) == 0 &&
-         strcmp(a->device, b->device) == 0 && strcmp(a->versions, b->versions) == 0 &&
-         !(b->ops & ~a->ops) && !(b->dtypes & ~a->dtypes) && spans(a->length, b->length) &&
-         spans(a->rows, b->rows) && nf_same_ingredients(&a->traits, &b->traits) &&
+  return a->kind == b->kind && a->is_race >= b->is_race &&
+         (!a->severity || a->severity == b->severity) && strcmp(a->target, b->target) == 0 &&
+         strcmp(a->contract, b->contract) == 0 && strcmp(a->device, b->device) == 0 &&
+         strcmp(a->versions, b->versions) == 0 && !(b->ops & ~a->ops) &&
+         !(b->dtypes & ~a->dtypes) && spans(a->length, b->length) && spans(a->rows, b->rows) &&
+         nf_same_ingredients(&a->traits, &b->traits) &&
          ((a->kind != NF_CRASH && a->kind != NF_CALL_ERROR) || // each cause needs its own case
           (memcmp(&nf_case_input(a->sample)->spec.view, &nf_case_input(b->sample)->spec.view,
                   sizeof(nf_view)) == 0 &&

@@ -56,26 +56,27 @@ static bool read_conditions(json_t *when, nf_known_entry *entry, nf_error *error
 
 static const char *const entry_keys[] = {"target",   "kind",     "reason", "link", "device",
                                          "versions", "contract", "case",   "when", "severity",
-                                         "exact",    "chart",    NULL};
+                                         "exact",    "race",     "chart",  NULL};
 enum { REQUIRED_TEXTS = 3 };
 
 static const char *const severities[] = {"either", "violation", "hazard", NULL};
 
 static bool read_precision(json_t *object, nf_known_entry *entry, nf_error *error) {
   const char *word = severities[0];
-  const json_t *exact = json_object_get(object, "exact");
+  const json_t *exact = json_object_get(object, "exact"), *race = json_object_get(object, "race");
   json_t *chart = json_object_get(object, "chart");
   int severity = 0;
   if (!nf_json_text(object, "severity", &word, error))
     return false;
   if (!nf_choose(word, severities, &severity, error))
     return nf_failed_in(error, "\"severity\"");
-  if (exact && !json_is_boolean(exact))
-    return nf_bad_input(error, "\"exact\" must be true or false");
+  if ((exact && !json_is_boolean(exact)) || (race && !json_is_boolean(race)))
+    return nf_bad_input(error, "\"exact\" and \"race\" must be true or false");
   if (chart && !json_is_object(chart))
     return nf_bad_input(error, "\"chart\" must be as accept wrote it, or be left out");
   entry->severity = severity;
   entry->is_exact = json_is_true(exact);
+  entry->is_race = json_is_true(race);
   entry->chart = json_incref(chart);
   return true;
 }
@@ -170,6 +171,8 @@ json_t *nf_known_entry_to_json(const nf_known_entry *e) {
     json_object_set_new(object, "severity", json_string(severities[e->severity]));
   if (e->is_exact)
     json_object_set_new(object, "exact", json_true());
+  if (e->is_race)
+    json_object_set_new(object, "race", json_true());
   json_object_set(object, "chart", e->chart); // nothing, if there is none
   return object;
 }

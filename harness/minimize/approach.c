@@ -115,6 +115,16 @@ static bool take_off(nf_shrink *s, cuts c, int64_t amount, side sides) {
   return false;
 }
 
+// A tile from every gap that has one, for a fault that needs them in proportion.
+static bool take_off_each(nf_shrink *s, cuts c, int64_t tile) {
+  int gaps = 0;
+  for (int k = 0; k < c.count; k++) {
+    c.gaps[k].cut = c.gaps[k].size > tile ? tile : 0;
+    gaps += c.gaps[k].cut > 0;
+  }
+  return gaps > 1 && try_cuts(s, &c, SIDES);
+}
+
 // A fault may show again with each tile. That is most often a power of two, or the least length
 // that fails, or one less; but in the end each small period is tried.
 static bool take_step(nf_shrink *s, int64_t least) {
@@ -129,6 +139,9 @@ static bool take_step(nf_shrink *s, int64_t least) {
     if (take_off(s, c, step << bit, SIDES) ||
         (bit == nf_bit_width(n) - 4 &&
          (halve(s, c, periods[1], SIDES) || halve(s, c, periods[2], SIDES))))
+      return true;
+  for (int64_t tile = (int64_t)1 << nf_bit_width(n / 4); tile >= LEAST_TILE; tile /= 2)
+    if (take_off_each(s, c, tile))
       return true;
   for (int64_t period = 3; period <= LONGEST_PERIOD && !s->stopped; period++)
     if (n > 8 * unit ? unit == LEAST_UNIT && jump(s, c, unit, period, 1)
