@@ -94,11 +94,12 @@ def main() -> None:
             announced = check_folder(out, Path(log.name).read_text())
         saved = {json.loads(p.read_text())["target"] for p in out.glob("findings/*/finding.json")}
         # Too few cases to find anything anew.
-        command = [args.nanfuzz, "fuzz", *TARGETS, *options, "--cases=2", "--json"]
+        command = [args.nanfuzz, "fuzz", *TARGETS, *options, "--cases=2", "--length=2:", "--json"]
         result = json.loads(
             subprocess.run(command, capture_output=True, env=env, check=False).stdout
         )
-        assert saved and saved <= {f["target"] for f in result["findings"]} and not result["error"]
+        assert saved and saved <= {f["target"] for f in result["findings"]}
+        assert not result["error"], result["error"]
     print(
         f"killed: {dict(kills)}; all {announced} announced findings are whole, and the run resumes"
     )

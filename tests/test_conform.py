@@ -76,8 +76,9 @@ def test_limits_skip_and_nothing_tested_is_not_green(nanfuzz):
     tests = nanfuzz("conform", *RIGHT, *QUICK, "--length=32:64:32", "--rows=5:7", status=0)["tests"]
     by_group = {t["name"].split("/")[0]: t for t in tests}
     assert by_group["winner"]["status"] == "pass"
-    assert by_group["specials"]["reason"] == "a length outside the limits"
-    nanfuzz("conform", *RIGHT, *QUICK, "--length=777", status=3)
+    assert by_group["specials"]["status"] == "pass"  # stretched to fit
+    assert by_group["long"]["reason"] == "a length outside the limits"
+    nanfuzz("conform", *RIGHT, *QUICK, "--length=777", "--filter=long/*", status=3)
     assert "no test matches" in nanfuzz("conform", *RIGHT, "--filter=nann", status=3)["error"]
 
 

@@ -21,7 +21,7 @@ def test_builtin_is_clean(nanfuzz, device):
     for target in result["targets"]:
         covered = target["covered"]
         assert (target["device"] == "CPU runner") == (device == "cpu") and target["skipped"] == 0
-        assert (len(covered["ops"]), len(covered["dtypes"]), len(covered["layouts"])) == (6, 6, 7)
+        assert (len(covered["ops"]), len(covered["dtypes"]), len(covered["layouts"])) == (6, 6, 8)
         assert covered["length"] > 2**16
 
 

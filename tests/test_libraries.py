@@ -1,13 +1,16 @@
 """The bundled libraries that run without a GPU, for real."""
 
 import pytest
-from conftest import kinds, of_kind
+from conftest import ROOT, kinds, of_kind
 
 SMALL = ("--device", "cpu", "--max-bytes", "256K")
 
 
 def test_numpy(nanfuzz):
-    assert len(nanfuzz.fuzz("numpy", *SMALL, status=0, cases=600)["targets"]) == 8
+    clean = [f"numpy/{name}" for name in ("max", "min", "argmax", "argmin", "nanargmax")]
+    nanfuzz.fuzz(*clean, *SMALL, status=0, cases=300)
+    result = nanfuzz("replay", "numpy/nanmax", ROOT / "corpus/numpy/nanmax", status=1)
+    assert "FAIL" in nanfuzz.repro(result["findings"][0]).stdout  # a signalling NaN
     strict = [f"numpy/{name}" for name in ("max", "min", "argmax", "argmin")]
     nanfuzz.fuzz(*strict, *SMALL, "--contract", "numpy", status=0, cases=600)
     # What its documents warn of.

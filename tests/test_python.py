@@ -135,7 +135,7 @@ def test_a_file_that_does_not_load(nanfuzz, source, status, text):
 def test_a_plugin(nanfuzz):
     result = nanfuzz.fuzz(nanfuzz.write("plugin.py", PLUGIN), *SMALL, status=1, cases=600)
     assert [t["judged"] > 0 for t in result["targets"]] == [True] * 3
-    assert len(result["targets"][0]["covered"]["layouts"]) == 6
+    assert len(result["targets"][0]["covered"]["layouts"]) == 7
     assert {(f["target"], f["versions"]) for f in result["findings"]} == {
         ("plugin.py/last", "2.5.1")
     }

@@ -131,7 +131,7 @@ def test_gcc_serves_where_there_is_no_clang(nanfuzz, runner):
 
 def test_a_plugin_gets_every_layout_and_may_refuse(nanfuzz):
     (target,) = nanfuzz.fuzz(f"{DATA}/plugin.c/right", "--max-bytes", "64K", status=0)["targets"]
-    assert len(target["covered"]["layouts"]) == 6  # all but empty: the contract has no rule for it
+    assert len(target["covered"]["layouts"]) == 7  # all but empty: the contract has no rule for it
     assert set(target["skips"]) == {
         "refused by the target",
         "input that the contract does not cover",

@@ -48,6 +48,7 @@ typedef struct {
 } nf_job;
 
 typedef struct {
+  nf_job job[NF_MAX_LANES];
   nf_subject subject;
   int jobs, gpus;
   int64_t cases; // for each job; 0 for no limit
@@ -64,7 +65,6 @@ typedef struct {
   _Atomic uint8_t launch_shapes[1 << 16]; // 1 for each hash that was seen
   _Atomic int launch_count;
   _Atomic uint8_t buckets[1 << 16]; // how many hits each has sent
-  nf_job job[NF_MAX_LANES];
 } nf_board;
 
 typedef struct {

@@ -147,6 +147,11 @@ static int compare_marks(const void *a, const void *b) {
   return (left > right) - (left < right);
 }
 
+void nf_input_sort(nf_input *input) {
+  if (input->mark_count)
+    qsort(input->marks, (size_t)input->mark_count, sizeof *input->marks, compare_marks);
+}
+
 void nf_input_tidy(nf_input *input) {
   int64_t kept = 0;
   bool sorted = true;
@@ -159,7 +164,7 @@ void nf_input_tidy(nf_input *input) {
   input->mark_count = kept;
   if (sorted)
     return;
-  qsort(input->marks, (size_t)kept, sizeof *input->marks, compare_marks);
+  nf_input_sort(input);
   input->mark_count = 1;
   for (int64_t i = 1; i < kept; i++)
     if (input->marks[i].position != input->marks[i - 1].position)
@@ -187,10 +192,11 @@ void nf_input_settle(nf_input *input) {
   nf_input_to_slices(input, settled->values);
   nf_view_scatter(&spec.view, size, settled->values, memory);
   nf_view_gather(&spec.view, size, memory, settled->values);
-  nf_input_free(input);
-  *input = (nf_input){spec, fill, .dense = settled};
+  nf_input result = {spec, fill, .dense = settled};
   if (!is_dense)
-    nf_input_thin(input);
+    nf_input_thin(&result);
+  nf_input_free(input);
+  *input = result;
   free(memory);
 }
 

@@ -74,6 +74,7 @@ void nf_input_free(nf_input *input);
 // Marks may be added in any order; then tidy sorts them, and drops the fills and repeats.
 void nf_input_add(nf_input *input, int64_t position, nf_bits bits);
 void nf_input_tidy(nf_input *input);
+void nf_input_sort(nf_input *input);
 nf_bits nf_input_at(const nf_input *input, int64_t position);
 // Where elements share memory, gives each the value that it would be read as.
 void nf_input_settle(nf_input *input);

@@ -154,7 +154,7 @@ static bool check_shared_memory(const nf_input *input, nf_error *error) {
   nf_input memory = {.fill = input->fill};
   for (int64_t i = 0; i < input->mark_count; i++)
     nf_input_add(&memory, nf_view_address(view, input->marks[i].position), input->marks[i].bits);
-  nf_input_tidy(&memory);
+  nf_input_sort(&memory);
   bool ok = true;
   for (int64_t i = 0, n; ok && i < memory.mark_count; i += n) {
     const nf_mark *first = &memory.marks[i];

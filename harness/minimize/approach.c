@@ -161,6 +161,22 @@ static bool isolate(nf_shrink *s, int64_t least) {
          try_cuts(s, &c, 1);
 }
 
+// Cuts may have left the winner at the very end, where a fault that takes nearly every other place
+// seems to need the whole length.
+static bool leave_the_end(nf_shrink *s) {
+  const cuts c = find_gaps(s);
+  const nf_input *input = nf_shrink_input(s);
+  const int64_t start = nf_max(nf_shrink_slice(s), 0) * length_of(s);
+  nf_input moved = {input->spec, input->fill};
+  for (int64_t i = 0; c.count == MOST_GAPS && i < input->mark_count; i++)
+    if (input->marks[i].position >= start + c.gaps[0].size / 2)
+      nf_input_add(&moved, input->marks[i].position - c.gaps[0].size / 2, input->marks[i].bits);
+  if (moved.mark_count && moved.mark_count == input->mark_count)
+    return nf_shrink_try(s, moved);
+  nf_input_free(&moved);
+  return false;
+}
+
 static bool is_far(const nf_shrink *s, int64_t length) {
   return length_of(s) > length && !nf_is_near(length_of(s), length);
 }
@@ -170,6 +186,7 @@ bool nf_approach(const nf_effort *effort, nf_witness *original, int64_t length, 
   nf_shrink s = nf_shrink_begin(effort, original, NF_KEEP_NATURE);
   *is_apart = is_far(&s, length) && !effort->trial->subject->limits.length.listed &&
               (isolate(&s, length) || s.stopped);
+  bool may_move = true;
   for (int64_t steps = -1; *is_apart && !s.stopped && steps != s.steps && is_far(&s, length);) {
     if (take_step(&s, length))
       continue;
@@ -178,6 +195,8 @@ bool nf_approach(const nf_effort *effort, nf_witness *original, int64_t length, 
     nf_input_thin(&original->c.calls[0]);
     nf_shrink_values(&s);
     nf_input_refill(&original->c.calls[0]);
+    if (steps == s.steps && may_move)
+      may_move = !leave_the_end(&s);
   }
   *is_apart &= is_far(&s, length);
   original->is_minimal = !s.stopped;

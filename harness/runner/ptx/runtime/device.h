@@ -29,7 +29,7 @@ void nf_ptx_set_window(int region, u8 *host, u64 bytes);
 // launch.c
 
 // Ties what the host has for a kernel or a variable to its name in a unit.
-void nf_ptx_bind(void **unit, const void *symbol, const char *name);
+void nf_ptx_bind(void **handle, const void *symbol, const char *name);
 // NULL for what is none. The unit is set for a kernel.
 nf_ptx_kernel *nf_ptx_kernel_of(const void *symbol, const nf_ptx_unit **unit);
 const nf_ptx_variable *nf_ptx_variable_of(const void *symbol);

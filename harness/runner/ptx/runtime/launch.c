@@ -148,7 +148,7 @@ static void enter(int slot, bool is_new) {
     slots = require(realloc(slots, (size_t)++slot_count * sizeof *slots));
     slots[slot] = (buffer){0};
   }
-  if (slots[slot].launch != launches)
+  if (!slots[slot].bytes || slots[slot].launch != launches)
     reserve(&slots[slot], nf_undefined_byte());
   else if (is_new)
     fill_variables(slots[slot].bytes, nf_undefined_byte());

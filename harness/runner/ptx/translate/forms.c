@@ -70,7 +70,7 @@ static void note_types_and_modifiers(nf_match *m) {
 }
 
 nf_match nf_match_form(nf_arena *arena, const char *opcode, int operands) {
-  const char *parts[NF_MOST_SLOTS];
+  const char *parts[NF_MOST_SLOTS] = {""};
   int count = 0;
   char *p = nf_arena_print(arena, "%s", opcode);
   for (; p && count < NF_MOST_SLOTS; p = strchr(p, '.')) {
