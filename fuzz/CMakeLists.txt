@@ -12,10 +12,10 @@ if(NANFUZZ_AFL_RUNTIME)
   # afl-fuzz loads this one, so it is built apart from the rest, never under the sanitizers.
   file(GLOB generator "${PROJECT_SOURCE_DIR}/harness/generate/*.c")
   add_library(afl-mutator MODULE afl_mutator.c ${generator} ../harness/campaign/job.c
-    ../harness/case/case.c ../harness/case/limits.c ../harness/case/values.c
-    ../harness/base/error.c ../harness/base/util.c ../reference/dtype.c ../reference/view.c)
+    ../harness/case/case.c ../harness/case/layouts.c ../harness/case/limits.c
+    ../harness/case/range.c ../harness/base/error.c ../harness/base/util.c)
   target_include_directories(afl-mutator PRIVATE $<TARGET_PROPERTY:harness,INCLUDE_DIRECTORIES>)
-  target_link_libraries(afl-mutator PRIVATE nanfuzz_flags m)
+  target_link_libraries(afl-mutator PRIVATE plain_reference)
   target_link_options(afl-mutator PRIVATE LINKER:--no-undefined)
   set_target_properties(afl-mutator PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${NANFUZZ_BUILD_HOME}")
   install(TARGETS afl-mutator DESTINATION ${NANFUZZ_HOME})

@@ -3,7 +3,7 @@
 #include "harness/base/text.h"
 #include "harness/case/case_file.h"
 #include "harness/case/contract_file.h"
-#include "harness/findings/describe.h"
+#include "harness/describe/describe.h"
 #include "harness/generate/mutate.h"
 #include "harness/host/module.h"
 #include "harness/runner/include/runner/runner.h"
@@ -32,9 +32,9 @@ static const nf_reply *call(nf_trial *trial, const nf_request *request) {
   t->reply.message[0] = '\0';
   t->reply.ending =
       nf_ending_of(nf_module_call(&t->module, &request->spec, copy, NULL, t->reply.message));
-  t->reply.input_changed =
-      memcmp(frame + at.input_pad, copy + at.input_pad, (size_t)(at.size - at.input_pad)) != 0;
-  memcpy(frame, copy, (size_t)at.input_pad);
+  t->reply.input_changed = memcmp(frame + at.outputs_end, copy + at.outputs_end,
+                                  (size_t)(at.size - at.outputs_end)) != 0;
+  memcpy(frame, copy, (size_t)at.outputs_end);
   free(copy);
   return &t->reply;
 }
@@ -50,7 +50,8 @@ static bool open_target(target *t, const json_t *description, nf_error *error) {
   t->trial = (nf_trial){
       &t->subject, .lane.frame = nf_alloc((size_t)nf_lane_bytes(&t->subject.setup)), .call = call};
   t->pace.row_weight = t->module.target.flags & NF_USES_CUDA ? NF_RUNNER_ROW_WEIGHT : NF_ROW_WEIGHT;
-  return written != NULL;
+  return written &&
+         nf_param_limits_parse(nf_text_at(description, "params"), &limits->params, error);
 }
 
 static void open_targets(void) {
@@ -97,7 +98,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   target *t = target_of(data, size);
   const nf_recipe recipe = nf_recipe_from_bytes(data, size);
   const nf_spec spec = nf_recipe_spec(&recipe, &t->subject.limits);
-  nf_recipe_paint(&recipe, &t->subject.limits, &spec, nf_trial_slices(&t->trial, &spec));
+  nf_recipe_paint(&recipe, &t->subject.limits, &spec, nf_trial_inputs(&t->trial, &spec));
   nf_trial_run(&t->trial, &spec, nf_recipe_calls(&recipe), &outcome, &error);
   nf_pace_charge(&t->pace, &spec, nf_estimated_seconds(&t->pace, &spec));
   if (outcome.failure_count)

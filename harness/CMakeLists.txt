@@ -1,7 +1,7 @@
 # Everything but the programs' own files.
 file(GLOB sources CONFIGURE_DEPENDS
-  base/*.c case/*.c generate/*.c trial/*.c minimize/*.c target/*.c findings/*.c campaign/*.c
-  conform/*.c probe/*.c report/*.c)
+  base/*.c case/*.c generate/*.c trial/*.c minimize/*.c target/*.c known/*.c findings/*.c
+  describe/*.c repro/*.c store/*.c triage/*.c campaign/*.c conform/*.c probe/*.c report/*.c)
 add_library(harness STATIC ${sources} host/client.c host/module.c host/protocol.c)
 target_link_libraries(harness PUBLIC reference jansson xxhash Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(harness PUBLIC include)
@@ -54,18 +54,19 @@ target_link_options(nanfuzz-host PRIVATE
 nanfuzz_stage_program(nanfuzz-host ${NANFUZZ_HOME})
 
 # Python loads this one, so it is never under the sanitizers. The linker drops what would need Jansson.
-add_library(python-worker MODULE host/python.c ${worker} host/protocol.c case/limits.c
-  base/error.c base/text.c base/util.c ../reference/dtype.c ../reference/view.c)
+add_library(python-worker MODULE host/python.c ${worker} host/protocol.c
+  base/error.c base/text.c base/util.c)
 target_include_directories(python-worker PRIVATE $<TARGET_PROPERTY:harness,INCLUDE_DIRECTORIES>)
 target_compile_definitions(python-worker PRIVATE XXH_INLINE_ALL)
 target_compile_options(python-worker PRIVATE -fvisibility=hidden -ffunction-sections)
-target_link_libraries(python-worker PRIVATE nanfuzz_flags m Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(python-worker PRIVATE plain_reference Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(python-worker PRIVATE LINKER:--gc-sections,--no-undefined)
 set_target_properties(python-worker PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${NANFUZZ_BUILD_HOME}")
 install(TARGETS python-worker DESTINATION ${NANFUZZ_HOME})
 add_dependencies(cpu_only python-worker)
 
-file(GLOB files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" python/nanfuzz/*.py)
+file(GLOB files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" python/nanfuzz/*.py
+  repro/*.in)
 nanfuzz_stage_files(own_files "${CMAKE_CURRENT_SOURCE_DIR}" ${NANFUZZ_HOME} ${files} report/page.css)
 
 # What a plug-in is compiled against when nanfuzz compiles it.

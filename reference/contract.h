@@ -56,6 +56,20 @@ typedef struct {
   int64_t index; // as returned: the index base is not added
 } nf_fallback;
 
+// A family's own rule. Its first word is the default.
+typedef struct {
+  const char *key;
+  const char *words[8];
+  int slot; // in a contract's `rules`; it is given one at the start
+} nf_rule;
+enum { NF_MOST_RULES = 48 };
+
+// What is not set is for the family to derive.
+typedef struct {
+  bool is_set;
+  double amount;
+} nf_tolerance;
+
 typedef struct {
   char name[64];
   nf_nan_rule nan;
@@ -70,7 +84,13 @@ typedef struct {
   nf_constant initial; // takes part in every slice
   bool by_magnitude;
   int index_base;
+  uint8_t rules[NF_MOST_RULES]; // the number of each one's word
+  nf_tolerance rtol, atol;
 } nf_contract;
+
+static inline int nf_setting(const nf_contract *c, const nf_rule *rule) {
+  return c->rules[rule->slot];
+}
 
 extern const nf_contract nf_presets[];
 extern const int nf_preset_count;

@@ -9,6 +9,14 @@ const nf_format nf_formats[NF_DTYPE_COUNT] = {
     [NF_BF16] = {"bf16", "bfloat16", 2, 7, true, 0x8000, 0x7f80},
     [NF_F8E4M3] = {"f8e4m3", "float8_e4m3fn", 1, 3, false, 0x80, 0x7e},
     [NF_F8E5M2] = {"f8e5m2", "float8_e5m2", 1, 2, true, 0x80, 0x7c},
+    [NF_I8] = {"i8", "int8", 1, 0, false, 0x80, 0x7f, true, false},
+    [NF_I16] = {"i16", "int16", 2, 0, false, 0x8000, 0x7fff, true, false},
+    [NF_I32] = {"i32", "int32", 4, 0, false, 0x80000000, 0x7fffffff, true, false},
+    [NF_I64] = {"i64", "int64", 8, 0, false, 0x8000000000000000, 0x7fffffffffffffff, true, false},
+    [NF_U8] = {"u8", "uint8", 1, 0, false, 0x80, 0x7f, true, true},
+    [NF_U16] = {"u16", "uint16", 2, 0, false, 0x8000, 0x7fff, true, true},
+    [NF_U32] = {"u32", "uint32", 4, 0, false, 0x80000000, 0x7fffffff, true, true},
+    [NF_U64] = {"u64", "uint64", 8, 0, false, 0x8000000000000000, 0x7fffffffffffffff, true, true},
 };
 
 void nf_fill(int size, void *array, int64_t count, nf_bits x) {
@@ -31,6 +39,8 @@ static int least_exponent(const nf_format *f) {
 
 double nf_to_double(const nf_format *f, nf_bits x) {
   double sign = nf_is_negative(f, x) ? -1 : 1;
+  if (f->is_integer)
+    return sign * (double)nf_absolute_value(f, x);
   if (nf_is_nan(f, x))
     return copysign(NAN, sign);
   if (nf_is_inf(f, x))
@@ -38,14 +48,31 @@ double nf_to_double(const nf_format *f, nf_bits x) {
   int field = (int)(nf_magnitude(f, x) >> f->mantissa);
   nf_bits digits = x & (nf_least_normal(f) - 1);
   int exponent = least_exponent(f);
-  if (field > 0) {
-    digits |= nf_least_normal(f);
-    exponent += field - 1;
-  }
-  return sign * ldexp((double)digits, exponent - f->mantissa);
+  if (field == 0)
+    return digits ? sign * ldexp((double)digits, exponent - f->mantissa) : sign * 0;
+  const uint64_t bits = (uint64_t)(exponent + field - 1 + 1023) << 52 | digits
+                                                                            << (52 - f->mantissa);
+  double magnitude;
+  memcpy(&magnitude, &bits, sizeof magnitude);
+  return sign * magnitude;
+}
+
+static bool integer_from_double(const nf_format *f, double value, nf_bits *x) {
+  value = nearbyint(value);
+  const bool fits = value >= (f->is_unsigned ? 0 : -(double)f->sign) &&
+                    value < (f->is_unsigned ? 2 : 1) * (double)f->sign;
+  *x = !fits ? 0 : value < 0 ? nf_negated(f, (nf_bits)-value) : (nf_bits)value;
+  return fits;
+}
+
+nf_bits nf_nearest(const nf_format *f, double value) {
+  nf_bits x;
+  return nf_from_double(f, value, &x) ? x : nf_extreme(f, value > 0);
 }
 
 bool nf_from_double(const nf_format *f, double value, nf_bits *x) {
+  if (f->is_integer)
+    return integer_from_double(f, value, x);
   nf_bits sign = signbit(value) ? f->sign : 0;
   if (isnan(value) || isinf(value)) {
     *x = sign | (isnan(value) ? nf_nan(f) : f->top);

@@ -2,8 +2,6 @@
 // at a time, in the element's own width. A last vector, chunk or block overlaps the one before it.
 #include "reference/sieve.h"
 
-#define INLINE __attribute__((always_inline)) static inline
-
 typedef struct {
   int64_t best; // the order of the best number; INT64_MIN if there is none
   bool has_nan, has_signalling;
@@ -19,12 +17,12 @@ enum { VECTOR_BYTES = 32 };
 
 // A number's order is its magnitude, with all bits flipped if it is negative, and again for min.
 #define DEFINE_LOOPS(bits)                                                                         \
-  INLINE summary summarize##bits(const nf_slice *s, int64_t start, int64_t end) {                  \
+  NF_ALWAYS_INLINE summary summarize##bits(const nf_slice *s, int64_t start, int64_t end) {        \
     typedef int##bits##_t Int;                                                                     \
     typedef Int Vector __attribute__((vector_size(VECTOR_BYTES), aligned(1)));                     \
     enum { LANES = VECTOR_BYTES / sizeof(Int) };                                                   \
     const Int top = (Int)s->format->top, magnitudes = INT##bits##_MAX, none = INT##bits##_MIN;     \
-    const Int is_signed = s->contract->by_magnitude ? 0 : -1, flip = nf_op_is_max(s->op) ? 0 : -1; \
+    const Int is_signed = s->contract->by_magnitude ? 0 : -1, flip = s->is_max ? 0 : -1;           \
     Vector best = (Vector){0} + none, odd = {0};                                                   \
     for (int64_t at = start; at < end; at += LANES) {                                              \
       const Vector x =                                                                             \
@@ -42,7 +40,7 @@ enum { VECTOR_BYTES = 32 };
     return (summary){all_best == none ? INT64_MIN : all_best, all_odd != 0,                        \
                      (all_odd & (Int)nf_quiet_bit(s->format)) != 0};                               \
   }                                                                                                \
-  INLINE bool holds##bits(const nf_slice *s, pattern p, int64_t at) {                              \
+  NF_ALWAYS_INLINE bool holds##bits(const nf_slice *s, pattern p, int64_t at) {                    \
     typedef uint##bits##_t Bits;                                                                   \
     typedef Bits Vector __attribute__((vector_size(VECTOR_BYTES), aligned(1)));                    \
     typedef int64_t Words __attribute__((vector_size(VECTOR_BYTES)));                              \
@@ -69,7 +67,7 @@ static int64_t block_end(const nf_slice *s, int64_t start) {
 }
 
 // The first or the last match in a block that has one.
-INLINE int64_t find(const nf_slice *s, int size, pattern p, int64_t start, bool last) {
+NF_ALWAYS_INLINE int64_t find(const nf_slice *s, int size, pattern p, int64_t start, bool last) {
   const int64_t final = block_end(s, start) - NF_CHUNK, step = last ? -1 : 1;
   int64_t at = last ? final : start;
   while (!BY_SIZE(holds, size, s, p, at)) {
@@ -83,10 +81,10 @@ INLINE int64_t find(const nf_slice *s, int size, pattern p, int64_t start, bool 
 
 enum { FIRST_BEST, LAST_BEST, FIRST_NAN, LAST_NAN, SIGNALLING };
 
-INLINE void sift(const nf_slice *s, int size, int64_t found[NF_MOST_PLACES]) {
+NF_ALWAYS_INLINE void sift(const nf_slice *s, int size, int64_t found[NF_MOST_PLACES]) {
   const nf_format *f = s->format;
   const bool zeros_tie = s->contract->zeros != NF_ZEROS_ORDERED;
-  const int64_t flip = nf_op_is_max(s->op) ? 0 : -1;
+  const int64_t flip = s->is_max ? 0 : -1;
   int64_t best = INT64_MIN;
   for (int64_t at = 0; at < s->length; at += NF_BLOCK) {
     const int64_t start = at + NF_CHUNK <= s->length ? at : s->length - NF_CHUNK;

@@ -23,6 +23,9 @@ const nf_kind_text nf_kinds[NF_KIND_COUNT] = {
     [NF_CALL_ERROR] = {"error", "The call must succeed on input that the target accepts."},
     [NF_LEAK] = {"leak", "Memory must not keep growing while one call is repeated."},
     [NF_DIFFERS] = {"differs", "Both targets must give the same result."},
+    [NF_DUPLICATE_INDEX] = {"duplicate-index", "No index may be given twice."},
+    [NF_WRONG_ORDER] = {"wrong-order", "The results must be in order."},
+    [NF_INACCURATE] = {"inaccurate", "The value must be within the error bound."},
 };
 
 static nf_verdict violation(nf_kind kind) { return (nf_verdict){kind, false}; }
@@ -32,8 +35,7 @@ static bool in_range(const nf_slice *s, int64_t index) {
   return index >= s->contract->index_base && index - s->contract->index_base < s->length;
 }
 
-// Whether returning `value` counts as returning `element`.
-static bool stands_for(const nf_slice *s, nf_bits value, nf_bits element) {
+bool nf_stands_for(const nf_slice *s, nf_bits value, nf_bits element) {
   const nf_format *f = s->format;
   const nf_contract *c = s->contract;
   if (nf_is_nan(f, value) || nf_is_nan(f, element))
@@ -42,7 +44,7 @@ static bool stands_for(const nf_slice *s, nf_bits value, nf_bits element) {
     element &= f->sign;
   if (nf_is_zero(f, value) && nf_is_zero(f, element) && c->zeros == NF_ZEROS_EITHER)
     return true;
-  return value == element || (c->by_magnitude && value == nf_magnitude(f, element));
+  return value == element || (c->by_magnitude && value == nf_absolute_value(f, element));
 }
 
 static bool tie_allows(nf_tie_rule rule, int64_t i, int64_t first, int64_t last) {
@@ -95,8 +97,8 @@ static bool is_winning_value(const nf_slice *s, const nf_expected *e, nf_bits va
   const bool anywhere = nf_may_flush(s);
   const int64_t first = anywhere ? 0 : e->first, last = anywhere ? s->length - 1 : e->last;
   if (first >= 0 && (e->by == NF_BY_EXTREME || e->by == NF_BY_INITIAL))
-    for (int64_t i = first; i <= last; i++)
-      if (stands_for(s, value, nf_element(s, i)) && choice(s, e, i) == NF_PASS)
+    for (int64_t i = last; i >= first; i--)
+      if (nf_stands_for(s, value, nf_element(s, i)) && choice(s, e, i) == NF_PASS)
         return true;
   return false;
 }
@@ -110,14 +112,14 @@ static nf_kind judge_value(const nf_slice *s, const nf_expected *e, nf_bits valu
     return nf_is_nan(f, value) ? NF_NAN_RETURNED : NF_NAN_DROPPED;
   if (nf_is_nan(f, value))
     return nan_bits_allowed(s, e, value) ? NF_PASS : NF_NAN_BITS;
-  if (stands_for(s, value, e->value) || is_winning_value(s, e, value))
+  if (nf_stands_for(s, value, e->value) || is_winning_value(s, e, value))
     return NF_PASS;
   return nf_is_zero(f, value) && nf_is_zero(f, e->value) ? NF_ZERO_SIGN : NF_WRONG_VALUE;
 }
 
 // The contract selects an element.
 static nf_kind judge_selection(const nf_slice *s, const nf_expected *e, nf_result got) {
-  bool has_value = nf_op_has_value(s->op), has_index = nf_op_has_index(s->op);
+  bool has_value = s->outputs & NF_VALUE_OUTPUT, has_index = s->outputs & NF_INDEX_OUTPUT;
   if (has_index && !in_range(s, got.index))
     return NF_INDEX_OUT_OF_RANGE;
   nf_kind kind = has_value ? judge_value(s, e, got.value) : NF_PASS;
@@ -129,12 +131,12 @@ static nf_kind judge_selection(const nf_slice *s, const nf_expected *e, nf_resul
     return kind;
   if (kind != NF_PASS) // with the right value, so no NaN was lost or made
     return kind == NF_WRONG_TIE ? kind : NF_WRONG_INDEX;
-  return stands_for(s, got.value, nf_element(s, i)) ? NF_PASS : NF_VALUE_INDEX_MISMATCH;
+  return nf_stands_for(s, got.value, nf_element(s, i)) ? NF_PASS : NF_VALUE_INDEX_MISMATCH;
 }
 
 // The contract gives a constant for the value, the index, both or neither.
 static nf_verdict judge_fallback(const nf_slice *s, const nf_expected *e, nf_result got) {
-  bool has_value = nf_op_has_value(s->op), has_index = nf_op_has_index(s->op);
+  bool has_value = s->outputs & NF_VALUE_OUTPUT, has_index = s->outputs & NF_INDEX_OUTPUT;
   nf_kind kind = has_value && e->has_value ? judge_value(s, e, got.value) : NF_PASS;
   if (kind != NF_PASS)
     return violation(kind);
@@ -151,11 +153,11 @@ static nf_verdict judge_fallback(const nf_slice *s, const nf_expected *e, nf_res
 
 // The slice holds a NaN, and the contract does not say what then.
 static nf_kind judge_silence(const nf_slice *s, const nf_expected *e, nf_result got) {
-  bool has_value = nf_op_has_value(s->op), has_index = nf_op_has_index(s->op);
+  bool has_value = s->outputs & NF_VALUE_OUTPUT, has_index = s->outputs & NF_INDEX_OUTPUT;
   nf_bits initial = 0;
   bool has_initial = nf_constant_bits(s, s->contract->initial, &initial);
   bool initial_wins = has_initial && nf_best_rank(s, initial) >= e->bar;
-  if (has_value && has_initial && stands_for(s, got.value, initial))
+  if (has_value && has_initial && nf_stands_for(s, got.value, initial))
     return initial_wins ? NF_PASS : NF_NOT_EXTREME;
   if (!has_value && initial_wins)
     return NF_PASS;
@@ -163,10 +165,10 @@ static nf_kind judge_silence(const nf_slice *s, const nf_expected *e, nf_result 
     return NF_INDEX_OUT_OF_RANGE;
 
   int64_t i = has_index ? got.index - s->contract->index_base : 0;
-  if (has_value && !stands_for(s, got.value, nf_element(s, i))) {
-    for (i = 0; i < s->length && !stands_for(s, got.value, nf_element(s, i));)
-      i++;
-    if (i == s->length)
+  if (has_value && !nf_stands_for(s, got.value, nf_element(s, i))) {
+    for (i = s->length - 1; i >= 0 && !nf_stands_for(s, got.value, nf_element(s, i));)
+      i--; // in a scan, what has just changed the result lies at the end
+    if (i < 0)
       return NF_VALUE_NOT_IN_SLICE;
     if (has_index)
       return NF_VALUE_INDEX_MISMATCH;
@@ -174,7 +176,7 @@ static nf_kind judge_silence(const nf_slice *s, const nf_expected *e, nf_result 
   nf_bits x = has_value ? got.value : nf_element(s, i);
   if (nf_is_nan(s->format, x) || nf_best_rank(s, x) >= e->bar)
     return NF_PASS;
-  return has_value && stands_for(s, x, nf_element(s, e->first)) ? NF_PASS : NF_NOT_EXTREME;
+  return has_value && nf_stands_for(s, x, nf_element(s, e->first)) ? NF_PASS : NF_NOT_EXTREME;
 }
 
 nf_verdict nf_judge(const nf_slice *s, const nf_expected *e, nf_result got) {
@@ -192,7 +194,7 @@ nf_verdict nf_judge(const nf_slice *s, const nf_expected *e, nf_result got) {
   case NF_BY_SIGNALLING:
     // A correct fmax turns a signalling NaN and its partner into one quiet NaN, which the next
     // step skips, so any value can come out. An index must still be safe to use.
-    if (nf_op_has_index(s->op) && e->first >= 0 && !in_range(s, got.index) &&
+    if (s->outputs & NF_INDEX_OUTPUT && e->first >= 0 && !in_range(s, got.index) &&
         s->contract->initial.kind == NF_CONSTANT_NONE)
       return hazard(NF_INDEX_OUT_OF_RANGE);
     break;
@@ -207,16 +209,16 @@ bool nf_is_unstable(const nf_slice *s, const nf_expected *e, nf_result a, nf_res
     return false;
   const nf_format *f = s->format;
   bool both_zero = nf_is_zero(f, a.value) && nf_is_zero(f, b.value);
-  if (nf_op_has_value(s->op) && !both_zero && !stands_for(s, a.value, b.value) &&
-      !stands_for(s, b.value, a.value))
+  if (s->outputs & NF_VALUE_OUTPUT && !both_zero && !nf_stands_for(s, a.value, b.value) &&
+      !nf_stands_for(s, b.value, a.value))
     return true;
-  if (!nf_op_has_index(s->op) || a.index == b.index)
+  if (!(s->outputs & NF_INDEX_OUTPUT) || a.index == b.index)
     return false;
   if (s->contract->ties != NF_TIES_ANY || !in_range(s, a.index) || !in_range(s, b.index))
     return true;
   // Any of several equal elements is expressly allowed.
   int base = s->contract->index_base;
-  return !stands_for(s, nf_element(s, a.index - base), nf_element(s, b.index - base));
+  return !nf_stands_for(s, nf_element(s, a.index - base), nf_element(s, b.index - base));
 }
 
 bool nf_differs(const nf_slice *s, const nf_expected *e, nf_result a, nf_result b) {
@@ -226,6 +228,6 @@ bool nf_differs(const nf_slice *s, const nf_expected *e, nf_result a, nf_result 
   if (!nf_same_verdict(of_a, of_b))
     return true;
   // Two targets may well be wrong in the same way.
-  return (nf_op_has_value(s->op) && !stands_for(s, a.value, b.value)) ||
-         (nf_op_has_index(s->op) && a.index != b.index);
+  return (s->outputs & NF_VALUE_OUTPUT && !nf_stands_for(s, a.value, b.value)) ||
+         (s->outputs & NF_INDEX_OUTPUT && a.index != b.index);
 }

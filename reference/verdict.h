@@ -2,7 +2,7 @@
 #ifndef NF_VERDICT_H
 #define NF_VERDICT_H
 
-#include "reference/reduce.h"
+#include "reference/expected.h"
 
 // Users store the names of these: add to the list, never rename.
 typedef enum {
@@ -18,7 +18,7 @@ typedef enum {
   NF_VALUE_INDEX_MISMATCH,
   NF_VALUE_NOT_IN_SLICE,
   NF_NOT_EXTREME,
-  // No single result shows the rest: whoever makes the call reports them.
+  // No single result shows these: whoever makes the call reports them.
   NF_UNSTABLE,
   NF_UNWRITTEN_OUTPUT,
   NF_WRITE_OUTSIDE,
@@ -28,6 +28,10 @@ typedef enum {
   NF_CALL_ERROR,
   NF_LEAK,
   NF_DIFFERS,
+  // These are for results that are not the best of a slice.
+  NF_DUPLICATE_INDEX,
+  NF_WRONG_ORDER,
+  NF_INACCURATE,
   NF_KIND_COUNT
 } nf_kind;
 
@@ -53,6 +57,9 @@ static inline bool nf_same_verdict(nf_verdict a, nf_verdict b) {
   return a.kind == b.kind && a.hazard == b.hazard;
 }
 static inline const char *nf_severity(nf_verdict v) { return v.hazard ? "hazard" : "violation"; }
+
+// Whether returning `value` counts as returning `element`.
+bool nf_stands_for(const nf_slice *s, nf_bits value, nf_bits element);
 
 // `e` is nf_reduce(s).
 nf_verdict nf_judge(const nf_slice *s, const nf_expected *e, nf_result got);

@@ -19,6 +19,28 @@ void nf_view_make_contiguous(nf_view *v) {
   v->offset = 0;
 }
 
+nf_view nf_view_part(const nf_view *v, bool reduced) {
+  nf_view part = {.offset = v->offset};
+  for (int d = 0; d < v->rank; d++) {
+    if (nf_view_reduces(v, d) == reduced) {
+      part.shape[part.rank] = v->shape[d];
+      part.strides[part.rank++] = v->strides[d];
+    }
+  }
+  part.axes = reduced ? (1U << part.rank) - 1 : 0;
+  return part;
+}
+
+nf_view nf_view_as_row(nf_view v) {
+  nf_view row = {v.rank + 1, (2U << v.rank) - 2, {1}, {1}, v.offset};
+  for (int d = 0; d < v.rank; d++) {
+    row.shape[d + 1] = v.shape[d];
+    row.strides[d + 1] = v.strides[d];
+    row.strides[0] *= v.strides[d] && v.shape[d] ? v.shape[d] : 1;
+  }
+  return row;
+}
+
 static int64_t product(const nf_view *v, bool reduced) {
   int64_t n = 1;
   for (int d = 0; d < v->rank; d++)

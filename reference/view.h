@@ -30,6 +30,13 @@ nf_view nf_view_of_rows(int64_t rows, int64_t length);
 // Sets row-major strides and no offset.
 void nf_view_make_contiguous(nf_view *v);
 
+// Its reduced axes alone, or its kept ones.
+nf_view nf_view_part(const nf_view *v, bool reduced);
+// With a kept dim of 1 before its own, which are all reduced. Its rank must be below the limit.
+nf_view nf_view_as_row(nf_view v);
+// The first reduced axis, of a view that has one.
+static inline int nf_view_axis(const nf_view *v) { return __builtin_ctz(v->axes); }
+
 int64_t nf_view_slices(const nf_view *v);
 int64_t nf_view_length(const nf_view *v);
 int64_t nf_view_count(const nf_view *v);

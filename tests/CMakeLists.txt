@@ -23,11 +23,12 @@ target_link_libraries(reference_driver PRIVATE harness)
 # The readers' fuzz harnesses have their own copy of the code, with coverage.
 if(NANFUZZ_SANITIZE AND CMAKE_C_COMPILER_ID MATCHES "Clang")
   file(GLOB readers ../harness/base/*.c ../harness/case/*.c ../reference/*.c
+    ../reference/*/*.c
     ../harness/runner/ptx/translate/*.c)
   list(FILTER readers EXCLUDE REGEX "/main.c$")
-  add_executable(fuzz_readers unit/fuzz_readers.c ${readers}
+  add_executable(fuzz_readers unit/fuzz_readers.c ${readers} "${PROJECT_BINARY_DIR}/reference/families.c"
     ../harness/cli/project_file.c ../harness/target/kernels.c ../harness/target/c_text.c
-    ../harness/findings/known.c ../harness/findings/known_file.c ../harness/findings/traits.c)
+    ../harness/known/known.c ../harness/known/known_file.c ../harness/known/traits.c)
   target_include_directories(fuzz_readers PRIVATE $<TARGET_PROPERTY:harness,INCLUDE_DIRECTORIES>)
   target_link_libraries(fuzz_readers PRIVATE nanfuzz_checked jansson yaml xxhash m)
   target_compile_options(fuzz_readers PRIVATE -fsanitize=fuzzer)

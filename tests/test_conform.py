@@ -29,7 +29,8 @@ QUICK = ("--level", "quick")
 def test_builtin_passes(nanfuzz, device):
     result = nanfuzz(
         "conform",
-        f"builtin@{device}",
+        f"builtin/propagate@{device}",
+        f"builtin/skip@{device}",
         *QUICK,
         "--filter=*/m*/[fb]*[64]",
         "--op=maxloc,min",

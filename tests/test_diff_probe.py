@@ -45,7 +45,7 @@ def test_diff_names_the_side_that_crashes_and_pairs_families_by_name(nanfuzz):
     run = ("--op=maxloc", "--length=6:8", "--cases=50", "--seed=1")
     (finding,) = nanfuzz("diff", f"{ROWS}:right", f"{ROWS}:crashes", *run, status=1)["findings"]
     assert finding["kind"] == "crash" and "in the second target" in finding["got"]
-    result = nanfuzz("diff", "builtin@cpu", "builtin@cpu", *run, status=0)
+    result = nanfuzz("diff", "builtin@cpu", "builtin@cpu", *run, "--dtype=f32", status=0)
     assert [t["name"].count("skip") for t in result["targets"]] == [0, 2]
     assert (
         "in common" in nanfuzz("diff", "faults/clang-min", "faults/short-index", status=3)["error"]

@@ -16,7 +16,9 @@ HISTORIC = {
 
 
 def test_builtin_is_clean(nanfuzz, device):
-    result = nanfuzz.fuzz("builtin", "--device", device, "--max-bytes", "8M", status=0)
+    result = nanfuzz.fuzz(
+        "builtin/propagate", "builtin/skip", "--device", device, "--max-bytes", "8M", status=0
+    )
     assert len(result["targets"]) == 2
     for target in result["targets"]:
         covered = target["covered"]
@@ -104,7 +106,12 @@ def random_case(rng):
 
 @pytest.mark.gpu
 @pytest.mark.parametrize(
-    "family", ["builtin", *(f"{kind}/{name}" for kind in ("faults", "fixed") for name in HISTORIC)]
+    "family",
+    [
+        "builtin/propagate",
+        "builtin/skip",
+        *(f"{kind}/{name}" for kind in ("faults", "fixed") for name in HISTORIC),
+    ],
 )
 def test_the_runner_and_the_gpu_give_the_same_verdicts(nanfuzz, family):
     rng = random.Random(1)

@@ -20,7 +20,12 @@ from pathlib import Path
 from common import DEFAULT_NANFUZZ, ROOT, fuzz
 
 KERNELS = ROOT / "kernels" / "builtin"
-GPU_ONLY = {KERNELS / "load.cuh", KERNELS / "overlap.cuh"}
+LEFT_OUT = {
+    KERNELS / name for name in ("load.cuh", "overlap.cuh", "families.cuh")
+}  # GPU-only; glue
+# The targets that run each file, where those are not the reductions.
+USERS = {name: {name} for name in ("scan", "scatter", "pool", "elementwise", "order", "softmax")}
+USERS |= {"segment": {"segment", "absmax"}, "best": {"segment", "absmax", "elementwise"}}
 # For a read that changes no result, and for what only a large GPU's launches reach.
 RETRIES = {
     "sanitizers": ["--sanitize", "--cflags=-fsanitize=array-bounds -fsanitize-trap=array-bounds"],
@@ -66,7 +71,7 @@ class Mutant:
 def mutants() -> Iterator[Mutant]:
     seen: Counter[str] = Counter()
 
-    for path in sorted(set(KERNELS.glob("*.cuh")) - GPU_ONLY):
+    for path in sorted(set(KERNELS.glob("*.cuh")) - LEFT_OUT, key=lambda p: (p.stem in USERS, p)):
         lines = path.read_text().splitlines()
         for number, line in enumerate(lines):
             code = line.split("//")[0].rstrip()
@@ -84,17 +89,33 @@ def mutants() -> Iterator[Mutant]:
                         yield Mutant(path.name, name, "\n".join(text) + "\n")
 
 
+def narrowed(plugin: str, file: str) -> str:
+    """The other targets and dtypes would only take longer to compile."""
+    head, start, targets = plugin.partition("const nf_target targets[] = {")
+    targets, end, rest = targets.partition("\n};")
+    users = USERS.get(Path(file).stem, {"propagate", "skip"})
+    entries = re.split(r"(?=\n    (?:families::)?target<)", targets)
+    kept = "".join(entry for entry in entries[1:] if entry.split('"')[1] in users)
+    dtypes = "float, int64_t" if "absmax" in users else "float"
+    kept = re.sub(r"(<families::\w+),[^>]*>", rf"\1, {dtypes}>", kept)
+    return (
+        re.sub(r"reduce_as<Order, \w+>", "reduce_as<Order, float>", head)
+        + start
+        + kept
+        + end
+        + rest
+    )
+
+
 def trial(nanfuzz: Path, mutant: Mutant, seconds: float, more: list[str]) -> tuple[str, float]:
     """How it ended (a kind, "survived" or "invalid"), and when."""
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(KERNELS, folder, dirs_exist_ok=True)
         Path(folder, mutant.file).write_text(mutant.text)
-        # The other dtypes run the same code, and would only take longer to compile.
         plugin = Path(folder, "plugin.cu")
-        plugin.write_text(
-            re.sub(r"reduce_as<Order, \w+>", "reduce_as<Order, float>", plugin.read_text())
-        )
-        options = "--dtype f32 --jobs 1 --seed 1 --timeout 1 --stop-on-first --cflags -O1"
+        plugin.write_text(narrowed(plugin.read_text(), mutant.file))
+        options = "--dtype f32,i64 --jobs 1 --seed 1 --timeout 1 --stop-on-first --cflags -O1"
+        options += " --runner source"
         result = fuzz(nanfuzz, f"{plugin}@cpu", "--time", seconds, *options.split(), *more)
     if result["findings"]:
         return result["findings"][0]["kind"], result["findings"][0]["seconds"]
@@ -110,11 +131,11 @@ def main() -> int:
     parser.add_argument("--retry-time", type=float, default=300, help="for each retry")
     parser.add_argument("--equivalent-time", type=float, default=2, help="for a listed one")
     parser.add_argument("--jobs", type=int, default=2)
-    parser.add_argument("--filter", default="", help="a regular expression")
+    parser.add_argument("--filter", default="", help="a regular expression, for FILE NAME")
     args, more = parser.parse_known_args()
     reasons = json.loads(Path(__file__).with_name("equivalent.json").read_text())["equivalent"]
     equivalent = {name for names in reasons.values() for name in names}
-    chosen = [m for m in mutants() if re.search(args.filter, m.name)]
+    chosen = [m for m in mutants() if re.search(args.filter, f"{m.file} {m.name}")]
     stale = equivalent - {m.name for m in mutants()}
 
     needed: list[str] = []

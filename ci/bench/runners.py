@@ -56,6 +56,9 @@ def main() -> None:
     args = parser.parse_args()
     listed = subprocess.check_output([args.nanfuzz, "targets", "builtin", "fixed", "--json"])
     names = [t["name"] for t in json.loads(listed)["targets"] if re.search(args.filter, t["name"])]
+    if args.baseline:
+        old = subprocess.check_output([args.baseline, "targets", "builtin", "fixed", "--json"])
+        names = [t["name"] for t in json.loads(old)["targets"] if t["name"] in names]
     print_head(["slices/s", "source", "ptx", "ratio"])
     zoo = []
     for name in names:

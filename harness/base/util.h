@@ -1,18 +1,10 @@
-// Memory, time and random numbers.
+// Memory and time.
 #ifndef NF_UTIL_H
 #define NF_UTIL_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "reference/random.h"
+
 #include <stdlib.h>
-
-#define NF_COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
-
-static inline int64_t nf_min(int64_t a, int64_t b) { return a < b ? a : b; }
-static inline int64_t nf_max(int64_t a, int64_t b) { return a > b ? a : b; }
-static inline int64_t nf_round_up(int64_t n, int64_t unit) { return (n + unit - 1) / unit * unit; }
-// The number of bits that n needs: 0 for 0.
-static inline int nf_bit_width(int64_t n) { return n > 0 ? 64 - __builtin_clzll((uint64_t)n) : 0; }
 
 // These end the process with status 3 when memory runs out. nf_alloc zeroes.
 void *nf_checked(void *allocation) __attribute__((returns_nonnull));
@@ -41,28 +33,5 @@ double nf_now(void);
 
 // From the system, so that runs on many machines differ.
 uint64_t nf_entropy(void);
-
-// SplitMix64: any seed is a good state.
-typedef struct {
-  uint64_t state;
-} nf_rng;
-
-static inline uint64_t nf_random(nf_rng *rng) {
-  uint64_t z = rng->state += 0x9e3779b97f4a7c15;
-  z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9;
-  z = (z ^ (z >> 27)) * 0x94d049bb133111eb;
-  return z ^ (z >> 31);
-}
-// In [0, n), for n > 0.
-static inline int64_t nf_below(nf_rng *rng, int64_t n) {
-  return (int64_t)(((unsigned __int128)nf_random(rng) * (uint64_t)n) >> 64);
-}
-static inline bool nf_one_in(nf_rng *rng, int n) { return nf_below(rng, n) == 0; }
-// In [0, n), with each bit width about as likely as another.
-static inline int64_t nf_below_log(nf_rng *rng, int64_t n) {
-  int width = (int)nf_below(rng, nf_bit_width(n - 1) + 1);
-  int64_t least = width ? (int64_t)1 << (width - 1) : 0;
-  return least + nf_below(rng, nf_min(n - least, nf_max(least, 1)));
-}
 
 #endif

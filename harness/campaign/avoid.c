@@ -2,7 +2,7 @@
 
 #include "harness/base/util.h"
 #include "harness/case/limits.h"
-#include "harness/case/values.h"
+#include "reference/values.h"
 
 #include <string.h>
 

@@ -3,8 +3,8 @@
 #include "harness/campaign/backlog.h"
 #include "harness/campaign/crew.h"
 #include "harness/campaign/queue.h"
-#include "harness/findings/recheck.h"
-#include "harness/findings/survey.h"
+#include "harness/triage/recheck.h"
+#include "harness/triage/survey.h"
 
 #include <malloc.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef NF_COMMANDS_H
 #define NF_COMMANDS_H
 
-#include "harness/campaign/campaign.h"
+#include "harness/campaign/plan.h"
 
 // The command line of one job. Each `start` of it has another seed. False if its engine is not
 // installed.

@@ -3,7 +3,7 @@
 #define NF_CREW_H
 
 #include "harness/campaign/board.h"
-#include "harness/campaign/campaign.h"
+#include "harness/campaign/plan.h"
 
 typedef struct {
   const nf_plan *plan;

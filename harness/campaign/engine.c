@@ -106,10 +106,10 @@ static bool run_case(nf_engine *engine, const nf_recipe *recipe) {
     nf_pace_charge(&job->pace, &spec, engine->rate * weight); // or it would stay due
     return true;
   }
-  void *slices = nf_trial_slices(&engine->trial, &spec);
-  nf_recipe_paint(recipe, &board->subject.limits, &spec, slices);
+  void *const *inputs = nf_trial_inputs(&engine->trial, &spec);
+  nf_recipe_paint(recipe, &board->subject.limits, &spec, inputs);
   // With a count for a bound, nothing may depend on the clock.
-  engine->was_avoided = !board->cases && nf_avoids(&job->avoidance, &spec, slices, job->busy);
+  engine->was_avoided = !board->cases && nf_avoids(&job->avoidance, &spec, inputs[0], job->busy);
   if (engine->was_avoided) {
     job->avoided++;
     job->busy += nf_now() - start;
@@ -224,7 +224,7 @@ static bool check_for_leak(nf_engine *engine, const nf_recipe *recipe, const nf_
       !engine->outcome.judged ||
       job->in_leak_checks + NF_LEAK_CALLS * engine->seconds > share * job->busy)
     return true;
-  nf_recipe_paint(recipe, &board->subject.limits, spec, nf_trial_slices(&engine->trial, spec));
+  nf_recipe_paint(recipe, &board->subject.limits, spec, nf_trial_inputs(&engine->trial, spec));
   if (!nf_trial_run(&engine->trial, spec, calls, &engine->outcome, &job->error))
     return false;
   job->in_leak_checks += board->cases ? calls * engine->seconds : nf_now() - start;

@@ -1,8 +1,8 @@
 #include "harness/case/case.h"
 
 #include "harness/base/util.h"
-#include "harness/case/limits.h"
-#include "harness/case/values.h"
+#include "harness/case/layouts.h"
+#include "reference/values.h"
 
 #include <string.h>
 
@@ -55,12 +55,62 @@ nf_input nf_input_from_dense(const nf_spec *spec, nf_dense *dense) {
   return input;
 }
 
-void nf_input_thin(nf_input *input) {
-  if (!input->dense)
-    return;
-  const nf_input thin = sketch(&input->spec, input->dense->values, input->fill);
+static nf_spec part_spec(const nf_spec *spec, int part) {
+  return part ? nf_extra_spec(spec, part - 1) : *spec;
+}
+
+nf_arrays nf_arrays_new(const nf_spec *spec) {
+  nf_arrays arrays = {0};
+  for (int i = 0; i <= nf_extra_count(spec->op); i++) {
+    const nf_spec own = part_spec(spec, i);
+    arrays.dense[i] = nf_dense_new(&own);
+    arrays.values[i] = arrays.dense[i]->values;
+  }
+  return arrays;
+}
+
+nf_input nf_input_from_arrays(const nf_spec *spec, const nf_arrays *arrays) {
+  nf_input input = nf_input_from_dense(spec, arrays->dense[0]);
+  input.extras = nf_extra_count(spec->op) ? nf_alloc(NF_MOST_EXTRAS * sizeof input) : NULL;
+  for (int i = 1; i < nf_part_count(&input); i++) {
+    const nf_spec own = part_spec(spec, i);
+    *nf_part(&input, i) = nf_input_from_dense(&own, arrays->dense[i]);
+  }
+  return input;
+}
+
+nf_arrays nf_arrays_of(const nf_input *input) {
+  const nf_arrays arrays = nf_arrays_new(&input->spec);
+  for (int i = 0; i < nf_part_count(input) && arrays.values[i]; i++)
+    nf_input_to_slices(nf_part(input, i), arrays.values[i]);
+  return arrays;
+}
+
+void nf_arrays_free(nf_arrays *arrays) {
+  for (int i = 0; i < NF_MOST_INPUTS; i++)
+    free(arrays->dense[i]);
+}
+
+int64_t nf_whole_bulk(const nf_input *input) {
+  int64_t bulk = 0;
+  for (int i = 0; i < nf_part_count(input); i++)
+    bulk += nf_input_bulk(nf_part(input, i));
+  return bulk;
+}
+
+// Takes over `values`, and keeps the extras.
+static void replace_values(nf_input *input, nf_input values) {
+  values.extras = input->extras;
+  input->extras = NULL;
   nf_input_free(input);
-  *input = thin;
+  *input = values;
+}
+
+void nf_input_thin(nf_input *input) {
+  for (int i = 1; i < nf_part_count(input); i++)
+    nf_input_thin(nf_part(input, i));
+  if (input->dense)
+    replace_values(input, sketch(&input->spec, input->dense->values, input->fill));
 }
 
 static unsigned class_of(const nf_format *f, nf_bits x) {
@@ -72,9 +122,11 @@ static unsigned class_of(const nf_format *f, nf_bits x) {
 unsigned nf_input_classes(const nf_input *input) {
   const nf_format *f = nf_spec_format(&input->spec);
   const int64_t count = nf_view_count(&input->spec.view);
-  if (input->dense)
-    return nf_classes(f, input->dense->values, count);
-  unsigned classes = input->mark_count < count ? class_of(f, input->fill) : 0;
+  unsigned classes = input->dense                ? nf_classes(f, input->dense->values, count)
+                     : input->mark_count < count ? class_of(f, input->fill)
+                                                 : 0;
+  for (int i = 1; i < nf_part_count(input); i++)
+    classes |= nf_input_classes(nf_part(input, i));
   for (int64_t i = 0; i < input->mark_count; i++)
     classes |= class_of(f, input->marks[i].bits);
   return classes;
@@ -102,19 +154,28 @@ nf_input nf_input_with_fill(const nf_input *input, nf_bits fill) {
   void *slices = expand(input);
   nf_input result = sketch(&input->spec, slices, fill);
   free(slices);
+  nf_input_copy_extras(&result, input);
   return result;
 }
 
 void nf_input_refill(nf_input *input) {
+  for (int i = 1; i < nf_part_count(input); i++)
+    nf_input_refill(nf_part(input, i));
   if (input->mark_count <= nf_view_count(&input->spec.view) / 2)
     return;
   void *slices = expand(input);
   nf_input refilled = nf_input_from_slices(&input->spec, slices);
   free(slices);
-  bool better = refilled.mark_count < input->mark_count;
-  nf_input_free(better ? input : &refilled);
-  if (better)
-    *input = refilled;
+  if (refilled.mark_count < input->mark_count)
+    replace_values(input, refilled);
+  else
+    nf_input_free(&refilled);
+}
+
+void nf_input_copy_extras(nf_input *input, const nf_input *from) {
+  input->extras = from->extras ? nf_alloc(NF_MOST_EXTRAS * sizeof *input) : NULL;
+  for (int i = 0; from->extras && i < NF_MOST_EXTRAS; i++)
+    input->extras[i] = nf_input_copy(&from->extras[i]);
 }
 
 nf_input nf_input_copy(const nf_input *input) {
@@ -123,6 +184,7 @@ nf_input nf_input_copy(const nf_input *input) {
     copy.dense->holders++;
   for (int64_t i = 0; i < input->mark_count; i++)
     nf_input_add(&copy, input->marks[i].position, input->marks[i].bits);
+  nf_input_copy_extras(&copy, input);
   return copy;
 }
 
@@ -130,6 +192,10 @@ void nf_input_free(nf_input *input) {
   if (input->dense && --input->dense->holders == 0)
     free(input->dense);
   free(input->marks);
+  for (int i = 0; input->extras && i < NF_MOST_EXTRAS; i++)
+    nf_input_free(&input->extras[i]);
+  free(input->extras);
+  input->extras = NULL;
   input->dense = NULL;
   input->marks = NULL;
   input->mark_count = 0;
@@ -195,13 +261,16 @@ void nf_input_settle(nf_input *input) {
   nf_input result = {spec, fill, .dense = settled};
   if (!is_dense)
     nf_input_thin(&result);
-  nf_input_free(input);
-  *input = result;
+  replace_values(input, result);
   free(memory);
 }
 
 bool nf_input_same_values(const nf_input *a, const nf_input *b) {
-  return a->fill == b->fill && a->mark_count == b->mark_count &&
+  for (int i = 1; i < nf_part_count(a) && i < nf_part_count(b); i++)
+    if (!nf_input_same_values(nf_part(a, i), nf_part(b, i)))
+      return false;
+  return memcmp(a->spec.params, b->spec.params, sizeof a->spec.params) == 0 && a->fill == b->fill &&
+         a->mark_count == b->mark_count &&
          (!a->mark_count ||
           memcmp(a->marks, b->marks, (size_t)a->mark_count * sizeof *a->marks) == 0);
 }

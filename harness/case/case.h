@@ -2,17 +2,7 @@
 #ifndef NF_CASE_H
 #define NF_CASE_H
 
-#include "reference/dtype.h"
 #include "reference/op.h"
-#include "reference/view.h"
-
-// All of a call but the values.
-typedef struct {
-  nf_op op;
-  nf_dtype dtype;
-  nf_view view;
-  uint32_t schedule; // seeds the CPU runner's block and thread order; 0 is ascending
-} nf_spec;
 
 typedef struct {
   int64_t position; // in slice order
@@ -27,17 +17,30 @@ typedef struct {
 
 // Every element is `fill` but the marks, which are sorted and differ from it. Or, where marks would
 // be too many, `dense` has every element, and there are none.
-typedef struct {
+typedef struct nf_input {
   nf_spec spec;
   nf_bits fill;
   nf_mark *marks;
   int64_t mark_count;
   nf_dense *dense;
+  struct nf_input *extras; // NF_MOST_EXTRAS, each with its nf_extra_spec; NULL for an op with none
 } nf_input;
 
 // How many values it takes to write it down, beside its fill.
 static inline int64_t nf_input_bulk(const nf_input *input) {
   return input->dense ? nf_view_count(&input->spec.view) : input->mark_count;
+}
+
+// Part 0 is x, and the others are its extras.
+static inline int nf_part_count(const nf_input *input) {
+  return input->extras ? 1 + nf_extra_count(input->spec.op) : 1;
+}
+static inline nf_input *nf_part(const nf_input *input, int part) {
+  return part ? &input->extras[part - 1] : (nf_input *)input;
+}
+int64_t nf_whole_bulk(const nf_input *input);
+static inline bool nf_is_dense(const nf_input *input) {
+  return input->dense || (input->extras && (input->extras[0].dense || input->extras[1].dense));
 }
 
 enum { NF_MAX_BEFORE = 8, NF_MAX_REPEAT = 100000 };
@@ -49,20 +52,29 @@ typedef struct {
   bool is_fresh; // no other call may come before these
 } nf_case;
 
-static inline const nf_format *nf_spec_format(const nf_spec *spec) {
-  return &nf_formats[spec->dtype];
-}
 static inline const nf_input *nf_case_input(const nf_case *c) { return &c->calls[c->before]; }
 
 // Room for a call's values, and the input that takes them over once they are written.
 nf_dense *nf_dense_new(const nf_spec *spec);
 nf_input nf_input_from_dense(const nf_spec *spec, nf_dense *dense);
+// The same, for x and its extras.
+typedef struct {
+  nf_dense *dense[NF_MOST_INPUTS];
+  void *values[NF_MOST_INPUTS];
+} nf_arrays;
+nf_arrays nf_arrays_new(const nf_spec *spec);
+nf_input nf_input_from_arrays(const nf_spec *spec, const nf_arrays *arrays);
+// A copy of every part's values, which nf_arrays_free frees.
+nf_arrays nf_arrays_of(const nf_input *input);
+void nf_arrays_free(nf_arrays *arrays);
+// Gives the input a copy of another's extras.
+void nf_input_copy_extras(nf_input *input, const nf_input *from);
 // Gives a dense input marks instead.
 void nf_input_thin(nf_input *input);
 // From and to values in slice order. The fill is the most common value.
 nf_input nf_input_from_slices(const nf_spec *spec, const void *slices);
 void nf_input_to_slices(const nf_input *input, void *slices);
-// NF_HOLDS_*, of all its elements.
+// NF_HOLDS_*, of all its elements and its extras.
 unsigned nf_input_classes(const nf_input *input);
 // The same values over another fill.
 nf_input nf_input_with_fill(const nf_input *input, nf_bits fill);

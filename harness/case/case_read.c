@@ -1,6 +1,7 @@
 #include "harness/base/files.h"
 #include "harness/base/util.h"
 #include "harness/case/case_file.h"
+#include "harness/case/extras.h"
 #include "harness/case/limits.h"
 #include "harness/case/notation.h"
 
@@ -50,10 +51,16 @@ static bool read_axes(const json_t *object, nf_view *view, nf_error *error) {
   return true;
 }
 
-static bool read_view(const json_t *object, nf_view *view, nf_error *error) {
+// Only a reduction must name its axes. The others work along the last, or as their form says.
+static bool read_view(const json_t *object, nf_op_form form, nf_view *view, nf_error *error) {
+  const bool has_axes = form == NF_ALONG_AXES || json_object_get(object, "axes");
   if (!read_list(object, "shape", 0, NF_HUGE, view->shape, &view->rank, error) ||
-      !read_axes(object, view, error))
+      (has_axes && !read_axes(object, view, error)))
     return false;
+  if (!has_axes)
+    view->axes = nf_usual_axes(form, view->rank);
+  if (form == NF_FLAT_ARRAY && (view->rank == 0 || view->rank == NF_MAX_RANK))
+    return nf_bad_input(error, "\"shape\" must have from 1 to %d dims", NF_MAX_RANK - 1);
   double count = 1, span = 0;
   for (int d = 0; d < view->rank; d++)
     count *= (double)nf_max(view->shape[d], 1);
@@ -207,28 +214,108 @@ static bool read_elements(const json_t *object, const char *beside, nf_input *in
   return check_shared_memory(input, error);
 }
 
-#define CALL_KEYS                                                                                  \
-  "op", "dtype", "shape", "axes", "values", "values_file", "fill", "set", "strides", "offset",     \
-      "schedule"
+static bool check_call_keys(json_t *object, nf_op op, bool is_whole_case, nf_error *error) {
+  static const char *const of_calls[] = {"op",      "dtype",       "shape",   "axes",
+                                         "values",  "values_file", "fill",    "set",
+                                         "strides", "offset",      "schedule"};
+  static const char *const of_cases[] = {"format", "before", "repeat", "fresh", "note"};
+  const char *keys[NF_COUNT(of_calls) + NF_COUNT(of_cases) + NF_MOST_PARAMS + NF_MOST_EXTRAS + 1] =
+      {0};
+  int count = NF_COUNT(of_calls);
+  memcpy(keys, of_calls, sizeof of_calls);
+  for (int i = 0; is_whole_case && i < NF_COUNT(of_cases); i++)
+    keys[count++] = of_cases[i];
+  for (const nf_param *p = nf_ops[op]->params; p->name; p++)
+    keys[count++] = p->name;
+  for (const nf_extra *e = nf_ops[op]->extras; e->name; e++)
+    keys[count++] = e->name;
+  return nf_json_check_keys(object, keys, error);
+}
 
-static bool read_call(const json_t *object, const char *beside, nf_input *input, nf_error *error) {
+// The number of outputs may be left to the length of a list that has one for each.
+static bool read_output_count(const json_t *object, nf_spec *spec, nf_error *error) {
+  const nf_op_row *op = nf_ops[spec->op];
+  spec->params[0] = -1;
+  for (const nf_extra *e = op->extras; e->name; e++)
+    if ((e->role == NF_BOUNDS || e->role == NF_STARTS) &&
+        json_is_array(json_object_get(object, e->name)))
+      spec->params[0] = nf_max(
+          (int64_t)json_array_size(json_object_get(object, e->name)) - (e->role == NF_BOUNDS), 0);
+  return nf_json_integer(object, op->params[0].name, 1, NF_HUGE, &spec->params[0], error) &&
+         (spec->params[0] >= 0 || nf_bad_input(error, "\"%s\" is missing", op->params[0].name));
+}
+
+static bool read_params(const json_t *object, nf_spec *spec, nf_error *error) {
+  const nf_param *params = nf_ops[spec->op]->params;
+  if (nf_counts_its_outputs(spec->op) && !read_output_count(object, spec, error))
+    return false;
+  for (int i = 0; params[i].name; i++) {
+    const json_t *value = json_object_get(object, params[i].name);
+    if (!value && params[i].kind != NF_IMPLIED && (params[i].kind == NF_ELEMENT || params[i].least))
+      return nf_bad_input(error, "\"%s\" is missing", params[i].name);
+    if (params[i].kind == NF_ELEMENT &&
+        !nf_number_from_json(nf_spec_format(spec), value, (nf_bits *)&spec->params[i], error))
+      return nf_failed_in(error, "\"%s\"", params[i].name);
+    if (params[i].kind != NF_ELEMENT &&
+        !nf_json_integer(object, params[i].name, params[i].least, NF_HUGE, &spec->params[i], error))
+      return false;
+  }
+  const char *refusal = nf_spec_refusal(spec);
+  if (refusal)
+    return nf_bad_input(error, "this is no call of %s: %s", nf_op_name(spec->op), refusal);
+  const nf_spec given = *spec;
+  nf_spec_fit(spec);
+  for (int i = 0; params[i].name; i++)
+    if (json_object_get(object, params[i].name) && given.params[i] != spec->params[i])
+      return nf_bad_input(error, "\"%s\" is %" PRId64 ", and the rest makes it %" PRId64,
+                          params[i].name, given.params[i], spec->params[i]);
+  return true;
+}
+
+// Each is a list, or an object with the keys that give the values of x. What the outputs hold
+// before the call is the identity, unless it is given.
+static bool read_extras(const json_t *object, const char *beside, nf_input *input,
+                        nf_error *error) {
+  static const char *const keys[] = {"values", "values_file", "fill", "set", NULL};
+  input->extras = nf_extra_count(input->spec.op) ? nf_alloc(NF_MOST_EXTRAS * sizeof *input) : NULL;
+  for (int part = 1; part < nf_part_count(input); part++) {
+    const nf_extra *extra = &nf_ops[input->spec.op]->extras[part - 1];
+    json_t *given = json_object_get(object, extra->name);
+    nf_input *own = nf_part(input, part);
+    own->spec = nf_extra_spec(&input->spec, part - 1);
+    own->fill = given ? 0 : nf_extreme(nf_spec_format(&own->spec), !nf_op_is_max(input->spec.op));
+    if (!given && extra->role != NF_STARTS)
+      return nf_bad_input(error, "\"%s\" is missing", extra->name);
+    if (given && !(json_is_object(given) ? nf_json_check_keys(given, keys, error) &&
+                                               read_elements(given, beside, own, error)
+                                         : read_values(own, given, error)))
+      return nf_failed_in(error, "\"%s\"", extra->name);
+    nf_input_tidy(own);
+  }
+  return nf_extras_check(input, error);
+}
+
+static bool read_call(json_t *object, const char *beside, bool is_whole_case, nf_input *input,
+                      nf_error *error) {
   int op = 0, dtype = 0;
   int64_t schedule = 0;
-  if (!read_name(object, "op", &nf_op_words, &op, error) ||
+  const bool has_op = json_object_get(object, "op");
+  if ((has_op && !read_name(object, "op", &nf_op_words, &op, error)) ||
+      !check_call_keys(object, op, is_whole_case, error) ||
+      !read_name(object, "op", &nf_op_words, &op, error) ||
       !read_name(object, "dtype", &nf_dtype_words, &dtype, error) ||
       !nf_json_integer(object, "schedule", 0, UINT32_MAX, &schedule, error))
     return false;
-  input->spec = (nf_spec){(nf_op)op, (nf_dtype)dtype, .schedule = (uint32_t)schedule};
-  return read_view(object, &input->spec.view, error) && read_elements(object, beside, input, error);
+  input->spec = (nf_spec){op, (nf_dtype)dtype, .schedule = (uint32_t)schedule};
+  return read_view(object, nf_family_of(op)->form, &input->spec.view, error) &&
+         read_elements(object, beside, input, error) && read_params(object, &input->spec, error) &&
+         read_extras(object, beside, input, error);
 }
 
 static bool read_case(json_t *object, const char *beside, nf_case *c, nf_error *error) {
-  static const char *const call_keys[] = {CALL_KEYS, NULL};
-  static const char *const keys[] = {"format", CALL_KEYS, "before", "repeat",
-                                     "fresh",  "note",    NULL};
   int64_t repeat = 1;
   const char *note = NULL;
-  if (!nf_json_check_format(object, 1, error) || !nf_json_check_keys(object, keys, error) ||
+  if (!nf_json_check_format(object, 1, error) ||
       !nf_json_integer(object, "repeat", 1, NF_MAX_REPEAT, &repeat, error) ||
       !nf_json_text(object, "note", &note, error))
     return false;
@@ -242,11 +329,10 @@ static bool read_case(json_t *object, const char *beside, nf_case *c, nf_error *
   c->before = (int)json_array_size(before);
   for (int i = 0; i < c->before; i++) {
     json_t *call = json_array_get(before, (size_t)i);
-    if (!nf_json_check_keys(call, call_keys, error) ||
-        !read_call(call, beside, &c->calls[i], error))
+    if (!read_call(call, beside, false, &c->calls[i], error))
       return nf_failed_in(error, "before[%d]", i);
   }
-  return read_call(object, beside, &c->calls[c->before], error);
+  return read_call(object, beside, true, &c->calls[c->before], error);
 }
 
 bool nf_case_of_file(json_t *object, const char *path, nf_case *c, nf_error *error) {

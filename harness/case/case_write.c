@@ -17,11 +17,14 @@ static json_t *values_file(const nf_input *input) {
 
 bool nf_case_write_values(const nf_case *c, const char *folder, nf_error *error) {
   bool ok = true;
-  for (const nf_input *input = c->calls; ok && input <= c->calls + c->before; input++) {
-    json_t *name = input->dense ? values_file(input) : NULL;
-    ok = !name || nf_write_bytes(folder, json_string_value(name), input->dense->values,
-                                 dense_bytes(input), error);
-    json_decref(name);
+  for (const nf_input *call = c->calls; call <= c->calls + c->before; call++) {
+    for (int part = 0; ok && part < nf_part_count(call); part++) {
+      const nf_input *input = nf_part(call, part);
+      json_t *name = input->dense ? values_file(input) : NULL;
+      ok = !name || nf_write_bytes(folder, json_string_value(name), input->dense->values,
+                                   dense_bytes(input), error);
+      json_decref(name);
+    }
   }
   return ok;
 }
@@ -29,8 +32,9 @@ bool nf_case_write_values(const nf_case *c, const char *folder, nf_error *error)
 // The shortest decimal is slow to find, and nobody reads so many.
 static json_t *element_to_json(const nf_input *input, nf_bits x) {
   const nf_format *f = nf_spec_format(&input->spec);
-  return input->mark_count > 4096 ? json_sprintf("bits:0x%0*" PRIx64, 2 * f->size, x)
-                                  : nf_number_to_json(f, x);
+  return input->mark_count > 4096 && !f->is_integer
+             ? json_sprintf("bits:0x%0*" PRIx64, 2 * f->size, x)
+             : nf_number_to_json(f, x);
 }
 
 static void put_elements(json_t *object, const nf_input *input) {
@@ -39,6 +43,10 @@ static void put_elements(json_t *object, const nf_input *input) {
   nf_view whole = *view; // its slice order is the row-major order that files use
   whole.axes = 0;
   int64_t count = nf_view_count(view), coordinates[NF_MAX_RANK];
+  if (input->dense) {
+    json_object_set_new(object, "values_file", values_file(input));
+    return;
+  }
   if (count <= 16 || input->mark_count > count / 2) {
     json_t *values = json_array();
     for (int64_t i = 0; i < count; i++) {
@@ -62,9 +70,27 @@ static void put_elements(json_t *object, const nf_input *input) {
   json_object_set_new(object, "set", set);
 }
 
+static void put_arguments(json_t *object, const nf_input *input) {
+  const nf_spec *spec = &input->spec;
+  const nf_op_row *op = nf_ops[spec->op];
+  for (int i = 0; op->params[i].name; i++)
+    if (op->params[i].kind != NF_IMPLIED || input->extras)
+      json_object_set_new(object, op->params[i].name,
+                          op->params[i].kind == NF_ELEMENT
+                              ? nf_number_to_json(nf_spec_format(spec), (nf_bits)spec->params[i])
+                              : json_integer(spec->params[i]));
+  for (int part = 1; part < nf_part_count(input); part++) {
+    json_t *extra = json_object();
+    put_elements(extra, nf_part(input, part));
+    json_object_set(object, op->extras[part - 1].name,
+                    json_object_get(extra, "values") ? json_object_get(extra, "values") : extra);
+    json_decref(extra);
+  }
+}
+
 static json_t *put_call(json_t *object, const nf_input *input) {
   const nf_spec *spec = &input->spec;
-  const nf_view *view = &spec->view;
+  const nf_view shown = nf_shown_view(spec->op, spec->view), *view = &shown;
   json_t *axes = json_array();
   for (int d = 0; d < view->rank; d++)
     if (nf_view_reduces(view, d))
@@ -81,10 +107,8 @@ static json_t *put_call(json_t *object, const nf_input *input) {
     json_object_set_new(object, "offset", json_integer(view->offset));
   if (spec->schedule)
     json_object_set_new(object, "schedule", json_integer(spec->schedule));
-  if (input->dense)
-    json_object_set_new(object, "values_file", values_file(input));
-  else
-    put_elements(object, input);
+  put_elements(object, input);
+  put_arguments(object, input);
   return object;
 }
 

@@ -24,9 +24,25 @@ static const struct {
     {"signalling_nan", offsetof(nf_contract, signalling), {"as-quiet", "unspecified"}},
 };
 
-#define RULE_KEYS                                                                                  \
-  "nan", "all_nan", "empty", "ties", "nan_ties", "zeros", "subnormals", "nan_bits",                \
-      "signalling_nan", "initial", "by_magnitude", "index_base"
+// The keys of all rules, and then those of `more`. It ends with NULL, as `more` does.
+static nf_words rule_keys(const char *const *more) {
+  static const char *const own[] = {
+      "nan",      "all_nan",        "empty",   "ties",         "nan_ties",   "zeros", "subnormals",
+      "nan_bits", "signalling_nan", "initial", "by_magnitude", "index_base", "rtol",  "atol"};
+  nf_words keys = {0};
+  for (int i = 0; i < NF_COUNT(own) + nf_rule_count; i++)
+    nf_words_add(&keys, "%s", i < NF_COUNT(own) ? own[i] : nf_rules[i - NF_COUNT(own)]->key);
+  for (; *more; more++)
+    nf_words_add(&keys, "%s", *more);
+  return keys;
+}
+
+static bool check_keys(json_t *object, const char *const *more, nf_error *error) {
+  nf_words keys = rule_keys(more);
+  const bool ok = nf_json_check_keys(object, (const char *const *)keys.items, error);
+  nf_words_free(&keys);
+  return ok;
+}
 
 // In the order of nf_constant's kinds.
 static const char *const constant_words[] = {"none",       "a number",      "nan",
@@ -74,13 +90,45 @@ static bool read_preset(const char *name, nf_contract *contract, nf_error *error
 }
 
 static bool check_sources(const json_t *object, nf_error *error) {
-  static const char *const rules[] = {RULE_KEYS, NULL};
-  json_t *sources = json_object_get(object, "sources");
-  bool ok = !sources || nf_json_check_keys(sources, rules, error);
-  const char *text = NULL;
-  for (int i = 0; ok && rules[i]; i++)
-    ok = nf_json_text(sources, rules[i], &text, error);
+  json_t *sources = json_object_get(object, "sources"), *each;
+  bool ok = !sources || check_keys(sources, (const char *const[]){NULL}, error);
+  const char *key, *text = NULL;
+  json_object_foreach(sources, key, each) { ok = ok && nf_json_text(sources, key, &text, error); }
   return ok || nf_failed_in(error, "\"sources\"");
+}
+
+bool nf_tolerance_parse(const char *text, nf_tolerance *tolerance, nf_error *error) {
+  char *end = NULL;
+  *tolerance = (nf_tolerance){true, strtod(text, &end)};
+  return (end != text && !end[strspn(end, " ")] && tolerance->amount >= 0 &&
+          isfinite(tolerance->amount)) ||
+         nf_bad_input(error, "\"%s\" is not a tolerance, such as 0 or 1e-3", text);
+}
+
+static bool read_tolerance(const json_t *object, const char *key, nf_tolerance *tolerance,
+                           nf_error *error) {
+  const json_t *value = json_object_get(object, key);
+  char *text = json_is_string(value) ? nf_strdup(json_string_value(value))
+                                     : json_dumps(value, JSON_ENCODE_ANY);
+  const bool ok =
+      !value || nf_tolerance_parse(text, tolerance, error) || nf_failed_in(error, "\"%s\"", key);
+  free(text);
+  return ok;
+}
+
+static bool read_family_rules(const json_t *object, nf_contract *contract, nf_error *error) {
+  for (int i = 0; i < nf_rule_count; i++) {
+    const json_t *value = json_object_get(object, nf_rules[i]->key);
+    const char *word = json_is_true(value) ? "true" : json_is_false(value) ? "false" : NULL;
+    int setting = contract->rules[i];
+    if (!word && !nf_json_text(object, nf_rules[i]->key, &word, error))
+      return false;
+    if (word && !nf_choose(word, nf_rules[i]->words, &setting, error))
+      return nf_failed_in(error, "\"%s\"", nf_rules[i]->key);
+    contract->rules[i] = (uint8_t)setting;
+  }
+  return read_tolerance(object, "rtol", &contract->rtol, error) &&
+         read_tolerance(object, "atol", &contract->atol, error);
 }
 
 static bool read_rules(const json_t *object, nf_contract *contract, nf_error *error) {
@@ -112,14 +160,15 @@ static bool read_rules(const json_t *object, nf_contract *contract, nf_error *er
 // Takes over `object`, and returns it on success.
 static json_t *read_contract(json_t *object, const char *name, nf_contract *contract,
                              nf_error *error) {
-  static const char *const keys[] = {"format", "name", "base", RULE_KEYS, "sources", "note", NULL};
+  static const char *const keys[] = {"format", "name", "base", "sources", "note", NULL};
   const char *base = NULL, *note = NULL;
   *contract = (nf_contract){0};
-  if (object && nf_json_check_format(object, 1, error) && nf_json_check_keys(object, keys, error) &&
+  if (object && nf_json_check_format(object, 1, error) && check_keys(object, keys, error) &&
       nf_json_text(object, "name", &name, error) && nf_json_text(object, "base", &base, error) &&
       nf_json_text(object, "note", &note, error) &&
       (!base || read_preset(base, contract, error) || nf_failed_in(error, "\"base\"")) &&
-      read_rules(object, contract, error) && check_sources(object, error)) {
+      read_rules(object, contract, error) && read_family_rules(object, contract, error) &&
+      check_sources(object, error)) {
     nf_copy_text(contract->name, sizeof contract->name, name);
     return object;
   }
@@ -179,6 +228,13 @@ json_t *nf_contract_to_json(const nf_contract *contract, const json_t *written) 
     json_object_set_new(object, "by_magnitude", json_true());
   if (contract->index_base)
     json_object_set_new(object, "index_base", json_integer(contract->index_base));
+  // Only where they are set: the text is part of a finding's id.
+  for (int i = 0; i < nf_rule_count; i++)
+    if (contract->rules[i])
+      json_object_set_new(object, nf_rules[i]->key,
+                          json_string(nf_rules[i]->words[contract->rules[i]]));
+  put_constant(object, "rtol", (nf_constant){contract->rtol.is_set, contract->rtol.amount});
+  put_constant(object, "atol", (nf_constant){contract->atol.is_set, contract->atol.amount});
   json_object_set(object, "sources", json_object_get(written, "sources")); // nothing, if absent
   return object;
 }

@@ -2,157 +2,116 @@
 
 #include "harness/base/util.h"
 
-#include <ctype.h>
 #include <stdio.h>
 
-_Static_assert(NF_OP_MINLOC == 1 << NF_MINLOC && NF_OP_ARGMAX == 1 << NF_ARGMAX &&
-                   NF_DTYPE_F8E5M2 == 1 << NF_F8E5M2 && NF_DTYPE_F16 == 1 << NF_F16,
-               "the public flags follow the order of nf_op and nf_dtype");
+const nf_range *nf_param_range(const nf_param_limits *params, const char *name) {
+  for (int i = 0; i < params->count; i++)
+    if (strcmp(params->items[i].name, name) == 0)
+      return &params->items[i].range;
+  return NULL;
+}
 
-bool nf_range_parse(const char *text, nf_range *range, nf_error *error) {
-  *range = NF_ANY_SIZE;
-  int64_t *fields[] = {&range->min, &range->max, &range->step};
-  char *p = (char *)text;
-  int count = 0;
-  do {
-    p += count > 0;
-    if (isdigit((unsigned char)*p))
-      *fields[count] = nf_min(strtoll(p, &p, 10), NF_HUGE);
-  } while (++count < NF_COUNT(fields) && *p == ':');
-  if (count == 1)
-    range->max = range->min;
-  if (*p || !*text || range->step < 1)
-    return nf_bad_input(error, "\"%s\" is not N, MIN:MAX or MIN:MAX:STEP", text);
-  if (range->min > range->max)
-    return nf_bad_input(error, "in \"%s\", MIN is above MAX", text);
-  if (range->min == 0 && range->step > range->max)
-    range->max = 0;
+static bool narrow(nf_param_limits *params, const char *name, nf_range range, nf_error *error) {
+  nf_range *own = (nf_range *)nf_param_range(params, name);
+  if (!own && params->count == NF_COUNT(params->items))
+    return nf_bad_input(error, "at most %d parameters can be bounded", params->count);
+  if (!own) {
+    snprintf(params->items[params->count].name, sizeof params->items->name, "%s", name);
+    own = &params->items[params->count++].range;
+    *own = NF_ANY_SIZE;
+  }
+  *own = nf_range_intersect(*own, range);
+  return own->min <= own->max || nf_bad_input(error, "its bounds leave no value for %s", name);
+}
+
+bool nf_param_limits_add(nf_param_limits *params, const nf_param_limits *more, nf_error *error) {
+  for (int i = 0; i < more->count; i++)
+    if (!narrow(params, more->items[i].name, more->items[i].range, error))
+      return false;
   return true;
 }
 
-static const nf_range no_size = {1, 0, 1};
-
-static bool add_to_list(nf_range *range, int64_t n) {
-  if (range->listed && nf_range_has(*range, n))
-    return true;
-  if (range->listed == NF_MOST_LISTED)
-    return false;
-  int at = range->listed++;
-  for (; at > 0 && range->list[at - 1] > n; at--)
-    range->list[at] = range->list[at - 1];
-  range->list[at] = n;
-  range->min = range->list[0];
-  range->max = range->list[range->listed - 1];
-  return true;
+static const nf_param *size_named(const char *name) {
+  for (nf_op op = 0; op < nf_op_count; op++)
+    for (const nf_param *p = nf_ops[op]->params; p->name; p++)
+      if (p->kind != NF_ELEMENT && strcasecmp(p->name, name) == 0)
+        return p;
+  return NULL;
 }
 
-bool nf_range_parse_list(const char *text, nf_range *range, nf_error *error) {
-  if (!strchr(text, ','))
-    return nf_range_parse(text, range, error);
-  *range = no_size;
-  for (const char *p = text; p; p = strchr(p, ',')) {
-    char item[64];
-    nf_range part;
-    p += *p == ',';
-    p += strspn(p, " ");
-    snprintf(item, sizeof item, "%.*s", (int)strcspn(p, ","), p);
-    if (*text == ',' || !nf_range_parse(item, &part, error))
-      return nf_bad_input(error, "\"%s\" is not a list of sizes, such as 8,16,32", text);
-    for (int64_t n = part.min; n <= part.max; n += part.step)
-      if (!add_to_list(range, n))
-        return nf_bad_input(error, "a list has at most %d sizes", NF_MOST_LISTED);
+bool nf_param_limits_parse(const char *text, nf_param_limits *params, nf_error *error) {
+  for (text += strspn(text, " \t\n"); *text; text += strspn(text, " \t\n")) {
+    char name[32], sizes[1024];
+    int used = 0;
+    nf_range range;
+    if (sscanf(text, "%31[^= \t] = %1023[0-9:,]%n", name, sizes, &used) != 2)
+      return nf_bad_input(error, "\"%s\" is not NAME=N, NAME=MIN:MAX[:STEP] or NAME=A,B,C", text);
+    const nf_param *param = size_named(name);
+    if (!param)
+      return nf_bad_input(
+          error, "no op has a size named %s; for n and rows there are --length and --rows", name);
+    if (!nf_range_parse_list(sizes, &range, error))
+      return false;
+    if (range.max < param->least)
+      return nf_bad_input(error, "%s is at least %lld", param->name, (long long)param->least);
+    if (!narrow(params, param->name,
+                nf_range_intersect(range, (nf_range){param->least, NF_HUGE, 1}), error))
+      return false;
+    text += used;
   }
   return true;
 }
 
-bool nf_range_has(nf_range range, int64_t n) {
-  return n <= range.max && nf_range_clamp(range, n) == n;
-}
-
-int64_t nf_range_clamp(nf_range range, int64_t n) {
-  for (int i = range.listed - 1; i >= 0; i--)
-    if (range.list[i] <= n || i == 0)
-      return range.list[i];
-  return range.min + nf_max(nf_min(n, range.max) - range.min, 0) / range.step * range.step;
-}
-
-int64_t nf_range_next(nf_range range, int64_t n) {
-  for (int i = 0; i < range.listed; i++)
-    if (range.list[i] > n)
-      return range.list[i];
-  return n < range.min ? range.min : nf_range_clamp(range, n) + range.step;
-}
-
-nf_range nf_range_intersect(nf_range a, nf_range b) {
-  if (a.listed || b.listed) {
-    const nf_range *list = a.listed ? &a : &b, *other = a.listed ? &b : &a;
-    nf_range both = no_size;
-    for (int i = 0; i < list->listed; i++)
-      if (nf_range_has(*other, list->list[i]))
-        add_to_list(&both, list->list[i]);
-    return both;
+void nf_limits_fit_params(const nf_limits *limits, nf_spec *spec) {
+  const nf_op_row *op = nf_ops[spec->op];
+  for (int i = 0; op->params[i].name; i++) {
+    const nf_range *range = nf_param_range(&limits->params, op->params[i].name);
+    if (range && !nf_range_has(*range, spec->params[i])) // not always its nearest end
+      spec->params[i] =
+          range->listed ? range->list[spec->params[i] % range->listed]
+                        : nf_range_clamp(*range, range->min + spec->params[i] %
+                                                                  (range->max - range->min + 1));
   }
-  if (a.step < b.step)
-    return nf_range_intersect(b, a);
-  nf_range both = {a.min + nf_round_up(nf_max(b.min - a.min, 0), a.step), nf_min(a.max, b.max),
-                   a.step};
-  for (int64_t tries = b.step; both.min <= both.max && !nf_range_has(b, both.min); tries--)
-    both.min = tries > 0 ? both.min + a.step : both.max + 1;
-  while (both.step % b.step != 0 && both.step <= both.max)
-    both.step += a.step;
-  return both;
-}
-
-// Conservative: true unless each axis steps clear of all the axes with smaller strides.
-static bool may_overlap(const nf_view *v) {
-  for (int d = 0; d < v->rank; d++) {
-    int64_t below = 0;
-    for (int e = 0; e < v->rank; e++)
-      if (e != d && llabs(v->strides[e]) <= llabs(v->strides[d]))
-        below += (v->shape[e] - 1) * llabs(v->strides[e]);
-    if (v->shape[d] > 1 && llabs(v->strides[d]) <= below)
-      return true;
-  }
-  return false;
-}
-
-unsigned nf_view_needs(const nf_view *view) {
-  unsigned needs = view->offset ? NF_TAKES_UNALIGNED : 0;
-  if (__builtin_popcount(view->axes) != 1)
-    needs |= NF_TAKES_AXIS_SETS;
-  else if (view->rank != 2 || !nf_view_reduces(view, 1))
-    needs |= NF_TAKES_ANY_AXIS;
-  if (nf_view_count(view) == 0)
-    needs |= NF_TAKES_EMPTY;
-  else if (may_overlap(view))
-    needs |= NF_TAKES_BROADCAST;
-  int64_t packed = 1;
-  for (int d = view->rank - 1; d >= 0; d--) {
-    if (view->strides[d] == 0) {
-      needs |= NF_TAKES_BROADCAST;
-      continue;
-    }
-    needs |= view->strides[d] < 0 ? NF_TAKES_REVERSED : 0;
-    needs |= llabs(view->strides[d]) != packed ? NF_TAKES_STRIDES : 0;
-    packed *= nf_max(view->shape[d], 1);
-  }
-  return needs;
+  if (limits->most_ids && op->extras[0].name && op->extras[0].role == NF_IDS)
+    spec->params[0] = nf_min(spec->params[0], limits->most_ids);
+  if (op->family->make_room)
+    op->family->make_room(spec);
+  nf_spec_fit(spec);
 }
 
 int64_t nf_spec_bytes(const nf_spec *spec) {
   return nf_max(nf_view_span(&spec->view), nf_view_count(&spec->view)) * nf_spec_format(spec)->size;
 }
 
-int64_t nf_most_slices(int64_t max_bytes) { return nf_max(max_bytes / 16, 1 << 16); }
+int64_t nf_room(const nf_limits *limits, nf_op op, nf_dtype dtype) {
+  const int64_t room = limits->max_bytes / nf_formats[dtype].size;
+  return op < NF_BASIC_COUNT ? room : nf_min(room, nf_most_slices(limits->max_bytes));
+}
 
-void nf_limits_fit_values(const nf_limits *limits, const nf_spec *spec, void *slices) {
-  const nf_format *f = nf_spec_format(spec);
-  const int64_t count = limits->bars_nan ? nf_view_count(&spec->view) : 0;
-  for (int64_t i = 0; i < count; i++) {
-    const nf_bits x = nf_load(f->size, slices, i);
-    if (nf_is_nan(f, x))
-      nf_store(f->size, slices, i, (x & f->sign) | f->sign >> 1); // 2, with its sign
+void nf_limits_fit_values(const nf_limits *limits, const nf_spec *spec, void *const *inputs) {
+  for (int part = 0; limits->bars_nan && part <= nf_extra_count(spec->op); part++) {
+    const nf_spec own = part ? nf_extra_spec(spec, part - 1) : *spec;
+    const nf_format *f = nf_spec_format(&own);
+    for (int64_t i = 0, count = nf_view_count(&own.view); i < count; i++) {
+      const nf_bits x = nf_load(f->size, inputs[part], i);
+      if (nf_is_nan(f, x))
+        nf_store(f->size, inputs[part], i, (x & f->sign) | f->sign >> 1); // 2, with its sign
+    }
   }
+}
+
+static const char *params_refusal(const nf_limits *limits, const nf_spec *spec) {
+  const nf_op_row *op = nf_ops[spec->op];
+  const char *illegal = nf_spec_refusal(spec);
+  for (int i = 0; !illegal && op->params[i].name; i++) {
+    const nf_range *range = nf_param_range(&limits->params, op->params[i].name);
+    if (range && !nf_range_has(*range, spec->params[i]))
+      return "a parameter outside the limits";
+  }
+  if (!illegal && limits->most_ids && op->extras[0].name && op->extras[0].role == NF_IDS &&
+      spec->params[0] > limits->most_ids)
+    return "more outputs than its ids can count";
+  return illegal;
 }
 
 const char *nf_limits_refusal(const nf_limits *limits, const nf_spec *spec) {
@@ -160,17 +119,22 @@ const char *nf_limits_refusal(const nf_limits *limits, const nf_spec *spec) {
     return "another op";
   if (!((limits->dtypes >> spec->dtype) & 1))
     return "another dtype";
-  unsigned lacks = nf_view_needs(&spec->view) & ~limits->takes;
+  const char *illegal = spec->op < NF_BASIC_COUNT ? NULL : params_refusal(limits, spec);
+  if (illegal)
+    return illegal;
+  unsigned lacks = nf_spec_needs(spec) & ~limits->takes;
   if (limits->takes & NF_TAKES_ALL_AXES && nf_view_is_whole(&spec->view))
     lacks &= ~(unsigned)NF_TAKES_AXIS_SETS;
   if (lacks)
     return lacks & NF_TAKES_EMPTY ? "an empty input" : "a layout that the target does not take";
   if (!nf_range_has(limits->length, nf_view_length(&spec->view)))
     return "a length outside the limits";
-  if (!nf_range_has(limits->rows, nf_view_slices(&spec->view)))
+  if (!nf_range_has(limits->rows, nf_view_slices(&spec->view)) &&
+      nf_family_of(spec->op)->form != NF_FLAT_ARRAY)
     return "a number of rows outside the limits";
   if (nf_spec_bytes(spec) > limits->max_bytes ||
-      nf_view_slices(&spec->view) > nf_most_slices(limits->max_bytes))
+      nf_output_count(spec) > nf_most_slices(limits->max_bytes) ||
+      nf_view_count(&spec->view) > nf_room(limits, spec->op, spec->dtype))
     return "more bytes than --max-bytes";
   return NULL;
 }

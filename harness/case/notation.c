@@ -2,7 +2,7 @@
 
 #include "harness/base/text.h"
 #include "harness/base/util.h"
-#include "harness/case/values.h"
+#include "reference/values.h"
 #include "reference/verdict.h"
 
 #include <ctype.h>
@@ -32,6 +32,18 @@ static bool may_be_halfway(double value) {
 
 static bool only_space(const char *text) { return !text[strspn(text, " \t")]; }
 
+static bool parse_integer(const nf_format *f, const char *text, nf_bits *x, nf_error *error) {
+  char *end = NULL;
+  const bool is_negative = *text == '-';
+  const char *digits = text + (is_negative || *text == '+');
+  const nf_bits magnitude = strtoull(digits, &end, 10);
+  const nf_bits most = f->is_unsigned ? (is_negative ? 0 : nf_all_bits(f)) : f->top + is_negative;
+  end += *end == '.' ? 1 + strspn(end + 1, "0") : 0;
+  *x = is_negative ? nf_negated(f, magnitude) : magnitude;
+  return (isdigit((unsigned char)*digits) && only_space(end) && !errno && magnitude <= most) ||
+         nf_bad_input(error, "%s cannot hold %s", f->name, text);
+}
+
 bool nf_number_parse(const nf_format *f, const char *text, nf_bits *x, nf_error *error) {
   char *end = NULL;
   errno = 0;
@@ -42,6 +54,8 @@ bool nf_number_parse(const nf_format *f, const char *text, nf_bits *x, nf_error 
       return (!errno && *x <= (f->sign | (f->sign - 1))) ||
              nf_bad_input(error, "%s has more bits than %s", text, f->name);
   }
+  if (f->is_integer)
+    return parse_integer(f, text, x, error);
   double value = strtod(text, &end);
   if (end == text || !only_space(end) || strchr(text, '('))
     return nf_bad_input(error, "\"%s\" is not a number, nan, inf or bits:0x...", text);
@@ -67,7 +81,10 @@ static bool is_small_integer(double value) { return fabs(value) < 1e9 && value =
 nf_number_text nf_number_print(const nf_format *f, nf_bits x) {
   nf_number_text out;
   double value = nf_to_double(f, x);
-  if (nf_is_nan(f, x) && nf_magnitude(f, x) != nf_nan(f)) {
+  if (f->is_integer) {
+    snprintf(out.text, sizeof out.text, "%s%" PRIu64, nf_is_negative(f, x) ? "-" : "",
+             nf_absolute_value(f, x));
+  } else if (nf_is_nan(f, x) && nf_magnitude(f, x) != nf_nan(f)) {
     snprintf(out.text, sizeof out.text, "bits:0x%0*" PRIx64, 2 * f->size, x);
   } else if (!isfinite(value) || is_small_integer(value)) {
     snprintf(out.text, sizeof out.text, "%.0f", value);
@@ -85,7 +102,7 @@ nf_number_text nf_number_print(const nf_format *f, nf_bits x) {
 
 json_t *nf_number_to_json(const nf_format *f, nf_bits x) {
   double value = nf_to_double(f, x);
-  if (is_small_integer(value) && x != f->sign)
+  if (is_small_integer(value) && (x != f->sign || f->is_integer))
     return json_integer((json_int_t)value);
   return json_string(nf_number_print(f, x).text);
 }
@@ -95,8 +112,8 @@ static const char *dtype_name(int member) { return nf_formats[member].name; }
 static const char *class_name(int member) { return nf_class_names[member]; }
 
 static bool parse_op(const char *text, int *member, nf_error *error) {
-  const char *names[NF_OP_COUNT + 1] = {0};
-  for (int i = 0; i < NF_OP_COUNT; i++)
+  const char *names[NF_MOST_OPS + 1] = {0};
+  for (int i = 0; i < nf_op_count; i++)
     names[i] = op_name(i);
   return nf_choose(text, names, member, error);
 }
@@ -131,20 +148,20 @@ const nf_vocabulary nf_op_words = {op_name, parse_op};
 const nf_vocabulary nf_dtype_words = {dtype_name, parse_dtype};
 const nf_vocabulary nf_class_words = {class_name, parse_class};
 
-bool nf_set_parse(const nf_vocabulary *words, const char *text, unsigned *set, nf_error *error) {
+bool nf_set_parse(const nf_vocabulary *words, const char *text, nf_mask *set, nf_error *error) {
   char *copy = nf_strdup(text), *rest = NULL;
   bool ok = true;
   *set = 0;
   for (char *name = strtok_r(copy, ", ", &rest); ok && name; name = strtok_r(NULL, ", ", &rest)) {
     int member = 0;
     ok = words->parse(name, &member, error);
-    *set |= 1U << member;
+    *set |= nf_bit(member);
   }
   free(copy);
   return ok && (*set || nf_bad_input(error, "expected a name"));
 }
 
-bool nf_set_from_json(const nf_vocabulary *words, const json_t *value, unsigned *set,
+bool nf_set_from_json(const nf_vocabulary *words, const json_t *value, nf_mask *set,
                       nf_error *error) {
   if (json_is_string(value))
     return nf_set_parse(words, json_string_value(value), set, error);
@@ -152,7 +169,7 @@ bool nf_set_from_json(const nf_vocabulary *words, const json_t *value, unsigned 
     return nf_bad_input(error, "expected a list of names");
   *set = 0;
   for (size_t i = 0; i < json_array_size(value); i++) {
-    unsigned more;
+    nf_mask more;
     if (!nf_set_from_json(words, json_array_get(value, i), &more, error))
       return false;
     *set |= more;
@@ -160,16 +177,24 @@ bool nf_set_from_json(const nf_vocabulary *words, const json_t *value, unsigned 
   return true;
 }
 
-json_t *nf_set_to_json(const nf_vocabulary *words, unsigned set) {
+json_t *nf_set_to_json(const nf_vocabulary *words, nf_mask set) {
   json_t *names = json_array();
   for (; set; set &= set - 1)
-    json_array_append_new(names, json_string(words->name(__builtin_ctz(set))));
+    json_array_append_new(names, json_string(words->name(nf_first_bit(set))));
   return names;
 }
 
-void nf_set_print(FILE *out, const nf_vocabulary *words, unsigned set) {
+void nf_set_print(FILE *out, const nf_vocabulary *words, nf_mask set) {
   for (; set; set &= set - 1)
-    fprintf(out, "%s%s", words->name(__builtin_ctz(set)), set & (set - 1) ? "," : "");
+    fprintf(out, "%s%s", words->name(nf_first_bit(set)), set & (set - 1) ? "," : "");
+}
+
+char *nf_op_list(void) {
+  nf_text text;
+  nf_text_open(&text);
+  for (nf_op op = 0; op < nf_op_count; op++)
+    fprintf(text.out, "%s%s", !op ? "" : op + 1 < nf_op_count ? ", " : " or ", nf_op_name(op));
+  return nf_text_close(&text);
 }
 
 // In the order of NF_TAKES_*.

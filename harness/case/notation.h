@@ -27,11 +27,14 @@ extern const nf_vocabulary nf_op_words, nf_dtype_words, nf_class_words, nf_kind_
     nf_layout_words;
 
 // A set is a mask with a bit for each member. Text is names between commas.
-bool nf_set_parse(const nf_vocabulary *words, const char *text, unsigned *set, nf_error *error);
+bool nf_set_parse(const nf_vocabulary *words, const char *text, nf_mask *set, nf_error *error);
 // From an array of names, or from text.
-bool nf_set_from_json(const nf_vocabulary *words, const json_t *value, unsigned *set,
+bool nf_set_from_json(const nf_vocabulary *words, const json_t *value, nf_mask *set,
                       nf_error *error);
-json_t *nf_set_to_json(const nf_vocabulary *words, unsigned set);
-void nf_set_print(FILE *out, const nf_vocabulary *words, unsigned set);
+json_t *nf_set_to_json(const nf_vocabulary *words, nf_mask set);
+void nf_set_print(FILE *out, const nf_vocabulary *words, nf_mask set);
+
+// What an op may be, for a message: "max, min, ...". The caller frees it.
+char *nf_op_list(void);
 
 #endif

@@ -12,16 +12,18 @@ static const char *value_of(const char *header, const char *key) {
   return at ? at + strlen(key) + strspn(at + strlen(key), "'\": ") : "";
 }
 
-static bool read_dtype(const char *descr, unsigned dtypes, nf_array *array, nf_error *error) {
+static bool read_dtype(const char *descr, nf_mask dtypes, nf_array *array, nf_error *error) {
   const int length = (int)nf_min((int64_t)strcspn(descr, "'\""), 40);
   const bool is_short = length == 3 && strchr("<>|=", descr[0]);
   const int size = is_short ? descr[2] - '0' : 0;
   unsigned fitting = 0;
   array->is_big_endian = descr[0] == '>';
   for (int i = 0; is_short && i < NF_DTYPE_COUNT; i++) {
-    const bool is_named = descr[1] == 'f' && (i <= NF_F16 || i == NF_F8E5M2);
+    const bool is_named = nf_formats[i].is_integer
+                              ? descr[1] == nf_formats[i].name[0]
+                              : descr[1] == 'f' && (i <= NF_F16 || i == NF_F8E5M2);
     if (nf_formats[i].size == size &&
-        (is_named || (descr[1] == 'V' && i > NF_F16 && (dtypes >> i) & 1)))
+        (is_named || (descr[1] == 'V' && i > NF_F16 && i < NF_FLOAT_COUNT && (dtypes >> i) & 1)))
       fitting |= 1U << i;
   }
   if (__builtin_popcount(fitting) == 1) {
@@ -31,8 +33,8 @@ static bool read_dtype(const char *descr, unsigned dtypes, nf_array *array, nf_e
   if (is_short && descr[1] == 'V' && (size == 1 || size == 2))
     return nf_bad_input(error, "its dtype is nameless bytes; say with --dtype whether they are %s",
                         size == 2 ? "bf16" : "f8e4m3 or f8e5m2");
-  return nf_bad_input(error, "its dtype, %.*s, is not a float of 1, 2, 4 or 8 bytes", length,
-                      descr);
+  return nf_bad_input(error, "its dtype, %.*s, is not a float or an integer of 1, 2, 4 or 8 bytes",
+                      length, descr);
 }
 
 static bool read_shape(const char *text, bool is_fortran, nf_view *view, nf_error *error) {
@@ -57,7 +59,7 @@ static bool read_shape(const char *text, bool is_fortran, nf_view *view, nf_erro
   return true;
 }
 
-bool nf_npy_parse(const char *bytes, size_t size, unsigned dtypes, nf_array *array,
+bool nf_npy_parse(const char *bytes, size_t size, nf_mask dtypes, nf_array *array,
                   nf_error *error) {
   const unsigned char *u = (const unsigned char *)bytes;
   *array = (nf_array){0};
@@ -87,8 +89,8 @@ bool nf_npy_parse(const char *bytes, size_t size, unsigned dtypes, nf_array *arr
                       size - start - length, needed);
 }
 
-nf_input nf_array_input(const nf_array *array, nf_op op, unsigned axes) {
-  nf_spec spec = {op, array->dtype, array->view};
+nf_input nf_array_input(const nf_array *array, unsigned axes) {
+  nf_spec spec = {NF_MAX, array->dtype, array->view};
   spec.view.axes = axes;
   const int size = nf_formats[array->dtype].size;
   const size_t bytes = (size_t)(nf_view_count(&spec.view) * size);

@@ -17,8 +17,7 @@ typedef struct {
 } nf_array;
 
 // NumPy saves bfloat16 and fp8 as nameless bytes; `dtypes`, the user's choice, then says which.
-bool nf_npy_parse(const char *bytes, size_t size, unsigned dtypes, nf_array *array,
-                  nf_error *error);
-nf_input nf_array_input(const nf_array *array, nf_op op, unsigned axes);
+bool nf_npy_parse(const char *bytes, size_t size, nf_mask dtypes, nf_array *array, nf_error *error);
+nf_input nf_array_input(const nf_array *array, unsigned axes);
 
 #endif

@@ -2,7 +2,7 @@
 #include "harness/base/files.h"
 #include "harness/case/case_file.h"
 #include "harness/cli/invocation.h"
-#include "harness/findings/describe.h"
+#include "harness/describe/describe.h"
 #include "harness/report/merge.h"
 
 #include <string.h>
@@ -96,8 +96,7 @@ static bool add_finding(books *b, const json_t *finding, int breadth, nf_error *
           nf_bad_input(error, "%s is too large to accept; `nanfuzz minimize` shrinks it",
                        nf_text_at(finding, "case")));
     for (int k = 0; ok && k < forms.count; k++)
-      ok = __builtin_popcount(forms.entries[k].ops) + __builtin_popcount(forms.entries[k].dtypes) !=
-               breadth ||
+      ok = nf_bit_count(forms.entries[k].ops) + nf_bit_count(forms.entries[k].dtypes) != breadth ||
            add_entry(b, &forms.entries[k], finding, error);
     nf_known_free(&forms);
     free(path);
@@ -180,7 +179,7 @@ bool nf_command_accept(nf_invocation *run) {
     const json_t *finding = json_array_get(merged.findings, i);
     if (is_to_accept(&merged, finding))
       // The broadest entries first, since they make narrower ones needless.
-      for (int breadth = NF_OP_COUNT + NF_DTYPE_COUNT; ok && breadth >= 2; breadth--)
+      for (int breadth = nf_op_count + NF_DTYPE_COUNT; ok && breadth >= 2; breadth--)
         ok = add_finding(&b, finding, breadth, error);
   }
   if (ok && b.is_changed) {

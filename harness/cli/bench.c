@@ -1,6 +1,6 @@
 // nanfuzz bench
 #include "harness/cli/invocation.h"
-#include "harness/findings/triage.h"
+#include "harness/triage/triage.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -23,8 +23,15 @@ static void paint_random(const nf_spec *spec, void *slices) {
   nf_rng rng = {1};
   for (int64_t i = 0, count = nf_view_count(&spec->view); i < count; i++) {
     const uint64_t r = nf_random(&rng);
-    nf_store(f->size, slices, i, (lowest + (r & (8 * binade - 1))) | (r >> 63) * f->sign);
+    nf_store(f->size, slices, i,
+             f->is_integer ? r : (lowest + (r & (8 * binade - 1))) | (r >> 63) * f->sign);
   }
+}
+
+static void paint(const nf_spec *spec, void *const *inputs) {
+  paint_random(spec, inputs[0]);
+  if (nf_extra_count(spec->op))
+    nf_family_of(spec->op)->fix_extras(spec, nf_view_length(&spec->view), 0, inputs);
 }
 
 // A target that takes only rows gets them, where the reduced axes come last.
@@ -32,6 +39,13 @@ static bool fit(nf_spec *spec, const nf_limits *limits) {
   const nf_view *view = &spec->view;
   if (nf_view_needs(view) & ~limits->takes && nf_view_reduces_last(view))
     spec->view = nf_view_of_rows(nf_view_slices(view), nf_view_length(view));
+  if (spec->op >= NF_BASIC_COUNT && !nf_view_needs(view)) {
+    spec->view = nf_family_of(spec->op)->form == NF_FLAT_ARRAY
+                     ? nf_view_of_rows(1, nf_view_count(view))
+                     : spec->view;
+    nf_spec_fix(spec, nf_view_length(view), 0);
+    nf_limits_fit_params(limits, spec);
+  }
   return !nf_limits_refusal(limits, spec);
 }
 
@@ -52,7 +66,7 @@ static void add_line(rig *r, const nf_spec *spec, const char *axes) {
 static bool time_one(rig *r, const nf_spec *spec, const char *axes, nf_error *error) {
   nf_invocation *run = r->run;
   const nf_testee *target = &run->catalog.items[r->which];
-  paint_random(spec, nf_trial_slices(&r->trial, spec));
+  paint(spec, nf_trial_inputs(&r->trial, spec));
   r->trial.timed_calls = TIMED_CALLS;
   for (int pass = r->bandwidth > 0; pass < 2; pass++) {
     r->trial.times_copy = pass == 0;
@@ -64,8 +78,9 @@ static bool time_one(rig *r, const nf_spec *spec, const char *axes, nf_error *er
       r->bandwidth = (double)nf_frame_of(spec).size / r->trial.reply->seconds;
     if (r->outcome.failure_count) {
       r->trial.timed_calls = 0;
-      nf_witness w = {{{nf_input_from_slices(spec, nf_trial_slices(&r->trial, spec))}, .repeat = 1},
-                      r->outcome.failures[0]};
+      const nf_arrays arrays = nf_arrays_new(spec);
+      paint(spec, arrays.values);
+      nf_witness w = {{{nf_input_from_arrays(spec, &arrays)}, .repeat = 1}, r->outcome.failures[0]};
       memcpy(w.message, r->outcome.message, sizeof w.message);
       return nf_triage_run(&(nf_triage){&run->findings, target, &r->trial, 60}, &w, false, 0,
                            error);
@@ -83,9 +98,9 @@ static bool time_target(nf_invocation *run, int which, nf_error *error) {
   const nf_options *o = &run->options;
   const nf_subject *subject = &run->catalog.items[which].subject;
   const nf_limits *limits = &subject->limits;
-  const unsigned usual_ops = limits->ops & (NF_OP_MAX | NF_OP_MAXLOC),
-                 ops = o->choices.ops || !usual_ops ? limits->ops : usual_ops;
-  const unsigned dtypes =
+  const nf_mask usual_ops = limits->ops & (NF_OP_MAX | NF_OP_MAXLOC),
+                ops = o->choices.ops || !usual_ops ? limits->ops : usual_ops;
+  const nf_mask dtypes =
       o->choices.dtypes || !(limits->dtypes & NF_DTYPE_F32) ? limits->dtypes : NF_DTYPE_F32;
   if (subject->setup.device == NF_CPU)
     return nf_cannot_test(error, "bench times targets on a GPU");
@@ -93,9 +108,9 @@ static bool time_target(nf_invocation *run, int which, nf_error *error) {
   *r = (rig){run, which};
   bool ok = nf_trial_start(&r->trial, subject, error);
   r->trial.spot_checks = true;
-  for (int i = 0; ok && i < NF_DTYPE_COUNT * NF_OP_COUNT * o->axes.count; i++) {
-    nf_spec spec = {(nf_op)(i / o->axes.count % NF_OP_COUNT),
-                    (nf_dtype)(i / o->axes.count / NF_OP_COUNT), o->shape};
+  for (int i = 0; ok && i < NF_DTYPE_COUNT * nf_op_count * o->axes.count; i++) {
+    nf_spec spec = {(nf_op)(i / o->axes.count % nf_op_count),
+                    (nf_dtype)(i / o->axes.count / nf_op_count), o->shape};
     const char *axes = o->axes.items[i % o->axes.count];
     ok = nf_axes_parse(axes, spec.view.rank, &spec.view.axes, error);
     nf_status_set(&run->status, "timing %s", run->catalog.items[which].name);

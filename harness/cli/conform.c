@@ -2,8 +2,8 @@
 #include "harness/base/process.h"
 #include "harness/cli/invocation.h"
 #include "harness/conform/sitting.h"
-#include "harness/findings/recheck.h"
-#include "harness/findings/survey.h"
+#include "harness/triage/recheck.h"
+#include "harness/triage/survey.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
@@ -28,7 +28,7 @@ typedef struct {
 } marker;
 
 static bool is_chosen(const char *filter, const char *name) {
-  return !filter || strstr(name, filter) || fnmatch(filter, name, 0) == 0;
+  return *name && (!filter || strstr(name, filter) || fnmatch(filter, name, 0) == 0);
 }
 
 static int choose_tests(const nf_options *o, const nf_limits *limits, nf_paper *papers) {

@@ -1,7 +1,7 @@
 #include "harness/cli/invocation.h"
 #include "harness/base/files.h"
 #include "harness/base/process.h"
-#include "harness/findings/report.h"
+#include "harness/describe/finding_text.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -39,6 +39,23 @@ static bool add_target(nf_invocation *run, const char *operand) {
                    nf_command_name(run->options.command));
 }
 
+static bool check_params(const nf_catalog *catalog, const nf_param_limits *params,
+                         nf_error *error) {
+  for (int i = 0; i < params->count; i++) {
+    bool is_used = false;
+    for (const nf_testee *t = catalog->items; t < catalog->items + catalog->count; t++) {
+      is_used |= t->unavailable != NULL;
+      for (nf_op op = 0; op < nf_op_count; op++)
+        for (const nf_param *p = nf_ops[op]->params; p->name && t->subject.limits.ops & nf_bit(op);
+             p++)
+          is_used |= strcmp(p->name, params->items[i].name) == 0;
+    }
+    if (!is_used)
+      return nf_bad_input(error, "--param: no op of these targets has %s", params->items[i].name);
+  }
+  return true;
+}
+
 bool nf_invocation_add_targets(nf_invocation *run, int count) {
   const nf_options *o = &run->options;
   for (int i = 0; i < nf_max(count, 1); i++)
@@ -48,7 +65,13 @@ bool nf_invocation_add_targets(nf_invocation *run, int count) {
     return nf_bad_input(&run->error, "--call is for a TARGET that is a file, with no :FUNCTION");
   if (o->choices.takes && !run->catalog.has_python_function)
     return nf_bad_input(&run->error, "--takes is for a plain function in a .py file");
-  return !(o->choices.index_type.bits || o->choices.outputs) || run->catalog.has_function ||
+  if (o->choices.value_type.is_set && !o->choices.reference)
+    return nf_bad_input(&run->error, "--value-type is for a target with a --reference");
+  if (!check_params(&run->catalog, &o->choices.params, &run->error))
+    return false;
+  return !(o->choices.index_type.bits ||
+           (o->choices.outputs && !run->catalog.has_python_function)) ||
+         run->catalog.has_function ||
          nf_bad_input(&run->error,
                       "--index-type and --outputs are for a --call, or a compiled FILE:FUNCTION");
 }

@@ -2,6 +2,7 @@
 #include "harness/base/files.h"
 #include "harness/cli/invocation.h"
 #include "harness/report/page.h"
+#include "harness/store/store.h"
 
 #include <inttypes.h>
 #include <math.h>

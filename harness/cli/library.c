@@ -22,7 +22,27 @@ static nf_case *append(nf_library *l, const char *name) {
   return l->cases[n] = nf_alloc(sizeof(nf_case));
 }
 
-// An array has no op, so it makes a case for each that was chosen, or for all.
+// Its parameters are the least that --param allows.
+static bool give_op(nf_spec *spec, nf_op op, const nf_options *o, nf_error *error) {
+  const nf_op_row *row = nf_ops[op];
+  spec->op = op;
+  if (!o->axes.count)
+    spec->view.axes = nf_usual_axes(row->family->form, spec->view.rank);
+  for (int i = 0; row->params[i].name; i++) {
+    const nf_range *range = nf_param_range(&o->choices.params, row->params[i].name);
+    if (row->params[i].kind == NF_SIZE && !range && row->params[i].least)
+      return nf_bad_input(error, "%s needs --param %s=N", row->name, row->params[i].name);
+    spec->params[i] = range ? range->min : 0;
+  }
+  if (nf_extra_count(op) || row->params->kind == NF_ELEMENT)
+    return nf_bad_input(error, "%s needs more than one array, so it takes a case file", row->name);
+  if (nf_spec_refusal(spec))
+    return nf_bad_input(error, "this is no call of %s: %s", row->name, nf_spec_refusal(spec));
+  nf_spec_fit(spec);
+  return true;
+}
+
+// An array has no op, so it makes a case for each that was chosen, or for the basic ones.
 static bool add_array(nf_library *l, const char *path, const nf_options *o, nf_error *error) {
   size_t size = 0;
   char *bytes =
@@ -39,13 +59,20 @@ static bool add_array(nf_library *l, const char *path, const nf_options *o, nf_e
                           : array.view.rank ? "-1"
                                             : "all",
                           array.view.rank, &axes, error);
-  nf_input input = ok ? nf_array_input(&array, NF_MAX, axes) : (nf_input){0};
-  for (int op = 0; ok && op < NF_OP_COUNT; op++) {
-    if (o->choices.ops && !((o->choices.ops >> op) & 1))
+  const nf_mask ops = o->choices.ops ? o->choices.ops : NF_BASIC_OPS;
+  nf_input input = {0};
+  for (nf_op op = 0; ok && op < nf_op_count; op++) {
+    nf_spec spec = {op, array.dtype, array.view};
+    spec.view.axes = axes;
+    if (!(ops & nf_bit(op)) || !(ok = give_op(&spec, op, o, error)))
       continue;
-    char *name = nf_sprintf(__builtin_popcount(o->choices.ops) == 1 ? "%s" : "%s (%s)", path,
-                            nf_op_name((nf_op)op));
-    input.spec.op = (nf_op)op;
+    const unsigned own = nf_shown_view(op, spec.view).axes; // which decide the order of its values
+    if (op == nf_first_bit(ops) || own != nf_shown_view(input.spec.op, input.spec.view).axes) {
+      nf_input_free(&input);
+      input = nf_array_input(&array, own);
+    }
+    input.spec = spec;
+    char *name = nf_sprintf(nf_bit_count(ops) == 1 ? "%s" : "%s (%s)", path, nf_op_name(op));
     *append(l, name) = (nf_case){{nf_input_copy(&input)}, .repeat = 1};
     free(name);
   }

@@ -2,7 +2,7 @@
 #include "harness/base/files.h"
 #include "harness/base/process.h"
 #include "harness/cli/invocation.h"
-#include "harness/findings/report.h"
+#include "harness/describe/finding_text.h"
 
 #include <signal.h>
 #include <stdarg.h>

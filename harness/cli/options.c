@@ -1,5 +1,6 @@
-#include "harness/cli/table.h"
+#include "harness/cli/options.h"
 
+#include "harness/case/contract_file.h"
 #include "harness/case/notation.h"
 #include "harness/target/placement.h"
 
@@ -73,9 +74,9 @@ bool nf_axes_parse(const char *text, int rank, unsigned *axes, nf_error *error) 
   return true;
 }
 
-static bool add_to_set(const nf_vocabulary *words, const char *text, unsigned *set,
+static bool add_to_set(const nf_vocabulary *words, const char *text, nf_mask *set,
                        nf_error *error) {
-  unsigned more = 0;
+  nf_mask more = 0;
   bool ok = nf_set_parse(words, text, &more, error);
   *set |= more;
   return ok;
@@ -111,6 +112,17 @@ bool nf_option_apply(nf_options *o, nf_option which, const char *value, nf_error
     return add_to_set(&(nf_vocabulary){NULL, parse_output}, value, &c->outputs, error);
   case TAKES:
     return add_to_set(&nf_layout_words, value, &c->takes, error);
+  case REFERENCE:
+    c->reference = value;
+    return true;
+  case VALUE_TYPE:
+    return nf_dtype_words.parse(value, &choice, error) &&
+           (c->value_type = (nf_value_type){true, (nf_dtype)choice}, true);
+  case RTOL:
+  case ATOL:
+    return nf_tolerance_parse(value, which == RTOL ? &c->rtol : &c->atol, error);
+  case PARAM:
+    return nf_param_limits_parse(value, &c->params, error);
   case RUNNER:
     return nf_choose(value, (const char *const[]){"ptx", "source", NULL}, &choice, error) &&
            (c->runner = choice ? NF_SOURCE_RUNNER : NF_PTX_RUNNER, true);

@@ -2,22 +2,8 @@
 #ifndef NF_OPTIONS_H
 #define NF_OPTIONS_H
 
+#include "harness/cli/table.h"
 #include "harness/target/catalog.h"
-
-typedef enum {
-  NF_FUZZ,
-  NF_CONFORM,
-  NF_REPLAY,
-  NF_MINIMIZE,
-  NF_DIFF,
-  NF_PROBE,
-  NF_REPORT,
-  NF_ACCEPT,
-  NF_BENCH,
-  NF_TARGETS,
-  NF_INIT,
-  NF_NO_COMMAND
-} nf_command;
 
 typedef struct {
   nf_command command;
@@ -26,7 +12,7 @@ typedef struct {
   const char *out, *junit, *filter, *reason, *corpus;
   nf_words axes; // as given, each time
   nf_view shape; // of a benchmark
-  unsigned engines, feedback;
+  nf_mask engines, feedback;
   double time;
   int64_t cases, seed, jobs;
   bool is_quick, lets_hazards_pass, has_out, has_seed, has_feedback, json, help, version,
@@ -35,9 +21,9 @@ typedef struct {
 
 // `json` and `help` are set even where the rest is wrong.
 bool nf_options_parse(nf_options *options, int argc, char **argv, nf_error *error);
+// The options may point into `value`.
+bool nf_option_apply(nf_options *options, nf_option which, const char *value, nf_error *error);
 void nf_options_free(nf_options *options);
-const char *nf_command_name(nf_command command);
-void nf_print_help(FILE *out, nf_command command);
 // "all", or axes between commas; negative ones count from the end.
 bool nf_axes_parse(const char *text, int rank, unsigned *axes, nf_error *error);
 

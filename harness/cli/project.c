@@ -1,7 +1,7 @@
 #include "harness/cli/project.h"
 
 #include "harness/base/files.h"
-#include "harness/cli/table.h"
+#include "harness/cli/options.h"
 #include "harness/target/compile_commands.h"
 
 bool nf_project_load(nf_project *project, nf_error *error) {
@@ -50,9 +50,9 @@ static const char *text_of(target *t, const char *key, const json_t *setting) {
   nf_text_open(&text);
   for (size_t i = 0; i < json_array_size(items); i++)
     fprintf(text.out, "%s%s",
-            !i                                          ? ""
-            : is_flags(key) || strcmp(key, "call") == 0 ? "\n"
-                                                        : ",",
+            !i                                                                       ? ""
+            : is_flags(key) || strcmp(key, "call") == 0 || strcmp(key, "param") == 0 ? "\n"
+                                                                                     : ",",
             json_string_value(json_array_get(items, i)));
   char *joined = nf_text_close(&text);
   nf_words_add(&t->texts, "%s", joined);
@@ -105,7 +105,7 @@ static nf_range narrowed(nf_range own, nf_range asked) {
   return !asked.step ? own : !own.step ? asked : nf_range_intersect(own, asked);
 }
 
-static bool narrow_set(unsigned *own, unsigned asked) {
+static bool narrow_set(nf_mask *own, nf_mask asked) {
   *own = !asked ? *own : !*own ? asked : *own & asked;
   return *own || !asked;
 }
@@ -126,6 +126,8 @@ static bool overlay(target *t, const nf_choices *asked) {
   c->runner = asked->runner ? asked->runner : c->runner;
   c->sanitizes = asked->sanitizes;
   c->takes |= asked->takes;
+  c->rtol = asked->rtol.is_set ? asked->rtol : c->rtol;
+  c->atol = asked->atol.is_set ? asked->atol : c->atol;
   return narrow_set(&c->ops, asked->ops) && narrow_set(&c->dtypes, asked->dtypes);
 }
 
@@ -155,7 +157,8 @@ static bool add_target(nf_project *project, const char *name, json_t *own, const
   if (ok && overlay(&t, catalog->choices)) {
     char *operand =
         nf_sprintf("%s%s%s%s", t.file, t.function ? ":" : "", t.function ? t.function : "", device);
-    ok = load_known(project, &t.options.known, known, error) &&
+    ok = nf_param_limits_add(&t.options.choices.params, &catalog->choices->params, error) &&
+         load_known(project, &t.options.known, known, error) &&
          nf_catalog_add_as(catalog, operand, name, &t.options.choices, error);
     free(operand);
   }

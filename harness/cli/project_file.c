@@ -97,12 +97,13 @@ static json_t *read_document(reader *r) {
   return NULL;
 }
 
-static const char *const keys[] = {"file",    "function",   "call",    "op",
-                                   "dtype",   "index-type", "outputs", "contract",
-                                   "known",   "length",     "rows",    "max-bytes",
-                                   "timeout", "cflags",     "ldflags", "compile-commands",
-                                   "device",  "runner",     "takes",   "format",
-                                   "targets", NULL};
+static const char *const keys[] = {"file",      "function",   "call",    "op",
+                                   "dtype",     "index-type", "outputs", "contract",
+                                   "known",     "length",     "rows",    "max-bytes",
+                                   "timeout",   "cflags",     "ldflags", "compile-commands",
+                                   "device",    "runner",     "takes",   "param",
+                                   "reference", "value-type", "rtol",    "atol",
+                                   "format",    "targets",    NULL};
 enum { FORMAT = NF_COUNT(keys) - 3, TARGETS }; // these are for the top level alone
 
 static json_t *read_settings(const json_t *node, bool is_top, nf_error *error);

@@ -2,7 +2,7 @@
 #include "harness/base/process.h"
 #include "harness/cli/invocation.h"
 #include "harness/cli/library.h"
-#include "harness/findings/recheck.h"
+#include "harness/triage/recheck.h"
 
 // A function's op and dtype need not be repeated where all the cases agree on them.
 static bool prepare(nf_invocation *run, nf_library *l) {
@@ -13,24 +13,24 @@ static bool prepare(nf_invocation *run, nf_library *l) {
       return false;
   if (l->paths.count == 0)
     return nf_cannot_test(&run->error, "there is no case file in %s", o->operands.items[targets]);
-  unsigned ops = 0, dtypes = 0;
+  nf_mask ops = 0, dtypes = 0;
   for (int i = 0; i < l->paths.count; i++) {
-    ops |= 1U << nf_case_input(l->cases[i])->spec.op;
+    ops |= nf_bit(nf_case_input(l->cases[i])->spec.op);
     dtypes |= 1U << nf_case_input(l->cases[i])->spec.dtype;
   }
   if (o->choices.call || nf_names_function(o->operands.items[0]) ||
       nf_names_function(o->operands.items[targets - 1])) {
-    if (!o->choices.ops && __builtin_popcount(ops) > 1)
+    if (!o->choices.ops && nf_bit_count(ops) > 1)
       return nf_bad_input(
           &run->error,
           "the cases have several ops, or none; say with --op which one the function does");
     if (!o->choices.ops)
       o->choices.ops = ops;
-    if (!o->choices.dtypes && __builtin_popcount(dtypes) == 1) {
+    if (!o->choices.dtypes && nf_bit_count(dtypes) == 1) {
       o->choices.dtypes = dtypes;
       if (dtypes != NF_DTYPE_F32)
         nf_invocation_say(run, "the input is %s, so that is taken as --dtype\n",
-                          nf_formats[__builtin_ctz(dtypes)].name);
+                          nf_formats[nf_first_bit(dtypes)].name);
     }
   }
   return nf_invocation_prepare(run, targets);
@@ -40,9 +40,17 @@ static bool prepare(nf_invocation *run, nf_library *l) {
 static nf_case fitted(const nf_case *c, const nf_limits *limits) {
   nf_case copy = nf_case_copy(c);
   for (int i = 0; i <= copy.before; i++) {
-    nf_view *view = &copy.calls[i].spec.view;
-    if (nf_view_needs(view) & ~limits->takes)
-      *view = nf_view_of_rows(nf_view_slices(view), nf_view_length(view));
+    nf_spec *spec = &copy.calls[i].spec;
+    nf_view *view = &spec->view;
+    if (!(nf_spec_needs(spec) & ~limits->takes))
+      continue;
+    *view = nf_family_of(spec->op)->form != NF_PLANES
+                ? nf_view_of_rows(nf_view_slices(view), nf_view_length(view))
+                : (nf_view){3,
+                            6,
+                            {nf_view_slices(view), view->shape[view->rank - 2],
+                             view->shape[view->rank - 1]}};
+    nf_view_make_contiguous(view);
   }
   return copy;
 }

@@ -3,7 +3,7 @@
 #include "harness/base/process.h"
 #include "harness/case/notation.h"
 #include "harness/cli/invocation.h"
-#include "harness/findings/record.h"
+#include "harness/describe/record.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -22,7 +22,7 @@ static bool lacks_contest(const nf_invocation *run, int i) {
   const nf_testee *target = &run->catalog.items[i];
   const nf_limits *limits = &target->subject.limits;
   const int64_t room = limits->max_bytes / nf_max(limits->rows.min, 1) /
-                       nf_formats[__builtin_ctz(limits->dtypes)].size;
+                       nf_formats[nf_first_bit(limits->dtypes)].size;
   return (run->is_search || (run->options.command == NF_CONFORM && !run->options.filter)) &&
          run->results[i].tally.longest < 2 && nf_range_clamp(limits->length, room) >= 2 &&
          !nf_findings_new(&run->findings, run->options.stop_on_first ? NULL : target);
@@ -48,8 +48,9 @@ const char *nf_shortfall(const nf_invocation *run, int i) {
 
 json_t *nf_untested(const nf_testee *target, const nf_tally *t) {
   const nf_limits *limits = &target->subject.limits;
-  const int64_t room =
-      limits->max_bytes / nf_formats[__builtin_ctz(limits->dtypes | 1U << NF_F8E5M2)].size;
+  const int64_t room = limits->ops ? nf_room(limits, nf_first_bit(limits->ops),
+                                             (nf_dtype)nf_first_bit(limits->dtypes))
+                                   : 0;
   const int64_t longest = nf_range_clamp(limits->length, room / nf_max(limits->rows.min, 1));
   const int64_t most_rows =
       nf_range_clamp(limits->rows, nf_min(room / nf_max(limits->length.min, 1),
@@ -57,7 +58,7 @@ json_t *nf_untested(const nf_testee *target, const nf_tally *t) {
   return json_pack("{sososo sb soso}", "ops", nf_set_to_json(&nf_op_words, limits->ops & ~t->ops),
                    "dtypes", nf_set_to_json(&nf_dtype_words, limits->dtypes & ~t->dtypes),
                    "layouts", nf_set_to_json(&nf_layout_words, limits->takes & ~t->layouts), "nan",
-                   !t->has_nan, "lengths_over",
+                   !t->has_nan && limits->dtypes & NF_FLOATS, "lengths_over",
                    t->longest < longest ? json_integer(t->longest) : json_null(), "rows_over",
                    t->most_rows < most_rows ? json_integer(t->most_rows) : json_null());
 }

@@ -3,8 +3,9 @@
 #include "harness/base/process.h"
 #include "harness/case/notation.h"
 #include "harness/cli/invocation.h"
-#include "harness/findings/report.h"
+#include "harness/describe/finding_text.h"
 #include "harness/report/junit.h"
+#include "harness/store/store.h"
 
 #include <inttypes.h>
 

@@ -1,5 +1,7 @@
 #include "harness/cli/table.h"
 
+#include "reference/op.h"
+
 #include <string.h>
 
 const nf_command_row nf_commands[NF_NO_COMMAND] = {
@@ -36,19 +38,27 @@ enum {
 
 const nf_option_row nf_option_table[OPTION_COUNT] = {
     [OP] = {"op", "OP,...", NAMING,
-            "max, min, argmax, argmin, maxloc, minloc; a function or a call needs it"},
+            "such as max, argmin, cummax, topk or softmax, as listed below;\na function or a call "
+            "needs it"},
     [DTYPE] = {"dtype", "TYPE,...", NAMING,
-               "f32, f64, f16, bf16, f8e4m3, f8e5m2; f32 for a function"},
+               "f32, f64, f16, bf16, f8e4m3, f8e5m2, i8 to i64, u8 to u64;\nf32 for a function"},
     [CALL] = {"call", "STATEMENTS", NAMING,
               "how to call the code in FILE, with x, rows, n, value, index, T,\nis_max, stream, "
               "scratch and scratch_bytes: 'k<<<rows, 256>>>(x, value, n)'"},
-    [INDEX_TYPE] = {"index-type", "TYPE", NAMING,
-                    "of `index`: i8, i16, i32, i64 (the default), or u8 to u64"},
+    [INDEX_TYPE] =
+        {"index-type", "TYPE", NAMING,
+         "of `index`, `offsets` and `ids`: i8, i16, i32, i64 (the default),\nor u8 to u64"},
     [OUTPUTS] = {"outputs", "value,index", NAMING,
                  "those to judge (those of the op that the call names)"},
     [TAKES] = {"takes", "LAYOUT,...", NAMING,
                "more that a Python function takes: all-axes (axis=None),\naxis-sets (tuples), "
                "unaligned, empty"},
+    [REFERENCE] = {"reference", "FILE:FUNCTION", NAMING,
+                   "what is right for --op map or fold: a function in C or Python"},
+    [VALUE_TYPE] = {"value-type", "TYPE", NAMING,
+                    "of `value`, with a --reference (that of the input)"},
+    [RTOL] = {"rtol", "X", NAMING, "the relative error allowed, in place of the derived one"},
+    [ATOL] = {"atol", "X", NAMING, "the absolute error allowed, likewise"},
     [CONTRACT] = {"contract", "NAME|FILE", NAMING,
                   "numpy (a function's default), numpy-nan, ieee-maximum,\nieee-maximum-number, "
                   "c-fmax, cxx, or a contract file"},
@@ -60,6 +70,8 @@ const nf_option_row nf_option_table[OPTION_COUNT] = {
     [LENGTH] = {"length", "MIN:MAX[:STEP]", CALLING,
                 "the slice lengths that the target takes; or a list: 8,16,32"},
     [ROWS] = {"rows", "MIN:MAX", CALLING, "the numbers of slices that it takes in one call"},
+    [PARAM] = {"param", "NAME=MIN:MAX", CALLING,
+               "bounds a size of the op, such as k=1:32 or stride_h=1,2"},
     [MAX_BYTES] = {"max-bytes", "SIZE", CALLING, "the largest input, such as 64K or 10G (256M)"},
     [CFLAGS] = {"cflags", "FLAGS", NAMING | 1 << NF_INIT, "for compiling a source file"},
     [LDFLAGS] = {"ldflags", "FLAGS", NAMING, "for linking it"},
@@ -120,11 +132,24 @@ static void print_options(FILE *out, nf_command command) {
   }
 }
 
+static void print_ops(FILE *out) {
+  fputs("\nThe ops, with the inputs that a call has:\n", out);
+  for (nf_op op = 0; op < nf_op_count; op++) {
+    const bool is_first = !op || nf_family_of(op) != nf_family_of(op - 1) ||
+                          strcmp(nf_ops[op]->arguments, nf_ops[op - 1]->arguments) != 0;
+    const bool is_last = op + 1 == nf_op_count || nf_family_of(op) != nf_family_of(op + 1) ||
+                         strcmp(nf_ops[op]->arguments, nf_ops[op + 1]->arguments) != 0;
+    fprintf(out, "%s%s", is_first ? "  " : ", ", nf_op_name(op));
+    if (is_last)
+      fprintf(out, " (%s)\n", nf_ops[op]->arguments);
+  }
+}
+
 void nf_print_help(FILE *out, nf_command command) {
   if (command == NF_NO_COMMAND) {
-    fputs(
-        "nanfuzz finds inputs on which a min/max reduction gives a wrong value, index or NaN.\n\n",
-        out);
+    fputs("nanfuzz finds inputs on which a kernel that compares numbers gives a wrong value, index "
+          "or NaN.\n\n",
+          out);
     for (int i = 0; i < NF_NO_COMMAND; i++)
       fprintf(out, "  nanfuzz %-8s %-23s %s\n", nf_commands[i].name, nf_commands[i].operands,
               nf_commands[i].summary);
@@ -135,6 +160,8 @@ void nf_print_help(FILE *out, nf_command command) {
     fprintf(out, "nanfuzz %s %s [OPTION...]: %s\n\n", nf_commands[command].name,
             nf_commands[command].operands, nf_commands[command].summary);
     print_options(out, command);
+    if (nf_option_table[OP].commands >> command & 1)
+      print_ops(out);
   }
   fputs(
       "\nA TARGET, with an optional @DEVICE, is one of:\n"

@@ -2,7 +2,25 @@
 #ifndef NF_TABLE_H
 #define NF_TABLE_H
 
-#include "harness/cli/options.h"
+#include <stdio.h>
+
+typedef enum {
+  NF_FUZZ,
+  NF_CONFORM,
+  NF_REPLAY,
+  NF_MINIMIZE,
+  NF_DIFF,
+  NF_PROBE,
+  NF_REPORT,
+  NF_ACCEPT,
+  NF_BENCH,
+  NF_TARGETS,
+  NF_INIT,
+  NF_NO_COMMAND
+} nf_command;
+
+const char *nf_command_name(nf_command command);
+void nf_print_help(FILE *out, nf_command command);
 
 typedef struct {
   const char *name, *operands, *summary;
@@ -16,11 +34,16 @@ typedef enum {
   INDEX_TYPE,
   OUTPUTS,
   TAKES,
+  REFERENCE,
+  VALUE_TYPE,
+  RTOL,
+  ATOL,
   CONTRACT,
   DEVICE,
   RUNNER,
   LENGTH,
   ROWS,
+  PARAM,
   MAX_BYTES,
   CFLAGS,
   LDFLAGS,
@@ -59,7 +82,5 @@ extern const nf_option_row nf_option_table[OPTION_COUNT];
 
 // OPTION_COUNT if there is none.
 nf_option nf_option_named(const char *name);
-// options.c. The options may point into `value`.
-bool nf_option_apply(nf_options *options, nf_option which, const char *value, nf_error *error);
 
 #endif

@@ -38,15 +38,16 @@ bool nf_slip_explains(const nf_slip *a, const nf_slip *b) {
          nf_view_layout(&a->spec.view) == nf_view_layout(&b->spec.view);
 }
 
-static void paint(const nf_test *test, const nf_slip *slip, const nf_limits *limits, void *slices) {
-  nf_batch_paint(test, &slip->batch, slip->first, nf_view_slices(&slip->spec.view), slices);
-  nf_limits_fit_values(limits, &slip->spec, slices);
+static void paint(const nf_test *test, const nf_slip *slip, const nf_limits *limits,
+                  void *const *inputs) {
+  nf_batch_paint(test, &slip->batch, slip->first, &slip->spec, inputs);
+  nf_limits_fit_values(limits, &slip->spec, inputs);
 }
 
 nf_case nf_slip_case(const nf_test *test, const nf_slip *slip, const nf_limits *limits) {
-  nf_dense *dense = nf_dense_new(&slip->spec);
-  paint(test, slip, limits, dense->values);
-  nf_case c = {{nf_input_from_dense(&slip->spec, dense)}, .repeat = 1};
+  const nf_arrays arrays = nf_arrays_new(&slip->spec);
+  paint(test, slip, limits, arrays.values);
+  nf_case c = {{nf_input_from_arrays(&slip->spec, &arrays)}, .repeat = 1};
   nf_input_settle(&c.calls[0]);
   return c;
 }
@@ -68,7 +69,7 @@ static void keep(nf_paper *paper, const nf_slip *slip) {
 
 static bool run_call(seat *s, nf_paper *paper, const nf_slip *call, int *crashes) {
   const nf_subject *subject = s->sitting->subject;
-  paint(&paper->test, call, &subject->limits, nf_trial_slices(&s->trial, &call->spec));
+  paint(&paper->test, call, &subject->limits, nf_trial_inputs(&s->trial, &call->spec));
   // A call that was in flight when another took the host down has not had its test.
   for (int tries = 0; tries == 0 || (tries < 4 && s->outcome.had_company); tries++)
     if (!nf_trial_run(&s->trial, &call->spec, 1, &s->outcome, &s->error))
@@ -98,13 +99,12 @@ static bool run_batch(seat *s, nf_paper *paper, const nf_batch *batch, int *cras
   const int64_t bytes = nf_max(length, 1) * nf_formats[paper->test.dtype].size;
   const int64_t most =
       nf_min(nf_min(limits->max_bytes, CALL_BYTES) / bytes, nf_most_slices(limits->max_bytes));
-  const bool is_rows = !nf_view_needs(&batch->view);
-  nf_slip call = {
-      *batch, 0, {paper->test.op, paper->test.dtype, batch->view, (uint32_t)batch->number}};
+  nf_slip call = {*batch};
   do {
-    if (is_rows)
-      call.spec.view = nf_view_of_rows(
-          nf_range_clamp(limits->rows, nf_max(nf_min(all - call.first, most), 1)), length);
+    const int64_t rows = nf_batch_call(
+        &paper->test, batch, nf_max(nf_min(all - call.first, most), 1), limits, &call.spec);
+    if (nf_spec_refusal(&call.spec)) // the op has no such axes
+      return true;
     const char *refusal = nf_limits_refusal(limits, &call.spec);
     if (refusal) {
       nf_tally_skip(&paper->tally, refusal, all - call.first);
@@ -112,7 +112,7 @@ static bool run_batch(seat *s, nf_paper *paper, const nf_batch *batch, int *cras
     }
     if (!run_call(s, paper, &call, crashes))
       return false;
-    call.first += nf_view_slices(&call.spec.view);
+    call.first += rows;
   } while (call.first < all && *crashes < MOST_CRASHES && !s->sitting->is_stopped);
   return true;
 }

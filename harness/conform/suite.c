@@ -1,8 +1,8 @@
 #include "harness/conform/suite.h"
 
 #include "harness/base/util.h"
-#include "harness/case/values.h"
 #include "harness/conform/shapes.h"
+#include "reference/values.h"
 
 #include <stdio.h>
 
@@ -30,7 +30,17 @@ enum {
   NOTHING
 };
 
-typedef enum { TUPLES, PAIRS, EVERY_LENGTH, SOME_LENGTHS, LONG_AXES, MANY_ROWS, AXES, EMPTY } plan;
+typedef enum {
+  TUPLES,
+  PAIRS,
+  EVERY_LENGTH,
+  SOME_LENGTHS,
+  LONG_AXES,
+  MANY_ROWS,
+  AXES,
+  EMPTY,
+  PARAMETERS
+} plan;
 
 // A background, a value that goes to each position, and one that goes some way after it.
 typedef struct {
@@ -113,19 +123,28 @@ static const struct {
       {ONE, A_NAN, NOTHING},
       {ONE, TWO, TWO},
       {ZERO, THREE, TWO}}},
+    {"parameters",
+     PARAMETERS,
+     {{MINUS_THREE, MINUS_TWO, NOTHING},
+      {ONE, A_NAN, TWO},
+      {LOSING_INF, ONE, ONE},
+      {ZERO, THREE, TWO}}},
 };
 
 static const uint8_t classes[] = {ZERO,       ONE, MINUS_ONE, A_NAN,      WINNING_INF, LOSING_INF,
                                   MINUS_ZERO, TWO, MINUS_NAN, SIGNALLING, SUBNORMAL,   LOWEST};
 
-int nf_suite_size(void) { return NF_COUNT(groups) * NF_OP_COUNT * NF_DTYPE_COUNT; }
+int nf_suite_size(void) { return NF_COUNT(groups) * nf_op_count * NF_DTYPE_COUNT; }
 
 nf_test nf_suite_test(int which, bool is_quick) {
-  nf_test test = {"", which / NF_DTYPE_COUNT / NF_OP_COUNT,
-                  (nf_op)(which / NF_DTYPE_COUNT % NF_OP_COUNT), (nf_dtype)(which % NF_DTYPE_COUNT),
+  nf_test test = {"", which / NF_DTYPE_COUNT / nf_op_count,
+                  (nf_op)(which / NF_DTYPE_COUNT % nf_op_count), (nf_dtype)(which % NF_DTYPE_COUNT),
                   is_quick};
-  snprintf(test.name, sizeof test.name, "%s/%s/%s", groups[test.group].name, nf_op_name(test.op),
-           nf_formats[test.dtype].name);
+  const nf_op_row *op = nf_ops[test.op];
+  if (nf_op_takes(test.op, test.dtype) &&
+      (groups[test.group].plan != PARAMETERS || op->params->name))
+    snprintf(test.name, sizeof test.name, "%s/%s/%s", groups[test.group].name, nf_op_name(test.op),
+             nf_formats[test.dtype].name);
   return test;
 }
 
@@ -164,6 +183,9 @@ bool nf_test_batch(const nf_test *test, int number, nf_batch *batch) {
   case MANY_ROWS:
     return number < (test->is_quick ? 1 : 3) &&
            rows_of(batch, many_rows[number][0], many_rows[number][1]);
+  case PARAMETERS: // the number of a batch chooses them
+    n = (const int64_t[]){12, 35, 66, 5, 143, 1056, 7}[number % 7];
+    return number < (test->is_quick ? 40 : 320) && rows_of(batch, nf_min(n, 66), n);
   case AXES:
     return nf_axes_view(number, &batch->view);
   case EMPTY:
@@ -206,7 +228,8 @@ bool nf_test_batch_within(const nf_test *test, int number, const nf_limits *limi
                           nf_batch *batch) {
   const plan p = groups[test->group].plan;
   if (nf_test_batch(test, number, batch)) {
-    if (!nf_view_needs(&batch->view) && !nf_range_has(limits->length, nf_view_length(&batch->view)))
+    if (nf_family_of(test->op)->form != NF_FLAT_ARRAY && !nf_view_needs(&batch->view) &&
+        !nf_range_has(limits->length, nf_view_length(&batch->view)))
       fit_length(test, limits, batch);
     return true;
   }
@@ -242,8 +265,8 @@ static void paint_figure(const nf_test *test, const nf_batch *batch, const nf_bi
   nf_store(size, memory, at, values[f->planted]);
 }
 
-void nf_batch_paint(const nf_test *test, const nf_batch *batch, int64_t first, int64_t count,
-                    void *slices) {
+static void paint_slices(const nf_test *test, const nf_batch *batch, int64_t first, int64_t count,
+                         void *slices) {
   const nf_format *f = &nf_formats[test->dtype];
   const plan p = groups[test->group].plan;
   const int64_t length = nf_view_length(&batch->view), all = nf_view_slices(&batch->view);
@@ -270,4 +293,43 @@ void nf_batch_paint(const nf_test *test, const nf_batch *batch, int64_t first, i
     for (int64_t at = length - 1; drawn < length && at > 0; at--) // each element becomes a run
       nf_store(f->size, memory, at, nf_load(f->size, memory, at * drawn / length));
   }
+}
+
+// A flat op gets the slices one after another, cut to a length that is allowed.
+int64_t nf_batch_call(const nf_test *test, const nf_batch *batch, int64_t rows,
+                      const nf_limits *limits, nf_spec *spec) {
+  const int64_t unit = nf_view_length(&batch->view);
+  const bool is_rows = !nf_view_needs(&batch->view),
+             is_flat = nf_family_of(test->op)->form == NF_FLAT_ARRAY;
+  for (;; rows /= 2) {
+    *spec = (nf_spec){test->op, test->dtype, batch->view, (uint32_t)batch->number};
+    if (is_rows)
+      spec->view = is_flat ? nf_view_of_rows(1, nf_range_clamp(limits->length, rows * unit))
+                           : nf_view_of_rows(nf_range_clamp(limits->rows, rows), unit);
+    if (test->op < NF_BASIC_COUNT)
+      return nf_view_slices(&spec->view);
+    nf_spec_fix(spec, unit, batch->number);
+    if (is_rows && limits->params.count)
+      nf_limits_fit_params(limits, spec);
+    if (!is_rows || rows <= 1 || nf_spec_refusal(spec) || !nf_limits_refusal(limits, spec))
+      return !is_rows  ? nf_view_slices(&batch->view)
+             : is_flat ? nf_max(nf_view_count(&spec->view) / unit, 1)
+                       : nf_view_slices(&spec->view);
+  }
+}
+
+void nf_batch_paint(const nf_test *test, const nf_batch *batch, int64_t first, const nf_spec *spec,
+                    void *const *inputs) {
+  const int64_t unit = nf_view_length(&batch->view), count = nf_view_count(&spec->view),
+                size = nf_spec_format(spec)->size;
+  if (count)
+    paint_slices(test, batch, first, count / unit, inputs[0]);
+  if (count && count % unit) {
+    void *last = nf_alloc((size_t)(unit * size));
+    paint_slices(test, batch, first + count / unit, 1, last);
+    memcpy((char *)inputs[0] + (count - count % unit) * size, last, (size_t)(count % unit * size));
+    free(last);
+  }
+  if (nf_extra_count(spec->op))
+    nf_family_of(spec->op)->fix_extras(spec, unit, batch->number, inputs);
 }

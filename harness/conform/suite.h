@@ -9,7 +9,7 @@
 enum { NF_SUITE_VERSION = 1 };
 
 typedef struct {
-  char name[32]; // GROUP/OP/DTYPE
+  char name[48]; // GROUP/OP/DTYPE
   int group;
   nf_op op;
   nf_dtype dtype;
@@ -23,6 +23,7 @@ typedef struct {
   int64_t drawn; // the length of the slices that these stretch, or 0
 } nf_batch;
 
+// Some of these have no name: their op has no such dtype, or no parameters.
 int nf_suite_size(void);
 nf_test nf_suite_test(int which, bool is_quick);
 // False once there are no more.
@@ -31,8 +32,13 @@ bool nf_test_batch(const nf_test *test, int number, nf_batch *batch);
 // the test's own, for the lengths of a list.
 bool nf_test_batch_within(const nf_test *test, int number, const nf_limits *limits,
                           nf_batch *batch);
-// Writes `count` slices, from `first` on. Past the batch's last, they begin again.
-void nf_batch_paint(const nf_test *test, const nf_batch *batch, int64_t first, int64_t count,
-                    void *slices);
+// The call for up to `rows` of a batch's slices, which must be all unless they are plain rows.
+// Returns how many it has.
+int64_t nf_batch_call(const nf_test *test, const nf_batch *batch, int64_t rows,
+                      const nf_limits *limits, nf_spec *spec);
+// Writes its x and its extras, with the slices from `first` on. Past the batch's last, they begin
+// again.
+void nf_batch_paint(const nf_test *test, const nf_batch *batch, int64_t first, const nf_spec *spec,
+                    void *const *inputs);
 
 #endif

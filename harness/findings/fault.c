@@ -1,6 +1,7 @@
 #include "harness/findings/fault.h"
 
 #include <math.h>
+#include <xxhash.h>
 
 static bool is_near(int64_t a, int64_t b) { return a < 2 * b + 1 && b < 2 * a + 1; }
 
@@ -21,6 +22,8 @@ bool nf_same_fault(nf_fault a, nf_fault b) {
   const unsigned common = s->layout & t->layout; // one layout may merely add to the other
   if (nf_causes_differ(a.cause, b.cause) || (nf_cause_has_place(a.cause) && b.cause))
     return a.cause == b.cause;
+  if (!nf_same_family(s, t))
+    return false;
   if (a.is_racy && b.is_racy) // what comes out is chance
     return true;
   if (s->classes != t->classes || s->has_history != t->has_history ||
@@ -53,11 +56,27 @@ bool nf_is_past_total(nf_fault cause, nf_fault other) {
          nf_same_ingredients(&cause.traits, &other.traits);
 }
 
+// The places of the other ops differ between releases.
+static int64_t op_number(nf_op op) {
+  return op < NF_BASIC_COUNT
+             ? op
+             : NF_BASIC_COUNT +
+                   (int64_t)(uint32_t)XXH3_64bits(nf_op_name(op), strlen(nf_op_name(op)));
+}
+
+static nf_op op_of_number(uint64_t number) {
+  nf_op op = nf_op_count - 1;
+  while (op > 0 && (uint64_t)op_number(op) != number)
+    op--;
+  return op;
+}
+
 json_t *nf_fault_to_json(nf_fault f) {
-  const int64_t numbers[] = {
-      f.verdict.kind, f.verdict.hazard, f.traits.op,     f.traits.dtype,       f.traits.length,
-      f.traits.rows,  f.traits.classes, f.traits.layout, f.traits.has_history, f.is_of_a_slice,
-      f.is_racy,      f.needs_total,    f.cause};
+  const int64_t numbers[] = {f.verdict.kind,   f.verdict.hazard, op_number(f.traits.op),
+                             f.traits.dtype,   f.traits.length,  f.traits.rows,
+                             f.traits.classes, f.traits.layout,  f.traits.has_history,
+                             f.is_of_a_slice,  f.is_racy,        f.needs_total,
+                             f.cause};
   return nf_json_integers(numbers, NF_COUNT(numbers));
 }
 
@@ -66,7 +85,7 @@ nf_fault nf_fault_from_json(const json_t *list) {
   for (size_t i = 0; i < NF_COUNT(n); i++)
     n[i] = (uint64_t)json_integer_value(json_array_get(list, i)) % (2 * NF_HUGE);
   return (nf_fault){{(nf_kind)(n[0] % NF_KIND_COUNT), n[1]},
-                    {(nf_op)(n[2] % NF_OP_COUNT), (nf_dtype)(n[3] % NF_DTYPE_COUNT), (int64_t)n[4],
+                    {op_of_number(n[2]), (nf_dtype)(n[3] % NF_DTYPE_COUNT), (int64_t)n[4],
                      (int64_t)n[5], (unsigned)n[6], (unsigned)n[7], n[8]},
                     n[9],
                     n[10],

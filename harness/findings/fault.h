@@ -3,7 +3,7 @@
 #define NF_FAULT_H
 
 #include "harness/base/json.h"
-#include "harness/findings/traits.h"
+#include "harness/known/traits.h"
 #include "harness/minimize/minimize.h"
 
 // A failure, as it is with the plainest values that still fail.

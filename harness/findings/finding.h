@@ -3,7 +3,7 @@
 #define NF_FINDING_H
 
 #include "harness/findings/fault.h"
-#include "harness/findings/known.h"
+#include "harness/known/known.h"
 #include "harness/minimize/minimize.h"
 #include "harness/target/catalog.h"
 
@@ -18,9 +18,9 @@ typedef struct {
   nf_witness witness;
   nf_traits traits;
   nf_rate rate;
-  double seconds;              // to the first hit
-  unsigned kinds, ops, dtypes; // of all that was merged into it
-  nf_words inputs;             // the replayed files that show it
+  double seconds;             // to the first hit
+  nf_mask kinds, ops, dtypes; // of all that was merged into it
+  nf_words inputs;            // the replayed files that show it
   const nf_known_entry *known;
   nf_fault fault;
   nf_known forms;   // entries that would cover all that was merged into it
@@ -33,8 +33,7 @@ typedef struct {
 } nf_finding;
 
 static inline bool nf_finding_has_grown(const nf_finding *f) {
-  return __builtin_popcount(f->kinds) + __builtin_popcount(f->ops) + __builtin_popcount(f->dtypes) >
-         3;
+  return nf_bit_count(f->kinds) + nf_bit_count(f->ops) + nf_bit_count(f->dtypes) > 3;
 }
 
 typedef struct {
@@ -58,12 +57,6 @@ nf_finding *nf_findings_recall(nf_findings *findings, const nf_testee *target,
                                const nf_witness *witness);
 // Counts a failure in as a form of the finding.
 void nf_finding_take_in(nf_finding *finding, const nf_witness *witness);
-// Takes over the witness and the map, writes the folder and announces it. NULL if it cannot be
-// written.
-nf_finding *nf_findings_add(nf_findings *findings, const nf_testee *target, nf_witness *witness,
-                            nf_rate rate, double seconds, json_t *map, nf_error *error);
-// Brings the reports up to date with what was merged since.
-bool nf_findings_rewrite(const nf_findings *findings, nf_error *error);
 static inline bool nf_finding_fails(const nf_findings *findings, const nf_finding *f) {
   return !f->known && !(findings->lets_hazards_pass && f->witness.failure.verdict.hazard);
 }

@@ -1,7 +1,5 @@
 #include "harness/generate/mutate.h"
 
-#include "harness/generate/sizes.h"
-
 static uint32_t seed_or_zero(nf_rng *rng, int zero_one_in) {
   return nf_one_in(rng, zero_one_in) ? 0 : (uint32_t)nf_random(rng);
 }
@@ -124,7 +122,7 @@ void nf_mutate(nf_recipe *recipe, const nf_limits *limits, const nf_pace *pace, 
   // The queue holds what reached new code, which says little about values: half is made anew.
   bool anew = nf_class_is_large(due) || nf_one_in(rng, 2);
   if (anew) {
-    recipe->op = (uint8_t)nf_below(rng, 240); // a multiple of every count up to 6
+    recipe->op = (uint8_t)nf_below(rng, 240); // a multiple of most small counts
     recipe->dtype = (uint8_t)nf_below(rng, 240);
     draw_layout(recipe, rng);
   } else {

@@ -19,7 +19,7 @@ typedef struct {
   uint32_t rows;
   uint32_t axes_seed;   // splits rows and length over more axes; 0 keeps [rows, length]
   uint32_t layout_seed; // 0 is contiguous
-  uint32_t schedule;
+  uint32_t schedule;    // also seeds the parameters
   uint32_t sweep;
   uint8_t op, dtype; // counted among those that the target takes
   uint8_t variety;
@@ -30,12 +30,14 @@ typedef struct {
 // Missing bytes are zero.
 nf_recipe nf_recipe_from_bytes(const uint8_t *data, size_t size);
 
-// The limits must admit at least their smallest call in every dtype.
+// The limits must admit a call of each op in every dtype; nf_least_call says if they do.
 nf_spec nf_recipe_spec(const nf_recipe *recipe, const nf_limits *limits);
 static inline int nf_recipe_calls(const nf_recipe *recipe) { return 1 + recipe->again % 4; }
-// Writes the values, in slice order.
+// The first call that a search for one finds. Returns why there is none, or NULL.
+const char *nf_least_call(const nf_limits *limits, nf_spec *spec);
+// Writes x and its extras, in slice order.
 void nf_recipe_paint(const nf_recipe *recipe, const nf_limits *limits, const nf_spec *spec,
-                     void *slices);
+                     void *const *inputs);
 nf_input nf_recipe_input(const nf_recipe *recipe, const nf_limits *limits);
 
 #endif

@@ -71,9 +71,5 @@ void nf_scene_paint(const nf_scene *scene, const nf_canvas *canvas, int64_t shif
 nf_scene nf_draw_scene(nf_rng *rng, int64_t length);
 void nf_draw_background(nf_rng *rng, nf_scene *scene);
 nf_plant nf_draw_plant(nf_rng *rng, int64_t length, bool is_first);
-// A size that a kernel might work in: a vector, warp, block or tile, up to about `most`.
-int64_t nf_draw_tile(nf_rng *rng, int64_t most);
-// An index into `weights`, by weight.
-int nf_draw_weighted(nf_rng *rng, const uint8_t *weights, int count);
 
 #endif

@@ -1,13 +1,20 @@
-#include "harness/case/values.h"
 #include "harness/generate/scene.h"
+#include "reference/values.h"
 
 // Numbers are handled as keys: integers an ulp apart, higher for the better one under the op.
 static inline nf_bits from_key(const nf_canvas *c, int64_t key) {
+  if (c->format->is_integer) // an unsigned one has its middle at 0
+    return nf_of_key(c->format, c->format->sign + (uint64_t)(c->is_max ? key : -key));
   nf_bits negative = c->is_max ? key < 0 : key > 0;
   return (negative * c->format->sign) | (nf_bits)llabs(key);
 }
 
 static int64_t to_key(const nf_canvas *c, nf_bits x) {
+  if (c->format->is_integer) {
+    const int64_t key =
+        nf_max((int64_t)(nf_key(c->format, x) - c->format->sign), -(int64_t)c->format->top);
+    return c->is_max ? key : -key;
+  }
   int64_t magnitude = (int64_t)nf_magnitude(c->format, x);
   return nf_is_negative(c->format, x) == c->is_max ? -magnitude : magnitude;
 }
@@ -23,7 +30,17 @@ static nf_bits some_special(const nf_canvas *c, uint8_t choice) {
   return special(c, choice & 1 ? common[choice / 2 % NF_COUNT(common)] : choice / 2);
 }
 
+static int64_t integer_level(const nf_canvas *c, uint8_t level, nf_rng *rng) {
+  const int64_t top = (int64_t)c->format->top, sign = level & 1 ? -1 : 1;
+  return level / 2 % 4 == 0   ? to_key(c, special(c, nf_random(rng)))
+         : level / 2 % 4 == 1 ? sign * (top - nf_below_log(rng, top))
+         : level / 2 % 4 == 2 ? sign * nf_below_log(rng, top)
+                              : sign * nf_below(rng, top);
+}
+
 static int64_t level_key(const nf_canvas *c, uint8_t level, nf_rng *rng) {
+  if (c->format->is_integer)
+    return integer_level(c, level, rng);
   int64_t largest = (int64_t)nf_largest(c->format), binade = (int64_t)nf_least_normal(c->format);
   int64_t one = to_key(c, special(c, NF_WINNING_ONE)), sign = level & 1 ? -1 : 1;
   switch (level / 2 % 8) {
@@ -88,6 +105,8 @@ NF_VECTORIZED static void paint_pattern(const nf_scene *scene, const nf_canvas *
   range = range < room ? range : room;
   if (range == 0)
     nf_fill(f->size, slice, count, from_key(c, top));
+  else if (f->is_integer)
+    NF_BY_SIZE(paint_numbers, f->size, *c, kind, top, range, nf_random(rng), count, slice);
   else if (f->size == 1)
     paint_numbers(1, *c, kind, top, range, nf_random(rng), count, slice);
   else if (f->size == 2)
@@ -151,11 +170,11 @@ static nf_bits plant_value(const nf_plant *plant, const nf_canvas *c, int64_t be
   case NF_RUNNER_UP:
     return from_key(c, best > margin - top ? best - margin : -top);
   case NF_A_NAN:
-    return some_nan(f, plant->detail, rng);
+    return f->is_integer ? some_special(c, plant->detail) : some_nan(f, plant->detail, rng);
   case NF_A_SPECIAL:
     return some_special(c, plant->detail);
   default:
-    return previous ^ f->sign;
+    return nf_negated(f, previous);
   }
 }
 

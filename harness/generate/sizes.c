@@ -62,11 +62,11 @@ bool nf_pace_affords(const nf_pace *pace, const nf_spec *spec) {
 
 // Whether the limits allow a shape of this class, for a class above that of the smallest shape.
 static bool is_reachable(int k, const nf_pace *pace, const nf_limits *limits) {
-  int size = 8;
+  int64_t room = 0;
   for (int i = 0; i < NF_DTYPE_COUNT; i++)
     if ((limits->dtypes >> i) & 1)
-      size = (int)nf_min(size, nf_formats[i].size);
-  const int64_t room = limits->max_bytes / size, least_rows = nf_max(limits->rows.min, 1);
+      room = nf_max(room, nf_room(limits, nf_first_bit(limits->ops), (nf_dtype)i));
+  const int64_t least_rows = nf_max(limits->rows.min, 1);
   const int64_t longest =
       nf_range_clamp(limits->length, nf_min(room, classes[k].most) / least_rows);
   if (k >= FIRST_OF_LARGEST && !pace->takes_largest)
@@ -139,9 +139,13 @@ static int64_t draw_size(nf_rng *rng, int64_t least, int64_t most) {
 
 void nf_draw_shape(nf_recipe *recipe, int size_class, const nf_limits *limits, const nf_pace *pace,
                    nf_rng *rng) {
-  const nf_spec smallest = nf_recipe_spec(&(nf_recipe){.dtype = recipe->dtype}, limits);
-  const int64_t room = limits->max_bytes / nf_spec_format(&smallest)->size,
-                above = classes[size_class].above;
+  const nf_spec smallest =
+      nf_recipe_spec(&(nf_recipe){.op = recipe->op, .dtype = recipe->dtype}, limits);
+  const int64_t room = nf_room(limits, smallest.op, smallest.dtype);
+  if (smallest.op >= NF_BASIC_COUNT &&
+      classes[size_class].above >= room + (classes[size_class].kind == WIDE) * 15 * room)
+    size_class = 0; // it is due for another op
+  const int64_t above = classes[size_class].above;
   const int64_t most = nf_min(classes[size_class].most, nf_max(room, above + 1));
   // Very many short slices, or fewer and longer. A run may afford only one, so that has very many.
   const int64_t many = above / nf_max(pace->row_weight, 1) + 1; // just past a power of two

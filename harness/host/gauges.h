@@ -2,7 +2,9 @@
 #ifndef NF_GAUGES_H
 #define NF_GAUGES_H
 
-#include "harness/host/worker.h"
+#include "harness/host/guest.h"
+
+#include <sys/types.h>
 
 // A process's private memory; 0 if it is gone.
 int64_t nf_resident_bytes(pid_t pid);

@@ -2,6 +2,7 @@
 #include "harness/host/tensor.h"
 
 #include "harness/base/util.h"
+#include "harness/case/notation.h"
 
 #include <dlfcn.h>
 
@@ -54,7 +55,8 @@ nf_module nf_module_of(const nf_plugin *plugin, uint32_t which) {
 }
 
 bool nf_module_load(nf_module *module, const nf_host_setup *setup, nf_error *error) {
-  *module = (nf_module){.kind = setup->entry_kind, .device = setup->device};
+  *module = (nf_module){
+      .kind = setup->entry_kind, .device = setup->device, .value_type = setup->value_type};
   if (setup->entry_kind != NF_ENTRY_PLUGIN) {
     module->function = find(setup->module, setup->entry, "in C++, it needs extern \"C\"", error);
     return module->function != NULL;
@@ -63,29 +65,45 @@ bool nf_module_load(nf_module *module, const nf_host_setup *setup, nf_error *err
   for (uint32_t i = 0; plugin && i < plugin->count; i++) {
     *module = nf_module_of(plugin, i);
     module->device = setup->device;
+    module->value_type = setup->value_type;
     if (module->target.name && strcmp(module->target.name, setup->entry) == 0)
       return true;
   }
   return plugin && nf_bad_input(error, "the plug-in has no target %s", setup->entry);
 }
 
-static nf_status call_plugin(const nf_module *module, const nf_spec *spec, char *input, void *value,
-                             void *index, void *stream, char *message) {
-  nf_view view = spec->view, kept = {0};
-  for (int d = 0; d < view.rank; d++)
-    if (!nf_view_reduces(&view, d))
-      kept.shape[kept.rank++] = view.shape[d];
-  nf_view_make_contiguous(&kept);
+typedef struct {
+  char *input, *value, *index;
+  const void *extras[NF_MOST_EXTRAS];
+} addresses;
+
+static nf_status call_plugin(const nf_module *module, const nf_spec *spec, addresses at,
+                             void *stream, char *message) {
+  const nf_op_row *op = nf_ops[spec->op];
+  nf_view view = nf_shown_view(spec->op, spec->view),
+          out = nf_shown_view(spec->op, nf_output_view(spec));
   const DLDevice device = nf_dl_device(module->device);
-  const DLDataType type = nf_dl_type(spec->dtype);
-  const DLTensor tensors[] = {
-      {input, device, view.rank, type, view.shape, view.strides, 0},
-      {value, device, kept.rank, type, kept.shape, kept.strides, 0},
-      {index, device, kept.rank, {kDLInt, 64, 1}, kept.shape, kept.strides, 0},
+  DLTensor tensors[3 + NF_MOST_EXTRAS] = {
+      {at.input, device, view.rank, nf_dl_type(spec->dtype), view.shape, view.strides, 0},
+      {at.value, device, out.rank, nf_dl_type(nf_value_dtype(module->value_type, spec)), out.shape,
+       out.strides, 0},
+      {at.index, device, out.rank, nf_dl_type(NF_I64), out.shape, out.strides, 0},
   };
+  nf_argument arguments[NF_MOST_EXTRAS + NF_MOST_PARAMS];
+  int64_t counts[NF_MOST_EXTRAS], one = 1;
+  uint32_t count = 0;
+  for (int i = 0; op->extras[i].name; i++) {
+    const nf_spec extra = nf_extra_spec(spec, i);
+    counts[i] = nf_view_count(&extra.view);
+    tensors[3 + i] =
+        (DLTensor){(void *)at.extras[i], device, 1, nf_dl_type(extra.dtype), &counts[i], &one, 0};
+    arguments[count++] = (nf_argument){op->extras[i].name, &tensors[3 + i]};
+  }
+  for (int i = 0; op->params[i].name; i++)
+    arguments[count++] = (nf_argument){op->params[i].name, NULL, spec->params[i]};
   const nf_call call = {.size = sizeof call,
-                        .op = 1U << spec->op,
-                        .dtype = 1U << spec->dtype,
+                        .op = spec->op < NF_BASIC_COUNT ? 1U << spec->op : 0,
+                        .dtype = nf_dtype_flag(spec->dtype),
                         .axes = view.axes,
                         .rows = nf_view_slices(&view),
                         .length = nf_view_length(&view),
@@ -95,33 +113,41 @@ static nf_status call_plugin(const nf_module *module, const nf_spec *spec, char 
                         .stream = stream,
                         .message = message,
                         .message_size = NF_MESSAGE_BYTES,
-                        .target = module->original};
+                        .target = module->original,
+                        .op_name = op->name,
+                        .is_max = op->is_max,
+                        .argument_count = count,
+                        .arguments = arguments};
   return module->target.reduce(&call);
 }
 
-typedef void row_function(const void *x, int64_t rows, int64_t n, void *value, int64_t *index);
+typedef void row_function(const void *x, int64_t rows, int64_t n, void *value, void *index);
 // Returns the last CUDA error, and puts its text in `note`.
 typedef int adapter(int dtype, int is_max, const void *x, int64_t rows, int64_t n, void *value,
-                    void *index, const char **note);
+                    void *index, const void *const *extras, const int64_t *params,
+                    const char **note);
 
 nf_status nf_module_call(const nf_module *module, const nf_spec *spec, char *memory, void *stream,
                          char *message) {
   enum { CUDA_OUT_OF_MEMORY = 2 };
   const nf_frame frame = nf_frame_of(spec);
-  const int64_t rows = spec->view.shape[0], n = spec->view.shape[1];
-  char *input = memory + frame.input + nf_view_origin(&spec->view) * nf_spec_format(spec)->size;
-  void *value = memory + frame.value, *index = memory + frame.index;
+  const int64_t rows = nf_view_slices(&spec->view), n = nf_view_length(&spec->view);
+  addresses at = {memory + frame.input + nf_view_origin(&spec->view) * nf_spec_format(spec)->size,
+                  memory + frame.value, memory + frame.index};
+  for (int i = 0; i < nf_extra_count(spec->op); i++)
+    at.extras[i] = memory + frame.extras[i];
   if (module->kind == NF_ENTRY_PLUGIN)
-    return call_plugin(module, spec, input, value, index, stream, message);
+    return call_plugin(module, spec, at, stream, message);
   if (module->kind == NF_ENTRY_ROWS) {
-    ((row_function *)module->function)(input, rows, n, value, index);
+    ((row_function *)module->function)(at.input, rows, n, at.value, at.index);
     return NF_OK;
   }
   // A refused launch may be harmless, such as one of no blocks for an empty tail. So it is only a
   // note, and the outputs decide.
   const char *note = NULL;
-  int cuda_error = ((adapter *)module->function)(spec->dtype, nf_op_is_max(spec->op), input, rows,
-                                                 n, value, index, &note);
+  int cuda_error =
+      ((adapter *)module->function)(spec->dtype, nf_op_is_max(spec->op), at.input, rows, n,
+                                    at.value, at.index, at.extras, spec->params, &note);
   if (cuda_error)
     snprintf(message, NF_MESSAGE_BYTES, "CUDA error: %s", note);
   return cuda_error == CUDA_OUT_OF_MEMORY ? NF_OUT_OF_MEMORY : NF_OK;
@@ -144,22 +170,33 @@ json_t *nf_module_describe(const char *path, nf_error *error) {
   return plugin ? nf_plugin_describe(plugin, error) : NULL;
 }
 
+static nf_mask dtypes_of(const nf_plugin *plugin, uint32_t flags) {
+  const bool is_blanket = plugin->version < 2 || flags % NF_DTYPE_I8 > NF_FLOATS;
+  return (flags & NF_FLOATS) | (is_blanket ? 0 : flags / NF_DTYPE_I8 % 256 << NF_I8);
+}
+
 json_t *nf_plugin_describe(const nf_plugin *plugin, nf_error *error) {
   json_t *targets = json_array();
   for (uint32_t i = 0; i < plugin->count; i++) {
     const nf_target t = read_target(plugin, i);
-    if (!t.name || !t.reduce || !(t.ops & NF_ALL_OPS) || !(t.dtypes & NF_ALL_DTYPES)) {
-      nf_error_set(error, NF_EXIT_BAD_INPUT, "target %u needs a name, reduce, ops and dtypes", i);
+    nf_mask ops = 0;
+    const bool has_names = !t.op_names || nf_set_parse(&nf_op_words, t.op_names, &ops, error) ||
+                           nf_failed_in(error, "target %u: op_names", i);
+    ops |= t.ops & NF_BASIC_OPS;
+    if (!has_names || !t.name || !t.reduce || !ops || !dtypes_of(plugin, t.dtypes)) {
+      if (has_names)
+        nf_error_set(error, NF_EXIT_BAD_INPUT, "target %u needs a name, reduce, ops and dtypes", i);
       json_decref(targets);
       return NULL;
     }
-    json_t *object =
-        json_pack("{si si si si sI sI sI sI sI}", "ops", t.ops & NF_ALL_OPS, "dtypes",
-                  t.dtypes & NF_ALL_DTYPES, "takes", t.takes & (NF_TAKES_ALL_AXES - 1), "flags",
-                  t.flags, "min_length", (json_int_t)t.min_length, "max_length",
-                  (json_int_t)t.max_length, "length_multiple", (json_int_t)t.length_multiple,
-                  "min_rows", (json_int_t)t.min_rows, "max_rows", (json_int_t)t.max_rows);
+    json_t *object = json_pack(
+        "{sI sI si si si sI sI sI sI sI}", "ops", (json_int_t)ops, "dtypes",
+        (json_int_t)dtypes_of(plugin, t.dtypes), "outputs", t.outputs & NF_BOTH_OUTPUTS, "takes",
+        t.takes & (NF_TAKES_ALL_AXES - 1), "flags", t.flags, "min_length", (json_int_t)t.min_length,
+        "max_length", (json_int_t)t.max_length, "length_multiple", (json_int_t)t.length_multiple,
+        "min_rows", (json_int_t)t.min_rows, "max_rows", (json_int_t)t.max_rows);
     put_text(object, "name", t.name);
+    put_text(object, "params", t.params);
     put_text(object, "summary", t.summary);
     put_text(object, "contract", t.contract);
     put_text(object, "version", t.version);

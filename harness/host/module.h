@@ -11,6 +11,7 @@ typedef struct {
   nf_target target; // of a plug-in
   const nf_target *original;
   void *function; // otherwise
+  nf_value_type value_type;
 } nf_module;
 
 bool nf_module_load(nf_module *module, const nf_host_setup *setup, nf_error *error);

@@ -11,10 +11,21 @@
 #include <unistd.h>
 
 nf_frame nf_frame_of(const nf_spec *spec) {
-  int64_t size = nf_spec_format(spec)->size, slices = nf_view_slices(&spec->view);
-  nf_frame frame = {.value = NF_GUARD_BYTES};
-  frame.index = nf_round_up(frame.value + slices * size, 256) + NF_GUARD_BYTES;
-  frame.input_pad = nf_round_up(frame.index + slices * 8, 256) + NF_GUARD_BYTES;
+  const nf_op_row *op = nf_ops[spec->op];
+  const int64_t size = nf_spec_format(spec)->size;
+  nf_frame frame = {.value = NF_GUARD_BYTES, .values = nf_output_count(spec)};
+  frame.indices = spec->op < NF_BASIC_COUNT || op->outputs & NF_INDEX_OUTPUT ? frame.values : 0;
+  frame.index =
+      nf_round_up(frame.value + frame.values * (op->family->needs_reference ? 8 : size), 256) +
+      NF_GUARD_BYTES;
+  frame.input_pad = frame.outputs_end =
+      nf_round_up(frame.index + frame.indices * 8, 256) + NF_GUARD_BYTES;
+  for (int i = 0; op->extras[i].name; i++) {
+    const nf_spec extra = nf_extra_spec(spec, i);
+    frame.extras[i] = frame.input_pad;
+    frame.input_pad += nf_round_up(nf_view_count(&extra.view) * nf_spec_format(&extra)->size, 256) +
+                       NF_GUARD_BYTES;
+  }
   frame.input = frame.input_pad + NF_PAD_BYTES;
   frame.size = nf_round_up(frame.input + nf_view_span(&spec->view) * size, 256) + NF_PAD_BYTES;
   return frame;
@@ -69,7 +80,7 @@ bool nf_signal_wait(nf_signal *signal, uint32_t old, double seconds) {
 enum { LARGE_PAGE = 2 << 20 };
 
 int64_t nf_lane_bytes(const nf_host_setup *setup) {
-  return nf_round_up(setup->max_bytes + 16 * nf_most_slices(setup->max_bytes), LARGE_PAGE) +
+  return nf_round_up(setup->max_bytes + 32 * nf_most_slices(setup->max_bytes), LARGE_PAGE) +
          LARGE_PAGE;
 }
 

@@ -30,11 +30,23 @@ typedef struct {
 
 static inline int nf_index_bits(nf_index_type type) { return type.bits ? type.bits : 64; }
 
+// Of `value`, for an op with a reference of the user's own. It is otherwise that of x.
+typedef struct {
+  bool is_set;
+  nf_dtype dtype;
+} nf_value_type;
+
+static inline nf_dtype nf_value_dtype(nf_value_type type, const nf_spec *spec) {
+  return type.is_set && nf_family_of(spec->op)->needs_reference ? type.dtype : spec->dtype;
+}
+
 typedef struct {
   char module[PATH_MAX];
   char entry[256];
   nf_entry_kind entry_kind;
   nf_index_type index_type;
+  unsigned outputs; // as in nf_limits
+  nf_value_type value_type;
   unsigned takes; // NF_TAKES_*, which decide how Python is given its axes
   int device;     // NF_CPU, or a CUDA ordinal
   double timeout;
@@ -46,9 +58,11 @@ typedef struct {
   char launcher[3 * PATH_MAX];
 } nf_host_setup;
 
-// Byte offsets in a lane. The outputs come first, and end at `input_pad`.
+// Byte offsets in a lane: the outputs, the extras, and x. Each index, and each value whose type the
+// user chooses, has room for 8 bytes.
 typedef struct {
-  int64_t value, index, input_pad, input, size;
+  int64_t value, index, outputs_end, extras[NF_MOST_EXTRAS], input_pad, input, size;
+  int64_t values, indices; // how many
 } nf_frame;
 
 enum { NF_GUARD_BYTES = 256, NF_PAD_BYTES = 1024 };
@@ -91,6 +105,7 @@ enum { NF_HEAP, NF_RESIDENT, NF_ON_DEVICE, NF_MEMORY_KINDS };
 
 typedef struct {
   nf_ending ending;
+  unsigned outputs; // that a Python function gave; otherwise 0
   bool input_changed;
   bool is_in_doubt; // a failure may be the CPU runner's, as the message says
   bool had_company; // other lanes had calls in flight when the worker died

@@ -3,25 +3,32 @@
 #include "harness/host/tensor.h"
 #include "harness/host/worker.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #define EXPORTED __attribute__((visibility("default")))
 
-// All int64, for one struct.unpack. Addresses are in the lane, but for the input's.
+// All int64, for one struct.unpack. The outputs are in the lane, and the inputs on the device.
 typedef struct {
-  int64_t op, dtype, axes, rank, input, value, index, stream, is_timed, tidies, takes;
-  int64_t shape[NF_MAX_RANK], strides[NF_MAX_RANK];
+  int64_t address, dtype, rank, shape[NF_MAX_RANK], strides[NF_MAX_RANK];
+} python_tensor;
+
+typedef struct {
+  int64_t outputs; // that the function is to give, or 0; it answers with those that it gave
+  int64_t op, axes, index, stream, is_timed, tidies, takes;
+  int64_t params[NF_MOST_PARAMS];
+  python_tensor value, inputs[NF_MOST_INPUTS];
 } python_call;
 
 // These return an nf_exit and an nf_ending, and may write NF_MESSAGE_BYTES of text.
 typedef int python_load(const char *file, const char *entry, int device, char *message);
-typedef int python_reduce(const python_call *call, char *message);
+typedef int python_reduce(python_call *call, char *message);
 
 static python_load *load_target;
 static python_reduce *reduce;
 static python_call now;
 static int device;
-static unsigned takes;
+static const nf_host_setup *setup;
 static const nf_space *own_space;
 static nf_frame frame;
 static int copies_made; // in the call under way
@@ -29,34 +36,66 @@ static int copies_made; // in the call under way
 static bool load(nf_host_memory *memory, bool *is_concurrent, nf_error *error) {
   *is_concurrent = false;
   device = memory->setup.device;
-  takes = memory->setup.takes;
+  setup = &memory->setup;
   error->status =
       (nf_exit)load_target(memory->setup.module, memory->setup.entry, device, error->text);
   return error->status == NF_EXIT_CLEAN;
 }
 
+static python_tensor tensor_at(const char *memory, nf_dtype dtype, nf_view view) {
+  python_tensor t = {(intptr_t)(memory + nf_view_origin(&view) * nf_formats[dtype].size), dtype,
+                     view.rank};
+  memcpy(t.shape, view.shape, sizeof t.shape);
+  memcpy(t.strides, view.strides, sizeof t.strides);
+  return t;
+}
+
 static nf_ending call(const nf_request *request, const nf_space *space, nf_reply *reply) {
   const nf_spec *spec = &request->spec;
-  const nf_frame at = nf_frame_of(spec);
-  const char *input =
-      space->memory + at.input + nf_view_origin(&spec->view) * nf_spec_format(spec)->size;
-  now = (python_call){spec->op,
-                      spec->dtype,
-                      spec->view.axes,
-                      spec->view.rank,
-                      (intptr_t)input,
-                      (intptr_t)(space->shared + at.value),
-                      (intptr_t)(space->shared + at.index),
+  const nf_view view = nf_shown_view(spec->op, spec->view);
+  frame = nf_frame_of(spec);
+  now = (python_call){setup->outputs,
+                      spec->op,
+                      view.axes,
+                      (intptr_t)(space->shared + frame.index),
                       (intptr_t)space->stream,
                       request->timed_calls > 0,
                       request->measures_memory,
-                      takes};
+                      setup->takes};
+  memcpy(now.params, spec->params, sizeof now.params);
+  now.value = tensor_at(space->shared + frame.value, nf_value_dtype(setup->value_type, spec),
+                        nf_shown_view(spec->op, nf_output_view(spec)));
+  now.inputs[0] = tensor_at(space->memory + frame.input, spec->dtype, view);
+  for (int i = 0; i < nf_extra_count(spec->op); i++) {
+    const nf_spec extra = nf_extra_spec(spec, i);
+    nf_view own =
+        nf_ops[spec->op]->extras[i].role == NF_PARTNERS ? view : nf_view_part(&extra.view, true);
+    nf_view_make_contiguous(&own);
+    now.inputs[1 + i] = tensor_at(space->memory + frame.extras[i], extra.dtype, own);
+  }
   own_space = space;
-  frame = at;
   copies_made = 0;
-  memcpy(now.shape, spec->view.shape, sizeof now.shape);
-  memcpy(now.strides, spec->view.strides, sizeof now.strides);
-  return (nf_ending)reduce(&now, reply->message);
+  const nf_ending ending = (nf_ending)reduce(&now, reply->message);
+  reply->outputs = ending == NF_ENDED_OK && !now.is_timed ? (unsigned)now.outputs : 0;
+  return ending;
+}
+
+// "NAME FORM OUTPUTS", and then "NAME:KIND" for each extra and parameter; NULL after the last op.
+EXPORTED const char *nf_python_op(int op) {
+  static const char *const kinds[] = {
+      [NF_SIZE] = "size", [NF_IMPLIED] = "implied", [NF_ELEMENT] = "element"};
+  static const char *const roles[] = {
+      [NF_PARTNERS] = "input", [NF_IDS] = "input", [NF_BOUNDS] = "input", [NF_STARTS] = "start"};
+  static char text[512];
+  if (op >= nf_op_count)
+    return NULL;
+  const nf_op_row *row = nf_ops[op];
+  int used = sprintf(text, "%s %d %u", row->name, row->family->form, row->outputs);
+  for (const nf_extra *e = row->extras; e->name; e++)
+    used += sprintf(text + used, " %s:%s", e->name, roles[e->role]);
+  for (const nf_param *p = row->params; p->name; p++)
+    used += sprintf(text + used, " %s:%s", p->name, kinds[p->kind]);
+  return text;
 }
 
 EXPORTED _Noreturn void nf_python_serve(python_load *loader, python_reduce *reducer) {
@@ -109,22 +148,22 @@ static char *copy_frame(bool to_cpu) {
              : NULL;
 }
 
-// The input of the call under way, or a copy; NULL if there is no room for that. Its deleter needs
+// An input of the call under way, or a copy; NULL if there is no room for that. Its deleter needs
 // no Python, so any thread may run it.
-EXPORTED DLManagedTensor *nf_python_input(bool copies, bool to_cpu) {
+EXPORTED DLManagedTensor *nf_python_input(int which, bool copies, bool to_cpu) {
   const char *memory = copies ? copy_frame(to_cpu) : own_space->memory;
   if (!memory)
     return NULL;
   struct {
     DLManagedTensor managed;
-    python_call call;
+    python_tensor own;
   } *t = nf_alloc(sizeof *t);
-  t->call = now;
+  t->own = now.inputs[which];
   t->managed =
-      (DLManagedTensor){{NULL, nf_dl_device(to_cpu ? NF_CPU : device), (int)now.rank,
-                         nf_dl_type((nf_dtype)now.dtype), t->call.shape, t->call.strides, 0},
+      (DLManagedTensor){{NULL, nf_dl_device(to_cpu ? NF_CPU : device), (int)t->own.rank,
+                         nf_dl_type((nf_dtype)t->own.dtype), t->own.shape, t->own.strides, 0},
                         NULL,
                         release};
-  t->managed.dl_tensor.data = (char *)memory + (now.input - (intptr_t)own_space->memory);
+  t->managed.dl_tensor.data = (char *)memory + (t->own.address - (intptr_t)own_space->memory);
   return &t->managed;
 }

@@ -65,6 +65,7 @@ static bool begin(lane *l) {
                     nf_view_span(&l->request.spec.view) * nf_spec_format(&l->request.spec)->size;
   mailbox->begun = mailbox->answered.count + 1;
   mailbox->reply.input_changed = mailbox->reply.had_company = false;
+  mailbox->reply.outputs = 0;
   mailbox->reply.message[0] = '\0';
   if (!worker.device->reserve(&l->space, l->frame.size)) {
     require(l, worker.device->wait_for_lane(&l->space));
@@ -88,7 +89,7 @@ static void call_target(lane *l) {
   if (!worker.is_concurrent) // it may use any stream, and keep scratch memory between calls
     require(l, device->wait_for_all(&l->space));
   if (!worker.guest->answers_in_lane)
-    require(l, device->download(&l->space, l->frame.input_pad));
+    require(l, device->download(&l->space, l->frame.outputs_end));
   if (worker.is_concurrent)
     require(l, device->wait_for_lane(&l->space));
   reply->seconds = nf_now() - start;
@@ -102,8 +103,8 @@ static void call_target(lane *l) {
 static void finish(lane *l) {
   nf_reply *reply = &l->mailbox->reply;
   if (l->request.check_input)
-    require(l, worker.device->differs(&l->space, l->frame.input_pad,
-                                      l->frame.size - l->frame.input_pad, &reply->input_changed));
+    require(l, worker.device->differs(&l->space, l->frame.outputs_end,
+                                      l->frame.size - l->frame.outputs_end, &reply->input_changed));
   if (l->request.measures_memory)
     nf_measure_memory(worker.device, reply->memory);
   answer(l);

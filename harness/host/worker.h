@@ -3,18 +3,9 @@
 #define NF_WORKER_H
 
 #include "harness/base/process.h"
-#include "harness/host/device.h"
-#include "harness/host/protocol.h"
+#include "harness/host/guest.h"
 
 enum { NF_LIFELINE_FD = NF_FIRST_FD + 1, NF_LOAD_SECONDS = 120 };
-
-// The kind of code that a worker runs.
-typedef struct {
-  bool (*load)(nf_host_memory *memory, bool *is_concurrent, nf_error *error);
-  // `space` holds the frame. It may set the reply's message and edges.
-  nf_ending (*call)(const nf_request *request, const nf_space *space, nf_reply *reply);
-  bool answers_in_lane; // it writes its results in the lane, not in the device's copy
-} nf_guest;
 
 // Plug-ins and row functions.
 extern const nf_guest nf_native_guest;

@@ -1,7 +1,9 @@
 // Shortens one slice gently. Its winner and the element that was returned stay, and so does all
 // else but what is cut from the gaps between them. A step leaves half of a gap, or some thousands;
 // or it takes out whole tiles, and leaves something.
-#include "harness/minimize/shrink.h"
+#include "harness/case/extras.h"
+#include "harness/minimize/minimize.h"
+#include "harness/minimize/passes.h"
 
 #include <string.h>
 
@@ -23,20 +25,15 @@ static int64_t length_of(const nf_shrink *s) {
 // Where the result came from, or else the winner.
 static int64_t origin(const nf_shrink *s) {
   const nf_failure *f = &s->best->failure;
-  const nf_input *input = nf_shrink_input(s);
-  const int64_t n = length_of(s), at = f->got.index - s->trial->subject->contract.index_base;
-  if (nf_op_has_index(input->spec.op))
-    return at >= 0 && at < n ? at : nf_winner(f);
-  for (int64_t i = 0; i < n && f->got.value != input->fill; i++)
-    if (nf_input_at(input, f->slice * n + i) == f->got.value)
-      return i;
-  return nf_winner(f);
+  const bool is_anywhere = !(f->outputs & NF_INDEX_OUTPUT) && !f->allowed.count &&
+                           f->got.value == nf_shrink_input(s)->fill;
+  return f->origin < 0 || is_anywhere ? f->winner : f->origin;
 }
 
 static cuts find_gaps(const nf_shrink *s) {
   if (nf_shrink_slice(s) < 0)
     return (cuts){1, {{0, length_of(s)}}};
-  const int64_t winner = nf_winner(&s->best->failure), other = origin(s);
+  const int64_t winner = s->best->failure.winner, other = origin(s);
   const int64_t first = nf_min(winner, other), last = nf_max(winner, other);
   return (cuts){
       MOST_GAPS,
@@ -46,28 +43,18 @@ static cuts find_gaps(const nf_shrink *s) {
 // The failing slice with those cuts, in as few rows as the target takes.
 static nf_input with_cuts(const nf_shrink *s, const cuts *c, side from) {
   const nf_input *input = nf_shrink_input(s);
-  const int size = nf_spec_format(&input->spec)->size;
-  const int64_t n = length_of(s), start = nf_max(nf_shrink_slice(s), 0) * n;
-  const int64_t rows = nf_max(s->trial->subject->limits.rows.min, 1);
-  int64_t left = n, written = 0;
-  for (int k = 0; k < c->count; k++)
-    left -= c->gaps[k].cut;
-  nf_spec spec = input->spec;
-  spec.view = nf_view_of_rows(rows, left);
-  nf_dense *dense = nf_dense_new(&spec);
+  nf_span kept[MOST_GAPS + 1];
   for (int64_t k = 0, i = 0; k <= c->count; k++) {
     const int64_t spare = k < c->count ? c->gaps[k].size - c->gaps[k].cut : 0;
-    const int64_t end = k == c->count ? n
+    const int64_t end = k == c->count ? length_of(s)
                                       : c->gaps[k].start + (from == FROM_MIDDLE ? spare / 2
                                                             : from == FROM_END  ? spare
                                                                                 : 0);
-    for (; i < end; i++)
-      nf_store(size, dense->values, written++, nf_input_at(input, start + i));
-    i += k < c->count ? c->gaps[k].cut : 0;
+    kept[k] = (nf_span){i, nf_max(end - i, 0)};
+    i = nf_max(i, end) + (k < c->count ? c->gaps[k].cut : 0);
   }
-  for (int64_t row = 1; row < rows; row++)
-    memcpy(dense->values + row * left * size, dense->values, (size_t)(left * size));
-  return nf_input_from_dense(&spec, dense);
+  return nf_input_of_spans(input, nf_max(nf_shrink_slice(s), 0), kept, c->count + 1,
+                           nf_least_rows(&s->trial->subject->limits, input->spec.op));
 }
 
 static bool try_cuts(nf_shrink *s, const cuts *c, side sides) {
@@ -177,6 +164,12 @@ static bool leave_the_end(nf_shrink *s) {
   return false;
 }
 
+static bool drop_the_tail(nf_shrink *s) {
+  cuts c = find_gaps(s);
+  c.gaps[MOST_GAPS - 1].cut = c.gaps[MOST_GAPS - 1].size;
+  return c.count == MOST_GAPS && c.gaps[MOST_GAPS - 1].cut && try_cuts(s, &c, 1);
+}
+
 static bool is_far(const nf_shrink *s, int64_t length) {
   return length_of(s) > length && !nf_is_near(length_of(s), length);
 }
@@ -185,6 +178,7 @@ static bool is_far(const nf_shrink *s, int64_t length) {
 bool nf_approach(const nf_effort *effort, nf_witness *original, int64_t length, bool *is_apart) {
   nf_shrink s = nf_shrink_begin(effort, original, NF_KEEP_NATURE);
   *is_apart = is_far(&s, length) && !effort->trial->subject->limits.length.listed &&
+              nf_family_of(nf_shrink_input(&s)->spec.op)->form != NF_PLANES &&
               (isolate(&s, length) || s.stopped);
   bool may_move = true;
   for (int64_t steps = -1; *is_apart && !s.stopped && steps != s.steps && is_far(&s, length);) {
@@ -193,10 +187,15 @@ bool nf_approach(const nf_effort *effort, nf_witness *original, int64_t length, 
     steps = s.steps;
     nf_shrink_to_essentials(&s);
     nf_input_thin(&original->c.calls[0]);
+    nf_shrink_params(&s);
+    for (s.part = nf_part_count(nf_shrink_input(&s)) - 1; s.part > 0; s.part--)
+      nf_shrink_values(&s);
     nf_shrink_values(&s);
     nf_input_refill(&original->c.calls[0]);
     if (steps == s.steps && may_move)
       may_move = !leave_the_end(&s);
+    if (steps == s.steps)
+      drop_the_tail(&s);
   }
   *is_apart &= is_far(&s, length);
   original->is_minimal = !s.stopped;

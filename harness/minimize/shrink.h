@@ -3,14 +3,14 @@
 #ifndef NF_SHRINK_H
 #define NF_SHRINK_H
 
-#include "harness/minimize/minimize.h"
+#include "harness/minimize/witness.h"
 
 enum { NF_SMALL_CASE = 32 }; // elements
 
 typedef struct {
   nf_trial *trial;
   nf_witness *best;
-  int which; // the call that is being shrunk
+  int which, part; // the call that is being shrunk, and its input: x, but for passes on values
   bool cold;
   nf_keeping keeping;
   double deadline;
@@ -22,41 +22,29 @@ typedef struct {
   nf_outcome outcome;
 } nf_shrink;
 
-static inline const nf_input *nf_shrink_input(const nf_shrink *s) {
-  return &s->best->c.calls[s->which];
+static inline nf_input *nf_shrink_input(const nf_shrink *s) {
+  return nf_part(&s->best->c.calls[s->which], s->part);
 }
 // The slice that failed, or -1.
 static inline int64_t nf_shrink_slice(const nf_shrink *s) {
-  return s->which == s->best->c.before ? s->best->failure.slice : -1;
+  return s->which == s->best->c.before && !s->part ? s->best->failure.slice : -1;
 }
 
 nf_shrink nf_shrink_begin(const nf_effort *effort, nf_witness *witness, nf_keeping keeping);
 // False if the target can no longer be tested.
 bool nf_shrink_end(nf_shrink *s);
 
-// Each of these takes over the proposal. Pointers into the current input do not outlive success.
+// Each of these takes over the proposal, which gets the current extras if it has none.
+// Pointers into the current input do not outlive success.
 bool nf_shrink_try(nf_shrink *s, nf_input proposal);
 // Runs the case with this input in its place, and takes no step. NULL if it was not run.
 const nf_outcome *nf_shrink_run(nf_shrink *s, nf_input proposal);
 
-// shrink_values.c
-void nf_shrink_to_essentials(nf_shrink *s);
-void nf_shrink_values(nf_shrink *s);
-void nf_shrink_positions(nf_shrink *s);
-void nf_find_plain_form(nf_shrink *s);
+// The same, for the whole case.
+bool nf_shrink_try_case(nf_shrink *s, nf_case proposal);
+// Once a step has been taken in another call, a proposal that was run in vain may do.
+void nf_shrink_forget(nf_shrink *s);
 // The place of a value in the table of specials; others come after all of them.
 int nf_value_cost(const nf_spec *spec, nf_bits x);
-
-// shrink_layout.c
-void nf_shrink_layout(nf_shrink *s);
-// The view with one dim changed, and strides that keep their order, signs and gaps.
-nf_view nf_view_resized(const nf_view *view, int axis, int64_t size);
-
-// shrink_sizes.c. `every_length` adds the slow search.
-void nf_shrink_to_window(nf_shrink *s);
-void nf_shrink_to_one_slice(nf_shrink *s);
-void nf_shrink_sizes(nf_shrink *s, bool every_length);
-void nf_state_boundary(nf_shrink *s);
-bool nf_total_decides(nf_shrink *s);
 
 #endif

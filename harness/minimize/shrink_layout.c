@@ -1,5 +1,5 @@
 // Rank, axes, strides and offset. None of these steps moves an element in slice order.
-#include "harness/minimize/shrink.h"
+#include "harness/minimize/passes.h"
 
 static bool lies_inside(const nf_view *view, int d, int e) {
   if (llabs(view->strides[d]) != llabs(view->strides[e]))

@@ -1,6 +1,7 @@
 // Dims. Failure is often not monotone in length, and depends on where the marks lie, so each size
 // is tried with the marks placed in several ways.
-#include "harness/minimize/shrink.h"
+#include "harness/case/extras.h"
+#include "harness/minimize/passes.h"
 
 #include <inttypes.h>
 
@@ -27,23 +28,35 @@ typedef struct {
   int64_t used[FEW_MARKS];
 } axis_plan;
 
+static void add_used(axis_plan *plan, const nf_view *view, int64_t position) {
+  int64_t at[NF_MAX_RANK];
+  nf_view_coordinates(view, position, at);
+  int k = 0;
+  while (k < plan->count && plan->used[k] < at[plan->axis])
+    k++;
+  if (k == plan->count || plan->used[k] != at[plan->axis]) {
+    memmove(&plan->used[k + 1], &plan->used[k], (size_t)(plan->count++ - k) * sizeof *plan->used);
+    plan->used[k] = at[plan->axis];
+  }
+}
+
 static axis_plan plan_axis(const nf_shrink *s, int axis) {
   const nf_input *input = nf_shrink_input(s);
   const nf_view *view = &input->spec.view;
   axis_plan plan = {axis, view->shape[axis]};
   int64_t at[NF_MAX_RANK], length = nf_view_length(view);
   if (nf_shrink_slice(s) >= 0 && length > 0) {
-    nf_view_coordinates(view, nf_shrink_slice(s) * length + nf_winner(&s->best->failure), at);
+    nf_view_coordinates(view, nf_shrink_slice(s) * length + s->best->failure.winner, at);
     plan.focus = at[axis];
   }
-  for (int64_t i = 0; input->mark_count <= FEW_MARKS && i < input->mark_count; i++) {
-    nf_view_coordinates(view, input->marks[i].position, at);
-    int k = 0;
-    while (k < plan.count && plan.used[k] < at[axis])
-      k++;
-    if (k == plan.count || plan.used[k] != at[axis]) {
-      memmove(&plan.used[k + 1], &plan.used[k], (size_t)(plan.count++ - k) * sizeof *plan.used);
-      plan.used[k] = at[axis];
+  for (int part = 0; nf_whole_bulk(input) <= FEW_MARKS && part < nf_part_count(input); part++) {
+    const nf_input *own = nf_part(input, part);
+    const int role = part ? (int)nf_ops[input->spec.op]->extras[part - 1].role : NF_PARTNERS;
+    for (int64_t i = 0; role != NF_STARTS && i < own->mark_count; i++) {
+      const int64_t position =
+          role == NF_BOUNDS ? (int64_t)own->marks[i].bits : own->marks[i].position;
+      if (position < nf_view_count(view) && (position || role != NF_BOUNDS))
+        add_used(&plan, view, position);
     }
   }
   return plan;
@@ -73,17 +86,45 @@ static int64_t place(const axis_plan *plan, placement how, int64_t size, int64_t
   }
 }
 
-static nf_input resized(const nf_input *input, const axis_plan *plan, int64_t size, placement how) {
+// One dim changes: by a placement, or by a cut from `cut` on if there is no plan.
+typedef struct {
+  const nf_view *from, *to;
+  int axis;
+  const axis_plan *plan;
+  placement how;
+  int64_t cut;
+} resizing;
+
+static int64_t move(const void *context, int64_t position, int64_t *boundary) {
+  const resizing *r = context;
+  const int64_t size = r->to->shape[r->axis], gone = r->from->shape[r->axis] - size;
+  int64_t at[NF_MAX_RANK];
+  nf_view_coordinates(r->from, position, at);
+  const int64_t old = at[r->axis];
+  *boundary = at[r->axis] = r->plan        ? place(r->plan, r->how, size, old)
+                            : old < r->cut ? old
+                                           : nf_max(old - gone, r->cut);
+  const bool is_kept =
+      r->plan ? *boundary >= 0 && *boundary < size : old < r->cut || old >= r->cut + gone;
+  return is_kept ? nf_view_position(r->to, at) : -1;
+}
+
+static nf_input moved(const nf_input *input, int64_t size, resizing r) {
   nf_input result = {.spec = input->spec, .fill = input->fill};
-  result.spec.view = nf_view_resized(&input->spec.view, plan->axis, size);
-  for (int64_t i = 0; i < input->mark_count; i++) {
-    int64_t at[NF_MAX_RANK];
-    nf_view_coordinates(&input->spec.view, input->marks[i].position, at);
-    at[plan->axis] = place(plan, how, size, at[plan->axis]);
-    if (at[plan->axis] >= 0 && at[plan->axis] < size)
-      nf_input_add(&result, nf_view_position(&result.spec.view, at), input->marks[i].bits);
-  }
+  result.spec.view = nf_view_resized(&input->spec.view, r.axis, size);
+  r.from = &input->spec.view;
+  r.to = &result.spec.view;
+  nf_input_carry(&result, input, move, &r);
   return result;
+}
+
+static nf_input resized(const nf_input *input, const axis_plan *plan, int64_t size, placement how) {
+  return moved(input, size, (resizing){.axis = plan->axis, .plan = plan, .how = how});
+}
+
+nf_input nf_shrink_cut(const nf_shrink *s, int axis, int64_t size, bool keeps_head) {
+  const axis_plan plan = plan_axis(s, axis);
+  return resized(nf_shrink_input(s), &plan, size, keeps_head ? KEEP_HEAD : KEEP_TAIL);
 }
 
 static placement placements(const axis_plan *plan) {
@@ -93,6 +134,7 @@ static placement placements(const axis_plan *plan) {
 static bool is_allowed(const nf_shrink *s, int axis, int64_t size) {
   nf_spec spec = nf_shrink_input(s)->spec;
   spec.view = nf_view_resized(&spec.view, axis, size);
+  nf_spec_fit(&spec);
   return !nf_limits_refusal(&s->trial->subject->limits, &spec);
 }
 
@@ -106,8 +148,8 @@ static bool try_size(nf_shrink *s, int axis, int64_t size) {
   for (placement how = 0; how < (is_large ? PACK_AT_END : placements(&plan)); how++) {
     nf_input proposal = resized(input, &plan, size, how);
     if (is_large && input->mark_count && !proposal.mark_count && how != AROUND_FAILURE)
-      continue;
-    if (nf_shrink_try(s, proposal))
+      nf_input_free(&proposal);
+    else if (nf_shrink_try(s, proposal))
       return true;
   }
   return false;
@@ -128,24 +170,32 @@ static nf_range axis_range(const nf_shrink *s, int axis) {
 void nf_shrink_to_window(nf_shrink *s) {
   const nf_limits *limits = &s->trial->subject->limits;
   const nf_input *input = nf_shrink_input(s);
-  const int64_t length = nf_view_length(&input->spec.view), rows = nf_max(limits->rows.min, 1);
+  const int64_t length = nf_view_length(&input->spec.view),
+                rows = nf_least_rows(limits, input->spec.op);
   const int64_t slice = nf_max(nf_shrink_slice(s), 0),
-                at = nf_shrink_slice(s) < 0 ? 0 : nf_winner(&s->best->failure);
+                at = nf_shrink_slice(s) < 0 ? 0 : s->best->failure.winner;
   for (int64_t wish = 4; 8 * wish * rows < nf_view_count(&input->spec.view); wish *= 4) {
     const int64_t size = nf_range_clamp(limits->length, nf_min(wish + length % wish, length));
     const int64_t starts[] = {at - at % wish, at - size / 2, at - size + 1};
     for (int i = 0; i < NF_COUNT(starts); i++) {
-      nf_input proposal = {input->spec, input->fill};
-      proposal.spec.view = nf_view_of_rows(rows, size);
-      int64_t start = slice * length + nf_max(nf_min(starts[i], length - size), 0);
-      for (int64_t k = 0; k < size; k++)
-        nf_input_add(&proposal, k, nf_input_at(input, start + k));
-      if (nf_shrink_try(s, proposal))
+      const nf_span window = {nf_max(nf_min(starts[i], length - size), 0), size};
+      if (size <= length && nf_shrink_try(s, nf_input_of_spans(input, slice, &window, 1, rows)))
         return;
     }
     if (size == length || wish >= 1 << 16)
       return;
   }
+}
+
+// A dim may matter only for the gaps that it leaves in the others.
+static void cut_in_place(nf_shrink *s, int axis, int64_t size) {
+  const nf_view view = nf_shrink_input(s)->spec.view;
+  if (size >= view.shape[axis] || !(nf_view_needs(&view) & NF_TAKES_STRIDES))
+    return;
+  const axis_plan plan = plan_axis(s, axis);
+  nf_input proposal = resized(nf_shrink_input(s), &plan, size, AROUND_FAILURE);
+  memcpy(proposal.spec.view.strides, view.strides, sizeof view.strides);
+  nf_shrink_try(s, proposal);
 }
 
 void nf_shrink_to_one_slice(nf_shrink *s) {
@@ -185,17 +235,8 @@ static bool try_cut(nf_shrink *s, int axis, int64_t start, int64_t size) {
   const nf_input *input = nf_shrink_input(s);
   if (s->stopped || !is_allowed(s, axis, size_of(s, axis) - size))
     return false;
-  nf_input proposal = {.spec = input->spec, .fill = input->fill};
-  proposal.spec.view = nf_view_resized(&input->spec.view, axis, size_of(s, axis) - size);
-  for (int64_t i = 0; i < input->mark_count; i++) {
-    int64_t at[NF_MAX_RANK];
-    nf_view_coordinates(&input->spec.view, input->marks[i].position, at);
-    if (at[axis] >= start && at[axis] < start + size)
-      continue;
-    at[axis] -= at[axis] < start ? 0 : size;
-    nf_input_add(&proposal, nf_view_position(&proposal.spec.view, at), input->marks[i].bits);
-  }
-  return nf_shrink_try(s, proposal);
+  return nf_shrink_try(
+      s, moved(input, size_of(s, axis) - size, (resizing){.axis = axis, .cut = start}));
 }
 
 // Pieces from the middle, where the marks are too many to place one by one.
@@ -216,9 +257,10 @@ void nf_shrink_sizes(nf_shrink *s, bool every_length) {
     int64_t others = nf_view_count(&input->spec.view) / nf_max(size_of(s, axis), 1);
     int64_t most = every_length && reduced && others <= 64 ? EVERY_LENGTH : 16;
     try_every_size(s, axis, every_length ? nf_max(most, 64) : most);
+    cut_in_place(s, axis, 1);
     try_tile_neighbours(s, axis, 16);
     bisect(s, axis);
-    if (nf_shrink_input(s)->mark_count > 2)
+    if (nf_whole_bulk(nf_shrink_input(s)) > 2)
       cut_pieces(s, axis);
   }
 }
@@ -240,7 +282,7 @@ void nf_state_boundary(nf_shrink *s) {
   for (int axis = view.rank - 1; axis >= 0; axis--) {
     bool reduced = nf_view_reduces(&view, axis);
     int64_t size = view.shape[axis], below = size - axis_range(s, axis).step;
-    bool is_whole = size == (reduced ? nf_view_length(&view) : nf_view_slices(&view));
+    bool is_whole = size == (reduced ? nf_view_length(&view) : nf_view_slices(&view)) && size > 1;
     size_t used = strlen(text);
     if (is_whole && passes_at(s, axis, below))
       snprintf(text + used, sizeof s->best->boundary - used,

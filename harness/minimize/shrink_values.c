@@ -1,23 +1,11 @@
 // Values: fewer marks, simpler numbers, earlier positions.
-#include "harness/case/values.h"
-#include "harness/minimize/shrink.h"
+#include "harness/minimize/passes.h"
+#include "reference/values.h"
 
 enum { FEW = 32 };
 
 static nf_bits special(const nf_spec *spec, int which) {
   return nf_special(nf_spec_format(spec), nf_op_is_max(spec->op), which);
-}
-
-int nf_value_cost(const nf_spec *spec, nf_bits x) {
-  const nf_format *f = nf_spec_format(spec);
-  // Millions of elements may come this way, so most are turned away without a look at the table.
-  nf_bits digits = x & (nf_least_normal(f) - 1), all = nf_least_normal(f) - 1;
-  if (digits > 1 && digits < all - 1 && digits != nf_quiet_bit(f) && digits != nf_quiet_bit(f) - 1)
-    return NF_SPECIAL_COUNT;
-  int which = 0;
-  while (which < NF_SPECIAL_COUNT && special(spec, which) != x)
-    which++;
-  return which;
 }
 
 // Most failures need only the element that should have won, and the one that did.
@@ -26,9 +14,11 @@ void nf_shrink_to_essentials(nf_shrink *s) {
   const nf_input *input = nf_shrink_input(s);
   const nf_spec spec = input->spec;
   const int64_t length = nf_view_length(&spec.view), start = nf_shrink_slice(s) * length;
-  const int64_t places[] = {failure.expected.by == NF_BY_EXTREME ? failure.expected.first : -1,
-                            failure.expected.first_nan,
-                            failure.got.index - s->trial->subject->contract.index_base};
+  const int64_t places[] = {
+      failure.expected.by == NF_BY_EXTREME ? failure.expected.first : -1,
+      failure.expected.first_nan,
+      failure.outputs & NF_INDEX_OUTPUT || failure.allowed.count ? failure.origin : -1,
+      failure.allowed.count ? failure.winner : -1};
   nf_mark kept[NF_COUNT(places)];
   int count = 0;
   for (int i = 0; start >= 0 && i < NF_COUNT(places); i++)
@@ -103,12 +93,13 @@ static bool try_translation(nf_shrink *s, const nf_bits *from, const nf_bits *to
 // How many of the values are worse than each, and how many are numbers.
 static int rank_values(const nf_spec *spec, const nf_bits *values, int count, int place[FEW]) {
   const nf_format *f = nf_spec_format(spec);
-  const double direction = nf_op_is_max(spec->op) ? 1 : -1;
+  const nf_order order = nf_order_of(&(nf_contract){0}, f, nf_op_is_max(spec->op));
   int numbers = 0;
   for (int i = 0; i < count; i++) {
     place[i] = 0;
     for (int k = 0; k < count; k++)
-      place[i] += direction * nf_to_double(f, values[k]) < direction * nf_to_double(f, values[i]);
+      place[i] += !nf_is_nan(f, values[k]) && !nf_is_nan(f, values[i]) &&
+                  nf_rank(&order, values[k]) < nf_rank(&order, values[i]);
     numbers += !nf_is_nan(f, values[i]);
   }
   return numbers;
@@ -116,9 +107,7 @@ static int rank_values(const nf_spec *spec, const nf_bits *values, int count, in
 
 // The integer that ranks n-th from 0 under the op.
 static nf_bits nth_best(const nf_spec *spec, int n) {
-  nf_bits x;
-  nf_from_double(nf_spec_format(spec), nf_op_is_max(spec->op) ? n : -n, &x);
-  return x;
+  return nf_nearest(nf_spec_format(spec), nf_op_is_max(spec->op) ? n : -n);
 }
 
 // Small integers in place of all the values, with a NaN as the best or, where it is skipped, the
@@ -161,7 +150,7 @@ static void renumber(nf_shrink *s) {
   int place[FEW], count = list_values(nf_shrink_input(s), from);
   const int numbers = rank_values(&spec, from, count, place);
   const int firsts[] = {0, 1 - numbers, 1, -numbers};
-  for (int way = 0; way < NF_COUNT(firsts) + 2; way++) {
+  for (int way = 0; way < NF_COUNT(firsts) + (f->is_integer ? 0 : 2); way++) {
     for (int i = 0; i < count; i++) {
       if (nf_is_nan(f, from[i]))
         to[i] = from[i];
@@ -181,7 +170,8 @@ static void simplify_each_value(nf_shrink *s) {
   const nf_spec spec = nf_shrink_input(s)->spec;
   nf_bits values[FEW];
   for (int i = list_values(nf_shrink_input(s), values) - 1; i >= 0; i--) {
-    for (int which = 0; which < nf_value_cost(&spec, values[i]); which++) {
+    for (int which = 0; which < nf_min(nf_value_cost(&spec, values[i]), NF_SPECIAL_COUNT);
+         which++) {
       nf_bits simpler = special(&spec, which);
       if (try_translation(s, &values[i], &simpler, 1))
         break;
@@ -192,7 +182,7 @@ static void simplify_each_value(nf_shrink *s) {
 // The fill should be the commonest value; and in a small case zero, so that every other element
 // is a mark that can be dropped or moved.
 static void choose_fill(nf_shrink *s) {
-  nf_input *input = &s->best->c.calls[s->which];
+  nf_input *input = nf_shrink_input(s);
   if (nf_view_count(&input->spec.view) > NF_SMALL_CASE) {
     nf_input_refill(input);
     return;
@@ -206,8 +196,9 @@ static void choose_fill(nf_shrink *s) {
 static void simplify_each_element(nf_shrink *s) {
   const nf_spec spec = nf_shrink_input(s)->spec;
   for (int64_t i = nf_shrink_input(s)->mark_count - 1; i >= 0 && i < FEW; i--) {
-    for (int which = 1; i < nf_shrink_input(s)->mark_count &&
-                        which < nf_value_cost(&spec, nf_shrink_input(s)->marks[i].bits);
+    for (int which = 1;
+         i < nf_shrink_input(s)->mark_count &&
+         which < nf_min(nf_value_cost(&spec, nf_shrink_input(s)->marks[i].bits), NF_SPECIAL_COUNT);
          which++) {
       nf_input proposal = nf_input_copy(nf_shrink_input(s));
       proposal.marks[i].bits = special(&spec, which);
@@ -236,6 +227,7 @@ static void zero_parts_of_fill(nf_shrink *s) {
 }
 
 void nf_shrink_values(nf_shrink *s) {
+  nf_input_thin(nf_shrink_input(s));
   choose_fill(s);
   drop_marks(s);
   zero_parts_of_fill(s);

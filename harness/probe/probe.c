@@ -3,8 +3,9 @@
 #include "harness/base/text.h"
 #include "harness/case/case_file.h"
 #include "harness/case/contract_file.h"
-#include "harness/findings/describe.h"
+#include "harness/describe/describe.h"
 #include "harness/probe/experiments.h"
+#include "harness/probe/fit.h"
 
 #include <string.h>
 
@@ -63,8 +64,9 @@ static void weigh(inquiry *q, const nf_input *input, nf_result got) {
   const nf_spec *spec = &input->spec;
   int allowed = 0;
   for (int i = 0; i < q->count; i++) {
-    const nf_slice s = {&q->theories[i].contract, nf_spec_format(spec), spec->op,
-                        nf_trial_slices(&q->trial, spec), nf_view_length(&spec->view)};
+    const nf_slice s = {&q->theories[i].contract,   nf_spec_format(spec),
+                        nf_op_is_max(spec->op),     q->trial.judging.outputs,
+                        q->trial.judging.inputs[0], nf_view_length(&spec->view)};
     const nf_expected e = nf_reduce(&s);
     const nf_verdict verdict = nf_judge(&s, &e, got);
     q->is_promised |= i == 0 && e.by != NF_BY_SILENCE;
@@ -77,7 +79,7 @@ static void weigh(inquiry *q, const nf_input *input, nf_result got) {
   hold(&q->first, input, got);
   if (allowed && allowed < q->count)
     hold(&q->telling, input, got);
-  if (nf_op_has_index(spec->op)) {
+  if (q->trial.judging.outputs & NF_INDEX_OUTPUT) {
     const int64_t at = got.index - (got.index > INT64_MIN ? q->theories[0].contract.index_base : 0);
     q->index_varies |= q->has_index && got.index != q->index;
     q->index_is_inside = at >= 0 && at < nf_view_length(&spec->view);
@@ -91,10 +93,12 @@ static bool observe(inquiry *q, nf_input input, nf_error *error) {
   const bool ok = nf_trial_run_case(&q->trial, &c, &q->outcome, error);
   if (ok && !nf_limits_refusal(&q->trial.subject->limits, &input.spec)) {
     nf_tally_count(q->tally, &input.spec, &q->outcome);
-    if (q->trial.reply->ending == NF_ENDED_OK)
-      weigh(q, &input, nf_trial_result(&q->trial, &input.spec, 0));
-    else if (q->outcome.failure_count)
+    if (q->trial.reply->ending == NF_ENDED_OK) {
+      const nf_work w = nf_work_of(&q->trial.judging, &q->theories[0].contract);
+      weigh(q, &input, nf_result_of(&w, w.got, 0));
+    } else if (q->outcome.failure_count) {
       hold(&q->broken, &input, (nf_result){0});
+    }
   }
   nf_case_free(&c);
   return ok;
@@ -131,7 +135,10 @@ static bool experiment_on(inquiry *q, nf_experiment e, nf_spec spec, bool is_tho
 }
 
 static void add_witness(json_t *witnesses, const sample *s, bool has_result) {
-  nf_witness w = {{{s->input}, .repeat = 1}, {.got = s->got}};
+  nf_witness w = {{{s->input}, .repeat = 1},
+                  {.outputs = nf_ops[s->input.spec.op]->outputs,
+                   .value_type = s->input.spec.dtype,
+                   .got = s->got}};
   char *input = nf_describe_input(&s->input, 0), *got = nf_describe_got(&w);
   json_array_append_new(witnesses,
                         json_pack("{soso}", "text",
@@ -210,12 +217,12 @@ static bool ask(inquiry *q, const nf_question *question, json_t *rules, nf_error
   q->strict = q->count;
   if (question->otherwise)
     add_theory(q, question->rule, question->otherwise);
-  for (int i = 0; ok && i < NF_DTYPE_COUNT * NF_OP_COUNT * 2; i++) {
-    const nf_spec spec = {(nf_op)(i / 2 % NF_OP_COUNT), (nf_dtype)(i / 2 / NF_OP_COUNT)};
+  for (int i = 0; ok && i < NF_FLOAT_COUNT * NF_BASIC_COUNT * 2; i++) {
+    const nf_spec spec = {(nf_op)(i / 2 % NF_BASIC_COUNT), (nf_dtype)(i / 2 / NF_BASIC_COUNT)};
     const nf_experiment e = question->experiments[i % 2];
     if ((limits->ops >> spec.op) & 1 && (limits->dtypes >> spec.dtype) & 1 &&
         (i % 2 == 0 || e.fill))
-      ok = experiment_on(q, e, spec, (int)spec.dtype == __builtin_ctz(limits->dtypes), error);
+      ok = experiment_on(q, e, spec, (int)spec.dtype == nf_first_bit(limits->dtypes), error);
   }
   json_t *witnesses = json_array();
   char *behaviour = conclude(q, question->rule, witnesses);
@@ -241,8 +248,11 @@ bool nf_probe(const nf_subject *subject, json_t *contract, json_t *rules, nf_tal
   bool ok = nf_trial_start(&q->trial, unbound, error);
   q->tally = tally;
   q->contract = contract;
-  for (int i = 0; ok && i < nf_question_count; i++)
+  const bool is_basic =
+      !(subject->limits.ops & ~(nf_mask)NF_BASIC_OPS) && subject->limits.dtypes & NF_FLOATS;
+  for (int i = 0; ok && is_basic && i < nf_question_count; i++)
     ok = ask(q, &nf_questions[i], rules, error);
+  ok = ok && (is_basic || nf_fit_contract(&q->trial, contract, rules, tally, error));
   nf_trial_stop(&q->trial);
   free(q);
   free(unbound);

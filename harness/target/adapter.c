@@ -22,12 +22,21 @@ static const char lenient_pointer[] =
     "  operator Asked *() const { return (Asked *)held; }\n"
     "};\n";
 
-// The second try takes long long for int64_t, a missing const, and other types for narrow floats.
+// The second try takes long long for int64_t, a missing const, and other types for narrow floats;
+// or for an op that is not basic, the outputs that are judged.
 static void set_call(nf_source *source, const char *function, nf_dtype dtype, bool lenient) {
   free(source->head);
   free(source->call);
   source->head = nf_strdup("");
-  if (!lenient)
+  if (source->op >= NF_BASIC_COUNT) {
+    static const char *const outputs[] = {"", "value", "index", "value, index"};
+    const unsigned own = nf_ops[source->op]->outputs;
+    source->call = nf_sprintf("%s%s(%s, %s);", source->language == NF_C ? "" : "::", function,
+                              nf_ops[source->op]->arguments,
+                              outputs[!lenient                 ? own
+                                      : source->outputs != own ? source->outputs
+                                                               : NF_BOTH_OUTPUTS]);
+  } else if (!lenient)
     source->call = nf_sprintf("%s%s(x, rows, n, value, index);",
                               source->language == NF_C ? "" : "::", function);
   else if (source->language != NF_C)
@@ -48,6 +57,7 @@ static void set_call(nf_source *source, const char *function, nf_dtype dtype, bo
 }
 
 void nf_put_user_file(FILE *out, const nf_source *source, unsigned dtypes, const char *include) {
+  dtypes |= source->value_type.is_set ? 1U << source->value_type.dtype : 0;
   // A header before the file would defeat its feature macros. nvcc includes some anyway.
   const bool has_prelude =
       source->needs_prelude || (source->language == NF_CUDA && !source->is_call);
@@ -66,15 +76,19 @@ static void put_entry(FILE *out, const nf_source *source, unsigned dtypes) {
       out,
       "%s__attribute__((visibility(\"default\")))\n"
       "int nanfuzz_adapter(int nf_dtype, int nf_is_max, const void *x, int64_t rows, int64_t n,\n"
-      "                    void *value, void *index, const char **nf_note) {\nint nf_ran = 1;\n",
+      "                    void *value, void *index, const void *const *nf_extras, const int64_t "
+      "*nf_params, const char **nf_note) {\nint nf_ran = 1;\n",
       source->language == NF_C ? "" : "extern \"C\" ");
   for (int i = 0; i < NF_DTYPE_COUNT; i++) {
     const char *type = nf_element_type(source->language, (nf_dtype)i);
     if ((dtypes >> i) & 1)
-      fprintf(out,
-              "if (nf_dtype == %d)\nnf_ran = " NF_CALL_FUNCTION
-              "((const %s *)x, rows, n, (%s *)value, (%s *)index, nf_is_max);\n",
-              i, nf_formats[i].name, type, type, nf_index_c_type(source->index_type));
+      fprintf(
+          out,
+          "if (nf_dtype == %d)\nnf_ran = " NF_CALL_FUNCTION
+          "((const %s *)x, rows, n, (%s *)value, (%s *)index, nf_is_max, nf_extras, nf_params);\n",
+          i, nf_formats[i].name, type,
+          nf_source_value_type(source, &(nf_spec){source->op, (nf_dtype)i}),
+          nf_index_c_type(source->index_type));
   }
   fputs(source->language == NF_CUDA ? "cudaError_t nf_error = cudaGetLastError();\n"
                                       "*nf_note = cudaGetErrorString(nf_error);\n"
@@ -175,6 +189,14 @@ bool nf_compile_function(nf_source *source, const char *function, unsigned dtype
   const bool is_one = __builtin_popcount(dtypes) == 1;
   const nf_dtype first = (nf_dtype)__builtin_ctz(dtypes);
   const char *type = is_one ? nf_element_type(source->language, first) : "T";
+  if (!ok && source->op >= NF_BASIC_COUNT) {
+    set_call(source, function, first, false);
+    return nf_failed_in(error,
+                        "for %s, with elements of %s, sizes of int64_t and indices of %s, nanfuzz "
+                        "calls\n  %s\nand with that call",
+                        nf_op_name(source->op), type, nf_index_c_type(source->index_type),
+                        source->call);
+  }
   return ok || nf_failed_in(error,
                             "for %s--dtype %s, nanfuzz calls\n  void %s(const %s *x, int64_t rows, "
                             "int64_t n, %s *value, %s *index)\nand with that call",

@@ -2,6 +2,7 @@
 // link, and how to get its library. It holds targets.py; or its sources, and for each of cpu, ptx
 // and cuda either a module, or a note that says why there is none.
 #include "harness/base/files.h"
+#include "harness/target/catalog.h"
 #include "harness/target/entries.h"
 #include "harness/target/launcher.h"
 #include "harness/target/toolkit.h"

@@ -32,17 +32,6 @@ bool nf_names_function(const char *target) {
   return result;
 }
 
-nf_testee *nf_catalog_append(nf_catalog *catalog, char *name) {
-  catalog->items =
-      nf_realloc(catalog->items, (size_t)(catalog->count + 1) * sizeof *catalog->items);
-  catalog->items[catalog->count] = (nf_testee){.name = name, .group = catalog->groups};
-  return &catalog->items[catalog->count++];
-}
-
-void nf_catalog_drop_last(nf_catalog *catalog) {
-  nf_testee_free(&catalog->items[--catalog->count]);
-}
-
 // The project's own flags come first, so that the user's can override them.
 static bool add_recorded_flags(nf_source *source, const nf_choices *choices, nf_error *error) {
   const char *database = choices->compile_commands ? choices->compile_commands
@@ -63,7 +52,7 @@ static bool add_file(nf_catalog *catalog, const nf_target_text *t, nf_error *err
   const char *call = t->function ? NULL : choices->call;
   nf_source source;
   nf_placement placement;
-  unsigned ops = 0;
+  nf_mask ops = 0;
   bool ok = nf_source_open(&source, t->file, call, &choices->cflags, &choices->ldflags, error) &&
             add_recorded_flags(&source, choices, error);
   const bool is_function = call || (t->function && source.language != NF_PYTHON);
@@ -79,7 +68,7 @@ static bool add_file(nf_catalog *catalog, const nf_target_text *t, nf_error *err
       source.arch = nf_strdup(placement.arch);
     char *module = source.language == NF_BINARY
                        ? nf_strdup(source.path)
-                       : nf_sprintf("%s/%d.so", catalog->work, catalog->count);
+                       : nf_sprintf("%s/%d.so", catalog->work, catalog->modules++);
     ok = nf_choose_runner(&source, choices->runner, error) &&
          nf_choose_launcher(&source, choices->sanitizes, placement.device != NF_CPU, error);
     if (is_function)
@@ -105,6 +94,7 @@ static void trim_to_file(char *path) {
 
 bool nf_catalog_add(nf_catalog *catalog, const char *target, nf_error *error) {
   nf_target_text t = split(target);
+  const int first = catalog->count;
   if (!t.device)
     t.device = catalog->choices->device;
   if (!t.function)
@@ -112,7 +102,11 @@ bool nf_catalog_add(nf_catalog *catalog, const char *target, nf_error *error) {
   for (size_t end = strlen(t.name); end > 1 && t.name[end - 1] == '/'; end--)
     t.name[end - 1] = '\0';
   bool ok = strchr(t.file, '.') ? add_file(catalog, &t, error) : nf_add_family(catalog, &t, error);
+  for (int i = first; ok && i < catalog->count; i++)
+    ok = catalog->items[i].unavailable || nf_add_reference(catalog, i, error);
   if (!ok && error->status == NF_EXIT_CANNOT_TEST) {
+    while (catalog->count > first && catalog->choices->reference)
+      nf_catalog_drop_last(catalog);
     nf_catalog_append(catalog, nf_strdup(t.name))->unavailable = nf_strdup(error->text);
     ok = true;
   }

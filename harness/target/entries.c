@@ -40,9 +40,9 @@ static bool has_namesake(const json_t *entries, size_t which) {
 }
 
 static bool check_python_op(const nf_choices *choices, nf_error *error) {
-  if (__builtin_popcount(choices->ops) > 1)
+  if (nf_bit_count(choices->ops) > 1)
     return nf_bad_input(error, "a Python function does exactly one op, and --op names several");
-  return choices->ops || nf_bad_input(error, "a function needs one --op: " NF_OP_NAMES);
+  return choices->ops || nf_lacks_op("a function needs one --op", error);
 }
 
 bool nf_add_entries(nf_catalog *catalog, const nf_target_text *t, const char *family,
@@ -70,13 +70,17 @@ bool nf_add_entries(nf_catalog *catalog, const nf_target_text *t, const char *fa
       catalog->has_python_function = true;
       json_object_set_new(
           description, "takes",
-          json_integer(nf_integer_at(description, "takes") | catalog->choices->takes));
-      json_object_set_new(
-          description, "ops",
-          json_integer(__builtin_popcount(catalog->choices->ops) == 1 ? catalog->choices->ops : 0));
-      json_object_set_new(
-          description, "dtypes",
-          json_integer(catalog->choices->dtypes ? catalog->choices->dtypes : NF_DTYPE_F32));
+          json_integer(nf_integer_at(description, "takes") | (json_int_t)catalog->choices->takes));
+      json_object_set_new(description, "outputs",
+                          json_integer((json_int_t)catalog->choices->outputs));
+      json_object_set_new(description, "ops",
+                          json_integer(nf_bit_count(catalog->choices->ops) == 1
+                                           ? (json_int_t)catalog->choices->ops
+                                           : 0));
+      json_object_set_new(description, "dtypes",
+                          json_integer(catalog->choices->dtypes
+                                           ? (json_int_t)catalog->choices->dtypes
+                                           : NF_DTYPE_F32));
     }
     if (!nf_integer_at(description, "ops") || has_namesake(entries, i)) {
       ok = has_namesake(entries, i) ? nf_bad_input(error, "two of its targets are named %s", entry)

@@ -1,45 +1,75 @@
 // The target that a function is, or a file with a call.
 #include "harness/base/files.h"
+#include "harness/case/notation.h"
 #include "harness/target/adapter.h"
 #include "harness/target/entries.h"
 
-// The op that has the direction of `op`, and just these outputs.
-static unsigned op_with(nf_op op, unsigned outputs) {
+// The basic op that has the direction of `op`, and just these outputs. Any other stays as it is.
+static nf_mask op_with(nf_op op, unsigned outputs) {
   static const unsigned by_outputs[] = {0, NF_OP_MAX | NF_OP_MIN, NF_OP_ARGMAX | NF_OP_ARGMIN,
                                         NF_OP_MAXLOC | NF_OP_MINLOC};
-  return by_outputs[outputs] & (nf_op_is_max(op) ? NF_OPS_MAX : NF_OPS_MIN);
+  return op >= NF_BASIC_COUNT ? nf_bit(op)
+                              : by_outputs[outputs] & (nf_op_is_max(op) ? NF_OPS_MAX : NF_OPS_MIN);
 }
 
-static unsigned named_outputs(const char *call) {
-  return (!call || nf_mentions(call, "value") ? NF_VALUE_OUTPUT : 0) |
-         (!call || nf_mentions(call, "index") ? NF_INDEX_OUTPUT : 0);
+static unsigned chosen_outputs(const nf_choices *choices, const char *call) {
+  return choices->outputs ? (unsigned)choices->outputs
+                          : (!call || nf_mentions(call, "value") ? NF_VALUE_OUTPUT : 0) |
+                                (!call || nf_mentions(call, "index") ? NF_INDEX_OUTPUT : 0);
 }
 
-bool nf_choose_ops(const nf_choices *choices, const char *call, nf_language language, unsigned *ops,
+bool nf_lacks_op(const char *what, nf_error *error) {
+  char *names = nf_op_list();
+  nf_error_set(error, NF_EXIT_BAD_INPUT, "%s: %s", what, names);
+  free(names);
+  return false;
+}
+
+// One function does several ops only if they differ in their outputs, or in `is_max`.
+static bool check_together(nf_mask ops, const char *call, nf_error *error) {
+  const nf_op first = nf_first_bit(ops);
+  for (nf_op op = first + 1; op < nf_op_count; op++) {
+    const bool is_mirror = nf_op_is_max(op) != nf_op_is_max(first);
+    if (!(ops & nf_bit(op)))
+      continue;
+    if (op >= NF_BASIC_COUNT && (first < NF_BASIC_COUNT || !is_mirror || nf_bit_count(ops) > 2 ||
+                                 nf_family_of(op) != nf_family_of(first) ||
+                                 strcmp(nf_ops[op]->arguments, nf_ops[first]->arguments) != 0))
+      return nf_bad_input(error,
+                          "one call cannot be both %s and %s; a project file can name one for each",
+                          nf_op_name(first), nf_op_name(op));
+    if (is_mirror && !(call && nf_mentions(call, "is_max")))
+      return nf_bad_input(error,
+                          "--op has both a max and a min, so it takes a --call that asks `is_max`");
+  }
+  return true;
+}
+
+bool nf_choose_ops(const nf_choices *choices, const char *call, nf_language language, nf_mask *ops,
                    nf_error *error) {
   static const char *const names[] = {"", "`value`", "`index`", "`value` or `index`"};
   if (call && language >= NF_BINARY)
     return nf_bad_input(error, "--call needs a file of C, C++ or CUDA source");
-  if (language == NF_BINARY && __builtin_popcount(choices->dtypes) > 1)
+  if (language == NF_BINARY && nf_bit_count(choices->dtypes) > 1)
     return nf_bad_input(error, "a library's function takes one --dtype");
   if (!choices->ops)
-    return nf_bad_input(error, "%s needs one --op or more: " NF_OP_NAMES,
-                        call ? "a call" : "a function");
+    return nf_lacks_op(call ? "a call needs one --op or more" : "a function needs one --op or more",
+                       error);
   *ops = 0;
-  for (nf_op op = 0; op < NF_OP_COUNT; op++) {
-    const unsigned own = (nf_op_has_value(op) ? NF_VALUE_OUTPUT : 0) |
-                         (nf_op_has_index(op) ? NF_INDEX_OUTPUT : 0),
-                   judged = own & (choices->outputs ? choices->outputs : named_outputs(call));
+  for (nf_op op = 0; op < nf_op_count; op++) {
+    const unsigned own = nf_ops[op]->outputs, judged = own & chosen_outputs(choices, call);
     if (!((choices->ops >> op) & 1))
       continue;
     if (!judged)
       return nf_bad_input(error, "%s names no output of %s: that is %s",
                           choices->outputs ? "--outputs" : "the call", nf_op_name(op), names[own]);
+    if (language == NF_BINARY && strcmp(nf_ops[op]->arguments, nf_ops[NF_MAX]->arguments) != 0)
+      return nf_bad_input(
+          error, "for %s, give the library's header with a --call, and the library in --ldflags",
+          nf_op_name(op));
     *ops |= op_with(op, judged);
   }
-  return !(*ops & NF_OPS_MAX) || !(*ops & NF_OPS_MIN) || (call && nf_mentions(call, "is_max")) ||
-         nf_bad_input(error,
-                      "--op has both a max and a min, so it takes a --call that asks `is_max`");
+  return check_together(*ops, call, error);
 }
 
 static bool misses_its_gpu(nf_catalog *catalog, const char *library) {
@@ -53,10 +83,11 @@ static bool misses_its_gpu(nf_catalog *catalog, const char *library) {
          (!nf_place(NULL, true, &catalog->gpus, &best, &ignored) || best.device == NF_CPU);
 }
 
-bool nf_add_function(nf_catalog *catalog, const nf_target_text *t, unsigned ops, const char *module,
+bool nf_add_function(nf_catalog *catalog, const nf_target_text *t, nf_mask ops, const char *module,
                      nf_source *source, const nf_placement *placement, nf_error *error) {
   nf_choices choices = *catalog->choices;
-  const unsigned dtypes = choices.dtypes ? choices.dtypes : NF_DTYPE_F32;
+  const unsigned dtypes = choices.dtypes ? (unsigned)choices.dtypes : NF_DTYPE_F32;
+  const nf_op op = nf_first_bit(ops);
   const bool is_binary = source->language == NF_BINARY;
   if (placement->device != NF_CPU && source->language != NF_CUDA && !is_binary)
     return nf_cannot_test(error, "a .c or .cpp function runs on the CPU only");
@@ -68,9 +99,20 @@ bool nf_add_function(nf_catalog *catalog, const nf_target_text *t, unsigned ops,
                       is_binary ? t->function : "nanfuzz_adapter");
   // No slice is longer than its indices can count.
   const int bits = nf_index_bits(choices.index_type) - !choices.index_type.is_unsigned;
-  const json_int_t longest =
-      bits < 40 && ops & ~(NF_OP_MAX | NF_OP_MIN) ? ((json_int_t)1 << bits) - 1 : 0;
-  json_t *description = json_pack("{sisisI}", "ops", ops, "dtypes", dtypes, "max_length", longest);
+  const json_int_t most = bits < 40 ? ((json_int_t)1 << bits) - 1 : 0;
+  const unsigned outputs =
+      op < NF_BASIC_COUNT
+          ? 0
+          : nf_op_outputs(op, chosen_outputs(&choices, t->function ? NULL : choices.call));
+  const bool counts = op < NF_BASIC_COUNT
+                          ? ops & ~(nf_mask)(NF_OP_MAX | NF_OP_MIN)
+                          : outputs & NF_INDEX_OUTPUT ||
+                                (nf_extra_count(op) && nf_ops[op]->extras->role == NF_BOUNDS);
+  json_t *description =
+      json_pack("{sIsisisIsI}", "ops", (json_int_t)ops, "dtypes", dtypes, "outputs", outputs,
+                "max_length", counts ? most : 0, "most_ids", most);
+  testee->source.op = op;
+  testee->source.outputs = outputs;
   choices.ops = ops;
   const bool ok =
       nf_testee_describe(testee, description, &choices, placement, error) &&

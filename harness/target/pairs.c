@@ -1,5 +1,7 @@
 // The targets of `nanfuzz diff`: each is one of the first TARGET's against one of the second's.
 #include "harness/base/files.h"
+#include "harness/generate/recipe.h"
+#include "harness/target/catalog.h"
 #include "harness/target/entries.h"
 
 #include <string.h>
@@ -12,12 +14,27 @@ static int group_size(const nf_catalog *catalog, int group) {
 }
 
 static nf_limits common_limits(const nf_limits *a, const nf_limits *b) {
-  return (nf_limits){a->ops & b->ops,
-                     a->dtypes & b->dtypes,
-                     a->takes & b->takes,
-                     nf_range_intersect(a->length, b->length),
-                     nf_range_intersect(a->rows, b->rows),
-                     a->max_bytes};
+  nf_error *ignored = nf_alloc(sizeof *ignored);
+  nf_limits both = *a;
+  both.ops &= b->ops;
+  both.dtypes &= b->dtypes;
+  both.takes &= b->takes;
+  both.length = nf_range_intersect(a->length, b->length);
+  both.rows = nf_range_intersect(a->rows, b->rows);
+  both.outputs =
+      (a->outputs ? a->outputs : NF_BOTH_OUTPUTS) & (b->outputs ? b->outputs : NF_BOTH_OUTPUTS);
+  both.most_ids =
+      a->most_ids && b->most_ids ? nf_min(a->most_ids, b->most_ids) : a->most_ids + b->most_ids;
+  if (!both.outputs || !nf_param_limits_add(&both.params, &b->params, ignored) ||
+      both.length.min > both.length.max || both.rows.min > both.rows.max)
+    both.ops = 0;
+  for (nf_op op = NF_BASIC_COUNT; op < nf_op_count && both.dtypes; op++)
+    if (both.ops & nf_bit(op) &&
+        (nf_family_of(op)->needs_reference ||
+         nf_least_call(&both, &(nf_spec){op, (nf_dtype)nf_first_bit(both.dtypes)})))
+      both.ops &= ~nf_bit(op);
+  free(ignored);
+  return both;
 }
 
 static char *side_name(const nf_testee *side) {
@@ -28,8 +45,7 @@ static void add_pair(nf_catalog *catalog, const nf_testee *a, const nf_testee *b
   const nf_testee *absent = a->unavailable ? a : b->unavailable ? b : NULL;
   const nf_limits limits =
       absent ? (nf_limits){0} : common_limits(&a->subject.limits, &b->subject.limits);
-  if (!absent && (!limits.ops || !limits.dtypes || limits.length.min > limits.length.max ||
-                  limits.rows.min > limits.rows.max))
+  if (!absent && (!limits.ops || !limits.dtypes))
     return;
   char *first = side_name(a), *second = side_name(b);
   nf_testee *pair = nf_catalog_append(catalog, nf_sprintf("%s vs %s", first, second));

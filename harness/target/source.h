@@ -20,7 +20,11 @@ typedef struct {
   bool on_ptx;        // the CPU runner is the PTX runner
   char *arch;         // of the GPU, such as sm_90; NULL on the CPU
   char *launcher;     // as in nf_host_setup
+  bool calls_plugin;  // `call` is left to the repro's template
   nf_index_type index_type;
+  nf_value_type value_type;
+  nf_op op; // of a function or a call, whose other ops have the same names
+  unsigned outputs;
   nf_words cflags, ldflags;
 } nf_source;
 

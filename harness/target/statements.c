@@ -12,6 +12,14 @@ static const struct {
     [NF_BF16] = {"uint16_t", "__nv_bfloat16", "cuda_bf16.h"},
     [NF_F8E4M3] = {"uint8_t", "__nv_fp8_e4m3", "cuda_fp8.h"},
     [NF_F8E5M2] = {"uint8_t", "__nv_fp8_e5m2", "cuda_fp8.h"},
+    [NF_I8] = {"int8_t", "int8_t"},
+    [NF_I16] = {"int16_t", "int16_t"},
+    [NF_I32] = {"int32_t", "int32_t"},
+    [NF_I64] = {"int64_t", "int64_t"},
+    [NF_U8] = {"uint8_t", "uint8_t"},
+    [NF_U16] = {"uint16_t", "uint16_t"},
+    [NF_U32] = {"uint32_t", "uint32_t"},
+    [NF_U64] = {"uint64_t", "uint64_t"},
 };
 
 const char *nf_element_type(nf_language language, nf_dtype dtype) {
@@ -62,22 +70,53 @@ static void put_scratch(FILE *out, bool is_cuda) {
           is_cuda ? "cudaMemset" : "memset");
 }
 
+const char *nf_source_value_type(const nf_source *source, const nf_spec *spec) {
+  return nf_element_type(source->language, nf_value_dtype(source->value_type, spec));
+}
+
+void nf_put_argument_names(FILE *out, const nf_source *source, const nf_spec *spec,
+                           const char *call) {
+  const nf_op_row *op = nf_ops[spec->op];
+  const char *type = nf_element_type(source->language, spec->dtype);
+  for (int i = 0; op->extras[i].name; i++) {
+    const char *own = nf_is_of_indices(&op->extras[i]) ? nf_index_c_type(source->index_type) : type;
+    if (op->extras[i].role != NF_STARTS && nf_mentions(call, op->extras[i].name))
+      fprintf(out, "  const %s *const %s = (const %s *)repro_extras[%d];\n", own,
+              op->extras[i].name, own, i);
+  }
+  for (int i = 0; op->params[i].name; i++) {
+    const char *name = op->params[i].name;
+    if (nf_mentions(call, name) && op->params[i].kind == NF_ELEMENT)
+      fprintf(out, "  %s %s;\n  memcpy((void *)&%s, &repro_params[%d], sizeof %s);\n", type, name,
+              name, i, name);
+    else if (nf_mentions(call, name))
+      fprintf(out, "  const int64_t %s = repro_params[%d];\n", name, i);
+  }
+}
+
 static void put_call_function(FILE *out, const nf_source *source, nf_dtype dtype,
                               const nf_origin *origin) {
   const char *call = source->call, *type = nf_element_type(source->language, dtype);
+  const nf_spec spec = {source->op, dtype};
   fprintf(out,
           "static int " NF_CALL_FUNCTION
-          "(const %s *x, int64_t rows, int64_t n, %s *value, %s *index, int is_max) {\n"
-          "  (void)x, (void)rows, (void)n, (void)value, (void)index, (void)is_max;\n",
-          nf_formats[dtype].name, type, type, nf_index_c_type(source->index_type));
+          "(const %s *x, int64_t rows, int64_t n, %s *value, %s *index, int is_max,\n"
+          "    const void *const *repro_extras, const int64_t *repro_params) {\n"
+          "  (void)x, (void)rows, (void)n, (void)value, (void)index, (void)is_max;\n"
+          "  (void)repro_extras, (void)repro_params;\n",
+          nf_formats[dtype].name, type, nf_source_value_type(source, &spec),
+          nf_index_c_type(source->index_type));
+  nf_put_argument_names(out, source, &spec, call);
   if (nf_mentions(call, "T") || nf_mentions(call, "element"))
     fprintf(out, "  typedef %s %s;\n", type, source->is_call ? "T" : "element");
   if (source->language == NF_CUDA && nf_mentions(call, "stream"))
     fputs("  const cudaStream_t stream = 0;\n", out);
   if (nf_mentions(call, "scratch") || nf_mentions(call, "scratch_bytes"))
-    fputs("  const int64_t scratch_bytes = (4 << 20) + 8 * rows * (n + 2);\n"
-          "  void *const scratch = repro_scratch(scratch_bytes);\n  if (!scratch)\n    return 0;\n",
-          out);
+    fprintf(
+        out,
+        "  const int64_t scratch_bytes = (4 << 20) + %d * rows * (n + 2);\n"
+        "  void *const scratch = repro_scratch(scratch_bytes);\n  if (!scratch)\n    return 0;\n",
+        source->op < NF_BASIC_COUNT ? 8 : 32);
   fputs("  {\n", out);
   if (origin) {
     fprintf(out, "#line %d ", origin->line);
@@ -92,6 +131,10 @@ void nf_put_call_functions(FILE *out, const nf_source *source, unsigned dtypes,
   static const char *const names[] = {"x", "rows", "n", "value", "index", "T", "stream", "scratch"};
   for (int i = 0; i < NF_COUNT(names); i++)
     fprintf(out, "#undef %s\n", names[i]);
+  for (const nf_extra *e = nf_ops[source->op]->extras; e->name; e++)
+    fprintf(out, "#undef %s\n", e->name);
+  for (const nf_param *p = nf_ops[source->op]->params; p->name; p++)
+    fprintf(out, "#undef %s\n%s", p->name, p->kind == NF_ELEMENT ? "#include <string.h>\n" : "");
   if (nf_mentions(source->call, "scratch") || nf_mentions(source->call, "scratch_bytes"))
     put_scratch(out, source->language == NF_CUDA);
   for (int i = 0; i < NF_DTYPE_COUNT; i++)

@@ -2,6 +2,7 @@
 
 #include "harness/case/contract_file.h"
 #include "harness/case/notation.h"
+#include "harness/generate/recipe.h"
 #include "harness/target/toolkit.h"
 
 static int64_t number(const json_t *description, const char *key, int64_t otherwise) {
@@ -17,18 +18,62 @@ static const char *text(const json_t *description, const char *key, const char *
 nf_limits nf_declared_limits(const json_t *d) {
   unsigned takes = (unsigned)number(d, "takes", 0);
   int64_t least = takes & NF_TAKES_EMPTY ? 0 : 1, step = number(d, "length_multiple", 1);
-  return (nf_limits){.ops = (unsigned)number(d, "ops", 0),
-                     .dtypes = (unsigned)number(d, "dtypes", 0),
+  return (nf_limits){.ops = (nf_mask)nf_integer_at(d, "ops"),
+                     .dtypes = (nf_mask)nf_integer_at(d, "dtypes"),
                      .takes = takes | (takes & NF_TAKES_AXIS_SETS ? NF_TAKES_ANY_AXIS : 0),
                      .length = {nf_round_up(number(d, "min_length", least), step),
                                 number(d, "max_length", NF_HUGE), step},
-                     .rows = {number(d, "min_rows", least), number(d, "max_rows", NF_HUGE), 1}};
+                     .rows = {number(d, "min_rows", least), number(d, "max_rows", NF_HUGE), 1},
+                     .outputs = (unsigned)number(d, "outputs", 0),
+                     .most_ids = number(d, "most_ids", 0)};
 }
 
-static bool narrow_set(unsigned *set, unsigned chosen, const nf_vocabulary *words,
-                       nf_error *error) {
+// The family's reason against the least parameters in the longest slice, after a colon; or "".
+static const char *why_no_call(const nf_limits *limits, nf_op op, nf_dtype dtype) {
+  static char text[256];
+  nf_spec spec = {op, dtype,
+                  nf_view_of_rows(1, nf_range_clamp(limits->length, nf_room(limits, op, dtype)))};
+  nf_spec_fit(&spec);
+  for (int i = 0; nf_ops[op]->params[i].name; i++) {
+    const nf_range *range = nf_param_range(&limits->params, nf_ops[op]->params[i].name);
+    spec.params[i] = range ? range->min : spec.params[i];
+  }
+  snprintf(text, sizeof text, ": %s",
+           nf_spec_refusal(&spec) ? nf_spec_refusal(&spec) : "no shape has those sizes");
+  return text;
+}
+
+// Leaves out what no call can have, and refuses limits under which an op has none.
+static bool settle_ops(nf_limits *limits, const nf_choices *choices, nf_error *error) {
+  const nf_op first = nf_first_bit(limits->ops);
+  nf_mask takes_integers = 0;
+  bool is_flat = true;
+  for (nf_op op = 0; op < nf_op_count; op++)
+    takes_integers |= nf_op_takes(op, NF_I8) ? limits->ops & nf_bit(op) : 0;
+  limits->ops = limits->dtypes & NF_FLOATS ? limits->ops : takes_integers;
+  limits->dtypes &= takes_integers ? ~(nf_mask)0 : NF_FLOATS;
+  if (!limits->ops)
+    return nf_bad_input(error, "%s is for floats", nf_op_name(first));
+  for (nf_op op = 0; op < nf_op_count; op++)
+    is_flat &= !(limits->ops & nf_bit(op)) || nf_family_of(op)->form == NF_FLAT_ARRAY;
+  limits->rows = is_flat ? (nf_range){1, 1, 1} : limits->rows;
+  for (int i = NF_BASIC_COUNT * NF_DTYPE_COUNT; i < nf_op_count * NF_DTYPE_COUNT; i++) {
+    nf_spec spec = {i / NF_DTYPE_COUNT, (nf_dtype)(i % NF_DTYPE_COUNT)};
+    const char *refusal =
+        nf_limits_take(limits, spec.op, spec.dtype) ? nf_least_call(limits, &spec) : NULL;
+    if (refusal)
+      return nf_bad_input(error, "%s leave no legal call of %s%s",
+                          choices->params.count ? "--param and the other limits" : "its limits",
+                          nf_op_name(spec.op),
+                          nf_family_of(spec.op)->refusal ? why_no_call(limits, spec.op, spec.dtype)
+                                                         : "");
+  }
+  return true;
+}
+
+static bool narrow_set(nf_mask *set, nf_mask chosen, const nf_vocabulary *words, nf_error *error) {
   if (!chosen || (*set & chosen)) {
-    *set &= chosen ? chosen : ~0U;
+    *set &= chosen ? chosen : ~(nf_mask)0;
     return true;
   }
   nf_text list;
@@ -56,50 +101,26 @@ static bool narrow_limits(nf_limits *limits, const nf_choices *choices, nf_error
                                       limits->rows.min > nf_most_slices(limits->max_bytes)))
       return nf_bad_input(error, "its smallest %s input needs more than --max-bytes",
                           nf_formats[i].name);
-  return true;
+  return nf_param_limits_add(&limits->params, &choices->params, error) &&
+         settle_ops(limits, choices, error);
 }
 
-static bool set_contract(nf_testee *testee, const char *declared, const char *chosen,
+static bool set_contract(nf_testee *testee, const char *declared, const nf_choices *choices,
                          nf_error *error) {
+  const char *chosen = choices->contract;
   nf_contract *contract = &testee->subject.contract;
   json_t *written = chosen ? nf_contract_load(chosen, contract, error)
                            : nf_contract_parse(declared, contract, error);
   if (!written)
     return nf_failed_in(error, chosen ? "--contract" : "its contract");
+  contract->rtol = choices->rtol.is_set ? choices->rtol : contract->rtol;
+  contract->atol = choices->atol.is_set ? choices->atol : contract->atol;
   testee->contract = nf_contract_to_json(contract, written);
   json_decref(written);
   return true;
 }
 
-// For a plug-in with no template of its own: the call as the host makes it.
-static const char plugin_call[] =
-    "const nf_target *target = nanfuzz_plugin()->targets;\n"
-    "while (strcmp(target->name, name) != 0)\n"
-    "  target++;\n"
-    "int64_t dims[9], steps[9], kept_dims[9], kept_steps[9];\n"
-    "int kept = 0;\n"
-    "for (int d = 0; d < rank; d++) {\n"
-    "  dims[d] = shape[d], steps[d] = strides[d];\n"
-    "  if (!(axes >> d & 1))\n"
-    "    kept_dims[kept++] = shape[d];\n"
-    "}\n"
-    "for (int64_t d = kept - 1, step = 1; d >= 0; step *= kept_dims[d--])\n"
-    "  kept_steps[d] = step;\n"
-    "const DLDevice device = {(DLDeviceType)(target->flags & NF_USES_CUDA ? 2 : 1), 0};\n"
-    "const uint8_t codes[] = {2, 2, 2, 4, 10, 12};\n"
-    "const DLDataType type = {codes[__builtin_ctz(dtype)], 8 * sizeof(element), 1};\n"
-    "const DLTensor tensors[] = {{(void *)x, device, rank, type, dims, steps, 0},\n"
-    "    {value, device, kept, type, kept_dims, kept_steps, 0},\n"
-    "    {index, device, kept, {0, 64, 1}, kept_dims, kept_steps, 0}};\n"
-    "char message[2048] = \"\";\n"
-    "const nf_call call = {sizeof call, op, dtype, axes, rows, n, &tensors[0], &tensors[1],\n"
-    "    &tensors[2], NULL, message, sizeof message, target};\n"
-    "if (target->reduce(&call) >= NF_ERROR) {\n"
-    "  printf(\"error: %s\\n\", message);\n"
-    "  exit(1);\n"
-    "}";
-
-static void set_template(nf_source *source, const json_t *description, const char *entry) {
+static void set_template(nf_source *source, const json_t *description) {
   source->head = nf_strdup(text(description, "repro_head", ""));
   if (text(description, "repro_call", NULL)) {
     free(source->path); // the template says what to include
@@ -107,11 +128,8 @@ static void set_template(nf_source *source, const json_t *description, const cha
     source->call = nf_strdup(text(description, "repro_call", ""));
     return;
   }
-  nf_text call;
-  fputs("const char *name = ", nf_text_open(&call));
-  nf_put_c_string(call.out, entry);
-  fprintf(call.out, ";\n%s", plugin_call);
-  source->call = nf_text_close(&call);
+  source->calls_plugin = true;
+  source->call = nf_strdup("");
 }
 
 bool nf_testee_describe(nf_testee *testee, const json_t *description, const nf_choices *choices,
@@ -127,13 +145,15 @@ bool nf_testee_describe(nf_testee *testee, const json_t *description, const nf_c
       on_gpu ? nf_sprintf("%s%sCUDA driver %s", version, *version ? ", " : "", placement->driver)
              : nf_strdup(version);
   if (subject->setup.entry_kind == NF_ENTRY_PLUGIN && source->language != NF_BINARY)
-    set_template(source, description, subject->setup.entry);
+    set_template(source, description);
   if (source->language == NF_PYTHON && text(description, "repro_call", NULL)) {
     source->head = nf_strdup(text(description, "repro_head", ""));
     source->call = nf_strdup(text(description, "repro_call", ""));
   }
   subject->limits = nf_declared_limits(description);
-  if (!set_contract(testee, text(description, "contract", "numpy"), choices->contract, error) ||
+  if (!set_contract(testee, text(description, "contract", "numpy"), choices, error) ||
+      !(nf_param_limits_parse(text(description, "params", ""), &subject->limits.params, error) ||
+        nf_failed_in(error, "its params")) ||
       !narrow_limits(&subject->limits, choices, error))
     return false;
   subject->limits.bars_nan = subject->contract.nan == NF_NAN_NOT_ALLOWED;
@@ -142,6 +162,8 @@ bool nf_testee_describe(nf_testee *testee, const json_t *description, const nf_c
   subject->setup.is_sanitized = choices->sanitizes;
   nf_copy_text(subject->setup.launcher, sizeof subject->setup.launcher, source->launcher);
   subject->setup.takes = subject->limits.takes;
+  subject->setup.outputs = subject->limits.outputs;
+  subject->setup.value_type = source->value_type = choices->value_type;
   subject->setup.max_bytes = subject->limits.max_bytes;
   subject->compiles_per_shape = number(description, "flags", 0) & NF_COMPILES_PER_SHAPE;
   // Any Python may compile something on a call, and a sanitizer is slow.

@@ -2,8 +2,44 @@
 #ifndef NF_TESTEE_H
 #define NF_TESTEE_H
 
-#include "harness/target/catalog.h"
+#include "harness/target/compile.h"
 #include "harness/target/placement.h"
+#include "harness/target/statements.h"
+#include "harness/trial/trial.h"
+
+// The command line's say, or a project file's. Zero or NULL leaves the target's own.
+typedef struct {
+  nf_mask ops, dtypes;
+  const char *contract, *device;
+  nf_range length, rows;
+  nf_param_limits params;
+  nf_tolerance rtol, atol;
+  const char *reference; // FILE:FUNCTION
+  nf_value_type value_type;
+  int64_t max_bytes;
+  double timeout;
+  nf_words cflags, ldflags;
+  bool sanitizes;
+  nf_runner runner;
+  // These are for a function, or for a file and a call.
+  const char *call;
+  nf_origin call_origin;
+  nf_index_type index_type;
+  nf_mask outputs;
+  nf_mask takes;                // for a Python function
+  const char *compile_commands; // the file to take more flags from
+} nf_choices;
+
+typedef struct nf_testee {
+  char *name, *summary, *version;
+  char *unavailable; // why it cannot be tested, or NULL; then only the name is sure to be set
+  int group;         // which of the user's TARGETs it came from
+  char *device;      // "CPU", "CPU runner" or the GPU's name
+  nf_subject subject;
+  json_t *contract;                 // every rule, with its source
+  nf_source source;                 // for repros; its `call` is NULL where none can be written
+  const struct nf_testee *sides[2]; // of a diff
+} nf_testee;
 
 // `description` has the fields of nf_target, as the host lists them. The testee's `source` must be
 // set. A failure with status 3 means that the choices leave nothing to test.
@@ -13,5 +49,8 @@ nf_limits nf_declared_limits(const json_t *description);
 void nf_testee_set_entry(nf_testee *testee, const char *module, nf_entry_kind kind,
                          const char *entry);
 void nf_testee_free(nf_testee *testee);
+
+// NAME@DEVICE, as a command would name it; the caller frees it.
+char *nf_testee_spelling(const nf_testee *testee);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "harness/case/values.h"
+#include "reference/values.h"
 
 const nf_failure *nf_outcome_find(const nf_outcome *outcome, nf_verdict verdict) {
   for (int i = 0; i < outcome->failure_count; i++)
@@ -16,17 +16,18 @@ bool nf_same_form(const nf_failure *a, const nf_failure *b) {
          a->sign == b->sign && a->place == b->place && a->cause == b->cause;
 }
 
-static void classify(const nf_slice *s, nf_failure *f) {
+static void classify(const nf_slice *s, int64_t length, nf_failure *f) {
   enum { FIRST, LAST, IN_FIRST_WARP, LATER };
   enum { NO_NUMBER, ZERO, WINNING, LOSING };
-  const int64_t at = nf_winner(f);
-  const nf_bits x = f->expected.by == NF_BY_EXTREME ? f->expected.value : nf_nan(s->format);
+  const int64_t at = f->winner;
+  const nf_format *format = &nf_formats[f->value_type];
+  const nf_bits x = f->expected.value;
   f->classes = nf_classes(s->format, s->elements, s->length);
-  f->place = at == 0 ? FIRST : at == s->length - 1 ? LAST : at < 32 ? IN_FIRST_WARP : LATER;
-  f->sign = nf_is_nan(s->format, x)                               ? NO_NUMBER
-            : nf_is_zero(s->format, x)                            ? ZERO
-            : nf_is_negative(s->format, x) == nf_op_is_max(s->op) ? LOSING
-                                                                  : WINNING;
+  f->place = at == 0 ? FIRST : at == length - 1 ? LAST : at < 32 ? IN_FIRST_WARP : LATER;
+  f->sign = f->expected.by != NF_BY_EXTREME || nf_is_nan(format, x) ? NO_NUMBER
+            : nf_is_zero(format, x)                                 ? ZERO
+            : nf_is_negative(format, x) == s->is_max                ? LOSING
+                                                                    : WINNING;
 }
 
 static void add(nf_outcome *outcome, const nf_failure *failure) {
@@ -55,109 +56,115 @@ static bool is_poison(const char *bytes, int64_t count) {
          memcmp(bytes, bytes + 1, (size_t)count - 1) == 0;
 }
 
-static bool guards_hold(const char *frame, const nf_frame *at, int size, int64_t slices) {
-  int64_t values_end = at->value + slices * size, indices_end = at->index + slices * 8;
+static bool guards_hold(const char *frame, const nf_frame *at, int size) {
+  int64_t values_end = at->value + at->values * size, indices_end = at->index + at->indices * 8;
   return is_poison(frame, at->value) && is_poison(frame + values_end, at->index - values_end) &&
-         is_poison(frame + indices_end, at->input_pad - indices_end);
+         is_poison(frame + indices_end, at->outputs_end - indices_end);
 }
 
 void nf_widen_indices(nf_index_type type, const nf_spec *spec, char *frame) {
   const int size = nf_index_bits(type) / 8, spare = 64 - 8 * size;
-  const int64_t count = nf_view_slices(&spec->view);
-  char *indices = frame + nf_frame_of(spec).index;
-  if (!spare || !count)
+  if (!spare)
+    return;
+  const nf_frame at = nf_frame_of(spec);
+  const int64_t count = at.indices, length = nf_view_length(&spec->view);
+  char *indices = frame + at.index;
+  if (!count)
     return;
   if (!is_poison(indices + count * size, count * (8 - size))) // the guard takes the blame
     indices[count * 8] = 0;
   for (int64_t i = count - 1; i >= 0; i--) {
     const uint64_t bits = nf_load(size, indices, i);
     int64_t index = type.is_unsigned ? (int64_t)bits : (int64_t)(bits << spare) >> spare;
-    if (is_poison(indices + i * size, size) && (index < 0 || index > nf_view_length(&spec->view)))
+    if (is_poison(indices + i * size, size) && (index < 0 || index > length))
       memset(&index, NF_POISON_BYTE, sizeof index);
     memcpy(indices + i * 8, &index, sizeof index);
   }
 }
 
-nf_result nf_result_at(const char *frame, const nf_frame *at, int size, int64_t slice) {
-  return (nf_result){nf_load(size, frame + at->value, slice),
-                     (int64_t)nf_load(8, frame + at->index, slice)};
-}
-
 // For a result that is already known to be wrong.
-static bool is_unwritten(const nf_slice *s, nf_result got) {
-  if (nf_op_has_index(s->op) && is_poison((const char *)&got.index, 8))
+static bool is_unwritten(const nf_slice *s, const nf_failure *f) {
+  if (f->outputs & NF_INDEX_OUTPUT && is_poison((const char *)&f->got.index, 8))
     return true;
-  if (!nf_op_has_value(s->op) || !is_poison((const char *)&got.value, s->format->size))
+  if (!(f->outputs & NF_VALUE_OUTPUT) ||
+      !is_poison((const char *)&f->got.value, nf_formats[f->value_type].size))
     return false;
   for (int64_t i = 0; i < s->length; i++) // one in 256 of the 8-bit values is the poison
-    if (nf_element(s, i) == got.value)
+    if (nf_element(s, i) == f->got.value)
       return false;
   return true;
 }
 
-static void count_slice(nf_outcome *outcome, const nf_expected *e) {
-  if (e->by == NF_BY_NOTHING || e->by == NF_BY_SIGNALLING) {
-    outcome->skipped++;
-    outcome->skip_reason = "input that the contract does not cover";
-  } else {
-    outcome->judged++;
-    outcome->judged_nan |= e->first_nan >= 0;
-  }
+static void take_failure(nf_work *w, nf_failure *f, const nf_slice *source) {
+  f->outputs = w->outputs;
+  f->value_type = w->value_type;
+  if (f->verdict.kind != NF_DIFFERS && f->verdict.kind != NF_UNSTABLE && is_unwritten(source, f))
+    f->verdict = (nf_verdict){NF_UNWRITTEN_OUTPUT};
+  classify(source, w->length, f);
+  add(((nf_judging *)w->context)->outcome, f);
 }
 
-void nf_judge_frame(const nf_contract *contract, const nf_spec *spec, const void *slices,
-                    const char *frame, const char *earlier, nf_outcome *outcome) {
-  const nf_frame at = nf_frame_of(spec);
-  const int64_t count = nf_view_slices(&spec->view);
-  nf_slice s = {contract, nf_spec_format(spec), spec->op, slices, nf_view_length(&spec->view)};
-  const int size = s.format->size;
-  if (!guards_hold(frame, &at, size, count))
-    nf_outcome_add_whole(outcome, NF_WRITE_OUTSIDE);
-  for (int64_t i = 0; i < count; i++) {
-    s.elements = (const char *)slices + i * s.length * size;
-    nf_failure f = {
-        .slice = i, .expected = nf_reduce(&s), .got = nf_result_at(frame, &at, size, i)};
-    count_slice(outcome, &f.expected);
-    f.verdict = nf_judge(&s, &f.expected, f.got);
-    if (f.verdict.kind != NF_PASS && is_unwritten(&s, f.got))
-      f.verdict = (nf_verdict){NF_UNWRITTEN_OUTPUT};
-    if (f.verdict.kind == NF_PASS && earlier) {
-      f.earlier = nf_result_at(earlier, &at, size, i);
-      if (nf_is_unstable(&s, &f.expected, f.earlier, f.got))
-        f.verdict = (nf_verdict){NF_UNSTABLE, true};
-    }
-    if (f.verdict.kind != NF_PASS) {
-      classify(&s, &f);
-      add(outcome, &f);
-    }
-  }
+static void *lend_scratch(nf_work *w, int64_t bytes) {
+  return nf_buffer_reserve(&((nf_judging *)w->context)->scratch, nf_max(bytes, 1));
 }
 
-void nf_judge_pair(const nf_contract *contract, const nf_spec *spec, const void *slices,
-                   const char *first, const char *second, nf_outcome *outcome) {
-  const nf_frame at = nf_frame_of(spec);
-  const int64_t count = nf_view_slices(&spec->view);
-  nf_slice s = {contract, nf_spec_format(spec), spec->op, slices, nf_view_length(&spec->view)};
-  const int size = s.format->size;
-  if (!guards_hold(first, &at, size, count) || !guards_hold(second, &at, size, count))
-    nf_outcome_add_whole(outcome, NF_WRITE_OUTSIDE);
-  for (int64_t i = 0; i < count; i++) {
-    s.elements = (const char *)slices + i * s.length * size;
-    nf_failure f = {.slice = i,
-                    .expected = nf_reduce(&s),
-                    .earlier = nf_result_at(first, &at, size, i),
-                    .got = nf_result_at(second, &at, size, i)};
-    count_slice(outcome, &f.expected);
-    if (!nf_differs(&s, &f.expected, f.earlier, f.got))
-      continue;
-    f.sides[0] = nf_judge(&s, &f.expected, f.earlier);
-    f.sides[1] = nf_judge(&s, &f.expected, f.got);
-    f.verdict = (nf_verdict){NF_DIFFERS, true};
-    for (int side = 0; side < 2; side++)
-      f.verdict.hazard &= f.sides[side].kind == NF_PASS || f.sides[side].hazard;
-    classify(&s, &f);
-    add(outcome, &f);
+// In slice order, which is not the order in memory if an axis before the last has outputs along it.
+static nf_results results_of(const nf_judging *j, const char *frame, const nf_view *view,
+                             nf_buffer *room) {
+  const nf_frame at = nf_frame_of(&j->spec);
+  const int sizes[] = {nf_formats[j->value_type].size, 8};
+  const void *parts[] = {frame + at.value, frame + at.index};
+  for (int i = 0; i < 2 && !nf_view_reduces_last(view) && at.values; i++) {
+    if (j->outputs >> i & 1) {
+      nf_view_gather(view, sizes[i], parts[i], nf_buffer_reserve(&room[i], at.values * sizes[i]));
+      parts[i] = room[i].data;
+    }
   }
+  return (nf_results){parts[0], parts[1]};
+}
+
+nf_work nf_work_of(nf_judging *j, const nf_contract *contract) {
+  const nf_view outputs = nf_output_view(&j->spec);
+  nf_work w = {contract,
+               &j->spec,
+               nf_spec_format(&j->spec),
+               j->value_type,
+               j->outputs,
+               nf_view_slices(&j->spec.view),
+               nf_view_length(&j->spec.view),
+               nf_view_length(&outputs),
+               .versus = j->versus,
+               .fail = take_failure,
+               .scratch = lend_scratch,
+               .context = j};
+  memcpy(w.inputs, j->inputs, sizeof w.inputs);
+  if (j->frame)
+    w.got = results_of(j, j->frame, &outputs, j->gathered);
+  if (j->other)
+    w.other = results_of(j, j->other, &outputs, j->gathered + 2);
+  return w;
+}
+
+void nf_judge_frame(nf_judging *j, const nf_contract *contract, nf_outcome *outcome) {
+  const nf_frame at = nf_frame_of(&j->spec);
+  const int size = nf_formats[j->value_type].size;
+  if (!guards_hold(j->frame, &at, size) ||
+      (j->versus == NF_PAIRED && !guards_hold(j->other, &at, size)))
+    nf_outcome_add_whole(outcome, NF_WRITE_OUTSIDE);
+  nf_work w = nf_work_of(j, contract);
+  j->outcome = outcome;
+  nf_family_of(j->spec.op)->judge(&w);
+  outcome->judged += w.judged;
+  outcome->judged_nan |= w.judged_nan;
+  outcome->skipped += w.skipped;
+  outcome->skip_reason =
+      w.skipped ? "input that the contract does not cover" : outcome->skip_reason;
+}
+
+void nf_judging_free(nf_judging *j) {
+  free(j->scratch.data);
+  for (int i = 0; i < NF_COUNT(j->gathered); i++)
+    free(j->gathered[i].data);
 }
 
 void nf_judge_growth(nf_growth *growth, const int64_t memory[NF_MEMORY_KINDS], bool is_interpreted,

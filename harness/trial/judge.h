@@ -2,20 +2,52 @@
 #ifndef NF_JUDGE_H
 #define NF_JUDGE_H
 
-#include "harness/trial/trial.h"
+#include "harness/base/util.h"
+#include "harness/host/protocol.h"
+#include "harness/trial/message.h"
+#include "reference/work.h"
 
+// What outputs and their guards hold before a call.
+enum { NF_POISON_BYTE = 0xa5 };
+// A call that is made at least this many times is also watched for a leak, over so many spans.
+enum { NF_LEAK_CALLS = 320, NF_LEAK_SPANS = 5 };
+
+typedef struct {
+  int64_t judged, skipped; // outputs
+  bool judged_nan;
+  const char *skip_reason;
+  int calls;
+  bool had_company; // see nf_reply
+  // The first failure for each verdict, set of classes, sign and place.
+  int failure_count;
+  nf_failure failures[96];
+  char message[NF_MESSAGE_BYTES];
+} nf_outcome;
+
+// Whether two are alike in all but their slices' lengths and plain numbers.
+bool nf_same_form(const nf_failure *a, const nf_failure *b);
+// NULL if there is none with this verdict.
+const nf_failure *nf_outcome_find(const nf_outcome *outcome, nf_verdict verdict);
 void nf_outcome_add_whole(nf_outcome *outcome, nf_kind kind);
 
-// `earlier` holds the outputs of the last call on the same input, or is NULL.
-void nf_judge_frame(const nf_contract *contract, const nf_spec *spec, const void *slices,
-                    const char *frame, const char *earlier, nf_outcome *outcome);
+// A call and its results, with memory that is kept from one to the next.
+typedef struct {
+  nf_spec spec;
+  void *inputs[NF_MOST_INPUTS];
+  nf_dtype value_type;
+  unsigned outputs;
+  const char *frame, *other; // the second is as `versus` says, or NULL
+  nf_versus versus;
+  nf_buffer scratch, gathered[4];
+  nf_outcome *outcome;
+} nf_judging;
 
-// The frames that two targets left behind for one input.
-void nf_judge_pair(const nf_contract *contract, const nf_spec *spec, const void *slices,
-                   const char *first, const char *second, nf_outcome *outcome);
+// The call as its family takes it; its results are left out if there is no frame.
+nf_work nf_work_of(nf_judging *j, const nf_contract *contract);
+void nf_judge_frame(nf_judging *j, const nf_contract *contract, nf_outcome *outcome);
+void nf_judging_free(nf_judging *j);
 // Makes int64_t of the narrower indices that a target wrote, as if it had written those.
 void nf_widen_indices(nf_index_type type, const nf_spec *spec, char *frame);
-nf_result nf_result_at(const char *frame, const nf_frame *at, int size, int64_t slice);
 
 // A host's memory, as it is measured after each span of calls.
 typedef struct {

@@ -20,10 +20,9 @@ void nf_tally_count(nf_tally *tally, const nf_spec *spec, const nf_outcome *outc
   if (!outcome->judged)
     return;
   tally->judged += outcome->judged;
-  tally->ops |= 1U << spec->op;
+  tally->ops |= nf_bit(spec->op);
   tally->dtypes |= 1U << spec->dtype;
-  tally->layouts |=
-      nf_view_needs(&spec->view) | (nf_view_is_whole(&spec->view) ? NF_TAKES_ALL_AXES : 0);
+  tally->layouts |= nf_spec_needs(spec) | (nf_view_is_whole(&spec->view) ? NF_TAKES_ALL_AXES : 0);
   tally->has_nan |= outcome->judged_nan;
   tally->longest = nf_max(tally->longest, nf_view_length(&spec->view));
   tally->most_rows = nf_max(tally->most_rows, nf_view_slices(&spec->view));

@@ -8,7 +8,8 @@ typedef struct {
   int64_t cases;
   int64_t judged, skipped; // slices
   // Of the calls with a slice judged.
-  unsigned ops, dtypes, layouts;
+  nf_mask ops, dtypes;
+  unsigned layouts;
   int64_t longest, most_rows;
   bool has_nan;
   struct {

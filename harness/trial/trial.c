@@ -1,11 +1,12 @@
 #include "harness/trial/trial.h"
 
 #include "harness/base/text.h"
-#include "harness/case/values.h"
-#include "harness/trial/judge.h"
+#include "reference/values.h"
 
 nf_bits nf_input_poison(const nf_spec *spec) {
   const nf_format *f = nf_spec_format(spec);
+  if (f->is_integer)
+    return nf_extreme(f, nf_op_is_max(spec->op));
   return (nf_op_is_max(spec->op) ? 0 : f->sign) | (nf_largest(f) - 1);
 }
 
@@ -42,7 +43,9 @@ static void close_side(nf_lane *lane) {
 void nf_trial_stop(nf_trial *trial) {
   close_side(&trial->lane);
   close_side(&trial->other);
-  free(trial->slices.data);
+  for (int i = 0; i < NF_MOST_INPUTS; i++)
+    free(trial->inputs[i].data);
+  nf_judging_free(&trial->judging);
   free(trial->earlier.data);
   *trial = (nf_trial){0};
 }
@@ -53,11 +56,42 @@ static bool is_in_slice_order(const nf_view *view) {
   return nf_view_reduces_last(view) && !(nf_view_needs(view) & scrambled);
 }
 
-void *nf_trial_slices(nf_trial *trial, const nf_spec *spec) {
-  int size = nf_spec_format(spec)->size;
-  if (is_in_slice_order(&spec->view))
-    return trial->lane.frame + nf_frame_of(spec).input + spec->view.offset * size;
-  return nf_buffer_reserve(&trial->slices, nf_view_count(&spec->view) * size);
+void *const *nf_trial_inputs(nf_trial *trial, const nf_spec *spec) {
+  void **inputs = trial->judging.inputs;
+  const int size = nf_spec_format(spec)->size;
+  inputs[0] = is_in_slice_order(&spec->view)
+                  ? trial->lane.frame + nf_frame_of(spec).input + spec->view.offset * size
+                  : nf_buffer_reserve(&trial->inputs[0], nf_view_count(&spec->view) * size);
+  for (int i = 0; i < nf_extra_count(spec->op); i++) {
+    const nf_spec extra = nf_extra_spec(spec, i);
+    inputs[1 + i] = nf_buffer_reserve(&trial->inputs[1 + i], nf_max(nf_spec_bytes(&extra), 1));
+  }
+  return inputs;
+}
+
+// Each is followed by values that would win, or by indices of 0.
+static void lay_out_extras(const nf_trial *trial, const nf_spec *spec, nf_index_type type,
+                           char *frame) {
+  const nf_frame at = nf_frame_of(spec);
+  memset(frame, NF_POISON_BYTE, (size_t)at.outputs_end);
+  for (int i = 0, extras = nf_extra_count(spec->op); i < extras; i++) {
+    const nf_extra *extra = &nf_ops[spec->op]->extras[i];
+    const nf_spec own = nf_extra_spec(spec, i);
+    const void *values = trial->judging.inputs[1 + i];
+    const int held = nf_spec_format(&own)->size,
+              size = nf_is_of_indices(extra) ? nf_index_bits(type) / 8 : held;
+    const int64_t count = nf_view_count(&own.view),
+                  end = i + 1 < extras ? at.extras[i + 1] : at.input_pad;
+    char *to = frame + at.extras[i];
+    if (size == held)
+      memcpy(to, values, (size_t)(count * size));
+    for (int64_t k = 0; size != held && k < count; k++)
+      nf_store(size, to, k, nf_load(8, values, k));
+    nf_fill(size, to + count * size, (end - at.extras[i]) / size - count,
+            nf_is_of_indices(extra) ? 0 : nf_input_poison(spec));
+    if (extra->role == NF_STARTS)
+      memcpy(frame + at.value, values, (size_t)(count * size));
+  }
 }
 
 static void lay_out_input(nf_trial *trial, const nf_spec *spec, void *slices) {
@@ -79,7 +113,7 @@ static void lay_out_input(nf_trial *trial, const nf_spec *spec, void *slices) {
 }
 
 static void skip(nf_outcome *outcome, const nf_spec *spec, const char *reason) {
-  outcome->skipped += nf_view_slices(&spec->view);
+  outcome->skipped += nf_output_count(spec);
   outcome->skip_reason = reason;
 }
 
@@ -107,10 +141,13 @@ static void note_ending(const nf_reply *reply, const nf_spec *spec, nf_outcome *
 // One call on one side. False if the target cannot be tested.
 static bool call_side(nf_trial *trial, nf_lane *lane, const nf_request *request,
                       nf_outcome *outcome, nf_error *error) {
+  const nf_subject *subject = trial->subject;
+  const nf_index_type index_type =
+      (lane == &trial->lane ? &subject->setup : &subject->other)->index_type;
   const nf_reply *reply = NULL;
   for (int tries = 0; tries == 0 || (tries < 3 && reply && reply->ending == NF_ENDED_LOST);
        tries++) {
-    memset(lane->frame, NF_POISON_BYTE, (size_t)nf_frame_of(&request->spec).input_pad);
+    lay_out_extras(trial, &request->spec, index_type, lane->frame);
     reply = trial->call ? trial->call(trial, request) : nf_lane_call(lane, request, error);
   }
   trial->reply = reply;
@@ -123,14 +160,19 @@ static bool call_side(nf_trial *trial, nf_lane *lane, const nf_request *request,
   if (reply->message[0] && nf_tells_of_a_lack(reply->message))
     return nf_cannot_test(error, "it lacks a driver, a device or a library: %s", reply->message);
   nf_copy_text(outcome->message, sizeof outcome->message, reply->message);
-  const nf_subject *subject = trial->subject;
-  nf_widen_indices((lane == &trial->lane ? &subject->setup : &subject->other)->index_type,
-                   &request->spec, lane->frame);
+  nf_widen_indices(index_type, &request->spec, lane->frame);
+  trial->judging.outputs =
+      reply->outputs ? trial->judging.outputs & reply->outputs : trial->judging.outputs;
   if (reply->ending != NF_ENDED_OK)
     note_ending(reply, &request->spec, outcome);
   else if (reply->input_changed)
     nf_outcome_add_whole(outcome, NF_INPUT_CHANGED);
-  if (trial->subject->is_diff && outcome->failure_count)
+  if (subject->has_reference && lane == &trial->other && outcome->failure_count)
+    return nf_cannot_test(error, "its reference fails, with %s: %s",
+                          nf_kinds[outcome->failures[0].verdict.kind].name, reply->message);
+  if (!trial->judging.outputs)
+    return nf_bad_input(error, "the two targets have no output in common");
+  if (subject->is_diff && !subject->has_reference && outcome->failure_count)
     snprintf(outcome->message, sizeof outcome->message, "in the %s target%s%.2000s",
              lane == &trial->lane ? "first" : "second", *reply->message ? ": " : "",
              reply->message);
@@ -154,16 +196,19 @@ static bool call_sides(nf_trial *trial, const nf_request *request, nf_outcome *o
 bool nf_trial_run(nf_trial *trial, const nf_spec *spec, int calls, nf_outcome *outcome,
                   nf_error *error) {
   const nf_subject *subject = trial->subject;
-  const size_t output_bytes = (size_t)nf_frame_of(spec).input_pad;
-  void *slices = nf_trial_slices(trial, spec);
+  const size_t output_bytes = (size_t)nf_frame_of(spec).outputs_end;
   char *frame = trial->lane.frame, *earlier = NULL;
+  nf_judging *j = &trial->judging;
+  j->spec = *spec;
+  j->value_type = nf_value_dtype(subject->setup.value_type, spec);
+  j->outputs = nf_op_outputs(spec->op, subject->limits.outputs);
   nf_request request = {.spec = *spec,
                         .timeout = trial->timeout,
                         .timed_calls = trial->timed_calls,
                         .times_copy = trial->times_copy};
   nf_growth growth = {.span =
                           calls < NF_LEAK_CALLS || subject->is_diff ? 0 : calls / NF_LEAK_SPANS};
-  lay_out_input(trial, spec, slices);
+  lay_out_input(trial, spec, nf_trial_inputs(trial, spec)[0]);
   clear(outcome);
   for (; outcome->calls < calls && !outcome->failure_count; request.spec.schedule++) {
     if (outcome->calls++ > 0)
@@ -179,10 +224,15 @@ bool nf_trial_run(nf_trial *trial, const nf_spec *spec, int calls, nf_outcome *o
     const nf_reply *reply = trial->reply;
     if (reply->ending != NF_ENDED_OK || (subject->is_diff && outcome->failure_count))
       break;
-    if (subject->is_diff)
-      nf_judge_pair(&subject->contract, spec, slices, frame, trial->other.frame, outcome);
-    else
-      nf_judge_frame(&subject->contract, spec, slices, frame, earlier, outcome);
+    j->versus = subject->has_reference ? NF_REFERENCE
+                : subject->is_diff     ? NF_PAIRED
+                : earlier              ? NF_AGAIN
+                                       : NF_ALONE;
+    j->frame = j->versus == NF_PAIRED ? trial->other.frame : frame;
+    j->other = j->versus == NF_PAIRED   ? frame
+               : subject->has_reference ? trial->other.frame
+                                        : earlier;
+    nf_judge_frame(j, &subject->contract, outcome);
     if (subject->is_diff && trial->other.mailbox->reply.is_in_doubt)
       reply = &trial->other.mailbox->reply;
     if (outcome->failure_count && reply->is_in_doubt)
@@ -193,11 +243,6 @@ bool nf_trial_run(nf_trial *trial, const nf_spec *spec, int calls, nf_outcome *o
   }
   return !outcome->failure_count || !subject->lacks_gpu ||
          nf_cannot_test(error, "it fails, but it holds CUDA code, and there is no GPU here");
-}
-
-nf_result nf_trial_result(const nf_trial *trial, const nf_spec *spec, int64_t slice) {
-  const nf_frame at = nf_frame_of(spec);
-  return nf_result_at(trial->lane.frame, &at, nf_spec_format(spec)->size, slice);
 }
 
 bool nf_trial_run_case(nf_trial *trial, const nf_case *c, nf_outcome *outcome, nf_error *error) {
@@ -214,7 +259,9 @@ bool nf_trial_run_case(nf_trial *trial, const nf_case *c, nf_outcome *outcome, n
   }
   for (int i = 0; i <= c->before; i++) {
     const nf_spec *spec = &c->calls[i].spec;
-    nf_input_to_slices(&c->calls[i], nf_trial_slices(trial, spec));
+    void *const *inputs = nf_trial_inputs(trial, spec);
+    for (int part = 0; part < nf_part_count(&c->calls[i]); part++)
+      nf_input_to_slices(nf_part(&c->calls[i], part), inputs[part]);
     if (!nf_trial_run(trial, spec, i == c->before ? c->repeat : 1, outcome, error))
       return false;
   }

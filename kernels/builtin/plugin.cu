@@ -1,9 +1,7 @@
 // The built-in kernels, as targets.
+#include "families.cuh"
 #include "reduce.cuh"
 
-#include <cstdio>
-#include <cuda_bf16.h>
-#include <cuda_fp16.h>
 #include <cuda_fp8.h>
 #include <nanfuzz/target.h>
 
@@ -27,11 +25,7 @@ nf_status reduce(const nf_call *call) {
       reduce_as<Order, float>,         reduce_as<Order, double>,
       reduce_as<Order, __half>,        reduce_as<Order, __nv_bfloat16>,
       reduce_as<Order, __nv_fp8_e4m3>, reduce_as<Order, __nv_fp8_e5m2>};
-  cudaError_t error = by_dtype[__builtin_ctz(call->dtype)](call);
-  if (error == cudaSuccess)
-    return NF_OK;
-  snprintf(call->message, call->message_size, "%s", cudaGetErrorString(error));
-  return error == cudaErrorMemoryAllocation ? NF_OUT_OF_MEMORY : NF_ERROR;
+  return families::status_of(by_dtype[__builtin_ctz(call->dtype)](call), call);
 }
 
 template <typename Order>
@@ -55,6 +49,9 @@ nf_target target(const char *name, const char *summary, const char *contract) {
   return t;
 }
 
+#define HEAD(file) "#include \"" #file ".cuh\""
+#define USUAL_TYPES float, double, __half, int64_t, uint8_t
+
 // Each promises all that its preset does, and fills in what the preset leaves open.
 const nf_target targets[] = {
     target<builtin::Propagate>(
@@ -66,6 +63,41 @@ const nf_target targets[] = {
         R"({"format": 1, "name": "builtin-skip", "base": "numpy-nan", "zeros": "equal",
                      "signalling_nan": "as-quiet", "all_nan": {"value": "nan", "index": 0},
                      "empty": {"value": "nan", "index": -1}})"),
+    families::target<families::Rows, int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t,
+                     uint64_t>("integers", "max,min,argmax,argmin,maxloc,minloc", HEAD(segment),
+                               "builtin::rows_of(x, rows, n, is_max, false, value, index);"),
+    families::target<families::Rows, USUAL_TYPES>(
+        "absmax", "absmax", HEAD(segment),
+        "builtin::rows_of(x, rows, n, true, true, value, index);"),
+    families::target<families::Scan, USUAL_TYPES>(
+        "scan", "cummax,cummin", HEAD(scan), "builtin::scan(x, rows, n, is_max, value, index);"),
+    families::target<families::Segment, USUAL_TYPES>(
+        "segment", "segmax,segmin", HEAD(segment),
+        "builtin::segments_of(x, n, offsets, segments, is_max, value, index);",
+        R"({"format": 1, "name": "builtin-segment", "base": "numpy", "empty": {"value": 0, "index": -1}})"),
+    families::target<families::Scatter, float, double, int32_t, uint64_t>(
+        "scatter", "scattermax,scattermin", HEAD(scatter),
+        "builtin::scatter(x, ids, n, is_max, value);"),
+    families::target<families::Pool, USUAL_TYPES>(
+        "pool", "maxpool,adaptive-maxpool", HEAD(pool),
+        "const int64_t *p = repro_params;\n"
+        "builtin::pool(x, rows, {p[0], p[2], p[4], p[6], p[8]}, {p[1], p[3], p[5], p[7], p[9]}, "
+        "value, index);"),
+    families::target<families::Elementwise, USUAL_TYPES>(
+        "elementwise", "maximum,minimum,clamp,relu", HEAD(elementwise),
+        "const element *bounds = (const element *)repro_params;\n"
+        "builtin::elementwise(x, (const element *)repro_extras[0], n, is_max, bounds[0], bounds[8 "
+        "/ sizeof *x], *op_name == 'c', value);"),
+    families::target<families::Order, USUAL_TYPES>(
+        "order", "topk,sort,kth", HEAD(order),
+        "const int64_t count = *op_name == 'k' ? 1 : *op_name == 't' ? repro_params[0] : n;\n"
+        "builtin::sort(x, rows, n, *op_name == 'k' ? repro_params[0] - 1 : 0, count, *op_name == "
+        "'t', value, index);",
+        R"({"format": 1, "name": "builtin-order", "base": "numpy", "stable": true})", 1 << 17),
+    families::target<families::Softmax, float, double, __half, __nv_bfloat16>(
+        "softmax", "softmax,logsoftmax,logsumexp", HEAD(softmax),
+        "builtin::softmax(x, rows, n, builtin::Softmax(*op_name == 's' ? 0 : op_name[4] == 'o' ? 1 "
+        ": 2), value);"),
 };
 
 } // namespace

@@ -2,6 +2,7 @@
 #include "arrayfire_index.cuh"
 #include "atomics.cuh"
 #include "clang_min.cuh"
+#include "families.cuh"
 #include "identities.cuh"
 #include "layouts.cuh"
 #include "nans.cuh"
@@ -9,18 +10,9 @@
 #include "ties.cuh"
 #include "torch_nan.cuh"
 
-#include <cstdio>
 #include <nanfuzz/target.h>
 
 namespace {
-
-nf_status launch_status(const nf_call *call) {
-  const cudaError_t error = cudaGetLastError();
-  if (error == cudaSuccess)
-    return NF_OK;
-  snprintf(call->message, call->message_size, "%s", cudaGetErrorString(error));
-  return error == cudaErrorMemoryAllocation ? NF_OUT_OF_MEMORY : NF_ERROR;
-}
 
 using RowFunction = void(const float *, int64_t, int64_t, bool, float *, int64_t *);
 
@@ -53,7 +45,6 @@ struct Code {
   const char *head, *call;
 };
 
-#define HEAD(file) "#define FIXED 1\n#include \"" #file ".cuh\""
 // A kernel of its own, in `space`.cuh; or a step of the skeleton, in `file`.cuh.
 #define KERNEL(space)                                                                              \
   Code {                                                                                           \
@@ -79,7 +70,7 @@ nf_target fault(Code code, const char *name, const char *summary, uint32_t ops, 
   t.flags = NF_USES_CUDA;
   t.contract = contract;
   t.min_length = t.max_length = length;
-  t.repro_head = code.head + (FIXED ? 0 : sizeof "#define FIXED 1");
+  t.repro_head = code.head;
   t.repro_call = code.call;
   return t;
 }
@@ -164,6 +155,61 @@ const nf_target targets[] = {
           NF_OP_MAXLOC),
     fault(STEP(sizes, LargeTotal), "large-total",
           "past 3 million elements, an odd row loses its last", NF_OP_MAXLOC),
+    SCAN(DropsNan, "drops-nan", "a NaN is not carried forward"),
+    SCAN(CarriesOneTile, "carries-one-tile", "the carry is that of the last tile alone"),
+    SCAN(SeesOneWarp, "sees-one-warp", "a warp takes in only the one before it"),
+    SCAN(LaterTie, "later-tie", "a tile wins a tie with the carry"),
+    SCAN(FiniteCarry, "finite-carry", "the first carry beats -inf"),
+    SEGMENT(SkipsEmpty, "skips-empty", "nothing is written for an empty segment"),
+    SEGMENT(AbsoluteIndex, "absolute-index", "the index counts from the start of x"),
+    SEGMENT(EmptyTakesNext, "empty-takes-next",
+            "it starts from an element that an empty segment lacks"),
+    SEGMENT(ShortSize, "short-size", "a size is packed into 12 bits"),
+    SEGMENT(SkipsHead, "skips-head", "a long segment starts at its first aligned vector"),
+    SEGMENT(LongDropsNan, "long-drops-nan", "only a lane's first element is tested for NaN"),
+    SCATTER(DropsNan, "drops-nan", "the test before the atomic is false for NaN"),
+    SCATTER(ShortIds, "short-ids", "ids of 16 bits"),
+    SCATTER(ClearsOutputs, "clears-outputs", "what the outputs held is lost"),
+    SCATTER(SignedBits, "signed-bits", "an integer atomic orders negative floats backwards"),
+    SCATTER(MergesAcrossGap, "merges-across-gap", "ids are taken to be sorted within a warp"),
+    POOL(FiniteFloor, "finite-floor", "-inf never replaces the starting value and index"),
+    POOL(ZeroPadding, "zero-padding", "the padding takes part, as zero"),
+    POOL(ClipsFirst, "clips-first", "a window's end is counted from its clipped start"),
+    POOL(SquareIndex, "square-index", "the index takes the height for the width"),
+    POOL(DropsNan, "drops-nan", "only a window's first element can be a NaN"),
+    FAULTY(float, pools, "pool-uniform-windows", "adaptive-maxpool",
+           "windows of one size, where the sizes do not divide",
+           pools::run(pools::UniformWindows, x, rows, {height, out_height}, {width, out_width},
+                      value, index)),
+    ELEMENTS(Fmax, "relu-fmax", "relu", "fmaxf turns a NaN into 0", nullptr, n, 0, INFINITY),
+    ELEMENTS(ByArithmetic, "relu-by-arithmetic", "relu", "half of x + |x|, which overflows",
+             nullptr, n, 0, INFINITY),
+    ELEMENTS(SecondNan, "maximum-second-nan", "maximum", "a NaN in y is lost", y, n, 0, INFINITY),
+    ELEMENTS(TailIsCopied, "maximum-tail", "maximum", "the n % 4 tail of a long input ignores y", y,
+             n, 0, INFINITY),
+    ELEMENTS(FminAbove, "clamp-fmin", "clamp", "fminf turns a NaN into the upper bound", nullptr, n,
+             lo, hi),
+    ORDER(StartsAtZero, "starts-at-zero", "topk", k,
+          "each round starts from index 0, which a NaN keeps"),
+    ORDER(MasksWithInf, "masks-with-inf", "topk", k, "what was taken ties with a real -inf"),
+    ORDER(LaneHoldsFour, "lane-holds-four", "topk", k, "a lane gives at most four of the winners"),
+    ORDER(KeysByBits, "keys-by-bits", "sort", 0, "a negative NaN comes first"),
+    ORDER(PadsWithMax, "pads-with-max", "sort", 0, "the padding comes before +inf and NaN"),
+    ORDER(LongIgnoresNan, "long-ignores-nan", "sort", 0,
+          "the algorithm for long rows has no NaN test"),
+    SOFTMAX(MaskedPrefix, "masked-prefix", "softmax", false, "-inf is subtracted from -inf"),
+    SOFTMAX(NoShift, "no-shift", "softmax", false, "the max is not subtracted"),
+    SOFTMAX(MaxFromZero, "max-from-zero", "softmax", false, "a very negative row underflows"),
+    SOFTMAX(LanesNotRescaled, "lanes-not-rescaled", "softmax", false,
+            "sums with different maxima are added"),
+    SOFTMAX(LogCancels, "cancels", "logsoftmax", true, "the logarithm is lost beside a huge max"),
+    INTEGER(int64_t, IdleLanesZero, "idle-lanes-zero", "max",
+            "idle lanes of the second stage hold 0"),
+    INTEGER(int64_t, AsDouble, "as-double", "max", "neighbours past 2^53 are one number"),
+    INTEGER(uint32_t, AsSigned, "as-signed", "max", "unsigned numbers are compared as signed"),
+    INTEGER(int32_t, BySubtraction, "by-subtraction", "max",
+            "the sign of a difference, which overflows"),
+    INTEGER(int32_t, MinByNegation, "min-by-negation", "min", "the lowest number has no negation"),
 };
 
 } // namespace

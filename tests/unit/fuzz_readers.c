@@ -6,7 +6,7 @@
 #include "harness/case/contract_file.h"
 #include "harness/case/npy.h"
 #include "harness/cli/project_file.h"
-#include "harness/findings/known.h"
+#include "harness/known/known.h"
 #include "harness/runner/ptx/translate/emit.h"
 #include "harness/target/kernels.h"
 

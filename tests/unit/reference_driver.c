@@ -3,8 +3,8 @@
 // Each slice gives four int64s: what decided it, the reference's value and index, and the verdict
 // on the peer's.
 #include "harness/base/util.h"
+#include "reference/op.h"
 #include "reference/verdict.h"
-#include "reference/view.h"
 
 #include <stdio.h>
 
@@ -27,8 +27,9 @@ int main(void) {
     char *slices = nf_alloc((size_t)(rows * length * f->size));
     nf_view_gather(&view, f->size, memory, slices);
     for (int64_t i = 0; i < rows; i++) {
-      const nf_slice s = {&nf_presets[head[0]], f, (nf_op)head[1], slices + i * length * f->size,
-                          length};
+      const nf_slice s = {&nf_presets[head[0]],          f,
+                          nf_op_is_max((nf_op)head[1]),  nf_ops[head[1]]->outputs,
+                          slices + i * length * f->size, length};
       const nf_expected e = nf_reduce(&s);
       const int64_t answer[] = {e.by, (int64_t)e.value, e.index, nf_judge(&s, &e, peer[i]).kind};
       fwrite(answer, sizeof answer, 1, stdout);

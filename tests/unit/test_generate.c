@@ -1,7 +1,8 @@
 // Properties of recipes, and of the cases that they make.
 #include "harness/case/case_file.h"
-#include "harness/case/values.h"
-#include "harness/generate/sizes.h"
+#include "harness/case/extras.h"
+#include "harness/generate/mutate.h"
+#include "reference/values.h"
 #include "tests/unit/unit.h"
 
 enum { EVERYTHING = (NF_TAKES_EMPTY << 1) - 1 };
@@ -10,12 +11,13 @@ static nf_limits random_limits(nf_rng *rng) {
   unsigned takes = (unsigned)nf_below(rng, EVERYTHING + 1);
   int64_t least = !(takes & NF_TAKES_EMPTY) + nf_below_log(rng, 20),
           rows = !(takes & NF_TAKES_EMPTY) + nf_below_log(rng, 4);
-  return (nf_limits){1 + (unsigned)nf_below(rng, NF_ALL_OPS),
-                     1 + (unsigned)nf_below(rng, NF_ALL_DTYPES),
-                     takes | (takes & NF_TAKES_AXIS_SETS ? NF_TAKES_ANY_AXIS : 0),
-                     {least, least + nf_below_log(rng, 5000), 1 + nf_below_log(rng, 8)},
-                     {rows, rows + nf_below_log(rng, 100), 1},
-                     1024 + nf_below_log(rng, 1 << 15)};
+  return (nf_limits){
+      nf_bit((int)nf_below(rng, nf_op_count)) | nf_bit((int)nf_below(rng, nf_op_count)),
+      nf_bit((int)nf_below(rng, NF_FLOAT_COUNT)) | (nf_mask)nf_below(rng, 1 << NF_DTYPE_COUNT),
+      takes | (takes & NF_TAKES_AXIS_SETS ? NF_TAKES_ANY_AXIS : 0),
+      {least, least + nf_below_log(rng, 5000), 1 + nf_below_log(rng, 8)},
+      {rows, rows + nf_below_log(rng, 100), 1},
+      1024 + nf_below_log(rng, 1 << 15)};
 }
 
 static nf_recipe random_recipe(nf_rng *rng) {
@@ -28,8 +30,14 @@ static nf_recipe random_recipe(nf_rng *rng) {
 // Painting is checked by the sanitizers: the buffer has exactly the size that the spec needs.
 TEST(any_bytes_make_a_call_within_the_limits) {
   nf_rng rng = {5};
+  nf_error error;
   for (int i = 0; i < 30000; i++) {
     const nf_limits limits = random_limits(&rng);
+    bool has_calls = true;
+    for (nf_op op = 0; op < nf_op_count; op++)
+      has_calls &= !(limits.ops & nf_bit(op)) || !nf_least_call(&limits, &(nf_spec){op, NF_F64});
+    if (!has_calls)
+      continue;
     nf_recipe recipe = random_recipe(&rng);
     if (i % 2)
       nf_mutate(&recipe, &limits, &(nf_pace){.row_weight = 16}, &rng);
@@ -37,12 +45,14 @@ TEST(any_bytes_make_a_call_within_the_limits) {
     const char *refusal = nf_limits_refusal(&limits, &input.spec);
     if (refusal)
       fail_msg("round %d: %s", i, refusal);
+    if (!nf_extras_check(&input, &error))
+      fail_msg("round %d: %s", i, error.text);
     nf_input_free(&input);
   }
 }
 
-static const nf_limits small = {NF_ALL_OPS, NF_ALL_DTYPES, EVERYTHING,
-                                {0, 60, 1}, {0, 12, 1},    1 << 20};
+static nf_limits small = {0,      (1 << NF_DTYPE_COUNT) - 1, EVERYTHING, {0, 60, 1}, {0, 12, 1},
+                          1 << 20};
 
 TEST(a_case_survives_its_file) {
   nf_rng rng = {6};
@@ -65,6 +75,12 @@ TEST(a_case_survives_its_file) {
                           offsetof(nf_spec, schedule) + sizeof(uint32_t));
       for (int64_t at = 0; at < nf_view_count(&c.calls[k].spec.view); at++)
         assert_int_equal(nf_input_at(&back.calls[k], at), nf_input_at(&c.calls[k], at));
+      assert_memory_equal(back.calls[k].spec.params, c.calls[k].spec.params,
+                          sizeof c.calls[k].spec.params);
+      for (int part = 1; part < nf_part_count(&c.calls[k]); part++)
+        for (int64_t at = 0; at < nf_view_count(&nf_part(&c.calls[k], part)->spec.view); at++)
+          assert_int_equal(nf_input_at(nf_part(&back.calls[k], part), at),
+                           nf_input_at(nf_part(&c.calls[k], part), at));
     }
     json_decref(object);
     free(text);
@@ -189,6 +205,7 @@ TEST(a_position_that_is_marked_twice_is_held_once) {
 }
 
 int main(void) {
+  small.ops = nf_bit(nf_op_count) - 1;
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_position_that_is_marked_twice_is_held_once),
       cmocka_unit_test(any_bytes_make_a_call_within_the_limits),

@@ -1,6 +1,7 @@
 // The presets against the C library, on every pair of special values.
 #include "harness/case/contract_file.h"
-#include "harness/case/values.h"
+#include "reference/op.h"
+#include "reference/values.h"
 #include "reference/verdict.h"
 #include "tests/unit/unit.h"
 
@@ -40,7 +41,7 @@ static int check_pairs(const function *fn, nf_dtype dtype) {
             b = nf_special(f, true, i % NF_SPECIAL_COUNT), pair[2];
     nf_store(f->size, pair, 0, a);
     nf_store(f->size, pair, 1, b);
-    const nf_slice s = {&contract, f, fn->op, pair, 2};
+    const nf_slice s = {&contract, f, nf_op_is_max(fn->op), NF_VALUE_OUTPUT, pair, 2};
     const nf_expected e = nf_reduce(&s);
     const nf_bits got = call(fn, dtype, a, b), other = got == a ? b : a;
     assert_int_equal(nf_judge(&s, &e, (nf_result){got}).kind, NF_PASS);

@@ -3,8 +3,8 @@
 #include "harness/base/util.h"
 #include "harness/case/contract_file.h"
 #include "harness/case/notation.h"
-#include "harness/case/values.h"
 #include "reference/sieve.h"
+#include "reference/values.h"
 #include "reference/verdict.h"
 #include "tests/unit/unit.h"
 
@@ -192,7 +192,8 @@ static nf_slice slice_of(const char *rules, nf_op op, const char *text, nf_contr
   nf_words_split(&words, text, &error);
   for (int k = 0; k < words.count; k++)
     elements[k] = (uint32_t)number(words.items[k]);
-  nf_slice s = {contract, &nf_formats[NF_F32], op, elements, words.count};
+  nf_slice s = {contract, &nf_formats[NF_F32], nf_op_is_max(op), nf_ops[op]->outputs,
+                elements, words.count};
   nf_words_free(&words);
   return s;
 }
@@ -252,8 +253,9 @@ TEST(the_reference_passes_its_own_verdict) {
   for (int i = 0; i < 200000; i++) {
     const nf_contract contract = random_contract(&rng);
     nf_bits elements[5];
-    const nf_slice s = {&contract, &nf_formats[nf_below(&rng, NF_DTYPE_COUNT)],
-                        nf_below(&rng, NF_OP_COUNT), elements, nf_below(&rng, 6)};
+    const nf_slice s = {&contract,          &nf_formats[nf_below(&rng, NF_DTYPE_COUNT)],
+                        nf_one_in(&rng, 2), 1 + (unsigned)nf_below(&rng, 3),
+                        elements,           nf_below(&rng, 6)};
     for (int k = 0; k < s.length; k++)
       nf_store(s.format->size, elements, k,
                nf_special(s.format, true, (int)nf_below(&rng, NF_SPECIAL_COUNT)));
@@ -263,7 +265,7 @@ TEST(the_reference_passes_its_own_verdict) {
     assert_int_equal(
         nf_judge(&s, &e, (nf_result){e.value, e.has_index ? e.index : contract.index_base}).kind,
         NF_PASS);
-    if (e.has_index && nf_op_has_index(s.op)) {
+    if (e.has_index && s.outputs & NF_INDEX_OUTPUT) {
       selections++;
       assert_int_equal(nf_judge(&s, &e, (nf_result){e.value, e.index + s.length}).kind,
                        NF_INDEX_OUT_OF_RANGE);
@@ -283,8 +285,9 @@ TEST(the_sieve_changes_no_answer) {
     const int64_t length = i % 16
                                ? NF_CHUNK - 2 + nf_below(&rng, 340)
                                : (1 + nf_below(&rng, 2)) * NF_BLOCK + nf_below_log(&rng, NF_BLOCK);
-    const nf_slice s = {&contract, &nf_formats[nf_below(&rng, NF_DTYPE_COUNT)],
-                        nf_below(&rng, NF_OP_COUNT), elements, length};
+    const nf_slice s = {&contract,          &nf_formats[nf_below(&rng, NF_DTYPE_COUNT)],
+                        nf_one_in(&rng, 2), 1 + (unsigned)nf_below(&rng, 3),
+                        elements,           length};
     const int64_t changes = 1 + nf_below_log(&rng, 200),
                   background = nf_below(&rng, NF_SPECIAL_COUNT);
     for (int k = 0; k < s.length; k++) {
@@ -309,15 +312,16 @@ TEST(the_sieve_tells_the_least_numbers_apart) {
     nf_contract contract = random_contract(&rng);
     contract.subnormals = NF_SUBNORMALS_KEPT;
     nf_bits elements[100];
-    const nf_slice s = {&contract, &nf_formats[nf_below(&rng, NF_DTYPE_COUNT)],
-                        nf_below(&rng, NF_OP_COUNT), elements, NF_CHUNK + nf_below(&rng, 60)};
+    const nf_slice s = {&contract,          &nf_formats[nf_below(&rng, NF_DTYPE_COUNT)],
+                        nf_one_in(&rng, 2), 1 + (unsigned)nf_below(&rng, 3),
+                        elements,           NF_CHUNK + nf_below(&rng, 60)};
     int64_t bar = INT64_MIN, first = -1, last = -1;
     for (int64_t k = 0, x = 0; k < s.length; k++) {
       if (k == 0 || nf_one_in(&rng, 30))
         x = nf_below(&rng, 6);
       nf_store(s.format->size, elements, k, (x % 2 ? s.format->sign : 0) | (nf_bits)x / 2);
       const int64_t rank = nf_worst_rank(&s, nf_element(&s, k));
-      first = rank > bar ? k : first;
+      first = rank > bar || k == 0 ? k : first;
       last = rank >= bar ? k : last;
       bar = nf_max(bar, rank);
     }

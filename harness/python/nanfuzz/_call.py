@@ -3,17 +3,20 @@
 import ctypes
 import functools
 import gc
+import inspect
 import math
 import struct
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from nanfuzz._describe import UsageError
+from nanfuzz._ops import ALONG_AXES, ALONG_AXIS, BASIC, INDEX, VALUE, Op, all_ops
 from nanfuzz._standalone import to_numpy
-from nanfuzz._target import LAYOUTS, LONG_DTYPES, OPS, Target
+from nanfuzz._target import LAYOUTS, LONG_DTYPES, Target
 
-CALL = struct.Struct("27q")  # python_call, in host/python.c
+HEAD, PARAMS, TENSOR = 8, 10, 19  # int64s in the parts of python_call, in host/python.c
+CALL = struct.Struct(f"{HEAD + PARAMS + 4 * TENSOR}q")
 AXIS_SETS, ALL_AXES = (1 << LAYOUTS.index(name) for name in ("axis-sets", "all-axes"))
 CPU = (1, 0)  # to DLPack
 new_capsule = ctypes.PYFUNCTYPE(
@@ -30,11 +33,12 @@ class WrongResultError(Exception):
 
 
 class Tensor:
-    """The input, for any library that reads DLPack. It is valid during the call only."""
+    """An input, for any library that reads DLPack. It is valid during the call only."""
 
-    def __init__(self, worker: ctypes.CDLL, device: int) -> None:
+    def __init__(self, worker: ctypes.CDLL, device: int, which: int) -> None:
         worker.nf_python_input.restype = worker.nf_python_versioned.restype = ctypes.c_void_p
         self._worker = worker
+        self._which = which
         self._device = CPU if device < 0 else (2, device)
 
     def __dlpack__(
@@ -50,7 +54,7 @@ class Tensor:
         if moves and (device != CPU or copy is False):
             raise BufferError(f"the input is on the DLPack device {self._device}, not on {device}")
         copies = bool(copy) or moves
-        tensor = self._worker.nf_python_input(copies, device == CPU)
+        tensor = self._worker.nf_python_input(self._which, copies, device == CPU)
         if not tensor:
             raise MemoryError("there is no room for another copy of the input")
         if not (copies and max_version and max_version[0] >= 1):
@@ -73,6 +77,21 @@ def numpy_dtype(name: str) -> Any:
     return np.dtype(getattr(ml_dtypes, name))
 
 
+class Layout(NamedTuple):
+    address: int
+    dtype: Any
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+
+
+def layout(fields: tuple[int, ...], which: int) -> Layout:
+    """Of `value`, and then of each input."""
+    at = HEAD + PARAMS + which * TENSOR
+    address, dtype, rank = fields[at : at + 3]
+    shape, strides = fields[at + 3 : at + 3 + rank], fields[at + 11 : at + 11 + rank]
+    return Layout(address, numpy_dtype(LONG_DTYPES[dtype]), shape, strides)
+
+
 def view(address: int, dtype: Any, shape: tuple[int, ...], strides: tuple[int, ...]) -> Any:
     steps = [dtype.itemsize * stride for stride in strides]
     reach = [(size - 1) * step for size, step in zip(shape, steps, strict=True)] * (0 not in shape)
@@ -93,59 +112,103 @@ def importer(array: str) -> Any:
     return lambda tensor: tensor
 
 
-def store(address: int, dtype: Any, kept: list[int], result: Any, op: str) -> None:
-    got = to_numpy(result)
+def store(to: Layout, result: Any, op: str, is_index: bool) -> None:
+    got, dtype, due = to_numpy(result), to.dtype, list(to.shape)
     if got.dtype.kind in "OUSb":
         raise WrongResultError(f"it returned {result!r:.200}, which is no array of numbers")
-    if (got.dtype.kind in "iu") != (dtype.kind == "i"):
-        due = "indices" if dtype.kind == "i" else "values"
-        raise UsageError(f"for {op}, it must return {due}, and returned {got.dtype}")
-    if [size for size in got.shape if size != 1] != [size for size in kept if size != 1]:
-        raise WrongResultError(f"it returned shape {list(got.shape)}, where {kept} is due")
-    out = np.frombuffer(memory_at(address, math.prod(kept) * dtype.itemsize, WRITABLE), dtype)
+    if (got.dtype.kind in "iu") != (dtype.kind in "iu") and (is_index or dtype.kind not in "iu"):
+        what = "indices" if is_index else "values"
+        raise UsageError(f"for {op}, it must return {what}, and returned {got.dtype}")
+    if [size for size in got.shape if size != 1] != [size for size in due if size != 1]:
+        raise WrongResultError(f"it returned shape {list(got.shape)}, where {due} is due")
+    out = np.frombuffer(memory_at(to.address, math.prod(due) * dtype.itemsize, WRITABLE), dtype)
     got = got.reshape(-1)
     out[:] = got
     if (
         got.dtype != dtype
-        and dtype.kind != "i"
+        and not is_index
         and ((out.astype(got.dtype) != got) & (got == got)).any()
     ):
         raise WrongResultError(f"it returned a {got.dtype} value that {dtype} cannot hold")
 
 
+def outputs_given(op: Op, asked: int, result: Any, dtype: Any) -> int:
+    """A lone array is the indices if it is of integers and the input is not, or else the values."""
+    due = op.outputs & asked or op.outputs
+    if (isinstance(result, tuple) and len(result) == 2) or due != VALUE | INDEX:
+        return due
+    if op.name in BASIC or asked:
+        raise UsageError(f"for {op.name}, it must return the pair (values, indices)")
+    return INDEX if to_numpy(result).dtype.kind in "iu" and dtype.kind not in "iu" else VALUE
+
+
 class Caller:
-    def __init__(self, target: Target, tensor: Tensor) -> None:
+    def __init__(self, target: Target, worker: ctypes.CDLL, device: int) -> None:
         self.target = target
-        self.tensor = tensor
+        self.tensors = [Tensor(worker, device, which) for which in range(3)]
         self.to_array = importer(target.array)
         self.keywords = [name for name in ("op", "stream") if target.wants(name)]
 
-    def __call__(self, address: int) -> None:
-        fields = CALL.unpack(ctypes.string_at(address, CALL.size))
-        op_number, dtype_number, mask, rank, x_at, value_at, index_at, stream, is_timed, tidies = (
-            fields[:10]
-        )
-        takes, shape, strides = fields[10], fields[11 : 11 + rank], fields[19 : 19 + rank]
-        op, dtype = OPS[op_number], numpy_dtype(LONG_DTYPES[dtype_number])
-        axes = tuple(d for d in range(rank) if mask >> d & 1)
+    def array(self, fields: tuple[int, ...], which: int, is_copy: bool = False) -> Any:
         try:
-            is_numpy = self.target.array == "numpy"
-            x = view(x_at, dtype, shape, strides) if is_numpy else self.to_array(self.tensor)
+            if self.target.array == "numpy":
+                x = view(*layout(fields, 1 + which))
+            else:
+                x = self.to_array(self.tensors[which])
         except Exception as error:  # the library has no such array, which is not the target's doing
             raise NotImplementedError from error
-        keywords = {name: op if name == "op" else stream for name in self.keywords}
-        is_whole = takes & ALL_AXES and len(axes) == rank > 1
-        axis = None if is_whole else axes if takes & AXIS_SETS else axes[0]
-        result = self.target.function(x, axis, **keywords)
+        copy = getattr(x, "clone", None) or getattr(x, "copy", None) if is_copy else None
+        return copy() if copy else x
+
+    def arguments(self, op: Op, fields: tuple[int, ...]) -> list[Any]:
+        """x, any axis, the extras, and the parameters that those do not imply."""
+        mask, takes, x = fields[2], fields[7], layout(fields, 1)
+        axes = tuple(d for d in range(len(x.shape)) if mask >> d & 1)
+        arguments = [self.array(fields, 0)]
+        if op.form == ALONG_AXES:
+            is_whole = takes & ALL_AXES and len(axes) == len(x.shape) > 1
+            arguments.append(None if is_whole else axes if takes & AXIS_SETS else axes[0])
+        elif op.form == ALONG_AXIS:
+            arguments.append(axes[0])
+        arguments += [
+            self.array(fields, 1 + i, kind == "start") for i, kind in enumerate(op.extras)
+        ]
+        for kind, number in zip(op.params, fields[HEAD:], strict=False):
+            if kind == "element":
+                arguments.append(np.array([number]).view(x.dtype)[0].item())
+            elif kind == "size":
+                arguments.append(number)
+        return arguments
+
+    def check_signature(self, op: Op, arguments: list[Any], keywords: dict[str, Any]) -> None:
+        try:
+            inspect.signature(self.target.function).bind(*arguments, **keywords)
+        except TypeError as error:
+            name = self.target.name.lstrip(":")
+            raise UsageError(f"nanfuzz calls {name}({op.signature}): {error}") from None
+        except ValueError:  # a built-in with no signature
+            pass
+
+    def __call__(self, address: int) -> None:
+        fields = CALL.unpack(ctypes.string_at(address, CALL.size))
+        asked, op_number, _, index_at, stream, is_timed, tidies = fields[:7]
+        op = all_ops()[op_number]
+        keywords = {name: op.name if name == "op" else stream for name in self.keywords}
+        arguments = self.arguments(op, fields)
+        try:
+            result = self.target.function(*arguments, **keywords)
+        except TypeError:
+            self.check_signature(op, arguments, keywords)
+            raise
         if is_timed:
             return
-        is_pair = isinstance(result, tuple) and len(result) == 2
-        if op.endswith("loc") and not is_pair:
-            raise UsageError(f"for {op}, it must return the pair (values, indices)")
-        kept = [size for d, size in enumerate(shape) if d not in axes]
-        if not op.startswith("arg"):
-            store(value_at, dtype, kept, result[0] if is_pair else result, op)
-        if op not in ("max", "min"):
-            store(index_at, np.dtype(np.int64), kept, result[1] if is_pair else result, op)
+        value = layout(fields, 0)
+        given = outputs_given(op, asked, result, value.dtype)
+        pair = result if isinstance(result, tuple) and len(result) == 2 else (result, result)
+        if given & VALUE:
+            store(value, pair[0], op.name, is_index=False)
+        if given & INDEX:
+            store(Layout(index_at, np.dtype(np.int64), *value[2:]), pair[1], op.name, is_index=True)
+        ctypes.c_int64.from_address(address).value = given
         if tidies:
             gc.collect()

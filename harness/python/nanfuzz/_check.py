@@ -68,6 +68,15 @@ def write_plugin(function: Callable[..., Any], out: Path, declaration: dict[str,
         f"{source}nanfuzz._target.declared.clear()  # those of the function's own module\n"
         f"nanfuzz.target(**{declaration!r})(function)\n"
     )
+    return write_check(text, out)
+
+
+def write_reference(function: Callable[..., Any], out: Path) -> str:
+    text = f"import sys\n\nsys.path[:] = {sys.path!r}\n{fetching(function)[0]}"
+    return f"{write_check(text, out)}:function"
+
+
+def write_check(text: str, out: Path) -> str:
     folder = out / "checks" / hashlib.sha256(text.encode()).hexdigest()[:16]
     folder.mkdir(parents=True, exist_ok=True)
     draft = folder / f".draft-{os.getpid()}"
@@ -97,6 +106,12 @@ def check(
     length: int | str | None = None,
     rows: int | str | None = None,
     max_bytes: int | str | None = None,
+    outputs: Names = (),
+    params: Mapping[str, int | str] | None = None,
+    reference: Callable[..., Any] | None = None,
+    value_type: str | None = None,
+    rtol: float | None = None,
+    atol: float | None = None,
     cases: int | None = None,
     seed: int | None = None,
     known: PathLike | None = None,
@@ -118,6 +133,8 @@ def check(
         "array": array,
         "takes": usual_layouts(array, function) if takes is None else split(takes),
         "contract": dict(contract) if isinstance(contract, Mapping) else "numpy",
+        "outputs": split(outputs),
+        "params": dict(params or {}),
     }
     options = {
         "contract": None if isinstance(contract, Mapping) else contract,
@@ -126,6 +143,10 @@ def check(
         "length": length,
         "rows": rows,
         "max-bytes": max_bytes,
+        "reference": reference and write_reference(reference, Path(out).resolve()),
+        "value-type": value_type,
+        "rtol": rtol,
+        "atol": atol,
         "cases": cases,
         "seed": seed,
         "known": known,

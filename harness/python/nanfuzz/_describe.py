@@ -33,12 +33,8 @@ def load(path: str, function: str | None) -> list[Target]:
     for target in declared:
         if target.function is found:
             return [dataclasses.replace(target, name=f":{function}")]
-    try:
-        inspect.signature(found).bind("x", "axis")
-    except TypeError as error:
-        raise UsageError(f"nanfuzz calls {function}(x, axis): {error}") from None
-    except ValueError:  # a built-in with no signature
-        pass
+    if not callable(found):
+        raise UsageError(f"nanfuzz calls {function}, which is no function")
     return [
         Target(found, f":{function}", takes=flags("takes", usual_layouts("numpy", found), LAYOUTS))
     ]
@@ -94,7 +90,7 @@ def repro(target: Target, path: str) -> dict[str, str]:
     function = f"module.{target.name[1:]}" if is_function else f"targets[{target.name!r}]"
     return {
         "repro_head": head,
-        "repro_call": f"{function}(x, axis{', op=op' * target.wants('op')})",
+        "repro_call": f"{function}(*arguments{', op=op' * target.wants('op')})",
     }
 
 
@@ -105,6 +101,8 @@ def describe(target: Target, path: str) -> dict[str, Any]:
         "name": target.name,
         **({"ops": target.ops, "dtypes": target.dtypes} if target.ops else {}),
         "takes": target.takes,
+        "outputs": target.outputs,
+        "params": target.params,
         "flags": COMPILES_PER_SHAPE * target.compiles_per_shape,
         **dict(zip(sizes, target.length + target.rows, strict=True)),
         "contract": contract

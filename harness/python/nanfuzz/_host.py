@@ -98,10 +98,7 @@ def work() -> None:
 
             name = entry.decode()
             targets = _describe.load(os.fsdecode(path), name[1:] if name.startswith(":") else None)
-            caller = _call.Caller(
-                next(t for t in targets if t.name == name),
-                _call.Tensor(worker, device),
-            )
+            caller = _call.Caller(next(t for t in targets if t.name == name), worker, device)
         except BaseException as error:
             status, text = loading_failure(error)
             tell(message, text)

@@ -5,10 +5,21 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
-# Each in the order of its flags in target.h.
-OPS = ("max", "min", "argmax", "argmin", "maxloc", "minloc")
-DTYPES = ("f32", "f64", "f16", "bf16", "f8e4m3", "f8e5m2")
-LONG_DTYPES = ("float32", "float64", "float16", "bfloat16", "float8_e4m3fn", "float8_e5m2")
+from nanfuzz._ops import all_ops
+
+# In the order of nf_dtype, and of the flags in target.h.
+INTEGERS = [(sign, bits) for sign in ("", "u") for bits in (8, 16, 32, 64)]
+DTYPES: tuple[str, ...] = ("f32", "f64", "f16", "bf16", "f8e4m3", "f8e5m2")
+DTYPES += tuple(f"{sign or 'i'}{bits}" for sign, bits in INTEGERS)
+LONG_DTYPES: tuple[str, ...] = (
+    "float32",
+    "float64",
+    "float16",
+    "bfloat16",
+    "float8_e4m3fn",
+    "float8_e5m2",
+)
+LONG_DTYPES += tuple(f"{sign}int{bits}" for sign, bits in INTEGERS)
 LAYOUTS = (
     "any-axis",
     "axis-sets",
@@ -51,6 +62,8 @@ class Target:
     compiles_per_shape: bool = False
     repro_head: str = ""
     repro_call: str | None = None
+    outputs: int = 0
+    params: str = ""
 
     def wants(self, parameter: str) -> bool:
         try:
@@ -115,13 +128,15 @@ def target(
     compiles_per_shape: bool = False,
     repro_head: str = "",
     repro_call: str | None = None,
+    outputs: Names = (),
+    params: Mapping[str, int | str] | None = None,
 ) -> Callable[[Function], Function]:
     """Declares `f(x, axis)` as a target, and leaves it as it is. docs/python.md has the details."""
     flags("array", array, list(ARRAYS))
     layouts, devices = ARRAYS[array]
     flags(f"takes, for a {array} array", takes, layouts)
     flags(f"device, for a {array} array", device or devices, devices)
-    ops, dtypes = flags("op", op, OPS), flags("dtype", dtype, DTYPES)
+    ops, dtypes = flags("op", op, [each.name for each in all_ops()]), flags("dtype", dtype, DTYPES)
     if not (ops and dtypes):
         raise ValueError("a target needs an op and a dtype")
 
@@ -143,6 +158,8 @@ def target(
                 compiles_per_shape,
                 repro_head,
                 repro_call,
+                flags("outputs", outputs, ("value", "index")),
+                " ".join(f"{key}={sizes}" for key, sizes in (params or {}).items()),
             )
         )
         if ops & (ops - 1) and not declared[-1].wants("op"):

@@ -1,0 +1,64 @@
+"""Checks that includes go one way: between folders, and between a folder's units.
+
+A unit is a header with the source of its name. docs/architecture.md has the layers.
+"""
+
+import graphlib
+import re
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+HARNESS = """base case generate host trial minimize target known findings describe repro store triage
+    campaign conform probe report cli"""
+LAYERS = ["reference", "reference/*", "harness/runner", *(f"harness/{n}" for n in HARNESS.split())]
+LAYERS += ["fuzz"]
+
+
+def layer(path: Path) -> str:
+    top, folder = path.parts[:2]
+    return top if top == "fuzz" or folder == path.name else f"{top}/{folder}"
+
+
+def rank(name: str) -> int:
+    return LAYERS.index("reference/*" if name.startswith("reference/") else name)
+
+
+def may_use(user: str, used: str) -> bool:
+    if used.startswith("reference/") or user == "harness/runner":
+        return user == used  # nothing outside a family knows it, and the runner stands alone
+    return rank(used) <= rank(user)
+
+
+def includes(path: Path) -> list[Path]:
+    """Those that are the project's own, from the root."""
+    names = re.findall(r'^#include "([^"]+)"', (ROOT / path).read_text(), re.MULTILINE)
+    found = [(base / name).resolve() for name in names for base in (ROOT, (ROOT / path).parent)]
+    return [each.relative_to(ROOT) for each in found if each.is_file()]
+
+
+def main() -> int:
+    problems = []
+    units: dict[Path, set[Path]] = {}
+    for top in ("reference", "harness", "fuzz"):
+        for path in (each.relative_to(ROOT) for each in sorted((ROOT / top).rglob("*.[ch]"))):
+            for used in includes(path):
+                if not may_use(layer(path), layer(used)):
+                    problems.append(f"{path} may not include {used}")
+                if used.with_suffix("") != path.with_suffix(""):
+                    units.setdefault(path.with_suffix(""), set()).add(used.with_suffix(""))
+    for source in (ROOT / "kernels").rglob("*.c*"):
+        used_by_kernel = includes(source.relative_to(ROOT))
+        problems += [
+            f"{source} may not include {p}" for p in used_by_kernel if p.parts[0] != "kernels"
+        ]
+    try:
+        graphlib.TopologicalSorter(units).prepare()
+    except graphlib.CycleError as error:
+        problems.append("these include each other: " + ", ".join(map(str, error.args[1])))
+    sys.stderr.writelines(f"{problem}\n" for problem in problems)
+    return int(bool(problems))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,23 @@
+// What a case is like, in the few terms that findings are compared by.
+#ifndef NF_TRAITS_H
+#define NF_TRAITS_H
+
+#include "harness/case/case.h"
+
+typedef struct {
+  nf_op op;
+  nf_dtype dtype;
+  int64_t length, rows;
+  unsigned classes; // NF_HOLDS_*
+  unsigned layout;  // NF_TAKES_*, but for those about axes
+  bool has_history;
+} nf_traits;
+
+nf_traits nf_traits_of(const nf_case *c);
+static inline bool nf_same_family(const nf_traits *a, const nf_traits *b) {
+  return nf_family_of(a->op) == nf_family_of(b->op);
+}
+// The same family, special values, layout and need for earlier calls.
+bool nf_same_ingredients(const nf_traits *a, const nf_traits *b);
+
+#endif

@@ -1,0 +1,280 @@
+// It takes one pass to see that the outputs are right. Only a slice that fails is sorted, to say
+// what was due.
+#include "reference/order/order.h"
+
+#include <stdlib.h>
+
+// An element's merit is higher the earlier it is due among the outputs.
+typedef struct {
+  nf_work *w;
+  nf_slice x;
+  nf_order order;
+  nf_format format;
+  int64_t nan_merit[2];          // by sign
+  int64_t first, count, skipped; // the outputs; and how many better elements come before them
+  nf_results got;
+  bool descends, flushes, is_sorted, is_stable, is_silent, has_value, has_index;
+} row;
+
+static inline int64_t merit(const row *r, nf_bits x) {
+  if (__builtin_expect(nf_is_nan(&r->format, x), 0))
+    return r->nan_merit[nf_is_negative(&r->format, x)];
+  return nf_rank(&r->order, r->flushes && nf_is_subnormal(&r->format, x) ? x & r->format.sign : x);
+}
+
+static row begin(nf_work *w, int64_t number, nf_results got) {
+  const nf_contract *c = w->contract;
+  const int variant = nf_order_variant(w->spec);
+  row r = {w,
+           nf_row_of(w, number),
+           .format = *w->format,
+           .first = number * w->each,
+           .count = w->each,
+           .got = got};
+  r.descends =
+      variant == NF_TOPK ? !nf_order_setting(c, NF_TOPK_END) : nf_order_setting(c, NF_SORT_ORDER);
+  r.order = nf_order_of(c, w->format, r.descends);
+  r.skipped = variant == NF_KTH ? w->spec->params[NF_K] - 1 : 0;
+  r.flushes = nf_may_flush(&r.x);
+  r.is_sorted = variant != NF_TOPK || !nf_order_setting(c, NF_SORTED);
+  r.has_value = w->outputs & NF_VALUE_OUTPUT;
+  r.has_index = w->outputs & NF_INDEX_OUTPUT;
+  r.is_stable = r.has_index && nf_order_setting(c, NF_STABLE);
+  int place = nf_order_setting(c, NF_NAN_ORDER);
+  if (place == NF_AS_NAN_RULE)
+    place = c->nan == NF_NAN_PROPAGATE ? NF_NAN_GREATEST
+            : c->nan == NF_NAN_SKIP    ? NF_NAN_LAST
+                                       : NF_NAN_ANYWHERE;
+  for (int sign = 0; sign < 2; sign++) {
+    const bool is_greatest = place == NF_NAN_BY_SIGN ? !sign : place == NF_NAN_GREATEST;
+    r.nan_merit[sign] = place != NF_NAN_LAST && is_greatest == r.descends ? INT64_MAX : INT64_MIN;
+  }
+  r.is_silent = place == NF_NAN_ANYWHERE;
+  return r;
+}
+
+static inline int64_t position(const row *r, int64_t i) {
+  return (int64_t)((uint64_t)r->got.index[r->first + i] - (unsigned)r->x.contract->index_base);
+}
+
+NF_ALWAYS_INLINE nf_bits output(int size, const row *r, int64_t i) {
+  return r->has_value ? nf_load(size, r->got.value, r->first + i)
+                      : nf_load(size, r->x.elements, position(r, i));
+}
+
+typedef struct {
+  nf_kind kind;
+  int64_t at; // among the slice's outputs
+} flaw;
+
+NF_ALWAYS_INLINE flaw check_indices(int size, const row *r) {
+  flaw mismatch = {NF_PASS};
+  uint8_t *seen =
+      memset(r->w->scratch(r->w, r->x.length / 8 + 1), 0, (size_t)(r->x.length / 8 + 1));
+  for (int64_t i = 0; i < r->count; i++) {
+    const int64_t at = position(r, i);
+    if (at < 0 || at >= r->x.length)
+      return (flaw){NF_INDEX_OUT_OF_RANGE, i};
+    if (seen[at / 8] >> at % 8 & 1)
+      return (flaw){NF_DUPLICATE_INDEX, i};
+    seen[at / 8] |= (uint8_t)(1 << at % 8);
+    const nf_bits value = output(size, r, i), element = nf_load(size, r->x.elements, at);
+    if (value != element && !mismatch.kind && !nf_stands_for(&r->x, value, element))
+      mismatch = (flaw){NF_VALUE_INDEX_MISMATCH, i};
+  }
+  return mismatch;
+}
+
+// Two sums of these agree if their terms do, in any order, and otherwise once in 2^64.
+static inline uint64_t mix(int64_t merit) { return nf_random(&(nf_rng){(uint64_t)merit}); }
+
+// With no index, a value that ties with an element must also stand for one.
+static bool are_zeros_there(const row *r) {
+  int64_t spare[2] = {0};
+  if (r->has_index || r->flushes || r->format.is_integer || r->x.contract->zeros != NF_ZEROS_EQUAL)
+    return true;
+  for (int64_t i = 0; i < r->x.length; i++)
+    spare[nf_element(&r->x, i) != 0] += nf_is_zero(&r->format, nf_element(&r->x, i));
+  for (int64_t i = 0; i < r->count; i++)
+    spare[output(r->format.size, r, i) != 0] -=
+        nf_is_zero(&r->format, output(r->format.size, r, i));
+  return spare[0] >= 0 && spare[1] >= 0;
+}
+
+// The outputs that are better than their worst must be just the elements that are, and the rest
+// must be among those that tie with it.
+NF_ALWAYS_INLINE nf_kind check_values(int size, const row *r) {
+  int64_t worst = INT64_MAX, ties = 0, better = 0, before = INT64_MAX;
+  uint64_t sum = 0;
+  bool is_ordered = true, has_nan = false;
+  for (int64_t i = 0; i < r->count; i++) {
+    const int64_t m = merit(r, output(size, r, i));
+    is_ordered &= m <= before;
+    ties = m < worst ? 1 : ties + (m == worst);
+    worst = nf_min(worst, m);
+    before = m;
+    sum += mix(m);
+  }
+  sum -= (uint64_t)ties * mix(worst);
+  int64_t equal = 0;
+  for (int64_t i = 0; i < r->x.length; i++) {
+    const nf_bits x = nf_load(size, r->x.elements, i);
+    const int64_t m = merit(r, x);
+    has_nan |= nf_is_nan(&r->format, x);
+    equal += m == worst;
+    if (m > worst) {
+      better++;
+      sum -= mix(m);
+    }
+  }
+  r->w->judged_nan |= has_nan;
+  if (r->skipped ? better > r->skipped || better + equal <= r->skipped
+                 : sum || better != r->count - ties || ties > equal)
+    return NF_WRONG_VALUE;
+  return r->is_sorted && !is_ordered ? NF_WRONG_ORDER : are_zeros_there(r) ? NF_PASS : NF_ZERO_SIGN;
+}
+
+// Of elements that tie, the earlier comes first. Where subnormals may flush, it is open which tie.
+static bool is_stable(const row *r) {
+  const int size = r->format.size;
+  int64_t worst = INT64_MAX, latest = -1, ahead = 0;
+  for (int64_t i = 0; i < r->count; i++) {
+    const int64_t m = merit(r, output(size, r, i));
+    const bool is_open = r->flushes && (m == merit(r, 0) || m == merit(r, r->format.sign));
+    if (r->is_sorted && i && m == worst && position(r, i) < position(r, i - 1) && !is_open)
+      return false;
+    latest = m < worst ? position(r, i) : m == worst ? nf_max(latest, position(r, i)) : latest;
+    worst = nf_min(worst, m);
+  }
+  for (int64_t i = 0; i < r->x.length; i++)
+    ahead += merit(r, nf_element(&r->x, i)) > worst ||
+             (merit(r, nf_element(&r->x, i)) == worst && i <= latest);
+  return ahead == r->skipped + r->count ||
+         (r->flushes && (worst == merit(r, 0) || worst == merit(r, r->format.sign)));
+}
+
+typedef struct {
+  int64_t merit, at;
+} entry;
+
+static int by_merit(const void *a, const void *b) {
+  const entry *p = a, *q = b;
+  return p->merit != q->merit ? (p->merit < q->merit ? 1 : -1) : (p->at > q->at) - (p->at < q->at);
+}
+
+// All values from that of `x` to that of `y`, as far as they are numbers, and those that tie.
+static void allow(const row *r, nf_bits x, nf_bits y, nf_allowed *a) {
+  const nf_format *f = &r->format;
+  const bool nans[] = {nf_is_nan(f, x), nf_is_nan(f, y)};
+  a->nan = nans[0] || nans[1];
+  a->numbers = merit(r, x) != merit(r, y) || !a->nan;
+  nf_bits ends[] = {x, y};
+  for (int i = 0; i < 2; i++)
+    ends[i] = nans[i] ? nf_extreme(f, (merit(r, ends[i]) == INT64_MAX) == r->descends) : ends[i];
+  const bool is_swapped = nf_key(f, ends[0]) > nf_key(f, ends[1]);
+  const nf_bits tiny = r->flushes ? nf_least_normal(f) - 1 : 0;
+  a->low = ends[is_swapped];
+  a->high = ends[!is_swapped];
+  if (!f->is_integer && nf_magnitude(f, a->low) <= tiny && (r->order.tie || r->flushes))
+    a->low = f->sign | tiny;
+  if (!f->is_integer && nf_magnitude(f, a->high) <= tiny && (r->order.tie || r->flushes))
+    a->high = tiny;
+}
+
+// Outputs in any order: as many of them as there should be are as good as the better of two values.
+static void allow_among_all(const row *r, const entry *due, nf_bits want, nf_bits got,
+                            nf_allowed *a) {
+  const nf_bits bar = merit(r, got) > merit(r, want) ? got : want;
+  const nf_bits best = r->format.is_integer || (r->nan_merit[0] < 0 && r->nan_merit[1] < 0)
+                           ? nf_extreme(&r->format, r->descends)
+                           : nf_nan(&r->format) | (r->nan_merit[0] < 0 ? r->format.sign : 0);
+  *a = (nf_allowed){r->first, r->count, .selects = r->has_index};
+  allow(r, bar, best, a);
+  for (int64_t i = 0; i < r->count; i++)
+    a->least += due[i].merit >= merit(r, bar);
+  a->most = a->least;
+}
+
+static void explain(const row *r, flaw found, nf_failure *f) {
+  const int size = r->format.size;
+  const bool is_of_values = found.kind == NF_WRONG_VALUE || found.kind == NF_WRONG_ORDER ||
+                            found.kind == NF_WRONG_TIE || found.kind == NF_ZERO_SIGN;
+  entry *all = r->w->scratch(r->w, (r->x.length + r->count) * (int64_t)sizeof *all),
+        *given = all + r->x.length;
+  const entry *due = all + r->skipped;
+  for (int64_t i = 0; i < r->x.length; i++)
+    all[i] = (entry){merit(r, nf_element(&r->x, i)), i};
+  qsort(all, (size_t)r->x.length, sizeof *all, by_merit);
+  int64_t rank = found.at;
+  if (is_of_values) {
+    for (int64_t i = 0; i < r->count; i++)
+      given[i] = (entry){merit(r, output(size, r, i)), i};
+    if (!r->is_sorted)
+      qsort(given, (size_t)r->count, sizeof *given, by_merit);
+    for (rank = 0; rank + 1 < r->count && given[rank].merit == due[rank].merit &&
+                   (found.kind != NF_WRONG_TIE || position(r, given[rank].at) == due[rank].at) &&
+                   (found.kind != NF_ZERO_SIGN ||
+                    output(size, r, given[rank].at) == nf_element(&r->x, due[rank].at));)
+      rank++;
+    found.at = given[rank].at;
+  }
+  const nf_bits want = nf_element(&r->x, due[rank].at),
+                got = is_of_values ? output(size, r, found.at) : want;
+  if (found.kind == NF_WRONG_VALUE)
+    found.kind = nf_is_nan(&r->format, want) != nf_is_nan(&r->format, got)
+                     ? (nf_is_nan(&r->format, got) ? NF_NAN_RETURNED : NF_NAN_DROPPED)
+                 : r->has_value ? NF_WRONG_VALUE
+                                : NF_WRONG_INDEX;
+  const int64_t origin = r->has_index ? position(r, found.at) : -1;
+  *f = (nf_failure){{found.kind},
+                    .output = r->first + found.at,
+                    .winner = due[rank].at,
+                    .origin = origin >= 0 && origin < r->x.length ? origin : -1,
+                    .expected = {NF_BY_EXTREME, true, true, want,
+                                 due[rank].at + r->x.contract->index_base, 0, due[rank].at,
+                                 due[rank].at, -1, -1},
+                    .allowed = {r->first + found.at, 1, is_of_values, 1, .selects = r->has_index,
+                                .fixes_index = found.kind == NF_WRONG_TIE && r->is_sorted}};
+  allow(r, want, want, &f->allowed);
+  if (found.kind == NF_ZERO_SIGN)
+    f->allowed.low = f->allowed.high = want;
+  else if (is_of_values && !r->is_sorted && found.kind != NF_WRONG_TIE)
+    allow_among_all(r, due, want, got, &f->allowed);
+}
+
+// Whether the contract does not place the slice's NaNs. Sets *is_skipped if it does not allow them.
+static bool has_open_nan(const row *r, bool *is_skipped) {
+  const nf_contract *c = r->x.contract;
+  bool has_nan = false;
+  for (int64_t i = 0;
+       (r->is_silent || c->signalling || c->nan == NF_NAN_NOT_ALLOWED) && i < r->x.length; i++) {
+    const nf_bits x = nf_element(&r->x, i);
+    has_nan |= nf_is_nan(&r->format, x);
+    *is_skipped |= nf_is_nan(&r->format, x) && (c->nan == NF_NAN_NOT_ALLOWED ||
+                                                (c->signalling && nf_is_signalling(&r->format, x)));
+  }
+  return has_nan && r->is_silent;
+}
+
+nf_row_state nf_judge_order(nf_work *w, int64_t number, nf_results got, nf_failure *failure) {
+  const row r = begin(w, number, got);
+  bool is_skipped = false;
+  const bool is_silent = has_open_nan(&r, &is_skipped);
+  if (is_skipped)
+    return NF_ROW_IS_SKIPPED;
+  flaw found = r.has_index ? NF_BY_SIZE(check_indices, r.format.size, &r) : (flaw){NF_PASS};
+  if (!is_silent && (!found.kind || found.kind == NF_VALUE_INDEX_MISMATCH)) {
+    const nf_kind kind = NF_BY_SIZE(check_values, r.format.size, &r);
+    found.kind = kind                            ? kind
+                 : found.kind                    ? found.kind
+                 : r.is_stable && !is_stable(&r) ? NF_WRONG_TIE
+                                                 : NF_PASS;
+  }
+  w->judged_nan |= is_silent;
+  if (!found.kind)
+    return is_silent ? NF_ROW_IS_SILENT : NF_ROW_PASSES;
+  explain(&r, found, failure);
+  failure->verdict.hazard = is_silent;
+  failure->expected.has_value = failure->expected.has_index = !is_silent;
+  return NF_ROW_FAILS;
+}

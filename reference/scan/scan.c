@@ -1,0 +1,94 @@
+// Scans: each output is the best of a prefix.
+#include "reference/members.h"
+
+static nf_op_row ops[] = {{"cummax", true, NF_BOTH_OUTPUTS, "x, rows, n"},
+                          {"cummin", false, NF_BOTH_OUTPUTS, "x, rows, n"},
+                          {0}};
+
+// A scan carries its best from tile to tile, and from level to level. So some slices get a new
+// best, or a tie with it, at the edges of a few tiles.
+static void draw_inputs(const nf_spec *spec, nf_rng *rng, void *const *inputs) {
+  const nf_format *f = nf_spec_format(spec);
+  const int64_t n = nf_view_length(&spec->view),
+                rows = nf_one_in(rng, 3) ? nf_view_slices(&spec->view) : 0;
+  const bool is_max = nf_op_is_max(spec->op);
+  const uint64_t best = nf_key(f, nf_extreme(f, is_max));
+  for (int64_t row = 0; n && row < rows; row += 1 + nf_below(rng, 3)) {
+    const int64_t tile = nf_draw_tile(rng, n), tiles = n / tile + 1;
+    for (int64_t at = 0, short_of = 16; short_of > 0; short_of -= !nf_one_in(rng, 4)) {
+      at += tile * nf_below_log(rng, tiles / 4 + 2);
+      const int64_t place = at + nf_below(rng, 3) - 1;
+      if (place >= n)
+        break;
+      nf_store(f->size, inputs[0], row * n + nf_max(place, 0),
+               nf_of_key(f, is_max ? best - (uint64_t)short_of : best + (uint64_t)short_of));
+    }
+  }
+}
+
+static void members(nf_work *w, int64_t output, nf_members *m) {
+  m->slice.length = output % w->length + 1;
+}
+
+// The first output from `i` on that is not plainly right.
+NF_ALWAYS_INLINE int64_t skim(int size, nf_shortcut s, const nf_members *m, int64_t n, int64_t i,
+                              nf_leader *leader) {
+  nf_leader l = *leader;
+  for (; i < n; i++) {
+    nf_lead(&s, &l, nf_load(size, m->slice.elements, i), i);
+    if (!nf_is_leader(size, &s, &l, m->row * n + i))
+      break;
+  }
+  *leader = l;
+  return i;
+}
+
+// A value that passed still does while the rest is as it was. To judge it again may take a search.
+static bool is_as_before(const nf_work *w, int64_t output, const nf_expected *e,
+                         const nf_expected *before) {
+  bool is_same = w->outputs == NF_VALUE_OUTPUT && e->by == before->by && e->bar == before->bar &&
+                 e->value == before->value && e->by != NF_BY_NOTHING && e->by != NF_BY_SIGNALLING;
+  for (int side = 0; is_same && side <= (w->versus != NF_ALONE); side++)
+    is_same = nf_result_of(w, side ? w->other : w->got, output).value ==
+              nf_result_of(w, side ? w->other : w->got, output - 1).value;
+  return is_same;
+}
+
+// One mistake spoils all outputs after it, so a slice is left after a few.
+static void judge_row(nf_work *w, const nf_shortcut *s, int64_t row) {
+  enum { MOST_FAILURES = 4 };
+  nf_members m;
+  nf_members_at(&m, nf_row_of(w, row), row, 0);
+  nf_leader leader = NF_NO_LEADER;
+  nf_expected taken = NF_NOTHING_TAKEN, before = taken;
+  for (int64_t i = 0, stepped = 0, passed = -2, failures = 0;
+       i < w->length && failures < MOST_FAILURES; i++) {
+    const int64_t from = i;
+    i = NF_BY_SIZE(skim, w->format->size, *s, &m, w->length, i, &leader);
+    w->judged += i - from;
+    w->judged_nan |= leader.has_nan && i > from;
+    if (i == w->length)
+      break;
+    m.slice.length = i + 1;
+    nf_reduce_step(&m.slice, &taken, stepped, i + 1);
+    stepped = i + 1;
+    const nf_expected e = nf_reduce_finish(&m.slice, taken);
+    const bool is_known = passed == i - 1 && is_as_before(w, row * w->length + i, &e, &before);
+    w->judged += is_known;
+    if (is_known || nf_judge_members(w, row * w->length + i, &m, &e))
+      passed = i;
+    else
+      failures++;
+    before = e;
+  }
+}
+
+static void judge(nf_work *w) {
+  const nf_shortcut shortcut = nf_shortcut_of(w);
+  for (int64_t row = 0; row < w->rows; row++)
+    judge_row(w, &shortcut, row);
+}
+
+const nf_family nf_scan_family = {"scan",         NF_ALONG_AXIS,
+                                  .ops = ops,     .draw_inputs = draw_inputs,
+                                  .judge = judge, .members = members};

@@ -1,0 +1,41 @@
+// The values that break reductions: a table to draw from, and classes to sort failures by.
+#ifndef NF_VALUES_H
+#define NF_VALUES_H
+
+#include "reference/dtype.h"
+#include "reference/random.h"
+
+// Places in the table.
+enum {
+  NF_WINNING_ONE = 1,
+  NF_LOSING_ONE,
+  NF_QUIET_NAN = 7,
+  NF_WINNING_INF,
+  NF_LOSING_INF,
+  NF_NEGATIVE_ZERO,
+  NF_NEGATIVE_NAN,
+  NF_WINNING_FINITE = 14,
+  NF_LOSING_FINITE,
+  NF_WINNING_SUBNORMAL,
+  NF_SPECIAL_COUNT = 26
+};
+
+// From the simplest on, for max. For min, every number but the zeros is mirrored. A dtype that
+// lacks one gives the nearest thing that it has.
+nf_bits nf_special(const nf_format *f, bool is_max, int which);
+nf_bits nf_draw_special(nf_rng *rng, const nf_format *f, bool is_max);
+
+enum {
+  NF_HOLDS_NAN = 1 << 0,
+  NF_HOLDS_ODD_NAN = 1 << 1, // negative, signalling or with a payload
+  NF_HOLDS_INF = 1 << 2,
+  NF_HOLDS_NEGATIVE_ZERO = 1 << 3,
+  NF_HOLDS_SUBNORMAL = 1 << 4,
+};
+
+// In the order of their bits; ends with NULL.
+extern const char *const nf_class_names[];
+
+unsigned nf_classes(const nf_format *f, const void *elements, int64_t count);
+
+#endif
