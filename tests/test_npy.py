@@ -71,7 +71,7 @@ def test_a_dumped_tensor_is_minimized(nanfuzz):
         (b"PK\3\4" + bytes(20), "unzip"),
         (saved(ARRAY)[:-1], "95 bytes of data, and its shape needs 96"),
         (saved(ARRAY)[:40], "cut short"),
-        (saved(np.arange(3)), "<i8, is not a float"),
+        (saved(np.zeros(3, complex)), "<c16, is not a float or an integer"),
         (saved(np.zeros([1] * 9)), "limit on rank"),
         (saved(ARRAY.astype(ml_dtypes.bfloat16)), "--dtype"),
         (saved(ARRAY).replace(b"NUMPY\1", b"NUMPY\4"), "version 4"),
