@@ -127,15 +127,31 @@ NF_ALWAYS_INLINE int64_t skim(int size, nf_shortcut s, nf_work *w, int64_t i) {
   const int64_t ceiling = variant(w->spec) == CLAMP ? nf_rank(&s.order, hi) : INT64_MAX,
                 n = w->length;
   bool has_nan = false;
-  for (; i < n; i++) {
-    nf_leader l = NF_NO_LEADER;
-    nf_lead(&s, &l, nf_load(size, x, i), 0);
-    nf_lead(&s, &l, y ? nf_load(size, y, i) : lo, 0);
-    l.value = l.rank > ceiling && !nf_is_nan(&s.format, l.value) ? hi : l.value;
-    if (!nf_is_leader(size, &s, &l, i))
-      break;
-    has_nan |= l.has_nan;
+  int64_t judged = 0;
+  for (; i < n && s.is_open; i++) {
+    const nf_bits a = nf_load(size, x, i), b = y ? nf_load(size, y, i) : lo,
+                  got = nf_load(size, s.value, i);
+    const int64_t ranks[] = {nf_rank(&s.order, a), nf_rank(&s.order, b)};
+    if (!nf_is_nan(&s.format, a) && !nf_is_nan(&s.format, b)) {
+      const nf_bits best = ranks[1] > ranks[0] ? b : a;
+      if (got != (nf_max(ranks[0], ranks[1]) > ceiling ? hi : best))
+        break;
+    } else {
+      nf_leader l = NF_NO_LEADER;
+      nf_lead(&s, &l, a, 0);
+      nf_lead(&s, &l, b, 0);
+      l.value = l.rank > ceiling && !nf_is_nan(&s.format, l.value) ? hi : l.value;
+      if (l.is_unsure && s.knows_nan) { // a signalling NaN, of which any value may come
+        w->skipped++;
+        continue;
+      }
+      if (!nf_is_leader(size, &s, &l, i))
+        break;
+      has_nan = true;
+    }
+    judged++;
   }
+  w->judged += judged;
   w->judged_nan |= has_nan;
   return i;
 }
@@ -143,9 +159,7 @@ NF_ALWAYS_INLINE int64_t skim(int size, nf_shortcut s, nf_work *w, int64_t i) {
 static void judge(nf_work *w) {
   const nf_shortcut shortcut = nf_shortcut_of(w);
   for (int64_t i = 0; i < w->length; i++) {
-    const int64_t from = i;
     i = NF_BY_SIZE(skim, w->format->size, shortcut, w, i);
-    w->judged += i - from;
     if (i < w->length)
       nf_judge_output(w, i);
   }

@@ -30,6 +30,22 @@ static void members(nf_work *w, int64_t output, nf_members *m) {
   m->slice.length = output % w->length + 1;
 }
 
+// Most elements change nothing. This is the last output that repeats output `i`, and rightly.
+NF_ALWAYS_INLINE int64_t end_of_reign(int size, const nf_shortcut *s, const nf_members *m,
+                                      int64_t n, int64_t i, const nf_leader *l) {
+  const int64_t first = m->row * n;
+  const nf_bits value = s->value ? nf_load(size, s->value, first + i) : 0;
+  for (; i + 1 < n; i++) {
+    const nf_bits x = nf_load(size, m->slice.elements, i + 1);
+    if (nf_is_nan(&s->format, x) || nf_rank(&s->order, x) > l->rank ||
+        (s->ties_last && nf_rank(&s->order, x) == l->rank) ||
+        (s->value && nf_load(size, s->value, first + i + 1) != value) ||
+        (s->index && s->index[first + i + 1] != l->index + s->base))
+      break;
+  }
+  return i;
+}
+
 // The first output from `i` on that is not plainly right.
 NF_ALWAYS_INLINE int64_t skim(int size, nf_shortcut s, const nf_members *m, int64_t n, int64_t i,
                               nf_leader *leader) {
@@ -38,6 +54,7 @@ NF_ALWAYS_INLINE int64_t skim(int size, nf_shortcut s, const nf_members *m, int6
     nf_lead(&s, &l, nf_load(size, m->slice.elements, i), i);
     if (!nf_is_leader(size, &s, &l, m->row * n + i))
       break;
+    i = end_of_reign(size, &s, m, n, i, &l);
   }
   *leader = l;
   return i;
@@ -80,6 +97,12 @@ static void judge_row(nf_work *w, const nf_shortcut *s, int64_t row) {
     else
       failures++;
     before = e;
+    // After a signalling NaN that the contract leaves open, only an index's range is judged.
+    for (; e.by == NF_BY_SIGNALLING && s->is_open && s->knows_nan && i + 1 < w->length &&
+           (!s->index || (uint64_t)s->index[row * w->length + i + 1] - (uint64_t)s->base <=
+                             (uint64_t)i + 1);
+         i++)
+      w->skipped++;
   }
 }
 
