@@ -1,7 +1,7 @@
 # Everything but the programs' own files.
 file(GLOB sources CONFIGURE_DEPENDS
-  base/*.c case/*.c generate/*.c trial/*.c minimize/*.c target/*.c known/*.c findings/*.c
-  describe/*.c repro/*.c store/*.c triage/*.c campaign/*.c conform/*.c probe/*.c report/*.c)
+  base/*.c case/*.c generate/*.c trial/*.c minimize/*.c target/*.c locate/*.c known/*.c
+  findings/*.c describe/*.c repro/*.c store/*.c triage/*.c campaign/*.c conform/*.c probe/*.c report/*.c)
 add_library(harness STATIC ${sources} host/client.c host/module.c host/protocol.c)
 target_link_libraries(harness PUBLIC reference jansson xxhash Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(harness PUBLIC include)
@@ -47,7 +47,9 @@ file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/
 nanfuzz_stage_files(runner_files "${CMAKE_CURRENT_SOURCE_DIR}/runner" ${NANFUZZ_HOME}/runner ${files})
 
 set(worker host/worker.c host/gauges.c host/launches.c host/device_cpu.c host/device_cuda.c)
-add_executable(nanfuzz-host host/main.c host/keeper.c host/crash_site.c host/native.c host/edges.c ${worker})
+file(GLOB tracing CONFIGURE_DEPENDS trace/*.c story/*.c)
+add_executable(nanfuzz-host host/main.c host/keeper.c host/crash_site.c host/native.c host/edges.c
+  host/comparisons.c ${tracing} ${worker})
 target_link_libraries(nanfuzz-host PRIVATE harness runner ptx_runtime m)
 target_link_options(nanfuzz-host PRIVATE
   "LINKER:--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/host/exports.txt")

@@ -32,8 +32,14 @@ typedef enum {
   NF_DUPLICATE_INDEX,
   NF_WRONG_ORDER,
   NF_INACCURATE,
+  NF_RACE, // which the PTX runner sees, whatever the result
   NF_KIND_COUNT
 } nf_kind;
+
+// Whether it comes with a message, whose places tell one such failure from another.
+static inline bool nf_kind_has_cause(nf_kind kind) {
+  return kind == NF_CRASH || kind == NF_CALL_ERROR || kind == NF_RACE;
+}
 
 typedef struct {
   const char *name;

@@ -25,7 +25,7 @@ LEFT_OUT = {
 }  # GPU-only; glue
 # The targets that run each file, where those are not the reductions.
 USERS = {name: {name} for name in ("scan", "scatter", "pool", "elementwise", "order", "softmax")}
-USERS |= {"segment": {"segment", "absmax"}, "best": {"segment", "absmax", "elementwise"}}
+USERS |= {"segment": {"segment", "absmax"}, "best": {"segment", "absmax", "elementwise", "scan"}}
 # For a read that changes no result, and for what only a large GPU's launches reach.
 RETRIES = {
     "sanitizers": ["--sanitize", "--cflags=-fsanitize=array-bounds -fsanitize-trap=array-bounds"],
@@ -119,6 +119,8 @@ def trial(nanfuzz: Path, mutant: Mutant, seconds: float, more: list[str]) -> tup
         result = fuzz(nanfuzz, f"{plugin}@cpu", "--time", seconds, *options.split(), *more)
     if result["findings"]:
         return result["findings"][0]["kind"], result["findings"][0]["seconds"]
+    if "a block polls memory" in (result["error"] or ""):  # a loop of atomics with no end
+        return "hang, as exit 3", seconds
     if result["status"] == 3:
         raise RuntimeError(f"{mutant.name}: {result['error']}")
     return "invalid" if result["status"] == 2 else "survived", seconds

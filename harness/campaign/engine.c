@@ -154,7 +154,9 @@ static void fill_map(nf_engine *engine, uint8_t map[NF_MAP_BYTES]) {
   const nf_reply *reply = engine->trial.reply;
   if (feedback & NF_FEEDBACK_EDGES && engine->board->subject.setup.device == NF_CPU)
     memcpy(map, reply->edges, NF_EDGE_BYTES);
-
+  // Edges fill their part from its start, and these from its end.
+  for (int i = 0; feedback & NF_FEEDBACK_COMPARISONS && i < 4 * reply->comparison_count; i++)
+    map[NF_EDGE_BYTES - 1 - i % NF_EDGE_BYTES] |= reply->comparisons[i / 4] >> i % 4 & 1;
   if (feedback & NF_FEEDBACK_LAUNCHES && reply->launches)
     map[NF_MAP_LAUNCHES + reply->launches % (NF_MAP_BYTES - NF_MAP_LAUNCHES)] = 1;
 }

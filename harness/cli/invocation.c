@@ -93,6 +93,8 @@ bool nf_invocation_prepare(nf_invocation *run, int count) {
     return nf_bad_input(error, "cannot write in %s: %s", o->out, strerror(errno));
   if (o->junit && !nf_is_stream(o->junit) && !nf_write_path(o->junit, "", error))
     return false;
+  if (o->sarif && !nf_is_stream(o->sarif) && !nf_write_path(o->sarif, "", error))
+    return false;
   run->results = nf_alloc((size_t)run->catalog.count * sizeof *run->results);
   return true;
 }

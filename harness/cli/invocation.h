@@ -67,6 +67,7 @@ bool nf_command_probe(nf_invocation *run);
 bool nf_command_bench(nf_invocation *run);
 bool nf_command_replay(nf_invocation *run);
 bool nf_command_minimize(nf_invocation *run);
+bool nf_command_explain(nf_invocation *run);
 // These print all of their own output.
 bool nf_command_targets(nf_invocation *run);
 bool nf_command_report(nf_invocation *run);

@@ -11,10 +11,11 @@
 // Where the output is a log, it may be all that is left of the run.
 static void announce(const nf_finding *finding, void *context) {
   nf_invocation *run = context;
-  const bool is_log = !run->status.is_live && !finding->known;
+  const bool explains = run->options.command == NF_EXPLAIN,
+             is_log = !run->status.is_live && !finding->known && !explains;
   char *text = nf_finding_text(finding),
-       *recipe = is_log ? nf_finding_recipe(finding, &run->options.choices) : NULL;
-  nf_invocation_say(run, "\n%s%s\n", text, recipe ? recipe : "");
+       *recipe = is_log ? nf_finding_recipe(finding, &run->options.choices) : explains ? nf_path_text(finding) : NULL;
+  nf_invocation_say(run, explains ? "\n%s\n%s\n" : "\n%s%s\n", text, recipe ? recipe : "");
   free(text);
   free(recipe);
 }
@@ -28,7 +29,7 @@ static nf_exit dispatch(nf_invocation *run, int argc, char **argv) {
       [NF_DIFF] = nf_command_diff,         [NF_PROBE] = nf_command_probe,
       [NF_REPORT] = nf_command_report,     [NF_ACCEPT] = nf_command_accept,
       [NF_BENCH] = nf_command_bench,       [NF_TARGETS] = nf_command_targets,
-      [NF_INIT] = nf_command_init};
+      [NF_INIT] = nf_command_init, [NF_EXPLAIN] = nf_command_explain};
   const nf_options *o = &run->options;
   bool ok = nf_options_parse(&run->options, argc, argv, &run->error);
   if (o->help)
@@ -42,7 +43,8 @@ static nf_exit dispatch(nf_invocation *run, int argc, char **argv) {
   run->catalog.choices = &o->choices;
   run->findings = (nf_findings){.out = o->out,
                                 .choices = &o->choices,
-                                .announce = announce,
+                                .locator = {&run->catalog},
+.announce = announce,
                                 .context = run,
                                 .lets_hazards_pass = o->lets_hazards_pass,
                                 .stale = json_array()};

@@ -87,7 +87,7 @@ static bool parse_engine(const char *text, int *member, nf_error *error) {
   return nf_choose(text, (const char *const[]){"libfuzzer", "afl", NULL}, member, error);
 }
 static bool parse_feedback(const char *text, int *member, nf_error *error) {
-  return nf_choose(text, (const char *const[]){"edges", "launches", NULL}, member, error);
+  return nf_choose(text, (const char *const[]){"edges", "launches", "comparisons", NULL}, member, error);
 }
 static bool parse_output(const char *text, int *member, nf_error *error) {
   return nf_choose(text, (const char *const[]){"value", "index", NULL}, member, error);
@@ -191,6 +191,12 @@ bool nf_option_apply(nf_options *o, nf_option which, const char *value, nf_error
   case JUNIT:
     o->junit = value;
     return *value || nf_bad_input(error, "give a file");
+  case SARIF:
+    o->sarif = value;
+    return *value || nf_bad_input(error, "give a file");
+  case RACES:
+    return nf_choose(value, (const char *const[]){"some", "all", "none", NULL}, &choice, error) &&
+           (c->races = (nf_race_checks)choice, true);
   case OUT:
     o->has_out = true;
     o->out = value;

@@ -9,7 +9,7 @@ typedef struct {
   nf_command command;
   nf_words operands, known;
   nf_choices choices;
-  const char *out, *junit, *filter, *reason, *corpus;
+  const char *out, *junit, *sarif, *filter, *reason, *corpus;
   nf_words axes; // as given, each time
   nf_view shape; // of a benchmark
   nf_mask engines, feedback;

@@ -1,4 +1,4 @@
-// nanfuzz replay and nanfuzz minimize: the commands that start from case files.
+// nanfuzz replay, minimize and explain: the commands that start from case files.
 #include "harness/base/process.h"
 #include "harness/cli/invocation.h"
 #include "harness/cli/library.h"
@@ -135,6 +135,30 @@ bool nf_command_replay(nf_invocation *run) {
 
 bool nf_command_diff(nf_invocation *run) {
   return run->options.operands.count > 2 ? nf_command_replay(run) : nf_command_fuzz(run);
+}
+
+static const char *why_no_line(const nf_testee *target) {
+  return target->source.language != NF_CUDA ? "lines are found in CUDA source alone"
+         : target->subject.on_runner && !target->source.on_ptx ? "that takes the PTX runner, which needs nvcc"
+         : target->subject.on_runner ? "no step is plainly at fault, or the case is too large to trace; `nanfuzz minimize` shrinks it"
+                                     : "it must fail on the PTX runner too, at a step that is plainly at fault";
+}
+
+bool nf_command_explain(nf_invocation *run) {
+  bool ok = nf_command_replay(run), judged = false;
+  json_t *paths = json_object();
+  for (int i = 0; ok && i < run->findings.count; i++) {
+    const nf_finding *f = run->findings.items[i];
+    json_object_set(paths, f->id, json_object_get(f->where, "path"));
+    if (!f->where)
+      nf_invocation_say(run, "%s has no line: %s\n", f->id, why_no_line(f->target));
+  }
+  json_object_set_new(run->extra, "paths", paths);
+  for (int i = 0; ok && i < run->catalog.count; i++)
+    judged |= run->results[i].tally.judged > 0;
+  if (judged && !run->findings.count)
+    nf_invocation_say(run, "the case passes, so there is nothing to explain\n");
+  return ok;
 }
 
 bool nf_command_minimize(nf_invocation *run) {

@@ -9,6 +9,7 @@ typedef enum {
   NF_CONFORM,
   NF_REPLAY,
   NF_MINIMIZE,
+  NF_EXPLAIN,
   NF_DIFF,
   NF_PROBE,
   NF_REPORT,
@@ -48,6 +49,7 @@ typedef enum {
   CFLAGS,
   LDFLAGS,
   SANITIZE,
+  RACES,
   TIME,
   CASES,
   JOBS,
@@ -66,6 +68,7 @@ typedef enum {
   REASON,
   OUT,
   JUNIT,
+  SARIF,
   JSON,
   HELP,
   OPTION_COUNT

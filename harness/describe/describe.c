@@ -262,9 +262,11 @@ char *nf_describe_got(const nf_witness *witness) {
     fputs("a write just before or after an output", out);
   else if (kind == NF_INPUT_CHANGED)
     fputs("a write to the input, or just around it", out);
+  else if (kind == NF_RACE && strchr(witness->message, '\n'))
+    fprintf(out, "a race: %s", strchr(witness->message, '\n') + 1);
   else if (!witness->message[0])
     fputs("an error with no message", out);
-  if (witness->message[0])
+  if (witness->message[0] && !nf_starts_with(witness->message, "race: on the write"))
     fprintf(out, "%s%s", ftell(out) ? "; " : "", witness->message);
   return nf_text_close(&text);
 }

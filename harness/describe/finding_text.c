@@ -31,6 +31,46 @@ static void put_headline(FILE *out, const nf_finding *f) {
   free(line);
 }
 
+// A folder of the toolkit's, or of nanfuzz's own, is too long to read in each line.
+static const char *short_file(const json_t *place) {
+  const char *file = nf_text_at(place, "file");
+  return *file == '/' ? strrchr(file, '/') + 1 : file;
+}
+
+static void put_where(FILE *out, const json_t *where) {
+  const json_t *callers = json_object_get(where, "callers"), *other = json_object_get(where, "other");
+  nf_text text;
+  fprintf(nf_text_open(&text), "%s:%lld   %s\n%s", nf_text_at(where, "file"), (long long)nf_integer_at(where, "line"),
+          nf_text_at(where, "text"), nf_text_at(where, "what"));
+  if (json_is_object(other))
+    fprintf(text.out, "\n%s:%lld   %s", nf_text_at(other, "file"), (long long)nf_integer_at(other, "line"), nf_text_at(other, "text"));
+  for (size_t i = 0; i < json_array_size(callers); i++)
+    fprintf(text.out, "%s%s:%lld", i ? ", " : "\ninlined at ", short_file(json_array_get(callers, i)),
+            (long long)nf_integer_at(json_array_get(callers, i), "line"));
+  put_field(out, "where", nf_text_close(&text));
+  put_field(out, "fix", nf_strdup(nf_text_at(where, "fix")));
+}
+
+char *nf_path_text(const nf_finding *f) {
+  const json_t *path = json_object_get(f->where, "path");
+  nf_text text;
+  FILE *out = nf_text_open(&text);
+  for (size_t i = 0; i < json_array_size(path); i++) {
+    const json_t *step = json_array_get(path, i);
+    const long long thread = nf_integer_at(step, "thread"), times = nf_integer_at(step, "times");
+    char *place = nf_sprintf("%s:%lld", short_file(step), (long long)nf_integer_at(step, "line")),
+         *line = nf_sprintf(times ? "%s %-6lld %-8s %-4lld %-6lld %-22s %s, and %lld others" : "%s %-6lld %-8s %-4lld %-6lld %-22s %s",
+                            strcmp(nf_text_at(step, "part"), "fault") == 0 ? ">" : " ", (long long)nf_integer_at(step, "kernel"),
+                            nf_text_at(step, "block"), thread / 32, thread, place, nf_text_at(step, "what"), times - 1);
+    fputs(i ? "" : "  kernel block    warp thread line\n", out);
+    nf_put_line(out, line);
+    fputc('\n', out);
+    free(place);
+    free(line);
+  }
+  return nf_text_close(&text);
+}
+
 static void put_failure(FILE *out, const nf_finding *f) {
   const nf_witness *w = &f->witness;
   const nf_input *input = nf_case_input(&w->c);
@@ -40,6 +80,8 @@ static void put_failure(FILE *out, const nf_finding *f) {
   put_field(out, "input", nf_describe_input(input, w->failure.slice));
   put_field(out, "expected", nf_describe_expected(w, &f->target->subject.contract));
   put_field(out, "got", nf_describe_got(w));
+  if (f->where)
+    put_where(out, f->where);
   if (w->failure.verdict.kind == NF_DIFFERS)
     put_field(out, "reference", nf_sprintf("takes the side of %s", nf_reference_side(&w->failure)));
   put_field(out, "boundary", nf_strdup(w->boundary));
@@ -235,6 +277,10 @@ char *nf_finding_page(const nf_finding *f, const nf_choices *choices) {
           nf_formats[f->traits.dtype].name);
   put_failure(nf_text_open(&failure), f);
   put_block(out, "text", nf_text_close(&failure));
+  if (json_array_size(json_object_get(f->where, "path")) > 1) {
+    fputs("\nThe winner's path, with `>` at the step that went wrong:\n\n", out);
+    put_block(out, "text", nf_path_text(f));
+  }
   if (f->forms.count > 1) {
     fputs("\nThese failures seem to have the same cause, and are accepted with it:\n\n", out);
     put_block(out, "text", nf_finding_forms(f, f->forms.count));

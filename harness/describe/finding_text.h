@@ -14,5 +14,7 @@ char *nf_finding_page(const nf_finding *finding, const nf_choices *choices);
 char *nf_finding_recipe(const nf_finding *finding, const nf_choices *choices);
 // The nanfuzz command that runs its case again, from the folder where this run was started.
 char *nf_replay_command(const nf_finding *finding, const nf_choices *choices);
+// The winner's path, a step to a line; empty where there is none.
+char *nf_path_text(const nf_finding *finding);
 
 #endif

@@ -42,6 +42,9 @@ json_t *nf_finding_to_json(const nf_finding *f) {
   set_text(object, "input", nf_describe_input(input, w->failure.slice));
   set_text(object, "expected", nf_describe_expected(w, &f->target->subject.contract));
   set_text(object, "got", nf_describe_got(w));
+  json_t *where = f->where ? json_copy(f->where) : json_null();
+  json_object_del(where, "path");
+  json_object_set_new(object, "where", where);
   set_text(object, "boundary", nf_strdup(w->boundary));
   set_text(object, "versions", nf_strdup(f->target->version));
   set_text(object, "case", nf_sprintf("%s/case.json", f->folder));
@@ -55,6 +58,7 @@ json_t *nf_finding_record(const nf_finding *f) {
   json_t *object = nf_finding_to_json(f);
   json_object_set_new(object, "fault", nf_fault_to_json(f->fault));
   json_object_set(object, "map", f->map); // nothing, if there is none
+  json_object_set(object, "path", json_object_get(f->where, "path")); // likewise
   json_object_set_new(object, "slice", json_integer(failure->slice));
   // For a basic op these are indices, which may lie outside; for the others, positions in x.
   const bool is_basic = f->traits.op < NF_BASIC_COUNT;

@@ -9,7 +9,7 @@ static double total(nf_fault f) { return (double)f.traits.rows * (double)f.trait
 
 nf_fault nf_fault_of(const nf_witness *w) {
   nf_fault f = {w->failure.verdict, nf_traits_of(&w->c), w->failure.slice >= 0,
-                w->is_racy,         w->needs_total,      w->failure.cause};
+                w->is_racy || w->failure.verdict.kind == NF_RACE, w->needs_total,      w->failure.cause};
   if (w->plain_verdict.kind != NF_PASS) {
     f.verdict = w->plain_verdict;
     f.traits.classes = w->plain_classes;
@@ -26,6 +26,8 @@ bool nf_same_fault(nf_fault a, nf_fault b) {
     return false;
   if (a.is_racy && b.is_racy) // what comes out is chance
     return true;
+  if (a.site % 2 && b.site % 2)
+    return a.site == b.site;
   if (s->classes != t->classes || s->has_history != t->has_history ||
       (s->layout != t->layout && (!common || (common != s->layout && common != t->layout))))
     return false;
@@ -76,12 +78,12 @@ json_t *nf_fault_to_json(nf_fault f) {
                              f.traits.dtype,   f.traits.length,  f.traits.rows,
                              f.traits.classes, f.traits.layout,  f.traits.has_history,
                              f.is_of_a_slice,  f.is_racy,        f.needs_total,
-                             f.cause};
+                             f.cause, f.site};
   return nf_json_integers(numbers, NF_COUNT(numbers));
 }
 
 nf_fault nf_fault_from_json(const json_t *list) {
-  uint64_t n[13];
+  uint64_t n[14];
   for (size_t i = 0; i < NF_COUNT(n); i++)
     n[i] = (uint64_t)json_integer_value(json_array_get(list, i)) % (2 * NF_HUGE);
   return (nf_fault){{(nf_kind)(n[0] % NF_KIND_COUNT), n[1]},
@@ -90,5 +92,5 @@ nf_fault nf_fault_from_json(const json_t *list) {
                     n[9],
                     n[10],
                     n[11],
-                    (uint32_t)n[12]};
+                    (uint32_t)n[12], (uint32_t)n[13]};
 }

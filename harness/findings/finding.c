@@ -30,7 +30,9 @@ nf_finding *nf_findings_recall(nf_findings *findings, const nf_testee *target,
 nf_finding *nf_findings_merge(nf_findings *findings, const nf_testee *target,
                               const nf_witness *witness) {
   const nf_known_entry *known = nf_known_match(&findings->known, target, witness);
-  const nf_fault fault = nf_fault_of(witness);
+  nf_fault fault = nf_fault_of(witness);
+  if (!known && (witness->is_minimal || nf_view_count(&nf_case_input(&witness->c)->spec.view) <= 64))
+    fault.site = nf_site_of(nf_locate(&findings->locator, target, witness));
   for (int i = 0; i < findings->count; i++) {
     nf_finding *f = findings->items[i];
     // What is not known never hides in what is, nor a violation in a hazard.
@@ -44,7 +46,9 @@ nf_finding *nf_findings_merge(nf_findings *findings, const nf_testee *target,
     // Cases that were not minimized say too little about their cause to be merged across kinds.
     bool comparable = nf_same_verdict(f->witness.failure.verdict, witness->failure.verdict) ||
                       (witness->is_minimal && f->witness.is_minimal && !f->inputs.count);
-    if (known || both_flaky || (comparable && nf_same_fault(f->fault, fault)) ||
+    if (fault.verdict.kind == NF_RACE && !f->fault.cause)
+      continue;
+    if (known || both_flaky || nf_has_same_site(f->fault, fault) || (comparable && nf_same_fault(f->fault, fault)) ||
         (!witness->is_minimal && nf_is_past_total(f->fault, fault))) {
       nf_finding_take_in(f, witness);
       return findings->last = f;
@@ -90,10 +94,12 @@ void nf_findings_free(nf_findings *findings) {
     nf_words_free(&f->inputs);
     nf_known_free(&f->forms);
     json_decref(f->map);
+    json_decref(f->where);
     free(f->folder);
     free(f->repro_command);
     free(f);
   }
+  nf_locator_free(&findings->locator);
   json_decref(findings->stale);
   free(findings->items);
   nf_known_free(&findings->known);

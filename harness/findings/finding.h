@@ -4,6 +4,7 @@
 
 #include "harness/findings/fault.h"
 #include "harness/known/known.h"
+#include "harness/locate/locate.h"
 #include "harness/minimize/minimize.h"
 #include "harness/target/catalog.h"
 
@@ -24,6 +25,7 @@ typedef struct {
   const nf_known_entry *known;
   nf_fault fault;
   nf_known forms;   // entries that would cover all that was merged into it
+  json_t *where;    // as nf_locate gives it
   json_t *map;      // where else it fails, or NULL
   bool is_surveyed; // its other forms have been looked for, or cannot be
   bool is_unsaved;  // it has changed since its files were written
@@ -40,6 +42,7 @@ typedef struct {
   const char *out; // the campaign folder
   const nf_choices *choices;
   nf_known known;
+  nf_locator locator;
   bool lets_hazards_pass;
   void (*announce)(const nf_finding *finding, void *context);
   void *context;

@@ -1,9 +1,11 @@
 // nanfuzz-host: the only program that loads a target or the CUDA driver.
 #include "harness/base/process.h"
+#include "harness/host/comparisons.h"
 #include "harness/host/device.h"
 #include "harness/host/module.h"
 #include "harness/host/worker.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -23,6 +25,11 @@ int main(int argc, char **argv) {
   if (has_fd && argc == 3 && strcmp(argv[1], "describe") == 0) {
     alarm(NF_LOAD_SECONDS);
     answer(nf_module_describe(argv[2], &error), &error);
+  }
+  if (has_fd && argc == 3 && strcmp(argv[1], "comparisons") == 0) {
+    alarm(NF_LOAD_SECONDS);
+    dlopen(argv[2], RTLD_LAZY);
+    answer(nf_comparisons_list(), &error);
   }
   if (has_fd && argc == 2 && strcmp(argv[1], "work") == 0)
     nf_worker_launched(&nf_native_guest);

@@ -9,11 +9,14 @@
 
 #include "harness/base/error.h"
 #include "harness/case/limits.h"
+#include "harness/story/question.h"
 
 #include <linux/limits.h>
 #include <stdatomic.h>
 
 enum { NF_MAX_LANES = 64, NF_EDGE_BYTES = 2048, NF_MESSAGE_BYTES = 2048, NF_CPU = -1 };
+// A comparison in the source has a bit for each outcome, and one for a launch of its kernel.
+enum { NF_MOST_COMPARISONS = 1024, NF_WAS_LAUNCHED = 1 << 4 };
 
 typedef enum {
   NF_ENTRY_PLUGIN,  // a target of the module's nanfuzz_plugin()
@@ -99,6 +102,9 @@ typedef struct {
   bool measures_memory;
   int timed_calls; // for a benchmark, on a GPU
   bool times_copy; // in place of the target's calls, copies of half of the frame
+  // These are for the PTX runner.
+  bool checks_races;
+  bool asks; // the host's question
 } nf_request;
 
 enum { NF_HEAP, NF_RESIDENT, NF_ON_DEVICE, NF_MEMORY_KINDS };
@@ -116,6 +122,9 @@ typedef struct {
   bool timed_by_wall; // device events did not see the work
   int64_t memory[NF_MEMORY_KINDS]; // bytes in use, where the request asks
   uint8_t edges[NF_EDGE_BYTES];
+  bool has_race; // which the message describes
+  int comparison_count;
+  uint8_t comparisons[NF_MOST_COMPARISONS];
 } nf_reply;
 
 typedef struct {
@@ -140,6 +149,8 @@ typedef struct {
   uint64_t crash_offsets[2]; // in the module, where the worker has just crashed
   nf_signal doorbell; // raised with each call, for a worker that serves all lanes in one thread
   nf_mailbox mailboxes[NF_MAX_LANES];
+  nf_inquiry question;
+  char answer[NF_ANSWER_BYTES]; // a story as JSON, or empty
 } nf_host_memory;
 
 // Lanes lie far apart in a sparse file: only the pages that calls touch take memory.

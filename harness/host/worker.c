@@ -64,7 +64,7 @@ static bool begin(lane *l) {
     l->frame.size = l->frame.input +
                     nf_view_span(&l->request.spec.view) * nf_spec_format(&l->request.spec)->size;
   mailbox->begun = mailbox->answered.count + 1;
-  mailbox->reply.input_changed = mailbox->reply.had_company = false;
+  mailbox->reply.input_changed = mailbox->reply.had_company = mailbox->reply.has_race = false;
   mailbox->reply.outputs = 0;
   mailbox->reply.message[0] = '\0';
   if (!worker.device->reserve(&l->space, l->frame.size)) {

@@ -57,7 +57,7 @@ const nf_known_entry *nf_known_match(const nf_known *known, const nf_testee *tar
                           nf_range_has(e->rows, traits.rows) &&
                           nf_same_ingredients(&e->traits, &traits);
     if (((is_of(e, &w->failure) && (is_alike || nf_cause_has_place(e->cause))) ||
-         (e->is_race && w->is_racy && e->dtypes >> traits.dtype & 1 &&
+         (e->is_race && w->is_racy && !w->failure.cause && e->dtypes >> traits.dtype & 1 &&
           nf_same_family(&e->traits, &traits))) &&
         nf_known_applies(e, target))
       return e;
@@ -128,7 +128,7 @@ void nf_known_cover(nf_known *known, const nf_testee *target, const nf_witness *
                         {t.length, t.length, 1},
                         {t.rows, t.rows, 1},
                         w->failure.verdict.hazard ? NF_HAZARD : NF_VIOLATION,
-                        .is_race = w->is_racy,
+                        .is_race = w->is_racy || w->failure.verdict.kind == NF_RACE,
                         .cause = w->failure.cause};
   *e->sample = nf_case_copy(c);
 }
@@ -144,7 +144,7 @@ bool nf_known_includes(const nf_known_entry *a, const nf_known_entry *b) {
          strcmp(a->versions, b->versions) == 0 && !(b->ops & ~a->ops) &&
          !(b->dtypes & ~a->dtypes) && spans(a->length, b->length) && spans(a->rows, b->rows) &&
          nf_same_ingredients(&a->traits, &b->traits) &&
-         ((a->kind != NF_CRASH && a->kind != NF_CALL_ERROR) || // each cause needs its own case
+         (!nf_kind_has_cause(a->kind) || // each cause needs its own case
           (memcmp(&nf_case_input(a->sample)->spec.view, &nf_case_input(b->sample)->spec.view,
                   sizeof(nf_view)) == 0 &&
            nf_input_same_values(nf_case_input(a->sample), nf_case_input(b->sample))));

@@ -135,6 +135,8 @@ static char *build_command(const nf_finding *f, bool for_runner, bool has_copies
     nf_add_builder(&command, source, "runner");
   else
     nf_add_compiler(&command, source);
+  if (for_runner && f->witness.failure.verdict.kind == NF_RACE)
+    nf_words_add(&command, "-DNANFUZZ_RACES");
   nf_words_extend(&command, &source->cflags);
   if (has_copies && !source->path) // the user's own headers first, so that a fix shows
     nf_words_add(&command, "-I%s", source->folder);

@@ -43,6 +43,8 @@ struct nf_block {
   thread threads[NF_MAX_THREADS];
 };
 
+void (*nf_block_on_meeting)(unsigned warp, unsigned lanes);
+
 static nf_block *block; // the one that runs
 static unsigned current;
 
@@ -99,6 +101,8 @@ static inline void run_next(void) {
 
 static void release_lanes(unsigned lanes) {
   const warp *w = own_warp();
+  if (nf_block_on_meeting)
+    nf_block_on_meeting(current / NF_WARP, lanes);
   for (int k = 0; k < NF_WARP; k++) {
     const unsigned lane = w->order[block->warps_run_ahead ? NF_WARP - 1 - k : k];
     if ((lanes >> lane) & 1)
@@ -142,6 +146,8 @@ static void open_barrier_if_full(unsigned id) {
   if (!b->arrived || b->arrived < (b->expected ? b->expected : block->alive))
     return;
   *b = (barrier){.result = b->votes, .openings = b->openings + 1};
+  if (nf_block_on_meeting)
+    nf_block_on_meeting(0, 0);
   for (int k = 0; k < block->count; k++) {
     const unsigned other = (unsigned)block->order[k], bit = 1U << other % NF_WARP;
     if (block->warps[other / NF_WARP].barred & bit && block->threads[other].awaited == id) {

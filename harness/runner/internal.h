@@ -33,6 +33,9 @@ nf_block *nf_block_start(nf_block *used, const nf_launch *launch);
 // True if it ran to its end; false if it stopped to let other blocks run.
 bool nf_block_run(nf_block *block);
 
+// Told of the lanes of a warp that have met; and with no lanes, that a barrier has opened.
+extern void (*nf_block_on_meeting)(unsigned warp, unsigned lanes);
+
 // The rest of block.c is for a kernel's threads.
 
 // Called once for lanes that have all come, with the `data` of each.

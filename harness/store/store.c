@@ -69,6 +69,8 @@ nf_finding *nf_findings_add(nf_findings *findings, const nf_testee *target, nf_w
            (unsigned)XXH3_64bits(identity, strlen(identity)));
   f->folder = nf_sprintf("%s/findings/%s", findings->out, f->id);
   recall_minimization(f);
+  f->where = json_incref(nf_locate(&findings->locator, target, &f->witness));
+  f->fault.site = nf_site_of(f->where);
   nf_known_cover(&f->forms, target, &f->witness);
   findings->last = f;
   findings->items =

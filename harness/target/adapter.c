@@ -135,6 +135,10 @@ bool nf_compile_call(nf_source *source, const char *call, nf_origin origin, unsi
   return compile_adapter(source, dtypes, &origin, module, error);
 }
 
+bool nf_compile_again(const nf_source *source, unsigned dtypes, const char *module, nf_error *error) {
+  return compile_adapter(source, dtypes, &own_call, module, error);
+}
+
 static bool is_in_call_alone(const char *messages) {
   const char *first = strstr(messages, "error:"), *call = strstr(messages, own_call.file);
   return call && (!first || call < first);

@@ -107,7 +107,7 @@ bool nf_adopt_flags(nf_words *to, const nf_words *from, const char *base, nf_err
 
 bool nf_source_open(nf_source *source, const char *path, const char *call, const nf_words *cflags,
                     const nf_words *ldflags, nf_error *error) {
-  *source = (nf_source){.path = nf_absolute(path)};
+  *source = (nf_source){.path = nf_absolute(path), .file = nf_absolute(path)};
   source->folder = nf_folder_of(source->path);
   if (!nf_is_file(path))
     return nf_bad_input(error, "there is no such file");
@@ -128,6 +128,7 @@ static char *copy_or_null(const char *text) { return text ? nf_strdup(text) : NU
 nf_source nf_source_copy(const nf_source *source) {
   nf_source copy = *source;
   copy.path = copy_or_null(source->path);
+  copy.file = copy_or_null(source->file);
   copy.folder = copy_or_null(source->folder);
   copy.arch = copy_or_null(source->arch);
   copy.launcher = copy_or_null(source->launcher);
@@ -140,6 +141,7 @@ nf_source nf_source_copy(const nf_source *source) {
 
 void nf_source_free(nf_source *source) {
   free(source->path);
+  free(source->file);
   free(source->folder);
   free(source->head);
   free(source->call);

@@ -11,6 +11,7 @@ typedef enum { NF_ANY_RUNNER, NF_PTX_RUNNER, NF_SOURCE_RUNNER } nf_runner;
 typedef struct {
   nf_language language;
   char *path;         // absolute: the user's file, where a repro is to include it
+  char *file;         // the same, whatever a repro does
   char *folder;       // where `head` finds what it includes
   char *head;         // text for the top of a repro, before the user's file
   char *call;         // statements that make one call

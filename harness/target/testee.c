@@ -158,6 +158,7 @@ bool nf_testee_describe(nf_testee *testee, const json_t *description, const nf_c
     return false;
   subject->limits.bars_nan = subject->contract.nan == NF_NAN_NOT_ALLOWED;
   subject->setup.device = placement->device;
+  subject->races = choices->races;
   subject->gpus = placement->gpus;
   subject->setup.is_sanitized = choices->sanitizes;
   nf_copy_text(subject->setup.launcher, sizeof subject->setup.launcher, source->launcher);

@@ -21,6 +21,7 @@ typedef struct {
   nf_words cflags, ldflags;
   bool sanitizes;
   nf_runner runner;
+  nf_race_checks races;
   // These are for a function, or for a file and a call.
   const char *call;
   nf_origin call_origin;

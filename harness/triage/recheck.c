@@ -11,10 +11,15 @@ typedef enum { BROKEN, NO_ANSWER, PASSES, FAILS } ending;
 
 static ending rerun(const nf_triage *t, nf_witness *w, nf_kind kind, nf_error *error) {
   nf_outcome outcome;
+  if (kind == NF_RACE && (!t->target->source.on_ptx || t->target->subject.races == NF_NO_RACES))
+    return NO_ANSWER;
   if (!nf_triage_ready(t, error))
     return BROKEN;
   t->trial->fresh = w->c.before > 0 || w->c.is_fresh;
-  if (!nf_trial_run_case(t->trial, &w->c, &outcome, error))
+  t->trial->skips_races = kind != NF_RACE;
+  const bool ok = nf_trial_run_case(t->trial, &w->c, &outcome, error);
+  t->trial->skips_races = false;
+  if (!ok)
     return BROKEN;
   for (int i = 0; i < outcome.failure_count; i++) {
     if (outcome.failures[i].verdict.kind == kind) {
@@ -61,7 +66,7 @@ static bool recheck_entry(const nf_triage *t, nf_known_entry *entry, nf_error *e
   t->trial->timeout = 0;
   if (end == PASSES)
     note_stale(t, entry->kind, "reason", entry->reason);
-  if (entry->kind == NF_CRASH || entry->kind == NF_CALL_ERROR) // one that is gone has none's cause
+  if (nf_kind_has_cause(entry->kind)) // one that is gone has none's cause
     entry->cause = end == FAILS ? w.failure.cause : end == PASSES ? nf_cause_of("none") : 0;
   return end != BROKEN;
 }
@@ -78,7 +83,7 @@ bool nf_recheck_known(const nf_triage *t, nf_error *error) {
         continue;
       if (round == CHARTS)
         ok = !e->chart || (nf_triage_ready(t, error) && check_chart(t, e, error));
-      else if ((round == CRASHES) == (e->kind == NF_CRASH || e->kind == NF_CALL_ERROR) &&
+      else if ((round == CRASHES) == nf_kind_has_cause(e->kind) &&
                !nf_limits_refusal(&t->target->subject.limits, &nf_case_input(e->sample)->spec))
         ok = recheck_entry(t, e, error);
     }

@@ -235,11 +235,29 @@ bool nf_triage_ready(const nf_triage *t, nf_error *error) {
   return false;
 }
 
+// A search checks only some calls for races. One that is behind a wrong result is to be its finding.
+static bool file_race_first(const nf_triage *t, const nf_witness *seen, double seconds, nf_error *error) {
+  enum { MOST_ELEMENTS = 1 << 18 };
+  if (!t->target->source.on_ptx || seen->failure.slice < 0 ||
+      nf_view_count(&nf_case_input(&seen->c)->spec.view) > MOST_ELEMENTS)
+    return true;
+  nf_witness *race = nf_witness_copy(seen);
+  race->failure = (nf_failure){{NF_RACE}, .slice = -1};
+  race->c.repeat = 1;
+  bool fails = false;
+  int calls = 0;
+  const bool ok = rerun(t->trial, race, false, &fails, &calls, error) &&
+                  (!fails || nf_triage_run(t, race, true, seconds, error));
+  nf_witness_free(race);
+  return ok;
+}
+
 bool nf_triage_run(const nf_triage *t, nf_witness *seen, bool doubtful, double seconds,
                    nf_error *error) {
   nf_witness *w = nf_witness_copy(seen);
-  bool ok = nf_triage_ready(t, error), done = false;
+  bool ok = nf_triage_ready(t, error) && file_race_first(t, seen, seconds, error), done = false;
   int calls = 0;
+  t->trial->skips_races = seen->failure.verdict.kind != NF_RACE;
   t->findings->last = NULL;
   for (int i = 0;
        ok && !done && i < (doubtful ? 1 : NF_COUNT(attempts)) && !(i && nf_triage_is_late(t));
@@ -258,6 +276,7 @@ bool nf_triage_run(const nf_triage *t, nf_witness *seen, bool doubtful, double s
     ok = ok && kept;
     free(unreported);
   }
+  t->trial->skips_races = false;
   nf_witness_free(w);
   nf_case_free(&seen->c);
   return ok;

@@ -45,7 +45,7 @@ static void add(nf_outcome *outcome, const nf_failure *failure) {
 }
 
 void nf_outcome_add_whole(nf_outcome *outcome, nf_kind kind) {
-  const bool has_cause = kind == NF_CRASH || kind == NF_CALL_ERROR;
+  const bool has_cause = nf_kind_has_cause(kind);
   add(outcome, &(nf_failure){.verdict = {kind},
                              .slice = -1,
                              .cause = has_cause ? nf_cause_of(outcome->message) : 0});

@@ -12,6 +12,7 @@ typedef struct {
   unsigned layouts;
   int64_t longest, most_rows;
   bool has_nan;
+  uint8_t comparisons[NF_MOST_COMPARISONS]; // as in nf_reply
   struct {
     char reason[48];
     int64_t slices;

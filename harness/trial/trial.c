@@ -150,7 +150,7 @@ static bool call_side(nf_trial *trial, nf_lane *lane, const nf_request *request,
     lay_out_extras(trial, &request->spec, index_type, lane->frame);
     reply = trial->call ? trial->call(trial, request) : nf_lane_call(lane, request, error);
   }
-  trial->reply = reply;
+  outcome->reply = trial->reply = reply;
   if (!reply)
     return false;
   if (reply->ending == NF_ENDED_UNMODELLED)
@@ -167,6 +167,8 @@ static bool call_side(nf_trial *trial, nf_lane *lane, const nf_request *request,
     note_ending(reply, &request->spec, outcome);
   else if (reply->input_changed)
     nf_outcome_add_whole(outcome, NF_INPUT_CHANGED);
+  if (reply->ending == NF_ENDED_OK && reply->has_race)
+    nf_outcome_add_whole(outcome, NF_RACE);
   if (subject->has_reference && lane == &trial->other && outcome->failure_count)
     return nf_cannot_test(error, "its reference fails, with %s: %s",
                           nf_kinds[outcome->failures[0].verdict.kind].name, reply->message);
@@ -185,12 +187,27 @@ static bool call_sides(nf_trial *trial, const nf_request *request, nf_outcome *o
     const nf_frame at = nf_frame_of(&request->spec);
     memcpy(trial->other.frame + at.input_pad, trial->lane.frame + at.input_pad,
            (size_t)(at.size - at.input_pad));
-    if (!call_side(trial, &trial->other, request, outcome, error))
+    nf_request plain = *request;
+    plain.checks_races = plain.asks = false;
+    if (!call_side(trial, &trial->other, &plain, outcome, error))
       return false;
     if (trial->reply->ending != NF_ENDED_OK || outcome->failure_count)
       return true;
   }
   return call_side(trial, &trial->lane, request, outcome, error);
+}
+
+// A search checks the first call of each size, and then one in so many.
+static bool checks_races(nf_trial *trial, const nf_spec *spec) {
+  enum { SHARE = 10, PER_CALL = 256 };
+  const nf_subject *subject = trial->subject;
+  if (!subject->on_runner || trial->skips_races || subject->races == NF_NO_RACES ||
+      (subject->is_diff && !subject->has_reference))
+    return false;
+  const int64_t work = nf_view_count(&spec->view) + PER_CALL;
+  uint8_t *calls = &trial->calls_by_size[nf_bit_width(work) / 2];
+  *calls = (uint8_t)((*calls + 1) % SHARE);
+  return !trial->spot_checks || subject->races == NF_ALL_RACES || *calls == 1;
 }
 
 bool nf_trial_run(nf_trial *trial, const nf_spec *spec, int calls, nf_outcome *outcome,
@@ -218,11 +235,13 @@ bool nf_trial_run(nf_trial *trial, const nf_spec *spec, int calls, nf_outcome *o
     request.check_input = !trial->times_copy && (trial->calls++ % 16 == 0 || !trial->spot_checks ||
                                                  subject->setup.device == NF_CPU);
     request.measures_memory = growth.span && outcome->calls % growth.span == 0;
+    request.checks_races = checks_races(trial, spec);
+    request.asks = trial->asks;
     trial->fresh = false;
     if (!call_sides(trial, &request, outcome, error))
       return false;
     const nf_reply *reply = trial->reply;
-    if (reply->ending != NF_ENDED_OK || (subject->is_diff && outcome->failure_count))
+    if (reply->ending != NF_ENDED_OK || (subject->is_diff && outcome->failure_count > reply->has_race))
       break;
     j->versus = subject->has_reference ? NF_REFERENCE
                 : subject->is_diff     ? NF_PAIRED
@@ -257,7 +276,9 @@ bool nf_trial_run_case(nf_trial *trial, const nf_case *c, nf_outcome *outcome, n
       return true;
     }
   }
+  const bool asks = trial->asks;
   for (int i = 0; i <= c->before; i++) {
+    trial->asks = asks && i == c->before;
     const nf_spec *spec = &c->calls[i].spec;
     void *const *inputs = nf_trial_inputs(trial, spec);
     for (int part = 0; part < nf_part_count(&c->calls[i]); part++)

@@ -11,6 +11,8 @@ typedef struct {
   int count, ordinals[NF_MAX_GPUS];
 } nf_gpus;
 
+typedef enum { NF_SOME_RACES, NF_ALL_RACES, NF_NO_RACES } nf_race_checks;
+
 // All that it takes to run and judge a target. Plain data, so that engines can be handed it.
 typedef struct {
   nf_host_setup setup;
@@ -21,6 +23,7 @@ typedef struct {
   bool is_diff;       // then each call also goes to `other`, and only a difference is a failure
   bool has_reference; // and `other` is that: the user's own, whose results are right
   nf_host_setup other;
+  nf_race_checks races; // which calls of a search are checked for them
   nf_gpus gpus; // for fuzzing on several; the setup has the first
 } nf_subject;
 
@@ -36,7 +39,10 @@ typedef struct nf_trial {
   // In place of the lane's host, for a target in this process; `lane.frame` is then the caller's.
   const nf_reply *(*call)(struct nf_trial *trial, const nf_request *request);
   bool fresh;       // the next call goes to a worker that has made no other
-  bool spot_checks; // on a GPU, look for a changed input only now and then
+  bool spot_checks; // look only now and then for races, and on a GPU for a changed input
+  bool skips_races;
+  uint8_t calls_by_size[33];
+  bool asks; // the question in the host's memory, of a case's last call
   double timeout;   // 0 for the subject's
   int timed_calls;
   bool times_copy; // see nf_request

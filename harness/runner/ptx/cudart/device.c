@@ -12,7 +12,12 @@
 #define NF_IS_EXACT false
 #endif
 
-__attribute__((constructor)) static void open_device(void) { nf_ptx_open(NF_IS_EXACT); }
+__attribute__((constructor)) static void open_device(void) {
+  nf_ptx_open(NF_IS_EXACT);
+#ifdef NANFUZZ_RACES
+  nf_ptx_watch_races(&(nf_race_watch){.stops = true});
+#endif
+}
 
 static cudaError_t last_error;
 

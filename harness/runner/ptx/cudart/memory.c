@@ -72,8 +72,11 @@ cudaError_t cudaMemcpy2D(void *dst, size_t dpitch, const void *src, size_t spitc
     return nf_cuda_status(cudaErrorInvalidPitchValue);
   char *to = reach(dst, (height - 1) * dpitch + width);
   const char *from = reach(src, (height - 1) * spitch + width);
-  for (size_t i = 0; to && from && i < height; i++)
+  for (size_t i = 0; to && from && i < height; i++) {
     memmove(to + i * dpitch, from + i * spitch, width);
+    if (nf_ptx_tracer)
+      nf_ptx_tracer->copy(NULL, (u8 *)to + i * dpitch, (const u8 *)from + i * spitch, width, NULL);
+  }
   return require(to && from);
 }
 

@@ -23,8 +23,33 @@ u8 *nf_ptx_find(u64 address, u64 bytes);
 // The address at which a target sees the host's `memory`, until the next call: its own, unless the
 // target runs here.
 char *nf_ptx_lend(char *memory, u64 bytes);
+typedef struct {
+  char text[256];
+} nf_line_name;
+// FILE:LINE, without folders.
+nf_line_name nf_ptx_name_line(const nf_line *place);
+// Of the fault that stopped the runner, or NULL.
+extern const nf_line *nf_ptx_fault_place;
 // For each turn of a block, and each launch.
 void nf_ptx_set_window(int region, u8 *host, u64 bytes);
+
+// races.c
+
+typedef struct {
+  const u8 *constant; // memory whose reads need no check, and how much
+  u64 constant_bytes;
+  bool stops; // a race is a fault, when its kernel has ended
+} nf_race_watch;
+
+typedef struct {
+  const nf_line *write, *other;
+  char text[400]; // its first line has the write's place alone, which tells races apart
+} nf_race;
+
+// Checks the launches from now on; or for NULL, none.
+void nf_ptx_watch_races(const nf_race_watch *watch);
+// The one since then whose write comes first in the source, or NULL.
+const nf_race *nf_ptx_race(void);
 
 // launch.c
 

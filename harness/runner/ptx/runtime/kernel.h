@@ -4,12 +4,12 @@
 
 #include "../../include/runner/runner.h"
 #include "floats.h"
-#include "unit.h"
+#include "steps.h"
 
 typedef struct {
   u64 to, from;
   u32 bytes, filled, group;
-  const char *place;
+  const nf_line *place;
 } nf_copy;
 
 // The cp.async copies that a thread has not waited for.
@@ -18,14 +18,19 @@ typedef struct {
   u32 done, count, groups;
 } nf_copies;
 
-typedef struct {
+typedef struct nf_thread {
   nf_runner_dim tid, ctaid;
   u32 lane, warp;
+  const struct nf_region *regions; // empty ones, while each access is to be seen
   u8 *shared, *local;
   u32 local_used, local_bytes;
   u64 watched, watched_value, looks; // for seeing that it polls
   nf_copies *copies;
+  void *traced; // the tracer's
 } nf_thread;
+
+// How memory is accessed. Threads may share it through strong accesses: volatile, relaxed or atomic.
+enum { NF_WRITES = 1, NF_STRONG = 2, NF_UPDATES = 4, NF_RELEASES = 8, NF_IN_BLOCK = 16 };
 
 // Device memory is an address space of its own, which the host cannot read. It is cut into regions,
 // one to an allocation. The first ones are the host's, where pinned memory lies.
@@ -39,54 +44,55 @@ enum { NF_PARAMETER_BANK = 1 << 15 };
 #define NF_CODE NF_WINDOW(NF_CODE_REGION)
 #define NF_IS_IN(window, address) ((address) >> 32 == (window) >> 32)
 
-typedef struct {
+typedef struct nf_region {
   u64 start;
   u64 quick[2]; // an aligned read, or write, that starts within so many bytes needs no closer look
   u8 *host;
 } nf_region;
 
 extern nf_region nf_ptx_regions[NF_REGIONS];
+extern const nf_region *nf_ptx_quick_regions;
 // Of the current launch: a byte for each of shared memory, which is set if a variable has it.
 extern u8 *nf_ptx_shared_map;
 
-// Each `place` is a line of the source, for messages.
+// Each `place` is for messages, and may be NULL.
 // Where an access lands, after every check. It does not return from a bad one.
-__attribute__((cold)) u8 *nf_ptx_reach(nf_thread *t, u64 address, u32 bytes, bool writes,
-                                       const char *place);
+__attribute__((cold)) u8 *nf_ptx_reach(nf_thread *t, u64 address, u32 bytes, u32 how,
+                                       const nf_line *place);
 
-NF_INLINE u8 *nf_at(nf_thread *t, u64 address, u32 bytes, bool writes, const char *place) {
-  const nf_region *r = &nf_ptx_regions[(address >> NF_REGION_SHIFT) % NF_REGIONS];
-  if (__builtin_expect(address - r->start < r->quick[writes] && address % bytes == 0, 1))
+NF_INLINE u8 *nf_at(nf_thread *t, u64 address, u32 bytes, u32 how, const nf_line *place) {
+  const nf_region *r = &t->regions[(address >> NF_REGION_SHIFT) % NF_REGIONS];
+  if (__builtin_expect(address - r->start < r->quick[how & NF_WRITES] && address % bytes == 0, 1))
     return r->host + (address - r->start);
-  return nf_ptx_reach(t, address, bytes, writes, place);
+  return nf_ptx_reach(t, address, bytes, how, place);
 }
 
-NF_INLINE u8 *nf_at_shared(nf_thread *t, u32 offset, u32 bytes, bool writes, const char *place) {
-  if (__builtin_expect(offset < nf_ptx_regions[NF_SHARED_REGION].quick[0] && offset % bytes == 0 &&
-                           (!writes || nf_ptx_shared_map[offset + bytes - 1]),
+NF_INLINE u8 *nf_at_shared(nf_thread *t, u32 offset, u32 bytes, u32 how, const nf_line *place) {
+  if (__builtin_expect(offset < t->regions[NF_SHARED_REGION].quick[0] && offset % bytes == 0 &&
+                           (!(how & NF_WRITES) || nf_ptx_shared_map[offset + bytes - 1]),
                        1))
     return t->shared + offset;
-  return nf_ptx_reach(t, NF_shared + offset, bytes, writes, place);
+  return nf_ptx_reach(t, NF_shared + offset, bytes, how, place);
 }
 
-NF_INLINE u8 *nf_at_local(nf_thread *t, u32 offset, u32 bytes, bool writes, const char *place) {
+NF_INLINE u8 *nf_at_local(nf_thread *t, u32 offset, u32 bytes, u32 how, const nf_line *place) {
   if (__builtin_expect((u64)offset + bytes <= t->local_used && offset % bytes == 0, 1))
     return t->local + offset;
-  return nf_ptx_reach(t, NF_local + offset, bytes, writes, place);
+  return nf_ptx_reach(t, NF_local + offset, bytes, how, place);
 }
 
 NF_INLINE void nf_begin(nf_thread *t) {
   const nf_runner_dim at = nf_runner_thread_idx, size = nf_runner_block_dim;
   const u32 id = at.x + size.x * (at.y + size.y * at.z);
   *t =
-      (nf_thread){at, nf_runner_block_idx, id % 32, id / 32, nf_ptx_regions[NF_SHARED_REGION].host};
+      (nf_thread){at, nf_runner_block_idx, id % 32, id / 32, nf_ptx_quick_regions, nf_ptx_regions[NF_SHARED_REGION].host};
 }
 
 // Takes undefined local memory for a function, and returns its address.
 u32 nf_ptx_take_local(nf_thread *t, u32 bytes);
 
-__attribute__((noreturn)) void nf_ptx_fault(const char *what, const char *place);
-__attribute__((noreturn)) void nf_ptx_unmodelled(const char *what, const char *place);
+__attribute__((noreturn)) void nf_ptx_fault(const char *what, const nf_line *place);
+__attribute__((noreturn)) void nf_ptx_unmodelled(const char *what, const nf_line *place);
 
 // threads.c
 
@@ -134,36 +140,41 @@ typedef enum {
   NF_BARRIER_and,
   NF_BARRIER_or
 } nf_barrier;
-u32 nf_ptx_barrier(nf_barrier kind, u32 id, u32 count, bool predicate, const char *place);
+u32 nf_ptx_barrier(nf_barrier kind, u32 id, u32 count, bool predicate, const nf_line *place);
 
 // The thread has looked at memory that another may change. If it goes round in circles, others
 // get to run. An address of 0 is a fence or a sleep.
 void nf_ptx_look(nf_thread *t, u64 address, u64 value);
+void nf_ptx_fence(nf_thread *t, bool is_in_block);
 void nf_ptx_after_atomic(nf_thread *t, u64 address, u64 value, bool is_a_look);
 u64 nf_ptx_clock(void);
 
 // `update` may use `old`. `is_read`: the thread uses the result.
-#define NF_ATOMIC(type, address, update, is_read, place)                                           \
+#define NF_ATOMIC(type, address, how, update, is_read, place)                                           \
   ({                                                                                               \
     const u64 where = (address);                                                                   \
-    type *cell = (type *)nf_at(t, where, sizeof(type), true, place); /* NOLINT: it is a type */    \
+    type *cell = (type *)nf_at(t, where, sizeof(type), how, place); /* NOLINT: it is a type */    \
+    if (nf_ptx_tracer) \
+      nf_ptx_tracer->access(t, (u8 *)cell, sizeof(type)); \
     const type old = *cell;                                                                        \
     *cell = (type)(update);                                                                        \
+    if (nf_ptx_tracer) \
+      nf_ptx_tracer->access(t, (u8 *)cell, sizeof(type)); \
     nf_ptx_after_atomic(t, where, (u64)old, (is_read) && *cell == old);                            \
     old;                                                                                           \
   })
 
 // copies.c: asynchronous copies, and the barriers in shared memory that wait for them.
-void nf_ptx_copy_async(nf_thread *t, u64 to, u64 from, u32 bytes, u32 filled, const char *place);
+void nf_ptx_copy_async(nf_thread *t, u64 to, u64 from, u32 bytes, u32 filled, const nf_line *place);
 // Finishes all but the copies of the last `groups` that were committed; for -1, all.
 void nf_ptx_wait_copies(nf_thread *t, s32 groups);
 // `barrier` may be 0.
-void nf_ptx_copy_bulk(nf_thread *t, u64 to, u64 from, u32 bytes, u64 barrier, const char *place);
-void nf_ptx_mbarrier_init(nf_thread *t, u64 address, u32 count, const char *place);
+void nf_ptx_copy_bulk(nf_thread *t, u64 to, u64 from, u32 bytes, u64 barrier, const nf_line *place);
+void nf_ptx_mbarrier_init(nf_thread *t, u64 address, u32 count, const nf_line *place);
 // Expects more bytes, then arrives, and leaves for good if it `drops`. Returns the phase.
 u64 nf_ptx_mbarrier_arrive(nf_thread *t, u64 address, s32 bytes, u32 count, bool drops,
-                           const char *place);
-bool nf_ptx_mbarrier_test(nf_thread *t, u64 address, u64 phase, const char *place);
+                           const nf_line *place);
+bool nf_ptx_mbarrier_test(nf_thread *t, u64 address, u64 phase, const nf_line *place);
 
 // library.c: the functions that PTX takes from the driver. The result's address comes first.
 typedef void nf_function(nf_thread *t, u8 **arguments);
@@ -177,5 +188,6 @@ enum { NF_GROUPS_START = 64, NF_GROUPS_BYTES = 512 };
 
 enum { NF_EDGE_FLAGS = 2048 };
 extern u8 nf_ptx_edges[NF_EDGE_FLAGS];
+#define NF_OUTCOME(a, b) (((a) >= (b)) + 2 * ((a) <= (b)))
 
 #endif

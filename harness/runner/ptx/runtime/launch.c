@@ -1,6 +1,7 @@
 // Units, their kernels' launches, and each block's shared memory.
 #include "../../internal.h"
 #include "device.h"
+#include "races.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -14,6 +15,8 @@ __attribute__((weak)) void __sanitizer_cov_bool_flag_init(void *start, void *end
 u8 nf_ptx_edges[NF_EDGE_FLAGS], *nf_ptx_shared_map;
 u32 nf_ptx_dynamic_bytes, nf_ptx_static_bytes;
 u64 nf_ptx_grid_workspace;
+nf_ptx_unit *nf_ptx_units;
+const nf_ptx_tracer_table *nf_ptx_tracer;
 
 static void *require(void *allocation) {
   if (!allocation)
@@ -37,6 +40,8 @@ void **nf_ptx_load(nf_ptx_unit *unit) {
     unit->kernels[i].dynamic_limit =
         NF_USUAL_SHARED - (int)nf_ptx_static_shared(unit, &unit->kernels[i]);
   unit->link();
+  unit->next = nf_ptx_units;
+  nf_ptx_units = unit;
   return (void **)unit;
 }
 
@@ -101,7 +106,7 @@ u32 nf_ptx_static_shared(const nf_ptx_unit *unit, const nf_ptx_kernel *kernel) {
 
 // The current launch.
 static const nf_ptx_unit *running_unit;
-static const nf_ptx_kernel *running;
+static nf_ptx_kernel *running;
 static u64 window_bytes, dynamic_start;
 
 typedef struct {
@@ -144,6 +149,7 @@ static void lay_out_shared(void) {
 }
 
 static void enter(int slot, bool is_new) {
+  nf_races_enter(slot, is_new);
   if (slot == slot_count) {
     slots = require(realloc(slots, (size_t)++slot_count * sizeof *slots));
     slots[slot] = (buffer){0};
@@ -184,8 +190,11 @@ nf_launch_result nf_ptx_launch(const void *symbol, nf_runner_dim grid, nf_runner
   if (is_cooperative)
     memset(require(nf_ptx_find(nf_ptx_grid_workspace, 64)), 0, 64);
   launches++;
+  running->was_launched = true;
   lay_out_shared();
+  nf_races_launch();
   nf_grid_run(&(nf_launch){grid, block, dynamic_bytes, running->run, parameters, enter});
+  nf_races_land();
   if (is_cooperative)
     nf_ptx_release(nf_ptx_grid_workspace);
   return NF_LAUNCHED;

@@ -14,7 +14,7 @@ static u64 argument(u8 **arguments, int which, size_t bytes) {
 static const char *fetch_string(nf_thread *t, u64 address, char *text, size_t size) {
   size_t length = 0;
   while (address && length + 1 < size &&
-         (text[length] = (char)*nf_at(t, address + length, 1, false, "")))
+         (text[length] = (char)*nf_at(t, address + length, 1, false, NULL)))
     length++;
   text[length] = '\0';
   return text;
@@ -23,7 +23,7 @@ static const char *fetch_string(nf_thread *t, u64 address, char *text, size_t si
 static u64 fetch_next(nf_thread *t, u64 *list, u32 bytes) {
   u64 value = 0;
   *list = (*list + bytes - 1) / bytes * bytes + bytes;
-  memcpy(&value, nf_at(t, *list - bytes, bytes, false, ""), bytes);
+  memcpy(&value, nf_at(t, *list - bytes, bytes, false, NULL), bytes);
   return value;
 }
 
@@ -65,13 +65,13 @@ void nf_ptx_vprintf(nf_thread *t, u8 **arguments) {
 }
 
 void nf_ptx___assertfail(nf_thread *t, u8 **arguments) {
-  char condition[400], file[400], what[512], place[512];
+  char condition[400], file[400], what[512];
   snprintf(what, sizeof what, "device-side assert: %s",
            fetch_string(t, argument(arguments, 0, 8), condition, sizeof condition));
-  snprintf(place, sizeof place, "%s:%u",
-           fetch_string(t, argument(arguments, 1, 8), file, sizeof file),
-           (unsigned)argument(arguments, 2, 4));
-  nf_ptx_fault(what, place);
+  static nf_line place;
+  place = (nf_line){fetch_string(t, argument(arguments, 1, 8), file, sizeof file),
+                    (u32)argument(arguments, 2, 4)};
+  nf_ptx_fault(what, &place);
 }
 
 void nf_ptx_malloc(nf_thread *t, u8 **arguments) {
@@ -87,5 +87,5 @@ void nf_ptx_free(nf_thread *t, u8 **arguments) {
   (void)t;
   const u64 address = argument(arguments, 0, 8);
   if (address && !nf_ptx_release(address))
-    nf_ptx_fault("free() of what malloc() did not give", "");
+    nf_ptx_fault("free() of what malloc() did not give", NULL);
 }

@@ -1,6 +1,7 @@
 // Device memory: allocations, and the checks of each access.
 #include "../../internal.h"
 #include "device.h"
+#include "races.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -16,6 +17,8 @@ enum { SLACK = 1024 };
 __attribute__((weak)) void *__asan_region_is_poisoned(void *start, size_t bytes);
 
 nf_region nf_ptx_regions[NF_REGIONS];
+const nf_region *nf_ptx_quick_regions = nf_ptx_regions;
+const nf_line *nf_ptx_fault_place;
 static u64 sizes[NF_REGIONS];
 static bool is_open, is_exact;
 
@@ -128,18 +131,29 @@ void nf_ptx_patch(u64 address, u64 value, u32 bytes) {
   memcpy(nf_ptx_find(address, bytes), &value, bytes);
 }
 
-static void stop_with(void (*stop)(const char *), const char *what, const char *place) {
+nf_line_name nf_ptx_name_line(const nf_line *place) {
+  nf_line_name name = {""};
+  const char *slash = place ? strrchr(place->path, '/') : NULL;
+  if (place)
+    snprintf(name.text, sizeof name.text, "%.240s:%u", slash ? slash + 1 : place->path,
+             place->number);
+  return name;
+}
+
+static void stop_with(void (*stop)(const char *), const char *what, const nf_line *place) {
   char reason[1024];
-  snprintf(reason, sizeof reason, "%.600s%s%.400s", what, *place ? ", at " : "", place);
+  snprintf(reason, sizeof reason, "%.600s%s%.400s", what, place ? ", at " : "",
+           nf_ptx_name_line(place).text);
+  nf_ptx_fault_place = place;
   stop(reason);
 }
 
-void nf_ptx_fault(const char *what, const char *place) {
+void nf_ptx_fault(const char *what, const nf_line *place) {
   stop_with(nf_runner_fault, what, place);
   __builtin_unreachable();
 }
 
-void nf_ptx_unmodelled(const char *what, const char *place) {
+void nf_ptx_unmodelled(const char *what, const nf_line *place) {
   stop_with(nf_runner_unmodelled, what, place);
   __builtin_unreachable();
 }
@@ -187,9 +201,12 @@ static u8 *land(const nf_thread *t, u64 address, u32 bytes, bool writes) {
   return host;
 }
 
-u8 *nf_ptx_reach(nf_thread *t, u64 address, u32 bytes, bool writes, const char *place) {
+u8 *nf_ptx_reach(nf_thread *t, u64 address, u32 bytes, u32 how, const nf_line *place) {
+  const bool writes = how & NF_WRITES;
   static _Alignas(16) u8 undefined[16];
   u8 *host = address % bytes ? NULL : land(t, address, bytes, writes);
+  if (host && t->regions != nf_ptx_regions && !NF_IS_IN(NF_local, address))
+    nf_races_access(t, host, bytes, how, NF_IS_IN(NF_shared, address), place);
   if (host)
     return host;
   char miss[160], what[256];

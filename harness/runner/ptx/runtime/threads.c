@@ -1,6 +1,6 @@
 // What a thread does with others: warp operations, barriers and waits.
 #include "../../internal.h"
-#include "kernel.h"
+#include "races.h"
 
 #define EACH_LANE(lane, lanes)                                                                     \
   for (u32 rest_##lane = (lanes), lane; /* NOLINT(bugprone-macro-parentheses): a name */           \
@@ -84,7 +84,7 @@ u32 nf_ptx_match_all(u32 mask, u64 value) {
 
 u32 nf_ptx_converge(u32 place) { return nf_block_converge(place); }
 
-u32 nf_ptx_barrier(nf_barrier kind, u32 id, u32 count, bool predicate, const char *place) {
+u32 nf_ptx_barrier(nf_barrier kind, u32 id, u32 count, bool predicate, const nf_line *place) {
   if (id >= NF_BARRIERS || count % NF_WARP || count > NF_MAX_THREADS ||
       (kind == NF_BARRIER_arrive && !count))
     nf_ptx_fault("illegal instruction: a barrier's number is over 15, or its count is not of whole "
@@ -106,6 +106,12 @@ void nf_ptx_look(nf_thread *t, u64 address, u64 value) {
     t->watched = address;
     t->watched_value = value;
   }
+}
+
+void nf_ptx_fence(nf_thread *t, bool is_in_block) {
+  if (t->regions != nf_ptx_regions)
+    nf_races_fence(t, is_in_block);
+  nf_ptx_look(t, 0, 0);
 }
 
 void nf_ptx_after_atomic(nf_thread *t, u64 address, u64 value, bool is_a_look) {

@@ -4,6 +4,22 @@
 
 #include "integers.h"
 
+#define NF_HIDDEN __attribute__((visibility("hidden")))
+
+// A line of the source, and the one that it was inlined at.
+typedef struct nf_line {
+  const char *path;
+  u32 number;
+  const struct nf_line *caller;
+} nf_line;
+
+// A comparison of floats in the user's source, with a flag for each outcome since they were cleared.
+enum { NF_UNORDERED, NF_GREATER, NF_LESS, NF_EQUAL, NF_OUTCOMES };
+typedef struct {
+  const nf_line *place;
+  u32 column;
+} nf_ptx_comparison;
+
 typedef enum { NF_IN_DEVICE, NF_IN_MANAGED, NF_IN_SHARED, NF_IN_DYNAMIC } nf_home;
 
 typedef struct {
@@ -24,17 +40,26 @@ typedef struct {
   u32 most_threads;      // 0 for any number
   u32 block[3];          // the one shape that it takes, or zeros
   u32 local_bytes;
+  const int *comparisons; // and then -1
   // The rest is the runtime's.
   int dynamic_limit;
+  bool was_launched;
 } nf_ptx_kernel;
 
-typedef struct {
+typedef struct nf_ptx_unit {
   int architecture; // such as 90
   nf_ptx_kernel *kernels;
   nf_ptx_variable *variables;
   int kernel_count, variable_count;
   void (*link)(void); // writes the addresses that initial values hold
+  const nf_ptx_comparison *comparisons;
+  u8 (*outcomes)[NF_OUTCOMES];
+  int comparison_count;
+  struct nf_ptx_unit *next;
 } nf_ptx_unit;
+
+// Those that are loaded.
+extern nf_ptx_unit *nf_ptx_units;
 
 // Gives its variables their memory, and returns its handle.
 void **nf_ptx_load(nf_ptx_unit *unit);

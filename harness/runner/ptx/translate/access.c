@@ -1,7 +1,6 @@
 // Moves, loads and stores as C statements.
 #include "emit.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 // One of the equal parts that a vector cuts a type into.
@@ -48,23 +47,35 @@ const char *nf_c_convert_address(nf_emitter *e) {
                                                      : NF_TEXT(e, "NF_%s + (u32)%s", space, from));
 }
 
+const char *nf_c_how(nf_emitter *e) {
+  const nf_match *m = &e->match;
+  const bool is_atomic = nf_match_has(m, "atom"), writes = is_atomic || nf_match_has(m, "st");
+  const bool releases = nf_match_has(m, "release") || nf_match_has(m, "acq_rel");
+  const bool is_strong = is_atomic || releases || nf_match_has(m, "volatile") ||
+                         nf_match_has(m, "relaxed") || nf_match_has(m, "acquire") ||
+                         nf_match_has(m, "cv") || nf_match_has(m, "cg") || nf_match_has(m, "wt");
+  return NF_TEXT(e, "0%s%s%s%s%s", writes ? "|NF_WRITES" : "", is_strong ? "|NF_STRONG" : "",
+                 is_atomic ? "|NF_UPDATES" : "", releases ? "|NF_RELEASES" : "",
+                 nf_match_has(m, "cta") ? "|NF_IN_BLOCK" : "");
+}
+
 // Statements that set `p`, and `a` unless it is a parameter that is named.
 static const char *locate(nf_emitter *e, const nf_operand *address, int bytes, bool writes) {
   const nf_symbol *s = address->symbol;
   if (address->kind == NF_ADDRESS && s && s->class == NF_PARAMETER)
     return address->number > s->bytes || (uint64_t)bytes > s->bytes - address->number
                ? nf_refuse(e)
-               : NF_TEXT(e, "u8 *p = p%d + %" PRIu64 ";", s->id, address->number);
+               : NF_TEXT(e, "u8 *p = %s + %s;", nf_c_parameter(e, s), nf_c_number(e, 'n', address->number));
   const char *space = nf_space_of(e, 0);
   if (!writes && e->routine->is_kernel && strncmp(e->match.words[1], "param", 5) == 0)
     return NF_TEXT(e, "u8 *p = parameters + %s %% NF_PARAMETER_BANK;",
                    nf_c_address(e, address, space)); // past them, a GPU too reads what is there
-  return NF_TEXT(e, "const u64 a = %s; u8 *p = nf_at%s(t, a, %d, %d, %s);",
+  return NF_TEXT(e, "const u64 a = %s; u8 *p = nf_at%s(t, a, %d, %s, %s);",
                  nf_c_address(e, address, space),
                  *space == 's'   ? "_shared"
                  : *space == 'l' ? "_local"
                                  : "",
-                 bytes, writes, nf_c_place(e));
+                 bytes, nf_c_how(e), nf_c_place(e));
 }
 
 const char *nf_c_load_or_store(nf_emitter *e) {
@@ -83,7 +94,7 @@ const char *nf_c_load_or_store(nf_emitter *e) {
   const bool is_volatile = !is_private && nf_match_has(m, "volatile");
   // Old code counts on a warp's lanes making their volatile accesses in step, and on a GPU they do.
   const char *text =
-      NF_TEXT(e, "%s%s", is_volatile ? NF_TEXT(e, "nf_ptx_converge(%u); ", e->places++) : "",
+      NF_TEXT(e, "%s%s", is_volatile ? NF_TEXT(e, "nf_ptx_converge(%s); ", nf_c_number(e, 'n', e->places++)) : "",
               locate(e, address, bytes, writes));
   const char *seen = "0";
   for (int i = 0; i < count; i++) {
@@ -93,6 +104,8 @@ const char *nf_c_load_or_store(nf_emitter *e) {
                   : NF_TEXT(e, "%s %s", text, nf_c_assign(e, item, m->types[0], cell));
     seen = NF_TEXT(e, "%s + (u64)%s", seen, cell);
   }
+  if (e->writes_steps)
+    text = NF_TEXT(e, "%s nf_ptx_tracer->access(t, p, %d);", text, bytes);
   const bool may_poll = is_volatile || nf_match_has(m, "relaxed") || nf_match_has(m, "acquire") ||
                         nf_match_has(m, "cv") || nf_match_has(m, "cg");
   return may_poll && !writes && !is_private ? NF_TEXT(e, "%s nf_ptx_look(t, a, %s);", text, seen)

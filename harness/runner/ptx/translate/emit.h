@@ -17,6 +17,20 @@ void nf_emit_unit(nf_module *module, const nf_emit_options *options, FILE *out);
 
 enum { NF_MOST_PENDING = 8 }; // NF_MOST_SHUFFLES
 
+// Texts, numbered in the order in which they first came.
+typedef struct {
+  struct nf_listed **buckets;
+  const char **texts;
+  int count;
+} nf_list;
+
+// What an instruction's shape leaves open, as in ../runtime/steps.h.
+typedef struct {
+  const void *source;
+  char use[4];
+  uint64_t number;
+} nf_blank;
+
 typedef struct {
   nf_module *module;
   nf_arena *arena;
@@ -29,6 +43,10 @@ typedef struct {
   unsigned edges, places;
   const nf_operand *pending[NF_MOST_PENDING]; // the results of shuffles that are not made yet
   int pending_count;
+  nf_list lines, comparisons, shapes;
+  bool writes_steps; // then registers and numbers are left blank
+  nf_blank *blanks;
+  int blank_count;
 } nf_emitter;
 
 #define NF_TEXT(e, ...) nf_arena_print((e)->arena, __VA_ARGS__)
@@ -37,8 +55,9 @@ typedef struct {
 const char *nf_refuse(nf_emitter *e);
 const char *nf_c_type(nf_emitter *e, const nf_type *type);
 const char *nf_c_string(nf_emitter *e, const char *text, size_t length);
-// The instruction's place in the source, as a string.
-const char *nf_c_place(nf_emitter *e);
+// One that differs between instructions of one shape.
+const char *nf_c_number(nf_emitter *e, char use, uint64_t number);
+const char *nf_c_parameter(nf_emitter *e, const nf_symbol *parameter);
 const char *nf_c_value(nf_emitter *e, const nf_operand *operand, const nf_type *type);
 // A statement.
 const char *nf_c_assign(nf_emitter *e, const nf_operand *operand, const nf_type *type,
@@ -50,12 +69,30 @@ const char *nf_space_of(const nf_emitter *e, int which);
 // As a generic address.
 const char *nf_c_address(nf_emitter *e, const nf_operand *operand, const char *space);
 
-// access.c: statements.
+// access.c
+// How the instruction accesses memory, in flags for nf_at.
+const char *nf_c_how(nf_emitter *e);
+// Statements.
 const char *nf_c_move(nf_emitter *e);
 const char *nf_c_load_or_store(nf_emitter *e);
 const char *nf_c_convert_address(nf_emitter *e);
 
+// lines.c
+int nf_list_add(nf_arena *arena, nf_list *list, const char *text);
+// The instruction's place in the source: its number from 1, or 0; and as a pointer.
+int nf_line_number(nf_emitter *e);
+const char *nf_c_place(nf_emitter *e);
+// The number of the comparison that the instruction is a part of; -1 if it is not the user's.
+int nf_comparison_number(nf_emitter *e);
+void nf_emit_lines(nf_emitter *e);
+
+// steps.c: the routine as data; and once for all routines, what performs their steps.
+void nf_emit_steps(nf_emitter *e);
+void nf_emit_machine(nf_emitter *e);
+
 // routine.c
+// The instruction without its guard, as a statement. It sets `match` and `is_refused`.
+const char *nf_c_step(nf_emitter *e, const nf_instruction *written);
 void nf_emit_code(nf_emitter *e);
 
 #endif

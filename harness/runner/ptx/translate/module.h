@@ -66,7 +66,7 @@ struct nf_symbol {
   int argument; // for a routine's own parameter, its place from 1, and 0 for its result; or -1
   // These are the emitter's.
   bool is_read, is_addressed, is_reached;
-  int slot;
+  int slot; // of a variable or a function in its unit; of anything else, in its routine
   uint64_t offset;
 };
 
@@ -74,6 +74,7 @@ struct nf_symbol {
 typedef struct nf_place {
   uint64_t file, line, column;
   const struct nf_place *caller, *previous;
+  int number; // the emitter's
 } nf_place;
 
 typedef struct {
@@ -94,6 +95,7 @@ struct nf_routine {
   int symbol_count;
   nf_instruction *code;
   int count;
+  int *comparisons, comparison_count; // the emitter's
 };
 
 typedef struct {

@@ -27,23 +27,33 @@ const char *nf_c_string(nf_emitter *e, const char *text, size_t length) {
   return literal;
 }
 
-static const char *path_of(const nf_module *m, const nf_place *place) {
-  for (int i = 0; place && place->line && i < m->file_count; i++)
-    if (m->files[i].number == place->file)
-      return m->files[i].path;
-  return "";
+// An operand has one blank, however often the code names it.
+static const char *blank(nf_emitter *e, const nf_operand *o, char use, uint64_t number) {
+  for (int i = 0; o && i < e->blank_count; i++)
+    if (e->blanks[i].source == o && e->blanks[i].use[0] == use)
+      return NF_TEXT(e, "v[%d]", i);
+  nf_blank added = {o, {use, '0', '0'}, number};
+  for (int i = 0; i < e->instruction->count && i < 10; i++) {
+    const nf_operand *whole = &e->instruction->operands[i];
+    for (int k = -1; k < whole->count && k < 9; k++) {
+      if (o == (k < 0 ? whole : &whole->items[k])) {
+        added.use[1] = (char)('0' + i);
+        added.use[2] = (char)('0' + k + (k < 0 || whole->kind == NF_NAME));
+      }
+    }
+  }
+  *NF_APPEND(e->arena, e->blanks, e->blank_count) = added;
+  return NF_TEXT(e, "v[%d]", e->blank_count - 1);
 }
 
-const char *nf_c_place(nf_emitter *e) {
-  const nf_place *place = e->instruction->place;
-  const char *toolkit = e->options->toolkit;
-  while (place && place->caller && *toolkit &&
-         strncmp(path_of(e->module, place), toolkit, strlen(toolkit)) == 0)
-    place = place->caller;
-  const char *path = path_of(e->module, place), *slash = strrchr(path, '/');
-  const char *text =
-      place && *path ? NF_TEXT(e, "%s:%" PRIu64, slash ? slash + 1 : path, place->line) : "";
-  return nf_c_string(e, text, strlen(text));
+const char *nf_c_number(nf_emitter *e, char use, uint64_t number) {
+  return e->writes_steps ? NF_TEXT(e, "(u64)%s", blank(e, NULL, use, number))
+                         : NF_TEXT(e, "0x%" PRIx64 "ULL", number);
+}
+
+const char *nf_c_parameter(nf_emitter *e, const nf_symbol *s) {
+  return e->writes_steps ? NF_TEXT(e, "(u8 *)(u64)%s", blank(e, NULL, 'a', (uint64_t)s->slot))
+                         : NF_TEXT(e, "p%d", s->id);
 }
 
 // There are no clusters: each block is one of its own.
@@ -105,16 +115,23 @@ static bool is_register(const nf_operand *o) {
   return o->symbol && o->symbol->class == NF_REGISTER && o->symbol->type;
 }
 
+static const char *c_register(nf_emitter *e, const nf_operand *o, char use) {
+  return e->writes_steps ? blank(e, o, use, (uint64_t)o->symbol->slot)
+                         : NF_TEXT(e, "r%d", o->symbol->id);
+}
+
 // With its offset.
 static const char *named_value(nf_emitter *e, const nf_operand *o) {
   const char *base = !o->name         ? "0"
-                     : is_register(o) ? NF_TEXT(e, "r%d", o->symbol->id)
+                     : is_register(o) ? c_register(e, o, o->kind == NF_ADDRESS ? 'a' : 'r')
                      : o->symbol      ? nf_c_address_of(e, o->symbol)
                                       : special_register(e, o->name);
-  return o->number ? NF_TEXT(e, "(%s + 0x%" PRIx64 "ULL)", base, o->number) : base;
+  return o->number ? NF_TEXT(e, "(%s + %s)", base, nf_c_number(e, 'n', o->number)) : base;
 }
 
 const char *nf_c_value(nf_emitter *e, const nf_operand *o, const nf_type *type) {
+  if (o->kind == NF_NUMBER && e->writes_steps)
+    return NF_TEXT(e, "(%s)%s", nf_c_type(e, type), blank(e, o, 'k', nf_bits_as(o, type)));
   if (o->kind == NF_NUMBER)
     return NF_TEXT(e, "(%s)0x%" PRIx64 "ULL", nf_c_type(e, type), nf_bits_as(o, type));
   // cp.async takes a predicate in place of a size, with another meaning.
@@ -131,7 +148,9 @@ const char *nf_c_assign(nf_emitter *e, const nf_operand *o, const nf_type *type,
     return NF_TEXT(e, "(void)(%s);", value);
   if (o->kind != NF_NAME || !is_register(o))
     return nf_refuse(e);
-  return NF_TEXT(e, "r%d = (%s)(%s);", o->symbol->id, nf_c_type(e, type), value);
+  const char *width = o->symbol->type->kind == 'p' ? "(bool)" : NF_TEXT(e, "(u%d)", o->symbol->type->bits);
+  return NF_TEXT(e, "%s = %s(%s)(%s);", c_register(e, o, 'w'), e->writes_steps ? width : "",
+                 nf_c_type(e, type), value);
 }
 
 const char *nf_space_of(const nf_emitter *e, int which) {

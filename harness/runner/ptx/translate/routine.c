@@ -38,7 +38,9 @@ static const char *placeholder(nf_emitter *e, char letter) {
   case 'P':
     return nf_c_place(e);
   case 'K':
-    return NF_TEXT(e, "%u", e->places++);
+    return nf_c_number(e, 'n', e->places++);
+  case 'H':
+    return nf_c_how(e);
   case 'U':
     return result && result->is_read ? "1" : "0";
   default:
@@ -56,8 +58,26 @@ static const char *expand(nf_emitter *e, const char *code) {
 }
 
 static const char *edge(nf_emitter *e, const char *outcome) {
+  if (e->writes_steps)
+    return "";
   e->edges += 1 + (*outcome != '\0');
   return NF_TEXT(e, "nf_ptx_edges[%u%s] = 1;", e->edges % (EDGE_FLAGS - 1), outcome);
+}
+
+// Notes how the operands compare, if they are floats that the user's source compares.
+static const char *note_outcome(nf_emitter *e) {
+  const nf_match *m = &e->match;
+  const bool is_set = nf_match_has(m, "set");
+  if (e->writes_steps ||
+      !(is_set || nf_match_has(m, "setp") || nf_match_has(m, "min") || nf_match_has(m, "max")) ||
+      m->form->role != NF_COMPUTES || m->types[is_set]->kind != 'f')
+    return "";
+  const int number = nf_comparison_number(e);
+  const char *type = m->types[is_set]->name, *text = "";
+  for (int shift = 0; number >= 0 && shift <= (strchr(type, 'x') ? 16 : 0); shift += 16)
+    text = NF_TEXT(e, "%soutcomes[%d][NF_OUTCOME(nf_%s(%s >> %d, 0), nf_%s(%s >> %d, 0))] = 1; ",
+                   text, number, type, source_operand(e, 1), shift, type, source_operand(e, 2), shift);
+  return text;
 }
 
 // Both results are worked out before either is written, since they may be operands too.
@@ -96,14 +116,14 @@ static const char *note_shuffle(nf_emitter *e) {
   return text;
 }
 
-static void make_shuffles(nf_emitter *e) {
-  if (e->pending_count)
-    fprintf(e->out, "shuffles.count = %d; nf_ptx_shuffle(&shuffles);\n", e->pending_count);
+static const char *make_shuffles(nf_emitter *e) {
+  const char *text = e->pending_count ? NF_TEXT(e, "shuffles.count = %d; nf_ptx_shuffle(&shuffles);", e->pending_count) : "";
   for (int i = 0; i < e->pending_count; i++)
-    fprintf(e->out, "%s\n",
+    text = NF_TEXT(e, "%s %s", text,
             nf_c_assign(e, e->pending[i], nf_type_named("b32"),
                         NF_TEXT(e, "shuffles.items[%d].received", i)));
   e->pending_count = 0;
+  return text;
 }
 
 static bool names_pending(const nf_emitter *e, const nf_operand *operands, int count) {
@@ -126,9 +146,10 @@ static bool can_pass_shuffles(const nf_emitter *e) {
 }
 
 static const char *jump(nf_emitter *e, const nf_operand *to) {
-  return to->kind == NF_NAME && to->symbol && to->symbol->class == NF_LABEL
-             ? NF_TEXT(e, "goto L%d;", to->symbol->id)
-             : nf_refuse(e);
+  if (to->kind != NF_NAME || !to->symbol || to->symbol->class != NF_LABEL)
+    return nf_refuse(e);
+  return e->writes_steps ? NF_TEXT(e, "return %s;", nf_c_number(e, 'l', (uint64_t)to->symbol->slot))
+                         : NF_TEXT(e, "goto L%d;", to->symbol->id);
 }
 
 static const char *jump_by_index(nf_emitter *e) {
@@ -147,7 +168,7 @@ static const char *parameter_list(nf_emitter *e, const nf_operand *list) {
   const char *text = "";
   for (int i = 0; i < list->count; i++) {
     const nf_symbol *s = list->items[i].symbol;
-    text = s && s->class == NF_PARAMETER && i < 1024 ? NF_TEXT(e, "%sp%d, ", text, s->id)
+    text = s && s->class == NF_PARAMETER && i < 1024 ? NF_TEXT(e, "%s%s, ", text, nf_c_parameter(e, s))
                                                      : nf_refuse(e);
   }
   return text;
@@ -182,7 +203,7 @@ static const char *statement(nf_emitter *e) {
   if (!m->form)
     return nf_refuse(e);
   if (m->form->role != NF_HAS_EMITTER)
-    return m->form->role == NF_SHUFFLES ? note_shuffle(e) : from_table(e);
+    return m->form->role == NF_SHUFFLES ? note_shuffle(e) : NF_TEXT(e, "%s%s", note_outcome(e), from_table(e));
   if (nf_match_has(m, "mov"))
     return nf_c_move(e);
   if (nf_match_has(m, "cvta"))
@@ -194,7 +215,7 @@ static const char *statement(nf_emitter *e) {
   if (nf_match_has(m, "call"))
     return call(e);
   if (nf_match_has(m, "ret") || nf_match_has(m, "exit"))
-    return e->routine->is_kernel || nf_match_has(m, "ret") ? "goto end;" : nf_refuse(e);
+    return !e->routine->is_kernel && !nf_match_has(m, "ret") ? nf_refuse(e) : e->writes_steps ? "return NF_RETURN;" : "goto end;";
   return nf_c_load_or_store(e);
 }
 
@@ -211,44 +232,50 @@ static const char *refusal(nf_emitter *e, const nf_instruction *i) {
                  nf_c_place(e));
 }
 
-static nf_instruction as_atom(nf_emitter *e, nf_instruction red) {
-  nf_operand *operands = nf_arena_take(e->arena, (size_t)(red.count + 1) * sizeof *operands);
-  operands[0] = (nf_operand){NF_NAME, "_"};
-  for (int i = 0; i < red.count; i++)
-    operands[i + 1] = red.operands[i];
-  red.opcode = NF_TEXT(e, "atom%s", red.opcode + strlen("red"));
-  red.operands = operands;
-  red.count++;
-  return red;
+static const nf_instruction *as_atom(nf_emitter *e, const nf_instruction *red) {
+  nf_instruction *atom = memcpy(nf_arena_take(e->arena, sizeof *atom), red, sizeof *atom);
+  atom->operands = nf_arena_take(e->arena, (size_t)++atom->count * sizeof *atom->operands);
+  atom->operands[0] = (nf_operand){NF_NAME, "_"};
+  for (int i = 0; i < red->count; i++)
+    atom->operands[i + 1] = red->operands[i];
+  atom->opcode = NF_TEXT(e, "atom%s", red->opcode + strlen("red"));
+  return atom;
 }
 
-static void emit_instruction(nf_emitter *e, const nf_instruction *written) {
-  const nf_instruction i =
-      strncmp(written->opcode, "red.", 4) == 0 ? as_atom(e, *written) : *written;
-  e->instruction = &i;
-  e->match = nf_match_form(e->arena, i.opcode, i.count);
-  if (!can_pass_shuffles(e))
-    make_shuffles(e);
+static void take_up(nf_emitter *e, const nf_instruction *written) {
+  e->instruction = strncmp(written->opcode, "red.", 4) == 0 ? as_atom(e, written) : written;
+  e->match = nf_match_form(e->arena, e->instruction->opcode, e->instruction->count);
   e->is_refused = false;
-  const char *guard = i.guard.name ? nf_c_value(e, &i.guard, nf_type_named("pred")) : "";
+}
+
+const char *nf_c_step(nf_emitter *e, const nf_instruction *written) {
+  take_up(e, written);
+  const char *text = statement(e);
+  return e->pending_count ? NF_TEXT(e, "%s %s", text, make_shuffles(e)) : text;
+}
+
+static void emit_instruction(nf_emitter *e, const nf_instruction *i) {
+  take_up(e, i);
+  if (!can_pass_shuffles(e))
+    fputs(make_shuffles(e), e->out);
+  const char *guard = i->guard.name ? nf_c_value(e, &i->guard, nf_type_named("pred")) : "";
   guard = e->is_refused || !*guard ? "" : NF_TEXT(e, "if (%s) ", guard);
   const char *text = e->is_refused ? "" : statement(e);
-  fprintf(e->out, "%s{ %s", guard, e->is_refused ? refusal(e, written) : text);
+  fprintf(e->out, "%s{ %s", guard, e->is_refused ? refusal(e, i) : text);
   if (*guard && e->match.form && e->match.form->role == NF_SHUFFLES)
-    make_shuffles(e);
-  fprintf(e->out, " }%s\n", *guard && strncmp(i.opcode, "bra", 3) == 0 ? edge(e, "") : "");
-  e->instruction = NULL;
+    fputs(make_shuffles(e), e->out);
+  fprintf(e->out, " }%s\n", *guard && strncmp(i->opcode, "bra", 3) == 0 ? edge(e, "") : "");
 }
 
 void nf_emit_code(nf_emitter *e) {
   for (int i = 0; i < e->routine->count; i++) {
     const nf_instruction *next = &e->routine->code[i];
     if (next->label) {
-      make_shuffles(e);
+      fputs(make_shuffles(e), e->out);
       fprintf(e->out, "L%d: %s\n", next->label->id, next->label->is_read ? edge(e, "") : ";");
     } else {
       emit_instruction(e, next);
     }
   }
-  make_shuffles(e);
+  fputs(make_shuffles(e), e->out);
 }

@@ -33,7 +33,7 @@
 #define TEST_HIGH(type) "NF_@1(nf_@" #type "($1 >> 16, $Z), nf_@" #type "($2 >> 16, $Z))"
 #define HIGH "(($w)$1 * $2 >> $B)"
 #define PRODUCT_24 "nf_low_24($1, $S) * nf_low_24($2, $S)"
-#define ATOMIC(update) "NF_ATOMIC($t, $1, " update ", $U, $P)"
+#define ATOMIC(update) "NF_ATOMIC($t, $1, $H, " update ", $U, $P)"
 #define ATOMIC_SUM ATOMIC("nf_ptx_atomic_sum(NF_@3, NF_IS_IN(NF_shared, where), old, $2)")
 #define BARRIER(count, predicate) "nf_ptx_barrier(NF_BARRIER_@1, $1, " count ", " predicate ", $P)"
 #define ARRIVE(bytes, count, drops)                                                                \
@@ -214,7 +214,7 @@ const nf_form nf_forms[] = {
     {NF_ACTS, "bar|barrier sync|arrive ~cta ~aligned", "nn", BARRIER("$2", "0")},
     {NF_ACTS, "bar|barrier popc|and|or red u32|pred ~cta ~aligned", "t=np", BARRIER("0", "$2")},
     {NF_ACTS, "bar|barrier popc|and|or red u32|pred ~cta ~aligned", "t=nnp", BARRIER("$2", "$3")},
-    {NF_ACTS, "membar|fence ~gl" ORDER, "", "nf_ptx_look(t, 0, 0)"},
+    {NF_ACTS, "membar|fence ~gl" ORDER, "", "nf_ptx_fence(t, ($H) & NF_IN_BLOCK)"},
     {NF_ACTS, "fence proxy|mbarrier_init ~alias|async ~global|" SHARED ORDER, "", ""},
     {NF_ACTS, "nanosleep u32", "t", "nf_ptx_look(t, 0, 0)"},
     {NF_ACTS, "griddepcontrol wait|launch_dependents", "", ""},

@@ -125,7 +125,7 @@ static void add_variables(unit *u, nf_symbol **candidates, int count) {
   }
 }
 
-static void emit_declarations(nf_emitter *e) {
+static void emit_declarations(nf_emitter *e, bool is_traced) {
   const nf_routine *r = e->routine;
   fputs("bool carry = 0; nf_shuffles shuffles;\n", e->out);
   if (r->symbol->bytes)
@@ -134,7 +134,7 @@ static void emit_declarations(nf_emitter *e) {
     fputs("const u32 frame = 0;\n", e->out);
   for (int i = 0; i < r->symbol_count; i++) {
     const nf_symbol *s = r->symbols[i];
-    if (s->class == NF_REGISTER && s->type)
+    if (s->class == NF_REGISTER && s->type && !is_traced)
       fprintf(e->out, "%s r%d = 0;\n",
               s->type->kind == 'p' ? "bool" : NF_TEXT(e, "u%d", s->type->bits), s->id);
     else if (s->class != NF_PARAMETER)
@@ -153,22 +153,32 @@ static void emit_declarations(nf_emitter *e) {
   }
 }
 
-static void emit_routine(nf_emitter *e, nf_routine *r) {
+// As wN, it hands its steps to the tracer; as fN, it is their code.
+static void emit_version(nf_emitter *e, nf_routine *r, bool is_traced) {
   e->routine = r;
-  fprintf(e->out, "\n%s void f%d(nf_thread *t, %s) {\n", r->is_kernel ? "NF_INLINE" : "static",
+  fprintf(e->out, "\n%s void %c%d(nf_thread *t, %s) {\n",
+          is_traced ? "__attribute__((cold, noinline)) static" : r->is_kernel ? "NF_INLINE" : "static", is_traced ? 'w' : 'f',
           r->symbol->id, r->is_kernel ? "u8 *parameters" : "u8 **arguments");
   if (r->refusal) {
     fprintf(e->out, "nf_runner_unmodelled(\"%s\");\n}\n", r->refusal);
     return;
   }
-  emit_declarations(e);
-  nf_emit_code(e);
+  if (!is_traced)
+    fprintf(e->out, "if (nf_ptx_tracer)\nreturn w%d(t, %s);\n", r->symbol->id,
+            r->is_kernel ? "parameters" : "arguments");
+  emit_declarations(e, is_traced);
+  (is_traced ? nf_emit_steps : nf_emit_code)(e);
   fputs("end:;\n", e->out);
   const nf_symbol *result = r->symbol_count ? r->symbols[0] : NULL;
   if (result && result->argument == 0 && is_in_frame(r, result))
     fprintf(e->out, "__builtin_memcpy(arguments[0], p%d, %" PRIu64 ");\n", result->id,
             result->bytes);
   fprintf(e->out, "t->local_used -= %" PRIu64 ";\n}\n", r->symbol->bytes);
+}
+
+static void emit_routine(nf_emitter *e, nf_routine *r) {
+  emit_version(e, r, true);
+  emit_version(e, r, false);
 }
 
 static bool makes_copies(const nf_routine *r) {
@@ -219,12 +229,15 @@ static const char *emit_kernel(unit *u, nf_symbol *kernel) {
         e->out);
   fprintf(e->out, "f%d(&t, parameters);\n%s}\n", kernel->id,
           copies ? "nf_ptx_wait_copies(&t, -1);\n" : "");
+  const char *comparisons = "";
+  for (int i = 0; i < r->comparison_count; i++)
+    comparisons = NF_TEXT(e, "%s%d, ", comparisons, r->comparisons[i]);
   return NF_TEXT(e,
                  "{\"%s\", k%d, (const int[]){%s-1}, (const int[]){%s-1}, %" PRIu32
-                 ", {%d, %d, %d}, %d},\n",
+                 ", {%d, %d, %d}, %d, (const int[]){%s-1}},\n",
                  kernel->name, kernel->id, parameters, shared,
                  r->most_threads < 1024 ? (uint32_t)r->most_threads : 0, (int)r->block[0],
-                 (int)r->block[1], (int)r->block[2], (int)kernel->bytes);
+                 (int)r->block[1], (int)r->block[2], (int)kernel->bytes, comparisons);
 }
 
 static void emit_variables(unit *u) {
@@ -260,7 +273,7 @@ static void emit_function_table(unit *u) {
   FILE *out = u->e.out;
   for (int i = 0; i < u->functions.count; i++)
     fprintf(out, "static nf_function f%d;\n", u->functions.items[i]->id);
-  fputs("NF_INLINE nf_function *function_at(u64 address, const char *place) {\n"
+  fputs("NF_INLINE nf_function *function_at(u64 address, const nf_line *place) {\n"
         "static nf_function *const all[] = {",
         out);
   for (int i = 0; i < u->functions.count; i++)
@@ -304,7 +317,12 @@ void nf_emit_unit(nf_module *m, const nf_emit_options *options, FILE *out) {
   unit u = {{m, m->arena, options, out},
             .visits = nf_arena_take(m->arena, (size_t)m->symbol_total * sizeof(int))};
   choose(&u);
-  fputs("#include \"kernel.h\"\n\n", out);
+  // Two tables are used before their sizes are known, so they cannot be static.
+  fprintf(out,
+          "#include \"kernel.h\"\n\n#define lines %s_lines\n#define outcomes %s_outcomes\n"
+          "extern NF_HIDDEN const nf_line lines[];\nextern NF_HIDDEN u8 outcomes[][NF_OUTCOMES];\n"
+          "static const nf_ptx_machine machine;\n",
+          options->loader, options->loader);
   emit_variables(&u);
   emit_function_table(&u);
   for (int i = 0; i < u.functions.count; i++)
@@ -312,12 +330,14 @@ void nf_emit_unit(nf_module *m, const nf_emit_options *options, FILE *out) {
   const char **rows = nf_arena_take(m->arena, (size_t)u.kernels.count * sizeof *rows);
   for (int i = 0; i < u.kernels.count; i++)
     rows[i] = emit_kernel(&u, u.kernels.items[i]);
+  nf_emit_machine(&u.e);
+  nf_emit_lines(&u.e);
   fputs("\nstatic nf_ptx_kernel kernels[] = {\n", out);
   for (int i = 0; i < u.kernels.count; i++)
     fputs(rows[i], out);
   fprintf(out,
           "{0}};\n\nvoid **%s(void) {\nstatic nf_ptx_unit unit = {%d, kernels, variables, %d, %d, "
-          "link_variables};\n"
+          "link_variables, comparisons, outcomes, %d};\n"
           "return nf_ptx_load(&unit);\n}\n",
-          options->loader, m->architecture, u.kernels.count, u.variables.count);
+          options->loader, m->architecture, u.kernels.count, u.variables.count, u.e.comparisons.count);
 }

@@ -1,0 +1,55 @@
+// A routine as data, which a host can run a step at a time to see where values go.
+#ifndef NF_PTX_STEPS_H
+#define NF_PTX_STEPS_H
+
+#include "unit.h"
+
+struct nf_thread;
+
+enum { NF_MOST_OPERANDS = 24 };
+enum { NF_GO_ON = -1, NF_RETURN = -2 }; // what a step gives, if not the number of the next one
+
+// Instructions that differ only in their registers and numbers share a shape. `uses` has three
+// characters for each of those: what it is, which operand has it, and its place within that. What
+// it is: r a register that is read, w one that is written, a one that holds an address,
+// k a constant, l a label, n any other number.
+typedef struct {
+  const char *opcode, *uses;
+} nf_ptx_shape;
+
+typedef struct {
+  u32 locals; // the address of its local memory
+  u8 *parameters;
+  bool carry;
+  const nf_line *place;
+} nf_ptx_frame;
+
+typedef struct {
+  const nf_ptx_shape *shapes;
+  const nf_line *lines;
+  // With the operands' values in `v`, in the order of `uses`.
+  s64 (*perform)(struct nf_thread *t, nf_ptx_frame *f, u32 shape, u128 *v);
+} nf_ptx_machine;
+
+// `code` has, for each step: its shape, its line from 1, its guard as twice the register from 1 plus
+// whether it is negated, and the operands. A number is 7 bits to a byte, lowest first; the top bit
+// says that more follow. The first registers hold the addresses of the parameters.
+typedef struct {
+  const nf_ptx_machine *machine;
+  const char *code;
+  u32 steps, registers, parameters;
+  void *decoded; // the tracer's
+} nf_ptx_routine;
+
+typedef struct {
+  void (*run)(struct nf_thread *t, nf_ptx_routine *routine, nf_ptx_frame *f, u8 **parameters);
+  // The step has just read or written these bytes. An atomic does one and then the other.
+  void (*access)(struct nf_thread *t, u8 *at, u32 bytes);
+  // For a copy that no register takes part in. Without a thread, it is the host's.
+  void (*copy)(struct nf_thread *t, u8 *to, const u8 *from, u64 bytes, const nf_line *place);
+} nf_ptx_tracer_table;
+
+// While this is set, kernels run through it.
+extern const nf_ptx_tracer_table *nf_ptx_tracer;
+
+#endif

@@ -1,0 +1,12 @@
+// Where a wrong index came from.
+#ifndef NF_INDICES_H
+#define NF_INDICES_H
+
+#include "harness/story/tale.h"
+
+// True if the winner won, and it is its index that went wrong.
+bool nf_find_wrong_index(const nf_clues *c, nf_tale *tale);
+// The step that made the output's index, for want of anything better.
+bool nf_find_index_source(const nf_clues *c, nf_tale *tale);
+
+#endif

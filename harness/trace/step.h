@@ -1,0 +1,65 @@
+// The PTX runner's routines, decoded.
+#ifndef NF_STEP_H
+#define NF_STEP_H
+
+#include "harness/runner/ptx/runtime/kernel.h"
+#include "reference/dtype.h"
+
+#include <string.h>
+
+// How a value came about.
+typedef enum {
+  NF_GIVEN,    // a constant, or a kernel's argument
+  NF_COMPUTED, // from all of its inputs
+  NF_MOVED,    // its bytes are those of its inputs, as for the next six
+  NF_LOADED,
+  NF_STORED,
+  NF_SHUFFLED,
+  NF_SELECTED, // by a predicate
+  NF_BEST,     // by min or max
+  NF_UPDATED,  // by an atomic, from the cell and an operand
+  NF_JOINED,   // kept, where a branch or a guard might have replaced it
+  NF_COMPARED,
+  NF_BRANCHED,
+} nf_deed;
+
+typedef struct {
+  const char *opcode, *uses;
+  const nf_line *place;
+  u32 shape, guard;
+  int count;
+  u64 *operands;
+  u32 *constants; // for each operand, the node that it last had
+  char stem[8];
+  nf_deed deed;
+  nf_dtype type;      // of what it reads
+  int bytes, lanes;   // of that, and how many of them a packed type or a vector has
+  nf_dtype made_type; // of what it writes
+  // Of a branch, once it has been asked for: where its ways meet, and the registers that they may
+  // leave different.
+  int join, rewritten_count;
+  u32 *rewritten;
+} nf_step;
+
+typedef struct {
+  nf_step *steps;
+  int count;
+  int *onward;     // for each step, the next on a shortest way to the end; or -1
+  u8 *definitions; // for each register, up to 2
+} nf_code;
+
+const nf_code *nf_code_of(nf_ptx_routine *routine);
+// Sets the step's `join` and `rewritten`.
+void nf_find_join(const nf_code *code, int branch);
+
+static inline bool nf_step_is(const nf_step *s, const char *stem) {
+  return strcmp(s->stem, stem) == 0;
+}
+// Whether a part of the opcode, after the first, is this.
+bool nf_step_has(const nf_step *s, const char *part);
+// As in nf_ptx_shape.
+static inline char nf_use(const nf_step *s, int i) { return s->uses[3 * (size_t)i]; }
+static inline int nf_operand_of(const nf_step *s, int i) { return s->uses[3 * (size_t)i + 1] - '0'; }
+static inline int nf_item_of(const nf_step *s, int i) { return s->uses[3 * (size_t)i + 2] - '0'; }
+
+#endif
