@@ -27,6 +27,7 @@ typedef struct {
   nf_journal journal;
   json_t *tests;  // of conform and replay: {"target", "name", "status", ...}
   json_t *extra;  // a command's own keys for --json
+  json_t *comparisons; // the places of each module's, once asked for
   bool is_search; // it fuzzes
   nf_error error; // what ended the command, if its status is set
 } nf_invocation;
@@ -55,6 +56,9 @@ json_t *nf_invocation_to_json(const nf_invocation *run, const char *errors);
 const char *nf_shortfall(const nf_invocation *run, int i);
 // What the target takes, and the run never had a slice of judged.
 json_t *nf_untested(const nf_testee *target, const nf_tally *tally);
+// Each with its place, and what it has "seen"; or null.
+json_t *nf_comparisons_to_json(const nf_invocation *run, int target);
+void nf_print_comparisons(FILE *out, const nf_invocation *run, int target);
 bool nf_was_tested(const nf_invocation *run, int target);
 // Prints the summary or the JSON, and returns the exit status.
 nf_exit nf_invocation_finish(nf_invocation *run);

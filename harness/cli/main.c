@@ -50,6 +50,7 @@ static nf_exit dispatch(nf_invocation *run, int argc, char **argv) {
                                 .stale = json_array()};
   run->tests = json_array();
   run->extra = json_object();
+  run->comparisons = json_object();
   signal(SIGXFSZ, ignore); // a quota is an error to report
 
   nf_catch_interrupts();
@@ -78,6 +79,7 @@ int main(int argc, char **argv) {
   free(run.results);
   json_decref(run.tests);
   json_decref(run.extra);
+  json_decref(run.comparisons);
   json_decref(run.journal.timeline);
   return status;
 }

@@ -97,6 +97,7 @@ static bool run_case(bench *b, const nf_case *original, const char *path, nf_tal
     if (nf_outcome_find(&b->outcome, failure->verdict) != failure)
       continue;
     nf_witness w = {nf_case_copy(&c), *failure};
+    w.is_racy = failure->slice >= 0 && nf_outcome_find(&b->outcome, (nf_verdict){NF_RACE}) && o->command != NF_MINIMIZE;
     memcpy(w.message, b->outcome.message, sizeof w.message);
     const nf_triage triage = {&b->run->findings, b->target, &b->trial, o->time > 0 ? o->time : 300};
     ok = o->command == NF_MINIMIZE ? nf_triage_run(&triage, &w, false, nf_now() - b->start, error)

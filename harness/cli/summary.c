@@ -4,7 +4,9 @@
 #include "harness/case/notation.h"
 #include "harness/cli/invocation.h"
 #include "harness/describe/finding_text.h"
+#include "harness/locate/source_line.h"
 #include "harness/report/junit.h"
+#include "harness/report/sarif.h"
 #include "harness/store/store.h"
 
 #include <inttypes.h>
@@ -85,24 +87,27 @@ static char *all_errors(const nf_invocation *run) {
   return nf_text_close(&text);
 }
 
-static bool write_junit(const nf_invocation *run, const json_t *result, nf_error *error) {
+static json_t *texts_of(const nf_invocation *run) {
   json_t *texts = json_object();
   for (int i = 0; i < run->findings.count; i++) {
     const nf_finding *f = run->findings.items[i];
     char *text = nf_finding_text(f), *recipe = nf_finding_recipe(f, &run->options.choices),
          *both = nf_sprintf("%s%s", text, recipe);
-    json_object_set_new(texts, f->id,
-                        json_pack("{sosb}", "text", nf_json_string(both), "fails",
-                                  nf_finding_fails(&run->findings, f)));
+    json_t *own = json_pack("{sosbso}", "text", nf_json_string(both), "fails", nf_finding_fails(&run->findings, f),
+                            "file", nf_json_string(f->target->source.file ? f->target->source.file : ""));
+    nf_settle_place(own, false);
+    json_object_set_new(texts, f->id, own);
     free(text);
     free(recipe);
     free(both);
   }
-  char *xml = nf_junit(result, run->tests, texts);
-  const bool ok = nf_write_path(run->options.junit, xml, error);
-  free(xml);
-  json_decref(texts);
-  return ok;
+  return texts;
+}
+
+// Takes over `text`.
+static void write_for_ci(const char *path, char *text, nf_error *error) {
+  nf_write_path(path, text, error);
+  free(text);
 }
 
 // Each file is tried, whatever became of the others. The first error is the one to report.
@@ -115,8 +120,12 @@ static void write_files(nf_invocation *run, const json_t *result) {
                   run->error.status ? later : &run->error);
     nf_journal_close(run, run->error.status ? later : &run->error);
   }
-  if (o->junit && run->tests)
-    write_junit(run, result, run->error.status ? later : &run->error);
+  json_t *texts = run->tests && (o->junit || o->sarif) ? texts_of(run) : NULL;
+  if (texts && o->junit)
+    write_for_ci(o->junit, nf_junit(result, run->tests, texts), run->error.status ? later : &run->error);
+  if (texts && o->sarif)
+    write_for_ci(o->sarif, nf_sarif(result, texts), run->error.status ? later : &run->error);
+  json_decref(texts);
   free(later);
 }
 
@@ -129,6 +138,7 @@ static void print_ending(const nf_invocation *run) {
   for (int i = 0; run->results && i < run->catalog.count; i++) {
     if (run->results[i].tally.cases)
       print_target(out, &run->catalog.items[i], &run->results[i]);
+    nf_print_comparisons(out, run, i);
     tested |= nf_was_tested(run, i);
   }
   for (size_t i = 0; i < json_array_size(findings->stale); i++) {

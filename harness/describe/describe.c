@@ -156,6 +156,7 @@ static const char *whole_call_expectation(nf_kind kind) {
   return kind == NF_WRITE_OUTSIDE   ? "writes to the outputs only"
          : kind == NF_INPUT_CHANGED ? "the input as it was"
          : kind == NF_LEAK          ? "memory that stops growing"
+         : kind == NF_RACE          ? "no race"
                                     : "a result";
 }
 
@@ -262,11 +263,11 @@ char *nf_describe_got(const nf_witness *witness) {
     fputs("a write just before or after an output", out);
   else if (kind == NF_INPUT_CHANGED)
     fputs("a write to the input, or just around it", out);
-  else if (kind == NF_RACE && strchr(witness->message, '\n'))
-    fprintf(out, "a race: %s", strchr(witness->message, '\n') + 1);
+  else if (kind == NF_RACE)
+    fprintf(out, "%.*s", (int)strcspn(witness->message, "\n"), witness->message);
   else if (!witness->message[0])
     fputs("an error with no message", out);
-  if (witness->message[0] && !nf_starts_with(witness->message, "race: on the write"))
+  if (witness->message[0] && !nf_starts_with(witness->message, "a race, on the write"))
     fprintf(out, "%s%s", ftell(out) ? "; " : "", witness->message);
   return nf_text_close(&text);
 }

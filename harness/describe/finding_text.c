@@ -42,7 +42,7 @@ static void put_where(FILE *out, const json_t *where) {
   nf_text text;
   fprintf(nf_text_open(&text), "%s:%lld   %s\n%s", nf_text_at(where, "file"), (long long)nf_integer_at(where, "line"),
           nf_text_at(where, "text"), nf_text_at(where, "what"));
-  if (json_is_object(other))
+  if (json_is_object(other) && !json_equal(json_object_get(other, "text"), json_object_get(where, "text")))
     fprintf(text.out, "\n%s:%lld   %s", nf_text_at(other, "file"), (long long)nf_integer_at(other, "line"), nf_text_at(other, "text"));
   for (size_t i = 0; i < json_array_size(callers); i++)
     fprintf(text.out, "%s%s:%lld", i ? ", " : "\ninlined at ", short_file(json_array_get(callers, i)),

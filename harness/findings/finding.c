@@ -45,7 +45,8 @@ nf_finding *nf_findings_merge(nf_findings *findings, const nf_testee *target,
                       nf_same_verdict(f->witness.failure.verdict, witness->failure.verdict);
     // Cases that were not minimized say too little about their cause to be merged across kinds.
     bool comparable = nf_same_verdict(f->witness.failure.verdict, witness->failure.verdict) ||
-                      (witness->is_minimal && f->witness.is_minimal && !f->inputs.count);
+                      (witness->is_minimal && f->witness.is_minimal && !f->inputs.count) ||
+                      (f->fault.verdict.kind == NF_RACE && witness->is_racy);
     if (fault.verdict.kind == NF_RACE && !f->fault.cause)
       continue;
     if (known || both_flaky || nf_has_same_site(f->fault, fault) || (comparable && nf_same_fault(f->fault, fault)) ||

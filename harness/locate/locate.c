@@ -11,7 +11,7 @@
 #include <xxhash.h>
 
 // A longer trace would not fit. What a GPU's order of threads gave may take a few schedules.
-enum { MOST_ELEMENTS = 1 << 18, SCHEDULES = 8 };
+enum { MOST_ELEMENTS = 1 << 18, MOST_SLICES = 1 << 12, SCHEDULES = 8 };
 
 struct nf_located {
   const nf_testee *target;
@@ -108,8 +108,9 @@ static void complete(json_t *where) {
 
 static bool can_be_traced(const nf_testee *target, const nf_witness *w) {
   const nf_kind kind = w->failure.verdict.kind;
+  const nf_view *view = &nf_case_input(&w->c)->spec.view;
   return !target->sides[0] && kind != NF_HANG && kind != NF_LEAK && kind != NF_CALL_ERROR && kind != NF_UNSTABLE &&
-         (kind == NF_RACE || nf_view_count(&nf_case_input(&w->c)->spec.view) <= MOST_ELEMENTS);
+         (kind == NF_RACE || (nf_view_count(view) <= MOST_ELEMENTS && nf_view_slices(view) <= MOST_SLICES));
 }
 
 json_t *nf_locate(nf_locator *l, const nf_testee *target, const nf_witness *w) {

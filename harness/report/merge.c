@@ -42,7 +42,7 @@ static bool is_same(const json_t *a, const json_t *b) {
   return json_is_true(json_object_get(a, "regression")) ==
              json_is_true(json_object_get(b, "regression")) &&
          (same_kind || (is_minimized(a) && is_minimized(b) && agree(a, b, "severity"))) &&
-         nf_same_fault(x, y);
+         (nf_has_same_site(x, y) || nf_same_fault(x, y));
 }
 
 static double size_of(const json_t *f) {

@@ -6,6 +6,7 @@
 #include "harness/report/drawing.h"
 #include "harness/report/markup.h"
 #include "harness/report/matrix.h"
+#include "harness/report/where.h"
 
 #include <string.h>
 
@@ -86,6 +87,7 @@ static void put_finding(FILE *out, const json_t *f) {
           json_is_true(json_object_get(f, "minimized")) ? "" : " · not fully minimized");
   put_input(out, f, folder);
   nf_fill_in(out, "<dl><dt>input<dd>{input}<dt>expected<dd>{expected}<dt>got<dd>{got}", f);
+  nf_put_where(out, json_object_get(f, "where"));
   put_row(out, f, "reference", "<dt>reference<dd>takes the side of {reference}");
   put_row(out, f, "boundary", "<dt>boundary<dd>{boundary}");
   nf_fill_in(out,
@@ -105,6 +107,7 @@ static void put_finding(FILE *out, const json_t *f) {
   nf_fill_in(out, "<dt>folder<dd>{folders}</dl></div>\n", f);
   nf_draw_map(out, json_object_get(f, "map"));
   fputs("</div>\n", out);
+  nf_draw_path(out, json_object_get(f, "path"));
   if (*nf_text_at(f, "repro"))
     put_file(out, folder, nf_base_name(nf_text_at(f, "repro")));
   put_file(out, folder, "case.json");
@@ -194,6 +197,7 @@ bool nf_page_write(const nf_merged *merged, const char *folder, const char *name
       put_finding(out, json_array_get(merged->findings, i));
     }
   }
+  nf_put_comparisons(out, merged->runs);
   put_runs(out, merged->runs);
   fprintf(out,
           "<p class=\"aside\">nanfuzz " NF_VERSION

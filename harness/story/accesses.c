@@ -12,7 +12,7 @@ static uintptr_t gap(const u8 *a, const u8 *b) {
   return a > b ? (uintptr_t)a - (uintptr_t)b : (uintptr_t)b - (uintptr_t)a;
 }
 
-// "element 3", or "elements 3, 8 to 11 and 40 more".
+// "element 3", or "elements 3, 8 to 11 and 40 more"; NULL for none.
 static char *list_unread(const nf_clues *c, const bool *is_read) {
   const int64_t length = nf_view_length(&c->spec->view);
   int64_t count = 0, listed = 0;
@@ -30,12 +30,14 @@ static char *list_unread(const nf_clues *c, const bool *is_read) {
   }
   if (count > listed)
     fprintf(out, " and %lld more", (long long)(count - listed));
-  char *runs = nf_text_close(&text), *all = nf_sprintf("element%s %s", count == 1 ? "" : "s", runs);
+  char *runs = nf_text_close(&text), *all = count ? nf_sprintf("element%s %s", count == 1 ? "" : "s", runs) : NULL;
   free(runs);
   return all;
 }
 
-bool nf_find_skipping_load(const nf_clues *c, bool is_for_output, nf_tale *tale) {
+bool nf_find_skipping_load(const nf_clues *c, nf_skipped what, nf_tale *tale) {
+  const bool is_for_output = what == NF_FOR_THE_OUTPUT;
+  bool is_shared = false;
   const u8 *winner = c->frame + c->q->winner;
   bool *is_read = nf_alloc((size_t)(c->q->input_end - c->q->input + NF_NODE_BYTES));
   u32 nearest = 0;
@@ -44,20 +46,51 @@ bool nf_find_skipping_load(const nf_clues *c, bool is_for_output, nf_tale *tale)
     if (!nf_reads_x(c, n) || (is_for_output && !c->is_behind[k]))
       continue;
     memset(is_read + (n->at - c->frame - c->q->input), true, n->bytes);
+    is_shared |= nearest && n->thread != c->nodes[nearest].thread;
     // One that fed the output is better than any other.
     if (!nearest || c->is_behind[k] > c->is_behind[nearest] ||
         (c->is_behind[k] == c->is_behind[nearest] && gap(n->at, winner) < gap(c->nodes[nearest].at, winner)))
       nearest = k;
   }
-  const bool is_skipped = nearest && c->q->position >= 0 && !is_read[c->q->winner - c->q->input];
-  if (is_skipped) {
-    char *unread = list_unread(c, is_read);
+  char *unread = nearest && c->q->position >= 0 && !(is_for_output && is_shared) ? list_unread(c, is_read) : NULL;
+  const bool is_skipped = unread && (what == NF_ANY_MEMBER || !is_read[c->q->winner - c->q->input]);
+  if (is_skipped)
     nf_tell(tale, c, nearest, "unread", "read x here, but nothing read %s%s; the winner is %s", unread,
             is_for_output ? " for this output" : "", nf_name_winner(c).text);
-    free(unread);
-  }
+  free(unread);
   free(is_read);
   return is_skipped;
+}
+
+// The load behind the output that read what another run of the same store wrote, nearest to it.
+static u32 load_beside(const nf_clues *c, const nf_node *store) {
+  u32 nearest = 0;
+  for (u32 k = 1; k < c->count; k++) {
+    const nf_node *n = &c->nodes[k], *source = &c->nodes[n->in[0]];
+    if (!c->is_behind[k] || n->deed != NF_LOADED || !n->in[0] || source->step != store->step)
+      continue;
+    if (source->at == store->at)
+      return 0;
+    nearest = !nearest || gap(n->at, store->at) <= gap(c->nodes[nearest].at, store->at) ? k : nearest;
+  }
+  return nearest;
+}
+
+bool nf_find_skipped_part(const nf_clues *c, nf_tale *tale) {
+  for (u32 k = c->count - 1, left = 8; k > 0 && left; k--) {
+    const nf_node *n = &c->nodes[k];
+    if (n->deed != NF_STORED || !c->of_winner[k] || nf_is_within(c, n->at, 0, c->q->input_end))
+      continue;
+    left--;
+    const u32 load = load_beside(c, n);
+    if (load) {
+      nf_tell(tale, c, load, "unread", "read other partial results here, but not the one that %s had stored: %s",
+              nf_name_thread(n->thread).text, nf_name_winner(c).text);
+      tale->carrier = k;
+      return true;
+    }
+  }
+  return false;
 }
 
 static long long output_number(const nf_clues *c, const u8 *at) {

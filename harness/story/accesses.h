@@ -4,8 +4,12 @@
 
 #include "harness/story/tale.h"
 
-// The load that passed the winner by: in the whole call, or on the way to the output.
-bool nf_find_skipping_load(const nf_clues *c, bool is_for_output, nf_tale *tale);
+typedef enum { NF_THE_WINNER, NF_ANY_MEMBER, NF_FOR_THE_OUTPUT } nf_skipped;
+
+// The load that passed an element by. The last case is for an output that one thread gathers.
+bool nf_find_skipping_load(const nf_clues *c, nf_skipped what, nf_tale *tale);
+// The load that took other threads' partial results, but not the one that held the winner.
+bool nf_find_skipped_part(const nf_clues *c, nf_tale *tale);
 // The store that put the winner in another output.
 bool nf_find_misdelivery(const nf_clues *c, nf_tale *tale);
 bool nf_find_missing_store(const nf_clues *c, nf_tale *tale);

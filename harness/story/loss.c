@@ -22,6 +22,10 @@ nf_spot nf_rival(const nf_clues *c, u32 node) {
   if (side < 0 || !n->in[!side])
     return (nf_spot){0};
   const nf_spot own = nf_marked_spot(n->in[side], c->of_winner), other = {n->in[!side], own.byte};
+  const nf_node *difference = &c->nodes[own.node];
+  if (n->deed == NF_COMPARED && !c->of_element[other.node] && difference->deed == NF_COMPUTED &&
+      nf_step_is(difference->step, "sub") && c->of_element[difference->in[!side_of(c, difference)]])
+    return (nf_spot){difference->in[!side_of(c, difference)], own.byte};
   // x >= -inf and |x| <= inf ask only if it is a NaN.
   const bool asks_for_nan = n->deed == NF_COMPARED && is_of_floats(n->step) &&
                             c->nodes[other.node].deed == NF_GIVEN && isinf(number_at(c, n->step, other)) &&
@@ -89,7 +93,7 @@ static u32 contest_of(const nf_clues *c, u32 decision) {
 
 bool nf_find_change(const nf_clues *c, u32 node, nf_tale *tale) {
   u32 changed = 0;
-  for (nf_spot at = nf_marked_spot(node, c->of_winner); at.node && !nf_holds_winner(c, at.node);
+  for (nf_spot at = nf_marked_spot(node, c->of_winner); c->of_winner[at.node] && !nf_holds_winner(c, at.node);
        at = nf_earlier(c, at, c->of_winner))
     changed = at.node;
   if (!changed || c->nodes[changed].deed > NF_MOVED)
@@ -166,16 +170,36 @@ static void tell_contest(const nf_clues *c, u32 node, nf_tale *tale) {
     nf_tell(tale, c, node, "lost", "made an atomic choice between %s and %s, and the second stayed", winner.text, other.text);
   else
     nf_tell(tale, c, node, is_constant && n->deed != NF_SELECTED && !nf_is_nan(c->format, c->winner) ? "constant" : "lost",
-            "held %s and %s%s, and kept the second", winner.text, other.text, is_constant ? ", which is no element" : "");
+            !is_constant ? "held %s and %s, and kept the second"
+            : n->deed == NF_COMPARED ? "compared %s with %s, which is no element, and passed the element over"
+            : "held %s and %s, which is no element, and kept the second", winner.text, other.text);
   tale->idiom = idiom_of(c, n, rival);
 }
 
+// A choice that no value decides may only pass on what an earlier step has lost.
+static u32 first_cause(const nf_clues *c, u32 event) {
+  if (c->nodes[event].deed != NF_SELECTED || contest_of(c, event))
+    return event;
+  for (nf_spot at = {event, 0}; (at = nf_earlier(c, at, NULL)).node;)
+    if (is_event(c, at.node) && (c->nodes[at.node].deed == NF_BEST || contest_of(c, at.node)))
+      return at.node;
+  return event;
+}
+
+// A comparison with a threshold, which leads to the choice of some other constant.
+static bool is_threshold(const nf_clues *c, u32 contest, u32 choice) {
+  const u32 rival = nf_rival(c, contest).node;
+  return c->nodes[choice].deed == NF_SELECTED && side_of(c, &c->nodes[choice]) >= 0 && !c->of_element[choice] &&
+         !c->of_element[rival] && c->nodes[rival].value != c->nodes[choice].value;
+}
+
 static bool tell_event(const nf_clues *c, u32 event, nf_tale *tale) {
+  event = first_cause(c, event);
   const nf_node *n = &c->nodes[event];
   const u32 carrier = n->in[side_of(c, n)];
   const u32 decision = n->deed == NF_SELECTED ? event
                        : n->deed == NF_COMPARED && !nf_rival(c, event).node ? decision_after(c, event) : 0;
-  const u32 contest = decision ? contest_of(c, decision) : 0, node = contest ? contest : event;
+  const u32 contest = decision ? contest_of(c, decision) : 0, node = contest && !is_threshold(c, contest, decision) ? contest : event;
   const nf_spot rival = nf_rival(c, node);
   if (is_of_floats(c->nodes[node].step) && c->nodes[node].deed != NF_SELECTED && nf_find_change(c, carrier, tale))
     return true;
@@ -187,10 +211,24 @@ static bool tell_event(const nf_clues *c, u32 event, nf_tale *tale) {
   return rival.node || decision;
 }
 
+// Of the many comparisons of a sort, only one with what took the winner's place can be to blame.
+static bool is_with_usurper(const nf_clues *c, u32 node) {
+  const nf_spot rival = nf_rival(c, node), root = nf_root(c, rival, c->of_element);
+  const nf_node *source = &c->nodes[root.node];
+  if (c->q->failure.origin < 0 || !source->at)
+    return rival.node && root.node == nf_root(c, c->value, c->of_element).node;
+  return nf_position_at(c, source->at + root.byte) == c->q->failure.origin;
+}
+
 bool nf_find_loss(const nf_clues *c, nf_tale *tale) {
-  for (u32 k = c->count - 1; k > 0; k--)
-    if (c->is_behind[k] && is_event(c, k))
+  const bool is_ranked = !c->q->is_set && c->q->failure.expected.first >= 0;
+  for (u32 k = c->count - 1, left = 4096; k > 0 && left; k--) {
+    if (!c->is_behind[k] || !is_event(c, k))
+      continue;
+    if (!is_ranked || is_with_usurper(c, k))
       return tell_event(c, k, tale);
+    left--;
+  }
   return false;
 }
 
@@ -199,7 +237,7 @@ bool nf_find_early_loss(const nf_clues *c, nf_tale *tale) {
     const nf_node *n = &c->nodes[k];
     if (c->is_behind[k] && n->deed >= NF_SELECTED && n->deed != NF_JOINED && c->of_winner[k] && n->deed != NF_UPDATED)
       return false;
-    const nf_spot rival = c->is_behind[k] && is_event(c, k) && n->deed != NF_COMPARED ? nf_rival(c, k) : (nf_spot){0};
+    const nf_spot rival = c->is_behind[k] && is_event(c, k) && !nf_step_has(n->step, "eq") && !nf_step_has(n->step, "neu") ? nf_rival(c, k) : (nf_spot){0};
     if (rival.node)
       return !c->of_element[rival.node] && nf_holds_winner(c, n->in[side_of(c, n)]) && tell_event(c, k, tale);
   }

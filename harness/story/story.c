@@ -64,9 +64,13 @@ static bool find_for_selection(nf_clues *c, nf_tale *tale) {
   if (c->q->winner < 0)
     return find_arithmetic(c, tale) || nf_find_index_source(c, tale);
   if (!is_loaded(c))
-    return nf_find_skipping_load(c, false, tale);
-  if (nf_find_change(c, c->value.node, tale) || find_arithmetic(c, tale) || nf_find_wrong_index(c, tale))
+    return nf_find_skipping_load(c, NF_THE_WINNER, tale);
+  if (find_arithmetic(c, tale) || nf_find_change(c, c->value.node, tale))
     return true;
+  if (nf_find_wrong_index(c, tale)) { // an index may be right, and the address not
+    nf_find_skipping_load(c, NF_ANY_MEMBER, tale);
+    return true;
+  }
   if (c->q->is_rival)
     return false;
   if (nf_find_loss(c, tale))
@@ -77,8 +81,8 @@ static bool find_for_selection(nf_clues *c, nf_tale *tale) {
   }
   if (c->of_winner[c->value.node])
     return nf_find_index_source(c, tale);
-  return (!is_delivered(c) && nf_find_last_use(c, tale)) || nf_find_skipping_load(c, true, tale) ||
-         nf_find_misdelivery(c, tale);
+  return nf_find_skipped_part(c, tale) || (!is_delivered(c) && nf_find_last_use(c, tale)) || nf_find_skipping_load(c, NF_FOR_THE_OUTPUT, tale) ||
+         (nf_ops[c->spec->op]->extras->role == NF_IDS && nf_find_misdelivery(c, tale));
 }
 
 static bool find(nf_clues *c, nf_tale *tale) {
@@ -90,7 +94,7 @@ static bool find(nf_clues *c, nf_tale *tale) {
   if (c->q->is_set || f->expected.first >= 0)
     return find_for_selection(c, tale);
   // The rest compute their outputs, and the winner is the row's greatest element.
-  return (!is_loaded(c) && nf_find_skipping_load(c, false, tale)) ||
+  return (!is_loaded(c) && nf_find_skipping_load(c, NF_THE_WINNER, tale)) ||
          (f->verdict.kind == NF_NAN_DROPPED ? nf_find_loss(c, tale) : nf_find_early_loss(c, tale)) ||
          find_arithmetic(c, tale);
 }

@@ -4,7 +4,7 @@
 
 #include <search.h>
 
-enum { PAGE_BYTES = 1024 };
+enum { PAGE_BYTES = 1024, MOST_THREADS = 1 << 16 };
 
 // For each byte of memory, the node that was last stored there.
 typedef struct {
@@ -53,6 +53,8 @@ u32 nf_graph_add(const nf_node *node) {
 
 u32 nf_graph_add_thread(nf_traced_thread thread) {
   const u32 count = nf_the_graph.thread_count;
+  if (count == MOST_THREADS)
+    nf_runner_unmodelled("a trace of so many threads");
   if (!(count & (count - 1)))
     nf_the_graph.threads = nf_realloc(nf_the_graph.threads, (2 * (size_t)count + 1) * sizeof thread);
   nf_the_graph.threads[count] = thread;

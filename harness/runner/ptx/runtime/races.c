@@ -241,7 +241,7 @@ static bool is_peek(const suspect *s) {
 static void describe(const suspect *s) {
   found = (nf_race){s->write.place, s->other.place};
   snprintf(found.text, sizeof found.text,
-           "race: on the write at %.100s\nthread %d wrote %s memory that thread %d%s %s at %.100s, "
+           "a race, on the write at %.100s\nthread %d wrote %s memory that thread %d%s %s at %.100s, "
            "and nothing orders the two",
            nf_ptx_name_line(s->write.place).text, s->write.when.thread,
            s->is_shared ? "shared" : "global", s->other.when.thread,

@@ -6,7 +6,7 @@
 
 typedef struct {
   const char *loader;         // the name of the function that gives the unit to the runtime
-  const char *toolkit;        // messages name the user's line, not one in a file under this
+  const char *toolkit;        // its folder: messages name the user's line, not one of its headers
   const char *const *omitted; // kernels that are never launched; ends with NULL
 } nf_emit_options;
 
@@ -84,6 +84,7 @@ int nf_line_number(nf_emitter *e);
 const char *nf_c_place(nf_emitter *e);
 // The number of the comparison that the instruction is a part of; -1 if it is not the user's.
 int nf_comparison_number(nf_emitter *e);
+void nf_mark_libraries(nf_emitter *e);
 void nf_emit_lines(nf_emitter *e);
 
 // steps.c: the routine as data; and once for all routines, what performs their steps.

@@ -2,6 +2,7 @@
 #include "emit.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { BUCKETS = 1 << 14, MOST_CALLERS = 24 };
@@ -37,12 +38,19 @@ static int file_of(const nf_module *m, const nf_place *place) {
 }
 
 static bool is_users(const nf_emitter *e, const nf_place *place) {
-  const char *const others[] = {e->options->toolkit, "/usr/include/", "/usr/lib/gcc/"};
   const int file = file_of(e->module, place);
-  bool is_own = file >= 0;
-  for (size_t i = 0; is_own && i < sizeof others / sizeof *others; i++)
-    is_own = !*others[i] || strncmp(e->module->files[file].path, others[i], strlen(others[i])) != 0;
-  return is_own;
+  return file >= 0 && !e->module->files[file].is_library;
+}
+
+void nf_mark_libraries(nf_emitter *e) {
+  const char *const folders[] = {NF_TEXT(e, "%s/include/", e->options->toolkit),
+                                 NF_TEXT(e, "%s/targets/", e->options->toolkit), "/usr/include/"};
+  for (nf_file *f = e->module->files; f && f < e->module->files + e->module->file_count; f++) {
+    char *real = realpath(f->path, NULL);
+    for (size_t i = 0; real && i < sizeof folders / sizeof *folders; i++)
+      f->is_library |= strncmp(real, folders[i], strlen(folders[i])) == 0;
+    free(real);
+  }
 }
 
 // The innermost of the user's own; or in a library's kernel, the innermost of all.

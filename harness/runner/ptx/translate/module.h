@@ -101,6 +101,7 @@ struct nf_routine {
 typedef struct {
   uint64_t number;
   const char *path;
+  bool is_library; // the emitter's
 } nf_file;
 
 typedef struct {

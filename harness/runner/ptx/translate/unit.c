@@ -317,6 +317,7 @@ void nf_emit_unit(nf_module *m, const nf_emit_options *options, FILE *out) {
   unit u = {{m, m->arena, options, out},
             .visits = nf_arena_take(m->arena, (size_t)m->symbol_total * sizeof(int))};
   choose(&u);
+  nf_mark_libraries(&u.e);
   // Two tables are used before their sizes are known, so they cannot be static.
   fprintf(out,
           "#include \"kernel.h\"\n\n#define lines %s_lines\n#define outcomes %s_outcomes\n"

@@ -1,0 +1,62 @@
+// What each comparison of floats in a target's source has seen, on the PTX runner.
+#include "harness/cli/invocation.h"
+#include "harness/locate/source_line.h"
+
+// A library function such as logf has no lines of its own, so its comparisons come with the caller's.
+static bool compares(const char *text) {
+  static const char *const signs[] = {"<", ">", "==", "!=", "max", "min", "nan", "inf", "finite", "clamp"};
+  for (int i = 0; i < NF_COUNT(signs); i++)
+    if (strcasestr(text, signs[i]))
+      return true;
+  return !*text;
+}
+
+static const json_t *places_in(const nf_invocation *run, const nf_host_setup *setup) {
+  json_t *places = json_object_get(run->comparisons, setup->module);
+  if (places)
+    return places;
+  nf_error *ignored = nf_alloc(sizeof *ignored);
+  places = nf_host_ask(setup->launcher, "comparisons", setup->module, NULL, ignored);
+  free(ignored);
+  for (size_t i = 0; i < json_array_size(places); i++)
+    nf_settle_place(json_array_get(places, i), true);
+  json_object_set_new_nocheck(run->comparisons, setup->module, places);
+  return places;
+}
+
+json_t *nf_comparisons_to_json(const nf_invocation *run, int target) {
+  static const char *const outcomes[] = {"unordered", "greater", "less", "equal"};
+  const nf_testee *t = &run->catalog.items[target];
+  const nf_tally *tally = &run->results[target].tally;
+  if (!t->source.on_ptx || t->sides[0] || !tally->judged || !(run->is_search || run->options.command == NF_CONFORM))
+    return json_null();
+  const json_t *places = places_in(run, &t->subject.setup);
+  json_t *list = json_array();
+  for (size_t i = 0; i < json_array_size(places); i++) {
+    // A plug-in's other kernels may be those of its other targets.
+    if (!compares(nf_text_at(json_array_get(places, i), "text")) ||
+        (!tally->comparisons[i] && t->subject.setup.entry_kind == NF_ENTRY_PLUGIN))
+      continue;
+    json_t *own = json_copy(json_array_get(places, i)), *seen = json_array();
+    for (int k = 0; k < NF_COUNT(outcomes); k++)
+      if (tally->comparisons[i] >> k & 1)
+        json_array_append_new(seen, json_string(outcomes[k]));
+    json_object_set_new(own, "seen", seen);
+    json_array_append_new(list, own);
+  }
+  return list;
+}
+
+void nf_print_comparisons(FILE *out, const nf_invocation *run, int target) {
+  json_t *list = nf_comparisons_to_json(run, target);
+  int idle = 0, without_nan = 0;
+  for (size_t i = 0; i < json_array_size(list); i++) {
+    const char *first = json_string_value(json_array_get(json_object_get(json_array_get(list, i), "seen"), 0));
+    idle += !first;
+    without_nan += first && strcmp(first, "unordered") != 0;
+  }
+  if (idle || without_nan)
+    fprintf(out, "  untried   of %zu comparisons, %d never ran and %d never met a NaN; the report lists them\n",
+            json_array_size(list), idle, without_nan);
+  json_decref(list);
+}
