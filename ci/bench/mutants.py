@@ -31,6 +31,8 @@ RETRIES = {
     "sanitizers": ["--sanitize", "--cflags=-fsanitize=array-bounds -fsanitize-trap=array-bounds"],
     "132 multiprocessors": ["--cflags=-DNANFUZZ_MULTIPROCESSORS=132"],
 }
+REASONS = json.loads(Path(__file__).with_name("equivalent.json").read_text())["equivalent"]
+EQUIVALENT = {name for names in REASONS.values() for name in names}
 # A pattern, and what each match becomes.
 OPERATORS = {
     r"(?<= )<(?= )": ["<=", ">"],
@@ -64,6 +66,7 @@ OPERATORS = {
 @dataclass(frozen=True)
 class Mutant:
     file: str
+    line: int
     name: str
     text: str
 
@@ -86,7 +89,7 @@ def mutants() -> Iterator[Mutant]:
                         seen[name] += 1
                         name += f" (#{seen[name]})" * (seen[name] > 1)
                         text = [*lines[:number], before + new + after, *lines[number + 1 :]]
-                        yield Mutant(path.name, name, "\n".join(text) + "\n")
+                        yield Mutant(path.name, number + 1, name, "\n".join(text) + "\n")
 
 
 def narrowed(plugin: str, file: str) -> str:
@@ -135,15 +138,13 @@ def main() -> int:
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--filter", default="", help="a regular expression, for FILE NAME")
     args, more = parser.parse_known_args()
-    reasons = json.loads(Path(__file__).with_name("equivalent.json").read_text())["equivalent"]
-    equivalent = {name for names in reasons.values() for name in names}
     chosen = [m for m in mutants() if re.search(args.filter, f"{m.file} {m.name}")]
-    stale = equivalent - {m.name for m in mutants()}
+    stale = EQUIVALENT - {m.name for m in mutants()}
 
     needed: list[str] = []
 
     def run(mutant: Mutant) -> tuple[str, float]:
-        listed = mutant.name in equivalent
+        listed = mutant.name in EQUIVALENT
         limit = args.equivalent_time if listed else args.time
         end, seconds = trial(args.nanfuzz, mutant, limit, more)
         how = ""

@@ -138,7 +138,7 @@ static bool spans(nf_range a, nf_range b) {
 }
 
 bool nf_known_includes(const nf_known_entry *a, const nf_known_entry *b) {
-  return a->kind == b->kind && a->is_race >= b->is_race &&
+  return a->kind == b->kind && (!a->line || (b->line && strcmp(a->line, b->line) == 0)) && a->is_race >= b->is_race &&
          (!a->severity || a->severity == b->severity) && strcmp(a->target, b->target) == 0 &&
          strcmp(a->contract, b->contract) == 0 && strcmp(a->device, b->device) == 0 &&
          strcmp(a->versions, b->versions) == 0 && !(b->ops & ~a->ops) &&
@@ -156,7 +156,7 @@ void nf_known_free(nf_known *known) {
     nf_case_free(e->sample);
     json_decref(e->chart);
     void *const parts[] = {e->target,   e->reason,   e->link,  e->device,
-                           e->versions, e->contract, e->sample};
+                           e->versions, e->contract, e->sample, e->line};
     for (int i = 0; i < NF_COUNT(parts); i++)
       free(parts[i]);
   }

@@ -20,6 +20,7 @@ typedef struct {
   bool is_exact;  // its fault's other forms were looked for, and have entries of their own
   bool is_race;   // it covers any failure that depends on the order of threads
   json_t *chart;  // where else its values fail and pass, or NULL
+  char *line;     // the text of a race's write, or NULL
   uint32_t cause; // of its case's crash or error, once that has been run
 } nf_known_entry;
 

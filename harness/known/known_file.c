@@ -56,17 +56,17 @@ static bool read_conditions(json_t *when, nf_known_entry *entry, nf_error *error
 
 static const char *const entry_keys[] = {"target",   "kind",     "reason", "link", "device",
                                          "versions", "contract", "case",   "when", "severity",
-                                         "exact",    "race",     "chart",  NULL};
+                                         "exact",    "race",     "chart", "line", NULL};
 enum { REQUIRED_TEXTS = 3 };
 
 static const char *const severities[] = {"either", "violation", "hazard", NULL};
 
 static bool read_precision(json_t *object, nf_known_entry *entry, nf_error *error) {
-  const char *word = severities[0];
+  const char *word = severities[0], *line = NULL;
   const json_t *exact = json_object_get(object, "exact"), *race = json_object_get(object, "race");
   json_t *chart = json_object_get(object, "chart");
   int severity = 0;
-  if (!nf_json_text(object, "severity", &word, error))
+  if (!nf_json_text(object, "severity", &word, error) || !nf_json_text(object, "line", &line, error))
     return false;
   if (!nf_choose(word, severities, &severity, error))
     return nf_failed_in(error, "\"severity\"");
@@ -78,6 +78,7 @@ static bool read_precision(json_t *object, nf_known_entry *entry, nf_error *erro
   entry->is_exact = json_is_true(exact);
   entry->is_race = json_is_true(race);
   entry->chart = json_incref(chart);
+  entry->line = line ? nf_strdup(line) : NULL;
   return true;
 }
 
@@ -173,6 +174,8 @@ json_t *nf_known_entry_to_json(const nf_known_entry *e) {
     json_object_set_new(object, "exact", json_true());
   if (e->is_race)
     json_object_set_new(object, "race", json_true());
+  if (e->line)
+    json_object_set_new(object, "line", nf_json_string(e->line));
   json_object_set(object, "chart", e->chart); // nothing, if there is none
   return object;
 }

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { MOST_LANES = 20, LANE = 34, ROW = 24, HEAD = 62, LEFT = 52, WORDS = 760 };
+enum { MOST_LANES = 20, LANE = 34, ROW = 24, HEAD = 76, LEFT = 52, WORDS = 760 };
 
 // Without commas in its number.
 static void put_place(FILE *out, const json_t *place, bool is_short) {
@@ -44,13 +44,13 @@ typedef struct {
   int count;
 } lanes;
 
-enum { BY_BLOCK, BY_WARP, BY_THREAD };
+enum { BY_KERNEL, BY_BLOCK, BY_WARP, BY_THREAD };
 
 static int compare(const json_t *a, const json_t *b, int level) {
   const int64_t unit = level == BY_WARP ? 32 : 1;
   const int64_t differences[] = {nf_integer_at(a, "kernel") - nf_integer_at(b, "kernel"),
-                                 strverscmp(nf_text_at(a, "block"), nf_text_at(b, "block")),
-                                 level ? nf_integer_at(a, "thread") / unit - nf_integer_at(b, "thread") / unit : 0};
+                                 level ? strverscmp(nf_text_at(a, "block"), nf_text_at(b, "block")) : 0,
+                                 level > BY_BLOCK ? nf_integer_at(a, "thread") / unit - nf_integer_at(b, "thread") / unit : 0};
   const int64_t first = differences[0] ? differences[0] : differences[1] ? differences[1] : differences[2];
   return (first > 0) - (first < 0);
 }
@@ -75,8 +75,8 @@ static void add_lane(lanes *all, const json_t *thread) {
 static int x_of(int lane) { return LEFT + LANE * lane + LANE / 2; }
 
 static void draw_lanes(FILE *out, const lanes *all, int height) {
-  static const char *const names[] = {"block", "warp", "thread"};
-  for (int level = BY_BLOCK; level <= BY_THREAD; level++) {
+  static const char *const names[] = {"kernel", "block", "warp", "thread"};
+  for (int level = BY_KERNEL; level <= BY_THREAD; level++) {
     const int top = 18 * level;
     fprintf(out, "<text x=\"0\" y=\"%d\">%s</text>", top + 13, names[level]);
     for (int first = 0, end = 0; first < all->count; first = end) {
@@ -86,8 +86,8 @@ static void draw_lanes(FILE *out, const lanes *all, int height) {
         fprintf(out, "<rect class=\"%s\" x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" rx=\"4\"/>", names[level],
                 LEFT + LANE * first + 1 + 2 * level, top + 1, LANE * (end - first) - 2 - 4 * level, height - top - 2 - 2 * level);
       fprintf(out, "<text class=\"middle\" x=\"%d\" y=\"%d\">", (x_of(first) + x_of(end - 1)) / 2, top + 13);
-      if (level == BY_BLOCK)
-        nf_fill_in(out, "{block}", all->items[first]);
+      if (level <= BY_BLOCK)
+        nf_fill_in(out, level ? "{block}" : "{kernel}", all->items[first]);
       else
         fprintf(out, "%lld", (long long)nf_integer_at(all->items[first], "thread") / (level == BY_WARP ? 32 : 1));
       fputs("</text>", out);

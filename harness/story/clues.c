@@ -16,6 +16,9 @@ static bool is_winner(const nf_clues *c, const u8 *at) {
   return c->q->winner >= 0 && nf_is_within(c, at, c->q->winner, c->q->winner + c->format->size);
 }
 
+// Its second operand becomes the lower half.
+static bool packs_two(const nf_node *n) { return n->in[1] && nf_step_is(n->step, "cvt"); }
+
 // Bitwise and packed arithmetic leaves each byte in its place.
 static u8 mark_computed(const nf_node *n, const u8 *marks) {
   u8 any = 0;
@@ -25,11 +28,12 @@ static u8 mark_computed(const nf_node *n, const u8 *marks) {
   if (!any || (s->lanes > 1 && s->type == s->made_type) || nf_step_is(s, "or") ||
       nf_step_is(s, "xor") || nf_step_is(s, "and") || nf_step_is(s, "not"))
     return any;
-  if (nf_step_is(s, "cvt") && s->lanes > 1) // pairs keep their order
-    return (u8)(((1 << nf_formats[s->made_type].size) - 1) << (any & 1 ? 0 : nf_formats[s->made_type].size));
-  if (nf_step_is(s, "cvt") && n->in[1]) // two into a pair, the second one lowest
-    return (u8)(((1 << nf_formats[s->made_type].size) - 1) << (marks[n->in[1]] ? 0 : nf_formats[s->made_type].size));
-  return (u8)((1 << nf_formats[s->made_type].size) - 1);
+  const int size = nf_formats[s->made_type].size, low = (1 << size) - 1;
+  if (packs_two(n))
+    return (u8)((marks[n->in[1]] ? low : 0) | (marks[n->in[0]] ? low << size : 0));
+  if (s->lanes > 1) // a pair is converted in its order
+    return (u8)((any & 1 ? low : 0) | (any >> nf_formats[s->type].size ? low << size : 0));
+  return (u8)low;
 }
 
 static u8 mark(const nf_clues *c, const nf_node *n, const u8 *marks,
@@ -97,6 +101,8 @@ nf_spot nf_earlier(const nf_clues *c, nf_spot spot, const u8 *marks) {
   const bool is_marked = marks && marks[spot.node] >> spot.byte & 1;
   if (!is_marked || from == NF_UNTRACED || marks[copied.node] >> copied.byte & 1)
     return copied;
+  if (packs_two(n))
+    return nf_marked_spot(n->in[spot.byte < nf_formats[n->step->made_type].size], marks);
   u32 only = 0;
   for (int i = 0; i < NF_NODE_INPUTS; i++)
     if (marks[n->in[i]] && (!only || marks[n->in[i]] >> spot.byte & 1) && !(marks[only] >> spot.byte & 1))

@@ -84,11 +84,11 @@ bool nf_find_wrong_index(const nf_clues *c, nf_tale *tale) {
 
 bool nf_find_index_source(const nf_clues *c, nf_tale *tale) {
   const nf_kind kind = c->q->failure.verdict.kind;
-  if (!c->index.node || (kind != NF_INDEX_OUT_OF_RANGE && kind != NF_VALUE_INDEX_MISMATCH))
+  if (!c->index.node || (kind != NF_INDEX_OUT_OF_RANGE && kind != NF_VALUE_INDEX_MISMATCH && kind != NF_DUPLICATE_INDEX))
     return false;
-  nf_spot at = c->index; // a constant is no thread's, so the step that took it up is named
-  for (nf_spot before; (before = nf_earlier(c, at, NULL)).node && c->nodes[before.node].deed != NF_GIVEN;)
-    at = before;
+  nf_spot at = c->index; // a constant is no thread's, so the first step with a line is named
+  for (nf_spot each = at; (each = nf_earlier(c, each, NULL)).node && c->nodes[each.node].deed != NF_GIVEN;)
+    at = c->nodes[each.node].step->place ? each : at;
   const nf_node *n = &c->nodes[at.node];
   if (n->deed == NF_LOADED)
     nf_tell(tale, c, at.node, "intruder", "read the index %lld from memory that no kernel had written",

@@ -106,6 +106,20 @@ bool nf_find_change(const nf_clues *c, u32 node, nf_tale *tale) {
   return true;
 }
 
+// A thread that reads none of the output's members may have its own use for what it reads. Then this
+// is the first choice of that by another thread.
+static u32 taker_of(const nf_clues *c, nf_spot value, u32 reader) {
+  u32 first = 0;
+  for (u32 k = 1; k < c->count; k++)
+    if (c->nodes[k].thread == reader && nf_reads_x(c, &c->nodes[k]) && nf_is_member(c, nf_position_at(c, c->nodes[k].at)))
+      return 0;
+  for (nf_spot at = value; at.node && c->q->winner >= 0; at = nf_earlier(c, at, c->of_element)) {
+    const nf_node *n = &c->nodes[at.node];
+    first = n->thread != reader && n->deed >= NF_SELECTED && n->deed <= NF_JOINED ? at.node : first;
+  }
+  return first;
+}
+
 bool nf_find_intruder(const nf_clues *c, nf_spot value, nf_tale *tale) {
   const nf_spot root = nf_root(c, value, c->of_element);
   const nf_node *n = &c->nodes[root.node];
@@ -114,10 +128,13 @@ bool nf_find_intruder(const nf_clues *c, nf_spot value, nf_tale *tale) {
   const int byte = root.byte / c->format->size * c->format->size;
   const nf_phrase read = nf_name_number(c->spec->dtype, n->value >> 8 * byte);
   const int64_t position = nf_position_at(c, n->at + byte);
+  u32 taken = 0;
   if (!c->of_element[root.node])
     nf_tell(tale, c, root.node, "intruder", "read memory that no kernel had written, and what lay there won");
   else if (!nf_reads_x(c, n) || nf_is_member(c, position))
     return false;
+  else if (position >= 0 && (taken = taker_of(c, value, n->thread)))
+    nf_tell(tale, c, taken, "intruder", "took %s (element %lld), which has no part in this output", read.text, (long long)position);
   else if (position >= 0)
     nf_tell(tale, c, root.node, "intruder", "read %s (element %lld), which has no part in this output, and it won",
             read.text, (long long)position);
@@ -150,7 +167,7 @@ static u32 entry_of(const nf_clues *c, nf_spot constant) {
       add_conditions(c, n->by, 0, &list);
       for (int i = 0; i < list.count; i++)
         is_by_place &= !c->of_element[c->nodes[list.nodes[i]].in[0]] && !c->of_element[c->nodes[list.nodes[i]].in[1]];
-      return is_by_place ? at.node : 0;
+      return is_by_place && n->step->place ? at.node : 0;
     }
   }
   return 0;
@@ -164,7 +181,7 @@ static void tell_contest(const nf_clues *c, u32 node, nf_tale *tale) {
   const u32 entry = is_constant && n->deed != NF_SELECTED && !nf_is_nan(c->format, c->winner) ? entry_of(c, rival) : 0;
   if (entry)
     nf_tell(tale, c, entry, "constant", "took %s in place of an element, and it beat %s", other.text, winner.text);
-  else if (!c->q->is_set)
+  else if (!c->q->is_set && c->q->failure.expected.first >= 0)
     nf_tell(tale, c, node, "lost", "compared %s with %s, and did not put the first where it belongs", winner.text, other.text);
   else if (n->deed == NF_UPDATED)
     nf_tell(tale, c, node, "lost", "made an atomic choice between %s and %s, and the second stayed", winner.text, other.text);
@@ -233,15 +250,20 @@ bool nf_find_loss(const nf_clues *c, nf_tale *tale) {
 }
 
 bool nf_find_early_loss(const nf_clues *c, nf_tale *tale) {
+  u32 first = 0;
   for (u32 k = 1; k < c->count; k++) {
     const nf_node *n = &c->nodes[k];
-    if (c->is_behind[k] && n->deed >= NF_SELECTED && n->deed != NF_JOINED && c->of_winner[k] && n->deed != NF_UPDATED)
+    if (!c->is_behind[k])
+      continue;
+    if ((n->deed == NF_SELECTED || n->deed == NF_BEST || n->deed == NF_JOINED) && nf_holds_winner(c, k))
       return false;
-    const nf_spot rival = c->is_behind[k] && is_event(c, k) && !nf_step_has(n->step, "eq") && !nf_step_has(n->step, "neu") ? nf_rival(c, k) : (nf_spot){0};
-    if (rival.node)
-      return !c->of_element[rival.node] && nf_holds_winner(c, n->in[side_of(c, n)]) && tell_event(c, k, tale);
+    if (!first && is_event(c, k) && nf_rival(c, k).node && nf_holds_winner(c, n->in[side_of(c, n)]))
+      first = k;
   }
-  return false;
+  if (!first || c->of_element[nf_rival(c, first).node] || nf_step_has(c->nodes[first].step, "eq") ||
+      nf_step_has(c->nodes[first].step, "neu"))
+    return false;
+  return tell_event(c, first, tale);
 }
 
 static bool uses_winner(const nf_clues *c, const nf_node *n) {

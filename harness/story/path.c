@@ -60,7 +60,7 @@ static json_t *describe(const nf_clues *c, nf_spot at, const char *part) {
   else if (n->deed == NF_STORED && node == c->value.node)
     what = nf_sprintf("wrote %s as the output", nf_name_operand(c, n->step, at).text);
   else if ((n->deed == NF_LOADED || n->deed == NF_SHUFFLED) && sender && sender != n->thread)
-    what = nf_sprintf("got it from %s, %s", nf_name_thread(sender).text,
+    what = nf_sprintf("got it from %s, %s", nf_the_graph.threads[sender].launch == nf_the_graph.threads[n->thread].launch ? nf_name_thread(sender).text : "an earlier kernel",
                       n->deed == NF_SHUFFLED ? "by a shuffle" : nf_step_has(n->step, "shared") ? "through shared memory" : "through memory");
   else
     return NULL;
@@ -69,11 +69,16 @@ static json_t *describe(const nf_clues *c, nf_spot at, const char *part) {
   return step;
 }
 
+static bool agree_on(const json_t *a, const json_t *b, const char *key) {
+  return json_equal(json_object_get(a, key), json_object_get(b, key));
+}
+
+// Whether one thread does the same again, with another value from the same place.
 static bool agree(const json_t *a, const json_t *b) {
-  static const char *const keys[] = {"kernel", "block", "thread", "file", "line"};
-  bool same = json_object_get(a, "rival") && json_object_get(b, "rival");
-  for (int i = 0; same && i < NF_COUNT(keys); i++)
-    same = json_equal(json_object_get(a, keys[i]), json_object_get(b, keys[i]));
+  static const char *const keys[] = {"kernel", "block", "thread"};
+  bool same = agree_on(a, b, "file") && agree_on(a, b, "line");
+  for (int i = 0; i < NF_COUNT(keys); i++)
+    same &= agree_on(a, b, keys[i]) && agree_on(json_object_get(a, "rival"), json_object_get(b, "rival"), keys[i]);
   return same;
 }
 

@@ -77,7 +77,7 @@ static bool find_for_selection(nf_clues *c, nf_tale *tale) {
     return true;
   if (!c->q->is_set) { // a sort may place an element by its rank
     nf_clues_widen(c);
-    return nf_find_index_source(c, tale) || nf_find_loss(c, tale);
+    return nf_find_loss(c, tale) || nf_find_index_source(c, tale);
   }
   if (c->of_winner[c->value.node])
     return nf_find_index_source(c, tale);

@@ -7,6 +7,9 @@
 void nf_tell(nf_tale *tale, const nf_clues *c, u32 node, const char *sort, const char *format, ...) {
   const nf_node *n = &c->nodes[node];
   *tale = (nf_tale){n->step->place, sort, .node = node};
+  // The compiler gives some choices no line; their conditions have one.
+  if (!tale->place && n->deed == NF_SELECTED && n->by)
+    tale->place = c->nodes[n->by].step->place;
   const int used = snprintf(tale->what, sizeof tale->what, "%s ", nf_name_thread(n->thread).text);
   va_list args;
   va_start(args, format);

@@ -55,6 +55,20 @@ static bool check_chart(const nf_triage *t, const nf_known_entry *entry, nf_erro
   return ok;
 }
 
+// The line may have moved, or been spaced or commented anew. One that cannot be read is taken for it.
+static bool is_on_line(const nf_triage *t, const nf_witness *w, const char *line) {
+  const char *now = nf_text_at(nf_locate(&t->findings->locator, t->target, w), "text");
+  if (!*now)
+    return true;
+  for (;; now++, line++) {
+    now += strspn(now, " \t");
+    line += strspn(line, " \t");
+    const bool ends[] = {!*now || nf_starts_with(now, "//"), !*line || nf_starts_with(line, "//")};
+    if (ends[0] || ends[1] || *now != *line)
+      return ends[0] && ends[1];
+  }
+}
+
 static bool recheck_entry(const nf_triage *t, nf_known_entry *entry, nf_error *error) {
   nf_witness w = {*entry->sample};
   if (entry->kind == NF_HANG && !t->target->subject.compiles_per_shape &&
@@ -62,8 +76,10 @@ static bool recheck_entry(const nf_triage *t, nf_known_entry *entry, nf_error *e
     return false;
   t->trial->timeout =
       entry->kind == NF_HANG && !t->target->subject.compiles_per_shape ? NF_SHORT_TIMEOUT : 0;
-  const ending end = rerun(t, &w, entry->kind, error);
+  ending end = rerun(t, &w, entry->kind, error);
   t->trial->timeout = 0;
+  if (end == FAILS && entry->line && !is_on_line(t, &w, entry->line))
+    end = PASSES;
   if (end == PASSES)
     note_stale(t, entry->kind, "reason", entry->reason);
   if (nf_kind_has_cause(entry->kind)) // one that is gone has none's cause
