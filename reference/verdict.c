@@ -26,7 +26,8 @@ const nf_kind_text nf_kinds[NF_KIND_COUNT] = {
     [NF_DUPLICATE_INDEX] = {"duplicate-index", "No index may be given twice."},
     [NF_WRONG_ORDER] = {"wrong-order", "The results must be in order."},
     [NF_INACCURATE] = {"inaccurate", "The value must be within the error bound."},
-    [NF_RACE] = {"race", "Threads must not share memory with nothing to order a write and another access."},
+    [NF_RACE] = {"race",
+                 "Threads must not share memory with nothing to order a write and another access."},
 };
 
 static nf_verdict violation(nf_kind kind) { return (nf_verdict){kind, false}; }

@@ -12,8 +12,40 @@ from conftest import DATA, ROOT
 
 NUMPY = f"{DATA}/numpy_ops.py"
 SMALL = ("--max-bytes=16K",)
-FAMILIES = ["integers", "absmax", "scan", "segment", "scatter", "pool", "elementwise", "order", "softmax"]
-OPS = ["maxloc", "minloc", "absmax", "cummax", "cummin", "segmax", "segmin", "scattermax", "scattermin", "maxpool", "adaptive-maxpool", "maximum", "minimum", "clamp", "relu", "topk", "sort", "kth", "softmax", "logsoftmax", "logsumexp"]
+FAMILIES = [
+    "integers",
+    "absmax",
+    "scan",
+    "segment",
+    "scatter",
+    "pool",
+    "elementwise",
+    "order",
+    "softmax",
+]
+OPS = [
+    "maxloc",
+    "minloc",
+    "absmax",
+    "cummax",
+    "cummin",
+    "segmax",
+    "segmin",
+    "scattermax",
+    "scattermin",
+    "maxpool",
+    "adaptive-maxpool",
+    "maximum",
+    "minimum",
+    "clamp",
+    "relu",
+    "topk",
+    "sort",
+    "kth",
+    "softmax",
+    "logsoftmax",
+    "logsumexp",
+]
 
 
 def test_each_judge_agrees_with_numpy(nanfuzz):

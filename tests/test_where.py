@@ -115,7 +115,10 @@ def test_the_line_is_in_every_output(nanfuzz):
 
     log = json.loads((nanfuzz.folder / "s.sarif").read_text())
     (found,) = log["runs"][0]["results"]
-    assert log["version"] == "2.1.0" and (found["ruleId"], found["level"]) == ("nan-dropped", "error")
+    assert log["version"] == "2.1.0" and (found["ruleId"], found["level"]) == (
+        "nan-dropped",
+        "error",
+    )
     assert found["locations"][0]["physicalLocation"] == {
         "artifactLocation": {"uri": (DATA / "stories.cu").as_uri()},
         "region": {"startLine": line_of("warps")},

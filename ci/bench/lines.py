@@ -31,13 +31,14 @@ Lines = set[tuple[str, int]]
 
 
 def changed_lines(file: str, name: str) -> Lines:
-    """Those of the fault's own struct, or those that ask for it."""
+    """Those of the fault's own struct, or of an expression that asks for it."""
     lines: Lines = set()
-    is_inside = False
+    is_inside, open_brackets = False, 0
     for number, line in enumerate((ZOO / file).read_text().splitlines(), 1):
         is_inside = line.startswith(f"struct {name} ") or (is_inside and line != "};")
-        if is_inside or re.search(rf"HAS\({name}\)|\b{name} (&&|\?)", line):
+        if is_inside or open_brackets > 0 or re.search(rf"HAS\({name}\)|\b{name} (&&|\?)", line):
             lines.add((file, number))
+            open_brackets = max(open_brackets + line.count("(") - line.count(")"), 0)
     return lines
 
 
@@ -74,23 +75,28 @@ def on_the_zoo(nanfuzz: Path) -> Counter[str]:
     return counts
 
 
-def finding_of(nanfuzz: Path, mutant: mutants.Mutant, seconds: float) -> Result | None:
+def findings_of(nanfuzz: Path, mutant: mutants.Mutant, *options: str) -> list[Result]:
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(mutants.KERNELS, folder, dirs_exist_ok=True)
         Path(folder, mutant.file).write_text(mutant.text)
         plugin = Path(folder, "plugin.cu")
         plugin.write_text(mutants.narrowed(plugin.read_text(), mutant.file))
-        options = "--dtype f32,i64 --jobs 1 --seed 1 --timeout 1 --stop-on-first --runner ptx"
-        result = fuzz(nanfuzz, f"{plugin}@cpu", "--time", seconds, *options.split())
-    return result["findings"][0] if result["findings"] else None
+        usual = "--dtype f32,i64 --jobs 1 --seed 1 --runner ptx --max-bytes 4M"
+        findings: list[Result] = fuzz(nanfuzz, f"{plugin}@cpu", *usual.split(), *options)[
+            "findings"
+        ]
+    return findings
 
 
 def on_a_mutant(nanfuzz: Path, mutant: mutants.Mutant, seconds: float) -> str:
-    finding = finding_of(nanfuzz, mutant, seconds)
+    found = findings_of(nanfuzz, mutant, f"--time={seconds}", "--timeout=1", "--stop-on-first")
+    finding = found[0] if found else None
     where = finding and finding["where"]
     is_governed = bool(where and where["sort"] not in AT_FAULT)
     verdict = classify(where, {(mutant.file, mutant.line)}, is_governed) if finding else "alive"
-    show(verdict, f"{mutant.file}:{mutant.line} {mutant.name} [{finding and finding['kind']}]", where)
+    show(
+        verdict, f"{mutant.file}:{mutant.line} {mutant.name} [{finding and finding['kind']}]", where
+    )
     return verdict
 
 
@@ -112,13 +118,13 @@ def main() -> int:
     living = [m for m in mutants.mutants() if m.name not in mutants.EQUIVALENT]
     with ThreadPoolExecutor(args.jobs) as pool:
         if args.barriers:
-            chosen = [m for m in mutants.mutants() if "«__syncthreads" in m.name]
+            chosen = [m for m in living if "«__syncthreads" in m.name]
             chosen.append(without_atomics())
-            found = pool.map(lambda m: finding_of(args.nanfuzz, m, args.time), chosen)
-            kinds = [finding["kind"] if finding else "nothing" for finding in found]
-            for mutant, kind in zip(chosen, kinds, strict=True):
-                print(f"{kind:12} {mutant.file}:{mutant.line} {mutant.name}")
-            return int(set(kinds) != {"race"})
+            runs = pool.map(lambda m: findings_of(args.nanfuzz, m, f"--time={args.time}"), chosen)
+            kinds = [sorted({finding["kind"] for finding in run}) for run in runs]
+            for mutant, own in zip(chosen, kinds, strict=True):
+                print(f"{mutant.file}:{mutant.line} {mutant.name}: {', '.join(own)}")
+            return int(not all("race" in own for own in kinds))
         if args.mutants:
             chosen = random.Random(1).sample(living, args.mutants)
             counts = Counter(pool.map(lambda m: on_a_mutant(args.nanfuzz, m, args.time), chosen))

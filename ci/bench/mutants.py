@@ -99,6 +99,7 @@ def narrowed(plugin: str, file: str) -> str:
     users = USERS.get(Path(file).stem, {"propagate", "skip"})
     entries = re.split(r"(?=\n    (?:families::)?target<)", targets)
     kept = "".join(entry for entry in entries[1:] if entry.split('"')[1] in users)
+    kept = kept.replace("1 << 17", "1 << 9")  # a long sort would use up the time
     dtypes = "float, int64_t" if "absmax" in users else "float"
     kept = re.sub(r"(<families::\w+),[^>]*>", rf"\1, {dtypes}>", kept)
     return (

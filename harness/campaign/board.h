@@ -13,7 +13,11 @@
 enum { NF_BOARD_FD = NF_FIRST_FD, NF_HITS_FD, NF_SHARED_HOST_FD };
 
 // What guides the search, beside chance.
-enum { NF_FEEDBACK_EDGES = 1 << 0, NF_FEEDBACK_LAUNCHES = 1 << 1, NF_FEEDBACK_COMPARISONS = 1 << 2 };
+enum {
+  NF_FEEDBACK_EDGES = 1 << 0,
+  NF_FEEDBACK_LAUNCHES = 1 << 1,
+  NF_FEEDBACK_COMPARISONS = 1 << 2
+};
 
 // The feedback map, which is the same for every engine.
 enum { NF_MAP_ALWAYS = NF_EDGE_BYTES, NF_MAP_LAUNCHES, NF_MAP_BYTES = 2 * NF_EDGE_BYTES };

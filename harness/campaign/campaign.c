@@ -106,6 +106,15 @@ static bool end_triage(nf_campaign *c, double start, bool ok, const nf_error *er
   return ok || (nf_must_stop() && error->status == NF_EXIT_CANNOT_TEST);
 }
 
+static void note_first_hit(nf_campaign *c, const nf_hit *hit) {
+  char line[128];
+  snprintf(line, sizeof line, "first failure after %.3f s (%s); minimizing", clock_at(c, hit->time),
+           nf_kinds[hit->failure.verdict.kind].name);
+  if (!c->has_hit)
+    c->plan.say(line, c->plan.context);
+  c->has_hit = true;
+}
+
 static bool examine(nf_campaign *c, nf_hit hit, nf_error *error) {
   const nf_kind kind = hit.failure.verdict.kind;
   // What else a host did may have made its memory grow, or its call slow.
@@ -114,16 +123,14 @@ static bool examine(nf_campaign *c, nf_hit hit, nf_error *error) {
     return true;
   if (is_doubtful && kind == NF_CRASH)
     c->unexplained = hit;
-  if (!c->has_hit && kind != NF_LEAK) {
-    char line[128];
-    snprintf(line, sizeof line, "first failure after %.3f s (%s); minimizing",
-             clock_at(c, hit.time), nf_kinds[kind].name);
-    c->plan.say(line, c->plan.context);
-    c->has_hit = true;
-  }
+  const bool may_be_slow = is_doubtful && kind == NF_HANG;
+  if (kind != NF_LEAK && !may_be_slow)
+    note_first_hit(c, &hit);
   const double start = begin_triage(c);
   nf_witness seen = witness_of(c, &hit);
   const bool ok = nf_triage_run(&c->triage, &seen, is_doubtful, clock_at(c, hit.time), error);
+  if (may_be_slow && c->triage.findings->last)
+    note_first_hit(c, &hit);
   c->crew.board->is_patient |= kind == NF_HANG && !c->triage.findings->last;
   c->usual_triage += (nf_now() - start - c->usual_triage) / 8;
   return end_triage(c, start, ok, error);

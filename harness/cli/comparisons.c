@@ -2,9 +2,11 @@
 #include "harness/cli/invocation.h"
 #include "harness/locate/source_line.h"
 
-// A library function such as logf has no lines of its own, so its comparisons come with the caller's.
+// A library function such as logf has no lines of its own, so its comparisons come with the
+// caller's.
 static bool compares(const char *text) {
-  static const char *const signs[] = {"<", ">", "==", "!=", "max", "min", "nan", "inf", "finite", "clamp"};
+  static const char *const signs[] = {"<",   ">",   "==",  "!=",     "max",
+                                      "min", "nan", "inf", "finite", "clamp"};
   for (int i = 0; i < NF_COUNT(signs); i++)
     if (strcasestr(text, signs[i]))
       return true;
@@ -28,7 +30,8 @@ json_t *nf_comparisons_to_json(const nf_invocation *run, int target) {
   static const char *const outcomes[] = {"unordered", "greater", "less", "equal"};
   const nf_testee *t = &run->catalog.items[target];
   const nf_tally *tally = &run->results[target].tally;
-  if (!t->source.on_ptx || t->sides[0] || !tally->judged || !(run->is_search || run->options.command == NF_CONFORM))
+  if (!t->source.on_ptx || t->sides[0] || !tally->judged ||
+      !(run->is_search || run->options.command == NF_CONFORM))
     return json_null();
   const json_t *places = places_in(run, &t->subject.setup);
   json_t *list = json_array();
@@ -51,12 +54,15 @@ void nf_print_comparisons(FILE *out, const nf_invocation *run, int target) {
   json_t *list = nf_comparisons_to_json(run, target);
   int idle = 0, without_nan = 0;
   for (size_t i = 0; i < json_array_size(list); i++) {
-    const char *first = json_string_value(json_array_get(json_object_get(json_array_get(list, i), "seen"), 0));
+    const char *first =
+        json_string_value(json_array_get(json_object_get(json_array_get(list, i), "seen"), 0));
     idle += !first;
     without_nan += first && strcmp(first, "unordered") != 0;
   }
   if (idle || without_nan)
-    fprintf(out, "  untried   of %zu comparisons, %d never ran and %d never met a NaN; the report lists them\n",
+    fprintf(out,
+            "  untried   of %zu comparisons, %d never ran and %d never met a NaN; the report lists "
+            "them\n",
             json_array_size(list), idle, without_nan);
   json_decref(list);
 }

@@ -25,11 +25,11 @@ typedef struct {
   FILE *text; // stdout, or stderr with --json
   double start;
   nf_journal journal;
-  json_t *tests;  // of conform and replay: {"target", "name", "status", ...}
-  json_t *extra;  // a command's own keys for --json
+  json_t *tests;       // of conform and replay: {"target", "name", "status", ...}
+  json_t *extra;       // a command's own keys for --json
   json_t *comparisons; // the places of each module's, once asked for
-  bool is_search; // it fuzzes
-  nf_error error; // what ended the command, if its status is set
+  bool is_search;      // it fuzzes
+  nf_error error;      // what ended the command, if its status is set
 } nf_invocation;
 
 // Resolves the first `count` operands as targets; with none, the project's.

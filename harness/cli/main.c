@@ -14,7 +14,9 @@ static void announce(const nf_finding *finding, void *context) {
   const bool explains = run->options.command == NF_EXPLAIN,
              is_log = !run->status.is_live && !finding->known && !explains;
   char *text = nf_finding_text(finding),
-       *recipe = is_log ? nf_finding_recipe(finding, &run->options.choices) : explains ? nf_path_text(finding) : NULL;
+       *recipe = is_log     ? nf_finding_recipe(finding, &run->options.choices)
+                 : explains ? nf_path_text(finding)
+                            : NULL;
   nf_invocation_say(run, explains ? "\n%s\n%s\n" : "\n%s%s\n", text, recipe ? recipe : "");
   free(text);
   free(recipe);
@@ -29,7 +31,7 @@ static nf_exit dispatch(nf_invocation *run, int argc, char **argv) {
       [NF_DIFF] = nf_command_diff,         [NF_PROBE] = nf_command_probe,
       [NF_REPORT] = nf_command_report,     [NF_ACCEPT] = nf_command_accept,
       [NF_BENCH] = nf_command_bench,       [NF_TARGETS] = nf_command_targets,
-      [NF_INIT] = nf_command_init, [NF_EXPLAIN] = nf_command_explain};
+      [NF_INIT] = nf_command_init,         [NF_EXPLAIN] = nf_command_explain};
   const nf_options *o = &run->options;
   bool ok = nf_options_parse(&run->options, argc, argv, &run->error);
   if (o->help)
@@ -44,7 +46,7 @@ static nf_exit dispatch(nf_invocation *run, int argc, char **argv) {
   run->findings = (nf_findings){.out = o->out,
                                 .choices = &o->choices,
                                 .locator = {&run->catalog},
-.announce = announce,
+                                .announce = announce,
                                 .context = run,
                                 .lets_hazards_pass = o->lets_hazards_pass,
                                 .stale = json_array()};

@@ -87,7 +87,8 @@ static bool parse_engine(const char *text, int *member, nf_error *error) {
   return nf_choose(text, (const char *const[]){"libfuzzer", "afl", NULL}, member, error);
 }
 static bool parse_feedback(const char *text, int *member, nf_error *error) {
-  return nf_choose(text, (const char *const[]){"edges", "launches", "comparisons", NULL}, member, error);
+  return nf_choose(text, (const char *const[]){"edges", "launches", "comparisons", NULL}, member,
+                   error);
 }
 static bool parse_output(const char *text, int *member, nf_error *error) {
   return nf_choose(text, (const char *const[]){"value", "index", NULL}, member, error);

@@ -97,7 +97,9 @@ static bool run_case(bench *b, const nf_case *original, const char *path, nf_tal
     if (nf_outcome_find(&b->outcome, failure->verdict) != failure)
       continue;
     nf_witness w = {nf_case_copy(&c), *failure};
-    w.is_racy = failure->slice >= 0 && nf_outcome_find(&b->outcome, (nf_verdict){NF_RACE}) && o->command != NF_MINIMIZE;
+    w.is_racy = failure->slice >= 0 && nf_outcome_find(&b->outcome, (nf_verdict){NF_RACE}) &&
+                o->command != NF_MINIMIZE;
+    nf_witness_try_schedules(&w, &b->trial);
     memcpy(w.message, b->outcome.message, sizeof w.message);
     const nf_triage triage = {&b->run->findings, b->target, &b->trial, o->time > 0 ? o->time : 300};
     ok = o->command == NF_MINIMIZE ? nf_triage_run(&triage, &w, false, nf_now() - b->start, error)
@@ -140,9 +142,12 @@ bool nf_command_diff(nf_invocation *run) {
 
 static const char *why_no_line(const nf_testee *target) {
   return target->source.language != NF_CUDA ? "lines are found in CUDA source alone"
-         : target->subject.on_runner && !target->source.on_ptx ? "that takes the PTX runner, which needs nvcc"
-         : target->subject.on_runner ? "no step is plainly at fault, or the case is too large to trace; `nanfuzz minimize` shrinks it"
-                                     : "it must fail on the PTX runner too, at a step that is plainly at fault";
+         : target->subject.on_runner && !target->source.on_ptx
+             ? "that takes the PTX runner, which needs nvcc"
+         : target->subject.on_runner
+             ? "no step is plainly at fault, or the case is too large to trace; `nanfuzz minimize` "
+               "shrinks it"
+             : "it must fail on the PTX runner too, at a step that is plainly at fault";
 }
 
 bool nf_command_explain(nf_invocation *run) {

@@ -35,9 +35,9 @@ const char *nf_shortfall(const nf_invocation *run, int i) {
     return target->unavailable;
   bool tested = nf_was_tested(run, i) ||
                 (run->options.stop_on_first && nf_findings_new(&run->findings, NULL));
-  for (int k = 0;
-       k < run->catalog.count && (run->options.command == NF_REPLAY ||
-                                  run->options.command == NF_MINIMIZE || run->options.command == NF_EXPLAIN || run->options.filter);
+  for (int k = 0; k < run->catalog.count &&
+                  (run->options.command == NF_REPLAY || run->options.command == NF_MINIMIZE ||
+                   run->options.command == NF_EXPLAIN || run->options.filter);
        k++)
     tested |= run->catalog.items[k].group == target->group && nf_was_tested(run, k);
   return !tested                 ? "no slice was judged"

@@ -93,8 +93,9 @@ static json_t *texts_of(const nf_invocation *run) {
     const nf_finding *f = run->findings.items[i];
     char *text = nf_finding_text(f), *recipe = nf_finding_recipe(f, &run->options.choices),
          *both = nf_sprintf("%s%s", text, recipe);
-    json_t *own = json_pack("{sosbso}", "text", nf_json_string(both), "fails", nf_finding_fails(&run->findings, f),
-                            "file", nf_json_string(f->target->source.file ? f->target->source.file : ""));
+    json_t *own = json_pack("{sosbso}", "text", nf_json_string(both), "fails",
+                            nf_finding_fails(&run->findings, f), "file",
+                            nf_json_string(f->target->source.file ? f->target->source.file : ""));
     nf_settle_place(own, false);
     json_object_set_new(texts, f->id, own);
     free(text);
@@ -122,7 +123,8 @@ static void write_files(nf_invocation *run, const json_t *result) {
   }
   json_t *texts = run->tests && (o->junit || o->sarif) ? texts_of(run) : NULL;
   if (texts && o->junit)
-    write_for_ci(o->junit, nf_junit(result, run->tests, texts), run->error.status ? later : &run->error);
+    write_for_ci(o->junit, nf_junit(result, run->tests, texts),
+                 run->error.status ? later : &run->error);
   if (texts && o->sarif)
     write_for_ci(o->sarif, nf_sarif(result, texts), run->error.status ? later : &run->error);
   json_decref(texts);

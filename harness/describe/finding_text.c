@@ -38,14 +38,19 @@ static const char *short_file(const json_t *place) {
 }
 
 static void put_where(FILE *out, const json_t *where) {
-  const json_t *callers = json_object_get(where, "callers"), *other = json_object_get(where, "other");
+  const json_t *callers = json_object_get(where, "callers"),
+               *other = json_object_get(where, "other");
   nf_text text;
-  fprintf(nf_text_open(&text), "%s:%lld   %s\n%s", nf_text_at(where, "file"), (long long)nf_integer_at(where, "line"),
-          nf_text_at(where, "text"), nf_text_at(where, "what"));
-  if (json_is_object(other) && !json_equal(json_object_get(other, "text"), json_object_get(where, "text")))
-    fprintf(text.out, "\n%s:%lld   %s", nf_text_at(other, "file"), (long long)nf_integer_at(other, "line"), nf_text_at(other, "text"));
+  fprintf(nf_text_open(&text), "%s:%lld   %s\n%s", nf_text_at(where, "file"),
+          (long long)nf_integer_at(where, "line"), nf_text_at(where, "text"),
+          nf_text_at(where, "what"));
+  if (json_is_object(other) &&
+      !json_equal(json_object_get(other, "text"), json_object_get(where, "text")))
+    fprintf(text.out, "\n%s:%lld   %s", nf_text_at(other, "file"),
+            (long long)nf_integer_at(other, "line"), nf_text_at(other, "text"));
   for (size_t i = 0; i < json_array_size(callers); i++)
-    fprintf(text.out, "%s%s:%lld", i ? ", " : "\ninlined at ", short_file(json_array_get(callers, i)),
+    fprintf(text.out, "%s%s:%lld", i ? ", " : "\ninlined at ",
+            short_file(json_array_get(callers, i)),
             (long long)nf_integer_at(json_array_get(callers, i), "line"));
   put_field(out, "where", nf_text_close(&text));
   put_field(out, "fix", nf_strdup(nf_text_at(where, "fix")));
@@ -59,9 +64,11 @@ char *nf_path_text(const nf_finding *f) {
     const json_t *step = json_array_get(path, i);
     const long long thread = nf_integer_at(step, "thread"), times = nf_integer_at(step, "times");
     char *place = nf_sprintf("%s:%lld", short_file(step), (long long)nf_integer_at(step, "line")),
-         *line = nf_sprintf(times ? "%s %-6lld %-8s %-4lld %-6lld %-22s %s, and %lld others" : "%s %-6lld %-8s %-4lld %-6lld %-22s %s",
-                            strcmp(nf_text_at(step, "part"), "fault") == 0 ? ">" : " ", (long long)nf_integer_at(step, "kernel"),
-                            nf_text_at(step, "block"), thread / 32, thread, place, nf_text_at(step, "what"), times - 1);
+         *line = nf_sprintf(times ? "%s %-6lld %-8s %-4lld %-6lld %-22s %s, and %lld others"
+                                  : "%s %-6lld %-8s %-4lld %-6lld %-22s %s",
+                            strcmp(nf_text_at(step, "part"), "fault") == 0 ? ">" : " ",
+                            (long long)nf_integer_at(step, "kernel"), nf_text_at(step, "block"),
+                            thread / 32, thread, place, nf_text_at(step, "what"), times - 1);
     fputs(i ? "" : "  kernel block    warp thread line\n", out);
     nf_put_line(out, line);
     fputc('\n', out);

@@ -57,7 +57,7 @@ json_t *nf_finding_record(const nf_finding *f) {
   const int base = f->target->subject.contract.index_base;
   json_t *object = nf_finding_to_json(f);
   json_object_set_new(object, "fault", nf_fault_to_json(f->fault));
-  json_object_set(object, "map", f->map); // nothing, if there is none
+  json_object_set(object, "map", f->map);                             // nothing, if there is none
   json_object_set(object, "path", json_object_get(f->where, "path")); // likewise
   json_object_set_new(object, "slice", json_integer(failure->slice));
   // For a basic op these are indices, which may lie outside; for the others, positions in x.

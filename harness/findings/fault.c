@@ -8,8 +8,9 @@ static bool is_near(int64_t a, int64_t b) { return a < 2 * b + 1 && b < 2 * a + 
 static double total(nf_fault f) { return (double)f.traits.rows * (double)f.traits.length; }
 
 nf_fault nf_fault_of(const nf_witness *w) {
-  nf_fault f = {w->failure.verdict, nf_traits_of(&w->c), w->failure.slice >= 0,
-                w->is_racy || w->failure.verdict.kind == NF_RACE, w->needs_total,      w->failure.cause};
+  nf_fault f = {w->failure.verdict,    nf_traits_of(&w->c),
+                w->failure.slice >= 0, w->is_racy || w->failure.verdict.kind == NF_RACE,
+                w->needs_total,        w->failure.cause};
   if (w->plain_verdict.kind != NF_PASS) {
     f.verdict = w->plain_verdict;
     f.traits.classes = w->plain_classes;
@@ -74,11 +75,20 @@ static nf_op op_of_number(uint64_t number) {
 }
 
 json_t *nf_fault_to_json(nf_fault f) {
-  const int64_t numbers[] = {f.verdict.kind,   f.verdict.hazard, op_number(f.traits.op),
-                             f.traits.dtype,   f.traits.length,  f.traits.rows,
-                             f.traits.classes, f.traits.layout,  f.traits.has_history,
-                             f.is_of_a_slice,  f.is_racy,        f.needs_total,
-                             f.cause, f.site};
+  const int64_t numbers[] = {f.verdict.kind,
+                             f.verdict.hazard,
+                             op_number(f.traits.op),
+                             f.traits.dtype,
+                             f.traits.length,
+                             f.traits.rows,
+                             f.traits.classes,
+                             f.traits.layout,
+                             f.traits.has_history,
+                             f.is_of_a_slice,
+                             f.is_racy,
+                             f.needs_total,
+                             f.cause,
+                             f.site};
   return nf_json_integers(numbers, NF_COUNT(numbers));
 }
 
@@ -92,5 +102,6 @@ nf_fault nf_fault_from_json(const json_t *list) {
                     n[9],
                     n[10],
                     n[11],
-                    (uint32_t)n[12], (uint32_t)n[13]};
+                    (uint32_t)n[12],
+                    (uint32_t)n[13]};
 }

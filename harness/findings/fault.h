@@ -17,7 +17,9 @@ typedef struct {
 
 nf_fault nf_fault_of(const nf_witness *witness);
 // Whether one line is at fault in both.
-static inline bool nf_has_same_site(nf_fault a, nf_fault b) { return a.site % 2 && a.site == b.site; }
+static inline bool nf_has_same_site(nf_fault a, nf_fault b) {
+  return a.site % 2 && a.site == b.site;
+}
 bool nf_same_fault(nf_fault a, nf_fault b);
 // Whether a fault that needs a total size would fail `other` too. For a case that is not minimized,
 // whose own least size is unknown.

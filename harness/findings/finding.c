@@ -31,7 +31,8 @@ nf_finding *nf_findings_merge(nf_findings *findings, const nf_testee *target,
                               const nf_witness *witness) {
   const nf_known_entry *known = nf_known_match(&findings->known, target, witness);
   nf_fault fault = nf_fault_of(witness);
-  if (!known && (witness->is_minimal || nf_view_count(&nf_case_input(&witness->c)->spec.view) <= 64))
+  if (!known &&
+      (witness->is_minimal || nf_view_count(&nf_case_input(&witness->c)->spec.view) <= 64))
     fault.site = nf_site_of(nf_locate(&findings->locator, target, witness));
   for (int i = 0; i < findings->count; i++) {
     nf_finding *f = findings->items[i];
@@ -49,7 +50,8 @@ nf_finding *nf_findings_merge(nf_findings *findings, const nf_testee *target,
                       (f->fault.verdict.kind == NF_RACE && witness->is_racy);
     if (fault.verdict.kind == NF_RACE && !f->fault.cause)
       continue;
-    if (known || both_flaky || nf_has_same_site(f->fault, fault) || (comparable && nf_same_fault(f->fault, fault)) ||
+    if (known || both_flaky || nf_has_same_site(f->fault, fault) ||
+        (comparable && nf_same_fault(f->fault, fault)) ||
         (!witness->is_minimal && nf_is_past_total(f->fault, fault))) {
       nf_finding_take_in(f, witness);
       return findings->last = f;

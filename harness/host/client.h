@@ -32,8 +32,8 @@ void nf_lane_close(nf_lane *lane);
 // Calls the target on the frame. NULL if the host is broken or the user interrupted.
 const nf_reply *nf_lane_call(nf_lane *lane, const nf_request *request, nf_error *error);
 
-// Asks a short-lived host: "describe" a module's targets, list its "comparisons", or the CUDA "devices".
-// `launcher` is as in nf_host_setup. NULL on failure.
+// Asks a short-lived host: "describe" a module's targets, list its "comparisons", or the CUDA
+// "devices". `launcher` is as in nf_host_setup. NULL on failure.
 json_t *nf_host_ask(const char *launcher, const char *question, const char *module,
                     const char *function, nf_error *error);
 

@@ -60,7 +60,8 @@ static nf_ending call_on_cpu(const nf_request *request, char *memory, nf_reply *
   const nf_frame at = nf_frame_of(spec);
   const nf_inquiry *q = &shared->question;
   const bool traces = request->asks && !request->checks_races && nf_ptx_units;
-  const nf_bits winner = traces && q->winner >= 0 ? nf_load(nf_spec_format(spec)->size, memory + q->winner, 0) : 0;
+  const nf_bits winner =
+      traces && q->winner >= 0 ? nf_load(nf_spec_format(spec)->size, memory + q->winner, 0) : 0;
   const nf_race_watch watch = {(u8 *)memory + at.outputs_end, (u64)(at.size - at.outputs_end)};
   nf_ptx_watch_races(request->checks_races && nf_ptx_units ? &watch : NULL);
   if (traces)
@@ -74,7 +75,9 @@ static nf_ending call_on_cpu(const nf_request *request, char *memory, nf_reply *
   if (race)
     nf_copy_text(reply->message, NF_MESSAGE_BYTES, race->text);
   if (request->asks)
-    answer(race ? nf_story_of_race(race) : traces ? nf_story_of_result(q, spec, memory, winner) : NULL);
+    answer(race     ? nf_story_of_race(race)
+           : traces ? nf_story_of_result(q, spec, memory, winner)
+                    : NULL);
   return ending;
 }
 

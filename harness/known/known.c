@@ -57,8 +57,8 @@ const nf_known_entry *nf_known_match(const nf_known *known, const nf_testee *tar
                           nf_range_has(e->rows, traits.rows) &&
                           nf_same_ingredients(&e->traits, &traits);
     if (((is_of(e, &w->failure) && (is_alike || nf_cause_has_place(e->cause))) ||
-         (e->is_race && w->is_racy && !w->failure.cause && e->dtypes >> traits.dtype & 1 &&
-          nf_same_family(&e->traits, &traits))) &&
+         (e->is_race && w->is_racy && !w->never_passes && !w->failure.cause &&
+          e->dtypes >> traits.dtype & 1 && nf_same_family(&e->traits, &traits))) &&
         nf_known_applies(e, target))
       return e;
   }
@@ -138,12 +138,12 @@ static bool spans(nf_range a, nf_range b) {
 }
 
 bool nf_known_includes(const nf_known_entry *a, const nf_known_entry *b) {
-  return a->kind == b->kind && (!a->line || (b->line && strcmp(a->line, b->line) == 0)) && a->is_race >= b->is_race &&
-         (!a->severity || a->severity == b->severity) && strcmp(a->target, b->target) == 0 &&
-         strcmp(a->contract, b->contract) == 0 && strcmp(a->device, b->device) == 0 &&
-         strcmp(a->versions, b->versions) == 0 && !(b->ops & ~a->ops) &&
-         !(b->dtypes & ~a->dtypes) && spans(a->length, b->length) && spans(a->rows, b->rows) &&
-         nf_same_ingredients(&a->traits, &b->traits) &&
+  return a->kind == b->kind && (!a->line || (b->line && strcmp(a->line, b->line) == 0)) &&
+         a->is_race >= b->is_race && (!a->severity || a->severity == b->severity) &&
+         strcmp(a->target, b->target) == 0 && strcmp(a->contract, b->contract) == 0 &&
+         strcmp(a->device, b->device) == 0 && strcmp(a->versions, b->versions) == 0 &&
+         !(b->ops & ~a->ops) && !(b->dtypes & ~a->dtypes) && spans(a->length, b->length) &&
+         spans(a->rows, b->rows) && nf_same_ingredients(&a->traits, &b->traits) &&
          (!nf_kind_has_cause(a->kind) || // each cause needs its own case
           (memcmp(&nf_case_input(a->sample)->spec.view, &nf_case_input(b->sample)->spec.view,
                   sizeof(nf_view)) == 0 &&
@@ -155,7 +155,7 @@ void nf_known_free(nf_known *known) {
     nf_known_entry *e = &known->entries[k];
     nf_case_free(e->sample);
     json_decref(e->chart);
-    void *const parts[] = {e->target,   e->reason,   e->link,  e->device,
+    void *const parts[] = {e->target,   e->reason,   e->link,   e->device,
                            e->versions, e->contract, e->sample, e->line};
     for (int i = 0; i < NF_COUNT(parts); i++)
       free(parts[i]);

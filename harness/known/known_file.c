@@ -56,7 +56,7 @@ static bool read_conditions(json_t *when, nf_known_entry *entry, nf_error *error
 
 static const char *const entry_keys[] = {"target",   "kind",     "reason", "link", "device",
                                          "versions", "contract", "case",   "when", "severity",
-                                         "exact",    "race",     "chart", "line", NULL};
+                                         "exact",    "race",     "chart",  "line", NULL};
 enum { REQUIRED_TEXTS = 3 };
 
 static const char *const severities[] = {"either", "violation", "hazard", NULL};
@@ -66,7 +66,8 @@ static bool read_precision(json_t *object, nf_known_entry *entry, nf_error *erro
   const json_t *exact = json_object_get(object, "exact"), *race = json_object_get(object, "race");
   json_t *chart = json_object_get(object, "chart");
   int severity = 0;
-  if (!nf_json_text(object, "severity", &word, error) || !nf_json_text(object, "line", &line, error))
+  if (!nf_json_text(object, "severity", &word, error) ||
+      !nf_json_text(object, "line", &line, error))
     return false;
   if (!nf_choose(word, severities, &severity, error))
     return nf_failed_in(error, "\"severity\"");

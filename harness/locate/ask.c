@@ -31,7 +31,8 @@ static void ask_about_members(nf_work *w, const nf_failure *f, const nf_frame *a
   q->position = nf_member_position(&m, due);
   if (due >= 0 && q->position < 0) { // what the output held before
     q->winner = q->value;
-  } else if (due >= 0 && !nf_stands_for(&x, nf_element(&m.slice, due), nf_element(&x, q->position)) &&
+  } else if (due >= 0 &&
+             !nf_stands_for(&x, nf_element(&m.slice, due), nf_element(&x, q->position)) &&
              !w->contract->by_magnitude && m.slice.contract == w->contract) {
     const nf_extra *extra = nf_ops[w->spec->op]->extras;
     q->is_rival = !extra->name || extra->role != NF_PARTNERS;
@@ -46,10 +47,21 @@ void nf_ask(nf_trial *trial, const nf_failure *f, nf_inquiry *q) {
   const nf_spec *spec = &trial->judging.spec;
   const nf_frame at = nf_frame_of(spec);
   const nf_view outputs = nf_output_view(spec);
-  const int sizes[] = {nf_formats[trial->judging.value_type].size, nf_index_bits(trial->subject->setup.index_type) / 8};
-  *q = (nf_inquiry){*f, at.input_pad, at.size, at.input, at.outputs_end, at.input_pad,
-                     {at.value, at.index}, {at.value + at.values * sizes[0], at.index + at.indices * sizes[1]},
-                     -1, -1, -1, -1, nf_family_of(spec->op)->members != NULL};
+  const int sizes[] = {nf_formats[trial->judging.value_type].size,
+                       nf_index_bits(trial->subject->setup.index_type) / 8};
+  *q = (nf_inquiry){*f,
+                    at.input_pad,
+                    at.size,
+                    at.input,
+                    at.outputs_end,
+                    at.input_pad,
+                    {at.value, at.index},
+                    {at.value + at.values * sizes[0], at.index + at.indices * sizes[1]},
+                    -1,
+                    -1,
+                    -1,
+                    -1,
+                    nf_family_of(spec->op)->members != NULL};
   if (f->slice < 0)
     return;
   const int64_t output = nf_view_address(&outputs, f->output);
@@ -61,5 +73,6 @@ void nf_ask(nf_trial *trial, const nf_failure *f, nf_inquiry *q) {
   else
     q->position = f->winner < w.length ? f->winner : -1;
   if (q->position >= 0)
-    q->winner = at.input + nf_view_address(&spec->view, f->slice * w.length + q->position) * w.format->size;
+    q->winner =
+        at.input + nf_view_address(&spec->view, f->slice * w.length + q->position) * w.format->size;
 }

@@ -35,14 +35,16 @@ static const nf_subject *subject_for(nf_locator *l, const nf_testee *target) {
 }
 
 // The failure that is like the witness's, or NULL.
-static const nf_failure *run(nf_trial *trial, const nf_case *c, const nf_failure *like, nf_outcome *outcome) {
+static const nf_failure *run(nf_trial *trial, const nf_case *c, const nf_failure *like,
+                             nf_outcome *outcome) {
   nf_error *ignored = nf_alloc(sizeof *ignored);
   trial->fresh = c->before || c->is_fresh;
   const bool ok = nf_trial_run_case(trial, c, outcome, ignored);
   free(ignored);
   const nf_failure *found = ok ? nf_outcome_find(outcome, like->verdict) : NULL;
   for (const nf_failure *f = found; f && f < outcome->failures + outcome->failure_count; f++)
-    if (nf_same_verdict(f->verdict, like->verdict) && f->slice == like->slice && f->output == like->output)
+    if (nf_same_verdict(f->verdict, like->verdict) && f->slice == like->slice &&
+        f->output == like->output)
       return f;
   return found;
 }
@@ -109,16 +111,20 @@ static void complete(json_t *where) {
 static bool can_be_traced(const nf_testee *target, const nf_witness *w) {
   const nf_kind kind = w->failure.verdict.kind;
   const nf_view *view = &nf_case_input(&w->c)->spec.view;
-  return !target->sides[0] && kind != NF_HANG && kind != NF_LEAK && kind != NF_CALL_ERROR && kind != NF_UNSTABLE &&
-         (kind == NF_RACE || (nf_view_count(view) <= MOST_ELEMENTS && nf_view_slices(view) <= MOST_SLICES));
+  return !target->sides[0] && kind != NF_HANG && kind != NF_LEAK && kind != NF_CALL_ERROR &&
+         kind != NF_UNSTABLE &&
+         (kind == NF_RACE ||
+          (nf_view_count(view) <= MOST_ELEMENTS && nf_view_slices(view) <= MOST_SLICES));
 }
 
 json_t *nf_locate(nf_locator *l, const nf_testee *target, const nf_witness *w) {
-  const nf_subject *subject = can_be_traced(target, w) && !nf_interrupted() ? subject_for(l, target) : NULL;
+  const nf_subject *subject =
+      can_be_traced(target, w) && !nf_interrupted() ? subject_for(l, target) : NULL;
   if (!subject)
     return NULL;
   char *text = nf_case_print(&w->c);
-  const uint64_t question = XXH3_64bits_withSeed(text, strlen(text), (uintptr_t)subject + w->failure.verdict.kind);
+  const uint64_t question =
+      XXH3_64bits_withSeed(text, strlen(text), (uintptr_t)subject + w->failure.verdict.kind);
   free(text);
   if (question == l->last_question)
     return l->last_answer;
@@ -133,7 +139,8 @@ json_t *nf_locate(nf_locator *l, const nf_testee *target, const nf_witness *w) {
   }
   free(ignored);
   nf_case c = nf_case_copy(&w->c);
-  if (l->trial.subject && (l->last_answer = ask(&l->trial, &c, w, target->subject.setup.device != NF_CPU)))
+  if (l->trial.subject &&
+      (l->last_answer = ask(&l->trial, &c, w, target->subject.setup.device != NF_CPU)))
     complete(l->last_answer);
   nf_case_free(&c);
   return l->last_answer;
@@ -150,7 +157,9 @@ void nf_locator_free(nf_locator *l) {
 
 uint32_t nf_site_of(const json_t *where) {
   const char *sort = nf_text_at(where, "sort"), *file = nf_base_name(nf_text_at(where, "file"));
-  const bool is_at_fault = strcmp(sort, "lost") == 0 || strcmp(sort, "changed") == 0 || strcmp(sort, "index") == 0;
-  const uint64_t hash = XXH3_64bits_withSeed(file, strlen(file), (uint64_t)nf_integer_at(where, "line"));
+  const bool is_at_fault =
+      strcmp(sort, "lost") == 0 || strcmp(sort, "changed") == 0 || strcmp(sort, "index") == 0;
+  const uint64_t hash =
+      XXH3_64bits_withSeed(file, strlen(file), (uint64_t)nf_integer_at(where, "line"));
   return *sort ? (uint32_t)hash << 2 | 2 | is_at_fault : 0;
 }

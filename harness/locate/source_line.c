@@ -13,7 +13,8 @@ static json_t *text_of(const char *path, int64_t line) {
     p = (p = strchr(p, '\n')) ? p + 1 : NULL;
   p = p ? p + strspn(p, " \t") : "";
   int length = (int)strcspn(p, "\r\n");
-  while (length > MOST_TEXT || (length && (strchr(" \t", p[length - 1]) || (p[length] & 0xc0) == 0x80)))
+  while (length > MOST_TEXT ||
+         (length && (strchr(" \t", p[length - 1]) || (p[length] & 0xc0) == 0x80)))
     length--;
   char *own = nf_sprintf("%.*s", length, p);
   json_t *text = nf_json_string(own);

@@ -36,6 +36,7 @@ static void look_for_race(nf_shrink *s) {
     s->best->is_racy =
         outcome && (!again || memcmp(&again->got, &failure->got, sizeof again->got) != 0);
   }
+  nf_witness_try_schedules(s->best, s->trial);
 }
 
 // The passes that leave few marks and few elements come first: they make the rest cheap.

@@ -17,12 +17,16 @@ typedef struct {
   unsigned plain_classes;
   bool needs_total;   // it also fails with one dim cut, and another made longer
   bool is_racy;       // on the CPU runner, another schedule gives another result
+  bool never_passes;  // and yet none gives a right one, so there may be more to it than a race
   bool is_regression; // it passed when a known finding was accepted, so none covers it
 } nf_witness;
 
 // The copy is the caller's to free, with nf_witness_free.
 nf_witness *nf_witness_copy(const nf_witness *witness);
 void nf_witness_free(nf_witness *witness);
+
+// Sets `never_passes` for one that `is_racy`.
+void nf_witness_try_schedules(nf_witness *witness, nf_trial *trial);
 
 // What a step must keep, beside the verdict and the cause of a crash.
 typedef enum {

@@ -72,7 +72,8 @@ nf_finding *nf_findings_add(nf_findings *findings, const nf_testee *target, nf_w
   f->where = json_incref(nf_locate(&findings->locator, target, &f->witness));
   f->fault.site = nf_site_of(f->where);
   nf_known_cover(&f->forms, target, &f->witness);
-  if (f->fault.verdict.kind == NF_RACE && *nf_text_at(f->where, "text") && f->forms.count && !f->forms.entries->line)
+  if (f->fault.verdict.kind == NF_RACE && *nf_text_at(f->where, "text") && f->forms.count &&
+      !f->forms.entries->line)
     f->forms.entries->line = nf_strdup(nf_text_at(f->where, "text"));
   findings->last = f;
   findings->items =

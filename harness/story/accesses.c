@@ -6,7 +6,9 @@
 
 enum { MOST_RUNS = 4 };
 
-static bool is_store(const nf_node *n) { return n->at && n->deed != NF_LOADED && n->deed != NF_GIVEN; }
+static bool is_store(const nf_node *n) {
+  return n->at && n->deed != NF_LOADED && n->deed != NF_GIVEN;
+}
 
 static uintptr_t gap(const u8 *a, const u8 *b) {
   return a > b ? (uintptr_t)a - (uintptr_t)b : (uintptr_t)b - (uintptr_t)a;
@@ -20,17 +22,20 @@ static char *list_unread(const nf_clues *c, const bool *is_read) {
   FILE *out = nf_text_open(&text);
   for (int64_t i = 0, runs = 0; i < length; i++) {
     const int64_t first = i;
-    while (i < length && nf_is_member(c, i) && !is_read[nf_address_at(c, i) - c->frame - c->q->input])
+    while (i < length && nf_is_member(c, i) &&
+           !is_read[nf_address_at(c, i) - c->frame - c->q->input])
       i++;
     count += i - first;
     if (i > first && runs++ < MOST_RUNS) {
-      fprintf(out, i - first > 1 ? "%s%lld to %lld" : "%s%lld", listed ? ", " : "", (long long)first, (long long)i - 1);
+      fprintf(out, i - first > 1 ? "%s%lld to %lld" : "%s%lld", listed ? ", " : "",
+              (long long)first, (long long)i - 1);
       listed = count;
     }
   }
   if (count > listed)
     fprintf(out, " and %lld more", (long long)(count - listed));
-  char *runs = nf_text_close(&text), *all = count ? nf_sprintf("element%s %s", count == 1 ? "" : "s", runs) : NULL;
+  char *runs = nf_text_close(&text),
+       *all = count ? nf_sprintf("element%s %s", count == 1 ? "" : "s", runs) : NULL;
   free(runs);
   return all;
 }
@@ -49,14 +54,17 @@ bool nf_find_skipping_load(const nf_clues *c, nf_skipped what, nf_tale *tale) {
     is_shared |= nearest && n->thread != c->nodes[nearest].thread;
     // One that fed the output is better than any other.
     if (!nearest || c->is_behind[k] > c->is_behind[nearest] ||
-        (c->is_behind[k] == c->is_behind[nearest] && gap(n->at, winner) < gap(c->nodes[nearest].at, winner)))
+        (c->is_behind[k] == c->is_behind[nearest] &&
+         gap(n->at, winner) < gap(c->nodes[nearest].at, winner)))
       nearest = k;
   }
-  char *unread = nearest && c->q->position >= 0 && !(is_for_output && is_shared) ? list_unread(c, is_read) : NULL;
+  char *unread = nearest && c->q->position >= 0 && !(is_for_output && is_shared)
+                     ? list_unread(c, is_read)
+                     : NULL;
   const bool is_skipped = unread && (what == NF_ANY_MEMBER || !is_read[c->q->winner - c->q->input]);
   if (is_skipped)
-    nf_tell(tale, c, nearest, "unread", "read x here, but nothing read %s%s; the winner is %s", unread,
-            is_for_output ? " for this output" : "", nf_name_winner(c).text);
+    nf_tell(tale, c, nearest, "unread", "read x here, but nothing read %s%s; the winner is %s",
+            unread, is_for_output ? " for this output" : "", nf_name_winner(c).text);
   free(unread);
   free(is_read);
   return is_skipped;
@@ -71,7 +79,8 @@ static u32 load_beside(const nf_clues *c, const nf_node *store) {
       continue;
     if (source->at == store->at)
       return 0;
-    nearest = !nearest || gap(n->at, store->at) <= gap(c->nodes[nearest].at, store->at) ? k : nearest;
+    nearest =
+        !nearest || gap(n->at, store->at) <= gap(c->nodes[nearest].at, store->at) ? k : nearest;
   }
   return nearest;
 }
@@ -84,7 +93,8 @@ bool nf_find_skipped_part(const nf_clues *c, nf_tale *tale) {
     left--;
     const u32 load = load_beside(c, n);
     if (load) {
-      nf_tell(tale, c, load, "unread", "read other partial results here, but not the one that %s had stored: %s",
+      nf_tell(tale, c, load, "unread",
+              "read other partial results here, but not the one that %s had stored: %s",
               nf_name_thread(n->thread).text, nf_name_winner(c).text);
       tale->carrier = k;
       return true;
@@ -102,8 +112,9 @@ bool nf_find_misdelivery(const nf_clues *c, nf_tale *tale) {
     const nf_node *n = &c->nodes[k];
     if (is_store(n) && c->of_winner[k] && n->at != c->frame + c->q->value &&
         nf_is_within(c, n->at, c->q->outputs[0], c->q->outputs_end[0])) {
-      nf_tell(tale, c, k, "misdelivered", "put %s in value[%lld], and not in value[%lld]", nf_name_winner(c).text,
-              output_number(c, n->at), output_number(c, c->frame + c->q->value));
+      nf_tell(tale, c, k, "misdelivered", "put %s in value[%lld], and not in value[%lld]",
+              nf_name_winner(c).text, output_number(c, n->at),
+              output_number(c, c->frame + c->q->value));
       tale->carrier = k;
       return true;
     }
@@ -118,7 +129,8 @@ static const nf_line *only_store(const nf_code *code) {
     const nf_step *s = &code->steps[i];
     if (s->deed != NF_STORED || !nf_step_has(s, "global") || !s->place)
       continue;
-    if (line && (line->path != s->place->path || llabs((long long)line->number - s->place->number) > 1))
+    if (line &&
+        (line->path != s->place->path || llabs((long long)line->number - s->place->number) > 1))
       return NULL;
     line = line && line->number < s->place->number ? line : s->place;
   }
@@ -130,18 +142,22 @@ bool nf_find_missing_store(const nf_clues *c, nf_tale *tale) {
   const int64_t start = c->q->outputs[which], own = which ? c->q->index : c->q->value;
   u32 nearest = 0;
   for (u32 k = 1; k < c->count && own >= 0; k++)
-    if (is_store(&c->nodes[k]) && nf_is_within(c, c->nodes[k].at, start, c->q->outputs_end[which]) &&
-        (!nearest || gap(c->nodes[k].at, c->frame + own) < gap(c->nodes[nearest].at, c->frame + own)))
+    if (is_store(&c->nodes[k]) &&
+        nf_is_within(c, c->nodes[k].at, start, c->q->outputs_end[which]) &&
+        (!nearest ||
+         gap(c->nodes[k].at, c->frame + own) < gap(c->nodes[nearest].at, c->frame + own)))
       nearest = k;
   if (nearest && c->nodes[nearest].at != c->frame + own) {
     const int size = which ? c->nodes[nearest].bytes : nf_formats[c->q->failure.value_type].size;
     const char *name = which ? "index" : "value";
     nf_tell(tale, c, nearest, "unwritten", "wrote %s[%lld] here, but nothing wrote %s[%lld]", name,
-            (long long)(c->nodes[nearest].at - c->frame - start) / size, name, (long long)(own - start) / size);
+            (long long)(c->nodes[nearest].at - c->frame - start) / size, name,
+            (long long)(own - start) / size);
     return true;
   }
-  *tale = (nf_tale){nearest ? NULL : only_store(nf_trace_last_kernel()), "unwritten",
-                    .what = "no thread wrote an output here, and the kernel has no other store to global memory"};
+  *tale = (nf_tale){
+      nearest ? NULL : only_store(nf_trace_last_kernel()), "unwritten",
+      .what = "no thread wrote an output here, and the kernel has no other store to global memory"};
   return tale->place;
 }
 

@@ -8,7 +8,8 @@ static bool is_element(const nf_clues *c, const u8 *at) {
   const nf_inquiry *q = c->q;
   const nf_extra *extras = nf_ops[c->spec->op]->extras;
   return nf_is_within(c, at, q->input, q->input_end) ||
-         (extras[0].name && extras[0].role == NF_PARTNERS && nf_is_within(c, at, q->extras, q->extras_end)) ||
+         (extras[0].name && extras[0].role == NF_PARTNERS &&
+          nf_is_within(c, at, q->extras, q->extras_end)) ||
          nf_is_within(c, at, q->outputs[0], q->outputs_end[0]);
 }
 
@@ -41,14 +42,16 @@ static u8 mark(const nf_clues *c, const nf_node *n, const u8 *marks,
   if (n->deed == NF_COMPUTED)
     return mark_computed(n, marks);
   // Of two equal operands, the result is as much one as the other.
-  if ((n->deed == NF_BEST || n->deed == NF_UPDATED) && c->nodes[n->in[0]].value == c->nodes[n->in[1]].value)
+  if ((n->deed == NF_BEST || n->deed == NF_UPDATED) &&
+      c->nodes[n->in[0]].value == c->nodes[n->in[1]].value)
     return marks[n->in[0]] | marks[n->in[1]];
   u8 bytes = 0;
   for (int i = 0; i < NF_NODE_BYTES; i++) {
     const u8 from = n->from[i];
     if (from != NF_FRESH)
-      bytes |= (u8)((from == NF_UNTRACED ? is_source(c, n->at + i)
-                                         : marks[n->in[from / NF_NODE_BYTES]] >> from % NF_NODE_BYTES & 1)
+      bytes |= (u8)((from == NF_UNTRACED
+                         ? is_source(c, n->at + i)
+                         : marks[n->in[from / NF_NODE_BYTES]] >> from % NF_NODE_BYTES & 1)
                     << i);
   }
   return bytes;
@@ -70,10 +73,18 @@ static void mark_behind(nf_clues *c, bool with_addresses) {
 
 nf_clues nf_clues_of(const nf_inquiry *q, const nf_spec *spec, const u8 *frame, nf_bits winner) {
   const u32 count = nf_the_graph.count;
-  nf_clues c = {q, spec, nf_spec_format(spec), frame, nf_the_graph.nodes, count, winner,
+  nf_clues c = {q,
+                spec,
+                nf_spec_format(spec),
+                frame,
+                nf_the_graph.nodes,
+                count,
+                winner,
                 q->value < 0 ? (nf_spot){0} : nf_graph_source(frame + q->value),
                 q->index < 0 ? (nf_spot){0} : nf_graph_source(frame + q->index),
-                nf_alloc(count), nf_alloc(count), nf_alloc(count)};
+                nf_alloc(count),
+                nf_alloc(count),
+                nf_alloc(count)};
   for (u32 k = 1; k < count; k++) {
     c.of_element[k] = mark(&c, &c.nodes[k], c.of_element, is_element);
     c.of_winner[k] = c.of_element[k] ? mark(&c, &c.nodes[k], c.of_winner, is_winner) : 0;
@@ -97,7 +108,9 @@ nf_spot nf_marked_spot(u32 node, const u8 *marks) {
 nf_spot nf_earlier(const nf_clues *c, nf_spot spot, const u8 *marks) {
   const nf_node *n = &c->nodes[spot.node];
   const u8 from = n->from[spot.byte];
-  const nf_spot copied = from < NF_UNTRACED ? (nf_spot){n->in[from / NF_NODE_BYTES], from % NF_NODE_BYTES} : (nf_spot){0};
+  const nf_spot copied = from < NF_UNTRACED
+                             ? (nf_spot){n->in[from / NF_NODE_BYTES], from % NF_NODE_BYTES}
+                             : (nf_spot){0};
   const bool is_marked = marks && marks[spot.node] >> spot.byte & 1;
   if (!is_marked || from == NF_UNTRACED || marks[copied.node] >> copied.byte & 1)
     return copied;
@@ -105,7 +118,8 @@ nf_spot nf_earlier(const nf_clues *c, nf_spot spot, const u8 *marks) {
     return nf_marked_spot(n->in[spot.byte < nf_formats[n->step->made_type].size], marks);
   u32 only = 0;
   for (int i = 0; i < NF_NODE_INPUTS; i++)
-    if (marks[n->in[i]] && (!only || marks[n->in[i]] >> spot.byte & 1) && !(marks[only] >> spot.byte & 1))
+    if (marks[n->in[i]] && (!only || marks[n->in[i]] >> spot.byte & 1) &&
+        !(marks[only] >> spot.byte & 1))
       only = n->in[i];
   return marks[only] >> spot.byte & 1 ? (nf_spot){only, spot.byte} : nf_marked_spot(only, marks);
 }
@@ -127,7 +141,8 @@ bool nf_holds_winner(const nf_clues *c, u32 node) {
   const int size = __builtin_popcount(bytes);
   const u64 bits = bytes ? c->nodes[node].value >> 8 * __builtin_ctz(bytes) : 0;
   const long double winner = number_of(c->format, c->winner);
-  if (size >= c->format->size && c->format->is_integer && (bits & nf_all_bits(c->format)) == c->winner)
+  if (size >= c->format->size && c->format->is_integer &&
+      (bits & nf_all_bits(c->format)) == c->winner)
     return true;
   for (const nf_format *f = nf_formats; f < nf_formats + NF_FLOAT_COUNT; f++) {
     const long double own = number_of(f, bits & nf_all_bits(f));
@@ -140,7 +155,8 @@ bool nf_holds_winner(const nf_clues *c, u32 node) {
 const u8 *nf_address_at(const nf_clues *c, int64_t position) {
   const nf_view *view = &c->spec->view;
   return c->frame + c->q->origin +
-         nf_view_address(view, c->q->failure.slice * nf_view_length(view) + position) * c->format->size;
+         nf_view_address(view, c->q->failure.slice * nf_view_length(view) + position) *
+             c->format->size;
 }
 
 int64_t nf_position_at(const nf_clues *c, const u8 *at) {
@@ -151,5 +167,6 @@ int64_t nf_position_at(const nf_clues *c, const u8 *at) {
 }
 
 bool nf_is_member(const nf_clues *c, int64_t position) {
-  return position >= 0 && (position >= NF_MOST_TOLD_APART || !(c->q->strangers[position / 8] >> position % 8 & 1));
+  return position >= 0 &&
+         (position >= NF_MOST_TOLD_APART || !(c->q->strangers[position / 8] >> position % 8 & 1));
 }

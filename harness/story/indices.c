@@ -73,9 +73,11 @@ bool nf_find_wrong_index(const nf_clues *c, nf_tale *tale) {
   if (spoils(c, at.node, MOST_LEVELS) && !is_chosen(&c->nodes[at.node]))
     nf_tell(tale, c, at.node, "index", "turned the winner's index, %lld, into %lld", due, got);
   else if (c->nodes[at.node].deed == NF_COMPUTED &&
-           (keeps_value || kinship(c, at.node, c->frame + c->q->winner) >
-                               (f->origin < 0 ? 0 : kinship(c, at.node, nf_address_at(c, f->origin)))))
-    nf_tell(tale, c, at.node, "index", "made %lld the index of %s, where %lld is due", got, nf_name_winner(c).text, due);
+           (keeps_value ||
+            kinship(c, at.node, c->frame + c->q->winner) >
+                (f->origin < 0 ? 0 : kinship(c, at.node, nf_address_at(c, f->origin)))))
+    nf_tell(tale, c, at.node, "index", "made %lld the index of %s, where %lld is due", got,
+            nf_name_winner(c).text, due);
   else
     return false;
   tale->carrier = keeps_value ? c->value.node : 0;
@@ -84,14 +86,17 @@ bool nf_find_wrong_index(const nf_clues *c, nf_tale *tale) {
 
 bool nf_find_index_source(const nf_clues *c, nf_tale *tale) {
   const nf_kind kind = c->q->failure.verdict.kind;
-  if (!c->index.node || (kind != NF_INDEX_OUT_OF_RANGE && kind != NF_VALUE_INDEX_MISMATCH && kind != NF_DUPLICATE_INDEX))
+  if (!c->index.node || (kind != NF_INDEX_OUT_OF_RANGE && kind != NF_VALUE_INDEX_MISMATCH &&
+                         kind != NF_DUPLICATE_INDEX))
     return false;
   nf_spot at = c->index; // a constant is no thread's, so the first step with a line is named
-  for (nf_spot each = at; (each = nf_earlier(c, each, NULL)).node && c->nodes[each.node].deed != NF_GIVEN;)
+  for (nf_spot each = at;
+       (each = nf_earlier(c, each, NULL)).node && c->nodes[each.node].deed != NF_GIVEN;)
     at = c->nodes[each.node].step->place ? each : at;
   const nf_node *n = &c->nodes[at.node];
   if (n->deed == NF_LOADED)
-    nf_tell(tale, c, at.node, "intruder", "read the index %lld from memory that no kernel had written",
+    nf_tell(tale, c, at.node, "intruder",
+            "read the index %lld from memory that no kernel had written",
             (long long)c->q->failure.got.index);
   else
     nf_tell(tale, c, at.node, "index", "set the index to %lld, and nothing replaced it",

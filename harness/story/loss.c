@@ -11,7 +11,8 @@ static int side_of(const nf_clues *c, const nf_node *n) {
 
 static double number_at(const nf_clues *c, const nf_step *step, nf_spot spot) {
   const nf_format *f = &nf_formats[step->type];
-  return nf_to_double(f, c->nodes[spot.node].value >> 8 * (spot.byte / f->size * f->size) & nf_all_bits(f));
+  return nf_to_double(f, c->nodes[spot.node].value >> 8 * (spot.byte / f->size * f->size) &
+                             nf_all_bits(f));
 }
 
 static bool is_of_floats(const nf_step *s) { return !nf_formats[s->type].is_integer; }
@@ -28,8 +29,9 @@ nf_spot nf_rival(const nf_clues *c, u32 node) {
     return (nf_spot){difference->in[!side_of(c, difference)], own.byte};
   // x >= -inf and |x| <= inf ask only if it is a NaN.
   const bool asks_for_nan = n->deed == NF_COMPARED && is_of_floats(n->step) &&
-                            c->nodes[other.node].deed == NF_GIVEN && isinf(number_at(c, n->step, other)) &&
-                            !nf_step_has(n->step, "gt") && !nf_step_has(n->step, "leu");
+                            c->nodes[other.node].deed == NF_GIVEN &&
+                            isinf(number_at(c, n->step, other)) && !nf_step_has(n->step, "gt") &&
+                            !nf_step_has(n->step, "leu");
   return asks_for_nan || c->of_winner[other.node] >> other.byte & 1 ? (nf_spot){0} : other;
 }
 
@@ -93,25 +95,27 @@ static u32 contest_of(const nf_clues *c, u32 decision) {
 
 bool nf_find_change(const nf_clues *c, u32 node, nf_tale *tale) {
   u32 changed = 0;
-  for (nf_spot at = nf_marked_spot(node, c->of_winner); c->of_winner[at.node] && !nf_holds_winner(c, at.node);
-       at = nf_earlier(c, at, c->of_winner))
+  for (nf_spot at = nf_marked_spot(node, c->of_winner);
+       c->of_winner[at.node] && !nf_holds_winner(c, at.node); at = nf_earlier(c, at, c->of_winner))
     changed = at.node;
   if (!changed || c->nodes[changed].deed > NF_MOVED)
     return false;
   const nf_step *s = c->nodes[changed].step;
-  const bool is_bits = nf_formats[s->made_type].is_integer && nf_formats[s->made_type].size == c->format->size;
+  const bool is_bits =
+      nf_formats[s->made_type].is_integer && nf_formats[s->made_type].size == c->format->size;
   nf_tell(tale, c, changed, "changed", "turned %s into %s", nf_name_winner(c).text,
           nf_name_number(is_bits ? c->spec->dtype : s->made_type, c->nodes[changed].value).text);
   tale->carrier = changed;
   return true;
 }
 
-// A thread that reads none of the output's members may have its own use for what it reads. Then this
-// is the first choice of that by another thread.
+// A thread that reads none of the output's members may have its own use for what it reads. Then
+// this is the first choice of that by another thread.
 static u32 taker_of(const nf_clues *c, nf_spot value, u32 reader) {
   u32 first = 0;
   for (u32 k = 1; k < c->count; k++)
-    if (c->nodes[k].thread == reader && nf_reads_x(c, &c->nodes[k]) && nf_is_member(c, nf_position_at(c, c->nodes[k].at)))
+    if (c->nodes[k].thread == reader && nf_reads_x(c, &c->nodes[k]) &&
+        nf_is_member(c, nf_position_at(c, c->nodes[k].at)))
       return 0;
   for (nf_spot at = value; at.node && c->q->winner >= 0; at = nf_earlier(c, at, c->of_element)) {
     const nf_node *n = &c->nodes[at.node];
@@ -130,17 +134,21 @@ bool nf_find_intruder(const nf_clues *c, nf_spot value, nf_tale *tale) {
   const int64_t position = nf_position_at(c, n->at + byte);
   u32 taken = 0;
   if (!c->of_element[root.node])
-    nf_tell(tale, c, root.node, "intruder", "read memory that no kernel had written, and what lay there won");
+    nf_tell(tale, c, root.node, "intruder",
+            "read memory that no kernel had written, and what lay there won");
   else if (!nf_reads_x(c, n) || nf_is_member(c, position))
     return false;
   else if (position >= 0 && (taken = taker_of(c, value, n->thread)))
-    nf_tell(tale, c, taken, "intruder", "took %s (element %lld), which has no part in this output", read.text, (long long)position);
-  else if (position >= 0)
-    nf_tell(tale, c, root.node, "intruder", "read %s (element %lld), which has no part in this output, and it won",
+    nf_tell(tale, c, taken, "intruder", "took %s (element %lld), which has no part in this output",
             read.text, (long long)position);
+  else if (position >= 0)
+    nf_tell(tale, c, root.node, "intruder",
+            "read %s (element %lld), which has no part in this output, and it won", read.text,
+            (long long)position);
   else
-    nf_tell(tale, c, root.node, "intruder", "read %s from outside the slice, %+lld elements from its start, and it won",
-            read.text, (long long)((n->at + byte - nf_address_at(c, 0)) / c->format->size));
+    nf_tell(tale, c, root.node, "intruder",
+            "read %s from outside the slice, %+lld elements from its start, and it won", read.text,
+            (long long)((n->at + byte - nf_address_at(c, 0)) / c->format->size));
   return true;
 }
 
@@ -161,12 +169,14 @@ static u32 entry_of(const nf_clues *c, nf_spot constant) {
   for (nf_spot at = constant, before; at.node; at = before) {
     before = nf_earlier(c, at, NULL);
     const nf_node *n = &c->nodes[at.node];
-    if (n->deed == NF_SELECTED && c->nodes[before.node].deed == NF_GIVEN && c->nodes[before.node].step == n->step) {
+    if (n->deed == NF_SELECTED && c->nodes[before.node].deed == NF_GIVEN &&
+        c->nodes[before.node].step == n->step) {
       conditions list = {0};
       bool is_by_place = true;
       add_conditions(c, n->by, 0, &list);
       for (int i = 0; i < list.count; i++)
-        is_by_place &= !c->of_element[c->nodes[list.nodes[i]].in[0]] && !c->of_element[c->nodes[list.nodes[i]].in[1]];
+        is_by_place &= !c->of_element[c->nodes[list.nodes[i]].in[0]] &&
+                       !c->of_element[c->nodes[list.nodes[i]].in[1]];
       return is_by_place && n->step->place ? at.node : 0;
     }
   }
@@ -178,18 +188,28 @@ static void tell_contest(const nf_clues *c, u32 node, nf_tale *tale) {
   const nf_spot rival = nf_rival(c, node);
   const nf_phrase other = nf_name_operand(c, n->step, rival), winner = nf_name_winner(c);
   const bool is_constant = !c->of_element[rival.node];
-  const u32 entry = is_constant && n->deed != NF_SELECTED && !nf_is_nan(c->format, c->winner) ? entry_of(c, rival) : 0;
+  const u32 entry = is_constant && n->deed != NF_SELECTED && !nf_is_nan(c->format, c->winner)
+                        ? entry_of(c, rival)
+                        : 0;
   if (entry)
-    nf_tell(tale, c, entry, "constant", "took %s in place of an element, and it beat %s", other.text, winner.text);
+    nf_tell(tale, c, entry, "constant", "took %s in place of an element, and it beat %s",
+            other.text, winner.text);
   else if (!c->q->is_set && c->q->failure.expected.first >= 0)
-    nf_tell(tale, c, node, "lost", "compared %s with %s, and did not put the first where it belongs", winner.text, other.text);
+    nf_tell(tale, c, node, "lost",
+            "compared %s with %s, and did not put the first where it belongs", winner.text,
+            other.text);
   else if (n->deed == NF_UPDATED)
-    nf_tell(tale, c, node, "lost", "made an atomic choice between %s and %s, and the second stayed", winner.text, other.text);
+    nf_tell(tale, c, node, "lost", "made an atomic choice between %s and %s, and the second stayed",
+            winner.text, other.text);
   else
-    nf_tell(tale, c, node, is_constant && n->deed != NF_SELECTED && !nf_is_nan(c->format, c->winner) ? "constant" : "lost",
+    nf_tell(tale, c, node,
+            is_constant && n->deed != NF_SELECTED && !nf_is_nan(c->format, c->winner) ? "constant"
+                                                                                      : "lost",
             !is_constant ? "held %s and %s, and kept the second"
-            : n->deed == NF_COMPARED ? "compared %s with %s, which is no element, and passed the element over"
-            : "held %s and %s, which is no element, and kept the second", winner.text, other.text);
+            : n->deed == NF_COMPARED
+                ? "compared %s with %s, which is no element, and passed the element over"
+                : "held %s and %s, which is no element, and kept the second",
+            winner.text, other.text);
   tale->idiom = idiom_of(c, n, rival);
 }
 
@@ -206,8 +226,9 @@ static u32 first_cause(const nf_clues *c, u32 event) {
 // A comparison with a threshold, which leads to the choice of some other constant.
 static bool is_threshold(const nf_clues *c, u32 contest, u32 choice) {
   const u32 rival = nf_rival(c, contest).node;
-  return c->nodes[choice].deed == NF_SELECTED && side_of(c, &c->nodes[choice]) >= 0 && !c->of_element[choice] &&
-         !c->of_element[rival] && c->nodes[rival].value != c->nodes[choice].value;
+  return c->nodes[choice].deed == NF_SELECTED && side_of(c, &c->nodes[choice]) >= 0 &&
+         !c->of_element[choice] && !c->of_element[rival] &&
+         c->nodes[rival].value != c->nodes[choice].value;
 }
 
 static bool tell_event(const nf_clues *c, u32 event, nf_tale *tale) {
@@ -215,10 +236,14 @@ static bool tell_event(const nf_clues *c, u32 event, nf_tale *tale) {
   const nf_node *n = &c->nodes[event];
   const u32 carrier = n->in[side_of(c, n)];
   const u32 decision = n->deed == NF_SELECTED ? event
-                       : n->deed == NF_COMPARED && !nf_rival(c, event).node ? decision_after(c, event) : 0;
-  const u32 contest = decision ? contest_of(c, decision) : 0, node = contest && !is_threshold(c, contest, decision) ? contest : event;
+                       : n->deed == NF_COMPARED && !nf_rival(c, event).node
+                           ? decision_after(c, event)
+                           : 0;
+  const u32 contest = decision ? contest_of(c, decision) : 0,
+            node = contest && !is_threshold(c, contest, decision) ? contest : event;
   const nf_spot rival = nf_rival(c, node);
-  if (is_of_floats(c->nodes[node].step) && c->nodes[node].deed != NF_SELECTED && nf_find_change(c, carrier, tale))
+  if (is_of_floats(c->nodes[node].step) && c->nodes[node].deed != NF_SELECTED &&
+      nf_find_change(c, carrier, tale))
     return true;
   if (rival.node && !nf_find_intruder(c, rival, tale))
     tell_contest(c, node, tale);
@@ -255,7 +280,8 @@ bool nf_find_early_loss(const nf_clues *c, nf_tale *tale) {
     const nf_node *n = &c->nodes[k];
     if (!c->is_behind[k])
       continue;
-    if ((n->deed == NF_SELECTED || n->deed == NF_BEST || n->deed == NF_JOINED) && nf_holds_winner(c, k))
+    if ((n->deed == NF_SELECTED || n->deed == NF_BEST || n->deed == NF_JOINED) &&
+        nf_holds_winner(c, k))
       return false;
     if (!first && is_event(c, k) && nf_rival(c, k).node && nf_holds_winner(c, n->in[side_of(c, n)]))
       first = k;
@@ -284,14 +310,16 @@ bool nf_find_last_use(const nf_clues *c, nf_tale *tale) {
     return false;
   for (u32 k = last + 1; k < c->count; k++) {
     if (c->nodes[k].deed == NF_STORED && c->nodes[k].at == n->at &&
-        !memcmp(&nf_the_graph.threads[n->thread].block, &nf_the_graph.threads[c->nodes[k].thread].block, sizeof(nf_runner_dim))) {
+        !memcmp(&nf_the_graph.threads[n->thread].block,
+                &nf_the_graph.threads[c->nodes[k].thread].block, sizeof(nf_runner_dim))) {
       nf_tell(tale, c, k, "lost", "wrote over %s, which nothing had read since %s stored it",
               nf_name_winner(c).text, nf_name_thread(n->thread).text);
       tale->carrier = last;
       return true;
     }
   }
-  nf_tell(tale, c, last, "unread", "stored %s, and nothing read it afterwards", nf_name_winner(c).text);
+  nf_tell(tale, c, last, "unread", "stored %s, and nothing read it afterwards",
+          nf_name_winner(c).text);
   tale->carrier = last;
   return true;
 }

@@ -8,14 +8,16 @@ enum { MOST_STEPS = 24 }; // before the tale's, and after it
 
 static json_t *thread_to_json(u32 thread) {
   const nf_traced_thread *t = &nf_the_graph.threads[thread];
-  return json_pack("{sisssi}", "kernel", t->launch, "block", nf_name_block(thread).text, "thread", t->number);
+  return json_pack("{sisssi}", "kernel", t->launch, "block", nf_name_block(thread).text, "thread",
+                   t->number);
 }
 
 // Takes over `what`.
 static json_t *step_to_json(u32 thread, const nf_line *place, const char *part, char *what) {
   json_t *step = thread_to_json(thread);
-  json_object_update_new(step, json_pack("{sosissso}", "file", nf_json_string(place ? place->path : ""), "line",
-                                         place ? place->number : 0, "part", part, "what", nf_json_string(what)));
+  json_object_update_new(
+      step, json_pack("{sosissso}", "file", nf_json_string(place ? place->path : ""), "line",
+                      place ? place->number : 0, "part", part, "what", nf_json_string(what)));
   free(what);
   return step;
 }
@@ -31,20 +33,23 @@ static void add_rival(const nf_clues *c, json_t *step, u32 node, nf_spot rival) 
   if (!rival.node)
     return;
   json_t *other = thread_to_json(sender_of(c, rival, c->nodes[node].thread));
-  json_object_set_new(other, "value", json_string(nf_name_operand(c, c->nodes[node].step, rival).text));
+  json_object_set_new(other, "value",
+                      json_string(nf_name_operand(c, c->nodes[node].step, rival).text));
   json_object_set_new(step, "rival", other);
 }
 
 // What a value was kept against at a node, and at which node: a branch has a comparison before it.
 static nf_spot beaten_at(const nf_clues *c, nf_spot at, u32 *node) {
-  const nf_node *n = &c->nodes[*node = at.node];
+  const nf_node *n = &c->nodes[ *node = at.node];
   if (n->deed == NF_JOINED && c->nodes[c->nodes[n->control].by].deed == NF_COMPARED)
     return nf_rival(c, *node = c->nodes[n->control].by);
   if (n->deed != NF_SELECTED && n->deed != NF_BEST && n->deed != NF_UPDATED)
     return (nf_spot){0};
   const nf_spot other = {n->in[n->from[at.byte] < NF_NODE_BYTES], at.byte};
-  return c->of_element[other.node] && nf_root(c, other, c->of_element).node != nf_root(c, at, c->of_element).node
-             ? other : (nf_spot){0};
+  return c->of_element[other.node] &&
+                 nf_root(c, other, c->of_element).node != nf_root(c, at, c->of_element).node
+             ? other
+             : (nf_spot){0};
 }
 
 static json_t *describe(const nf_clues *c, nf_spot at, const char *part) {
@@ -60,8 +65,13 @@ static json_t *describe(const nf_clues *c, nf_spot at, const char *part) {
   else if (n->deed == NF_STORED && node == c->value.node)
     what = nf_sprintf("wrote %s as the output", nf_name_operand(c, n->step, at).text);
   else if ((n->deed == NF_LOADED || n->deed == NF_SHUFFLED) && sender && sender != n->thread)
-    what = nf_sprintf("got it from %s, %s", nf_the_graph.threads[sender].launch == nf_the_graph.threads[n->thread].launch ? nf_name_thread(sender).text : "an earlier kernel",
-                      n->deed == NF_SHUFFLED ? "by a shuffle" : nf_step_has(n->step, "shared") ? "through shared memory" : "through memory");
+    what = nf_sprintf("got it from %s, %s",
+                      nf_the_graph.threads[sender].launch == nf_the_graph.threads[n->thread].launch
+                          ? nf_name_thread(sender).text
+                          : "an earlier kernel",
+                      n->deed == NF_SHUFFLED           ? "by a shuffle"
+                      : nf_step_has(n->step, "shared") ? "through shared memory"
+                                                       : "through memory");
   else
     return NULL;
   json_t *step = step_to_json(n->thread, n->step->place, part, what);
@@ -78,12 +88,14 @@ static bool agree(const json_t *a, const json_t *b) {
   static const char *const keys[] = {"kernel", "block", "thread"};
   bool same = agree_on(a, b, "file") && agree_on(a, b, "line");
   for (int i = 0; i < NF_COUNT(keys); i++)
-    same &= agree_on(a, b, keys[i]) && agree_on(json_object_get(a, "rival"), json_object_get(b, "rival"), keys[i]);
+    same &= agree_on(a, b, keys[i]) &&
+            agree_on(json_object_get(a, "rival"), json_object_get(b, "rival"), keys[i]);
   return same;
 }
 
 // Those of a value's steps that come after a node. Repeats of one become its count.
-static void add_steps(const nf_clues *c, nf_spot at, const u8 *marks, u32 after, const char *part, json_t *path) {
+static void add_steps(const nf_clues *c, nf_spot at, const u8 *marks, u32 after, const char *part,
+                      json_t *path) {
   json_t *steps = json_array();
   for (; at.node > after; at = nf_earlier(c, at, marks)) {
     json_t *step = describe(c, at, part), *next = json_array_get(steps, 0);

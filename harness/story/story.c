@@ -36,9 +36,11 @@ static bool find_arithmetic(const nf_clues *c, nf_tale *tale) {
     nf_text text;
     FILE *out = nf_text_open(&text);
     for (int i = 0; i < NF_NODE_INPUTS && n->in[i]; i++)
-      fprintf(out, "%s%s", i ? " and " : "", nf_name_number(n->step->type, c->nodes[n->in[i]].value).text);
+      fprintf(out, "%s%s", i ? " and " : "",
+              nf_name_number(n->step->type, c->nodes[n->in[i]].value).text);
     char *operands = nf_text_close(&text);
-    nf_tell(tale, c, node, "arithmetic", "made %s, by `%s` of %s", isnan(got) ? "a NaN" : "an infinity", n->step->stem, operands);
+    nf_tell(tale, c, node, "arithmetic", "made %s, by `%s` of %s",
+            isnan(got) ? "a NaN" : "an infinity", n->step->stem, operands);
     free(operands);
     return true;
   }
@@ -81,7 +83,8 @@ static bool find_for_selection(nf_clues *c, nf_tale *tale) {
   }
   if (c->of_winner[c->value.node])
     return nf_find_index_source(c, tale);
-  return nf_find_skipped_part(c, tale) || (!is_delivered(c) && nf_find_last_use(c, tale)) || nf_find_skipping_load(c, NF_FOR_THE_OUTPUT, tale) ||
+  return nf_find_skipped_part(c, tale) || (!is_delivered(c) && nf_find_last_use(c, tale)) ||
+         nf_find_skipping_load(c, NF_FOR_THE_OUTPUT, tale) ||
          (nf_ops[c->spec->op]->extras->role == NF_IDS && nf_find_misdelivery(c, tale));
 }
 
@@ -95,7 +98,8 @@ static bool find(nf_clues *c, nf_tale *tale) {
     return find_for_selection(c, tale);
   // The rest compute their outputs, and the winner is the row's greatest element.
   return (!is_loaded(c) && nf_find_skipping_load(c, NF_THE_WINNER, tale)) ||
-         (f->verdict.kind == NF_NAN_DROPPED ? nf_find_loss(c, tale) : nf_find_early_loss(c, tale)) ||
+         (f->verdict.kind == NF_NAN_DROPPED ? nf_find_loss(c, tale)
+                                            : nf_find_early_loss(c, tale)) ||
          find_arithmetic(c, tale);
 }
 
@@ -103,12 +107,13 @@ static json_t *tale_to_json(const nf_tale *tale) {
   if (!tale->place)
     return NULL;
   json_t *story = nf_place_to_json(tale->place);
-  json_object_update_new(story, json_pack("{sossss*}", "what", nf_json_string(tale->what), "sort", tale->sort,
-                                          "idiom", tale->idiom));
+  json_object_update_new(story, json_pack("{sossss*}", "what", nf_json_string(tale->what), "sort",
+                                          tale->sort, "idiom", tale->idiom));
   return story;
 }
 
-json_t *nf_story_of_result(const nf_inquiry *q, const nf_spec *spec, const void *frame, nf_bits winner) {
+json_t *nf_story_of_result(const nf_inquiry *q, const nf_spec *spec, const void *frame,
+                           nf_bits winner) {
   nf_clues c = nf_clues_of(q, spec, frame, winner);
   nf_tale tale = {0};
   json_t *story = find(&c, &tale) ? tale_to_json(&tale) : NULL;
@@ -121,8 +126,8 @@ json_t *nf_story_of_result(const nf_inquiry *q, const nf_spec *spec, const void 
 json_t *nf_story_of_fault(const char *reason) {
   nf_tale tale = {nf_ptx_fault_place, "crash"};
   const char *end = strstr(reason, ", at ");
-  snprintf(tale.what, sizeof tale.what, "%s stopped on: %.*s", nf_name_thread(nf_trace_thread()).text,
-           (int)(end ? end - reason : 300), reason);
+  snprintf(tale.what, sizeof tale.what, "%s stopped on: %.*s",
+           nf_name_thread(nf_trace_thread()).text, (int)(end ? end - reason : 300), reason);
   return tale_to_json(&tale);
 }
 

@@ -4,7 +4,8 @@
 
 #include <stdarg.h>
 
-void nf_tell(nf_tale *tale, const nf_clues *c, u32 node, const char *sort, const char *format, ...) {
+void nf_tell(nf_tale *tale, const nf_clues *c, u32 node, const char *sort, const char *format,
+             ...) {
   const nf_node *n = &c->nodes[node];
   *tale = (nf_tale){n->step->place, sort, .node = node};
   // The compiler gives some choices no line; their conditions have one.
@@ -34,14 +35,15 @@ nf_phrase nf_name_block(u32 thread) {
 
 nf_phrase nf_name_thread(u32 thread) {
   const nf_traced_thread *t = &nf_the_graph.threads[thread];
-  return phrase(!thread                                   ? "the host"
+  return phrase(!thread                                  ? "the host"
                 : t->block.x || t->block.y || t->block.z ? "thread %u of block %s"
-                                                          : "thread %u",
+                                                         : "thread %u",
                 t->number, nf_name_block(thread).text);
 }
 
 nf_phrase nf_name_number(nf_dtype type, u64 bits) {
-  return phrase("%s", nf_number_print(&nf_formats[type], bits & nf_all_bits(&nf_formats[type])).text);
+  return phrase("%s",
+                nf_number_print(&nf_formats[type], bits & nf_all_bits(&nf_formats[type])).text);
 }
 
 nf_phrase nf_name_winner(const nf_clues *c) {
@@ -57,10 +59,12 @@ nf_phrase nf_name_operand(const nf_clues *c, const nf_step *step, nf_spot operan
     const int byte = root.byte / c->format->size * c->format->size;
     const int64_t position = nf_position_at(c, source->at + byte);
     return phrase(position < 0 ? "%s" : "%s (element %lld)",
-                  nf_name_number(c->spec->dtype, source->value >> 8 * byte).text, (long long)position);
+                  nf_name_number(c->spec->dtype, source->value >> 8 * byte).text,
+                  (long long)position);
   }
   // A move or a choice may name its bits alone.
-  const bool is_typeless = step->deed != NF_COMPARED && step->deed != NF_BEST && f->size == c->format->size;
+  const bool is_typeless =
+      step->deed != NF_COMPARED && step->deed != NF_BEST && f->size == c->format->size;
   return nf_name_number(is_typeless ? c->spec->dtype : step->type,
                         c->nodes[operand.node].value >> 8 * (operand.byte / f->size * f->size));
 }
@@ -70,6 +74,8 @@ json_t *nf_place_to_json(const nf_line *place) {
     return json_null();
   json_t *callers = json_array();
   for (const nf_line *p = place->caller; p; p = p->caller)
-    json_array_append_new(callers, json_pack("{sosi}", "file", nf_json_string(p->path), "line", p->number));
-  return json_pack("{sosiso}", "file", nf_json_string(place->path), "line", place->number, "callers", callers);
+    json_array_append_new(callers,
+                          json_pack("{sosi}", "file", nf_json_string(p->path), "line", p->number));
+  return json_pack("{sosiso}", "file", nf_json_string(place->path), "line", place->number,
+                   "callers", callers);
 }

@@ -135,7 +135,8 @@ bool nf_compile_call(nf_source *source, const char *call, nf_origin origin, unsi
   return compile_adapter(source, dtypes, &origin, module, error);
 }
 
-bool nf_compile_again(const nf_source *source, unsigned dtypes, const char *module, nf_error *error) {
+bool nf_compile_again(const nf_source *source, unsigned dtypes, const char *module,
+                      nf_error *error) {
   return compile_adapter(source, dtypes, &own_call, module, error);
 }
 

@@ -15,6 +15,7 @@ bool nf_compile_call(nf_source *source, const char *call, nf_origin origin, unsi
 // The top of an adapter or a repro. `include` is the lines that take in the user's file.
 void nf_put_user_file(FILE *out, const nf_source *source, unsigned dtypes, const char *include);
 // The call that one of those has settled on, as for another device.
-bool nf_compile_again(const nf_source *source, unsigned dtypes, const char *module, nf_error *error);
+bool nf_compile_again(const nf_source *source, unsigned dtypes, const char *module,
+                      nf_error *error);
 
 #endif

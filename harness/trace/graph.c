@@ -56,7 +56,8 @@ u32 nf_graph_add_thread(nf_traced_thread thread) {
   if (count == MOST_THREADS)
     nf_runner_unmodelled("a trace of so many threads");
   if (!(count & (count - 1)))
-    nf_the_graph.threads = nf_realloc(nf_the_graph.threads, (2 * (size_t)count + 1) * sizeof thread);
+    nf_the_graph.threads =
+        nf_realloc(nf_the_graph.threads, (2 * (size_t)count + 1) * sizeof thread);
   nf_the_graph.threads[count] = thread;
   return nf_the_graph.thread_count++;
 }

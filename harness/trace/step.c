@@ -26,10 +26,11 @@ static void note_types(nf_step *s) {
   static const struct {
     const char *name;
     nf_dtype type;
-  } types[] = {{"f32", NF_F32}, {"f64", NF_F64}, {"f16", NF_F16}, {"bf16", NF_BF16}, {"e4m3", NF_F8E4M3},
-               {"e5m2", NF_F8E5M2}, {"s8", NF_I8}, {"s16", NF_I16}, {"s32", NF_I32}, {"s64", NF_I64},
-               {"u8", NF_U8}, {"u16", NF_U16}, {"u32", NF_U32}, {"u64", NF_U64}, {"b8", NF_U8},
-               {"b16", NF_U16}, {"b32", NF_U32}, {"b64", NF_U64}, {"b128", NF_U64}};
+  } types[] = {{"f32", NF_F32},     {"f64", NF_F64},     {"f16", NF_F16}, {"bf16", NF_BF16},
+               {"e4m3", NF_F8E4M3}, {"e5m2", NF_F8E5M2}, {"s8", NF_I8},   {"s16", NF_I16},
+               {"s32", NF_I32},     {"s64", NF_I64},     {"u8", NF_U8},   {"u16", NF_U16},
+               {"u32", NF_U32},     {"u64", NF_U64},     {"b8", NF_U8},   {"b16", NF_U16},
+               {"b32", NF_U32},     {"b64", NF_U64},     {"b128", NF_U64}};
   int found = 0;
   s->type = s->made_type = NF_U8;
   s->lanes = 1;
@@ -51,11 +52,12 @@ static nf_deed deed_of(const nf_step *s) {
   static const struct {
     const char *stem;
     nf_deed deed;
-  } deeds[] = {{"mov", NF_MOVED},     {"prmt", NF_MOVED},   {"shl", NF_MOVED},     {"shr", NF_MOVED},
-               {"and", NF_MOVED},     {"cvt", NF_MOVED},    {"ld", NF_LOADED},     {"ldu", NF_LOADED},
-               {"st", NF_STORED},     {"shfl", NF_SHUFFLED}, {"selp", NF_SELECTED}, {"min", NF_BEST},
-               {"max", NF_BEST},      {"atom", NF_UPDATED}, {"red", NF_UPDATED},   {"setp", NF_COMPARED},
-               {"set", NF_COMPARED},  {"testp", NF_COMPARED}, {"bra", NF_BRANCHED}, {"brx", NF_BRANCHED}};
+  } deeds[] = {
+      {"mov", NF_MOVED},    {"prmt", NF_MOVED},     {"shl", NF_MOVED},     {"shr", NF_MOVED},
+      {"and", NF_MOVED},    {"cvt", NF_MOVED},      {"ld", NF_LOADED},     {"ldu", NF_LOADED},
+      {"st", NF_STORED},    {"shfl", NF_SHUFFLED},  {"selp", NF_SELECTED}, {"min", NF_BEST},
+      {"max", NF_BEST},     {"atom", NF_UPDATED},   {"red", NF_UPDATED},   {"setp", NF_COMPARED},
+      {"set", NF_COMPARED}, {"testp", NF_COMPARED}, {"bra", NF_BRANCHED},  {"brx", NF_BRANCHED}};
   if (nf_step_is(s, "redux") && (nf_step_has(s, "min") || nf_step_has(s, "max")))
     return NF_BEST;
   for (int i = 0; i < NF_COUNT(deeds); i++)
@@ -148,7 +150,8 @@ static void note_rewritten(const nf_code *code, const nf_step *s, nf_step *branc
 // which no detour from the steps before it leads.
 void nf_find_join(const nf_code *code, int branch) {
   enum { OFF_THE_WAY, VISITED = -1 };
-  int *ranks = nf_alloc(2 * (size_t)(code->count + 1) * sizeof(int)), *stack = ranks + code->count + 1;
+  int *ranks = nf_alloc(2 * (size_t)(code->count + 1) * sizeof(int)),
+      *stack = ranks + code->count + 1;
   int next[NF_MOST_OPERANDS + 1], at = branch, farthest = 2;
   for (int rank = 1; at >= 0 && !ranks[at]; at = at < code->count ? code->onward[at] : -1)
     ranks[at] = rank++;

@@ -59,7 +59,9 @@ static inline bool nf_step_is(const nf_step *s, const char *stem) {
 bool nf_step_has(const nf_step *s, const char *part);
 // As in nf_ptx_shape.
 static inline char nf_use(const nf_step *s, int i) { return s->uses[3 * (size_t)i]; }
-static inline int nf_operand_of(const nf_step *s, int i) { return s->uses[3 * (size_t)i + 1] - '0'; }
+static inline int nf_operand_of(const nf_step *s, int i) {
+  return s->uses[3 * (size_t)i + 1] - '0';
+}
 static inline int nf_item_of(const nf_step *s, int i) { return s->uses[3 * (size_t)i + 2] - '0'; }
 
 #endif

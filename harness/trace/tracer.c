@@ -122,7 +122,8 @@ static void record_update(call *c, const u8 *at, int bytes) {
   nf_node n = in_memory(c->draft, at, bytes);
   n.in[1] = n.in[nf_step_has(s, "cas")];
   n.in[0] = c->cell;
-  if (nf_step_has(s, "cas") || nf_step_has(s, "exch") || nf_step_has(s, "min") || nf_step_has(s, "max"))
+  if (nf_step_has(s, "cas") || nf_step_has(s, "exch") || nf_step_has(s, "min") ||
+      nf_step_has(s, "max"))
     nf_map_choice(&n);
   else
     n.deed = NF_COMPUTED;
@@ -175,7 +176,8 @@ static u32 redux_node(const call *c, u64 result) {
   const nf_node *nodes = nf_the_graph.nodes;
   const u32 mask = (u32)nodes[c->draft.in[1]].value;
   const u32 same = nf_runner_ballot(mask, (u32)nodes[c->draft.in[0]].value == (u32)result);
-  return (u32)nf_runner_shuffle(mask, c->draft.in[0], same ? __builtin_ctz(same) : (int)c->thread->lane);
+  return (u32)nf_runner_shuffle(mask, c->draft.in[0],
+                                same ? __builtin_ctz(same) : (int)c->thread->lane);
 }
 
 static void record_results(call *c) {
@@ -266,7 +268,11 @@ static s64 take_step(call *c, int at) {
 
 static void run(nf_thread *t, nf_ptx_routine *routine, nf_ptx_frame *frame, u8 **parameters) {
   call *caller = t->traced;
-  call c = {t, caller ? caller->number : 0, routine->machine, nf_code_of(routine), frame,
+  call c = {t,
+            caller ? caller->number : 0,
+            routine->machine,
+            nf_code_of(routine),
+            frame,
             nf_alloc((routine->registers + 1) * (sizeof(u128) + sizeof(u32))),
             .control = caller ? control_of(caller) : 0};
   c.nodes = (u32 *)(c.registers + routine->registers);

@@ -55,7 +55,8 @@ static bool check_chart(const nf_triage *t, const nf_known_entry *entry, nf_erro
   return ok;
 }
 
-// The line may have moved, or been spaced or commented anew. One that cannot be read is taken for it.
+// The line may have moved, or been spaced or commented anew. One that cannot be read is taken for
+// it.
 static bool is_on_line(const nf_triage *t, const nf_witness *w, const char *line) {
   const char *now = nf_text_at(nf_locate(&t->findings->locator, t->target, w), "text");
   if (!*now)

@@ -235,8 +235,10 @@ bool nf_triage_ready(const nf_triage *t, nf_error *error) {
   return false;
 }
 
-// A search checks only some calls for races. One that is behind a wrong result is to be its finding.
-static bool file_race_first(const nf_triage *t, const nf_witness *seen, double seconds, nf_error *error) {
+// A search checks only some calls for races. One that is behind a wrong result is to be its
+// finding.
+static bool file_race_first(const nf_triage *t, const nf_witness *seen, double seconds,
+                            nf_error *error) {
   enum { MOST_ELEMENTS = 1 << 18 };
   if (!t->target->source.on_ptx || seen->failure.slice < 0 ||
       nf_view_count(&nf_case_input(&seen->c)->spec.view) > MOST_ELEMENTS)

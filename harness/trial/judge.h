@@ -17,7 +17,7 @@ typedef struct {
   bool judged_nan;
   const char *skip_reason;
   int calls;
-  bool had_company; // see nf_reply
+  bool had_company;      // see nf_reply
   const nf_reply *reply; // to the last call, if one was made
   // The first failure for each verdict, set of classes, sign and place.
   int failure_count;

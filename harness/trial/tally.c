@@ -15,7 +15,8 @@ void nf_tally_skip(nf_tally *tally, const char *reason, int64_t slices) {
 
 void nf_tally_count(nf_tally *tally, const nf_spec *spec, const nf_outcome *outcome) {
   tally->cases++;
-  for (int i = 0; outcome->reply && i < outcome->reply->comparison_count && i < NF_MOST_COMPARISONS; i++)
+  for (int i = 0; outcome->reply && i < outcome->reply->comparison_count && i < NF_MOST_COMPARISONS;
+       i++)
     tally->comparisons[i] |= outcome->reply->comparisons[i];
   if (outcome->skipped)
     nf_tally_skip(tally, outcome->skip_reason, outcome->skipped);

@@ -241,7 +241,8 @@ bool nf_trial_run(nf_trial *trial, const nf_spec *spec, int calls, nf_outcome *o
     if (!call_sides(trial, &request, outcome, error))
       return false;
     const nf_reply *reply = trial->reply;
-    if (reply->ending != NF_ENDED_OK || (subject->is_diff && outcome->failure_count > reply->has_race))
+    if (reply->ending != NF_ENDED_OK ||
+        (subject->is_diff && outcome->failure_count > reply->has_race))
       break;
     j->versus = subject->has_reference ? NF_REFERENCE
                 : subject->is_diff     ? NF_PAIRED

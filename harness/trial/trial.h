@@ -24,7 +24,7 @@ typedef struct {
   bool has_reference; // and `other` is that: the user's own, whose results are right
   nf_host_setup other;
   nf_race_checks races; // which calls of a search are checked for them
-  nf_gpus gpus; // for fuzzing on several; the setup has the first
+  nf_gpus gpus;         // for fuzzing on several; the setup has the first
 } nf_subject;
 
 // Seconds for a call, once a target is known to hang.
@@ -42,8 +42,8 @@ typedef struct nf_trial {
   bool spot_checks; // look only now and then for races, and on a GPU for a changed input
   bool skips_races;
   uint8_t calls_by_size[33];
-  bool asks; // the question in the host's memory, of a case's last call
-  double timeout;   // 0 for the subject's
+  bool asks;      // the question in the host's memory, of a case's last call
+  double timeout; // 0 for the subject's
   int timed_calls;
   bool times_copy; // see nf_request
   nf_buffer inputs[NF_MOST_INPUTS], earlier;

@@ -99,8 +99,8 @@ static void judge_row(nf_work *w, const nf_shortcut *s, int64_t row) {
     before = e;
     // After a signalling NaN that the contract leaves open, only an index's range is judged.
     for (; e.by == NF_BY_SIGNALLING && s->is_open && s->knows_nan && i + 1 < w->length &&
-           (!s->index || (uint64_t)s->index[row * w->length + i + 1] - (uint64_t)s->base <=
-                             (uint64_t)i + 1);
+           (!s->index ||
+            (uint64_t)s->index[row * w->length + i + 1] - (uint64_t)s->base <= (uint64_t)i + 1);
          i++)
       w->skipped++;
   }

@@ -97,5 +97,7 @@ static void run(const float *x, float *value) {
   else if (strstr(which, "locked"))
     locked<<<128, 1>>>(flaw, x, value);
   else
-    (strstr(which, "tree") ? tree : strstr(which, "atomic") ? atomic : in_lockstep)<<<1, 128>>>(flaw, x, value);
+    (strstr(which, "tree")     ? tree
+     : strstr(which, "atomic") ? atomic
+                               : in_lockstep)<<<1, 128>>>(flaw, x, value);
 }

@@ -18,7 +18,8 @@ __device__ Pair better(Pair a, Pair b) {
 
 __device__ Pair of_warp(Pair own) {
   for (int step = 16; step > 0; step /= 2)
-    own = better(own, {__shfl_down_sync(~0U, own.value, step), __shfl_down_sync(~0U, own.index, step)});
+    own = better(own,
+                 {__shfl_down_sync(~0U, own.value, step), __shfl_down_sync(~0U, own.index, step)});
   return own;
 }
 
@@ -137,7 +138,10 @@ static void run(const float *x, int n, bool is_max, float *value, int64_t *index
   if (is("fmax"))
     (is_max ? by_fmax : by_fmin)<<<1, 1>>>(x, n, value);
   if (is("floor") || is("tie") || is("index") || is("outside"))
-    (is("floor") ? from_a_floor : is("tie") ? last_tie : is("index") ? byte_index : one_too_many)<<<1, 1>>>(x, n, value, index);
+    (is("floor")   ? from_a_floor
+     : is("tie")   ? last_tie
+     : is("index") ? byte_index
+                   : one_too_many)<<<1, 1>>>(x, n, value, index);
   if (is("tail"))
     whole_fours<<<1, 32>>>(x, n, value, index);
   if (is("part") || is("warps"))

@@ -27,7 +27,8 @@ static void finish_oldest(nf_thread *t) {
 }
 
 // A copy is made as late as it may be, so that a missing wait shows.
-void nf_ptx_copy_async(nf_thread *t, u64 to, u64 from, u32 bytes, u32 filled, const nf_line *place) {
+void nf_ptx_copy_async(nf_thread *t, u64 to, u64 from, u32 bytes, u32 filled,
+                       const nf_line *place) {
   nf_copies *copies = t->copies;
   if (copies->count - copies->done == MOST_COPIES)
     finish_oldest(t);
@@ -49,7 +50,8 @@ typedef struct {
 } mbarrier;
 
 static mbarrier *mbarrier_at(nf_thread *t, u64 address, const nf_line *place) {
-  return (mbarrier *)nf_at(t, address, sizeof(mbarrier), NF_WRITES | NF_STRONG | NF_UPDATES | NF_RELEASES | NF_IN_BLOCK, place);
+  return (mbarrier *)nf_at(t, address, sizeof(mbarrier),
+                           NF_WRITES | NF_STRONG | NF_UPDATES | NF_RELEASES | NF_IN_BLOCK, place);
 }
 
 void nf_ptx_mbarrier_init(nf_thread *t, u64 address, u32 count, const nf_line *place) {
@@ -75,7 +77,8 @@ bool nf_ptx_mbarrier_test(nf_thread *t, u64 address, u64 phase, const nf_line *p
   return is_over;
 }
 
-void nf_ptx_copy_bulk(nf_thread *t, u64 to, u64 from, u32 bytes, u64 barrier, const nf_line *place) {
+void nf_ptx_copy_bulk(nf_thread *t, u64 to, u64 from, u32 bytes, u64 barrier,
+                      const nf_line *place) {
   if (bytes % 16)
     nf_ptx_fault("illegal instruction: a bulk copy's size is no multiple of 16", place);
   for (u32 i = 0; i < bytes; i += 16) {

@@ -29,7 +29,8 @@ typedef struct nf_thread {
   void *traced; // the tracer's
 } nf_thread;
 
-// How memory is accessed. Threads may share it through strong accesses: volatile, relaxed or atomic.
+// How memory is accessed. Threads may share it through strong accesses: volatile, relaxed or
+// atomic.
 enum { NF_WRITES = 1, NF_STRONG = 2, NF_UPDATES = 4, NF_RELEASES = 8, NF_IN_BLOCK = 16 };
 
 // Device memory is an address space of its own, which the host cannot read. It is cut into regions,
@@ -84,8 +85,8 @@ NF_INLINE u8 *nf_at_local(nf_thread *t, u32 offset, u32 bytes, u32 how, const nf
 NF_INLINE void nf_begin(nf_thread *t) {
   const nf_runner_dim at = nf_runner_thread_idx, size = nf_runner_block_dim;
   const u32 id = at.x + size.x * (at.y + size.y * at.z);
-  *t =
-      (nf_thread){at, nf_runner_block_idx, id % 32, id / 32, nf_ptx_quick_regions, nf_ptx_regions[NF_SHARED_REGION].host};
+  *t = (nf_thread){at,      nf_runner_block_idx,  id % 32,
+                   id / 32, nf_ptx_quick_regions, nf_ptx_regions[NF_SHARED_REGION].host};
 }
 
 // Takes undefined local memory for a function, and returns its address.
@@ -150,16 +151,16 @@ void nf_ptx_after_atomic(nf_thread *t, u64 address, u64 value, bool is_a_look);
 u64 nf_ptx_clock(void);
 
 // `update` may use `old`. `is_read`: the thread uses the result.
-#define NF_ATOMIC(type, address, how, update, is_read, place)                                           \
+#define NF_ATOMIC(type, address, how, update, is_read, place)                                      \
   ({                                                                                               \
     const u64 where = (address);                                                                   \
-    type *cell = (type *)nf_at(t, where, sizeof(type), how, place); /* NOLINT: it is a type */    \
-    if (nf_ptx_tracer) \
-      nf_ptx_tracer->access(t, (u8 *)cell, sizeof(type)); \
+    type *cell = (type *)nf_at(t, where, sizeof(type), how, place); /* NOLINT: it is a type */     \
+    if (nf_ptx_tracer)                                                                             \
+      nf_ptx_tracer->access(t, (u8 *)cell, sizeof(type));                                          \
     const type old = *cell;                                                                        \
     *cell = (type)(update);                                                                        \
-    if (nf_ptx_tracer) \
-      nf_ptx_tracer->access(t, (u8 *)cell, sizeof(type)); \
+    if (nf_ptx_tracer)                                                                             \
+      nf_ptx_tracer->access(t, (u8 *)cell, sizeof(type));                                          \
     nf_ptx_after_atomic(t, where, (u64)old, (is_read) && *cell == old);                            \
     old;                                                                                           \
   })

@@ -128,8 +128,11 @@ void nf_order_fence(u32 thread, bool is_in_block) {
   const warp *w = &running->warps[thread / NF_WARP];
   const u32 part = w->met[thread % NF_WARP][thread % NF_WARP];
   now++;
-  const nf_past own = add((node){nf_order_now(thread), part > w->all_met ? part : w->all_met,
-                                 running->barrier, is_in_block, {running->acquired[thread]}});
+  const nf_past own = add((node){nf_order_now(thread),
+                                 part > w->all_met ? part : w->all_met,
+                                 running->barrier,
+                                 is_in_block,
+                                 {running->acquired[thread]}});
   running->released[thread] = nf_order_join(running->released[thread], own);
   running->has_past = true;
 }

@@ -1,5 +1,5 @@
-// Finds two accesses to one byte that nothing orders, of which one changes it and one is not strong.
-// Each word remembers its last write, and two reads since.
+// Finds two accesses to one byte that nothing orders, of which one changes it and one is not
+// strong. Each word remembers its last write, and two reads since.
 #include "races.h"
 
 #include "../../internal.h"
@@ -109,9 +109,10 @@ static int distance(const record *earlier, const record *now, bool is_shared) {
   if (!is_live(earlier, now, is_shared) ||
       (earlier->when.block == now->when.block && !nf_order_is_recent(earlier->when)))
     return 0;
-  return earlier->when.block != now->when.block                         ? 3
-         : earlier->when.thread / NF_WARP != now->when.thread / NF_WARP ? 2
-                                                                        : earlier->when.thread != now->when.thread;
+  return earlier->when.block != now->when.block ? 3
+         : earlier->when.thread / NF_WARP != now->when.thread / NF_WARP
+             ? 2
+             : earlier->when.thread != now->when.thread;
 }
 
 // Of the earlier reads, the one that is kept is the least likely to be ordered.
@@ -179,8 +180,8 @@ void nf_races_access(const nf_thread *t, u8 *at, u32 bytes, u32 how, bool is_sha
   settle();
   if (how & NF_RELEASES)
     nf_order_fence(thread, how & NF_IN_BLOCK);
-  const record now = {place, nf_order_now(thread), bytes_of(at, bytes), (u8)how,
-                      nf_order_released(thread) != 0, !(how & NF_WRITES)};
+  const record now = {place,   nf_order_now(thread),           bytes_of(at, bytes),
+                      (u8)how, nf_order_released(thread) != 0, !(how & NF_WRITES)};
   if (how & NF_WRITES) {
     if (how & NF_UPDATES)
       note_peeks(at, thread);
@@ -240,13 +241,14 @@ static bool is_peek(const suspect *s) {
 
 static void describe(const suspect *s) {
   found = (nf_race){s->write.place, s->other.place};
-  snprintf(found.text, sizeof found.text,
-           "a race, on the write at %.100s\nthread %d wrote %s memory that thread %d%s %s at %.100s, "
-           "and nothing orders the two",
-           nf_ptx_name_line(s->write.place).text, s->write.when.thread,
-           s->is_shared ? "shared" : "global", s->other.when.thread,
-           s->spans_blocks ? " of another block" : "",
-           s->other.is_a_read ? "read" : "wrote", nf_ptx_name_line(s->other.place).text);
+  snprintf(
+      found.text, sizeof found.text,
+      "a race, on the write at %.100s\nthread %d wrote %s memory that thread %d%s %s at %.100s, "
+      "and nothing orders the two",
+      nf_ptx_name_line(s->write.place).text, s->write.when.thread,
+      s->is_shared ? "shared" : "global", s->other.when.thread,
+      s->spans_blocks ? " of another block" : "", s->other.is_a_read ? "read" : "wrote",
+      nf_ptx_name_line(s->other.place).text);
 }
 
 static u32 number_of(const nf_line *place) { return place ? place->number : 0; }

@@ -31,9 +31,9 @@ typedef struct {
   s64 (*perform)(struct nf_thread *t, nf_ptx_frame *f, u32 shape, u128 *v);
 } nf_ptx_machine;
 
-// `code` has, for each step: its shape, its line from 1, its guard as twice the register from 1 plus
-// whether it is negated, and the operands. A number is 7 bits to a byte, lowest first; the top bit
-// says that more follow. The first registers hold the addresses of the parameters.
+// `code` has, for each step: its shape, its line from 1, its guard as twice the register from 1
+// plus whether it is negated, and the operands. A number is 7 bits to a byte, lowest first; the top
+// bit says that more follow. The first registers hold the addresses of the parameters.
 typedef struct {
   const nf_ptx_machine *machine;
   const char *code;

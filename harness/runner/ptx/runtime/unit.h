@@ -13,7 +13,8 @@ typedef struct nf_line {
   const struct nf_line *caller;
 } nf_line;
 
-// A comparison of floats in the user's source, with a flag for each outcome since they were cleared.
+// A comparison of floats in the user's source, with a flag for each outcome since they were
+// cleared.
 enum { NF_UNORDERED, NF_GREATER, NF_LESS, NF_EQUAL, NF_OUTCOMES };
 typedef struct {
   const nf_line *place;

@@ -65,7 +65,8 @@ static const char *locate(nf_emitter *e, const nf_operand *address, int bytes, b
   if (address->kind == NF_ADDRESS && s && s->class == NF_PARAMETER)
     return address->number > s->bytes || (uint64_t)bytes > s->bytes - address->number
                ? nf_refuse(e)
-               : NF_TEXT(e, "u8 *p = %s + %s;", nf_c_parameter(e, s), nf_c_number(e, 'n', address->number));
+               : NF_TEXT(e, "u8 *p = %s + %s;", nf_c_parameter(e, s),
+                         nf_c_number(e, 'n', address->number));
   const char *space = nf_space_of(e, 0);
   if (!writes && e->routine->is_kernel && strncmp(e->match.words[1], "param", 5) == 0)
     return NF_TEXT(e, "u8 *p = parameters + %s %% NF_PARAMETER_BANK;",
@@ -93,9 +94,10 @@ const char *nf_c_load_or_store(nf_emitter *e) {
                           (address->symbol && address->symbol->class == NF_PARAMETER);
   const bool is_volatile = !is_private && nf_match_has(m, "volatile");
   // Old code counts on a warp's lanes making their volatile accesses in step, and on a GPU they do.
-  const char *text =
-      NF_TEXT(e, "%s%s", is_volatile ? NF_TEXT(e, "nf_ptx_converge(%s); ", nf_c_number(e, 'n', e->places++)) : "",
-              locate(e, address, bytes, writes));
+  const char *text = NF_TEXT(
+      e, "%s%s",
+      is_volatile ? NF_TEXT(e, "nf_ptx_converge(%s); ", nf_c_number(e, 'n', e->places++)) : "",
+      locate(e, address, bytes, writes));
   const char *seen = "0";
   for (int i = 0; i < count; i++) {
     const nf_operand *item = data->kind == NF_VECTOR ? &data->items[i] : data;

@@ -53,12 +53,21 @@ void nf_mark_libraries(nf_emitter *e) {
   }
 }
 
-// The innermost of the user's own; or in a library's kernel, the innermost of all.
+static bool is_in_algorithms(const nf_emitter *e, const nf_place *place) {
+  const int file = file_of(e->module, place);
+  const char *path = file < 0 ? "" : e->module->files[file].path;
+  return strstr(path, "/cub/") || strstr(path, "/thrust/");
+}
+
+// The innermost of the user's own; or in a library's kernel, of the library's own.
 static const nf_place *shown(const nf_emitter *e) {
-  const nf_place *place = e->instruction->place;
-  while (place && !is_users(e, place))
-    place = place->caller;
-  return place ? place : e->instruction->place;
+  const nf_place *best = NULL;
+  for (const nf_place *place = e->instruction->place; place; place = place->caller) {
+    if (is_users(e, place))
+      return place;
+    best = !best && is_in_algorithms(e, place) ? place : best;
+  }
+  return best ? best : e->instruction->place;
 }
 
 static int list_line(nf_emitter *e, const nf_place *place, int depth) {

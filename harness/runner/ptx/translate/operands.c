@@ -148,7 +148,8 @@ const char *nf_c_assign(nf_emitter *e, const nf_operand *o, const nf_type *type,
     return NF_TEXT(e, "(void)(%s);", value);
   if (o->kind != NF_NAME || !is_register(o))
     return nf_refuse(e);
-  const char *width = o->symbol->type->kind == 'p' ? "(bool)" : NF_TEXT(e, "(u%d)", o->symbol->type->bits);
+  const char *width =
+      o->symbol->type->kind == 'p' ? "(bool)" : NF_TEXT(e, "(u%d)", o->symbol->type->bits);
   return NF_TEXT(e, "%s = %s(%s)(%s);", c_register(e, o, 'w'), e->writes_steps ? width : "",
                  nf_c_type(e, type), value);
 }

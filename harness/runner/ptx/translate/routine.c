@@ -75,8 +75,9 @@ static const char *note_outcome(nf_emitter *e) {
   const int number = nf_comparison_number(e);
   const char *type = m->types[is_set]->name, *text = "";
   for (int shift = 0; number >= 0 && shift <= (strchr(type, 'x') ? 16 : 0); shift += 16)
-    text = NF_TEXT(e, "%soutcomes[%d][NF_OUTCOME(nf_%s(%s >> %d, 0), nf_%s(%s >> %d, 0))] = 1; ",
-                   text, number, type, source_operand(e, 1), shift, type, source_operand(e, 2), shift);
+    text =
+        NF_TEXT(e, "%soutcomes[%d][NF_OUTCOME(nf_%s(%s >> %d, 0), nf_%s(%s >> %d, 0))] = 1; ", text,
+                number, type, source_operand(e, 1), shift, type, source_operand(e, 2), shift);
   return text;
 }
 
@@ -117,11 +118,14 @@ static const char *note_shuffle(nf_emitter *e) {
 }
 
 static const char *make_shuffles(nf_emitter *e) {
-  const char *text = e->pending_count ? NF_TEXT(e, "shuffles.count = %d; nf_ptx_shuffle(&shuffles);", e->pending_count) : "";
+  const char *text =
+      e->pending_count
+          ? NF_TEXT(e, "shuffles.count = %d; nf_ptx_shuffle(&shuffles);", e->pending_count)
+          : "";
   for (int i = 0; i < e->pending_count; i++)
     text = NF_TEXT(e, "%s %s", text,
-            nf_c_assign(e, e->pending[i], nf_type_named("b32"),
-                        NF_TEXT(e, "shuffles.items[%d].received", i)));
+                   nf_c_assign(e, e->pending[i], nf_type_named("b32"),
+                               NF_TEXT(e, "shuffles.items[%d].received", i)));
   e->pending_count = 0;
   return text;
 }
@@ -168,8 +172,9 @@ static const char *parameter_list(nf_emitter *e, const nf_operand *list) {
   const char *text = "";
   for (int i = 0; i < list->count; i++) {
     const nf_symbol *s = list->items[i].symbol;
-    text = s && s->class == NF_PARAMETER && i < 1024 ? NF_TEXT(e, "%s%s, ", text, nf_c_parameter(e, s))
-                                                     : nf_refuse(e);
+    text = s && s->class == NF_PARAMETER && i < 1024
+               ? NF_TEXT(e, "%s%s, ", text, nf_c_parameter(e, s))
+               : nf_refuse(e);
   }
   return text;
 }
@@ -203,7 +208,8 @@ static const char *statement(nf_emitter *e) {
   if (!m->form)
     return nf_refuse(e);
   if (m->form->role != NF_HAS_EMITTER)
-    return m->form->role == NF_SHUFFLES ? note_shuffle(e) : NF_TEXT(e, "%s%s", note_outcome(e), from_table(e));
+    return m->form->role == NF_SHUFFLES ? note_shuffle(e)
+                                        : NF_TEXT(e, "%s%s", note_outcome(e), from_table(e));
   if (nf_match_has(m, "mov"))
     return nf_c_move(e);
   if (nf_match_has(m, "cvta"))
@@ -215,7 +221,9 @@ static const char *statement(nf_emitter *e) {
   if (nf_match_has(m, "call"))
     return call(e);
   if (nf_match_has(m, "ret") || nf_match_has(m, "exit"))
-    return !e->routine->is_kernel && !nf_match_has(m, "ret") ? nf_refuse(e) : e->writes_steps ? "return NF_RETURN;" : "goto end;";
+    return !e->routine->is_kernel && !nf_match_has(m, "ret") ? nf_refuse(e)
+           : e->writes_steps                                 ? "return NF_RETURN;"
+                                                             : "goto end;";
   return nf_c_load_or_store(e);
 }
 

@@ -157,8 +157,10 @@ static void emit_declarations(nf_emitter *e, bool is_traced) {
 static void emit_version(nf_emitter *e, nf_routine *r, bool is_traced) {
   e->routine = r;
   fprintf(e->out, "\n%s void %c%d(nf_thread *t, %s) {\n",
-          is_traced ? "__attribute__((cold, noinline)) static" : r->is_kernel ? "NF_INLINE" : "static", is_traced ? 'w' : 'f',
-          r->symbol->id, r->is_kernel ? "u8 *parameters" : "u8 **arguments");
+          is_traced      ? "__attribute__((cold, noinline)) static"
+          : r->is_kernel ? "NF_INLINE"
+                         : "static",
+          is_traced ? 'w' : 'f', r->symbol->id, r->is_kernel ? "u8 *parameters" : "u8 **arguments");
   if (r->refusal) {
     fprintf(e->out, "nf_runner_unmodelled(\"%s\");\n}\n", r->refusal);
     return;
@@ -340,5 +342,6 @@ void nf_emit_unit(nf_module *m, const nf_emit_options *options, FILE *out) {
           "{0}};\n\nvoid **%s(void) {\nstatic nf_ptx_unit unit = {%d, kernels, variables, %d, %d, "
           "link_variables, comparisons, outcomes, %d};\n"
           "return nf_ptx_load(&unit);\n}\n",
-          options->loader, m->architecture, u.kernels.count, u.variables.count, u.e.comparisons.count);
+          options->loader, m->architecture, u.kernels.count, u.variables.count,
+          u.e.comparisons.count);
 }
