@@ -68,6 +68,8 @@ class Check:
             self.fuzz(1, *known, FIRST=first, SECOND=second)[0],
             self.conform(first, SECOND=second)[0],
         )
+        if statuses == (1, 0) and not self.conform(first, SECOND=second, HIDE_FIRST="1")[0]:
+            return None  # no test of the quick suite shows the second
         if statuses != (1, 1):
             print(f"{first} hides {second}: fuzz and conform exit with {statuses}", flush=True)
         return statuses == (1, 1)

@@ -38,8 +38,9 @@ if(NANFUZZ_SANITIZE AND CMAKE_C_COMPILER_ID MATCHES "Clang")
 endif()
 
 file(GLOB suites CONFIGURE_DEPENDS test_*.py)
-if(NANFUZZ_SANITIZE) # these spend their time in other programs, or on what the rest have run
-  list(FILTER suites EXCLUDE REGEX "test_(docs|libraries|packaging)")
+if(NANFUZZ_SANITIZE) # the rest spend their time in other programs, or on what these have run
+  list(FILTER suites INCLUDE REGEX
+    "test_(cli|diff_probe|families|files|findings|known|npy|project|report|where)")
   set(sanitized --sanitized)
 endif()
 foreach(source IN LISTS suites)

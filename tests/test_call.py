@@ -110,6 +110,7 @@ def test_a_write_just_past_narrow_indices_is_seen(nanfuzz, library):
     assert finding["kind"] == "write-outside" and nanfuzz.repro(finding).returncode == 1
 
 
+@pytest.mark.long
 def test_a_list_of_lengths_bounds_search_suite_and_shrinking(nanfuzz, library):
     call = f"if (n != 8 && n != 24 && n != 1000) __builtin_trap(); n -= n > 8; {BOTH}"
     run = (library, "--call", call, "--op=max", "--contract=cxx", "--length=1000,8,24", "--rows=1")

@@ -50,6 +50,7 @@ def test_the_suite_is_fixed(nanfuzz):
 
 
 @pytest.mark.bulk
+@pytest.mark.long
 def test_two_runs_give_the_same_results(nanfuzz):
     def run(jobs):
         result = nanfuzz(

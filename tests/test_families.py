@@ -179,8 +179,8 @@ def narrow(step):
     return lambda x, axis: np.clip(np.nan_to_num(x), -100, 100).astype(np.int8) + np.int8(step)
 options = dict(op="map", reference=narrow(0), value_type="i8", cases=200, max_bytes="4K", seed=1)
 nanfuzz.check(narrow(1), **options)
-nanfuzz.check(lambda x, axis, k: -np.sort(-x, axis).take(range(k), axis), op="topk", params={"k": "1:3"},
-              contract={"nan": "skip"}, cases=200, max_bytes="4K", seed=1)
+nanfuzz.check(lambda x, axis, k: -np.sort(-x, axis).take(range(k), axis), op="topk",
+              params={"k": "1:3"}, contract={"nan": "skip"}, cases=200, max_bytes="4K", seed=1)
 try:
     nanfuzz.check(narrow(1), atol=0, **options)
 except nanfuzz.FindingsError as error:
@@ -198,7 +198,8 @@ except nanfuzz.FindingsError as error:
 
 SEGMENTS = """#include <math.h>
 #include <stdint.h>
-void f(const float *x, int64_t n, const int32_t *offsets, int64_t segments, float *value, int32_t *index) {
+void f(const float *x, int64_t n, const int32_t *offsets, int64_t segments, float *value,
+       int32_t *index) {
   for (int64_t s = 0; s < segments; s++) {
     value[s] = -INFINITY, index[s] = -1;
     for (int i = offsets[s]; i < offsets[s + 1]; i++)
@@ -290,7 +291,8 @@ static nf_status run(const nf_call *call) {
   const int16_t *x = call->input->data;
   const int64_t *ids = nf_call_tensor(call, "ids")->data;
   int16_t *value = call->value->data;
-  if (call->dtype != NF_DTYPE_I16 || call->is_max || nf_call_size(call, "segments") > 5 || call->value->ndim != 1)
+  if (call->dtype != NF_DTYPE_I16 || call->is_max || nf_call_size(call, "segments") > 5 ||
+      call->value->ndim != 1)
     return NF_ERROR;
   for (int64_t i = 0; i < call->length; i++)
     if (x[i * call->input->strides[0]] < value[ids[i]] && (ids[i] < 4 || FIXED))
@@ -322,7 +324,9 @@ def test_a_project_file_has_parameters_and_references(nanfuzz):
         f"""format: 1
 max-bytes: 16K
 targets:
-  online: {{file: {DATA}/softmaxes.c, function: online, op: map, reference: "{DATA}/softmaxes.c:two_pass", rtol: 1e-2, contract: numbers.json}}
+  online: {{file: {DATA}/softmaxes.c, function: online, op: map,
+    reference: "{DATA}/softmaxes.c:two_pass",
+    rtol: 1e-2, contract: numbers.json}}
   zero: {{file: k.c, op: kth, call: "*value = 0", param: [k=2:3], rows: 1}}""",
     )
     nanfuzz.write("numbers.json", {"nan": "not-allowed"})

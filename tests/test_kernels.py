@@ -49,6 +49,7 @@ def test_four_by_four_nans_give_inf_at_31(nanfuzz, device):
 
 
 @pytest.mark.bulk
+@pytest.mark.long
 def test_a_nan_dropped_in_the_tail_shrinks_to_513_on_ten_seeds(nanfuzz, device):
     for seed in range(10 if device == "cpu" else 2):
         run = (f"{DATA}/tail.cu:row_max@{device}", "--op", "maxloc", "--stop-on-first")
@@ -76,6 +77,7 @@ def run_tour(nanfuzz, root, *options):
 
 
 @pytest.mark.bulk
+@pytest.mark.long
 def test_the_tour_passes_only_if_each_bug_is_found_and_known(nanfuzz):
     assert run_tour(nanfuzz, ROOT).returncode == 0
     copy = nanfuzz.folder / "copy"

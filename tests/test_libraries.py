@@ -39,6 +39,7 @@ def test_pytorch(nanfuzz):
     assert "FAIL: nan-returned" in nanfuzz.repro(finding).stdout
 
 
+@pytest.mark.long
 def test_onnx_runtime(nanfuzz):
     numbers = nanfuzz.write("numbers.json", {"nan": "not-allowed", "ties": "last"})
     nanfuzz.fuzz(
@@ -56,6 +57,7 @@ def test_onnx_runtime(nanfuzz):
     assert kinds(result) == {"wrong-tie"} and "FAIL" in nanfuzz.repro(result["findings"][0]).stdout
 
 
+@pytest.mark.long
 def test_jax(nanfuzz):
     pytest.importorskip("jax")
     result = nanfuzz(

@@ -114,6 +114,7 @@ def test_a_host_gives_back_what_only_a_largest_case_needs(nanfuzz):
     assert nanfuzz("replay", f"{target}:watched", "cases", status=0)["slices"] == 3
 
 
+@pytest.mark.long
 def test_kills(nanfuzz):
     command = [sys.executable, ROOT / "ci/kill_test.py", "--nanfuzz", nanfuzz.program, "--kills=15"]
     done = subprocess.run(command, capture_output=True, text=True)

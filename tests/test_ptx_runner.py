@@ -55,7 +55,7 @@ def misuse(nanfuzz, which, *options, status):
         (10, "crash", "memory that was freed"),
         (11, "crash", "a read of host memory"),
         (12, "crash", "deadlock"),
-        (13, "wrong-value", ""),
+        (13, "race", "misuse.cu:"),
         (18, "crash", "misuse.cu:"),
         (19, "crash", "killed by signal"),
     ],
@@ -78,7 +78,7 @@ def test_a_discarded_read_outside_needs_sanitize(nanfuzz, which):
 
 
 def test_a_repro_keeps_its_schedule(nanfuzz):
-    finding = of_kind(misuse(nanfuzz, 13, status=1), "wrong-value")
+    finding = of_kind(misuse(nanfuzz, 13, "--races=none", status=1), "wrong-value")
     assert nanfuzz.case(finding)["schedule"] and nanfuzz.repro(finding).returncode == 1
 
 

@@ -41,6 +41,13 @@ def test_a_race_with_right_results_has_a_repro_and_can_be_accepted(nanfuzz, monk
     replay(nanfuzz, "locked-1", "--known=corpus/known.json", status=1)
 
 
+def test_a_wrong_result_that_was_accepted_stands_for_its_race(nanfuzz):
+    replay(nanfuzz, "tree-1", "--races=none", status=1)
+    nanfuzz("accept", "nanfuzz-out", status=0)
+    findings = replay(nanfuzz, "tree-1", "--known=corpus/known.json", status=0)["findings"]
+    assert "race" in {kind for f in findings for kind in f["kinds"]}
+
+
 def test_a_search_finds_a_lost_update(nanfuzz):
     contract = nanfuzz.write("c.json", {"nan": "not-allowed"})
     run = ("fuzz", TARGET, *CALL, "--contract", contract, "--cases=100", "--seed=1")

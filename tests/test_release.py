@@ -78,7 +78,12 @@ def test_all_bits_mean_six_ops_and_six_dtypes(released, recorder):
     ("choice", "calls", "digest"),
     [
         (["--level=quick"], 14490, 3142469317789707549),
-        (["--level=full", "--op=minloc", "--dtype=f16"], 4049, 5475224149621417841),
+        pytest.param(
+            ["--level=full", "--op=minloc", "--dtype=f16"],
+            4049,
+            5475224149621417841,
+            marks=pytest.mark.long,
+        ),
     ],
 )
 def test_suite_1_makes_the_same_calls(released, recorder, choice, calls, digest):

@@ -57,6 +57,7 @@ const nf_known_entry *nf_known_match(const nf_known *known, const nf_testee *tar
                           nf_range_has(e->rows, traits.rows) &&
                           nf_same_ingredients(&e->traits, &traits);
     if (((is_of(e, &w->failure) && (is_alike || nf_cause_has_place(e->cause))) ||
+         (e->race && e->race == w->failure.cause) ||
          (e->is_race && w->is_racy && !w->never_passes && !w->failure.cause &&
           e->dtypes >> traits.dtype & 1 && nf_same_family(&e->traits, &traits))) &&
         nf_known_applies(e, target))

@@ -22,6 +22,7 @@ typedef struct {
   json_t *chart;  // where else its values fail and pass, or NULL
   char *line;     // the text of a race's write, or NULL
   uint32_t cause; // of its case's crash or error, once that has been run
+  uint32_t race;  // the cause of the race that its case's wrong result comes of, likewise
 } nf_known_entry;
 
 typedef struct {

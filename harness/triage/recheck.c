@@ -70,6 +70,23 @@ static bool is_on_line(const nf_triage *t, const nf_witness *w, const char *line
   }
 }
 
+// An entry from where races could not be seen also stands for the race that it comes of.
+static void note_race(const nf_triage *t, nf_witness *w, nf_known_entry *entry) {
+  nf_outcome *outcome = nf_alloc(sizeof *outcome);
+  nf_error *ignored = nf_alloc(sizeof *ignored);
+  const nf_failure *race = nf_trial_run_case(t->trial, &w->c, outcome, ignored)
+                               ? nf_outcome_find(outcome, (nf_verdict){NF_RACE})
+                               : NULL;
+  w->is_racy = race != NULL;
+  nf_witness_try_schedules(w, t->trial);
+  if (race && !w->never_passes) {
+    entry->race = race->cause;
+    entry->is_race = true;
+  }
+  free(outcome);
+  free(ignored);
+}
+
 static bool recheck_entry(const nf_triage *t, nf_known_entry *entry, nf_error *error) {
   nf_witness w = {*entry->sample};
   if (entry->kind == NF_HANG && !t->target->subject.compiles_per_shape &&
@@ -81,6 +98,8 @@ static bool recheck_entry(const nf_triage *t, nf_known_entry *entry, nf_error *e
   t->trial->timeout = 0;
   if (end == FAILS && entry->line && !is_on_line(t, &w, entry->line))
     end = PASSES;
+  if (end == FAILS && t->target->source.on_ptx && w.failure.slice >= 0)
+    note_race(t, &w, entry);
   if (end == PASSES)
     note_stale(t, entry->kind, "reason", entry->reason);
   if (nf_kind_has_cause(entry->kind)) // one that is gone has none's cause
