@@ -1,5 +1,8 @@
 """Races on the PTX runner: found where the result is right, and not where CUDA defines it."""
 
+import os
+import subprocess
+
 import pytest
 from conftest import DATA
 
@@ -53,3 +56,16 @@ def test_a_search_finds_a_lost_update(nanfuzz):
     run = ("fuzz", TARGET, *CALL, "--contract", contract, "--cases=100", "--seed=1")
     result = nanfuzz(*run, status=1, env={"WHICH": "atomic-1"})
     assert "race" in {f["kind"] for f in result["findings"]}
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("which", ["tree-0", "tree-1", "tree-2", "tree-3", "atomic-1", "atomic-2"])
+def test_racecheck_agrees_on_shared_memory(nanfuzz, which):
+    replay(nanfuzz, which, status=int(which != "tree-0"))
+    under = ["compute-sanitizer", "--target-processes=all", "--tool=racecheck", nanfuzz.program]
+    run = ["replay", TARGET.replace("@cpu", "@cuda"), "cases/0.json", *CALL, "--out=gpu"]
+    env = {**os.environ, "WHICH": which}
+    done = subprocess.run(
+        [*under, *run], cwd=nanfuzz.folder, env=env, capture_output=True, text=True
+    )
+    assert "judged" in done.stdout and ("Race reported" in done.stdout) == (which != "tree-0")

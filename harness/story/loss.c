@@ -32,7 +32,11 @@ nf_spot nf_rival(const nf_clues *c, u32 node) {
                             c->nodes[other.node].deed == NF_GIVEN &&
                             isinf(number_at(c, n->step, other)) && !nf_step_has(n->step, "gt") &&
                             !nf_step_has(n->step, "leu");
-  return asks_for_nan || c->of_winner[other.node] >> other.byte & 1 ? (nf_spot){0} : other;
+  // A float's bits are compared with a constant for its sign, its class or a digit.
+  const bool asks_of_bits = n->deed == NF_COMPARED && !is_of_floats(n->step) &&
+                            !c->format->is_integer && !c->of_element[other.node];
+  return asks_for_nan || asks_of_bits || c->of_winner[other.node] >> other.byte & 1 ? (nf_spot){0}
+                                                                                    : other;
 }
 
 static bool is_event(const nf_clues *c, u32 node) {
