@@ -131,12 +131,33 @@ static void write_files(nf_invocation *run, const json_t *result) {
   free(later);
 }
 
+static void print_idle_entries(FILE *out, const nf_invocation *run) {
+  const nf_known *known = &run->findings.known;
+  for (const nf_testee *t = run->catalog.items; t && t < run->catalog.items + run->catalog.count;
+       t++) {
+    const nf_known_entry *e = known->entries;
+    while (e && e < known->entries + known->count &&
+           (!*e->contract || !nf_ends_with(t->name, e->target)))
+      e++;
+    if (!e || e == known->entries + known->count || !nf_findings_new(&run->findings, t) ||
+        nf_known_has_any(known, t, false) || strcasecmp(e->contract, t->subject.contract.name) == 0)
+      continue;
+    char *line =
+        nf_sprintf("what is known of %s is for the contract \"%s\", and this run's is \"%s\"",
+                   t->name, e->contract, t->subject.contract.name);
+    nf_put_line(out, line);
+    fputc('\n', out);
+    free(line);
+  }
+}
+
 static void print_ending(const nf_invocation *run) {
   FILE *out = run->text;
   const nf_findings *findings = &run->findings;
   int known = 0;
   bool tested = false;
   print_forms(out, findings);
+  print_idle_entries(out, run);
   for (int i = 0; run->results && i < run->catalog.count; i++) {
     if (run->results[i].tally.cases)
       print_target(out, &run->catalog.items[i], &run->results[i]);

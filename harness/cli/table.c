@@ -132,7 +132,7 @@ static void print_options(FILE *out, nf_command command) {
                          nf_option_table[i].value ? nf_option_table[i].value : "");
     for (const char *line = nf_option_table[i].help; *line; column = 0) {
       int length = (int)strcspn(line, "\n");
-      fprintf(out, "%*s%.*s\n", 27 - column, "", length, line);
+      fprintf(out, "%*s%.*s\n", column < 27 ? 27 - column : 1, "", length, line);
       line += length + (line[length] == '\n');
     }
   }

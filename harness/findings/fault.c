@@ -18,6 +18,13 @@ nf_fault nf_fault_of(const nf_witness *w) {
   return f;
 }
 
+bool nf_has_same_site(nf_fault a, nf_fault b) {
+  return a.site && a.site == b.site &&
+         (a.site % 2 || a.verdict.kind == NF_RACE ||
+          (is_near(a.traits.length, b.traits.length) && is_near(a.traits.rows, b.traits.rows) &&
+           a.traits.layout == b.traits.layout));
+}
+
 bool nf_same_fault(nf_fault a, nf_fault b) {
   const nf_traits *s = &a.traits, *t = &b.traits;
   const unsigned common = s->layout & t->layout; // one layout may merely add to the other

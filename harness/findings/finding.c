@@ -39,7 +39,8 @@ nf_finding *nf_findings_merge(nf_findings *findings, const nf_testee *target,
     // What is not known never hides in what is, nor a violation in a hazard.
     if (f->target != target || f->known != known ||
         f->witness.failure.verdict.hazard > witness->failure.verdict.hazard ||
-        nf_causes_differ(f->fault.cause, fault.cause))
+        (nf_causes_differ(f->fault.cause, fault.cause) &&
+         !(fault.verdict.kind == NF_RACE && nf_has_same_site(f->fault, fault))))
       continue;
     // A failure that comes and goes shrinks to another case each time.
     bool both_flaky = f->rate.failures < f->rate.runs && witness->c.repeat > 1 &&

@@ -4,22 +4,20 @@
 
 #include <string.h>
 
+#define SEE(file) "nanfuzz's kernels/builtin/" file " does it right."
+
 const char *nf_fix_for(const char *idiom) {
   static const char *const fixes[][2] = {
-      {"fmax", "fmaxf and fminf drop a NaN. Take x where `!(x <= best)` and best is no NaN, as "
-               "kernels/builtin/combine.cuh does."},
+      {"fmax", "fmaxf, fminf and __hmax drop a NaN. Use __hmax_nan for halves; otherwise take x "
+               "where `!(x <= best)` and best is no NaN. " SEE("combine.cuh")},
       {"unordered", "An ordered comparison with a NaN is false. Take x where `!(x <= best)` and "
-                    "best is no NaN, as "
-                    "kernels/builtin/combine.cuh does."},
-      {"identity", "An initial value or padding must never win. Use an infinity with an index that "
-                   "loses ties, as "
-                   "kernels/builtin/combine.cuh does, or mark it as nobody's, as best.cuh does."},
+                    "best is no NaN. " SEE("combine.cuh")},
+      {"identity", "An initial value or padding must never win. Start from an element, or mark it "
+                   "as nobody's by an index that always loses. " SEE("best.cuh")},
       {"tie", "Along a row, `>` keeps the first of equal values and `>=` the last. Across threads, "
-              "compare the "
-              "indices too, as kernels/builtin/combine.cuh does."},
+              "compare the indices too. " SEE("combine.cuh")},
       {"integer-atomic", "As integers, negative floats order backwards and a NaN goes by its sign. "
-                         "Loop on atomicCAS, as "
-                         "kernels/builtin/scatter.cuh does."},
+                         "Loop on atomicCAS. " SEE("scatter.cuh")},
       {"race", "Put a barrier between the two, or a fence and a flag between blocks; or make both "
                "atomic."}};
   for (int i = 0; i < NF_COUNT(fixes); i++)

@@ -155,11 +155,16 @@ void nf_locator_free(nf_locator *l) {
   }
 }
 
+// One missing barrier may leave several writes unordered, all with one read.
 uint32_t nf_site_of(const json_t *where) {
-  const char *sort = nf_text_at(where, "sort"), *file = nf_base_name(nf_text_at(where, "file"));
+  const char *sort = nf_text_at(where, "sort");
+  const json_t *place =
+      json_is_object(json_object_get(where, "other")) ? json_object_get(where, "other") : where;
   const bool is_at_fault =
       strcmp(sort, "lost") == 0 || strcmp(sort, "changed") == 0 || strcmp(sort, "index") == 0;
-  const uint64_t hash =
-      XXH3_64bits_withSeed(file, strlen(file), (uint64_t)nf_integer_at(where, "line"));
-  return *sort ? (uint32_t)hash << 2 | 2 | is_at_fault : 0;
+  char *name = nf_sprintf("%s:%lld %s", nf_base_name(nf_text_at(place, "file")),
+                          (long long)nf_integer_at(place, "line"), is_at_fault ? "" : sort);
+  const uint32_t hash = (uint32_t)XXH3_64bits(name, strlen(name));
+  free(name);
+  return *sort ? hash << 2 | 2 | is_at_fault : 0;
 }

@@ -92,6 +92,22 @@ static bool is_simpler(const nf_input *a, const nf_input *b) {
   return false;
 }
 
+// Where no class of value can come back, it is a step to lose one, whatever the numbers then cost.
+static bool is_plainer(const nf_shrink *s, const nf_input *proposal) {
+  const nf_input *now = &s->best->c.calls[s->which];
+  if (s->keeping != NF_KEEP_NATURE || nf_is_dense(proposal) || nf_is_dense(now) ||
+      proposal->mark_count > now->mark_count ||
+      memcmp(&proposal->spec.view, &now->spec.view, sizeof now->spec.view) != 0 ||
+      now->mark_count > NF_SMALL_CASE)
+    return false;
+  return nf_bit_count(nf_input_classes(proposal)) < nf_bit_count(nf_input_classes(now));
+}
+
+static bool gains_a_class(const nf_shrink *s, const nf_input *proposal) {
+  return s->has_lost_a_class &&
+         nf_input_classes(proposal) & ~nf_input_classes(&s->best->c.calls[s->which]);
+}
+
 static uint64_t hash(const nf_shrink *s, const nf_input *input) {
   const nf_view *view = &input->spec.view;
   const uint64_t head[] = {(uint64_t)s->which,     (uint64_t)view->rank, view->axes,
@@ -163,13 +179,17 @@ static bool prepare(const nf_shrink *s, nf_input *proposal) {
 }
 
 bool nf_shrink_try(nf_shrink *s, nf_input proposal) {
+  bool by_class = false;
   bool taken = false;
-  if (prepare(s, &proposal) && is_simpler(&proposal, &s->best->c.calls[s->which])) {
+  if (prepare(s, &proposal) && !gains_a_class(s, &proposal) &&
+      (is_simpler(&proposal, &s->best->c.calls[s->which]) ||
+       (by_class = is_plainer(s, &proposal)))) {
     uint64_t h = hash(s, &proposal), *slot = &s->rejected[h % REJECTED_SLOTS];
     nf_case c = s->best->c;
     c.calls[s->which] = proposal;
     taken = *slot != h && still_fails(s, &c);
     *slot = h;
+    s->has_lost_a_class |= taken && by_class;
   }
   nf_input_free(taken ? &s->best->c.calls[s->which] : &proposal);
   if (taken)

@@ -16,6 +16,7 @@ typedef struct {
   double deadline;
   bool stopped; // by the deadline or an error
   bool broken;
+  bool has_lost_a_class; // by a step that was otherwise no simpler, which none may undo
   nf_error *error;
   int64_t steps;
   uint64_t *rejected; // hashes of proposals that were run in vain

@@ -48,7 +48,7 @@ bool nf_find_skipping_load(const nf_clues *c, nf_skipped what, nf_tale *tale) {
   u32 nearest = 0;
   for (u32 k = 1; k < c->count; k++) {
     const nf_node *n = &c->nodes[k];
-    if (!nf_reads_x(c, n) || (is_for_output && !c->is_behind[k]))
+    if (!nf_reads_x(c, n) || !n->thread || (is_for_output && !c->is_behind[k]))
       continue;
     memset(is_read + (n->at - c->frame - c->q->input), true, n->bytes);
     is_shared |= nearest && n->thread != c->nodes[nearest].thread;
@@ -88,7 +88,8 @@ static u32 load_beside(const nf_clues *c, const nf_node *store) {
 bool nf_find_skipped_part(const nf_clues *c, nf_tale *tale) {
   for (u32 k = c->count - 1, left = 8; k > 0 && left; k--) {
     const nf_node *n = &c->nodes[k];
-    if (n->deed != NF_STORED || !c->of_winner[k] || nf_is_within(c, n->at, 0, c->q->input_end))
+    if (n->deed != NF_STORED || !n->thread || !c->of_winner[k] ||
+        nf_is_within(c, n->at, 0, c->q->input_end))
       continue;
     left--;
     const u32 load = load_beside(c, n);
@@ -101,6 +102,28 @@ bool nf_find_skipped_part(const nf_clues *c, nf_tale *tale) {
     }
   }
   return false;
+}
+
+bool nf_find_dead_end(const nf_clues *c, u32 thread, nf_tale *tale) {
+  u32 last = 0;
+  for (u32 k = 1; k < c->count; k++) {
+    const nf_node *n = &c->nodes[k];
+    if (thread && k > (c->value.node ? c->value.node : c->index.node))
+      break;
+    if (!c->of_winner[k] || !n->thread || (thread && n->thread != thread))
+      continue;
+    if (n->deed == NF_SHUFFLED ||
+        (n->deed == NF_LOADED && (!last || c->nodes[last].deed == NF_LOADED)))
+      last = k;
+    else if (thread && n->deed != NF_MOVED) // the thread has used it
+      last = 0;
+  }
+  if (!last || (thread && c->nodes[last].deed != NF_SHUFFLED))
+    return false;
+  nf_tell(tale, c, last, "unread", "%s %s here, and nothing passed it on to the output",
+          c->nodes[last].deed == NF_SHUFFLED ? "was handed" : "read", nf_name_winner(c).text);
+  tale->carrier = c->nodes[last].in[0];
+  return true;
 }
 
 static long long output_number(const nf_clues *c, const u8 *at) {

@@ -140,6 +140,9 @@ bool nf_holds_winner(const nf_clues *c, u32 node) {
   const u8 bytes = c->of_winner[node];
   const int size = __builtin_popcount(bytes);
   const u64 bits = bytes ? c->nodes[node].value >> 8 * __builtin_ctz(bytes) : 0;
+  if (size < c->format->size &&
+      c->nodes[nf_root(c, nf_marked_spot(node, c->of_winner), NULL).node].deed == NF_LOADED)
+    return false; // a piece of it, and no conversion
   const long double winner = number_of(c->format, c->winner);
   if (size >= c->format->size && c->format->is_integer &&
       (bits & nf_all_bits(c->format)) == c->winner)

@@ -1,6 +1,7 @@
 #include "harness/story/indices.h"
 
 #include "harness/base/util.h"
+#include "harness/story/loss.h"
 
 enum { MOST_LEVELS = 4, MOST_ANCESTORS = 512 };
 
@@ -10,7 +11,7 @@ static bool is_chosen(const nf_node *n) { return n->deed >= NF_LOADED && n->deed
 static bool spoils(const nf_clues *c, u32 node, int levels) {
   const nf_node *n = &c->nodes[node];
   if (!node || is_chosen(n))
-    return node && n->value == (u64)c->q->failure.expected.index && n->value;
+    return node && n->value == (u64)c->q->failure.expected.index && n->value > 1;
   bool any = false;
   for (int i = 0; levels && i < NF_NODE_INPUTS; i++)
     any |= spoils(c, n->in[i], levels - 1);
@@ -65,23 +66,39 @@ bool nf_find_wrong_index(const nf_clues *c, nf_tale *tale) {
     return false;
   nf_spot at = c->index;
   for (nf_spot before; (before = nf_earlier(c, at, NULL)).node; at = before)
-    if (c->nodes[at.node].deed == NF_MOVED && c->nodes[before.node].value == (u64)due)
+    if (c->nodes[at.node].deed == NF_MOVED && !before.byte &&
+        c->nodes[before.node].value == (u64)due)
       break;
   const bool keeps_value = c->of_winner[c->value.node];
   if (c->value.node && !keeps_value)
     return false;
   if (spoils(c, at.node, MOST_LEVELS) && !is_chosen(&c->nodes[at.node]))
     nf_tell(tale, c, at.node, "index", "turned the winner's index, %lld, into %lld", due, got);
-  else if (c->nodes[at.node].deed == NF_COMPUTED &&
-           (keeps_value ||
-            kinship(c, at.node, c->frame + c->q->winner) >
-                (f->origin < 0 ? 0 : kinship(c, at.node, nf_address_at(c, f->origin)))))
+  else if (c->nodes[at.node].deed == NF_COMPUTED && c->nodes[at.node].in[0] &&
+           kinship(c, at.node, c->frame + c->q->winner) >
+               (f->origin < 0 ? 0 : kinship(c, at.node, nf_address_at(c, f->origin))))
     nf_tell(tale, c, at.node, "index", "made %lld the index of %s, where %lld is due", got,
             nf_name_winner(c).text, due);
   else
     return false;
   tale->carrier = keeps_value ? c->value.node : 0;
   return true;
+}
+
+bool nf_find_stale_index(const nf_clues *c, nf_tale *tale) {
+  const int64_t named = c->q->failure.origin;
+  for (nf_spot at = c->value; at.node && named >= 0 && named != c->q->position;
+       at = nf_earlier(c, at, c->of_winner)) {
+    u32 node = 0;
+    const nf_spot root = nf_root(c, nf_beaten_at(c, at, &node), c->of_element);
+    if (!c->nodes[root.node].at || nf_position_at(c, c->nodes[root.node].at + root.byte) != named)
+      continue;
+    nf_tell(tale, c, node, "index", "took %s over element %lld, whose index came out all the same",
+            nf_name_winner(c).text, (long long)named);
+    tale->carrier = nf_earlier(c, at, c->of_winner).node;
+    return true;
+  }
+  return false;
 }
 
 bool nf_find_index_source(const nf_clues *c, nf_tale *tale) {
@@ -93,8 +110,10 @@ bool nf_find_index_source(const nf_clues *c, nf_tale *tale) {
   for (nf_spot each = at;
        (each = nf_earlier(c, each, NULL)).node && c->nodes[each.node].deed != NF_GIVEN;)
     at = c->nodes[each.node].step->place ? each : at;
-  const nf_node *n = &c->nodes[at.node];
-  if (n->deed == NF_LOADED)
+  const nf_node *n = &c->nodes[at.node], *root = &c->nodes[nf_root(c, c->index, NULL).node];
+  if (root->deed != NF_GIVEN && root->deed != NF_LOADED) // it was right for some element
+    return false;
+  if (root == n && n->deed == NF_LOADED)
     nf_tell(tale, c, at.node, "intruder",
             "read the index %lld from memory that no kernel had written",
             (long long)c->q->failure.got.index);

@@ -39,6 +39,19 @@ nf_spot nf_rival(const nf_clues *c, u32 node) {
                                                                                     : other;
 }
 
+nf_spot nf_beaten_at(const nf_clues *c, nf_spot at, u32 *node) {
+  const nf_node *n = &c->nodes[ *node = at.node];
+  if (n->deed == NF_JOINED && c->nodes[c->nodes[n->control].by].deed == NF_COMPARED)
+    return nf_rival(c, *node = c->nodes[n->control].by);
+  if (n->deed != NF_SELECTED && n->deed != NF_BEST && n->deed != NF_UPDATED)
+    return (nf_spot){0};
+  const nf_spot other = {n->in[n->from[at.byte] < NF_NODE_BYTES], at.byte};
+  return c->of_element[other.node] &&
+                 nf_root(c, other, c->of_element).node != nf_root(c, at, c->of_element).node
+             ? other
+             : (nf_spot){0};
+}
+
 static bool is_event(const nf_clues *c, u32 node) {
   const nf_node *n = &c->nodes[node];
   return !c->of_winner[node] && side_of(c, n) >= 0 &&
@@ -161,6 +174,8 @@ static const char *idiom_of(const nf_clues *c, const nf_node *n, nf_spot rival) 
   const bool is_contest = n->deed == NF_COMPARED || n->deed == NF_BEST;
   if (n->deed == NF_UPDATED)
     return !c->format->is_integer && !nf_step_has(n->step, "exch") ? "integer-atomic" : NULL;
+  if (is_contest && !c->of_element[rival.node] && c->q->failure.expected.by == NF_BY_ALL_NAN)
+    return "identity";
   if (is_contest && is_float && is_nan && !isnan(number_at(c, n->step, rival)))
     return n->deed == NF_BEST ? "fmax" : "unordered";
   if (is_contest && !is_nan && !c->of_element[rival.node])
@@ -261,6 +276,10 @@ static bool tell_event(const nf_clues *c, u32 event, nf_tale *tale) {
 static bool is_with_usurper(const nf_clues *c, u32 node) {
   const nf_spot rival = nf_rival(c, node), root = nf_root(c, rival, c->of_element);
   const nf_node *source = &c->nodes[root.node];
+  const nf_kind kind = c->q->failure.verdict.kind;
+  if (source->at &&
+      (kind == NF_DUPLICATE_INDEX || kind == NF_VALUE_INDEX_MISMATCH)) // the order may be right
+    return false;
   if (c->q->failure.origin < 0 || !source->at)
     return rival.node && root.node == nf_root(c, c->value, c->of_element).node;
   return nf_position_at(c, source->at + root.byte) == c->q->failure.origin;
@@ -303,13 +322,26 @@ static bool uses_winner(const nf_clues *c, const nf_node *n) {
   return uses;
 }
 
+// Whether the winner is what the ways of a branch on this comparison left, where they meet.
+static bool is_kept_after(const nf_clues *c, u32 comparison) {
+  for (u32 k = comparison + 1; k < c->count; k++) {
+    conditions list = {0};
+    if (c->nodes[k].deed == NF_JOINED && c->of_winner[k])
+      add_conditions(c, c->nodes[k].control, 0, &list);
+    for (int i = 0; i < list.count; i++)
+      if (list.nodes[i] == comparison)
+        return true;
+  }
+  return false;
+}
+
 bool nf_find_last_use(const nf_clues *c, nf_tale *tale) {
   u32 last = c->count - 1;
   while (last && !uses_winner(c, &c->nodes[last]))
     last--;
   const nf_node *n = &c->nodes[last];
   if (last && is_event(c, last))
-    return tell_event(c, last, tale);
+    return !is_kept_after(c, last) && tell_event(c, last, tale);
   if (n->deed != NF_STORED)
     return false;
   for (u32 k = last + 1; k < c->count; k++) {

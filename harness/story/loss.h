@@ -18,5 +18,7 @@ bool nf_find_intruder(const nf_clues *c, nf_spot value, nf_tale *tale);
 // Of a comparison or a choice that has the winner for one operand: the other. None for a test of
 // the winner alone.
 nf_spot nf_rival(const nf_clues *c, u32 node);
+// What a value was kept against at a node, and at which node: a branch has a comparison before it.
+nf_spot nf_beaten_at(const nf_clues *c, nf_spot at, u32 *node);
 
 #endif

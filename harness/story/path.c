@@ -38,23 +38,9 @@ static void add_rival(const nf_clues *c, json_t *step, u32 node, nf_spot rival) 
   json_object_set_new(step, "rival", other);
 }
 
-// What a value was kept against at a node, and at which node: a branch has a comparison before it.
-static nf_spot beaten_at(const nf_clues *c, nf_spot at, u32 *node) {
-  const nf_node *n = &c->nodes[ *node = at.node];
-  if (n->deed == NF_JOINED && c->nodes[c->nodes[n->control].by].deed == NF_COMPARED)
-    return nf_rival(c, *node = c->nodes[n->control].by);
-  if (n->deed != NF_SELECTED && n->deed != NF_BEST && n->deed != NF_UPDATED)
-    return (nf_spot){0};
-  const nf_spot other = {n->in[n->from[at.byte] < NF_NODE_BYTES], at.byte};
-  return c->of_element[other.node] &&
-                 nf_root(c, other, c->of_element).node != nf_root(c, at, c->of_element).node
-             ? other
-             : (nf_spot){0};
-}
-
 static json_t *describe(const nf_clues *c, nf_spot at, const char *part) {
   u32 node = 0;
-  const nf_spot rival = beaten_at(c, at, &node), before = nf_earlier(c, at, c->of_element);
+  const nf_spot rival = nf_beaten_at(c, at, &node), before = nf_earlier(c, at, c->of_element);
   const nf_node *n = &c->nodes[node];
   const u32 sender = c->nodes[before.node].thread;
   char *what = NULL;

@@ -75,15 +75,20 @@ static bool find_for_selection(nf_clues *c, nf_tale *tale) {
   }
   if (c->q->is_rival)
     return false;
+  // A value that is right may have come by fmaxf, and the index by a comparison of its own.
+  if (c->of_winner[c->value.node] && c->q->failure.verdict.kind != NF_WRONG_TIE)
+    return nf_find_stale_index(c, tale) || nf_find_index_source(c, tale);
   if (nf_find_loss(c, tale))
     return true;
   if (!c->q->is_set) { // a sort may place an element by its rank
     nf_clues_widen(c);
     return nf_find_loss(c, tale) || nf_find_index_source(c, tale);
   }
-  if (c->of_winner[c->value.node])
-    return nf_find_index_source(c, tale);
-  return nf_find_skipped_part(c, tale) || (!is_delivered(c) && nf_find_last_use(c, tale)) ||
+  if (nf_find_skipped_part(c, tale))
+    return true;
+  if (!is_delivered(c))
+    return nf_find_last_use(c, tale) || nf_find_dead_end(c, 0, tale);
+  return nf_find_dead_end(c, c->nodes[c->value.node].thread, tale) ||
          nf_find_skipping_load(c, NF_FOR_THE_OUTPUT, tale) ||
          (nf_ops[c->spec->op]->extras->role == NF_IDS && nf_find_misdelivery(c, tale));
 }

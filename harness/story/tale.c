@@ -56,17 +56,24 @@ nf_phrase nf_name_operand(const nf_clues *c, const nf_step *step, nf_spot operan
   const nf_spot root = nf_root(c, operand, c->of_element);
   const nf_node *source = &c->nodes[root.node];
   if (c->of_element[root.node] && source->deed == NF_LOADED) {
-    const int byte = root.byte / c->format->size * c->format->size;
-    const int64_t position = nf_position_at(c, source->at + byte);
-    return phrase(position < 0 ? "%s" : "%s (element %lld)",
-                  nf_name_number(c->spec->dtype, source->value >> 8 * byte).text,
-                  (long long)position);
+    const u8 *at = source->at + root.byte;
+    const int64_t position = nf_position_at(c, at);
+    if (position >= 0)
+      return phrase(
+          "%s (element %lld)",
+          nf_name_number(c->spec->dtype, nf_load(c->format->size, nf_address_at(c, position), 0))
+              .text,
+          (long long)position);
+    return nf_name_number(c->spec->dtype,
+                          source->value >> 8 * (root.byte / c->format->size * c->format->size));
   }
-  // A move or a choice may name its bits alone.
+  // A move or a choice may name bits alone, and pack other things beside them.
   const bool is_typeless =
-      step->deed != NF_COMPARED && step->deed != NF_BEST && f->size == c->format->size;
-  return nf_name_number(is_typeless ? c->spec->dtype : step->type,
-                        c->nodes[operand.node].value >> 8 * (operand.byte / f->size * f->size));
+      step->deed != NF_COMPARED && step->deed != NF_BEST &&
+      (f->size == c->format->size || (f->size > c->format->size && f->is_integer));
+  const nf_dtype type = is_typeless ? c->spec->dtype : step->type;
+  const int size = nf_formats[type].size;
+  return nf_name_number(type, c->nodes[operand.node].value >> 8 * (operand.byte / size * size));
 }
 
 json_t *nf_place_to_json(const nf_line *place) {

@@ -16,7 +16,7 @@ typedef struct {
   u32 *nodes; // of the registers
   struct {
     const nf_step *branch; // the outermost of those that join there
-    u32 node;              // of the latest
+    u32 first, node;       // of that, and of the latest
   } open[MOST_OPEN];
   int depth;
   u32 control; // of the call itself
@@ -233,17 +233,29 @@ static u32 decide(call *c, int at, bool is_taken) {
     return node;
   if (s->join < 0)
     nf_find_join(c->code, at);
-  if ((!c->depth || c->open[c->depth - 1].branch->join != s->join) && c->depth < MOST_OPEN)
+  if ((!c->depth || c->open[c->depth - 1].branch->join != s->join) && c->depth < MOST_OPEN) {
+    c->open[c->depth].first = node;
     c->open[c->depth++].branch = s;
+  }
   c->open[c->depth - 1].node = node;
   return node;
+}
+
+static bool may_rewrite(u32 decision, u32 which) {
+  const nf_step *branch = nf_the_graph.nodes[decision].step;
+  for (int i = 0; i < branch->rewritten_count; i++)
+    if (branch->rewritten[i] == which)
+      return true;
+  return false;
 }
 
 static void close_branches(call *c, int at) {
   for (; c->depth && c->open[c->depth - 1].branch->join == at; c->depth--) {
     const nf_step *branch = c->open[c->depth - 1].branch;
+    const u32 latest = c->open[c->depth - 1].node;
     for (int i = 0; i < branch->rewritten_count; i++)
-      keep(c, branch->rewritten[i], c->open[c->depth - 1].node);
+      keep(c, branch->rewritten[i],
+           may_rewrite(latest, branch->rewritten[i]) ? latest : c->open[c->depth - 1].first);
   }
 }
 

@@ -126,6 +126,10 @@ static void add_write(word *w, record now, bool changes, bool is_shared) {
   const u32 thread = now.when.thread;
   if (!is_live(&w->write, &now, is_shared) && !is_live(&w->reads[0], &now, is_shared))
     w->released = 0;
+  // Where lanes store together, CUDA has one of them win.
+  changes &= now.how & NF_UPDATES || !is_live(&w->write, &now, is_shared) ||
+             w->write.place != now.place || distance(&w->write, &now, is_shared) != 1 ||
+             nf_order_is_before(w->write.when, thread);
   if (now.how & NF_UPDATES)
     nf_order_acquire(thread, w->released);
   if (changes || now.how & NF_UPDATES)
@@ -152,8 +156,22 @@ static u8 bytes_of(const u8 *at, u32 bytes) {
   return bytes >= 4 ? 15 : (u8)(((1U << bytes) - 1) << (uintptr_t)at % 4);
 }
 
+// As floats of that size, two zeros or two NaNs are one value too.
+static bool is_same_value(const u8 *before, const u8 *after, u32 bytes) {
+  u64 a = 0, b = 0;
+  if (bytes < 2 || bytes > 8)
+    return memcmp(before, after, bytes) == 0;
+  memcpy(&a, before, bytes);
+  memcpy(&b, after, bytes);
+  const u64 magnitude = ~0ULL >> (65 - 8 * bytes), infinity = bytes == 2   ? 0x7f80
+                                                              : bytes == 4 ? 0x7f800000
+                                                                           : 0x7ffULL << 52;
+  return a == b || !((a | b) & magnitude) ||
+         ((a & magnitude) > infinity && (b & magnitude) > infinity);
+}
+
 static void settle(void) {
-  const bool changes = pending.bytes && memcmp(pending.before, pending.at, pending.bytes) != 0;
+  const bool changes = pending.bytes && !is_same_value(pending.before, pending.at, pending.bytes);
   for (u32 i = 0; i < pending.bytes; i += 4) {
     word *w = word_at(pending.at + i);
     if (w)
