@@ -109,7 +109,7 @@ bool nf_find_index_source(const nf_clues *c, nf_tale *tale) {
   nf_spot at = c->index; // a constant is no thread's, so the first step with a line is named
   for (nf_spot each = at;
        (each = nf_earlier(c, each, NULL)).node && c->nodes[each.node].deed != NF_GIVEN;)
-    at = c->nodes[each.node].step->place ? each : at;
+    at = c->nodes[each.node].step->place && c->nodes[each.node].deed != NF_MOVED ? each : at;
   const nf_node *n = &c->nodes[at.node], *root = &c->nodes[nf_root(c, c->index, NULL).node];
   if (root->deed != NF_GIVEN && root->deed != NF_LOADED) // it was right for some element
     return false;

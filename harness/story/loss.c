@@ -285,12 +285,27 @@ static bool is_with_usurper(const nf_clues *c, u32 node) {
   return nf_position_at(c, source->at + root.byte) == c->q->failure.origin;
 }
 
+// Where the value is right, the winner has beaten each element that it differs from.
+static bool is_beside_the_tie(const nf_clues *c, u32 node) {
+  const nf_spot root = nf_root(c, nf_rival(c, node), c->of_element);
+  const nf_node *source = &c->nodes[root.node];
+  const int64_t position = source->at && c->q->failure.verdict.kind == NF_WRONG_TIE
+                               ? nf_position_at(c, source->at + root.byte)
+                               : -1;
+  if (position < 0)
+    return false;
+  const nf_bits rival = nf_load(c->format->size, nf_address_at(c, position), 0);
+  return nf_is_nan(c->format, rival)
+             ? !nf_is_nan(c->format, c->winner)
+             : nf_to_double(c->format, rival) != nf_to_double(c->format, c->winner);
+}
+
 bool nf_find_loss(const nf_clues *c, nf_tale *tale) {
   const bool is_ranked = !c->q->is_set && c->q->failure.expected.first >= 0;
   for (u32 k = c->count - 1, left = 4096; k > 0 && left; k--) {
     if (!c->is_behind[k] || !is_event(c, k))
       continue;
-    if (!is_ranked || is_with_usurper(c, k))
+    if (is_ranked ? is_with_usurper(c, k) : !is_beside_the_tie(c, k))
       return tell_event(c, k, tale);
     left--;
   }

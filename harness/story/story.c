@@ -84,6 +84,8 @@ static bool find_for_selection(nf_clues *c, nf_tale *tale) {
     nf_clues_widen(c);
     return nf_find_loss(c, tale) || nf_find_index_source(c, tale);
   }
+  if (c->of_winner[c->value.node])
+    return nf_find_stale_index(c, tale);
   if (nf_find_skipped_part(c, tale))
     return true;
   if (!is_delivered(c))
