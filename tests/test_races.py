@@ -59,8 +59,9 @@ def test_a_search_finds_a_lost_update(nanfuzz):
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("which", ["tree-0", "tree-1", "tree-2", "tree-3", "atomic-1", "atomic-2"])
+@pytest.mark.parametrize("which", ["tree-0", "tree-1", "tree-2", "tree-3", "atomic-1"])
 def test_racecheck_agrees_on_shared_memory(nanfuzz, which):
+    """It passes over a plain read that races with an atomic, as in atomic-2."""
     replay(nanfuzz, which, status=int(which != "tree-0"))
     under = ["compute-sanitizer", "--target-processes=all", "--tool=racecheck", nanfuzz.program]
     run = ["replay", TARGET.replace("@cpu", "@cuda"), "cases/0.json", *CALL, "--out=gpu"]

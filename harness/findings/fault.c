@@ -19,7 +19,9 @@ nf_fault nf_fault_of(const nf_witness *w) {
 }
 
 bool nf_has_same_site(nf_fault a, nf_fault b) {
+  // An index out of range harms callers more than any wrong result that it could be counted under.
   return a.site && a.site == b.site &&
+         (b.verdict.kind != NF_INDEX_OUT_OF_RANGE || a.verdict.kind == b.verdict.kind) &&
          (a.site % 2 || a.verdict.kind == NF_RACE ||
           (is_near(a.traits.length, b.traits.length) && is_near(a.traits.rows, b.traits.rows) &&
            a.traits.layout == b.traits.layout));
@@ -34,8 +36,8 @@ bool nf_same_fault(nf_fault a, nf_fault b) {
     return false;
   if (a.is_racy && b.is_racy) // what comes out is chance
     return true;
-  if (a.site % 2 && b.site % 2)
-    return a.site == b.site;
+  if (a.site % 2 && b.site % 2 && a.site != b.site)
+    return false;
   if (s->classes != t->classes || s->has_history != t->has_history ||
       (s->layout != t->layout && (!common || (common != s->layout && common != t->layout))))
     return false;

@@ -16,7 +16,8 @@ typedef struct {
 } nf_fault;
 
 nf_fault nf_fault_of(const nf_witness *witness);
-// Whether one line is at fault in both; or both show on one line, in one way, at about one length.
+// Whether `b` belongs to `a` by its line: one that is at fault itself, or on which both show in one
+// way at about one length.
 bool nf_has_same_site(nf_fault a, nf_fault b);
 bool nf_same_fault(nf_fault a, nf_fault b);
 // Whether a fault that needs a total size would fail `other` too. For a case that is not minimized,

@@ -162,8 +162,10 @@ uint32_t nf_site_of(const json_t *where) {
       json_is_object(json_object_get(where, "other")) ? json_object_get(where, "other") : where;
   const bool is_at_fault =
       strcmp(sort, "lost") == 0 || strcmp(sort, "changed") == 0 || strcmp(sort, "index") == 0;
-  char *name = nf_sprintf("%s:%lld %s", nf_base_name(nf_text_at(place, "file")),
-                          (long long)nf_integer_at(place, "line"), is_at_fault ? "" : sort);
+  const bool is_a_choice = strcmp(sort, "lost") == 0 || strcmp(sort, "constant") == 0;
+  char *name = nf_sprintf("%s:%lld %s %s", nf_base_name(nf_text_at(place, "file")),
+                          (long long)nf_integer_at(place, "line"), is_at_fault ? "" : sort,
+                          is_a_choice ? nf_text_at(where, "about") : "");
   const uint32_t hash = (uint32_t)XXH3_64bits(name, strlen(name));
   free(name);
   return *sort ? hash << 2 | 2 | is_at_fault : 0;

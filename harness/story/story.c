@@ -54,6 +54,14 @@ static bool is_loaded(const nf_clues *c) {
   return false;
 }
 
+// The trail ends where the host works out an output.
+static bool has_trail(const nf_clues *c) {
+  for (u32 k = 1; k < c->count; k++)
+    if (c->is_behind[k] && c->of_element[k])
+      return true;
+  return false;
+}
+
 static bool is_delivered(const nf_clues *c) {
   nf_tale unused;
   return nf_find_misdelivery(c, &unused);
@@ -89,7 +97,7 @@ static bool find_for_selection(nf_clues *c, nf_tale *tale) {
   if (nf_find_skipped_part(c, tale))
     return true;
   if (!is_delivered(c))
-    return nf_find_last_use(c, tale) || nf_find_dead_end(c, 0, tale);
+    return nf_find_last_use(c, tale) || (has_trail(c) && nf_find_dead_end(c, 0, tale));
   return nf_find_dead_end(c, c->nodes[c->value.node].thread, tale) ||
          nf_find_skipping_load(c, NF_FOR_THE_OUTPUT, tale) ||
          (nf_ops[c->spec->op]->extras->role == NF_IDS && nf_find_misdelivery(c, tale));
@@ -119,13 +127,25 @@ static json_t *tale_to_json(const nf_tale *tale) {
   return story;
 }
 
+// One comparison can be wrong in several ways, each with a fix of its own.
+static const char *matter_of(const nf_clues *c) {
+  const nf_failure *f = &c->q->failure;
+  if (f->verdict.kind == NF_WRONG_TIE || f->verdict.kind == NF_ZERO_SIGN)
+    return "tie";
+  return f->expected.first_nan >= 0 || nf_is_nan(c->format, c->winner) ||
+                 f->verdict.kind == NF_NAN_RETURNED
+             ? "nan"
+             : "order";
+}
+
 json_t *nf_story_of_result(const nf_inquiry *q, const nf_spec *spec, const void *frame,
                            nf_bits winner) {
   nf_clues c = nf_clues_of(q, spec, frame, winner);
   nf_tale tale = {0};
   json_t *story = find(&c, &tale) ? tale_to_json(&tale) : NULL;
   if (story)
-    json_object_set_new(story, "path", nf_path_to_json(&c, &tale));
+    json_object_update_new(
+        story, json_pack("{ssso}", "about", matter_of(&c), "path", nf_path_to_json(&c, &tale)));
   nf_clues_free(&c);
   return story;
 }

@@ -6,8 +6,8 @@
 #include "harness/runner/ptx/runtime/device.h"
 #include "harness/story/question.h"
 
-// Each gives {"file", "line", "callers", "what", "sort"}, perhaps with "idiom", "other" and "path";
-// or NULL.
+// Each gives {"file", "line", "callers", "what", "sort"}, perhaps with "about", "idiom", "other"
+// and "path"; or NULL.
 
 // `winner` is the element's value before the call.
 json_t *nf_story_of_result(const nf_inquiry *q, const nf_spec *spec, const void *frame,

@@ -73,6 +73,9 @@ nf_phrase nf_name_operand(const nf_clues *c, const nf_step *step, nf_spot operan
       (f->size == c->format->size || (f->size > c->format->size && f->is_integer));
   const nf_dtype type = is_typeless ? c->spec->dtype : step->type;
   const int size = nf_formats[type].size;
+  if (nf_formats[type].is_integer && !c->format->is_integer)
+    return phrase("the bits 0x%llx",
+                  (unsigned long long)(c->nodes[operand.node].value & nf_all_bits(f)));
   return nf_name_number(type, c->nodes[operand.node].value >> 8 * (operand.byte / size * size));
 }
 
