@@ -13,8 +13,8 @@ FEEDBACK = ["none", "edges", "comparisons", "edges,comparisons"]
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--nanfuzz", type=Path, default=DEFAULT_NANFUZZ)
-    parser.add_argument("--time", default="5s")
-    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--time", default="3s")
+    parser.add_argument("--seeds", type=int, default=31)
     args = parser.parse_args()
     source = f"{Path(__file__).with_name('relations.cu')}@cpu"
     options = f"--op=max --length=7:16 --rows=1:4 --runner=ptx --jobs=1 --time={args.time}".split()

@@ -1,5 +1,6 @@
 // nanfuzz fuzz: shares the time among the targets, in turns.
 #include "harness/base/process.h"
+#include "harness/campaign/board.h"
 #include "harness/cli/invocation.h"
 
 #include <inttypes.h>
@@ -39,19 +40,19 @@ static void enter(player *p) {
   nf_invocation *run = p->run;
   const nf_options *o = &run->options;
   const nf_testee *target = &run->catalog.items[p->which];
-  const nf_plan plan = {.cases = o->cases,
-                        .seed = (uint64_t)o->seed,
-                        .jobs =
-                            (int)nf_max(o->cases && !o->jobs ? 1 : nf_invocation_jobs(run, target),
-                                        __builtin_popcount(o->engines)),
-                        .engines = o->engines ? o->engines : 1U << NF_LIBFUZZER,
-                        .feedback = o->has_feedback ? o->feedback : ~0U,
-                        .resumes = !(o->has_seed && o->cases), // that run must repeat
-                        .work = run->catalog.work,
-                        .stop_on_first = o->stop_on_first,
-                        .progress = show,
-                        .say = say,
-                        .context = p};
+  const nf_plan plan = {
+      .cases = o->cases,
+      .seed = (uint64_t)o->seed,
+      .jobs = (int)nf_max(o->cases && !o->jobs ? 1 : nf_invocation_jobs(run, target),
+                          __builtin_popcount(o->engines)),
+      .engines = o->engines ? o->engines : 1U << NF_LIBFUZZER,
+      .feedback = o->has_feedback ? o->feedback : NF_FEEDBACK_EDGES | NF_FEEDBACK_LAUNCHES,
+      .resumes = !(o->has_seed && o->cases), // that run must repeat
+      .work = run->catalog.work,
+      .stop_on_first = o->stop_on_first,
+      .progress = show,
+      .say = say,
+      .context = p};
   nf_invocation_say(run, "fuzzing %s on %s, contract %s, seed %" PRId64 "\n", target->name,
                     target->device, target->subject.contract.name, o->seed);
   p->campaign = nf_campaign_open(target, &plan, &run->findings);

@@ -87,7 +87,7 @@ const nf_option_row nf_option_table[OPTION_COUNT] = {
     [JOBS] = {"jobs", "N", FUZZ | CONFORM, "engines at once (from the core count; 1 with --cases)"},
     [ENGINE] = {"engine", "NAME,...", FUZZ, "libfuzzer (the default), afl, or both in turn"},
     [FEEDBACK] = {"feedback", "KIND,...", FUZZ,
-                  "edges, launches, comparisons (all by default), or none"},
+                  "edges, launches (both by default), comparisons, or none"},
     [SEED] = {"seed", "N", FUZZ, "default: a new one, which is printed"},
     [STOP] = {"stop-on-first", NULL, FUZZ, "stop at the first new finding"},
     [LEVEL] = {"level", "quick|full", CONFORM, "quick is a fixed subset, for slow targets (full)"},

@@ -197,17 +197,18 @@ static bool call_sides(nf_trial *trial, const nf_request *request, nf_outcome *o
   return call_side(trial, &trial->lane, request, outcome, error);
 }
 
-// A search checks the first call of each size, and then one in so many.
+// A search checks one call in so many of each size: the first, if it is small, and else the last.
 static bool checks_races(nf_trial *trial, const nf_spec *spec) {
-  enum { SHARE = 10, PER_CALL = 256 };
+  enum { SMALL = 8192, SMALL_SHARE = 10, LARGE_SHARE = 32, PER_CALL = 256 };
   const nf_subject *subject = trial->subject;
   if (!subject->on_runner || trial->skips_races || subject->races == NF_NO_RACES ||
       (subject->is_diff && !subject->has_reference))
     return false;
   const int64_t work = nf_view_count(&spec->view) + PER_CALL;
   uint8_t *calls = &trial->calls_by_size[nf_bit_width(work) / 2];
-  *calls = (uint8_t)((*calls + 1) % SHARE);
-  return !trial->spot_checks || subject->races == NF_ALL_RACES || *calls == 1;
+  const bool is_small = work < SMALL;
+  *calls = (uint8_t)((*calls + 1) % (is_small ? SMALL_SHARE : LARGE_SHARE));
+  return !trial->spot_checks || subject->races == NF_ALL_RACES || *calls == is_small;
 }
 
 bool nf_trial_run(nf_trial *trial, const nf_spec *spec, int calls, nf_outcome *outcome,
