@@ -56,6 +56,8 @@ def test_a_search_finds_a_lost_update(nanfuzz):
     run = ("fuzz", TARGET, *CALL, "--contract", contract, "--cases=100", "--seed=1")
     result = nanfuzz(*run, status=1, env={"WHICH": "atomic-1"})
     assert "race" in {f["kind"] for f in result["findings"]}
+    (finding,) = nanfuzz(*run, "--out=2", status=1, env={"WHICH": "tree-1"})["findings"]
+    assert finding["kind"] == "race" and "wrong-value" in finding["kinds"]
 
 
 @pytest.mark.gpu

@@ -100,6 +100,14 @@ def on_a_mutant(nanfuzz: Path, mutant: mutants.Mutant, seconds: float) -> str:
     return verdict
 
 
+def races_of(nanfuzz: Path, mutant: mutants.Mutant, seconds: float) -> list[Result]:
+    """A barrier between two rows of one block is needed only where rows outnumber blocks."""
+    time_limit = f"--time={seconds}"
+    return findings_of(nanfuzz, mutant, time_limit) or findings_of(
+        nanfuzz, mutant, time_limit, "--rows=1025:", "--length=:64"
+    )
+
+
 def without_atomics() -> mutants.Mutant:
     text = (mutants.KERNELS / "scatter.cuh").read_text()
     plain = "if (outdoes(x[i], value[ids[i]], is_max)) value[ids[i]] = x[i];"
@@ -120,7 +128,7 @@ def main() -> int:
         if args.barriers:
             chosen = [m for m in living if "«__syncthreads" in m.name]
             chosen.append(without_atomics())
-            runs = pool.map(lambda m: findings_of(args.nanfuzz, m, f"--time={args.time}"), chosen)
+            runs = pool.map(lambda m: races_of(args.nanfuzz, m, args.time), chosen)
             kinds = [sorted({finding["kind"] for finding in run}) for run in runs]
             for mutant, own in zip(chosen, kinds, strict=True):
                 print(f"{mutant.file}:{mutant.line} {mutant.name}: {', '.join(own)}")

@@ -186,11 +186,12 @@ bool nf_list_folder(const char *path, nf_words *names, nf_error *error) {
 }
 
 char *nf_own_path(const char *name) {
-  char *program = realpath("/proc/self/exe", NULL);
+  static char *_Atomic program; // kept, since an upgrade may replace the file during a long run
+  if (!program)
+    program = realpath("/proc/self/exe", NULL);
   char *folder = nf_folder_of(program ? program : "."), *prefix = nf_folder_of(folder);
   char *path = nf_ends_with(folder, "/lib/nanfuzz") ? nf_sprintf("%s/%s", folder, name)
                                                     : nf_sprintf("%s/lib/nanfuzz/%s", prefix, name);
-  free(program);
   free(folder);
   free(prefix);
   return path;

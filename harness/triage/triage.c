@@ -111,9 +111,11 @@ static void chart(const nf_triage *t, nf_finding *f) {
 }
 
 // Where the time has run out, one finding is enough to say that a run has failures of some verdict.
+// A race may give any wrong result.
 static bool is_one_more(const nf_triage *t, const nf_witness *w) {
   return (nf_interrupted() || nf_triage_is_late(t)) &&
-         nf_findings_of_verdict(t->findings, t->target, w->failure.verdict, !nf_interrupted());
+         (nf_findings_of_verdict(t->findings, t->target, w->failure.verdict, !nf_interrupted()) ||
+          (w->failure.slice >= 0 && nf_findings_of_kind(t->findings, t->target, NF_RACE, true)));
 }
 
 // *done is false if it does not fail in a fresh host.
@@ -235,11 +237,30 @@ bool nf_triage_ready(const nf_triage *t, nf_error *error) {
   return false;
 }
 
+// Whether one of a few other orders of threads gives another result.
+static bool varies(nf_trial *trial, const nf_witness *seen, bool *result, nf_error *error) {
+  enum { SCHEDULES = 4 };
+  nf_witness *other = nf_witness_copy(seen);
+  bool ok = true, fails = true;
+  int calls = 0;
+  other->c.repeat = 1;
+  trial->skips_races = true;
+  *result = false;
+  for (int i = 0; ok && !*result && i < SCHEDULES; i++) {
+    other->c.calls[other->c.before].spec.schedule++;
+    ok = rerun(trial, other, false, &fails, &calls, error);
+    *result = ok && (!fails || other->failure.output != seen->failure.output ||
+                     memcmp(&other->failure.got, &seen->failure.got, sizeof(nf_result)) != 0);
+  }
+  nf_witness_free(other);
+  return ok;
+}
+
 // A search checks only some calls for races. One that is behind a wrong result is to be its
-// finding.
-static bool file_race_first(const nf_triage *t, const nf_witness *seen, double seconds,
+// finding, and what comes of it is not worth minimizing: then *done is set.
+static bool file_race_first(const nf_triage *t, const nf_witness *seen, double seconds, bool *done,
                             nf_error *error) {
-  enum { MOST_ELEMENTS = 1 << 18 };
+  enum { MOST_ELEMENTS = 1 << 22 };
   if (!t->target->source.on_ptx || seen->failure.slice < 0 ||
       nf_view_count(&nf_case_input(&seen->c)->spec.view) > MOST_ELEMENTS)
     return true;
@@ -248,8 +269,15 @@ static bool file_race_first(const nf_triage *t, const nf_witness *seen, double s
   race->c.repeat = 1;
   bool fails = false;
   int calls = 0;
-  const bool ok = rerun(t->trial, race, false, &fails, &calls, error) &&
-                  (!fails || nf_triage_run(t, race, true, seconds, error));
+  bool ok = rerun(t->trial, race, false, &fails, &calls, error) &&
+            (!fails || nf_findings_recall(t->findings, t->target, race) ||
+             nf_triage_run(t, race, true, seconds, error));
+  nf_finding *found = fails ? t->findings->last : NULL;
+  ok = ok && (!found || varies(t->trial, seen, done, error));
+  if (*done) {
+    found->kinds |= nf_bit(seen->failure.verdict.kind);
+    found->is_unsaved = true;
+  }
   nf_witness_free(race);
   return ok;
 }
@@ -257,10 +285,11 @@ static bool file_race_first(const nf_triage *t, const nf_witness *seen, double s
 bool nf_triage_run(const nf_triage *t, nf_witness *seen, bool doubtful, double seconds,
                    nf_error *error) {
   nf_witness *w = nf_witness_copy(seen);
-  bool ok = nf_triage_ready(t, error) && file_race_first(t, seen, seconds, error), done = false;
+  bool done = false,
+       ok = nf_triage_ready(t, error) && file_race_first(t, seen, seconds, &done, error);
   int calls = 0;
   t->trial->skips_races = seen->failure.verdict.kind != NF_RACE;
-  t->findings->last = NULL;
+  t->findings->last = done ? t->findings->last : NULL;
   for (int i = 0;
        ok && !done && i < (doubtful ? 1 : NF_COUNT(attempts)) && !(i && nf_triage_is_late(t));
        i++) {
