@@ -26,7 +26,7 @@ if(NANFUZZ_SANITIZE AND CMAKE_C_COMPILER_ID MATCHES "Clang")
     ../reference/*/*.c
     ../harness/runner/ptx/translate/*.c)
   list(FILTER readers EXCLUDE REGEX "/main.c$")
-  add_executable(fuzz_readers unit/fuzz_readers.c ${readers} "${PROJECT_BINARY_DIR}/reference/families.c"
+  add_executable(fuzz_readers unit/fuzz_readers.c unit/fuzz_ptx.c ${readers} "${PROJECT_BINARY_DIR}/reference/families.c"
     ../harness/cli/project_file.c ../harness/target/kernels.c ../harness/target/c_text.c
     ../harness/known/known.c ../harness/known/known_file.c ../harness/known/traits.c)
   target_include_directories(fuzz_readers PRIVATE $<TARGET_PROPERTY:harness,INCLUDE_DIRECTORIES>)

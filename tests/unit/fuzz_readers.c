@@ -7,7 +7,6 @@
 #include "harness/case/npy.h"
 #include "harness/cli/project_file.h"
 #include "harness/known/known.h"
-#include "harness/runner/ptx/translate/emit.h"
 #include "harness/target/kernels.h"
 
 #include <string.h>
@@ -67,7 +66,7 @@ static char *read_npy(const char *data, size_t size) {
   nf_array array;
   if (!nf_npy_parse(data, size, NF_DTYPE_BF16 | NF_DTYPE_F8E4M3, &array, &error))
     return NULL;
-  nf_case c = {{nf_array_input(&array, NF_MAXLOC, size % (1U << array.view.rank))}, .repeat = 1};
+  nf_case c = {{nf_array_input(&array, size % (1U << array.view.rank))}, .repeat = 1};
   char *text = nf_case_print(&c);
   nf_case_free(&c);
   return text;
@@ -86,17 +85,7 @@ static char *read_kernels(const char *data, size_t size) {
   return NULL;
 }
 
-static char *read_ptx(const char *data, size_t size) {
-  static nf_arena arena;
-  static nf_text text;
-  nf_text_open(&text);
-  if (!setjmp(arena.on_error))
-    nf_emit_unit(nf_parse_ptx(&arena, memcpy(nf_arena_take(&arena, size + 1), data, size)),
-                 &(nf_emit_options){"load", "/toolkit", (const char *const[]){NULL}}, text.out);
-  nf_arena_free(&arena);
-  free(nf_text_close(&text));
-  return NULL;
-}
+char *read_ptx(const char *data, size_t size); // fuzz_ptx.c
 
 static const struct {
   const char *option;

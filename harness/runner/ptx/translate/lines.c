@@ -46,7 +46,7 @@ void nf_mark_libraries(nf_emitter *e) {
   const char *const folders[] = {NF_TEXT(e, "%s/include/", e->options->toolkit),
                                  NF_TEXT(e, "%s/targets/", e->options->toolkit), "/usr/include/"};
   for (nf_file *f = e->module->files; f && f < e->module->files + e->module->file_count; f++) {
-    char *real = realpath(f->path, NULL);
+    char *real = *e->options->toolkit ? realpath(f->path, NULL) : NULL;
     for (size_t i = 0; real && i < sizeof folders / sizeof *folders; i++)
       f->is_library |= strncmp(real, folders[i], strlen(folders[i])) == 0;
     free(real);
