@@ -33,8 +33,8 @@ nf_expected nf_reduce(const nf_slice *s);
 // The same in steps, for a slice that grows: take in ascending ranges, and finish at any time.
 #define NF_NOTHING_TAKEN                                                                           \
   ((nf_expected){.bar = INT64_MIN, .first = -1, .last = -1, .first_nan = -1, .last_nan = -1})
-void nf_reduce_step(const nf_slice *s, nf_expected *taken, int64_t from, int64_t to);
-nf_expected nf_reduce_finish(const nf_slice *s, nf_expected taken);
+void nf_reduce_step(const nf_slice *s, nf_expected *e, int64_t from, int64_t to);
+nf_expected nf_reduce_finish(const nf_slice *s, nf_expected e);
 
 // Numbers as integers, higher for the better one under the op. Where subnormals may flush, each
 // may be read as itself or as zero, so it has a worst and a best rank.

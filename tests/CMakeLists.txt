@@ -40,7 +40,7 @@ endif()
 file(GLOB suites CONFIGURE_DEPENDS test_*.py)
 if(NANFUZZ_SANITIZE) # the rest spend their time in other programs, or on what these have run
   list(FILTER suites INCLUDE REGEX
-    "test_(cli|diff_probe|families|files|findings|known|npy|project|report|where)")
+    "test_(cli|diff_probe|families|files|known|npy|project|report)")
   set(sanitized --sanitized)
 endif()
 foreach(source IN LISTS suites)

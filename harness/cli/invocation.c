@@ -43,7 +43,7 @@ static bool check_params(const nf_catalog *catalog, const nf_param_limits *param
                          nf_error *error) {
   for (int i = 0; i < params->count; i++) {
     bool is_used = false;
-    for (const nf_testee *t = catalog->items; t < catalog->items + catalog->count; t++) {
+    for (const nf_testee *t = catalog->items; t && t < catalog->items + catalog->count; t++) {
       is_used |= t->unavailable != NULL;
       for (nf_op op = 0; op < nf_op_count; op++)
         for (const nf_param *p = nf_ops[op]->params; p->name && t->subject.limits.ops & nf_bit(op);

@@ -131,9 +131,9 @@ void nf_recipe_paint(const nf_recipe *recipe, const nf_limits *limits, const nf_
   if ((family->form == NF_FLAT_ARRAY || family->form == NF_PLANES) && length && !nf_one_in(&rng, 3))
     canvas.length =
         nf_min(nf_max(nf_draw_near_tile(&rng, length), nf_min(count / 256, 512)), length);
-  if (count)
+  if (canvas.length && count)
     paint_slices(recipe, canvas, count / canvas.length, inputs[0]);
-  if (count && count % canvas.length) {
+  if (canvas.length && count % canvas.length) {
     char *rest = (char *)inputs[0] + (count - count % canvas.length) * canvas.format->size;
     canvas.length = count % canvas.length;
     paint_slices(recipe, canvas, 1, rest);

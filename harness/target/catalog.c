@@ -126,8 +126,8 @@ bool nf_catalog_add_as(nf_catalog *catalog, const char *target, const char *name
   catalog->choices = choices;
   const bool ok = nf_catalog_add(catalog, target, error);
   catalog->choices = usual;
-  for (nf_testee *added = catalog->items + first; ok && added < catalog->items + catalog->count;
-       added++) {
+  for (int i = first; ok && i < catalog->count; i++) {
+    nf_testee *added = &catalog->items[i];
     char *renamed = nf_sprintf(
         "%s%s", name, nf_starts_with(added->name, t.name) ? added->name + strlen(t.name) : "");
     free(added->name);

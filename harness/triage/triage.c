@@ -274,7 +274,7 @@ static bool file_race_first(const nf_triage *t, const nf_witness *seen, double s
              nf_triage_run(t, race, true, seconds, error));
   nf_finding *found = fails ? t->findings->last : NULL;
   ok = ok && (!found || varies(t->trial, seen, done, error));
-  if (*done) {
+  if (found && *done) {
     found->kinds |= nf_bit(seen->failure.verdict.kind);
     found->is_unsaved = true;
   }

@@ -78,7 +78,7 @@ static void restyle(const nf_format *f, void *x, int64_t n, int64_t k, nf_rng *r
                         : how == NANS     ? 1 + nf_below_log(rng, n)
                                           : n;
   const uint64_t top = nf_key(f, nf_special(f, is_max, NF_WINNING_FINITE)),
-                 span = nf_min(count, nf_min(f->sign >> 2, 1 << 20)) + 1;
+                 span = nf_min(count, nf_min((int64_t)(f->sign >> 2), 1 << 20)) + 1;
   if (how == FEW_REAL)
     nf_fill(f->size, x, n, nf_special(f, is_max, nf_one_in(rng, 3) ? NF_QUIET_NAN : NF_LOSING_INF));
   const uint64_t level = how == DISTINCT && nf_one_in(rng, 2) ? f->sign + span / 2

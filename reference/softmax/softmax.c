@@ -150,7 +150,8 @@ static nf_row_state judge_row(nf_work *w, int64_t row, nf_results got, nf_failur
   if (!isfinite(t.max) && !settle_odd_row(w, &t, has_signalling, &constant))
     return NF_ROW_IS_SKIPPED;
   w->judged_nan |= t.is_nan;
-  if (constant == no_constant)
+  const bool is_computed = constant == no_constant;
+  if (is_computed)
     add_up(w, &x, &t);
   // A result may be rounded to its dtype a few times, and flushed where the arithmetic's would be.
   const double rounding = ldexp(2, -f->mantissa), growth = expm1(t.error);
@@ -161,8 +162,7 @@ static nf_row_state judge_row(nf_work *w, int64_t row, nf_results got, nf_failur
     if (i && value == nf_load(f->size, got.value, output - 1) &&
         nf_element(&x, i) == nf_element(&x, i - 1))
       continue;
-    const target due =
-        constant == no_constant ? target_of(w, &x, &t, growth, i) : (target){constant};
+    const target due = is_computed ? target_of(w, &x, &t, growth, i) : (target){constant};
     const double error =
         (c->rtol.is_set ? c->rtol.amount : due.relative + rounding) * fabs(due.want) +
         (c->atol.is_set ? c->atol.amount : due.absolute + tiny);

@@ -11,13 +11,14 @@ static nf_limits random_limits(nf_rng *rng) {
   unsigned takes = (unsigned)nf_below(rng, EVERYTHING + 1);
   int64_t least = !(takes & NF_TAKES_EMPTY) + nf_below_log(rng, 20),
           rows = !(takes & NF_TAKES_EMPTY) + nf_below_log(rng, 4);
-  return (nf_limits){
-      nf_bit((int)nf_below(rng, nf_op_count)) | nf_bit((int)nf_below(rng, nf_op_count)),
-      nf_bit((int)nf_below(rng, NF_FLOAT_COUNT)) | (nf_mask)nf_below(rng, 1 << NF_DTYPE_COUNT),
-      takes | (takes & NF_TAKES_AXIS_SETS ? NF_TAKES_ANY_AXIS : 0),
-      {least, least + nf_below_log(rng, 5000), 1 + nf_below_log(rng, 8)},
-      {rows, rows + nf_below_log(rng, 100), 1},
-      1024 + nf_below_log(rng, 1 << 15)};
+  const nf_mask one_op = nf_bit((int)nf_below(rng, nf_op_count));
+  return (nf_limits){one_op | nf_bit((int)nf_below(rng, nf_op_count)),
+                     nf_bit((int)nf_below(rng, NF_FLOAT_COUNT)) |
+                         (nf_mask)nf_below(rng, 1 << NF_DTYPE_COUNT),
+                     takes | (takes & NF_TAKES_AXIS_SETS ? NF_TAKES_ANY_AXIS : 0),
+                     {least, least + nf_below_log(rng, 5000), 1 + nf_below_log(rng, 8)},
+                     {rows, rows + nf_below_log(rng, 100), 1},
+                     1024 + nf_below_log(rng, 1 << 15)};
 }
 
 static nf_recipe random_recipe(nf_rng *rng) {

@@ -15,10 +15,10 @@ static void copy(nf_thread *t, u8 *to, const u8 *from, u32 bytes, const nf_line 
 static void finish_oldest(nf_thread *t) {
   const nf_copy *c = &t->copies->items[t->copies->done++ % MOST_COPIES];
   const u8 *from[16];
+  if (!c->bytes || c->bytes > 16)
+    nf_ptx_fault("illegal instruction: cp.async takes 4, 8 or 16 bytes", c->place);
   const u32 unit = c->filled == c->bytes || c->from % c->bytes ? c->bytes : 1;
   const u32 filled = c->filled < c->bytes ? c->filled : c->bytes;
-  if (c->bytes > 16)
-    nf_ptx_fault("illegal instruction: cp.async of over 16 bytes", c->place);
   for (u32 i = 0; i < filled; i += unit)
     from[i] = nf_at(t, c->from + i, unit, false, c->place);
   u8 *to = memset(nf_at(t, c->to, c->bytes, true, c->place), 0, c->bytes);

@@ -47,7 +47,7 @@ typedef struct {
 } nf_race;
 
 // Checks the launches from now on; or for NULL, none.
-void nf_ptx_watch_races(const nf_race_watch *watch);
+void nf_ptx_watch_races(const nf_race_watch *asked);
 // The one since then whose write comes first in the source, or NULL.
 const nf_race *nf_ptx_race(void);
 

@@ -57,7 +57,7 @@ const char *nf_c_type(nf_emitter *e, const nf_type *type);
 const char *nf_c_string(nf_emitter *e, const char *text, size_t length);
 // One that differs between instructions of one shape.
 const char *nf_c_number(nf_emitter *e, char use, uint64_t number);
-const char *nf_c_parameter(nf_emitter *e, const nf_symbol *parameter);
+const char *nf_c_parameter(nf_emitter *e, const nf_symbol *s);
 const char *nf_c_value(nf_emitter *e, const nf_operand *operand, const nf_type *type);
 // A statement.
 const char *nf_c_assign(nf_emitter *e, const nf_operand *operand, const nf_type *type,
