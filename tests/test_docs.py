@@ -12,6 +12,8 @@ from conftest import ROOT
 
 PAGES = ["README.md", *(f"docs/{path.name}" for path in sorted((ROOT / "docs").glob("*.md")))]
 
+SLOW = ["docs/targets.md", "docs/python.md"]
+
 
 def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
@@ -43,7 +45,9 @@ def run_commands(checkout, page, on_gpu):
     "page",
     [
         pytest.param(
-            page, marks=[pytest.mark.nvcc] * ("examples/" in str(blocks(page, "(?:sh|yaml)")))
+            page,
+            marks=[pytest.mark.nvcc] * ("examples/" in str(blocks(page, "(?:sh|yaml)")))
+            + [pytest.mark.long] * (page in SLOW),
         )
         for page in PAGES
         if blocks(page, "sh")

@@ -53,7 +53,7 @@ def test_each_judge_agrees_with_numpy(nanfuzz):
     assert sorted(target["covered"]["ops"]) == sorted(OPS) and not target["untested"]["dtypes"]
 
 
-@pytest.mark.bulk
+@pytest.mark.long
 def test_each_judge_agrees_with_pytorch(nanfuzz):
     (target,) = nanfuzz.fuzz(f"{DATA}/torch_ops.py@cpu", *SMALL, status=0, cases=4000)["targets"]
     assert not target["untested"]["ops"]
@@ -109,6 +109,7 @@ def test_a_python_repro_fails_while_the_fault_is_there(nanfuzz, monkeypatch, op)
 
 
 @pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.bulk
 def test_the_correct_kernels_are_clean(nanfuzz, device, family):
     run = (f"builtin/{family}@{device}", "--max-bytes=64K")
     (target,) = nanfuzz.fuzz(*run, status=0, cases=500)["targets"]
@@ -126,6 +127,7 @@ def test_the_correct_kernels_are_clean(nanfuzz, device, family):
         ("segment-skips-empty", "unwritten-output", 1),
     ],
 )
+@pytest.mark.bulk
 def test_a_fault_is_minimized_and_its_repro_follows_the_fix(nanfuzz, name, kind, most):
     (finding,) = nanfuzz.fuzz(f"faults/{name}@cpu", *SMALL, "--stop-on-first", status=1)["findings"]
     assert kind in (None, finding["kind"]) and math.prod(finding["shape"]) <= most
@@ -136,6 +138,7 @@ def test_a_fault_is_minimized_and_its_repro_follows_the_fix(nanfuzz, name, kind,
 
 
 @pytest.mark.parametrize("function", ["two_pass", "online"])
+@pytest.mark.bulk
 def test_the_softmax_bound_passes_plain_f32_at_any_length(nanfuzz, function):
     run = (f"{DATA}/softmaxes.c:{function}", "--op=softmax")
     nanfuzz.fuzz(*run, "--max-bytes=1M", status=0, cases=2000)
@@ -163,6 +166,7 @@ QUANTIZE = (f"{DATA}/quantize.cu", "--call=quantize<<<rows, 1>>>(x, n, value)", 
 
 
 @pytest.mark.parametrize("reference", REFERENCES)
+@pytest.mark.bulk
 def test_a_fused_kernel_against_its_reference(nanfuzz, reference):
     nanfuzz.write(reference.partition(":")[0], REFERENCES[reference])
     numbers = nanfuzz.write("numbers.json", {"nan": "not-allowed"})
@@ -173,6 +177,7 @@ def test_a_fused_kernel_against_its_reference(nanfuzz, reference):
     nanfuzz.fuzz(*run, "--cflags=-DFIXED", status=0, cases=500)
 
 
+@pytest.mark.bulk
 def test_check_takes_a_reference_and_another_value_type(nanfuzz):
     script = """import nanfuzz, numpy as np
 def narrow(step):

@@ -23,13 +23,21 @@ static json_t *text_of(const char *path, int64_t line) {
   return text;
 }
 
+static bool lies_in(const char *path, const char *folder) {
+  return nf_starts_with(path, folder) && path[strlen(folder)] == '/';
+}
+
 void nf_settle_place(json_t *place, bool adds_text) {
   char *path = realpath(nf_text_at(place, "file"), NULL), *here = realpath(".", NULL);
   if (adds_text)
     json_object_set_new(place, "text", text_of(path ? path : "", nf_integer_at(place, "line")));
-  const bool is_here = path && here && nf_starts_with(path, here) && path[strlen(here)] == '/';
+  // The path that the user knows may lead through a link.
+  const char *given = nf_text_at(place, "file");
+  const char *shown = here && lies_in(given, here) && !strstr(given, "/.") ? given : path;
   if (path)
-    json_object_set_new(place, "file", nf_json_string(is_here ? path + strlen(here) + 1 : path));
+    json_object_set_new(
+        place, "file",
+        nf_json_string(here && lies_in(shown, here) ? shown + strlen(here) + 1 : shown));
   free(path);
   free(here);
 }
