@@ -140,6 +140,16 @@ bool nf_command_diff(nf_invocation *run) {
   return run->options.operands.count > 2 ? nf_command_replay(run) : nf_command_fuzz(run);
 }
 
+// For the commands that have work to do only on a case that fails.
+static bool replay_for(nf_invocation *run, const char *purpose) {
+  bool ok = nf_command_replay(run), judged = false;
+  for (int i = 0; ok && i < run->catalog.count; i++)
+    judged |= run->results[i].tally.judged > 0;
+  if (judged && !run->findings.count)
+    nf_invocation_say(run, "the case passes, so there is nothing to %s\n", purpose);
+  return ok;
+}
+
 static const char *why_no_line(const nf_testee *target) {
   return target->source.language != NF_CUDA ? "lines are found in CUDA source alone"
          : target->subject.on_runner && !target->source.on_ptx
@@ -151,7 +161,7 @@ static const char *why_no_line(const nf_testee *target) {
 }
 
 bool nf_command_explain(nf_invocation *run) {
-  bool ok = nf_command_replay(run), judged = false;
+  const bool ok = replay_for(run, "explain");
   json_t *paths = json_object();
   for (int i = 0; ok && i < run->findings.count; i++) {
     const nf_finding *f = run->findings.items[i];
@@ -160,18 +170,7 @@ bool nf_command_explain(nf_invocation *run) {
       nf_invocation_say(run, "%s has no line: %s\n", f->id, why_no_line(f->target));
   }
   json_object_set_new(run->extra, "paths", paths);
-  for (int i = 0; ok && i < run->catalog.count; i++)
-    judged |= run->results[i].tally.judged > 0;
-  if (judged && !run->findings.count)
-    nf_invocation_say(run, "the case passes, so there is nothing to explain\n");
   return ok;
 }
 
-bool nf_command_minimize(nf_invocation *run) {
-  bool ok = nf_command_replay(run), judged = false;
-  for (int i = 0; ok && i < run->catalog.count; i++)
-    judged |= run->results[i].tally.judged > 0;
-  if (judged && !run->findings.count)
-    nf_invocation_say(run, "the case passes, so there is nothing to minimize\n");
-  return ok;
-}
+bool nf_command_minimize(nf_invocation *run) { return replay_for(run, "minimize"); }

@@ -6,6 +6,12 @@
 
 enum { NF_WARP = 32, NF_MAX_THREADS = 1024, NF_BARRIERS = 16 };
 
+static inline void *nf_require(void *allocation) {
+  if (!allocation)
+    nf_runner_unmodelled("out of memory");
+  return allocation;
+}
+
 // A launch, in either runner. A block that waits for another stays resident while others run, and
 // each resident block has a slot, from 0 on.
 typedef struct {

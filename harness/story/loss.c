@@ -83,6 +83,15 @@ static void add_conditions(const nf_clues *c, u32 node, int depth, conditions *l
     add_conditions(c, n->control, depth + 1, list);
 }
 
+static bool has_say_in(const nf_clues *c, u32 comparison, u32 predicate) {
+  conditions list = {0};
+  add_conditions(c, predicate, 0, &list);
+  for (int i = 0; i < list.count; i++)
+    if (list.nodes[i] == comparison)
+      return true;
+  return false;
+}
+
 // The first choice or branch behind the output that a comparison has a say in.
 static u32 decision_after(const nf_clues *c, u32 comparison) {
   for (u32 k = comparison + 1, left = 256; k < c->count && left; k++) {
@@ -90,12 +99,9 @@ static u32 decision_after(const nf_clues *c, u32 comparison) {
     if (n->thread != c->nodes[comparison].thread)
       continue;
     left--;
-    conditions list = {0};
-    if (n->deed == NF_BRANCHED || (n->deed == NF_SELECTED && n->step->bytes > 2))
-      add_conditions(c, n->by, 0, &list);
-    for (int i = 0; i < list.count; i++)
-      if (list.nodes[i] == comparison)
-        return k;
+    if ((n->deed == NF_BRANCHED || (n->deed == NF_SELECTED && n->step->bytes > 2)) &&
+        has_say_in(c, comparison, n->by))
+      return k;
   }
   return 0;
 }
@@ -339,14 +345,10 @@ static bool uses_winner(const nf_clues *c, const nf_node *n) {
 
 // Whether the winner is what the ways of a branch on this comparison left, where they meet.
 static bool is_kept_after(const nf_clues *c, u32 comparison) {
-  for (u32 k = comparison + 1; k < c->count; k++) {
-    conditions list = {0};
-    if (c->nodes[k].deed == NF_JOINED && c->of_winner[k])
-      add_conditions(c, c->nodes[k].control, 0, &list);
-    for (int i = 0; i < list.count; i++)
-      if (list.nodes[i] == comparison)
-        return true;
-  }
+  for (u32 k = comparison + 1; k < c->count; k++)
+    if (c->nodes[k].deed == NF_JOINED && c->of_winner[k] &&
+        has_say_in(c, comparison, c->nodes[k].control))
+      return true;
   return false;
 }
 

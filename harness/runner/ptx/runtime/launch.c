@@ -18,12 +18,6 @@ u64 nf_ptx_grid_workspace;
 nf_ptx_unit *nf_ptx_units;
 const nf_ptx_tracer_table *nf_ptx_tracer;
 
-static void *require(void *allocation) {
-  if (!allocation)
-    nf_runner_unmodelled("out of memory");
-  return allocation;
-}
-
 void **nf_ptx_load(nf_ptx_unit *unit) {
   static bool has_edges;
   if (!has_edges && __sanitizer_cov_bool_flag_init)
@@ -33,7 +27,7 @@ void **nf_ptx_load(nf_ptx_unit *unit) {
     if (v->home != NF_IN_DEVICE && v->home != NF_IN_MANAGED)
       continue;
     v->address = nf_ptx_allocate(v->bytes, v->home == NF_IN_MANAGED);
-    u8 *host = require(nf_ptx_find(v->address, v->bytes));
+    u8 *host = nf_require(nf_ptx_find(v->address, v->bytes));
     memcpy(memset(host, 0, v->bytes), v->image, v->image_bytes);
   }
   for (int i = 0; i < unit->kernel_count; i++)
@@ -61,7 +55,7 @@ static int by_symbol(const void *a, const void *b) {
 
 // A template's kernel may be in several units, and left out of some as unreachable.
 void nf_ptx_bind(void **handle, const void *symbol, const char *name) {
-  binding *added = require(malloc(sizeof *added));
+  binding *added = nf_require(malloc(sizeof *added));
   nf_ptx_unit *unit = (nf_ptx_unit *)handle;
   *added = (binding){symbol, unit};
   for (int i = 0; unit && i < unit->kernel_count; i++)
@@ -70,7 +64,7 @@ void nf_ptx_bind(void **handle, const void *symbol, const char *name) {
   for (int i = 0; unit && i < unit->variable_count; i++)
     if (strcmp(unit->variables[i].name, name) == 0)
       added->variable = &unit->variables[i];
-  binding *kept = *(binding **)require(tsearch(added, &bindings, by_symbol));
+  binding *kept = *(binding **)nf_require(tsearch(added, &bindings, by_symbol));
   if (kept != added) {
     *kept = kept->kernel || kept->variable ? *kept : *added;
     free(added);
@@ -121,7 +115,7 @@ static u64 launches;
 static u8 *reserve(buffer *b, int fill) {
   if (b->capacity < window_bytes) {
     free(b->bytes);
-    b->bytes = require(aligned_alloc(GAP, b->capacity = window_bytes));
+    b->bytes = nf_require(aligned_alloc(GAP, b->capacity = window_bytes));
   }
   b->launch = launches;
   return memset(b->bytes, fill, window_bytes);
@@ -151,7 +145,7 @@ static void lay_out_shared(void) {
 static void enter(int slot, bool is_new) {
   nf_races_enter(slot, is_new);
   if (slot == slot_count) {
-    slots = require(realloc(slots, (size_t)++slot_count * sizeof *slots));
+    slots = nf_require(realloc(slots, (size_t)++slot_count * sizeof *slots));
     slots[slot] = (buffer){0};
   }
   if (!slots[slot].bytes || slots[slot].launch != launches)
@@ -188,7 +182,7 @@ nf_launch_result nf_ptx_launch(const void *symbol, nf_runner_dim grid, nf_runner
   // Cooperative groups keep the barrier of a whole grid there.
   nf_ptx_grid_workspace = is_cooperative ? nf_ptx_allocate(64, false) : 0;
   if (is_cooperative)
-    memset(require(nf_ptx_find(nf_ptx_grid_workspace, 64)), 0, 64);
+    memset(nf_require(nf_ptx_find(nf_ptx_grid_workspace, 64)), 0, 64);
   launches++;
   running->was_launched = true;
   lay_out_shared();

@@ -36,22 +36,16 @@ static int slot_count;
 static node *nodes;
 static u32 now, blocks, node_count, visits;
 
-static void *require(void *allocation) {
-  if (!allocation)
-    nf_runner_unmodelled("out of memory");
-  return allocation;
-}
-
 void nf_order_reset(void) {
-  nodes = nodes ? nodes : require(calloc(MOST_NODES, sizeof *nodes));
+  nodes = nodes ? nodes : nf_require(calloc(MOST_NODES, sizeof *nodes));
   now = node_count = 1;
   blocks = visits = 0;
 }
 
 void nf_order_enter(int slot, bool is_new) {
   if (slot == slot_count) {
-    slots = require(realloc(slots, (size_t)++slot_count * sizeof(block *)));
-    slots[slot] = require(calloc(1, sizeof(block)));
+    slots = nf_require(realloc(slots, (size_t)++slot_count * sizeof(block *)));
+    slots[slot] = nf_require(calloc(1, sizeof(block)));
   }
   running = slots[slot];
   if (!is_new)

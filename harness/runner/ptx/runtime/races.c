@@ -287,8 +287,8 @@ void nf_ptx_watch_races(const nf_race_watch *asked) {
   is_on = asked != NULL;
   watch = asked ? *asked : watch;
   *found.text = '\0';
-  if (is_on && !pages && !(pages = calloc(MOST_PAGES, sizeof *pages)))
-    nf_runner_unmodelled("out of memory");
+  if (is_on && !pages)
+    pages = nf_require(calloc(MOST_PAGES, sizeof *pages));
   nf_ptx_quick_regions = is_on ? empty : nf_ptx_regions;
   nf_block_on_meeting = is_on ? meet : NULL;
 }
