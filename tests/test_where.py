@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from conftest import DATA
+from conftest import DATA, ROOT
 
 pytestmark = pytest.mark.nvcc
 SOURCE = (DATA / "stories.cu").read_text()
@@ -54,6 +54,15 @@ def test_each_story_has_its_line(nanfuzz, which, op, values, sentence, fix):
     assert (where["file"], where["line"]) == (str(DATA / "stories.cu"), line_of(which))
     assert where["text"] == SOURCE.splitlines()[where["line"] - 1].strip()
     assert sentence in where["what"] and (fix in where["fix"] if fix else not where["fix"])
+
+
+def test_the_toolkits_lines_are_told_from_the_users_behind_a_wrapper_of_nvcc(nanfuzz, monkeypatch):
+    real = shutil.which("nvcc") or next(ROOT.glob(".tools/cuda/nvidia/cu*/bin/nvcc"))
+    wrapper = nanfuzz.folder / nanfuzz.write("bin/nvcc", f'#!/bin/sh\nexec "{real}" "$@"\n')
+    wrapper.chmod(0o755)
+    monkeypatch.setenv("NANFUZZ_NVCC", str(wrapper))
+    (finding,) = explain(nanfuzz, "bits", "max", [-2, -1])["findings"]
+    assert finding["where"]["line"] == line_of("bits")
 
 
 @pytest.mark.parametrize(

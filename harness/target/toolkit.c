@@ -4,6 +4,8 @@
 #include "harness/base/process.h"
 #include "harness/base/util.h"
 
+#include <string.h>
+
 char *nf_find_nvcc(void) {
   static const char *const places[] = {NF_NVCC, "/usr/local/cuda/bin/nvcc"};
   const char *named = getenv("NANFUZZ_NVCC");
@@ -15,13 +17,20 @@ char *nf_find_nvcc(void) {
   return found;
 }
 
+// The nvcc on PATH is often a script that starts the real one, which says where it is.
 char *nf_toolkit_folder(void) {
-  char *found = nf_find_nvcc(), *real = found ? realpath(found, NULL) : NULL;
-  char *bin = nf_folder_of(real ? real : "/usr/local/cuda/bin/nvcc"), *folder = nf_folder_of(bin);
-  free(found);
-  free(real);
-  free(bin);
-  return folder;
+  static const char key[] = "#$ _HERE_=";
+  char *nvcc = nf_find_nvcc(), *folder = NULL;
+  char *argv[] = {nvcc, "--dryrun", "-E", "none.cu", NULL};
+  nf_finished finished;
+  nf_error ignored;
+  if (nvcc && nf_run(&(nf_words){argv, NF_COUNT(argv) - 1}, &finished, &ignored)) {
+    char *line = strstr(finished.output, key);
+    folder = line ? nf_folder_of(strsep(&line, "\n") + strlen(key)) : NULL;
+    nf_finished_free(&finished);
+  }
+  free(nvcc);
+  return folder ? folder : nf_strdup("/usr/local/cuda");
 }
 
 const char *nf_cpu_compiler(bool is_c) {
