@@ -46,7 +46,12 @@ nanfuzz_stage_program(rewrite ${NANFUZZ_HOME}/runner)
 file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/runner" runner/*)
 nanfuzz_stage_files(runner_files "${CMAKE_CURRENT_SOURCE_DIR}/runner" ${NANFUZZ_HOME}/runner ${files})
 
-set(worker host/worker.c host/gauges.c host/launches.c host/device_cpu.c host/device_cuda.c)
+set_target_properties(runner ptx_runtime PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_options(runner PRIVATE -fno-semantic-interposition)
+target_compile_options(ptx_runtime PRIVATE -fno-semantic-interposition)
+add_subdirectory(resident)
+
+set(worker host/series.c host/worker.c host/gauges.c host/launches.c host/device_cpu.c host/device_cuda.c)
 file(GLOB tracing CONFIGURE_DEPENDS trace/*.c story/*.c)
 add_executable(nanfuzz-host host/main.c host/keeper.c host/crash_site.c host/native.c host/edges.c
   host/comparisons.c ${tracing} ${worker})

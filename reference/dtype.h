@@ -89,6 +89,11 @@ static inline nf_bits nf_absolute_value(const nf_format *f, nf_bits x) {
   return nf_is_negative(f, x) ? nf_negated(f, x) : x;
 }
 
+// For a target that takes no NaN, 2 with its sign stands for one.
+static inline nf_bits nf_without_nan(const nf_format *f, nf_bits x) {
+  return nf_is_nan(f, x) ? (x & f->sign) | f->sign >> 1 : x;
+}
+
 // Element i of an array whose elements have `size` bytes.
 static inline nf_bits nf_load(int size, const void *array, int64_t i) {
   switch (size) {

@@ -54,6 +54,7 @@ typedef struct {
   const char *arguments; // of a C function, before the outputs
   nf_param params[NF_MOST_PARAMS + 1];
   nf_extra extras[NF_MOST_EXTRAS + 1];
+  bool of_magnitudes;      // it works on those of x's elements
   const nf_family *family; // set at the start
 } nf_op_row;
 
@@ -74,6 +75,8 @@ struct nf_family {
   nf_op_form form;
   bool is_for_floats;
   bool needs_reference; // the user's own says what is right
+  // The members of its outputs, where a GPU can judge it by that alone.
+  enum { NF_OTHER_SETS, NF_WHOLE_SLICES, NF_PREFIXES } sets;
   nf_op_row *ops;
   nf_rule *rules;
   // Turns the shape of x into that of the outputs.

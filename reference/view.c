@@ -62,6 +62,17 @@ int64_t nf_view_span(const nf_view *v) {
   return span;
 }
 
+int64_t nf_view_step(const nf_view *v) {
+  int64_t step = 1, inner = 1;
+  for (int d = v->rank - 1; d >= 0; d--) {
+    if (!nf_view_reduces(v, d) || v->shape[d] <= 1)
+      continue;
+    step = inner == 1 ? v->strides[d] : v->strides[d] == step * inner ? step : 0;
+    inner *= v->shape[d];
+  }
+  return step;
+}
+
 int64_t nf_view_origin(const nf_view *v) {
   int64_t origin = v->offset;
   if (nf_view_count(v) > 0)

@@ -42,6 +42,11 @@ int64_t nf_view_length(const nf_view *v);
 int64_t nf_view_count(const nf_view *v);
 // Elements of memory that the view needs, with its offset and its gaps.
 int64_t nf_view_span(const nf_view *v);
+static inline bool nf_view_has_gaps(const nf_view *v) {
+  return nf_view_span(v) - v->offset > nf_view_count(v);
+}
+// From each element of a slice to the next, in memory; 0 unless that is always the same.
+int64_t nf_view_step(const nf_view *v);
 // Where element [0, ..., 0] lies in memory.
 int64_t nf_view_origin(const nf_view *v);
 

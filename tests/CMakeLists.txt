@@ -20,6 +20,17 @@ endforeach()
 add_executable(reference_driver unit/reference_driver.c)
 target_link_libraries(reference_driver PRIVATE harness)
 
+if(TARGET resident)
+  add_executable(compare_judges unit/compare_judges.c ../harness/host/series.c
+    ../harness/host/device_cpu.c ../harness/host/device_cuda.c)
+  target_link_libraries(compare_judges PRIVATE harness)
+  nanfuzz_stage_program(compare_judges ${NANFUZZ_HOME}) # for ci/gpu-test
+  add_library(broken_stages MODULE unit/broken_stages.c)
+  target_link_libraries(broken_stages PRIVATE nanfuzz_flags ${CMAKE_DL_LIBS})
+  add_dependencies(for_tests compare_judges broken_stages)
+  add_test(NAME judges COMMAND compare_judges $<TARGET_FILE:resident> 1500 1)
+endif()
+
 # The readers' fuzz harnesses have their own copy of the code, with coverage.
 if(NANFUZZ_SANITIZE AND CMAKE_C_COMPILER_ID MATCHES "Clang")
   file(GLOB readers ../harness/base/*.c ../harness/case/*.c ../reference/*.c

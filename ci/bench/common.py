@@ -17,9 +17,13 @@ Result = dict[str, Any]
 
 
 def fuzz(nanfuzz: Path, *args: object, keep: Path | None = None) -> Result:
-    """One run with an empty queue, and the JSON that it prints, with its exit status."""
+    return run(nanfuzz, "fuzz", *args, keep=keep)
+
+
+def run(nanfuzz: Path, verb: str, *args: object, keep: Path | None = None) -> Result:
+    """One run in an empty folder, and the JSON that it prints, with its exit status."""
     with tempfile.TemporaryDirectory() as out:
-        command = [str(nanfuzz), "fuzz", *map(str, args), "--out", str(keep or out), "--json"]
+        command = [str(nanfuzz), verb, *map(str, args), "--out", str(keep or out), "--json"]
         done = subprocess.run(command, capture_output=True, check=False)
     result: Result = json.loads(done.stdout)
     result["status"] = done.returncode

@@ -1,6 +1,7 @@
 // One kernel, three ways: as a plug-in, as a row function, and in the loops that one would write
-// by hand. `throughput SECONDS` prints the slices a second of the plain loop, then of the transfer
-// limit: pinned copies and launches of 4,096 slices, with nothing generated or judged.
+// by hand. `throughput SECONDS` prints the slices a second of the plain loop; of the transfer
+// limit, which is pinned copies and launches of 4,096 slices with nothing generated or judged; and
+// of the target alone, on 256 MiB that stay on the device.
 #include "reduce.cuh"
 
 #include <chrono>
@@ -56,14 +57,14 @@ static double rate(double seconds, Step step) {
 }
 
 int main(int argc, char **argv) {
-  constexpr int64_t n = 1024, most_rows = 4096;
+  constexpr int64_t n = 1024, copied_rows = 4096, most_rows = 65536;
   const double seconds = argc > 1 ? atof(argv[1]) : 3;
   float *x, *value, *pinned, result[2];
   int64_t *index;
   cudaMalloc(&x, most_rows * n * sizeof *x);
   cudaMalloc(&value, most_rows * sizeof *value);
   cudaMalloc(&index, most_rows * sizeof *index);
-  cudaMallocHost(&pinned, most_rows * n * sizeof *x);
+  cudaMallocHost(&pinned, copied_rows * n * sizeof *x);
   std::vector<float> slice(n, 1);
   const double plain = rate(seconds, [&] {
     cudaMemcpy(x, slice.data(), n * sizeof *x, cudaMemcpyHostToDevice);
@@ -71,11 +72,16 @@ int main(int argc, char **argv) {
     cudaMemcpy(result, index, sizeof *index, cudaMemcpyDeviceToHost);
   });
   const double limit =
-      most_rows * rate(seconds, [&] {
-        cudaMemcpyAsync(x, pinned, most_rows * n * sizeof *x, cudaMemcpyHostToDevice);
-        row_max(x, most_rows, n, value, index);
+      copied_rows * rate(seconds, [&] {
+        cudaMemcpyAsync(x, pinned, copied_rows * n * sizeof *x, cudaMemcpyHostToDevice);
+        row_max(x, copied_rows, n, value, index);
         cudaDeviceSynchronize();
       });
-  printf("%.0f %.0f\n", plain, limit);
+  cudaMemset(x, 1, most_rows * n * sizeof *x);
+  const double alone = most_rows * rate(seconds, [&] {
+                         row_max(x, most_rows, n, value, index);
+                         cudaDeviceSynchronize();
+                       });
+  printf("%.0f %.0f %.0f\n", plain, limit, alone);
   return cudaGetLastError() != cudaSuccess;
 }

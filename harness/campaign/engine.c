@@ -91,6 +91,35 @@ static void remember(nf_hit *hit, const nf_recipe *recipe) {
   hit->recipes[hit->count++] = *recipe;
 }
 
+// Returns the kind of the call's first failure.
+static nf_kind take_outcome(nf_engine *engine, const nf_recipe *recipe, const nf_spec *spec) {
+  nf_outcome *outcome = &engine->outcome;
+  const nf_kind first = outcome->failure_count ? outcome->failures[0].verdict.kind : NF_PASS;
+  remember(&engine->hit, recipe);
+  // A call that was cut short early may only be slow.
+  outcome->had_company |= first == NF_HANG && engine->trial.timeout > 0;
+  report_failures(engine, spec, nf_recipe_calls(recipe));
+  nf_tally_count(&engine->job->tally, spec, outcome);
+  return first;
+}
+
+// How many calls of the recipe's shape the device is to make and judge; 0 leaves it to the CPU.
+// Where rows are few, calls must make up for them. What crashes is avoided by its values, which
+// only the CPU has.
+static int series_calls(const nf_engine *engine, const nf_recipe *recipe, const nf_spec *spec,
+                        nf_pattern *pattern) {
+  const nf_board *board = engine->board;
+  if (nf_recipe_calls(recipe) > 1 || !nf_recipe_pattern(recipe, spec, pattern) ||
+      engine->has_crashed)
+    return 0;
+  const int64_t wanted =
+      board->subject.limits.rows.max < NF_MOST_SERIES_CALLS ? NF_MOST_SERIES_CALLS : 4;
+  return (int)nf_min(nf_min(wanted, nf_series_room(&board->subject, spec)),
+                     board->cases ? board->cases - engine->job->tally.cases : wanted);
+}
+
+static bool is_fatal(nf_kind kind) { return kind == NF_CRASH || kind == NF_HANG; }
+
 static bool run_case(nf_engine *engine, const nf_recipe *recipe) {
   const nf_board *board = engine->board;
   nf_job *job = engine->job;
@@ -106,10 +135,14 @@ static bool run_case(nf_engine *engine, const nf_recipe *recipe) {
     nf_pace_charge(&job->pace, &spec, engine->rate * weight); // or it would stay due
     return true;
   }
-  void *const *inputs = nf_trial_inputs(&engine->trial, &spec);
-  nf_recipe_paint(recipe, &board->subject.limits, &spec, inputs);
-  // With a count for a bound, nothing may depend on the clock.
-  engine->was_avoided = !board->cases && nf_avoids(&job->avoidance, &spec, inputs[0], job->busy);
+  nf_pattern pattern;
+  const int calls = series_calls(engine, recipe, &spec, &pattern);
+  if (!calls) {
+    void *const *inputs = nf_trial_inputs(&engine->trial, &spec);
+    nf_recipe_paint(recipe, &board->subject.limits, &spec, inputs);
+    // With a count for a bound, nothing may depend on the clock.
+    engine->was_avoided = !board->cases && nf_avoids(&job->avoidance, &spec, inputs[0], job->busy);
+  }
   if (engine->was_avoided) {
     job->avoided++;
     job->busy += nf_now() - start;
@@ -119,22 +152,28 @@ static bool run_case(nf_engine *engine, const nf_recipe *recipe) {
   engine->trial.timeout = timeout_now(engine);
   job->overdue_at =
       nf_now() + fmax(0.3, 5 * engine->slowest) + 1e-6 * (double)nf_pace_weight(&job->pace, &spec);
-  if (!nf_trial_run(&engine->trial, &spec, nf_recipe_calls(recipe), outcome, &job->error))
+  if (calls ? !nf_series_make(&engine->series, &engine->trial, &spec, &pattern, calls, &job->error)
+            : !nf_trial_run(&engine->trial, &spec, nf_recipe_calls(recipe), outcome, &job->error))
     return false;
-  const nf_kind first = outcome->failure_count ? outcome->failures[0].verdict.kind : NF_PASS;
   engine->seconds = board->cases ? nf_estimated_seconds(&job->pace, &spec) : nf_now() - start;
+  nf_kind first = NF_PASS;
+  for (int call = 0; call < nf_max(calls, 1) && !is_fatal(first); call++) {
+    const nf_recipe own = nf_recipe_of_call(recipe, &spec, call);
+    const double before = nf_now();
+    if (calls && !nf_series_next(&engine->series, outcome, &job->error))
+      return false;
+    engine->seconds += board->cases ? 0 : nf_now() - before;
+    first = take_outcome(engine, &own, &spec);
+  }
   job->busy += engine->seconds;
-  nf_avoidance_note(&job->avoidance, first == NF_CRASH || first == NF_HANG, engine->seconds);
+  engine->has_crashed |= is_fatal(first);
+  if (!calls)
+    nf_avoidance_note(&job->avoidance, is_fatal(first), engine->seconds);
   if (first != NF_HANG) { // which would take its size class's time for long
     nf_pace_charge(&job->pace, &spec, engine->seconds);
     engine->slowest = fmax(engine->slowest, engine->trial.reply->seconds);
     engine->rate = 4 * weight > LARGE ? engine->seconds / weight : engine->rate;
   }
-  remember(&engine->hit, recipe);
-  // A call that was cut short early may only be slow.
-  outcome->had_company |= first == NF_HANG && engine->trial.timeout > 0;
-  report_failures(engine, &spec, nf_recipe_calls(recipe));
-  nf_tally_count(&job->tally, &spec, outcome);
   return !board->cases || job->tally.cases < board->cases;
 }
 

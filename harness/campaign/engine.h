@@ -6,18 +6,21 @@
 #include "harness/campaign/board.h"
 #include "harness/campaign/reuse.h"
 #include "harness/campaign/thresholds.h"
+#include "harness/trial/series.h"
 
 typedef struct {
   nf_board *board;
   int number;
   nf_job *job;
   nf_trial trial;
+  nf_series_run series;
   nf_hit hit; // its recipes are the last few that ran
   nf_outcome outcome;
   double seconds;   // that the last case took
   double slowest;   // of the cases that returned
   double rate;      // seconds for a unit of weight, in the last large case
   bool was_avoided; // the last case, which then has no outcome
+  bool has_crashed; // or hung, in any case
   nf_reuse reuse;
   nf_thresholds thresholds;
 } nf_engine;

@@ -92,11 +92,8 @@ void nf_limits_fit_values(const nf_limits *limits, const nf_spec *spec, void *co
   for (int part = 0; limits->bars_nan && part <= nf_extra_count(spec->op); part++) {
     const nf_spec own = part ? nf_extra_spec(spec, part - 1) : *spec;
     const nf_format *f = nf_spec_format(&own);
-    for (int64_t i = 0, count = nf_view_count(&own.view); i < count; i++) {
-      const nf_bits x = nf_load(f->size, inputs[part], i);
-      if (nf_is_nan(f, x))
-        nf_store(f->size, inputs[part], i, (x & f->sign) | f->sign >> 1); // 2, with its sign
-    }
+    for (int64_t i = 0, count = nf_view_count(&own.view); i < count; i++)
+      nf_store(f->size, inputs[part], i, nf_without_nan(f, nf_load(f->size, inputs[part], i)));
   }
 }
 

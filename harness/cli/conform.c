@@ -1,7 +1,6 @@
 // nanfuzz conform
 #include "harness/base/process.h"
-#include "harness/cli/invocation.h"
-#include "harness/conform/sitting.h"
+#include "harness/cli/exhaustive.h"
 #include "harness/triage/recheck.h"
 #include "harness/triage/survey.h"
 
@@ -25,6 +24,7 @@ typedef struct {
   int precedent_count;
   const nf_slip *unexplained; // the last crash among several calls
   const nf_test *unexplained_in;
+  nf_exhaustive exhaustive;
 } marker;
 
 static bool is_chosen(const char *filter, const char *name) {
@@ -34,7 +34,7 @@ static bool is_chosen(const char *filter, const char *name) {
 static int choose_tests(const nf_options *o, const nf_limits *limits, nf_paper *papers) {
   int count = 0;
   for (int i = 0; i < nf_suite_size(); i++) {
-    const nf_test test = nf_suite_test(i, o->is_quick);
+    const nf_test test = nf_suite_test(i, o->level);
     if ((limits->ops >> test.op) & 1 && (limits->dtypes >> test.dtype) & 1 &&
         is_chosen(o->filter, test.name))
       papers[count++].test = test;
@@ -78,18 +78,26 @@ static bool mark(marker *m, const nf_paper *paper, nf_error *error) {
     ok = follow(m, &paper->test, &paper->slips[i], &finding, error);
     worst = nf_worse_finding(worst, finding);
   }
+  const nf_sweep *sweep = &paper->sweep;
+  const char *reason = paper->tally.skips[0].slices ? paper->tally.skips[0].reason
+                       : sweep->count               ? "it is another share's"
+                                                    : sweep->why_none;
   if (worst || (ok && paper->is_done))
-    nf_invocation_test(run, &run->catalog.items[m->which], paper->test.name, paper->tally.judged,
-                       paper->tally.skips[0].slices ? paper->tally.skips[0].reason : NULL, worst);
+    nf_invocation_test(run, &run->catalog.items[m->which], paper->test.name,
+                       paper->tally.judged +
+                           nf_sweep_slices(sweep, &paper->test, 1 << NF_PASSED_BEFORE),
+                       reason, worst);
   return ok;
 }
 
-static bool show(int done, int count, int64_t judged, void *context, nf_error *error) {
-  const marker *m = context;
+static bool show(nf_sitting_course course, void *context, nf_error *error) {
+  marker *m = context;
   const nf_testee *target = &m->run->catalog.items[m->which];
-  m->run->results[m->which].tally.judged = judged;
-  nf_status_set(&m->run->status, "test %d of %d  %" PRId64 " slices  %s on %s", done, count, judged,
-                target->name, target->device);
+  m->run->results[m->which].tally.judged = course.judged;
+  if (m->exhaustive.run)
+    return nf_exhaustive_show(&m->exhaustive, course, error) && nf_journal_keep(m->run, error);
+  nf_status_set(&m->run->status, "test %d of %d  %" PRId64 " slices  %s on %s", course.done,
+                course.count, course.judged, target->name, target->device);
   return nf_journal_keep(m->run, error);
 }
 
@@ -115,10 +123,13 @@ static bool examine(nf_invocation *run, int which, nf_error *error) {
   const int count = choose_tests(&run->options, &target->subject.limits, papers);
   marker m = {run, which};
   nf_invocation_say(run, "%d tests of suite %d (%s) for %s on %s, contract %s\n", count,
-                    NF_SUITE_VERSION, run->options.is_quick ? "quick" : "full", target->name,
+                    NF_SUITE_VERSION, nf_level_names[run->options.level], target->name,
                     target->device, target->subject.contract.name);
   const nf_triage triage = {&run->findings, target, &m.trial, 300};
-  bool ok = nf_recheck_known(&triage, error);
+  const bool is_exhaustive = run->options.level == NF_EXHAUSTIVE;
+  const bool is_open =
+      is_exhaustive && nf_exhaustive_open(&m.exhaustive, run, target, papers, count, error);
+  bool ok = is_open == is_exhaustive && nf_recheck_known(&triage, error);
   nf_trial_stop(&m.trial);
   ok = ok &&
        (!count || nf_sit(&target->subject, papers, count, nf_invocation_jobs(run, target),
@@ -128,6 +139,7 @@ static bool examine(nf_invocation *run, int which, nf_error *error) {
     nf_tally_add(&run->results[which].tally, &papers[i].tally);
   // What was seen before the target gave out, or the user did, still counts.
   nf_error *later = nf_alloc(sizeof *later);
+  ok &= !is_open || nf_exhaustive_settle(&m.exhaustive, ok ? error : later);
   for (int i = 0; i < count; i++) {
     const bool has_no_time =
         papers[i].slip_count && nf_must_stop() && nf_findings_new(&run->findings, target);
@@ -145,6 +157,9 @@ static bool examine(nf_invocation *run, int which, nf_error *error) {
   }
   while (ok && !run->options.filter && nf_survey_is_due(&triage))
     ok = nf_survey(&triage, error);
+  if (is_open)
+    nf_exhaustive_report(&m.exhaustive);
+  nf_exhaustive_close(&m.exhaustive);
   print_counts(run, first);
   for (int i = 0; i < count; i++)
     free(papers[i].slips);
@@ -158,13 +173,18 @@ bool nf_command_conform(nf_invocation *run) {
   const nf_options *o = &run->options;
   bool any = false;
   for (int i = 0; i < nf_suite_size(); i++)
-    any |= is_chosen(o->filter, nf_suite_test(i, false).name);
+    any |= is_chosen(o->filter, nf_suite_test(i, o->level).name);
   if (!any)
     return nf_cannot_test(&run->error, "no test matches --filter; their names are like %s",
-                          nf_suite_test(0, false).name);
+                          o->level == NF_EXHAUSTIVE ? "every-nan/max/f32"
+                                                    : nf_suite_test(0, o->level).name);
+  if (o->level == NF_EXHAUSTIVE)
+    json_object_set_new(run->extra, "sweeps", json_array());
+  else if (o->share.count > 1)
+    return nf_bad_input(&run->error, "--share is for --level exhaustive");
   json_object_set_new(
       run->extra, "suite",
-      json_pack("{siss}", "version", NF_SUITE_VERSION, "level", o->is_quick ? "quick" : "full"));
+      json_pack("{siss}", "version", NF_SUITE_VERSION, "level", nf_level_names[o->level]));
   json_object_set(run->extra, "tests", run->tests);
   bool ok = nf_invocation_prepare(run, o->operands.count);
   for (int i = 0; ok && i < run->catalog.count; i++) {

@@ -95,6 +95,8 @@ bool nf_invocation_prepare(nf_invocation *run, int count) {
     return false;
   if (o->sarif && !nf_is_stream(o->sarif) && !nf_write_path(o->sarif, "", error))
     return false;
+  for (nf_testee *t = run->catalog.items; t < run->catalog.items + run->catalog.count; t++)
+    nf_copy_text(t->subject.out, sizeof t->subject.out, o->out);
   run->results = nf_alloc((size_t)run->catalog.count * sizeof *run->results);
   return true;
 }

@@ -60,6 +60,15 @@ static bool parse_shape(const char *text, nf_view *view, nf_error *error) {
       error, "\"%s\" is not a shape such as 100x1000, of up to 8 dims and 2^35 elements", text);
 }
 
+static bool parse_share(const char *text, nf_share *share, nf_error *error) {
+  char *slash, *end = NULL;
+  const long which = strtol(text, &slash, 10),
+             count = slash > text && *slash == '/' ? strtol(slash + 1, &end, 10) : 0;
+  *share = (nf_share){(int)which, (int)count};
+  return (which >= 0 && which < count && count <= 4096 && !*end) ||
+         nf_bad_input(error, "\"%s\" is not I/N, with I from 0 to N - 1 and N up to 4096", text);
+}
+
 bool nf_axes_parse(const char *text, int rank, unsigned *axes, nf_error *error) {
   *axes = strcasecmp(text, "all") == 0 ? (1U << rank) - 1 : 0;
   for (char *p = (char *)text, *end; strcasecmp(text, "all") != 0; p = end + 1) {
@@ -170,8 +179,12 @@ bool nf_option_apply(nf_options *o, nf_option which, const char *value, nf_error
     c->sanitizes = true;
     return true;
   case LEVEL:
-    return nf_choose(value, (const char *const[]){"full", "quick", NULL}, &choice, error) &&
-           (o->is_quick = choice, true);
+    return nf_choose(value, nf_level_names, &choice, error) && (o->level = (nf_level)choice, true);
+  case SHARE:
+    return parse_share(value, &o->share, error);
+  case JUDGE:
+    return nf_choose(value, (const char *const[]){"cpu", "device", NULL}, &choice, error) &&
+           (c->judges_on_device = choice, true);
   case FAIL_ON:
     return nf_choose(value, (const char *const[]){"hazard", "violation", NULL}, &choice, error) &&
            (o->lets_hazards_pass = choice, true);
@@ -227,7 +240,7 @@ static bool parse_option(nf_options *o, int argc, char **argv, int *i, nf_error 
 }
 
 bool nf_options_parse(nf_options *o, int argc, char **argv, nf_error *error) {
-  *o = (nf_options){.out = "nanfuzz-out"};
+  *o = (nf_options){.out = "nanfuzz-out", .share.count = 1};
   int end = 1; // of the options
   for (; end < argc && strcmp(argv[end], "--") != 0; end++) {
     o->json |= strcmp(argv[end], "--json") == 0;

@@ -3,6 +3,7 @@
 #define NF_OPTIONS_H
 
 #include "harness/cli/table.h"
+#include "harness/conform/ledger.h"
 #include "harness/target/catalog.h"
 
 typedef struct {
@@ -15,8 +16,9 @@ typedef struct {
   nf_mask engines, feedback;
   double time;
   int64_t cases, seed, jobs;
-  bool is_quick, lets_hazards_pass, has_out, has_seed, has_feedback, json, help, version,
-      stop_on_first;
+  nf_level level;
+  nf_share share;
+  bool lets_hazards_pass, has_out, has_seed, has_feedback, json, help, version, stop_on_first;
 } nf_options;
 
 // `json` and `help` are set even where the rest is wrong.

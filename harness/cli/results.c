@@ -84,6 +84,9 @@ static json_t *target_to_json(const nf_invocation *run, int i) {
       nf_set_to_json(&nf_op_words, t->ops), "dtypes", nf_set_to_json(&nf_dtype_words, t->dtypes),
       "layouts", nf_set_to_json(&nf_layout_words, t->layouts), "length", (json_int_t)t->longest,
       "rows", (json_int_t)t->most_rows);
+  json_object_set_new(object, "elements", json_integer(t->elements));
+  json_object_set_new(object, "judged_on_device", json_integer(t->on_device));
+  json_object_set_new(object, "judged_on_both", json_integer(t->on_both));
   json_object_set_new(object, "comparisons", nf_comparisons_to_json(run, i));
   json_object_set_new(object, "untested",
                       target->unavailable && !t->cases ? json_null() : nf_untested(target, t));

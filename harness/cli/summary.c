@@ -62,6 +62,11 @@ static void print_target(FILE *out, const nf_testee *target, const nf_campaign_r
     fputs("            launch shapes not seen: CUPTI is missing, in use or turned off\n", out);
   if (result->reused > t->cases / 2)
     fputs("            a new shape is slow here, so each had many sets of values\n", out);
+  if (t->on_device)
+    fprintf(out,
+            "            %" PRId64 " of the slices were judged on the device, and %" PRId64
+            " of those again on the CPU\n",
+            t->on_device, t->on_both);
   print_untested(out, target, t);
   for (int i = 0; i < NF_COUNT(t->skips) && t->skips[i].slices; i++)
     fprintf(out, "  %-9s %" PRId64 " slice%s: %s\n", i ? "" : "skipped", t->skips[i].slices,

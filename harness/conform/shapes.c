@@ -1,8 +1,6 @@
 #include "harness/conform/shapes.h"
 
-#include "harness/base/util.h"
-
-enum { EVERY = 1100, EVERY_IF_QUICK = 33, ENDS = 8 };
+#include "harness/generate/figures.h"
 
 int64_t nf_suite_length(int number, bool has_every, bool is_quick) {
   static const int64_t some[] = {1,  2,   3,   4,   5,   8,    17,   31,   32,   33,   64,
@@ -11,25 +9,13 @@ int64_t nf_suite_length(int number, bool has_every, bool is_quick) {
                                    4096,  5000,  8191,  8192,   8193,  16384, 32769,
                                    65535, 65536, 65537, 100003, 262145};
   enum { SOME_UP_TO_EVERY = 18 };
-  if (has_every && number < EVERY)
+  if (has_every && number < NF_SHORT_SLICE)
     return number + 1;
-  number -= has_every ? EVERY - SOME_UP_TO_EVERY : 0;
+  number -= has_every ? NF_SHORT_SLICE - SOME_UP_TO_EVERY : 0;
   if (number < NF_COUNT(some))
     return some[number];
   return !is_quick && number < NF_COUNT(some) + NF_COUNT(longer) ? longer[number - NF_COUNT(some)]
                                                                  : 0;
-}
-
-// The edges are four positions at each end, and the two about each power of two from 32 on.
-int64_t nf_position_count(int64_t length, bool is_quick) {
-  return length <= (is_quick ? EVERY_IF_QUICK : EVERY) ? length
-                                                       : ENDS + 2 * (nf_bit_width(length - 1) - 5);
-}
-
-int64_t nf_position(int64_t length, int64_t which, bool is_quick) {
-  if (length <= (is_quick ? EVERY_IF_QUICK : EVERY) || which < ENDS / 2)
-    return which;
-  return which < ENDS ? length - ENDS + which : ((int64_t)32 << (which - ENDS) / 2) - 1 + which % 2;
 }
 
 typedef enum { CONTIGUOUS, PERMUTED, SLICED, REVERSED, BROADCAST, UNALIGNED, LAYOUTS } layout;

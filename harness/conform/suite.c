@@ -39,10 +39,14 @@ typedef enum {
   MANY_ROWS,
   AXES,
   EMPTY,
-  PARAMETERS
+  PARAMETERS,
+  // The exhaustive level has these, and no others.
+  EVERY_POSITION,
+  EVERY_PAIR,
+  EVERY_VALUE
 } plan;
 
-// A background, a value that goes to each position, and one that goes some way after it.
+// As in nf_figure.
 typedef struct {
   uint8_t background, planted, partner;
 } figure;
@@ -50,7 +54,7 @@ typedef struct {
 static const struct {
   const char *name;
   plan plan;
-  figure figures[4]; // slices take them in turn
+  figure figures[NF_FIGURE_COUNT]; // at the exhaustive level, just one
 } groups[] = {
     {"specials", TUPLES},
     {"pairs", PAIRS},
@@ -129,23 +133,66 @@ static const struct {
       {ONE, A_NAN, TWO},
       {LOSING_INF, ONE, ONE},
       {ZERO, THREE, TWO}}},
+    {"every-winner", EVERY_POSITION, {{MINUS_THREE, MINUS_TWO, NOTHING}}},
+    {"every-nan", EVERY_POSITION, {{ONE, A_NAN, NOTHING}}},
+    {"every-infinity", EVERY_POSITION, {{ONE, WINNING_INF, NOTHING}}},
+    {"every-tie", EVERY_PAIR, {{ONE, TWO, TWO}}},
+    {"every-two-nans", EVERY_PAIR, {{ONE, A_NAN, A_NAN}}},
+    {"every-two-values", EVERY_VALUE},
 };
 
 static const uint8_t classes[] = {ZERO,       ONE, MINUS_ONE, A_NAN,      WINNING_INF, LOSING_INF,
                                   MINUS_ZERO, TWO, MINUS_NAN, SIGNALLING, SUBNORMAL,   LOWEST};
 
+const char *const nf_level_names[] = {"full", "quick", "exhaustive", NULL};
+
 int nf_suite_size(void) { return NF_COUNT(groups) * nf_op_count * NF_DTYPE_COUNT; }
 
-nf_test nf_suite_test(int which, bool is_quick) {
+static bool plants_nan(const nf_test *test) {
+  return groups[test->group].figures->planted == A_NAN;
+}
+
+static bool is_in_level(const nf_test *test) {
+  const plan p = groups[test->group].plan;
+  const nf_format *f = &nf_formats[test->dtype];
+  if (test->level != NF_EXHAUSTIVE)
+    return p < PARAMETERS || (p == PARAMETERS && nf_ops[test->op]->params->name);
+  return p >= EVERY_POSITION && nf_family_of(test->op)->sets &&
+         (p == EVERY_VALUE ? f->size <= 2 : !f->is_integer || !plants_nan(test));
+}
+
+nf_test nf_suite_test(int which, nf_level level) {
   nf_test test = {"", which / NF_DTYPE_COUNT / nf_op_count,
                   (nf_op)(which / NF_DTYPE_COUNT % nf_op_count), (nf_dtype)(which % NF_DTYPE_COUNT),
-                  is_quick};
-  const nf_op_row *op = nf_ops[test.op];
-  if (nf_op_takes(test.op, test.dtype) &&
-      (groups[test.group].plan != PARAMETERS || op->params->name))
+                  level};
+  if (nf_op_takes(test.op, test.dtype) && is_in_level(&test))
     snprintf(test.name, sizeof test.name, "%s/%s/%s", groups[test.group].name, nf_op_name(test.op),
              nf_formats[test.dtype].name);
   return test;
+}
+
+static bool is_quick(const nf_test *test) { return test->level == NF_QUICK; }
+
+nf_placing nf_test_placing(const nf_test *test) {
+  switch (groups[test->group].plan) {
+  case EVERY_LENGTH:
+  case SOME_LENGTHS:
+    return is_quick(test) ? NF_AT_FEWER_EDGES : NF_AT_EDGES;
+  case LONG_AXES:
+    return NF_BACK_BY_HALVES;
+  case EVERY_POSITION:
+    return NF_AT_EVERY_POSITION;
+  case EVERY_PAIR:
+    return NF_AT_EVERY_PAIR;
+  case EVERY_VALUE:
+    return NF_OF_EVERY_VALUE;
+  default:
+    return NF_BACK_BY_SEVENS;
+  }
+}
+
+bool nf_test_needs_nan(const nf_test *test) {
+  return test->level == NF_EXHAUSTIVE && plants_nan(test);
 }
 
 static bool rows_of(nf_batch *batch, int64_t rows, int64_t length) {
@@ -157,7 +204,7 @@ static bool rows_of(nf_batch *batch, int64_t rows, int64_t length) {
 // on either side of each special.
 static bool pairs_batch(const nf_test *test, nf_batch *batch) {
   const int size = nf_formats[test->dtype].size, more = size == 1 ? 1
-                                                        : size == 2 && !test->is_quick
+                                                        : size == 2 && !is_quick(test)
                                                             ? NF_SPECIAL_COUNT
                                                             : 0;
   return batch->number <= more &&
@@ -174,25 +221,25 @@ bool nf_test_batch(const nf_test *test, int number, nf_batch *batch) {
   case TUPLES:
     for (int i = 0; i <= number; i++)
       n *= NF_COUNT(classes);
-    return number < (test->is_quick ? 3 : 5) && rows_of(batch, n, number + 1);
+    return number < (is_quick(test) ? 3 : 5) && rows_of(batch, n, number + 1);
   case PAIRS:
     return pairs_batch(test, batch);
   case LONG_AXES:
-    return number < (test->is_quick ? 1 : 3) &&
+    return number < (is_quick(test) ? 1 : 3) &&
            rows_of(batch, number < 2 ? 4 : 1, long_axes[number]);
   case MANY_ROWS:
-    return number < (test->is_quick ? 1 : 3) &&
+    return number < (is_quick(test) ? 1 : 3) &&
            rows_of(batch, many_rows[number][0], many_rows[number][1]);
   case PARAMETERS: // the number of a batch chooses them
     n = (const int64_t[]){12, 35, 66, 5, 143, 1056, 7}[number % 7];
-    return number < (test->is_quick ? 40 : 320) && rows_of(batch, nf_min(n, 66), n);
+    return number < (is_quick(test) ? 40 : 320) && rows_of(batch, nf_min(n, 66), n);
   case AXES:
     return nf_axes_view(number, &batch->view);
   case EMPTY:
-    return nf_empty_view(number, test->is_quick ? 2 : 3, &batch->view);
+    return nf_empty_view(number, is_quick(test) ? 2 : 3, &batch->view);
   default:
-    n = nf_suite_length(number, !test->is_quick && p == EVERY_LENGTH, test->is_quick);
-    return rows_of(batch, nf_max(nf_position_count(n, test->is_quick), 4), n);
+    n = nf_suite_length(number, !is_quick(test) && p == EVERY_LENGTH, is_quick(test));
+    return rows_of(batch, nf_max(nf_place_count(nf_test_placing(test), n), 4), n);
   }
 }
 
@@ -201,17 +248,17 @@ static int64_t own_length(const nf_test *test, int number) {
   return number >= 0 && nf_test_batch(test, number, &batch) ? nf_view_length(&batch.view) : 0;
 }
 
-// Slices take the figures in turn, from the batch's number on, so it takes this many to have them
-// all.
-enum { FIGURES = 4, MOST_ELEMENTS = 1 << 24, LEAST_LONG = 1 << 16 };
+enum { MOST_ELEMENTS = 1 << 24, LEAST_LONG = 1 << 16 };
 
+// Slices take the figures in turn, from the batch's number on, so it takes that many batches to
+// have them all.
 static void fit_length(const nf_test *test, const nf_limits *limits, nf_batch *batch) {
   const plan p = groups[test->group].plan;
   const int64_t own = nf_view_length(&batch->view), rows = nf_view_slices(&batch->view);
   const int64_t n = nf_max(p == TUPLES || p == PAIRS ? nf_range_next(limits->length, own)
                                                      : nf_range_clamp(limits->length, own),
                            1);
-  const int64_t earlier = own_length(test, batch->number - FIGURES);
+  const int64_t earlier = own_length(test, batch->number - NF_FIGURE_COUNT);
   if (!nf_range_has(limits->length, n) || (p == LONG_AXES && n < LEAST_LONG))
     return;
   if (p == TUPLES || p == PAIRS) {
@@ -220,7 +267,7 @@ static void fit_length(const nf_test *test, const nf_limits *limits, nf_batch *b
   } else if (p != EVERY_LENGTH && p != SOME_LENGTHS) {
     rows_of(batch, nf_max(nf_min(rows, MOST_ELEMENTS / n), 1), n);
   } else if (!earlier || nf_max(nf_range_clamp(limits->length, earlier), 1) != n) {
-    rows_of(batch, nf_max(nf_position_count(n, test->is_quick), FIGURES), n);
+    rows_of(batch, nf_max(nf_place_count(nf_test_placing(test), n), NF_FIGURE_COUNT), n);
   }
 }
 
@@ -238,31 +285,26 @@ bool nf_test_batch_within(const nf_test *test, int number, const nf_limits *limi
     extra++;
   const int64_t n = extra < limits->length.listed ? nf_max(limits->length.list[extra], 1) : 0;
   return (p == EVERY_LENGTH || p == SOME_LENGTHS) &&
-         rows_of(batch, nf_max(nf_position_count(n, test->is_quick), FIGURES), n);
+         rows_of(batch, nf_max(nf_place_count(nf_test_placing(test), n), NF_FIGURE_COUNT), n);
 }
 
-static int64_t position_of(const nf_test *test, int64_t length, int64_t slice) {
+bool nf_batch_pattern(const nf_test *test, const nf_batch *batch, int64_t first,
+                      nf_pattern *pattern) {
   const plan p = groups[test->group].plan;
-  if (p == EVERY_LENGTH || p == SOME_LENGTHS)
-    return nf_position(length, slice % nf_position_count(length, test->is_quick), test->is_quick);
-  return length - 1 - (p == LONG_AXES ? slice / 2 : slice * 7) % length;
-}
-
-// The partner lies in the next lane, vector, warp, block or tile, and wraps around the end.
-static void paint_figure(const nf_test *test, const nf_batch *batch, const nf_bits *values,
-                         int64_t length, int64_t slice, void *memory) {
-  static const int64_t distances[] = {1, 32, 4, 256, 2, 64, 2048, 16, 128, 1024, 16384};
-  const plan p = groups[test->group].plan;
-  const int size = nf_formats[test->dtype].size;
-  const int64_t turn = slice + (p == LONG_AXES ? 0 : batch->number),
-                at = position_of(test, length, slice);
-  const figure *f = &groups[test->group].figures[turn % 4];
-  nf_fill(size, memory, length, values[f->background]);
-  if (f->partner != NOTHING && length > 1)
-    nf_store(size, memory,
-             (at + 1 + (distances[turn % NF_COUNT(distances)] - 1) % (length - 1)) % length,
-             values[f->partner]);
-  nf_store(size, memory, at, values[f->planted]);
+  const int64_t count = nf_view_slices(&batch->view);
+  const int64_t turn = p == LONG_AXES     ? 0
+                       : p == EVERY_VALUE ? batch->number * count
+                                          : batch->number;
+  *pattern = (nf_pattern){true, {.placing = nf_test_placing(test), turn, first, count}};
+  for (int i = 0; i < NF_FIGURE_COUNT; i++) {
+    const figure *own = &groups[test->group].figures[p < EVERY_POSITION ? i : 0];
+    const nf_format *f = &nf_formats[test->dtype];
+    const bool is_max = nf_op_is_max(test->op);
+    pattern->figures.figures[i] =
+        (nf_figure){nf_special(f, is_max, own->background), nf_special(f, is_max, own->planted),
+                    nf_special(f, is_max, own->partner), own->partner != NOTHING};
+  }
+  return p != TUPLES && p != PAIRS;
 }
 
 static void paint_slices(const nf_test *test, const nf_batch *batch, int64_t first, int64_t count,
@@ -271,6 +313,11 @@ static void paint_slices(const nf_test *test, const nf_batch *batch, int64_t fir
   const plan p = groups[test->group].plan;
   const int64_t length = nf_view_length(&batch->view), all = nf_view_slices(&batch->view);
   const int64_t drawn = batch->drawn ? batch->drawn : length;
+  nf_pattern pattern;
+  if (nf_batch_pattern(test, batch, first, &pattern)) {
+    nf_pattern_paint(&pattern, &(nf_canvas){f, nf_op_is_max(test->op), length}, count, 0, slices);
+    return;
+  }
   nf_bits values[NF_SPECIAL_COUNT];
   for (int i = 0; i < NF_SPECIAL_COUNT; i++)
     values[i] = nf_special(f, nf_op_is_max(test->op), i);
@@ -280,8 +327,6 @@ static void paint_slices(const nf_test *test, const nf_batch *batch, int64_t fir
     if (p == TUPLES) {
       for (int64_t at = drawn - 1; at >= 0; at--, k /= NF_COUNT(classes))
         nf_store(f->size, memory, at, values[classes[k % NF_COUNT(classes)]]);
-    } else if (p != PAIRS) {
-      paint_figure(test, batch, values, length, k, memory);
     } else if (batch->number == 0) {
       nf_store(f->size, memory, 0, values[k / NF_SPECIAL_COUNT]);
       nf_store(f->size, memory, 1, values[k % NF_SPECIAL_COUNT]);

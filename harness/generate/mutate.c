@@ -6,7 +6,7 @@ static uint32_t seed_or_zero(nf_rng *rng, int zero_one_in) {
 
 static void draw_variety(nf_recipe *recipe, nf_rng *rng) {
   static const uint8_t weights[NF_VARIETY_COUNT] = {
-      [NF_FRESH] = 5, [NF_SWEPT] = 3, [NF_SPARSE] = 1};
+      [NF_REDRAWN] = 5, [NF_SWEPT] = 3, [NF_SPARSE] = 1};
   recipe->variety = (uint8_t)nf_draw_weighted(rng, weights, NF_VARIETY_COUNT);
   // Every position in turn, or a stride that covers the slice with the rows that there are.
   uint64_t cover = recipe->length / nf_max(recipe->rows, 1);

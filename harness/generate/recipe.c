@@ -97,28 +97,21 @@ nf_spec nf_recipe_spec(const nf_recipe *recipe, const nf_limits *limits) {
   return nf_limits_refusal(limits, &laid_out) ? spec : laid_out;
 }
 
-static void paint_slices(const nf_recipe *recipe, nf_canvas canvas, int64_t rows, void *slices) {
-  nf_rng rng = {recipe->sweep ^ ((uint64_t)recipe->scene.seed << 32)};
-  const int64_t chosen = rows ? rows - 1 - nf_below_log(&rng, rows) : 0;
-  for (int64_t row = 0, shift = 0; row < rows; row++) {
-    nf_scene scene = recipe->scene;
-    switch (recipe->variety % NF_VARIETY_COUNT) {
-    case NF_FRESH:
-      if (row > 0)
-        scene = nf_draw_scene(&rng, canvas.length);
-      break;
-    case NF_SWEPT:
-      if (row > 0)
-        shift = (shift + recipe->sweep) % canvas.length;
-      break;
-    default:
-      scene.seed = (uint32_t)nf_random(&rng);
-      if (row != chosen && !nf_one_in(&rng, 8))
-        scene.plant_count = 0;
-    }
-    nf_scene_paint(&scene, &canvas, shift,
-                   (char *)slices + row * canvas.length * canvas.format->size);
-  }
+// Where x alone will do, the family has its say in one call of three.
+bool nf_recipe_pattern(const nf_recipe *recipe, const nf_spec *spec, nf_pattern *pattern) {
+  const nf_family *family = nf_family_of(spec->op);
+  *pattern = (nf_pattern){.scene = recipe->scene,
+                          .variety = (nf_variety)(recipe->variety % NF_VARIETY_COUNT),
+                          .sweep = recipe->sweep};
+  return family->sets &&
+         !(family->draw_inputs &&
+           nf_one_in(&(nf_rng){recipe->length + recipe->schedule + recipe->sweep}, 3));
+}
+
+nf_recipe nf_recipe_of_call(const nf_recipe *recipe, const nf_spec *spec, int call) {
+  nf_recipe later = *recipe;
+  later.scene = nf_scene_of_call(&recipe->scene, nf_view_length(&spec->view), call);
+  return later;
 }
 
 void nf_recipe_paint(const nf_recipe *recipe, const nf_limits *limits, const nf_spec *spec,
@@ -127,18 +120,20 @@ void nf_recipe_paint(const nf_recipe *recipe, const nf_limits *limits, const nf_
   const int64_t length = nf_view_length(&spec->view), count = nf_view_count(&spec->view);
   nf_canvas canvas = {nf_spec_format(spec), nf_op_is_max(spec->op), length};
   nf_rng rng = {~(recipe->sweep ^ ((uint64_t)recipe->scene.seed << 32))};
+  nf_pattern pattern;
+  const bool is_plain = nf_recipe_pattern(recipe, spec, &pattern);
   // Where an output sees only a part of a slice, the parts have scenes of their own.
   if ((family->form == NF_FLAT_ARRAY || family->form == NF_PLANES) && length && !nf_one_in(&rng, 3))
     canvas.length =
         nf_min(nf_max(nf_draw_near_tile(&rng, length), nf_min(count / 256, 512)), length);
   if (canvas.length && count)
-    paint_slices(recipe, canvas, count / canvas.length, inputs[0]);
+    nf_pattern_paint(&pattern, &canvas, count / canvas.length, 0, inputs[0]);
   if (canvas.length && count % canvas.length) {
     char *rest = (char *)inputs[0] + (count - count % canvas.length) * canvas.format->size;
     canvas.length = count % canvas.length;
-    paint_slices(recipe, canvas, 1, rest);
+    nf_pattern_paint(&pattern, &canvas, 1, 0, rest);
   }
-  if (family->draw_inputs)
+  if (family->draw_inputs && !is_plain)
     family->draw_inputs(spec, &rng, inputs);
   nf_limits_fit_values(limits, spec, inputs);
 }

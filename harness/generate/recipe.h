@@ -3,16 +3,9 @@
 #ifndef NF_RECIPE_H
 #define NF_RECIPE_H
 
+#include "harness/base/util.h"
 #include "harness/case/limits.h"
-#include "harness/generate/scene.h"
-
-// How the slices of one call differ.
-typedef enum {
-  NF_FRESH,  // after the first, each has a random scene of its own
-  NF_SWEPT,  // the plants move along by `sweep` from one slice to the next
-  NF_SPARSE, // most slices have only the background, each at another level
-  NF_VARIETY_COUNT
-} nf_variety;
+#include "harness/generate/pattern.h"
 
 typedef struct {
   uint64_t length;
@@ -35,6 +28,10 @@ nf_spec nf_recipe_spec(const nf_recipe *recipe, const nf_limits *limits);
 static inline int nf_recipe_calls(const nf_recipe *recipe) { return 1 + recipe->again % 4; }
 // The first call that a search for one finds. Returns why there is none, or NULL.
 const char *nf_least_call(const nf_limits *limits, nf_spec *spec);
+// False if the call's inputs are more than a pattern in x's slices.
+bool nf_recipe_pattern(const nf_recipe *recipe, const nf_spec *spec, nf_pattern *pattern);
+// The recipe whose call is a later one of that pattern.
+nf_recipe nf_recipe_of_call(const nf_recipe *recipe, const nf_spec *spec, int call);
 // Writes x and its extras, in slice order.
 void nf_recipe_paint(const nf_recipe *recipe, const nf_limits *limits, const nf_spec *spec,
                      void *const *inputs);

@@ -3,8 +3,7 @@
 #ifndef NF_SCENE_H
 #define NF_SCENE_H
 
-#include "harness/base/util.h"
-#include "reference/dtype.h"
+#include "harness/generate/brush.h"
 
 typedef enum {
   NF_FLAT,   // one number
@@ -47,7 +46,7 @@ typedef struct {
   uint32_t extra; // further copies, to fill a lane, a tile or a prefix
 } nf_plant;
 
-enum { NF_MAX_PLANTS = 4, NF_LONG_SLICE = 1 << 18 };
+enum { NF_MAX_PLANTS = NF_MOST_STROKES, NF_LONG_SLICE = 1 << 18 };
 
 typedef struct {
   uint8_t background;
@@ -58,14 +57,8 @@ typedef struct {
   nf_plant plants[NF_MAX_PLANTS];
 } nf_scene;
 
-typedef struct {
-  const nf_format *format;
-  bool is_max;
-  int64_t length;
-} nf_canvas;
-
-// Writes one slice. `shift` moves every plant along, wrapping around the end.
-void nf_scene_paint(const nf_scene *scene, const nf_canvas *canvas, int64_t shift, void *slice);
+// `shift` moves every plant along, wrapping around the end.
+void nf_scene_brush(const nf_scene *scene, const nf_canvas *canvas, int64_t shift, nf_brush *brush);
 
 // Random choices, weighted toward what breaks kernels. `length` only guides them.
 nf_scene nf_draw_scene(nf_rng *rng, int64_t length);

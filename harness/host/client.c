@@ -123,7 +123,7 @@ const nf_reply *nf_lane_call(nf_lane *lane, const nf_request *request, nf_error 
       nf_error_set(error, NF_EXIT_CANNOT_TEST, "the host has not answered the last call");
     return NULL;
   }
-  fit_lane(lane, nf_frame_of(&request->spec).size);
+  fit_lane(lane, nf_frame_of(&request->spec).size * nf_max(request->series_calls, 1));
   mailbox->request = *request;
   nf_signal_set(&mailbox->asked, last + 1);
   nf_signal_raise(&lane->memory->doorbell);

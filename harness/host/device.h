@@ -4,6 +4,7 @@
 
 #include "harness/base/json.h"
 #include "harness/base/util.h"
+#include "harness/resident/task.h"
 
 // One lane's part of a device.
 typedef struct {
@@ -13,8 +14,9 @@ typedef struct {
   int64_t capacity;
   void *stream;
   int64_t pinned_bytes;
-  nf_buffer echo; // for reading the input back
-  bool is_exact;  // the copy is to end where the input does, for a sanitizer
+  nf_buffer echo;  // for reading the input back
+  bool is_exact;   // the copy is to end where the input does, for a sanitizer
+  bool is_painted; // the input was made in the copy, and the lane lacks it
   const char *failure;
 } nf_space;
 
@@ -31,6 +33,9 @@ typedef struct {
   bool (*wait_for_all)(nf_space *space);
   // Compares a part of the copy with the lane.
   bool (*differs)(nf_space *space, int64_t offset, int64_t bytes, bool *result);
+  // The kernels of harness/resident. A launch may return before it is done.
+  bool (*load_stages)(const char *path, nf_error *error);
+  bool (*launch)(nf_space *space, const nf_stage_launch *launch);
   // The rest are a GPU's alone.
   int64_t (*bytes_in_use)(void);
   // Records event number `which`, up to NF_MOST_MARKS, in the lane's stream or the default one.

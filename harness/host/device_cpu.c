@@ -2,6 +2,7 @@
 // wild write crashes it and leaves the client alone.
 #include "harness/host/device.h"
 
+#include <dlfcn.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -59,5 +60,19 @@ static bool differs(nf_space *space, int64_t offset, int64_t bytes, bool *result
   return true;
 }
 
+static bool (*launch_stage)(const nf_stage_launch *launch);
+
+static bool load_stages(const char *path, nf_error *error) {
+  void *library = dlopen(path, RTLD_NOW);
+  launch_stage = library ? dlsym(library, "nanfuzz_launch_stage") : NULL;
+  return launch_stage || nf_cannot_test(error, "cannot load the device's judge: %s", dlerror());
+}
+
+static bool launch(nf_space *space, const nf_stage_launch *stage) {
+  space->failure = "the launch was refused";
+  return launch_stage(stage);
+}
+
 const nf_device nf_cpu_device = {
-    open_cpu, attach, reserve, upload, download, nothing_to_wait_for, nothing_to_wait_for, differs};
+    open_cpu, attach,      reserve, upload, download, nothing_to_wait_for, nothing_to_wait_for,
+    differs,  load_stages, launch};

@@ -35,9 +35,14 @@ static struct {
   int (*event_create)(void **event, unsigned flags);
   int (*event_record)(void *event, void *stream);
   int (*elapsed)(float *ms, void *from, void *to);
+  int (*module_load)(void **module, const char *path);
+  int (*module_function)(void **function, void *module, const char *name);
+  int (*launch)(void *function, unsigned blocks_x, unsigned blocks_y, unsigned blocks_z,
+                unsigned threads_x, unsigned threads_y, unsigned threads_z, unsigned shared_bytes,
+                void *stream, void **arguments, void **extra);
 } cu;
 
-static void *context, *events[NF_MOST_MARKS];
+static void *context, *events[NF_MOST_MARKS], *stages[NF_STAGE_COUNT];
 
 static const char *load_driver(void) {
   const struct {
@@ -68,6 +73,9 @@ static const char *load_driver(void) {
       {&cu.event_create, "cuEventCreate"},
       {&cu.event_record, "cuEventRecord"},
       {&cu.elapsed, "cuEventElapsedTime"},
+      {&cu.module_load, "cuModuleLoad"},
+      {&cu.module_function, "cuModuleGetFunction"},
+      {&cu.launch, "cuLaunchKernel"},
   };
   void *library = dlopen("libcuda.so.1", RTLD_NOW);
   for (int i = 0; library && i < NF_COUNT(functions); i++) {
@@ -196,6 +204,22 @@ static bool differs(nf_space *space, int64_t offset, int64_t bytes, bool *result
   return true;
 }
 
+static bool load_stages(const char *path, nf_error *error) {
+  void *module = NULL;
+  int result = cu.module_load(&module, path);
+  for (nf_stage stage = 0; !result && stage < NF_STAGE_COUNT; stage++)
+    result = cu.module_function(&stages[stage], module, nf_stage_name(stage));
+  return !result ||
+         nf_cannot_test(error, "cannot load the device's judge: %s; --judge cpu needs none",
+                        describe(result));
+}
+
+static bool launch(nf_space *space, const nf_stage_launch *l) {
+  return check(space,
+               cu.launch(stages[l->stage], l->blocks, l->calls, 1, NF_BLOCK_THREADS, 1, 1, 0,
+                         space->stream, (void *[]){(void *)&l->desk, (void *)&l->frames}, NULL));
+}
+
 static int64_t bytes_in_use(void) {
   size_t available = 0, total = 0;
   cu.memory_info(&available, &total);
@@ -218,6 +242,6 @@ static bool copy_within(nf_space *space, int64_t bytes) {
                cu.within(space->memory + bytes, space->memory, (size_t)bytes, space->stream));
 }
 
-const nf_device nf_cuda_device = {open_cuda,    attach,        reserve,        upload,
-                                  download,     wait_for_lane, wait_for_all,   differs,
-                                  bytes_in_use, mark,          seconds_before, copy_within};
+const nf_device nf_cuda_device = {
+    open_cuda, attach,      reserve, upload,       download, wait_for_lane,  wait_for_all,
+    differs,   load_stages, launch,  bytes_in_use, mark,     seconds_before, copy_within};

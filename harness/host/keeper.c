@@ -27,7 +27,8 @@ static double time_limit(const nf_host_memory *memory, const nf_mailbox *mailbox
   const nf_request *request = &mailbox->request;
   double for_size = (double)nf_view_count(&request->spec.view) * 1e-6;
   const int calls = request->timed_calls ? 2 * request->timed_calls + 3 : 1;
-  return calls * ((request->timeout > 0 ? request->timeout : memory->setup.timeout) + for_size);
+  return calls * ((request->timeout > 0 ? request->timeout : memory->setup.timeout) +
+                  for_size * (double)nf_max(request->series_calls, 1));
 }
 
 static bool is_overdue(const nf_host_memory *memory, const nf_mailbox *mailbox, stopwatch *watch) {

@@ -31,6 +31,17 @@ nf_frame nf_frame_of(const nf_spec *spec) {
   return frame;
 }
 
+// Where there are gaps between the elements, each element is read again with them.
+bool nf_account_adds_up(const nf_account *account, const nf_request *request) {
+  return (account->painted - request->secret) * (nf_view_has_gaps(&request->spec.view) ? 2 : 1) ==
+         account->read;
+}
+
+bool nf_account_is_clean(const nf_account *account, const nf_request *request) {
+  return nf_account_adds_up(account, request) && account->seen <= NF_SAW_NAN &&
+         account->judged + account->skipped == (uint64_t)nf_output_count(&request->spec);
+}
+
 static void wake(nf_signal *signal) {
   if (signal->sleeping)
     syscall(SYS_futex, &signal->count, FUTEX_WAKE, INT32_MAX, NULL, NULL, 0);

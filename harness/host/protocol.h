@@ -9,6 +9,7 @@
 
 #include "harness/base/error.h"
 #include "harness/case/limits.h"
+#include "harness/resident/task.h"
 #include "harness/story/question.h"
 
 #include <linux/limits.h>
@@ -55,6 +56,7 @@ typedef struct {
   double timeout;
   int64_t max_bytes;
   char toolkit[PATH_MAX]; // where to look for CUPTI first
+  char stages[PATH_MAX];  // the kernels that generate and judge on the device; or empty
   bool watches_launches;
   bool is_sanitized; // the input then ends where a sanitizer can tell
   // A command line that runs the worker, such as under Python or a sanitizer; or empty.
@@ -102,6 +104,11 @@ typedef struct {
   bool measures_memory;
   int timed_calls; // for a benchmark, on a GPU
   bool times_copy; // in place of the target's calls, copies of half of the frame
+  // In place of the lane's frame: so many calls of the mailbox's series, each in the next frame.
+  int series_calls;
+  bool overlaps;      // each is made with no wait for the one before it
+  bool wants_results; // they come back to the lane, even if the device finds them right
+  uint64_t secret;    // for the accounts
   // These are for the PTX runner.
   bool checks_races;
   bool asks; // the host's question
@@ -127,9 +134,17 @@ typedef struct {
   uint8_t comparisons[NF_MOST_COMPARISONS];
 } nf_reply;
 
+// Whether the device saw a call's input as it had made it.
+bool nf_account_adds_up(const nf_account *account, const nf_request *request);
+// Whether a call's results are all right, as far as the device knows. If not, they come back to the
+// lane.
+bool nf_account_is_clean(const nf_account *account, const nf_request *request);
+
 typedef struct {
   nf_signal asked, answered; // a call is open while they differ
   nf_request request;
+  nf_series series;
+  nf_account accounts[NF_MOST_SERIES_CALLS];
   // For the keeper.
   _Alignas(64) _Atomic uint32_t begun; // the last call that the worker took up
   _Atomic uint32_t in_target;          // the target is running: the clock runs

@@ -133,7 +133,10 @@ static char *copy_frame(bool to_cpu) {
   enum { MOST_COPIES = 16 };
   static nf_space spaces[2][MOST_COPIES];
   const nf_device *on = to_cpu ? &nf_cpu_device : &nf_cuda_device;
-  if (copies_made == MOST_COPIES)
+  const nf_device *from = device == NF_CPU ? &nf_cpu_device : &nf_cuda_device;
+  nf_space own = *own_space;
+  if (copies_made == MOST_COPIES ||
+      (own.is_painted && !(from->download(&own, frame.size) && from->wait_for_lane(&own))))
     return NULL;
   nf_space *space = &spaces[to_cpu][copies_made++];
   if (!space->shared) { // an exact one pins nothing

@@ -5,6 +5,7 @@
 #include "harness/base/text.h"
 #include "harness/host/gauges.h"
 #include "harness/host/launches.h"
+#include "harness/host/series.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,11 +18,13 @@ typedef struct {
   nf_space space;
   nf_request request;
   nf_frame frame;
+  nf_stages stages;
 } lane;
 
 static struct {
   const nf_device *device;
   const nf_guest *guest;
+  const nf_host_setup *setup;
   bool is_concurrent;
   atomic_bool is_used;
   _Atomic int starved; // calls in a row that ran out of memory
@@ -51,7 +54,8 @@ static void answer(lane *l) {
   nf_signal_set(&l->mailbox->answered, l->mailbox->begun);
 }
 
-// Takes up the lane's call, and starts to copy its frame. False if it is answered already.
+// Takes up the lane's call, and starts to copy or to paint its frame. False if it is answered
+// already.
 static bool begin(lane *l) {
   nf_mailbox *mailbox = l->mailbox;
   // The next worker finds the call still open. One that has no memory left may have leaked it.
@@ -67,18 +71,51 @@ static bool begin(lane *l) {
   mailbox->reply.input_changed = mailbox->reply.had_company = mailbox->reply.has_race = false;
   mailbox->reply.outputs = 0;
   mailbox->reply.message[0] = '\0';
-  if (!worker.device->reserve(&l->space, l->frame.size)) {
+  l->space.is_painted = l->request.series_calls > 0;
+  if (!worker.device->reserve(&l->space, l->frame.size * nf_max(l->request.series_calls, 1)) ||
+      (l->space.is_painted &&
+       !nf_stages_plan(&l->stages, &mailbox->series, worker.setup->index_type))) {
     require(l, worker.device->wait_for_lane(&l->space));
     mailbox->reply.ending = NF_ENDED_OUT_OF_MEMORY;
     answer(l);
     return false;
   }
-  require(l, worker.device->upload(&l->space, l->frame.size));
+  require(l, l->space.is_painted ? nf_stages_paint(&l->stages)
+                                 : worker.device->upload(&l->space, l->frame.size));
   return true;
+}
+
+// It stops at a call that has anything to say.
+static void call_series(lane *l) {
+  const nf_device *device = worker.device;
+  nf_reply *reply = &l->mailbox->reply;
+  nf_space own = l->space;
+  const double start = nf_now();
+  bool goes_on = true;
+  l->mailbox->in_target = true;
+  if (worker.guest->answers_in_lane)
+    memset(own.shared, NF_POISON_BYTE, (size_t)l->frame.outputs_end);
+  for (int left = l->request.series_calls; left-- > 0 && goes_on; own.memory += l->frame.size) {
+    reply->ending = worker.guest->call(&l->request, &own, reply);
+    if (own.memory == l->space.memory)
+      reply->launches = nf_launches_take(&reply->grids);
+    goes_on = reply->ending == NF_ENDED_OK && !reply->message[0];
+    if (!left || !goes_on || !l->request.overlaps)
+      require(l, (worker.is_concurrent ? device->wait_for_lane : device->wait_for_all)(&l->space));
+  }
+  reply->seconds = nf_now() - start;
+  l->mailbox->in_target = false;
+  require(l, (!worker.guest->answers_in_lane || device->upload(&l->space, l->frame.outputs_end)) &&
+                 nf_stages_judge(&l->stages, reply->outputs));
 }
 
 // The outputs may still be on their way when this returns.
 static void call_target(lane *l) {
+  nf_launches_take(&(uint32_t){0}); // those of the stages
+  if (l->space.is_painted) {
+    call_series(l);
+    return;
+  }
   const nf_device *device = worker.device;
   nf_reply *reply = &l->mailbox->reply;
   const double start = nf_now();
@@ -102,6 +139,8 @@ static void call_target(lane *l) {
 
 static void finish(lane *l) {
   nf_reply *reply = &l->mailbox->reply;
+  if (l->space.is_painted)
+    require(l, nf_stages_collect(&l->stages, l->mailbox->accounts));
   if (l->request.check_input)
     require(l, worker.device->differs(&l->space, l->frame.outputs_end,
                                       l->frame.size - l->frame.outputs_end, &reply->input_changed));
@@ -152,18 +191,21 @@ _Noreturn void nf_worker_run(nf_host_memory *memory, const nf_guest *guest) {
   const nf_host_setup *setup = &memory->setup;
   nf_error *error = &memory->error;
   worker.guest = guest;
+  worker.setup = setup;
   worker.device = setup->device == NF_CPU ? &nf_cpu_device : &nf_cuda_device;
   bool ok = worker.device->open(setup->device, error) &&
-            guest->load(memory, &worker.is_concurrent, error);
+            guest->load(memory, &worker.is_concurrent, error) &&
+            (!*setup->stages || worker.device->load_stages(setup->stages, error));
   if (ok && setup->watches_launches && setup->device != NF_CPU && !setup->is_sanitized)
     nf_launches_subscribe(setup->toolkit);
   for (int i = 0; ok && i < memory->lanes; i++) {
     nf_space space = {.shared_bytes = nf_lane_bytes(setup), .is_exact = setup->is_sanitized};
     space.shared = nf_map_shared(NF_FIRST_FD, nf_lane_offset(setup, i), space.shared_bytes, error);
-    worker.lanes[i] = (lane){&memory->mailboxes[i], space};
+    lane *l = &worker.lanes[i];
+    *l = (lane){&memory->mailboxes[i], space, .stages = {worker.device, &l->space, &l->request}};
     pthread_t thread;
     ok = space.shared && (i == 0 || !worker.is_concurrent ||
-                          pthread_create(&thread, NULL, serve_one_lane, &worker.lanes[i]) == 0 ||
+                          pthread_create(&thread, NULL, serve_one_lane, l) == 0 ||
                           nf_cannot_test(error, "cannot start a thread for each job"));
   }
   memory->state = ok ? NF_HOST_READY : NF_HOST_BROKEN;

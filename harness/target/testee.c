@@ -1,5 +1,6 @@
 #include "harness/target/testee.h"
 
+#include "harness/base/files.h"
 #include "harness/case/contract_file.h"
 #include "harness/case/notation.h"
 #include "harness/generate/recipe.h"
@@ -172,6 +173,13 @@ bool nf_testee_describe(nf_testee *testee, const json_t *description, const nf_c
                        : source->language == NF_PYTHON || choices->sanitizes ? 60
                                                                              : 10;
   subject->setup.timeout = choices->timeout > 0 ? choices->timeout : usual;
+  if (choices->judges_on_device) {
+    if (choices->sanitizes)
+      return nf_bad_input(error, "--sanitize needs --judge cpu");
+    char *stages = nf_own_path(on_gpu ? "resident.ptx" : "resident.so");
+    nf_copy_text(subject->setup.stages, sizeof subject->setup.stages, stages);
+    free(stages);
+  }
   if (on_gpu) {
     char *toolkit = nf_toolkit_folder();
     nf_copy_text(subject->setup.toolkit, sizeof subject->setup.toolkit, toolkit);

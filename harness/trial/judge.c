@@ -4,6 +4,18 @@
 
 #include "reference/values.h"
 
+void nf_outcome_clear(nf_outcome *outcome) {
+  memset(outcome, 0, offsetof(nf_outcome, failures));
+  outcome->message[0] = '\0';
+}
+
+void nf_outcome_count(nf_outcome *outcome, int64_t judged, int64_t skipped, bool judged_nan) {
+  outcome->judged += judged;
+  outcome->judged_nan |= judged_nan;
+  outcome->skipped += skipped;
+  outcome->skip_reason = skipped ? "input that the contract does not cover" : outcome->skip_reason;
+}
+
 const nf_failure *nf_outcome_find(const nf_outcome *outcome, nf_verdict verdict) {
   for (int i = 0; i < outcome->failure_count; i++)
     if (nf_same_verdict(outcome->failures[i].verdict, verdict))
@@ -154,11 +166,7 @@ void nf_judge_frame(nf_judging *j, const nf_contract *contract, nf_outcome *outc
   nf_work w = nf_work_of(j, contract);
   j->outcome = outcome;
   nf_family_of(j->spec.op)->judge(&w);
-  outcome->judged += w.judged;
-  outcome->judged_nan |= w.judged_nan;
-  outcome->skipped += w.skipped;
-  outcome->skip_reason =
-      w.skipped ? "input that the contract does not cover" : outcome->skip_reason;
+  nf_outcome_count(outcome, w.judged, w.skipped, w.judged_nan);
 }
 
 void nf_judging_free(nf_judging *j) {

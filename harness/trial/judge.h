@@ -7,14 +7,13 @@
 #include "harness/trial/message.h"
 #include "reference/work.h"
 
-// What outputs and their guards hold before a call.
-enum { NF_POISON_BYTE = 0xa5 };
 // A call that is made at least this many times is also watched for a leak, over so many spans.
 enum { NF_LEAK_CALLS = 320, NF_LEAK_SPANS = 5 };
 
 typedef struct {
   int64_t judged, skipped; // outputs
   bool judged_nan;
+  bool on_device, on_both; // the device judged them; and the CPU as well
   const char *skip_reason;
   int calls;
   bool had_company;      // see nf_reply
@@ -25,6 +24,9 @@ typedef struct {
   char message[NF_MESSAGE_BYTES];
 } nf_outcome;
 
+void nf_outcome_clear(nf_outcome *outcome);
+// Adds outputs that were judged, and that the contract does not cover.
+void nf_outcome_count(nf_outcome *outcome, int64_t judged, int64_t skipped, bool judged_nan);
 // Whether two are alike in all but their slices' lengths and plain numbers.
 bool nf_same_form(const nf_failure *a, const nf_failure *b);
 // NULL if there is none with this verdict.

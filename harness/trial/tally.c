@@ -23,6 +23,9 @@ void nf_tally_count(nf_tally *tally, const nf_spec *spec, const nf_outcome *outc
   if (!outcome->judged)
     return;
   tally->judged += outcome->judged;
+  tally->on_device += outcome->on_device * outcome->judged;
+  tally->on_both += outcome->on_both * outcome->judged;
+  tally->elements += nf_view_count(&spec->view);
   tally->ops |= nf_bit(spec->op);
   tally->dtypes |= 1U << spec->dtype;
   tally->layouts |= nf_spec_needs(spec) | (nf_view_is_whole(&spec->view) ? NF_TAKES_ALL_AXES : 0);
@@ -36,6 +39,9 @@ void nf_tally_add(nf_tally *tally, const nf_tally *more) {
   for (int i = 0; i < NF_MOST_COMPARISONS; i++)
     tally->comparisons[i] |= more->comparisons[i];
   tally->judged += more->judged;
+  tally->on_device += more->on_device;
+  tally->on_both += more->on_both;
+  tally->elements += more->elements;
   tally->ops |= more->ops;
   tally->dtypes |= more->dtypes;
   tally->layouts |= more->layouts;

@@ -6,8 +6,10 @@
 
 typedef struct {
   int64_t cases;
-  int64_t judged, skipped; // slices
+  int64_t judged, skipped;    // slices
+  int64_t on_device, on_both; // of those judged, as in nf_outcome
   // Of the calls with a slice judged.
+  int64_t elements;
   nf_mask ops, dtypes;
   unsigned layouts;
   int64_t longest, most_rows;

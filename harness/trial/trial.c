@@ -117,11 +117,6 @@ static void skip(nf_outcome *outcome, const nf_spec *spec, const char *reason) {
   outcome->skip_reason = reason;
 }
 
-static void clear(nf_outcome *outcome) {
-  memset(outcome, 0, offsetof(nf_outcome, failures));
-  outcome->message[0] = '\0';
-}
-
 // For a call that gave no result to judge.
 static void note_ending(const nf_reply *reply, const nf_spec *spec, nf_outcome *outcome) {
   if (reply->ending == NF_ENDED_UNSUPPORTED)
@@ -227,7 +222,7 @@ bool nf_trial_run(nf_trial *trial, const nf_spec *spec, int calls, nf_outcome *o
   nf_growth growth = {.span =
                           calls < NF_LEAK_CALLS || subject->is_diff ? 0 : calls / NF_LEAK_SPANS};
   lay_out_input(trial, spec, nf_trial_inputs(trial, spec)[0]);
-  clear(outcome);
+  nf_outcome_clear(outcome);
   for (; outcome->calls < calls && !outcome->failure_count; request.spec.schedule++) {
     if (outcome->calls++ > 0)
       earlier =
@@ -267,7 +262,7 @@ bool nf_trial_run(nf_trial *trial, const nf_spec *spec, int calls, nf_outcome *o
 }
 
 bool nf_trial_run_case(nf_trial *trial, const nf_case *c, nf_outcome *outcome, nf_error *error) {
-  clear(outcome);
+  nf_outcome_clear(outcome);
   for (int i = 0; i <= c->before; i++) {
     const char *refusal = nf_limits_refusal(&trial->subject->limits, &c->calls[i].spec);
     if (!refusal && trial->subject->limits.bars_nan &&

@@ -25,6 +25,7 @@ typedef struct {
   nf_host_setup other;
   nf_race_checks races; // which calls of a search are checked for them
   nf_gpus gpus;         // for fuzzing on several; the setup has the first
+  char out[PATH_MAX];   // the campaign folder
 } nf_subject;
 
 // Seconds for a call, once a target is known to hang.
@@ -38,6 +39,7 @@ typedef struct nf_trial {
   nf_lane lane, other;
   // In place of the lane's host, for a target in this process; `lane.frame` is then the caller's.
   const nf_reply *(*call)(struct nf_trial *trial, const nf_request *request);
+  void *context;
   bool fresh;       // the next call goes to a worker that has made no other
   bool spot_checks; // look only now and then for races, and on a GPU for a changed input
   bool skips_races;

@@ -3,14 +3,15 @@
 
 enum { ABSMAX = NF_BASIC_COUNT };
 
-static nf_op_row ops[] = {[NF_MAX] = {"max", true, NF_VALUE_OUTPUT, "x, rows, n"},
-                          [NF_MIN] = {"min", false, NF_VALUE_OUTPUT, "x, rows, n"},
-                          [NF_ARGMAX] = {"argmax", true, NF_INDEX_OUTPUT, "x, rows, n"},
-                          [NF_ARGMIN] = {"argmin", false, NF_INDEX_OUTPUT, "x, rows, n"},
-                          [NF_MAXLOC] = {"maxloc", true, NF_BOTH_OUTPUTS, "x, rows, n"},
-                          [NF_MINLOC] = {"minloc", false, NF_BOTH_OUTPUTS, "x, rows, n"},
-                          [ABSMAX] = {"absmax", true, NF_BOTH_OUTPUTS, "x, rows, n"},
-                          {0}};
+static nf_op_row ops[] = {
+    [NF_MAX] = {"max", true, NF_VALUE_OUTPUT, "x, rows, n"},
+    [NF_MIN] = {"min", false, NF_VALUE_OUTPUT, "x, rows, n"},
+    [NF_ARGMAX] = {"argmax", true, NF_INDEX_OUTPUT, "x, rows, n"},
+    [NF_ARGMIN] = {"argmin", false, NF_INDEX_OUTPUT, "x, rows, n"},
+    [NF_MAXLOC] = {"maxloc", true, NF_BOTH_OUTPUTS, "x, rows, n"},
+    [NF_MINLOC] = {"minloc", false, NF_BOTH_OUTPUTS, "x, rows, n"},
+    [ABSMAX] = {"absmax", true, NF_BOTH_OUTPUTS, "x, rows, n", .of_magnitudes = true},
+    {0}};
 
 static void shape(const nf_spec *spec, nf_view *outputs) {
   *outputs = nf_view_part(&spec->view, false);
@@ -54,5 +55,6 @@ static void judge(nf_work *w) {
   }
 }
 
-const nf_family nf_reduce_family = {"reduce",       NF_ALONG_AXES,  .ops = ops,
-                                    .shape = shape, .judge = judge, .members = members};
+const nf_family nf_reduce_family = {"reduce",          NF_ALONG_AXES,  .sets = NF_WHOLE_SLICES,
+                                    .ops = ops,        .shape = shape, .judge = judge,
+                                    .members = members};

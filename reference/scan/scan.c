@@ -9,8 +9,7 @@ static nf_op_row ops[] = {{"cummax", true, NF_BOTH_OUTPUTS, "x, rows, n"},
 // best, or a tie with it, at the edges of a few tiles.
 static void draw_inputs(const nf_spec *spec, nf_rng *rng, void *const *inputs) {
   const nf_format *f = nf_spec_format(spec);
-  const int64_t n = nf_view_length(&spec->view),
-                rows = nf_one_in(rng, 3) ? nf_view_slices(&spec->view) : 0;
+  const int64_t n = nf_view_length(&spec->view), rows = nf_view_slices(&spec->view);
   const bool is_max = nf_op_is_max(spec->op);
   const uint64_t best = nf_key(f, nf_extreme(f, is_max));
   for (int64_t row = 0; n && row < rows; row += 1 + nf_below(rng, 3)) {
@@ -48,15 +47,18 @@ NF_ALWAYS_INLINE int64_t end_of_reign(int size, const nf_shortcut *s, const nf_m
 
 // The first output from `i` on that is not plainly right.
 NF_ALWAYS_INLINE int64_t skim(int size, nf_shortcut s, const nf_members *m, int64_t n, int64_t i,
-                              nf_leader *leader) {
+                              nf_leader *leader, bool *judged_nan) {
   nf_leader l = *leader;
+  bool has_nan = *judged_nan;
   for (; i < n; i++) {
     nf_lead(&s, &l, nf_load(size, m->slice.elements, i), i);
     if (!nf_is_leader(size, &s, &l, m->row * n + i))
       break;
+    has_nan |= l.has_nan;
     i = end_of_reign(size, &s, m, n, i, &l);
   }
   *leader = l;
+  *judged_nan = has_nan;
   return i;
 }
 
@@ -81,9 +83,8 @@ static void judge_row(nf_work *w, const nf_shortcut *s, int64_t row) {
   for (int64_t i = 0, stepped = 0, passed = -2, failures = 0;
        i < w->length && failures < MOST_FAILURES; i++) {
     const int64_t from = i;
-    i = NF_BY_SIZE(skim, w->format->size, *s, &m, w->length, i, &leader);
+    i = NF_BY_SIZE(skim, w->format->size, *s, &m, w->length, i, &leader, &w->judged_nan);
     w->judged += i - from;
-    w->judged_nan |= leader.has_nan && i > from;
     if (i == w->length)
       break;
     m.slice.length = i + 1;
@@ -92,6 +93,7 @@ static void judge_row(nf_work *w, const nf_shortcut *s, int64_t row) {
     const nf_expected e = nf_reduce_finish(&m.slice, taken);
     const bool is_known = passed == i - 1 && is_as_before(w, row * w->length + i, &e, &before);
     w->judged += is_known;
+    w->judged_nan |= is_known && e.first_nan >= 0;
     if (is_known || nf_judge_members(w, row * w->length + i, &m, &e))
       passed = i;
     else
@@ -112,6 +114,6 @@ static void judge(nf_work *w) {
     judge_row(w, &shortcut, row);
 }
 
-const nf_family nf_scan_family = {"scan",         NF_ALONG_AXIS,
-                                  .ops = ops,     .draw_inputs = draw_inputs,
-                                  .judge = judge, .members = members};
+const nf_family nf_scan_family = {
+    "scan",         NF_ALONG_AXIS,     .sets = NF_PREFIXES, .ops = ops, .draw_inputs = draw_inputs,
+    .judge = judge, .members = members};

@@ -1,14 +1,6 @@
 #include "harness/generate/scene.h"
 #include "reference/values.h"
 
-// Numbers are handled as keys: integers an ulp apart, higher for the better one under the op.
-static inline nf_bits from_key(const nf_canvas *c, int64_t key) {
-  if (c->format->is_integer) // an unsigned one has its middle at 0
-    return nf_of_key(c->format, c->format->sign + (uint64_t)(c->is_max ? key : -key));
-  nf_bits negative = c->is_max ? key < 0 : key > 0;
-  return (negative * c->format->sign) | (nf_bits)llabs(key);
-}
-
 static int64_t to_key(const nf_canvas *c, nf_bits x) {
   if (c->format->is_integer) {
     const int64_t key =
@@ -60,79 +52,41 @@ static int64_t level_key(const nf_canvas *c, uint8_t level, nf_rng *rng) {
   }
 }
 
-// Inlined for each element size, so that the loops compile to plain stores.
-__attribute__((always_inline)) static inline void paint_numbers(int size, nf_canvas c,
-                                                                nf_background kind, int64_t top,
-                                                                uint64_t range, uint64_t state,
-                                                                int64_t count, void *slice) {
-  const nf_format format = *c.format; // a copy that the stores cannot alias
-  c.format = &format;
+static void set_numbers(const nf_scene *scene, const nf_canvas *c, nf_background kind,
+                        nf_brush *b) {
+  const uint64_t room = (uint64_t)b->top + nf_largest(c->format),
+                 wanted = 1ULL << scene->spread % (8 * c->format->size - 1),
+                 range = wanted < room ? wanted : room;
+  if (range == 0)
+    return;
   if (kind == NF_RANDOM) {
-    int shift = __builtin_clzll(range);
-    for (int64_t i = 0; i < count; i++) {
-      uint32_t z = ((uint32_t)state + (uint32_t)i) * 0x9e3779b1;
-      z = (z ^ (z >> 15)) * 0x85ebca6b;
-      uint64_t below = ((uint64_t)z << 32 | (z ^ (z >> 13))) >> 1 >> shift;
-      nf_store(size, slice, i, from_key(&c, top - (int64_t)below));
-    }
+    b->texture = NF_ANY_NUMBERS;
+    b->shift = __builtin_clzll(range);
     return;
   }
   // Where there are fewer keys than elements, the ramp is a staircase.
-  int tread = (int)nf_max(nf_bit_width(count) - nf_bit_width((int64_t)range) + 1, 0);
-  int64_t rise = (int64_t)(range / (uint64_t)(((count - 1) >> tread) + 1));
-  for (int64_t i = 0; i < count; i++) {
-    int64_t steps = (kind == NF_RISING ? count - 1 - i : i) >> tread;
-    nf_store(size, slice, i, from_key(&c, top - steps * rise));
-  }
-}
-
-NF_VECTORIZED static void paint_pattern(const nf_scene *scene, const nf_canvas *c,
-                                        nf_background kind, int64_t top, nf_rng *rng, int64_t count,
-                                        void *slice) {
-  const nf_format *f = c->format;
-  if (kind == NF_NOISE || kind == NF_MIXED || kind == NF_ZEROS) {
-    nf_bits few[4] = {0, f->sign, 0, f->sign};
-    for (int i = 0; kind == NF_MIXED && i < NF_COUNT(few); i++)
-      few[i] = i < 2 || scene->spread & 1 ? some_special(c, (uint8_t)nf_random(rng)) : few[i - 2];
-    const int size = f->size;
-    for (uint64_t i = 0, r = 0; i < (uint64_t)count; i++, r >>= 2) {
-      r = kind == NF_NOISE || i % 32 == 0 ? nf_random(rng) : r;
-      nf_store(size, slice, (int64_t)i, kind == NF_NOISE ? r : few[r % 4]);
-    }
-    return;
-  }
-  uint64_t room = (uint64_t)top + nf_largest(f), range = 1ULL << scene->spread % (8 * f->size - 1);
-  range = range < room ? range : room;
-  if (range == 0)
-    nf_fill(f->size, slice, count, from_key(c, top));
-  else if (f->is_integer)
-    NF_BY_SIZE(paint_numbers, f->size, *c, kind, top, range, nf_random(rng), count, slice);
-  else if (f->size == 1)
-    paint_numbers(1, *c, kind, top, range, nf_random(rng), count, slice);
-  else if (f->size == 2)
-    paint_numbers(2, *c, kind, top, range, nf_random(rng), count, slice);
-  else if (f->size == 4)
-    paint_numbers(4, *c, kind, top, range, nf_random(rng), count, slice);
-  else
-    paint_numbers(8, *c, kind, top, range, nf_random(rng), count, slice);
+  b->texture = kind == NF_RISING ? NF_RAMP_UP : NF_RAMP_DOWN;
+  b->shift = (int)nf_max(nf_bit_width(c->length) - nf_bit_width((int64_t)range) + 1, 0);
+  b->state = range / (uint64_t)(((c->length - 1) >> b->shift) + 1);
 }
 
 // Returns the best number in the background, or the value that it is all made of.
-static nf_bits paint_background(const nf_scene *scene, const nf_canvas *c, nf_rng *rng,
-                                void *slice) {
-  enum { PERIOD = 65521 }; // a prime, so that no tile lines up with the repeats
-  const int size = c->format->size;
-  nf_background kind = (nf_background)(scene->background % NF_BACKGROUND_COUNT);
-  int64_t top = kind == NF_ZEROS ? 0 : level_key(c, scene->level, rng);
-  nf_bits best = kind == NF_SPECIAL ? some_special(c, scene->level) : from_key(c, top);
-  if (kind == NF_FLAT || kind == NF_SPECIAL) {
-    nf_fill(size, slice, c->length, best);
-    return best;
-  }
-  int64_t count = kind == NF_RISING || kind == NF_FALLING ? c->length : nf_min(c->length, PERIOD);
-  paint_pattern(scene, c, kind, top, rng, count, slice);
-  for (int64_t done = count; done < c->length; done += count)
-    memcpy((char *)slice + done * size, slice, (size_t)(nf_min(count, c->length - done) * size));
+static nf_bits set_background(const nf_scene *scene, const nf_canvas *c, nf_rng *rng, nf_brush *b) {
+  const nf_background kind = (nf_background)(scene->background % NF_BACKGROUND_COUNT);
+  b->texture = NF_ONE_VALUE;
+  b->shift = 0;
+  b->top = kind == NF_ZEROS ? 0 : level_key(c, scene->level, rng);
+  b->state = nf_random(rng);
+  const nf_bits best = kind == NF_SPECIAL ? some_special(c, scene->level) : nf_from_key(c, b->top);
+  for (int i = 0; i < NF_COUNT(b->few); i++)
+    b->few[i] = kind == NF_ZEROS             ? i % 2 * c->format->sign
+                : kind != NF_MIXED           ? best
+                : i < 2 || scene->spread & 1 ? some_special(c, (uint8_t)nf_random(rng))
+                                             : b->few[i - 2];
+  if (kind == NF_NOISE || kind == NF_MIXED || kind == NF_ZEROS)
+    b->texture = kind == NF_NOISE ? NF_ANY_BITS : NF_FEW_VALUES;
+  else if (kind != NF_FLAT && kind != NF_SPECIAL)
+    set_numbers(scene, c, kind, b);
   return best;
 }
 
@@ -164,11 +118,11 @@ static nf_bits plant_value(const nf_plant *plant, const nf_canvas *c, int64_t be
                                                  : nf_below(rng, reach));
   switch (plant->role % NF_ROLE_COUNT) {
   case NF_WINNER:
-    return from_key(c, best < top - margin ? best + margin : best < top - 2 ? best + 1 : top);
+    return nf_from_key(c, best < top - margin ? best + margin : best < top - 2 ? best + 1 : top);
   case NF_TIE:
     return previous;
   case NF_RUNNER_UP:
-    return from_key(c, best > margin - top ? best - margin : -top);
+    return nf_from_key(c, best > margin - top ? best - margin : -top);
   case NF_A_NAN:
     return f->is_integer ? some_special(c, plant->detail) : some_nan(f, plant->detail, rng);
   case NF_A_SPECIAL:
@@ -200,22 +154,23 @@ static int64_t plant_position(const nf_plant *plant, int64_t length, int64_t pre
   }
 }
 
-void nf_scene_paint(const nf_scene *scene, const nf_canvas *canvas, int64_t shift, void *slice) {
+void nf_scene_brush(const nf_scene *scene, const nf_canvas *canvas, int64_t shift,
+                    nf_brush *brush) {
   const nf_format *f = canvas->format;
   const int64_t length = canvas->length;
   nf_rng rng = {scene->seed};
-  nf_bits value = paint_background(scene, canvas, &rng, slice);
+  nf_bits value = set_background(scene, canvas, &rng, brush);
   int64_t best =
       nf_is_nan(f, value) ? level_key(canvas, scene->spread, &rng) : to_key(canvas, value);
   int64_t position = 0;
-  for (int p = 0; p < scene->plant_count % (NF_MAX_PLANTS + 1); p++) {
+  brush->stroke_count = scene->plant_count % (NF_MAX_PLANTS + 1);
+  for (int p = 0; p < brush->stroke_count; p++) {
     const nf_plant *plant = &scene->plants[p];
     value = plant_value(plant, canvas, best, value, &rng);
     best = nf_is_nan(f, value) ? best : nf_max(best, to_key(canvas, value));
     position = plant_position(plant, length, position, &rng);
-    int64_t step = (int64_t)1 << plant->extra_step % 16;
-    for (int64_t i = (position + shift) % length, copies = 0; i < length && copies <= plant->extra;
-         i += step, copies++)
-      nf_store(f->size, slice, i, value);
+    const int64_t step = (int64_t)1 << plant->extra_step % 16, first = (position + shift) % length;
+    brush->strokes[p] =
+        (nf_stroke){value, first, nf_min(first + plant->extra * step, length - 1), step};
   }
 }

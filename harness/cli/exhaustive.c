@@ -1,0 +1,132 @@
+#include "harness/cli/exhaustive.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static const double save_seconds = 15, estimate_after = 5, long_seconds = 600;
+
+bool nf_exhaustive_open(nf_exhaustive *e, nf_invocation *run, const nf_testee *target,
+                        nf_paper *papers, int count, nf_error *error) {
+  const nf_options *o = &run->options;
+  *e = (nf_exhaustive){run, target, {.papers = papers, .count = count}};
+  for (nf_paper *p = papers; p < papers + count; p++) {
+    if (!nf_sweep_open(&p->sweep, &p->test, &target->subject.limits, o->choices.length, error))
+      return false;
+    p->sweep.goes_on =
+        o->lets_hazards_pass || nf_known_has_any(&run->findings.known, target, false);
+  }
+  if (!nf_ledger_open(&e->ledger, target, o->share, papers, count, error))
+    return false;
+  int64_t left = 0, passed = 0;
+  for (const nf_paper *p = papers; p < papers + count; p++) {
+    e->cost += nf_sweep_cost(&p->sweep, &p->test, 1 << NF_TO_DO);
+    left += nf_sweep_slices(&p->sweep, &p->test, 1 << NF_TO_DO);
+    passed += nf_sweep_slices(&p->sweep, &p->test, 1 << NF_PASSED_BEFORE);
+  }
+  nf_invocation_say(run,
+                    passed ? "%" PRId64 " slices to go; %" PRId64 " passed in an earlier run\n"
+                           : "%" PRId64 " slices to go\n",
+                    left, passed);
+  e->start = e->saved = e->marks[0][0] = e->marks[1][0] = nf_now();
+  return true;
+}
+
+static void print_duration(char text[32], double seconds) {
+  const double unit = seconds < 100 ? 1 : seconds < 6000 ? 60 : seconds < 172800 ? 3600 : 86400;
+  snprintf(text, 32, "%.0f %s", ceil(seconds / unit),
+           unit == 1      ? "s"
+           : unit == 60   ? "minutes"
+           : unit == 3600 ? "hours"
+                          : "days");
+}
+
+// Short slices are dear for their size, so the rate is that of the later half of the run, or so.
+static double seconds_left(nf_exhaustive *e, double now, double cost) {
+  if (now - e->start > 1.5 * (e->marks[1][0] - e->start) + 0.5) {
+    memcpy(e->marks[0], e->marks[1], sizeof e->marks[0]);
+    e->marks[1][0] = now;
+    e->marks[1][1] = cost;
+  }
+  return cost > e->marks[0][1]
+             ? fmax(e->cost - cost, 0) * (now - e->marks[0][0]) / (cost - e->marks[0][1])
+             : -1;
+}
+
+bool nf_exhaustive_show(nf_exhaustive *e, nf_sitting_course course, nf_error *error) {
+  const double now = nf_now(), left = seconds_left(e, now, course.cost),
+               percent = floor(1000 * fmin(course.cost / fmax(e->cost, 1), 1)) / 10;
+  char duration[32] = "?";
+  if (left >= 0)
+    print_duration(duration, left);
+  nf_status_set(&e->run->status, "%.1f%%  %s left  %" PRId64 " slices  %s on %s", percent, duration,
+                course.judged, e->target->name, e->target->device);
+  if (!e->has_estimated && left >= 0 && now > e->start + estimate_after) {
+    e->has_estimated = true;
+    nf_invocation_say(
+        e->run, "about %s to go%s\n", duration,
+        left > long_seconds && e->target->subject.setup.device == NF_CPU
+            ? "; warning: that is long, and this is the CPU. --length, --op, --dtype and "
+              "--filter cut it down, and a run that is stopped resumes"
+            : "");
+  }
+  if (now < e->saved + save_seconds)
+    return true;
+  e->saved = now;
+  return nf_ledger_save(&e->ledger, error);
+}
+
+bool nf_exhaustive_settle(nf_exhaustive *e, nf_error *error) {
+  e->run->results[e->target - e->run->catalog.items].seconds = nf_now() - e->start;
+  nf_ledger_read_others(&e->ledger);
+  return nf_ledger_save(&e->ledger, error);
+}
+
+static void print_runs(FILE *out, const json_t *runs) {
+  for (size_t i = 0; i < json_array_size(runs); i++) {
+    const json_t *run = json_array_get(runs, i);
+    const long long first = json_integer_value(json_array_get(run, 0)),
+                    last = json_integer_value(json_array_get(run, 1)),
+                    step = json_integer_value(json_array_get(run, 2));
+    fprintf(out,
+            first == last ? "%s%lld"
+            : step == 1   ? "%s%lld:%lld"
+                          : "%s%lld:%lld:%lld",
+            i ? "," : " ", first, last, step);
+  }
+}
+
+static char *describe_coverage(const nf_paper *p, const json_t *coverage) {
+  static const char *const parts[][2] = {
+      {"passed", "passed"}, {"failed", "failed"}, {"left_out", "left out"}, {"not_run", "not run"}};
+  nf_text text;
+  FILE *out = nf_text_open(&text);
+  fputs(p->sweep.why_none ? p->sweep.why_none : nf_text_at(coverage, "of"), out);
+  for (int i = 0, shown = 0; i < NF_COUNT(parts); i++) {
+    const json_t *runs = json_object_get(coverage, parts[i][0]);
+    if (json_array_size(runs)) {
+      fputs(shown++ ? ";" : "", out);
+      print_runs(out, runs);
+      fprintf(out, " %s", parts[i][1]);
+    }
+  }
+  return nf_text_close(&text);
+}
+
+void nf_exhaustive_report(const nf_exhaustive *e) {
+  json_t *all = json_object_get(e->run->extra, "sweeps");
+  for (const nf_paper *p = e->ledger.papers; p < e->ledger.papers + e->ledger.count; p++) {
+    json_t *coverage = nf_sweep_coverage(&p->sweep, &p->test);
+    char *text = describe_coverage(p, coverage);
+    nf_invocation_say(e->run, "  %-30s %s\n", p->test.name, text);
+    json_object_set_new(coverage, "target", nf_json_string(e->target->name));
+    json_object_set_new(coverage, "name", json_string(p->test.name));
+    json_array_append_new(all, coverage);
+    free(text);
+  }
+}
+
+void nf_exhaustive_close(nf_exhaustive *e) {
+  for (int i = 0; i < e->ledger.count; i++)
+    free(e->ledger.papers[i].sweep.states);
+  nf_ledger_close(&e->ledger);
+}

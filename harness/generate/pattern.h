@@ -1,0 +1,35 @@
+// A pattern says what each slice of a call holds, and of the calls after it with the same shape. It
+// is small, and no slice depends on another, so a GPU can expand it.
+#ifndef NF_PATTERN_H
+#define NF_PATTERN_H
+
+#include "harness/generate/figures.h"
+#include "harness/generate/scene.h"
+
+// How the slices of one call differ.
+typedef enum {
+  NF_REDRAWN, // after the first, each has a random scene of its own
+  NF_SWEPT,   // the plants move along by `sweep` from one slice to the next
+  NF_SPARSE,  // most slices have only the background, each at another level
+  NF_VARIETY_COUNT
+} nf_variety;
+
+typedef struct {
+  bool is_of_figures;
+  nf_figures figures;
+  // Otherwise:
+  nf_scene scene;
+  nf_variety variety;
+  uint32_t sweep;
+} nf_pattern;
+
+// The scene that a later call has in place of this one.
+nf_scene nf_scene_of_call(const nf_scene *scene, int64_t length, int call);
+// For one of a call's `rows`.
+void nf_pattern_brush(const nf_pattern *pattern, const nf_canvas *canvas, int64_t rows, int call,
+                      int64_t row, nf_brush *brush);
+// Writes them all.
+void nf_pattern_paint(const nf_pattern *pattern, const nf_canvas *canvas, int64_t rows, int call,
+                      void *slices);
+
+#endif

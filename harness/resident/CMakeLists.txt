@@ -1,0 +1,37 @@
+# clang compiles the generator and the verdict, as they are, to PTX that any driver from CUDA 10 on takes.
+file(GLOB sources CONFIGURE_DEPENDS device/*.c)
+foreach(name harness/generate/pattern harness/generate/figures harness/generate/scene_brush
+    harness/generate/scene_draw reference/expected reference/verdict reference/values reference/random)
+  list(APPEND sources "${PROJECT_SOURCE_DIR}/${name}.c")
+endforeach()
+list(JOIN sources "\"\n#include \"" includes)
+file(CONFIGURE OUTPUT stages.c CONTENT "#include \"${includes}\"\n")
+file(GLOB headers CONFIGURE_DEPENDS *.h device/*.h ../generate/*.h ../../reference/*.h)
+
+set(ptx "${NANFUZZ_BUILD_HOME}/resident.ptx")
+set(options -O2 -Xclang -target-feature -Xclang +ptx63 ${nanfuzz_warnings})
+add_custom_command(OUTPUT "${ptx}" VERBATIM
+  COMMENT "Building the generator and the judge for GPUs"
+  DEPENDS ${sources} ${headers} device/entries.cu
+  COMMAND "${NANFUZZ_CLANG}" --target=nvptx64-nvidia-cuda -march=sm_60 ${options} -std=c11
+    -ffreestanding -fno-strict-aliasing -nostdlibinc "-I${PROJECT_SOURCE_DIR}"
+    "-I${CMAKE_CURRENT_SOURCE_DIR}/device/libc" -emit-llvm -c stages.c -o stages.bc
+  COMMAND "${NANFUZZ_CLANG}" -x cuda --cuda-device-only --cuda-gpu-arch=sm_60 ${options} -nocudainc
+    -nocudalib "--cuda-path=${CMAKE_CURRENT_BINARY_DIR}" -Xclang -mlink-builtin-bitcode -Xclang stages.bc
+    -S "${CMAKE_CURRENT_SOURCE_DIR}/device/entries.cu" -o "${ptx}")
+install(FILES "${ptx}" DESTINATION ${NANFUZZ_HOME})
+
+# The same PTX for the CPU. Python loads it too, so it is never under the sanitizers.
+if(NOT NANFUZZ_SANITIZE)
+  add_custom_command(OUTPUT translated.c DEPENDS "${ptx}" translate
+    COMMAND translate nf_load_stages none < "${ptx}" > translated.c)
+  set_source_files_properties(translated.c PROPERTIES COMPILE_OPTIONS "-w;-O1;-fwrapv")
+  add_library(resident MODULE on_runner.c translated.c)
+  target_include_directories(resident PRIVATE ../runner/ptx/runtime)
+  target_link_libraries(resident PRIVATE nanfuzz_flags runner ptx_runtime m)
+  target_link_options(resident PRIVATE
+    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/../runner/exports.txt")
+  set_target_properties(resident PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${NANFUZZ_BUILD_HOME}")
+  install(TARGETS resident DESTINATION ${NANFUZZ_HOME})
+  add_dependencies(cpu_only resident)
+endif()

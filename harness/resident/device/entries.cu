@@ -1,0 +1,14 @@
+// C has no way to say that a function is a kernel. This needs clang alone, and no CUDA Toolkit.
+// Those that are bound by memory ask for many `blocks` on a multiprocessor.
+#define NF_ENTRY(name, blocks)                                                                     \
+  extern "C" __attribute__((device)) void name##_body(void *desk, char *frames);                   \
+  extern "C" __attribute__((global, launch_bounds(128, blocks))) void name(void *desk,             \
+                                                                           char *frames) {         \
+    name##_body(desk, frames);                                                                     \
+  }
+
+NF_ENTRY(nf_prepare, 4)
+NF_ENTRY(nf_paint_tiles, 8)
+NF_ENTRY(nf_paint_slices, 4)
+NF_ENTRY(nf_summarize, 8)
+NF_ENTRY(nf_judge_results, 4)

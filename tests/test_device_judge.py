@@ -1,0 +1,99 @@
+"""--judge device. On the CPU its kernels run on the PTX runner; unit/compare_judges.c has more."""
+
+import pytest
+from conftest import DATA, kinds
+
+ROWS = f"{DATA}/rows.c"
+SMALL = ("--judge=device", "--max-bytes=8K")
+
+
+def fuzz(nanfuzz, function, *options, status, cases=600):
+    run = (f"{ROWS}:{function}", "--op=maxloc", *SMALL, *options)
+    return nanfuzz.fuzz(*run, status=status, cases=cases)
+
+
+@pytest.mark.parametrize("name", ["builtin/propagate", "builtin/skip"])
+def test_a_right_kernel_passes_and_a_sample_is_judged_twice(nanfuzz, device, name):
+    (target,) = nanfuzz.fuzz(f"{name}@{device}", *SMALL, status=0, cases=1000)["targets"]
+    assert target["judged"] > target["judged_on_device"] > target["judged"] / 2
+    assert 0 < target["judged_on_both"] < target["judged_on_device"] / 2
+
+
+@pytest.mark.parametrize(
+    ("function", "kind"),
+    [
+        ("reads_past_the_end", "index-out-of-range"),
+        ("skips_an_output", "unwritten-output"),
+        ("writes_outside", "write-outside"),
+        ("changes_the_input", "input-changed"),
+        ("crashes", "crash"),
+    ],
+)
+def test_faults_around_the_results_are_seen_in_every_call(nanfuzz, function, kind):
+    run = (f"{ROWS}:{function}", "--op=maxloc", *SMALL, "--length=6,7", "--rows=1")
+    result = nanfuzz("conform", *run, "--level=exhaustive", "--filter=every-tie", status=1)
+    assert kind in set().union(*(finding["kinds"] for finding in result["findings"]))
+    assert result["sweeps"][0]["passed"] == [[6, 6, 1]]
+
+
+def test_a_failure_in_a_later_call_of_a_series_is_pinned_on_it(nanfuzz):
+    (finding,) = fuzz(nanfuzz, "two_faults", "--rows=1", "--length=1:9", status=1)["findings"]
+    assert nanfuzz.case(finding)["values"] == ["-inf"]
+
+
+def test_a_failure_that_does_not_come_again_is_not_lost(nanfuzz):
+    result = fuzz(nanfuzz, "fails_one_call_in_50", "--length=2:9", status=1)
+    assert kinds(result) == {"index-out-of-range"}
+
+
+def test_the_suite_has_the_same_results_under_both_judges(nanfuzz, device):
+    run = (
+        f"builtin/skip@{device}",
+        "--contract=numpy",
+        "--op=argmin",
+        "--dtype=f16",
+        "--level=quick",
+    )
+    run += ("--max-bytes=4K",)
+    cpu, other = (nanfuzz("conform", *run, f"--judge={j}", status=1) for j in ("cpu", "device"))
+    assert cpu["tests"] == other["tests"] and cpu["cases"] == other["cases"]
+    assert cpu["targets"][0]["judged_on_device"] == 0 < other["targets"][0]["judged_on_device"]
+
+
+def test_python_is_given_the_painted_input_and_its_copies(nanfuzz):
+    source = """import numpy as np
+import nanfuzz
+
+@nanfuzz.target(op="argmax", dtype="f32", array="dlpack", device="cpu")
+def right(x, axis):
+    return np.from_dlpack(x, copy=True).argmax(axis=axis)
+"""
+    target = nanfuzz.fuzz(nanfuzz.write("copies.py", source), *SMALL, status=0, cases=200)[
+        "targets"
+    ][0]
+    assert target["judged_on_device"] > 0
+
+
+@pytest.mark.parametrize(
+    ("broken", "contract", "complaint"),
+    [
+        ("lenient", "numpy-nan", "passed a call that the CPU fails"),
+        ("harsh", "numpy", "failed a call that the CPU passes"),
+        ("wiped", "numpy", "does not add up"),
+    ],
+)
+def test_a_broken_judge_is_never_believed(nanfuzz, tmp_path, broken, contract, complaint):
+    home, copy = nanfuzz.prefix / "lib" / "nanfuzz", tmp_path / "copy" / "lib" / "nanfuzz"
+    if not (stand_in := nanfuzz.prefix / "tests" / "libbroken_stages.so").exists():
+        pytest.skip("an installation has no broken judge")
+    copy.mkdir(parents=True)
+    for part in home.iterdir():
+        (copy / part.name).symlink_to(stand_in if part.name == "resident.so" else part)
+    nanfuzz.program = tmp_path / nanfuzz.write("copy/bin/nanfuzz", nanfuzz.program.read_bytes())
+    nanfuzz.program.chmod(0o755)
+    run = (f"{ROWS}:right", "--op=maxloc", f"--contract={contract}")
+    env = {"STAGES": str(home / "resident.so"), "BROKEN": broken}
+    sweep = ("--level=exhaustive", "--length=1:20", "--filter=every-nan", *SMALL)
+    assert complaint in nanfuzz("conform", *run, *sweep, status=3, env=env)["error"]
+    saved = next(tmp_path.glob("nanfuzz-out/disagreements/*/case.json"))
+    nanfuzz("replay", *run, saved, status=int(broken == "lenient"))

@@ -1,0 +1,21 @@
+// Stands in for resident.so, with a judge that is wrong as $BROKEN says. $STAGES is the real one.
+#include "harness/resident/task.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+
+bool nanfuzz_launch_stage(const nf_stage_launch *launch) {
+  bool (*real)(const nf_stage_launch *) = dlsym(dlopen(getenv("STAGES"), RTLD_NOW), __func__);
+  const char *how = getenv("BROKEN");
+  const bool ok = real(launch);
+  for (unsigned call = 0; how && launch->stage == NF_JUDGE && call < launch->calls; call++) {
+    nf_account *account = &launch->desk->accounts[call];
+    if (strcmp(how, "lenient") == 0)
+      account->seen &= NF_SAW_NAN;
+    else if (strcmp(how, "harsh") == 0)
+      account->seen |= NF_SAW_FAILURE;
+    else
+      *account = (nf_account){0};
+  }
+  return ok;
+}
