@@ -178,8 +178,8 @@ def test_a_signal_to_the_whole_job(nanfuzz, number):
         "k.c",
         ROWS
         % (
-            HEAD + "\n#include <stdio.h>",
-            'n > 9 && !fclose(fopen("ran", "w")) ? x[0] : x[0]',
+            HEAD + "\n#include <stdio.h>\nstatic int rows_seen;",  # so that some have been judged
+            'n > 9 && ++rows_seen > 999 && !fclose(fopen("ran", "w")) ? x[0] : x[0]',
             STEP,
         ),
     )

@@ -203,7 +203,8 @@ def test_a_broken_driver_is_an_error_not_a_reason_to_use_the_cpu(nanfuzz):
         DevicePrimaryCtxRetain CtxSetCurrent CtxSynchronize StreamCreate StreamSynchronize
         MemAlloc_v2 MemFree_v2 MemHostRegister_v2 MemHostUnregister MemcpyHtoDAsync_v2
         MemcpyDtoHAsync_v2 MemcpyDtoDAsync_v2 MemGetInfo_v2 EventCreate EventRecord
-        EventElapsedTime DevicePrimaryCtxSetFlags_v2 Init"""
+        EventElapsedTime DevicePrimaryCtxSetFlags_v2 Init
+        ModuleLoad ModuleGetFunction LaunchKernel"""
     source = "".join(f"int cu{name}(void) {{ return 803; }}\n" for name in names.split())
     source += 'int cuGetErrorString(int e, const char **s) { *s = "driver mismatch"; return 0; }'
     nanfuzz.write("driver.c", source)
