@@ -9,8 +9,8 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-HARNESS = """base case generate resident trace story host trial minimize target locate known findings
-    describe repro store triage campaign conform probe report cli"""
+HARNESS = """base case generate resident trace story host trial minimize target locate known
+    findings describe repro store triage campaign conform probe report cli"""
 LAYERS = ["reference", "reference/*", "harness/runner", *(f"harness/{n}" for n in HARNESS.split())]
 LAYERS += ["fuzz"]
 

@@ -16,6 +16,7 @@ from pathlib import Path
 from common import DEFAULT_NANFUZZ, Result
 
 FAMILIES = "torch,jax,triton,cupy,cudnn,cub,cublas,thrust,cuda,numpy,onnxruntime,clang"
+FAMILIES += ",tinygrad,opencv,ggml"
 
 
 def command(nanfuzz: Path, *args: str) -> Result:

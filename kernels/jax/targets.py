@@ -5,8 +5,9 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import nanfuzz
+from jax_families import FLOATS, FLUSHES
+from nanfuzz._library import INTEGERS
 
-FLUSHES = "JAX - The Sharp Bits: on some back ends, subnormals are flushed to zero"
 RULES: dict[str, dict[str, tuple[Any, str]]] = {
     "": {},
     "arg": {"ties": ("first", "jax.numpy.argmax and argmin: the smallest index is returned")},
@@ -31,7 +32,7 @@ for kind, own_rules in RULES.items():
         nanfuzz.target(
             name=kind + end,
             op=kind.removeprefix("nan") + end,
-            dtype="f32,f64,f16,bf16",
+            dtype=FLOATS + f",{INTEGERS}" * ("nan" not in kind),
             array="jax",
             takes="any-axis" if "arg" in kind else "axis-sets",
             contract=contract,

@@ -4,6 +4,8 @@ from typing import Any
 
 import nanfuzz
 import numpy as np
+import numpy_families  # noqa: F401 (it declares targets)
+from nanfuzz._library import INTEGERS
 
 CONTRACTS: dict[str, dict[str, Any]] = {
     "": {
@@ -43,7 +45,7 @@ def declare(kind: str, end: str) -> None:
     @nanfuzz.target(
         name=kind + end,
         op=kind.removeprefix("nan") + end,
-        dtype="f32,f64,f16",
+        dtype="f32,f64,f16" + f",{INTEGERS}" * ("nan" not in kind),
         takes=[
             "any-axis" if "arg" in kind else "axis-sets",
             "strided",

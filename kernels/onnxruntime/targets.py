@@ -1,12 +1,11 @@
 """ONNX Runtime's CPU provider. The sources are ONNX's docs/Operators.md, which is silent on NaN."""
 
 import functools
-from pathlib import Path
 from typing import Any
 
 import nanfuzz
 import onnx_node
-import onnxruntime
+from onnx_families import DTYPES, HEAD, VERSION
 
 VALUE = {
     "name": "onnx-reduce",
@@ -32,11 +31,11 @@ for end in ("Max", "Min"):
         nanfuzz.target(
             name=name,
             op=name.removesuffix("-last"),
-            dtype="f32,f64,f16",
+            dtype=DTYPES,
             takes="axis-sets,unaligned,empty" if contract is VALUE else "any-axis,unaligned",
             contract=contract,
             summary=operator + ", with select_last_index" * last,
-            version=f"ONNX Runtime {onnxruntime.__version__}",
-            repro_head=Path(onnx_node.__file__).read_text(),
+            version=VERSION,
+            repro_head=HEAD,
             repro_call=f"run_node({operator!r}, x, axis, {last})",
         )(functools.partial(onnx_node.run_node, operator, last=last))

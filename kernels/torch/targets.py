@@ -5,6 +5,7 @@ from typing import Any
 
 import nanfuzz
 import torch
+from torch_families import DTYPES
 
 SILENT = {"name": "torch-amax"}  # on NaN, and on the sign of a zero
 FIRST = {
@@ -46,7 +47,7 @@ def declare(
 
     common: dict[str, Any] = {
         "op": op,
-        "dtype": "f32,f64,f16,bf16",
+        "dtype": DTYPES,
         "array": "torch",
         "contract": contract,
         "version": f"PyTorch {torch.__version__}",

@@ -55,7 +55,7 @@ def lack_of_cuda(array: str) -> str:
 def why_not_on(target: Target, device: str) -> str:
     if device not in target.devices:
         return "it needs a GPU" if device == "cpu" else "it runs on the CPU only"
-    return lack_of_cuda(target.array) if device == "cuda" else ""
+    return target.lack() or (lack_of_cuda(target.array) if device == "cuda" else "")
 
 
 def source_of(function: Any, name: str = "") -> str:

@@ -64,6 +64,7 @@ class Target:
     repro_call: str | None = None
     outputs: int = 0
     params: str = ""
+    lack: Callable[[], str] = str  # why it cannot run on this machine, if it cannot
 
     def wants(self, parameter: str) -> bool:
         try:

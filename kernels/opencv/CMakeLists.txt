@@ -1,0 +1,1 @@
+nanfuzz_add_python_family(opencv GET "pip install opencv-python-headless")

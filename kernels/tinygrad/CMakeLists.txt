@@ -1,0 +1,1 @@
+nanfuzz_add_python_family(tinygrad GET "pip install tinygrad")

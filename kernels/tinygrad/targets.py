@@ -1,0 +1,69 @@
+"""tinygrad, on its CPU and OpenCL back ends. Its docstrings promise only that sorts are stable."""
+
+import functools
+from importlib.metadata import version
+
+from nanfuzz._library import ENDS, Library
+from tinygrad import Device
+
+HEAD = """import numpy as np
+from tinygrad import Tensor
+
+
+def on(device, function):
+    def run(*arguments):
+        given = [Tensor(a.copy(), device=device) if isinstance(a, np.ndarray) else a for a in arguments]
+        result = function(*given)
+        return tuple(each.numpy() for each in result) if isinstance(result, tuple) else result.numpy()
+
+    return run
+"""
+FLOATS = "f32,f64"
+STABLE = {"stable": (True, "Tensor.sort and topk: equivalent elements keep their order")}
+library = Library(
+    "tinygrad",
+    HEAD,
+    dtype=f"{FLOATS},i8,i32,i64,u8,u32",
+    takes="any-axis",
+    compiles_per_shape=True,
+    version=f"tinygrad {version('tinygrad')}",
+)
+
+
+@functools.cache
+def lack_of(device: str) -> str:
+    try:
+        Device[device]
+    except Exception as error:
+        return f"tinygrad cannot open its {device} device: {error}"
+    return ""
+
+
+for folder, device in (("cpu", "CPU"), ("opencl", "CL")):
+    add = functools.partial(
+        library.add, wrap=f'on("{device}", {{}})', lack=functools.partial(lack_of, device)
+    )
+    # Its scans, scatters and sorts take the square of the length in time.
+    short = functools.partial(add, max_length=2048, max_rows=16)
+    for end in ENDS:
+        add(f"{folder}/{end}", end, f"x.{end}(axis)")
+        add(f"{folder}/arg{end}", f"arg{end}", f"x.arg{end}(axis)")
+        add(f"{folder}/{end}imum", f"{end}imum", f"x.{end}imum(y)")
+        short(f"{folder}/cum{end}", f"cum{end}", f"x.cum{end}(axis)")
+        call = f'value.scatter_reduce(0, ids, x, "a{end}")'
+        short(
+            f"{folder}/scatter-a{end}",
+            f"scatter{end}",
+            call,
+            takes=(),
+            params={"segments": ":2048"},
+        )
+    add(f"{folder}/clamp", "clamp", "x.clamp(lo, hi)")
+    add(f"{folder}/relu", "relu", "x.relu()")
+    sizes = "(window_h, window_w), (stride_h, stride_w), padding=(pad_h, pad_w)"
+    short(f"{folder}/max-pool", "maxpool", f"x.max_pool2d({sizes}, return_indices=True)")
+    short(f"{folder}/topk", "topk", "x.topk(k, axis)", STABLE)
+    short(f"{folder}/sort", "sort", "x.sort(axis)", STABLE)
+    for name in ("softmax", "log_softmax", "logsumexp"):
+        op = name.replace("_", "")
+        add(f"{folder}/{name.replace('_', '-')}", op, f"x.{name}(axis)", dtype=FLOATS)
