@@ -11,10 +11,12 @@ from tinygrad import Tensor
 
 
 def on(device, function):
+    def put(a):
+        return Tensor(a.copy(), device=device) if isinstance(a, np.ndarray) else a
+
     def run(*arguments):
-        given = [Tensor(a.copy(), device=device) if isinstance(a, np.ndarray) else a for a in arguments]
-        result = function(*given)
-        return tuple(each.numpy() for each in result) if isinstance(result, tuple) else result.numpy()
+        found = function(*map(put, arguments))
+        return tuple(each.numpy() for each in found) if isinstance(found, tuple) else found.numpy()
 
     return run
 """

@@ -33,9 +33,9 @@ library = Library(
 
 
 def add(name: str, op: str, call: str, promises: Promises | None = None, **options: Any) -> None:
-    layouts = {"takes": "any-axis,strided,broadcast,unaligned"}
-    library.add(f"eager/{name}", op, call, promises, **layouts | options)
-    options = {"takes": "any-axis,strided", "compiles_per_shape": True} | options
+    eager: dict[str, Any] = {"takes": "any-axis,strided,broadcast,unaligned", **options}
+    library.add(f"eager/{name}", op, call, promises, **eager)
+    options = {"takes": "any-axis,strided", "compiles_per_shape": True, **options}
     library.add(f"compiled/{name}", op, call, promises, wrap="compiled({})", **options)
 
 
