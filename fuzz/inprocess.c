@@ -30,8 +30,7 @@ static const nf_reply *call(nf_trial *trial, const nf_request *request) {
   memcpy(copy, frame, (size_t)at.size);
   nf_runner_seed(request->spec.schedule);
   t->reply.message[0] = '\0';
-  t->reply.ending =
-      nf_ending_of(nf_module_call(&t->module, &request->spec, copy, NULL, t->reply.message));
+  t->reply.ending = nf_module_call(&t->module, &request->spec, copy, NULL, t->reply.message);
   t->reply.input_changed = memcmp(frame + at.outputs_end, copy + at.outputs_end,
                                   (size_t)(at.size - at.outputs_end)) != 0;
   memcpy(frame, copy, (size_t)at.outputs_end);

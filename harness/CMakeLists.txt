@@ -51,7 +51,8 @@ target_compile_options(runner PRIVATE -fno-semantic-interposition)
 target_compile_options(ptx_runtime PRIVATE -fno-semantic-interposition)
 add_subdirectory(resident)
 
-set(worker host/series.c host/worker.c host/gauges.c host/launches.c host/device_cpu.c host/device_cuda.c)
+set(worker host/series.c host/worker.c host/gauges.c host/launches.c
+  host/device.c host/device_cpu.c host/device_cuda.c host/device_opencl.c)
 file(GLOB tracing CONFIGURE_DEPENDS trace/*.c story/*.c)
 add_executable(nanfuzz-host host/main.c host/keeper.c host/crash_site.c host/native.c host/edges.c
   host/comparisons.c ${tracing} ${worker})
@@ -76,8 +77,10 @@ file(GLOB files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" python/
   repro/*.in)
 nanfuzz_stage_files(own_files "${CMAKE_CURRENT_SOURCE_DIR}" ${NANFUZZ_HOME} ${files} report/page.css)
 
-# What a plug-in is compiled against when nanfuzz compiles it.
+# What nanfuzz compiles a plug-in against, and a call of an OpenCL file.
 nanfuzz_stage_files(public_header "${CMAKE_CURRENT_SOURCE_DIR}/include" ${NANFUZZ_HOME}/include
   nanfuzz/target.h)
+nanfuzz_stage_files(opencl_headers "${CMAKE_CURRENT_SOURCE_DIR}" ${NANFUZZ_HOME}/include
+  opencl/launch.hpp opencl/program.hpp opencl/queue.hpp)
 nanfuzz_stage_files(dlpack_header "${dlpack_INCLUDE}" ${NANFUZZ_HOME}/include dlpack/dlpack.h)
 install(DIRECTORY include/nanfuzz DESTINATION include)

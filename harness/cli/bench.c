@@ -102,8 +102,8 @@ static bool time_target(nf_invocation *run, int which, nf_error *error) {
                 ops = o->choices.ops || !usual_ops ? limits->ops : usual_ops;
   const nf_mask dtypes =
       o->choices.dtypes || !(limits->dtypes & NF_DTYPE_F32) ? limits->dtypes : NF_DTYPE_F32;
-  if (subject->setup.device == NF_CPU)
-    return nf_cannot_test(error, "bench times targets on a GPU");
+  if (!nf_is_cuda(subject->setup.device))
+    return nf_cannot_test(error, "bench times targets on a GPU, with CUDA");
   rig *r = nf_alloc(sizeof *r);
   *r = (rig){run, which};
   bool ok = nf_trial_start(&r->trial, subject, error);

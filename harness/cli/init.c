@@ -28,10 +28,17 @@ static const char *const dtypes[][2] = {{"float", "f32"},
                                         {"__nv_fp8_e4m3", "f8e4m3"},
                                         {"__nv_fp8_e5m2", "f8e5m2"},
                                         {NULL}};
-static const char *const index_types[][2] = {
-    {"size_t", "u64"},  {"uint64_t", "u64"}, {"int64_t", "i64"},
-    {"long", "i64"},    {"uint32_t", "u32"}, {"unsigned", "u32"},
-    {"int32_t", "i32"}, {"int", "i32"},      {NULL}};
+static const char *const index_types[][2] = {{"size_t", "u64"},
+                                             {"uint64_t", "u64"},
+                                             {"int64_t", "i64"},
+                                             {"long", "i64"},
+                                             {"uint32_t", "u32"},
+                                             {"unsigned", "u32"},
+                                             {"int32_t", "i32"},
+                                             {"int", "i32"},
+                                             {"uint", "u32"},
+                                             {"ulong", "u64"},
+                                             {NULL}};
 
 // What the parameters seem to be for. It is only ever a start: the launch is left to the user.
 typedef struct {
@@ -45,6 +52,8 @@ static const char *argument_for(const char *declaration, guess *g) {
   const char *integer = look_up(declaration, index_types);
   const bool is_pointer = strpbrk(declaration, "*["),
              is_const = matches(declaration, "*const*[*[]*");
+  if (is_pointer && matches(declaration, "?(* )?(__)local *[*[]*"))
+    return "local(TODO /* bytes */)";
   if (is_pointer && integer && !is_const && !g->index_type) {
     g->index_type = integer;
     return "index";
@@ -198,7 +207,8 @@ bool nf_command_init(nf_invocation *run) {
                      : NULL;
   if (!source)
     return false;
-  nf_kernels kernels = nf_find_kernels(source);
+  const bool is_opencl = nf_ends_with(file, ".cl");
+  nf_kernels kernels = nf_find_kernels(source, is_opencl);
   json_t *targets = json_object_get(run->project.settings, "targets");
   json_t *taken = targets ? json_copy(targets) : json_object(), *list = json_array();
   nf_text text;
@@ -218,10 +228,9 @@ bool nf_command_init(nf_invocation *run) {
   const size_t count = json_object_size(taken) - json_object_size(targets);
   const bool ok =
       (kernels.count ||
-       nf_bad_input(
-           &run->error,
-           "%s defines no __global__ function; docs/project.md shows a target for other code",
-           file)) &&
+       nf_bad_input(&run->error,
+                    "%s defines no %s function; docs/project.md shows a target for other code",
+                    file, is_opencl ? "__kernel" : "__global__")) &&
       (!count || append_targets(added, json_object_size(taken), &run->error));
   if (ok) {
     nf_invocation_say(run,

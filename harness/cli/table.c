@@ -64,9 +64,10 @@ const nf_option_row nf_option_table[OPTION_COUNT] = {
     [CONTRACT] = {"contract", "NAME|FILE", NAMING,
                   "numpy (a function's default), numpy-nan, ieee-maximum,\nieee-maximum-number, "
                   "c-fmax, cxx, or a contract file"},
-    [DEVICE] = {"device", "cpu|cuda[:N]", NAMING,
-                "default: the first GPU, or the CPU where there is none;\nto fuzz on several: "
-                "cuda:0,1 or cuda:all"},
+    [DEVICE] =
+        {"device", "DEVICE", NAMING,
+         "cpu, cuda[:N] or opencl[:N] (the first GPU, or else the CPU);\nto fuzz on several: "
+         "cuda:0,1 or cuda:all"},
     [RUNNER] = {"runner", "ptx|source", NAMING,
                 "how CUDA runs on the CPU (ptx, where there is an nvcc)"},
     [LENGTH] = {"length", "MIN:MAX[:STEP]", CALLING,

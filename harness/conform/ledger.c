@@ -11,18 +11,28 @@ static void put_range(FILE *out, const nf_range *r) {
     fprintf(out, ",%" PRId64, r->list[i]);
 }
 
+static bool add_to_hash(uint64_t *hash, const char *path, nf_error *error) {
+  size_t size;
+  char *code = nf_read_file(path, SIZE_MAX / 2, &size, error);
+  if (!code)
+    return false;
+  *hash = XXH3_64bits_withSeed(code, size, *hash);
+  free(code);
+  return true;
+}
+
 static char *folder_for(const nf_testee *target, nf_error *error) {
   const nf_subject *s = &target->subject;
-  size_t size;
-  char *code = nf_read_file(s->setup.module, SIZE_MAX / 2, &size, error);
-  if (!code)
+  uint64_t code = 0;
+  // An OpenCL module holds only the call.
+  if (!add_to_hash(&code, s->setup.module, error) ||
+      (target->source.language == NF_OPENCL && !add_to_hash(&code, target->source.file, error)))
     return NULL;
   nf_text text;
   FILE *out = nf_text_open(&text);
   fprintf(out, "%d\n%s\n%s\n%s\n%s\n%" PRIx64 " %" PRId64 " %d %u\n", NF_SUITE_VERSION,
-          target->name, target->device, target->version, s->setup.entry,
-          (uint64_t)XXH3_64bits(code, size), s->limits.max_bytes, s->setup.is_sanitized,
-          s->limits.outputs);
+          target->name, target->device, target->version, s->setup.entry, code, s->limits.max_bytes,
+          s->setup.is_sanitized, s->limits.outputs);
   json_dumpf(target->contract, out, JSON_SORT_KEYS);
   put_range(out, &s->limits.length);
   put_range(out, &s->limits.rows);
@@ -30,7 +40,6 @@ static char *folder_for(const nf_testee *target, nf_error *error) {
        *folder = nf_sprintf("%s/sweeps/%016" PRIx64, s->out,
                             (uint64_t)XXH3_64bits(identity, strlen(identity)));
   free(identity);
-  free(code);
   return folder;
 }
 

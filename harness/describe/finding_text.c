@@ -262,7 +262,7 @@ static char *environment(const nf_testee *target) {
   if (target->subject.on_runner && !target->sides[0])
     put_field(out, "runner", nf_strdup(target->source.on_ptx ? "ptx" : "source"));
   put_field(out, "versions", nf_strdup(target->version));
-  if (target->source.path && target->source.language < NF_BINARY)
+  if (target->source.path && target->source.language < NF_OPENCL)
     put_field(out, "compiler", compiler_version(target));
   put_field(out, "system", nf_sprintf("%s %s %s", system.sysname, system.release, system.machine));
   put_field(out, "found by", nf_strdup("nanfuzz " NF_VERSION));

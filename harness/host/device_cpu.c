@@ -73,6 +73,14 @@ static bool launch(nf_space *space, const nf_stage_launch *stage) {
   return launch_stage(stage);
 }
 
-const nf_device nf_cpu_device = {
-    open_cpu, attach,      reserve, upload, download, nothing_to_wait_for, nothing_to_wait_for,
-    differs,  load_stages, launch};
+const nf_device nf_cpu_device = {"CPU",
+                                 open_cpu,
+                                 attach,
+                                 reserve,
+                                 upload,
+                                 download,
+                                 nothing_to_wait_for,
+                                 nothing_to_wait_for,
+                                 differs,
+                                 load_stages,
+                                 launch};

@@ -4,8 +4,6 @@
 
 #include "harness/base/text.h"
 
-#include <dlfcn.h>
-#include <string.h>
 #include <unistd.h>
 
 enum { STUB_LIBRARY = 34, NO_DEVICE = 100, NON_BLOCKING = 1, YIELD = 2, MAJOR = 75, MINOR = 76 };
@@ -45,10 +43,7 @@ static struct {
 static void *context, *events[NF_MOST_MARKS], *stages[NF_STAGE_COUNT];
 
 static const char *load_driver(void) {
-  const struct {
-    void *slot;
-    const char *name;
-  } functions[] = {
+  const nf_import functions[] = {
       {&cu.init, "cuInit"},
       {&cu.version, "cuDriverGetVersion"},
       {&cu.error_string, "cuGetErrorString"},
@@ -77,14 +72,7 @@ static const char *load_driver(void) {
       {&cu.module_function, "cuModuleGetFunction"},
       {&cu.launch, "cuLaunchKernel"},
   };
-  void *library = dlopen("libcuda.so.1", RTLD_NOW);
-  for (int i = 0; library && i < NF_COUNT(functions); i++) {
-    void *function = dlsym(library, functions[i].name);
-    memcpy(functions[i].slot, &function, sizeof function);
-    if (!function)
-      library = NULL;
-  }
-  return library ? NULL : dlerror();
+  return nf_import_all("libcuda.so.1", functions, NF_COUNT(functions));
 }
 
 static const char *describe(int result) {
@@ -191,17 +179,13 @@ static bool wait_for_lane(nf_space *space) {
 
 static bool wait_for_all(nf_space *space) { return check(space, cu.synchronize()); }
 
+static bool read_part(nf_space *space, void *to, int64_t offset, int64_t bytes) {
+  return check(space, cu.to_host(to, space->memory + offset, (size_t)bytes, space->stream)) &&
+         wait_for_lane(space);
+}
+
 static bool differs(nf_space *space, int64_t offset, int64_t bytes, bool *result) {
-  *result = false;
-  for (int64_t end = offset + bytes, part; offset < end && !*result; offset += part) {
-    part = nf_min(end - offset, 16 << 20);
-    void *echo = nf_buffer_reserve(&space->echo, part);
-    if (!check(space, cu.to_host(echo, space->memory + offset, (size_t)part, space->stream)) ||
-        !wait_for_lane(space))
-      return false;
-    *result = memcmp(echo, space->shared + offset, (size_t)part) != 0;
-  }
-  return true;
+  return nf_differs_in_parts(read_part, space, offset, bytes, result);
 }
 
 static bool load_stages(const char *path, nf_error *error) {
@@ -243,5 +227,5 @@ static bool copy_within(nf_space *space, int64_t bytes) {
 }
 
 const nf_device nf_cuda_device = {
-    open_cuda, attach,      reserve, upload,       download, wait_for_lane,  wait_for_all,
-    differs,   load_stages, launch,  bytes_in_use, mark,     seconds_before, copy_within};
+    "CUDA",  open_cuda,   attach, reserve,      upload, download,       wait_for_lane, wait_for_all,
+    differs, load_stages, launch, bytes_in_use, mark,   seconds_before, copy_within};

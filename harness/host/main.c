@@ -1,4 +1,4 @@
-// nanfuzz-host: the only program that loads a target or the CUDA driver.
+// nanfuzz-host: the only program that loads a target or a driver.
 #include "harness/base/process.h"
 #include "harness/host/comparisons.h"
 #include "harness/host/device.h"
@@ -22,6 +22,10 @@ int main(int argc, char **argv) {
   bool has_fd = fcntl(NF_FIRST_FD, F_SETFD, FD_CLOEXEC) == 0;
   if (has_fd && argc == 2 && strcmp(argv[1], "devices") == 0)
     answer(nf_cuda_list(&error), &error);
+  if (has_fd && argc == 2 && strcmp(argv[1], "opencl-devices") == 0) {
+    alarm(NF_LOAD_SECONDS);
+    answer(nf_opencl_list(), &error);
+  }
   if (has_fd && argc == 3 && strcmp(argv[1], "describe") == 0) {
     alarm(NF_LOAD_SECONDS);
     answer(nf_module_describe(argv[2], &error), &error);

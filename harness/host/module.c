@@ -122,14 +122,21 @@ static nf_status call_plugin(const nf_module *module, const nf_spec *spec, addre
 }
 
 typedef void row_function(const void *x, int64_t rows, int64_t n, void *value, void *index);
-// Returns the last CUDA error, and puts its text in `note`.
+// Returns the last CUDA error, or an ending of harness/opencl, and puts its text in `note`.
 typedef int adapter(int dtype, int is_max, const void *x, int64_t rows, int64_t n, void *value,
                     void *index, const void *const *extras, const int64_t *params,
                     const char **note);
 
-nf_status nf_module_call(const nf_module *module, const nf_spec *spec, char *memory, void *stream,
+static nf_ending ending_of(nf_status status) {
+  return status == NF_OK              ? NF_ENDED_OK
+         : status == NF_UNSUPPORTED   ? NF_ENDED_UNSUPPORTED
+         : status == NF_OUT_OF_MEMORY ? NF_ENDED_OUT_OF_MEMORY
+                                      : NF_ENDED_ERROR;
+}
+
+nf_ending nf_module_call(const nf_module *module, const nf_spec *spec, char *memory, void *stream,
                          char *message) {
-  enum { CUDA_OUT_OF_MEMORY = 2 };
+  enum { MISUSED = -1, OUT_OF_MEMORY = 2 };
   const nf_frame frame = nf_frame_of(spec);
   const int64_t rows = nf_view_slices(&spec->view), n = nf_view_length(&spec->view);
   addresses at = {memory + frame.input + nf_view_origin(&spec->view) * nf_spec_format(spec)->size,
@@ -137,27 +144,23 @@ nf_status nf_module_call(const nf_module *module, const nf_spec *spec, char *mem
   for (int i = 0; i < nf_extra_count(spec->op); i++)
     at.extras[i] = memory + frame.extras[i];
   if (module->kind == NF_ENTRY_PLUGIN)
-    return call_plugin(module, spec, at, stream, message);
+    return ending_of(call_plugin(module, spec, at, stream, message));
   if (module->kind == NF_ENTRY_ROWS) {
     ((row_function *)module->function)(at.input, rows, n, at.value, at.index);
-    return NF_OK;
+    return NF_ENDED_OK;
   }
   // A refused launch may be harmless, such as one of no blocks for an empty tail. So it is only a
   // note, and the outputs decide.
   const char *note = NULL;
-  int cuda_error =
+  const int result =
       ((adapter *)module->function)(spec->dtype, nf_op_is_max(spec->op), at.input, rows, n,
                                     at.value, at.index, at.extras, spec->params, &note);
-  if (cuda_error)
-    snprintf(message, NF_MESSAGE_BYTES, "CUDA error: %s", note);
-  return cuda_error == CUDA_OUT_OF_MEMORY ? NF_OUT_OF_MEMORY : NF_OK;
-}
-
-nf_ending nf_ending_of(nf_status status) {
-  return status == NF_OK              ? NF_ENDED_OK
-         : status == NF_UNSUPPORTED   ? NF_ENDED_UNSUPPORTED
-         : status == NF_OUT_OF_MEMORY ? NF_ENDED_OUT_OF_MEMORY
-                                      : NF_ENDED_ERROR;
+  if (result)
+    snprintf(message, NF_MESSAGE_BYTES, "%s%s",
+             module->device < NF_OPENCL_FIRST ? "CUDA error: " : "", note);
+  return result == OUT_OF_MEMORY ? NF_ENDED_OUT_OF_MEMORY
+         : result == MISUSED     ? NF_ENDED_MISUSED
+                                 : NF_ENDED_OK;
 }
 
 static void put_text(json_t *object, const char *key, const char *text) {

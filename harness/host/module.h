@@ -17,10 +17,8 @@ typedef struct {
 bool nf_module_load(nf_module *module, const nf_host_setup *setup, nf_error *error);
 
 // `memory` holds the frame, where the target can reach it. `message` has NF_MESSAGE_BYTES.
-nf_status nf_module_call(const nf_module *module, const nf_spec *spec, char *memory, void *stream,
+nf_ending nf_module_call(const nf_module *module, const nf_spec *spec, char *memory, void *stream,
                          char *message);
-
-nf_ending nf_ending_of(nf_status status);
 
 // For a plug-in that is linked in: its target number `which`, on the CPU.
 nf_module nf_module_of(const nf_plugin *plugin, uint32_t which);

@@ -66,8 +66,8 @@ static nf_ending call_on_cpu(const nf_request *request, char *memory, nf_reply *
   nf_ptx_watch_races(request->checks_races && nf_ptx_units ? &watch : NULL);
   if (traces)
     nf_trace_begin();
-  const nf_ending ending = nf_ending_of(
-      nf_module_call(&module, spec, nf_ptx_lend(memory, (uint64_t)at.size), NULL, reply->message));
+  const nf_ending ending =
+      nf_module_call(&module, spec, nf_ptx_lend(memory, (uint64_t)at.size), NULL, reply->message);
   nf_trace_end();
   nf_comparisons_collect(reply);
   const nf_race *race = ending == NF_ENDED_OK ? nf_ptx_race() : NULL;
@@ -84,8 +84,7 @@ static nf_ending call_on_cpu(const nf_request *request, char *memory, nf_reply *
 static nf_ending call(const nf_request *request, const nf_space *space, nf_reply *reply) {
   const nf_spec *spec = &request->spec;
   if (module.device != NF_CPU)
-    return nf_ending_of(
-        nf_module_call(&module, spec, space->memory, space->stream, reply->message));
+    return nf_module_call(&module, spec, space->memory, space->stream, reply->message);
   const bool has_asan = space->is_exact && __asan_poison_memory_region;
   nf_runner_seed(spec->schedule);
   if (has_asan)

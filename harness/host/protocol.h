@@ -16,6 +16,8 @@
 #include <stdatomic.h>
 
 enum { NF_MAX_LANES = 64, NF_EDGE_BYTES = 2048, NF_MESSAGE_BYTES = 2048, NF_CPU = -1 };
+enum { NF_OPENCL_FIRST = 1 << 16 };
+static inline bool nf_is_cuda(int device) { return device != NF_CPU && device < NF_OPENCL_FIRST; }
 // A comparison in the source has a bit for each outcome, and one for a launch of its kernel.
 enum { NF_MOST_COMPARISONS = 1024, NF_WAS_LAUNCHED = 1 << 4 };
 
@@ -52,7 +54,7 @@ typedef struct {
   unsigned outputs; // as in nf_limits
   nf_value_type value_type;
   unsigned takes; // NF_TAKES_*, which decide how Python is given its axes
-  int device;     // NF_CPU, or a CUDA ordinal
+  int device;     // NF_CPU, a CUDA ordinal, or NF_OPENCL_FIRST and an OpenCL one
   double timeout;
   int64_t max_bytes;
   char toolkit[PATH_MAX]; // where to look for CUPTI first

@@ -133,7 +133,7 @@ static char *copy_frame(bool to_cpu) {
   enum { MOST_COPIES = 16 };
   static nf_space spaces[2][MOST_COPIES];
   const nf_device *on = to_cpu ? &nf_cpu_device : &nf_cuda_device;
-  const nf_device *from = device == NF_CPU ? &nf_cpu_device : &nf_cuda_device;
+  const nf_device *from = nf_device_of(device);
   nf_space own = *own_space;
   if (copies_made == MOST_COPIES ||
       (own.is_painted && !(from->download(&own, frame.size) && from->wait_for_lane(&own))))

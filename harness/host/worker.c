@@ -43,10 +43,11 @@ _Noreturn void nf_worker_exit(nf_mailbox *mailbox, nf_ending ending, const char 
 static void require(lane *l, bool ok) {
   if (ok)
     return;
-  dprintf(STDERR_FILENO, "CUDA error: %s\n", l->space.failure);
+  const char *reason = nf_sprintf("%s error: %s", worker.device->name, l->space.failure);
+  dprintf(STDERR_FILENO, "%s\n", reason);
   if (l->space.is_exact)
     _exit(1);
-  nf_worker_exit(l->mailbox, NF_ENDED_CRASH, nf_sprintf("CUDA error: %s", l->space.failure));
+  nf_worker_exit(l->mailbox, NF_ENDED_CRASH, reason);
 }
 
 static void answer(lane *l) {
@@ -192,11 +193,11 @@ _Noreturn void nf_worker_run(nf_host_memory *memory, const nf_guest *guest) {
   nf_error *error = &memory->error;
   worker.guest = guest;
   worker.setup = setup;
-  worker.device = setup->device == NF_CPU ? &nf_cpu_device : &nf_cuda_device;
+  worker.device = nf_device_of(setup->device);
   bool ok = worker.device->open(setup->device, error) &&
             guest->load(memory, &worker.is_concurrent, error) &&
             (!*setup->stages || worker.device->load_stages(setup->stages, error));
-  if (ok && setup->watches_launches && setup->device != NF_CPU && !setup->is_sanitized)
+  if (ok && setup->watches_launches && nf_is_cuda(setup->device) && !setup->is_sanitized)
     nf_launches_subscribe(setup->toolkit);
   for (int i = 0; ok && i < memory->lanes; i++) {
     nf_space space = {.shared_bytes = nf_lane_bytes(setup), .is_exact = setup->is_sanitized};

@@ -33,7 +33,7 @@ static bool is_in_versions(const char *range, const char *text) {
 
 bool nf_known_applies(const nf_known_entry *e, const nf_testee *target) {
   const bool on_device = strcasecmp(e->device, "cuda") == 0
-                             ? target->subject.setup.device != NF_CPU
+                             ? nf_is_cuda(target->subject.setup.device)
                              : strcasestr(target->device, e->device) != NULL;
   return names_target(e->target, target->name) && on_device &&
          is_in_versions(e->versions, target->version) &&

@@ -275,6 +275,7 @@ json_t *nf_repro_keys(const nf_finding *f) {
   nf_text entry;
   nf_put_c_string(nf_text_open(&entry), target->subject.setup.entry);
   take_text(keys, "entry", nf_text_close(&entry));
+  set_flag(keys, "opencl", source->language == NF_OPENCL);
   set_bits(keys, "untouched", NF_POISON_BYTE);
   set_number(keys, "most_params", NF_MOST_PARAMS + 1);
   set_text(keys, "call", source->call);

@@ -61,7 +61,7 @@ static bool copy_include(snapshot *s, const char *name, bool quoted, const char 
   for (int i = 0; ok && quoted && !found && i < s->source->cflags.count; i++)
     if (nf_starts_with(s->source->cflags.items[i], "-I"))
       ok = copy_source(s, s->source->cflags.items[i] + 2, "source", name, &found);
-  char *own = nf_own_path("include"); // nanfuzz/target.h and DLPack, for a plug-in
+  char *own = nf_own_path("include"); // for a plug-in, and for OpenCL
   ok = ok && (found || copy_source(s, own, "source", name, &found));
   free(own);
   return ok;
@@ -116,7 +116,7 @@ static bool copy_runner(const char *part, bool on_ptx, const char *folder, nf_er
 // Where nanfuzz's own build lets a function be missing that is never called, so does this.
 static void add_leniency(nf_words *command, const nf_source *source, bool for_runner) {
   nf_error never;
-  if (!source->is_call || (for_runner && source->on_ptx))
+  if (!source->is_call || source->language == NF_OPENCL || (for_runner && source->on_ptx))
     return;
   nf_words_split(command,
                  source->language == NF_CUDA
@@ -271,8 +271,10 @@ static bool write_for_a_side(nf_finding *f, const nf_choices *choices, nf_error 
 }
 
 bool nf_repro_write(nf_finding *f, const nf_choices *choices, nf_error *error) {
-  static const char *const names[] = {
-      [NF_C] = "repro.c", [NF_CXX] = "repro.cpp", [NF_CUDA] = "repro.cu"};
+  static const char *const names[] = {[NF_C] = "repro.c",
+                                      [NF_CXX] = "repro.cpp",
+                                      [NF_CUDA] = "repro.cu",
+                                      [NF_OPENCL] = "repro.cpp"};
   const nf_source *source = &f->target->source;
   if (f->witness.failure.verdict.kind == NF_DIFFERS && write_for_a_side(f, choices, error))
     return true;

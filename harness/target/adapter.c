@@ -3,6 +3,7 @@
 #include "harness/base/files.h"
 #include "harness/base/util.h"
 #include "harness/target/compile.h"
+#include "harness/target/opencl.h"
 
 #include <ctype.h>
 
@@ -63,7 +64,9 @@ void nf_put_user_file(FILE *out, const nf_source *source, unsigned dtypes, const
       source->needs_prelude || (source->language == NF_CUDA && !source->is_call);
   if (has_prelude)
     nf_put_type_headers(out, source->language, dtypes);
-  fprintf(out, "%s\n#define main repro_unused_main\n%s\n#undef main\n", source->head, include);
+  fprintf(out, "%s\n", source->head);
+  if (source->language != NF_OPENCL)
+    fprintf(out, "#define main repro_unused_main\n%s\n#undef main\n", include);
   if (!has_prelude)
     nf_put_type_headers(out, source->language, dtypes);
   if (strstr(source->call, "repro_pointer<"))
@@ -77,8 +80,8 @@ static void put_entry(FILE *out, const nf_source *source, unsigned dtypes) {
       "%s__attribute__((visibility(\"default\")))\n"
       "int nanfuzz_adapter(int nf_dtype, int nf_is_max, const void *x, int64_t rows, int64_t n,\n"
       "                    void *value, void *index, const void *const *nf_extras, const int64_t "
-      "*nf_params, const char **nf_note) {\nint nf_ran = 1;\n",
-      source->language == NF_C ? "" : "extern \"C\" ");
+      "*nf_params, const char **nf_note) %s{\nint nf_ran = 1;\n",
+      source->language == NF_C ? "" : "extern \"C\" ", source->language == NF_OPENCL ? "try " : "");
   for (int i = 0; i < NF_DTYPE_COUNT; i++) {
     const char *type = nf_element_type(source->language, (nf_dtype)i);
     if ((dtypes >> i) & 1)
@@ -95,6 +98,10 @@ static void put_entry(FILE *out, const nf_source *source, unsigned dtypes) {
                                     : "int nf_error = 0;\n*nf_note = \"out of memory\";\n",
         out);
   fputs("return nf_ran ? (int)nf_error : 2;\n}\n", out);
+  if (source->language == NF_OPENCL)
+    fputs("catch (const repro::stopped &nf_stopped) {\nstatic std::string nf_why;\n"
+          "*nf_note = (nf_why = nf_stopped.why).c_str();\nreturn nf_stopped.how;\n}\n",
+          out);
 }
 
 static char *adapter_text(const nf_source *source, unsigned dtypes, const nf_origin *origin) {
@@ -116,11 +123,21 @@ static char *adapter_text(const nf_source *source, unsigned dtypes, const nf_ori
 
 static bool compile_adapter(const nf_source *source, unsigned dtypes, const nf_origin *origin,
                             const char *module, nf_error *error) {
-  static const char *const endings[] = {[NF_C] = "c", [NF_CXX] = "cpp", [NF_CUDA] = "cu"};
+  static const char *const endings[] = {
+      [NF_C] = "c", [NF_CXX] = "cpp", [NF_CUDA] = "cu", [NF_OPENCL] = "cpp"};
   char *text = adapter_text(source, dtypes, origin), *folder = nf_folder_of(module);
   char *file = nf_sprintf("%s/adapter.%s", folder, endings[source->language]);
+  nf_words options = {0};
+  if (source->language == NF_OPENCL) {
+    nf_words_add(&options, "-DNANFUZZ_HOSTED");
+    nf_add_own_path(&options, "-I", "include");
+  }
   bool ok = nf_write_file(folder, nf_base_name(file), text, error) &&
-            nf_compile(source, file, &(nf_words){0}, module, error);
+            nf_compile(source, file, &options, module, error);
+  if (!ok && options.count && strstr(error->text, "CL/cl.h"))
+    nf_error_set(error, NF_EXIT_CANNOT_TEST,
+                 "a .cl file needs OpenCL's C headers; Debian has them in opencl-c-headers");
+  nf_words_free(&options);
   free(text);
   free(folder);
   free(file);
@@ -130,6 +147,9 @@ static bool compile_adapter(const nf_source *source, unsigned dtypes, const nf_o
 bool nf_compile_call(nf_source *source, const char *call, nf_origin origin, unsigned dtypes,
                      const char *module, nf_error *error) {
   source->is_call = true;
+  if (source->language == NF_OPENCL)
+    return nf_opencl_adopt_call(source, call, error) &&
+           compile_adapter(source, dtypes, &origin, module, error);
   source->head = nf_strdup("");
   source->call = nf_strdup(call);
   return compile_adapter(source, dtypes, &origin, module, error);

@@ -39,12 +39,29 @@ static bool add_recorded_flags(nf_source *source, const nf_choices *choices, nf_
                                                    : NULL;
   nf_words flags = {0};
   const bool ok =
-      !database || !*database || source->language >= NF_BINARY ||
+      !database || !*database || source->language >= NF_OPENCL ||
       nf_add_recorded_flags(&flags, database, source->path, source->language == NF_CUDA, error);
   nf_words_extend(&flags, &source->cflags);
   nf_words_free(&source->cflags);
   source->cflags = flags;
   return ok;
+}
+
+static bool place(nf_catalog *catalog, const nf_target_text *t, nf_source *source,
+                  nf_placement *placement, nf_error *error) {
+  const nf_choices *choices = catalog->choices;
+  if (source->language != NF_OPENCL)
+    return nf_place(t->device, source->language == NF_CUDA, &catalog->gpus, placement, error);
+  if (t->function || !choices->call)
+    return nf_bad_input(error,
+                        "a .cl file takes a --call, such as 'NAME<<<rows, 64>>>(x, value, n)'");
+  if (choices->sanitizes || choices->judges_on_device)
+    return nf_cannot_test(error, "OpenCL has no %s",
+                          choices->sanitizes ? "--sanitize" : "--judge device");
+  if (!nf_place_opencl(t->device, &catalog->opencl_devices, placement, error))
+    return false;
+  source->opencl_device = nf_strdup(placement->name);
+  return true;
 }
 
 static bool add_file(nf_catalog *catalog, const nf_target_text *t, nf_error *error) {
@@ -59,8 +76,7 @@ static bool add_file(nf_catalog *catalog, const nf_target_text *t, nf_error *err
   catalog->has_call |= call != NULL;
   catalog->has_function |= is_function;
   ok = ok && (!is_function || nf_choose_ops(choices, call, source.language, &ops, error)) &&
-       nf_place(t->device, source.language == NF_CUDA, &catalog->gpus, &placement, error) &&
-       nf_catalog_work(catalog, error);
+       place(catalog, t, &source, &placement, error) && nf_catalog_work(catalog, error);
   if (ok && source.language == NF_PYTHON) {
     ok = nf_add_entries(catalog, t, t->file, source.path, &source, error);
   } else if (ok) {
@@ -160,4 +176,5 @@ void nf_catalog_free(nf_catalog *catalog) {
   free(catalog->work);
   free(catalog->items);
   json_decref(catalog->gpus);
+  json_decref(catalog->opencl_devices);
 }

@@ -49,7 +49,7 @@ bool nf_choose_ops(const nf_choices *choices, const char *call, nf_language lang
                    nf_error *error) {
   static const char *const names[] = {"", "`value`", "`index`", "`value` or `index`"};
   if (call && language >= NF_BINARY)
-    return nf_bad_input(error, "--call needs a file of C, C++ or CUDA source");
+    return nf_bad_input(error, "--call needs a file of C, C++, CUDA or OpenCL source");
   if (language == NF_BINARY && nf_bit_count(choices->dtypes) > 1)
     return nf_bad_input(error, "a library's function takes one --dtype");
   if (!choices->ops)
@@ -89,7 +89,7 @@ bool nf_add_function(nf_catalog *catalog, const nf_target_text *t, nf_mask ops, 
   const unsigned dtypes = choices.dtypes ? (unsigned)choices.dtypes : NF_DTYPE_F32;
   const nf_op op = nf_first_bit(ops);
   const bool is_binary = source->language == NF_BINARY;
-  if (placement->device != NF_CPU && source->language != NF_CUDA && !is_binary)
+  if (nf_is_cuda(placement->device) && source->language != NF_CUDA && !is_binary)
     return nf_cannot_test(error, "a .c or .cpp function runs on the CPU only");
   nf_testee *testee = nf_catalog_append(catalog, nf_strdup(t->name));
   testee->source = *source;

@@ -105,7 +105,7 @@ static nf_kernel read_kernel(const tokens *t, int start, int end, const char *sp
   return k;
 }
 
-nf_kernels nf_find_kernels(const char *text) {
+nf_kernels nf_find_kernels(const char *text, bool is_opencl) {
   enum { MOST_DEPTH = 64 };
   nf_kernels found = {0};
   tokens t = read_tokens(text);
@@ -113,7 +113,7 @@ nf_kernels nf_find_kernels(const char *text) {
   size_t outer[MOST_DEPTH] = {0}; // the length of `space` outside each open brace
   bool is_kernel = false;
   for (int i = 0, start = 0, depth = 0; i < t.count; i++) {
-    is_kernel |= is(&t, i, "__global__");
+    is_kernel |= is_opencl ? is(&t, i, "__kernel") || is(&t, i, "kernel") : is(&t, i, "__global__");
     if (!is_any(&t, i, "{};"))
       continue;
     if (is(&t, i, "{") && is_kernel) {

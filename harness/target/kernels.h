@@ -16,7 +16,7 @@ typedef struct {
   int count;
 } nf_kernels;
 
-nf_kernels nf_find_kernels(const char *text);
+nf_kernels nf_find_kernels(const char *text, bool is_opencl);
 void nf_kernels_free(nf_kernels *kernels);
 
 #endif

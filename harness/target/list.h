@@ -11,7 +11,7 @@ typedef struct {
   bool has_call, has_function, has_python_function; // among the TARGETs
   bool is_adding_reference;
   char *work; // a temporary folder
-  json_t *gpus;
+  json_t *gpus, *opencl_devices;
   nf_testee *sides; // what the items are pairs of
   int side_count;
 } nf_catalog;

@@ -1,11 +1,23 @@
 #include "harness/target/placement.h"
 
+#include "harness/base/text.h"
 #include "harness/host/client.h"
 
 #include <ctype.h>
 #include <string.h>
 
+static bool parse_opencl(const char *text, nf_gpus *gpus) {
+  if (strncasecmp(text, "opencl", 6) != 0)
+    return false;
+  char *end = (char *)text + 6;
+  const long number = *end == ':' && isdigit((unsigned char)end[1]) ? strtol(end + 1, &end, 10) : 0;
+  *gpus = (nf_gpus){1, {NF_OPENCL_FIRST + (int)nf_min(number, 9999)}};
+  return !*end;
+}
+
 bool nf_device_parse(const char *text, nf_gpus *gpus, nf_error *error) {
+  if (parse_opencl(text, gpus))
+    return true;
   *gpus = (nf_gpus){strcasecmp(text, "cuda:all") == 0 ? -1 : strcasecmp(text, "cuda") == 0};
   if (gpus->count || strcasecmp(text, "cpu") == 0)
     return true;
@@ -20,9 +32,10 @@ bool nf_device_parse(const char *text, nf_gpus *gpus, nf_error *error) {
     if (*p != ',')
       break;
   }
-  return nf_bad_input(
-      error, "\"%s\" is not cpu, cuda or cuda:N; nor up to %d GPUs, as cuda:0,1 or cuda:all", text,
-      NF_MAX_GPUS);
+  return nf_bad_input(error,
+                      "\"%s\" is not cpu, cuda, cuda:N, opencl or opencl:N; nor up to %d GPUs, as "
+                      "cuda:0,1 or cuda:all",
+                      text, NF_MAX_GPUS);
 }
 
 bool nf_place(const char *asked, bool prefers_gpu, json_t **listed, nf_placement *placement,
@@ -33,6 +46,8 @@ bool nf_place(const char *asked, bool prefers_gpu, json_t **listed, nf_placement
     return false;
   if (gpus->count == 0)
     return true;
+  if (!nf_is_cuda(gpus->ordinals[0]))
+    return nf_cannot_test(error, "only a .cl file runs on an OpenCL device");
   if (!*listed && !(*listed = nf_host_ask("", "devices", NULL, NULL, error)))
     return false;
   const json_t *devices = json_object_get(*listed, "devices");
@@ -61,5 +76,41 @@ bool nf_place(const char *asked, bool prefers_gpu, json_t **listed, nf_placement
   placement->name = nf_text_at(first, "name");
   placement->arch = nf_text_at(first, "arch");
   placement->driver = nf_text_at(*listed, "driver");
+  return true;
+}
+
+static bool lacks_opencl_device(const json_t *listed, const char *asked, nf_error *error) {
+  const json_t *devices = json_object_get(listed, "devices");
+  if (!json_array_size(devices))
+    return nf_cannot_test(error, "there is no OpenCL device (%s); PoCL makes one of the CPU",
+                          nf_text_at(listed, "reason"));
+  nf_text text;
+  nf_text_open(&text);
+  for (size_t i = 0; i < json_array_size(devices); i++)
+    fprintf(text.out, "\n  opencl:%zu  %s", i, nf_text_at(json_array_get(devices, i), "name"));
+  char *names = nf_text_close(&text);
+  nf_error_set(error, NF_EXIT_CANNOT_TEST, "no OpenCL device is %s; there are:%s", asked, names);
+  free(names);
+  return false;
+}
+
+bool nf_place_opencl(const char *asked, json_t **listed, nf_placement *placement, nf_error *error) {
+  nf_gpus gpus;
+  if (!nf_device_parse(asked ? asked : "opencl", &gpus, error))
+    return false;
+  if (gpus.count && nf_is_cuda(gpus.ordinals[0]))
+    return nf_cannot_test(error, "a .cl file needs --device opencl, or cpu");
+  if (!*listed && !(*listed = nf_host_ask("", "opencl-devices", NULL, NULL, error)))
+    return false;
+  const json_t *devices = json_object_get(*listed, "devices"), *chosen;
+  size_t number = gpus.count ? (size_t)(gpus.ordinals[0] - NF_OPENCL_FIRST) : 0;
+  while ((chosen = json_array_get(devices, number)) && !gpus.count &&
+         !json_is_true(json_object_get(chosen, "is_cpu")))
+    number++;
+  if (!chosen)
+    return lacks_opencl_device(*listed, asked, error);
+  const int device = NF_OPENCL_FIRST + (int)number;
+  *placement = (nf_placement){
+      device, nf_text_at(chosen, "name"), NULL, nf_text_at(chosen, "driver"), {1, {device}}};
   return true;
 }

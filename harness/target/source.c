@@ -14,7 +14,7 @@ static const struct {
                {".cxx", NF_CXX},       {".cu", NF_CUDA},      {".cuh", NF_CUDA, true},
                {".so", NF_BINARY},     {".py", NF_PYTHON},    {".h", NF_C, true},
                {".hpp", NF_CXX, true}, {".hh", NF_CXX, true}, {".hxx", NF_CXX, true},
-               {".inl", NF_CXX, true}};
+               {".inl", NF_CXX, true}, {".cl", NF_OPENCL}};
 
 static int ending_of(const char *path) {
   for (int i = 0; i < NF_COUNT(endings); i++)
@@ -43,7 +43,7 @@ static bool find_language(nf_source *source, const char *call, nf_error *error) 
     source->language = NF_CUDA;
   return ending >= 0 || strstr(nf_base_name(source->path), ".so.") ||
          nf_bad_input(error,
-                      "a target's file must end in .c, .cpp, .cu, .so or .py, or be a header");
+                      "a target's file must end in .c, .cpp, .cu, .cl, .so or .py, or be a header");
 }
 
 // -x names the language, as it does for a compiler.
@@ -54,8 +54,8 @@ static bool take_language(nf_source *source, const nf_words *flags, nf_words *re
     if (strcmp(flags->items[i], "-x") != 0 || i + 1 == flags->count ||
         source->language >= NF_BINARY)
       nf_words_add(rest, "%s", flags->items[i]);
-    else if (nf_choose(flags->items[++i], (const char *const[]){"c", "c++", "cu", NULL}, &language,
-                       error))
+    else if (nf_choose(flags->items[++i], (const char *const[]){"c", "c++", "cu", "cl", NULL},
+                       &language, error))
       source->language = (nf_language)language;
     else
       return nf_failed_in(error, "-x");
@@ -131,6 +131,7 @@ nf_source nf_source_copy(const nf_source *source) {
   copy.file = copy_or_null(source->file);
   copy.folder = copy_or_null(source->folder);
   copy.arch = copy_or_null(source->arch);
+  copy.opencl_device = copy_or_null(source->opencl_device);
   copy.launcher = copy_or_null(source->launcher);
   copy.head = copy.call = NULL;
   copy.cflags = copy.ldflags = (nf_words){0};
@@ -146,6 +147,7 @@ void nf_source_free(nf_source *source) {
   free(source->head);
   free(source->call);
   free(source->arch);
+  free(source->opencl_device);
   free(source->launcher);
   nf_words_free(&source->cflags);
   nf_words_free(&source->ldflags);

@@ -3,23 +3,24 @@
 #include "harness/base/json.h"
 #include "harness/base/util.h"
 
+// OpenCL has no type for bf16 and f8, so a kernel gets their bits.
 static const struct {
-  const char *host, *cuda, *header;
+  const char *host, *cuda, *opencl, *header;
 } types[NF_DTYPE_COUNT] = {
-    [NF_F32] = {"float", "float"},
-    [NF_F64] = {"double", "double"},
-    [NF_F16] = {"uint16_t", "__half", "cuda_fp16.h"},
-    [NF_BF16] = {"uint16_t", "__nv_bfloat16", "cuda_bf16.h"},
-    [NF_F8E4M3] = {"uint8_t", "__nv_fp8_e4m3", "cuda_fp8.h"},
-    [NF_F8E5M2] = {"uint8_t", "__nv_fp8_e5m2", "cuda_fp8.h"},
-    [NF_I8] = {"int8_t", "int8_t"},
-    [NF_I16] = {"int16_t", "int16_t"},
-    [NF_I32] = {"int32_t", "int32_t"},
-    [NF_I64] = {"int64_t", "int64_t"},
-    [NF_U8] = {"uint8_t", "uint8_t"},
-    [NF_U16] = {"uint16_t", "uint16_t"},
-    [NF_U32] = {"uint32_t", "uint32_t"},
-    [NF_U64] = {"uint64_t", "uint64_t"},
+    [NF_F32] = {"float", "float", "float"},
+    [NF_F64] = {"double", "double", "double"},
+    [NF_F16] = {"uint16_t", "__half", "half", "cuda_fp16.h"},
+    [NF_BF16] = {"uint16_t", "__nv_bfloat16", "ushort", "cuda_bf16.h"},
+    [NF_F8E4M3] = {"uint8_t", "__nv_fp8_e4m3", "uchar", "cuda_fp8.h"},
+    [NF_F8E5M2] = {"uint8_t", "__nv_fp8_e5m2", "uchar", "cuda_fp8.h"},
+    [NF_I8] = {"int8_t", "int8_t", "char"},
+    [NF_I16] = {"int16_t", "int16_t", "short"},
+    [NF_I32] = {"int32_t", "int32_t", "int"},
+    [NF_I64] = {"int64_t", "int64_t", "long"},
+    [NF_U8] = {"uint8_t", "uint8_t", "uchar"},
+    [NF_U16] = {"uint16_t", "uint16_t", "ushort"},
+    [NF_U32] = {"uint32_t", "uint32_t", "uint"},
+    [NF_U64] = {"uint64_t", "uint64_t", "ulong"},
 };
 
 const char *nf_element_type(nf_language language, nf_dtype dtype) {
@@ -56,7 +57,13 @@ bool nf_index_type_parse(const char *text, nf_index_type *type, nf_error *error)
 }
 
 // It grows as needed, and is kept between calls, as a library's workspace is.
-static void put_scratch(FILE *out, bool is_cuda) {
+static void put_scratch(FILE *out, nf_language language) {
+  static const struct way {
+    const char *release, *fails_to_allocate, *fill;
+  } host = {"free(held)", "!(held = aligned_alloc(256, (bytes + 255) / 256 * 256))", "memset"},
+    cuda = {"cudaFree(held)", "cudaMalloc(&held, bytes)", "cudaMemset"},
+    opencl = {"repro::release(held)", "!(held = repro::allocate(bytes))", "repro::fill"};
+  const struct way *way = language == NF_CUDA ? &cuda : language == NF_OPENCL ? &opencl : &host;
   fprintf(out,
           "#include <stdlib.h>\n#include <string.h>\n"
           "static void *repro_scratch(size_t bytes) {\n"
@@ -64,10 +71,7 @@ static void put_scratch(FILE *out, bool is_cuda) {
           "  if (bytes > size) {\n    %s;\n    size = %s ? 0 : bytes;\n"
           "    if (size)\n      %s(held, 0x7b, size);\n    else\n      held = NULL;\n"
           "  }\n  return held;\n}\n",
-          is_cuda ? "cudaFree(held)" : "free(held)",
-          is_cuda ? "cudaMalloc(&held, bytes)"
-                  : "!(held = aligned_alloc(256, (bytes + 255) / 256 * 256))",
-          is_cuda ? "cudaMemset" : "memset");
+          way->release, way->fails_to_allocate, way->fill);
 }
 
 const char *nf_source_value_type(const nf_source *source, const nf_spec *spec) {
@@ -111,6 +115,8 @@ static void put_call_function(FILE *out, const nf_source *source, nf_dtype dtype
     fprintf(out, "  typedef %s %s;\n", type, source->is_call ? "T" : "element");
   if (source->language == NF_CUDA && nf_mentions(call, "stream"))
     fputs("  const cudaStream_t stream = 0;\n", out);
+  if (source->language == NF_OPENCL)
+    fprintf(out, "  static repro::program repro_program(\"%s\");\n", types[dtype].opencl);
   if (nf_mentions(call, "scratch") || nf_mentions(call, "scratch_bytes"))
     fprintf(
         out,
@@ -136,7 +142,7 @@ void nf_put_call_functions(FILE *out, const nf_source *source, unsigned dtypes,
   for (const nf_param *p = nf_ops[source->op]->params; p->name; p++)
     fprintf(out, "#undef %s\n%s", p->name, p->kind == NF_ELEMENT ? "#include <string.h>\n" : "");
   if (nf_mentions(source->call, "scratch") || nf_mentions(source->call, "scratch_bytes"))
-    put_scratch(out, source->language == NF_CUDA);
+    put_scratch(out, source->language);
   for (int i = 0; i < NF_DTYPE_COUNT; i++)
     if ((dtypes >> i) & 1)
       put_call_function(out, source, (nf_dtype)i, origin);

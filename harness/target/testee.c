@@ -139,12 +139,14 @@ bool nf_testee_describe(nf_testee *testee, const json_t *description, const nf_c
   nf_source *source = &testee->source;
   bool on_gpu = placement->device != NF_CPU;
   subject->on_runner = !on_gpu && source->language == NF_CUDA;
-  testee->device = nf_strdup(on_gpu ? placement->name : subject->on_runner ? "CPU runner" : "CPU");
+  const bool on_opencl = source->language == NF_OPENCL;
+  testee->device = on_gpu ? nf_sprintf(on_opencl ? "OpenCL %s" : "%s", placement->name)
+                          : nf_strdup(subject->on_runner ? "CPU runner" : "CPU");
   testee->summary = nf_strdup(text(description, "summary", ""));
   const char *version = text(description, "version", "");
-  testee->version =
-      on_gpu ? nf_sprintf("%s%sCUDA driver %s", version, *version ? ", " : "", placement->driver)
-             : nf_strdup(version);
+  testee->version = on_gpu ? nf_sprintf("%s%s%s driver %s", version, *version ? ", " : "",
+                                        on_opencl ? "OpenCL" : "CUDA", placement->driver)
+                           : nf_strdup(version);
   if (subject->setup.entry_kind == NF_ENTRY_PLUGIN && source->language != NF_BINARY)
     set_template(source, description);
   if (source->language == NF_PYTHON && text(description, "repro_call", NULL)) {
@@ -168,10 +170,10 @@ bool nf_testee_describe(nf_testee *testee, const json_t *description, const nf_c
   subject->setup.value_type = source->value_type = choices->value_type;
   subject->setup.max_bytes = subject->limits.max_bytes;
   subject->compiles_per_shape = number(description, "flags", 0) & NF_COMPILES_PER_SHAPE;
-  // Any Python may compile something on a call, and a sanitizer is slow.
-  const double usual = subject->compiles_per_shape                           ? 300
-                       : source->language == NF_PYTHON || choices->sanitizes ? 60
-                                                                             : 10;
+  // Any Python or OpenCL driver may compile something on a call, and a sanitizer is slow.
+  const double usual = subject->compiles_per_shape                                        ? 300
+                       : source->language == NF_PYTHON || on_opencl || choices->sanitizes ? 60
+                                                                                          : 10;
   subject->setup.timeout = choices->timeout > 0 ? choices->timeout : usual;
   if (choices->judges_on_device) {
     if (choices->sanitizes)
@@ -180,7 +182,7 @@ bool nf_testee_describe(nf_testee *testee, const json_t *description, const nf_c
     nf_copy_text(subject->setup.stages, sizeof subject->setup.stages, stages);
     free(stages);
   }
-  if (on_gpu) {
+  if (nf_is_cuda(placement->device)) {
     char *toolkit = nf_toolkit_folder();
     nf_copy_text(subject->setup.toolkit, sizeof subject->setup.toolkit, toolkit);
     free(toolkit);
@@ -198,6 +200,8 @@ void nf_testee_set_entry(nf_testee *testee, const char *module, nf_entry_kind ki
 
 char *nf_testee_spelling(const nf_testee *testee) {
   const int device = testee->subject.setup.device;
+  if (device >= NF_OPENCL_FIRST)
+    return nf_sprintf("%s@opencl:%d", testee->name, device - NF_OPENCL_FIRST);
   return nf_sprintf(device == NF_CPU ? "%s@cpu"
                     : device         ? "%s@cuda:%d"
                                      : "%s@cuda",

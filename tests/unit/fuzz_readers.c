@@ -79,7 +79,7 @@ static char *read_project(const char *data, size_t size) {
 
 static char *read_kernels(const char *data, size_t size) {
   char *copy = memcpy(nf_alloc(size + 1), data, size);
-  nf_kernels kernels = nf_find_kernels(copy);
+  nf_kernels kernels = nf_find_kernels(copy, size % 2);
   nf_kernels_free(&kernels);
   free(copy);
   return NULL;

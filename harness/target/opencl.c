@@ -1,0 +1,95 @@
+#include "harness/target/opencl.h"
+
+#include "harness/base/files.h"
+#include "harness/base/util.h"
+#include "harness/target/c_text.h"
+
+#include <ctype.h>
+#include <string.h>
+
+// `name<<<sizes>>>` becomes a launch of harness/opencl. Lines stay where they are.
+static char *with_launches(const char *call) {
+  nf_text text;
+  FILE *out = nf_text_open(&text);
+  bool is_open = false;
+  for (const char *p = call, *end; *p; p = end) {
+    end = nf_token_end(p);
+    const char *next = end + strspn(end, " \t\r\n");
+    if ((isalpha((unsigned char)*p) || *p == '_') && nf_starts_with(next, "<<<")) {
+      fprintf(out, "repro::launch(repro_program, \"%.*s\", %.*s", (int)(end - p), p,
+              (int)(next - end), end);
+      end = next + 3;
+      is_open = true;
+    } else if (is_open && nf_starts_with(p, ">>>") && p[3] != '>') {
+      fputc(')', out);
+      end = p + 3;
+      is_open = false;
+    } else {
+      fwrite(p, 1, (size_t)(end - p), out);
+    }
+  }
+  return nf_text_close(&text);
+}
+
+static void put_define(FILE *out, const char *name, const char *text) {
+  fprintf(out, "#define %s ", name);
+  nf_put_c_string(out, text);
+  fputc('\n', out);
+}
+
+// A driver takes its options as one string, in which some know double quotes.
+static char *driver_options(const nf_words *flags) {
+  nf_text text;
+  FILE *out = nf_text_open(&text);
+  for (int i = 0; i < flags->count; i++) {
+    const char *flag = flags->items[i];
+    if (nf_starts_with(flag, "-I") && strchr(flag, ' '))
+      fprintf(out, " -I \"%s\"", flag + 2);
+    else
+      fprintf(out, " %s", flag);
+  }
+  return nf_text_close(&text);
+}
+
+// The call sees those macros of the flags that it names, such as the size of a group.
+static void put_macros(FILE *out, const nf_words *flags, const char *call) {
+  for (int i = 0; i < flags->count; i++) {
+    if (!nf_starts_with(flags->items[i], "-D"))
+      continue;
+    const char *macro =
+        flags->items[i][2] || i + 1 == flags->count ? flags->items[i] + 2 : flags->items[++i];
+    const char *value = strchr(macro, '=');
+    char *name = nf_sprintf("%.*s", (int)strcspn(macro, "="), macro);
+    if (nf_mentions(call, name))
+      fprintf(out, "#define %s %s\n", name, value ? value + 1 : "1");
+    free(name);
+  }
+}
+
+bool nf_opencl_adopt_call(nf_source *source, const char *call, nf_error *error) {
+  if (!strstr(call, "<<<"))
+    return nf_bad_input(error, "the call launches no kernel: write NAME<<<GROUPS, ITEMS>>>(...)");
+  char *options = driver_options(&source->cflags),
+       *copy = nf_sprintf("source/%s", nf_base_name(source->path));
+  nf_text head;
+  FILE *out = nf_text_open(&head);
+  fputs("// Your file, so that a fix shows here; on another machine, the copy.\n", out);
+  put_define(out, "REPRO_FILE", source->path);
+  put_define(out, "REPRO_COPY", copy);
+  put_define(out, "REPRO_OPTIONS", options);
+  put_define(out, "REPRO_DEVICE", source->opencl_device);
+  fputs("#include \"opencl/launch.hpp\"\n", out);
+  put_macros(out, &source->cflags, call);
+  source->head = nf_text_close(&head);
+  source->call = with_launches(call);
+  nf_words includes = {0}; // for a repro to copy headers from
+  for (int i = 0; i < source->cflags.count; i++)
+    if (nf_starts_with(source->cflags.items[i], "-I"))
+      nf_words_add(&includes, "%s", source->cflags.items[i]);
+  nf_words_free(&source->cflags);
+  source->cflags = includes;
+  nf_words_add(&source->ldflags, "-l:libOpenCL.so.1");
+  free(options);
+  free(copy);
+  return true;
+}
