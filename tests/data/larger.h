@@ -1,0 +1,1 @@
+#define larger(a, b) ((a) != (a) || (a) > (b) ? (a) : (b))
