@@ -6,6 +6,7 @@ option(NANFUZZ_GPU "Build for GPUs what the PTX runner has too" ON)
 option(NANFUZZ_SANITIZE "Build under AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(NANFUZZ_WERROR "Treat warnings as errors" OFF)
 option(NANFUZZ_TESTS "Build the tests" OFF)
+option(NANFUZZ_PACKAGE "Insist on static libraries, and on their licence notices" OFF)
 set(NANFUZZ_CUDA_ARCH "" CACHE STRING "Such as sm_90; by default, that of this machine's GPUs")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -37,6 +38,18 @@ foreach(family IN LISTS families)
 endforeach()
 
 install(DIRECTORY corpus ci/templates DESTINATION share/nanfuzz)
+include(cmake/completion.cmake)
+include(cmake/notices.cmake)
+
+# `cmake --install --strip` knows only CMake's own targets, and the families' modules are not.
+install(CODE "
+  if(CMAKE_INSTALL_DO_STRIP)
+    set(modules \${CMAKE_INSTALL_MANIFEST_FILES})
+    list(FILTER modules INCLUDE REGEX \"/${NANFUZZ_HOME}/targets/[^/]+/[^/]+[.]so$\")
+    foreach(module IN LISTS modules)
+      execute_process(COMMAND \"${CMAKE_STRIP}\" \"\$ENV{DESTDIR}\${module}\" COMMAND_ERROR_IS_FATAL ANY)
+    endforeach()
+  endif()")
 
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(nanfuzzConfigVersion.cmake COMPATIBILITY AnyNewerVersion)

@@ -2,6 +2,9 @@
 # copied to a GPU machine that has none of them.
 function(nanfuzz_find_library name header)
   find_library(${name}_LIBRARY NAMES lib${name}.a ${name} REQUIRED)
+  if(NANFUZZ_PACKAGE AND NOT ${name}_LIBRARY MATCHES "[.]a$")
+    message(FATAL_ERROR "A package needs lib${name}.a, and there is only ${${name}_LIBRARY}")
+  endif()
   find_path(${name}_INCLUDE ${header} REQUIRED)
   add_library(${name} INTERFACE)
   target_link_libraries(${name} INTERFACE "${${name}_LIBRARY}")

@@ -23,6 +23,8 @@ const nf_command_row nf_commands[NF_NO_COMMAND] = {
     [NF_TARGETS] = {"targets", "[TARGET...]", "list the targets at hand, and why any cannot run", 0,
                     INT32_MAX},
     [NF_INIT] = {"init", "FILE", "list its kernels, and add them to nanfuzz.yaml", 1, 1},
+    [NF_COMPLETION] = {"completion", "SHELL [-- WORD...]",
+                       "print the script for bash, zsh or fish; or complete WORDs", 1, INT32_MAX},
 };
 
 enum {
@@ -118,7 +120,8 @@ const nf_option_row nf_option_table[OPTION_COUNT] = {
              "first DIR)"},
     [JUNIT] = {"junit", "FILE", JUDGING, "also write the results as JUnit XML"},
     [SARIF] = {"sarif", "FILE", JUDGING, "also write the findings as SARIF, on their lines"},
-    [JSON] = {"json", NULL, ALL, "print one JSON object; all else goes to stderr"},
+    [JSON] = {"json", NULL, ALL & ~(1 << NF_COMPLETION),
+              "print one JSON object; all else goes to stderr"},
     [HELP] = {"help", NULL, ALL, "show this"},
 };
 
@@ -164,7 +167,7 @@ void nf_print_help(FILE *out, nf_command command) {
           "or NaN.\n\n",
           out);
     for (int i = 0; i < NF_NO_COMMAND; i++)
-      fprintf(out, "  nanfuzz %-8s %-23s %s\n", nf_commands[i].name, nf_commands[i].operands,
+      fprintf(out, "  nanfuzz %-10s %-23s %s\n", nf_commands[i].name, nf_commands[i].operands,
               nf_commands[i].summary);
     fputs("\n`nanfuzz COMMAND --help` lists a command's options; `nanfuzz --version` gives the "
           "version.\n",

@@ -1,4 +1,4 @@
-// The commands and their options: one table, for parsing and for --help.
+// The commands and their options: one table, for parsing, --help and completion.
 #ifndef NF_TABLE_H
 #define NF_TABLE_H
 
@@ -17,6 +17,7 @@ typedef enum {
   NF_BENCH,
   NF_TARGETS,
   NF_INIT,
+  NF_COMPLETION,
   NF_NO_COMMAND
 } nf_command;
 
