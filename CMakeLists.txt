@@ -59,4 +59,7 @@ install(FILES cmake/nanfuzzConfig.cmake "${PROJECT_BINARY_DIR}/nanfuzzConfigVers
 if(NANFUZZ_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  # Never built: this puts their include paths in compile_commands.json, for clang-tidy.
+  add_library(for_lint OBJECT EXCLUDE_FROM_ALL examples/cmake/src/rows.c)
+  target_include_directories(for_lint PRIVATE examples/cmake/include)
 endif()

@@ -6,8 +6,10 @@ import re
 import select
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
+from conftest import Nanfuzz
 
 PROJECT = "format: 1\ntargets:\n  rows/widest: {file: rows.c, function: f, op: max}\n"
 
@@ -40,18 +42,18 @@ TABS = {
 }
 
 
-def answer(nanfuzz, *words):
+def answer(nanfuzz: Nanfuzz, *words: str) -> tuple[str, list[str]]:
     done = nanfuzz.text("completion", "bash", "--", *words)
     assert (done.returncode, done.stderr) == (0, "")
     paths, *lines = done.stdout.splitlines()
     return paths, [line.split("\t")[0] for line in lines]
 
 
-def offers(nanfuzz, *words):
+def offers(nanfuzz: Nanfuzz, *words: str) -> list[str]:
     return answer(nanfuzz, *words)[1]
 
 
-def test_it_offers_the_commands_and_options_of_the_help(nanfuzz):
+def test_it_offers_the_commands_and_options_of_the_help(nanfuzz: Nanfuzz) -> None:
     commands = re.findall(r"^  nanfuzz (\w+)", nanfuzz.text("--help").stdout, re.MULTILINE)
     assert offers(nanfuzz, "") == commands and "completion" in commands
     for command in commands:
@@ -69,7 +71,7 @@ def test_it_offers_the_commands_and_options_of_the_help(nanfuzz):
         ("fuzz", "outputs", "value index"),
         ("fuzz", "takes", "all-axes empty"),
         ("fuzz", "contract", "numpy cxx"),
-        ("fuzz", "device", "cpu cuda"),
+        ("fuzz", "device", "cpu cuda opencl"),
         ("fuzz", "runner", "ptx source"),
         ("fuzz", "races", "some all none"),
         ("fuzz", "judge", "cpu device"),
@@ -80,7 +82,9 @@ def test_it_offers_the_commands_and_options_of_the_help(nanfuzz):
         ("bench", "axes", "all"),
     ],
 )
-def test_it_offers_values_that_are_taken(nanfuzz, command, option, some):
+def test_it_offers_values_that_are_taken(
+    nanfuzz: Nanfuzz, command: str, option: str, some: str
+) -> None:
     values = offers(nanfuzz, command, f"--{option}", "")
     assert set(some.split()) <= set(values) and len(set(values)) == len(values)
     # Options are read in order, so the one that is refused comes after all that are taken.
@@ -88,7 +92,7 @@ def test_it_offers_values_that_are_taken(nanfuzz, command, option, some):
     assert "has no option --last" in done.stderr
 
 
-def test_operands_go_by_their_place(nanfuzz):
+def test_operands_go_by_their_place(nanfuzz: Nanfuzz) -> None:
     nanfuzz.write("nanfuzz.yaml", PROJECT)
     paths, targets = answer(nanfuzz, "replay", "--op", "max", "--json", "")
     assert paths == "files" and {"rows/widest", "faults", "numpy"} <= set(targets)
@@ -100,7 +104,7 @@ def test_operands_go_by_their_place(nanfuzz):
     assert offers(nanfuzz, "completion", "") == list(SHELLS)
 
 
-def test_bad_words_offer_nothing(nanfuzz):
+def test_bad_words_offer_nothing(nanfuzz: Nanfuzz) -> None:
     for words in (["frob", ""], ["fuzz", "--frob="], ["fuzz", "--json="], ["init", "--op=m"]):
         assert answer(nanfuzz, *words) == ("none", [])
     nanfuzz.write("nanfuzz.yaml", "targets: [")
@@ -110,7 +114,7 @@ def test_bad_words_offer_nothing(nanfuzz):
 
 
 class Terminal:
-    def __init__(self, command, folder, env):
+    def __init__(self, command: list[str], folder: Path, env: dict[str, str]) -> None:
         self.fd, theirs = pty.openpty()
         self.shell = subprocess.Popen(
             ["setsid", "--ctty", *command],
@@ -122,7 +126,7 @@ class Terminal:
         )
         os.close(theirs)
 
-    def type(self, keys):
+    def type(self, keys: str) -> str:
         """Returns what the line prints between << and >>, once the next prompt is there."""
         os.write(self.fd, keys.encode())
         seen = b""
@@ -131,14 +135,14 @@ class Terminal:
             seen += os.read(self.fd, 4096)
         return found[1].decode()
 
-    def close(self):
+    def close(self) -> None:
         self.shell.kill()
         self.shell.wait()
         os.close(self.fd)
 
 
 @pytest.mark.parametrize("shell", SHELLS)
-def test_a_tab(nanfuzz, shell):
+def test_a_tab(nanfuzz: Nanfuzz, shell: str) -> None:
     if not shutil.which(shell):
         pytest.skip(f"there is no {shell}")
     for name in ("ours.json", "two words.cu", "outputs/run.json"):
@@ -159,7 +163,7 @@ def test_a_tab(nanfuzz, shell):
     assert {text: words.rstrip("/") for text, words in got.items()} == TABS  # zsh drops that
 
 
-def test_the_scripts_are_installed_where_shells_look(nanfuzz):
+def test_the_scripts_are_installed_where_shells_look(nanfuzz: Nanfuzz) -> None:
     install = ["cmake", "--install", nanfuzz.prefix, "--prefix", nanfuzz.folder]
     subprocess.run([*install, "--component", "completion"], check=True, capture_output=True)
     places = {

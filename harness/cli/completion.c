@@ -69,6 +69,8 @@ static void offer_values(answer *a, nf_option which) {
   offer_what_parses(a, which);
   for (int i = 0; which == CONTRACT && i < nf_preset_count; i++)
     offer(a, nf_presets[i].name, "");
+  if (which == DEVICE)
+    offer_literals(a, "cpu cuda opencl", " ");
   if (which == FEEDBACK && !is_more)
     offer(a, "none", "");
   offer_paths(a, form);
