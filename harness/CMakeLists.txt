@@ -52,23 +52,24 @@ target_compile_options(ptx_runtime PRIVATE -fno-semantic-interposition)
 add_subdirectory(resident)
 
 set(worker host/series.c host/worker.c host/gauges.c host/launches.c
-  host/device.c host/device_cpu.c host/device_cuda.c host/device_opencl.c)
+  host/device.c host/device_cpu.c host/device_cuda.c host/device_opencl.c host/watch.c host/edges.c)
 file(GLOB tracing CONFIGURE_DEPENDS trace/*.c story/*.c)
-add_executable(nanfuzz-host host/main.c host/keeper.c host/crash_site.c host/native.c host/edges.c
+add_executable(nanfuzz-host host/main.c host/keeper.c host/crash_site.c host/native.c
   host/comparisons.c ${tracing} ${worker})
 target_link_libraries(nanfuzz-host PRIVATE harness runner ptx_runtime m)
 target_link_options(nanfuzz-host PRIVATE
   "LINKER:--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/host/exports.txt")
 nanfuzz_stage_program(nanfuzz-host ${NANFUZZ_HOME})
 
-# Python loads this one, so it is never under the sanitizers. The linker drops what would need Jansson.
-add_library(python-worker MODULE host/python.c ${worker} host/protocol.c
-  base/error.c base/text.c base/util.c)
+# Python loads this one, so it is never under the sanitizers.
+add_library(python-worker MODULE host/python.c ${worker} ${tracing} host/protocol.c
+  base/error.c base/files.c base/json.c base/text.c base/util.c case/notation.c)
 target_include_directories(python-worker PRIVATE $<TARGET_PROPERTY:harness,INCLUDE_DIRECTORIES>)
 target_compile_definitions(python-worker PRIVATE XXH_INLINE_ALL)
 target_compile_options(python-worker PRIVATE -fvisibility=hidden -ffunction-sections)
-target_link_libraries(python-worker PRIVATE plain_reference Threads::Threads ${CMAKE_DL_LIBS})
-target_link_options(python-worker PRIVATE LINKER:--gc-sections,--no-undefined)
+target_link_libraries(python-worker PRIVATE plain_reference runner ptx_runtime jansson
+  Threads::Threads ${CMAKE_DL_LIBS})
+target_link_options(python-worker PRIVATE LINKER:--gc-sections,--no-undefined,--exclude-libs,ALL)
 set_target_properties(python-worker PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${NANFUZZ_BUILD_HOME}")
 install(TARGETS python-worker DESTINATION ${NANFUZZ_HOME})
 add_dependencies(cpu_only python-worker)

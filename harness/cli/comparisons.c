@@ -30,7 +30,8 @@ json_t *nf_comparisons_to_json(const nf_invocation *run, int target) {
   static const char *const outcomes[] = {"unordered", "greater", "less", "equal"};
   const nf_testee *t = &run->catalog.items[target];
   const nf_tally *tally = &run->results[target].tally;
-  if (!t->source.on_ptx || t->sides[0] || !tally->judged ||
+  // Triton's comparisons change with each shape that it compiles for.
+  if (!t->source.on_ptx || t->subject.setup.is_triton || t->sides[0] || !tally->judged ||
       !(run->is_search || run->options.command == NF_CONFORM))
     return json_null();
   const json_t *places = places_in(run, &t->subject.setup);

@@ -24,9 +24,9 @@ static bool add_to_hash(uint64_t *hash, const char *path, nf_error *error) {
 static char *folder_for(const nf_testee *target, nf_error *error) {
   const nf_subject *s = &target->subject;
   uint64_t code = 0;
-  // An OpenCL module holds only the call.
+  // For OpenCL and Triton, the module holds only the call.
   if (!add_to_hash(&code, s->setup.module, error) ||
-      (target->source.language == NF_OPENCL && !add_to_hash(&code, target->source.file, error)))
+      ((target->source.language == NF_OPENCL || s->setup.is_triton) && !add_to_hash(&code, target->source.file, error)))
     return NULL;
   nf_text text;
   FILE *out = nf_text_open(&text);

@@ -61,6 +61,7 @@ typedef struct {
   char stages[PATH_MAX];  // the kernels that generate and judge on the device; or empty
   bool watches_launches;
   bool is_sanitized; // the input then ends where a sanitizer can tell
+  bool is_triton;    // the Python entry is a --call
   // A command line that runs the worker, such as under Python or a sanitizer; or empty.
   char launcher[3 * PATH_MAX];
 } nf_host_setup;

@@ -1,29 +1,34 @@
 // python-worker.so: the worker as a library, which nanfuzz/_host.py loads with ctypes. It is built
 // against no Python, so it serves any.
 #include "harness/host/tensor.h"
+#include "harness/host/watch.h"
 #include "harness/host/worker.h"
+#include "harness/runner/ptx/runtime/device.h"
 
 #include <stdio.h>
 #include <string.h>
 
 #define EXPORTED __attribute__((visibility("default")))
 
-// All int64, for one struct.unpack. The outputs are in the lane, and the inputs on the device.
+// All int64, for one struct.unpack. The inputs are on the device, and so are the outputs of a
+// --call. A function's are in the lane.
 typedef struct {
   int64_t address, dtype, rank, shape[NF_MAX_RANK], strides[NF_MAX_RANK];
 } python_tensor;
 
 typedef struct {
   int64_t outputs; // that the function is to give, or 0; it answers with those that it gave
-  int64_t op, axes, index, stream, is_timed, tidies, takes;
+  int64_t has_gaps; // it answers whether any of the work was not a kernel's
+  int64_t op, is_max, axes, rows, n, schedule, stream, is_timed, tidies, takes;
   int64_t params[NF_MOST_PARAMS];
-  python_tensor value, inputs[NF_MOST_INPUTS];
+  python_tensor tensors[2 + NF_MOST_INPUTS]; // value, index, and then the inputs
 } python_call;
 
 // These return an nf_exit and an nf_ending, and may write NF_MESSAGE_BYTES of text.
 typedef int python_load(const char *file, const char *entry, int device, char *message);
 typedef int python_reduce(python_call *call, char *message);
 
+static nf_guest guest;
 static python_load *load_target;
 static python_reduce *reduce;
 static python_call now;
@@ -37,6 +42,8 @@ static bool load(nf_host_memory *memory, bool *is_concurrent, nf_error *error) {
   *is_concurrent = false;
   device = memory->setup.device;
   setup = &memory->setup;
+  guest.answers_in_lane = !setup->is_triton;
+  nf_watch_runner(memory);
   error->status =
       (nf_exit)load_target(memory->setup.module, memory->setup.entry, device, error->text);
   return error->status == NF_EXIT_CLEAN;
@@ -55,27 +62,41 @@ static nf_ending call(const nf_request *request, const nf_space *space, nf_reply
   const nf_view view = nf_shown_view(spec->op, spec->view);
   frame = nf_frame_of(spec);
   now = (python_call){setup->outputs,
+                      false,
                       spec->op,
+                      nf_op_is_max(spec->op),
                       view.axes,
-                      (intptr_t)(space->shared + frame.index),
+                      nf_view_slices(&spec->view),
+                      nf_view_length(&spec->view),
+                      spec->schedule,
                       (intptr_t)space->stream,
                       request->timed_calls > 0,
                       request->measures_memory,
                       setup->takes};
   memcpy(now.params, spec->params, sizeof now.params);
-  now.value = tensor_at(space->shared + frame.value, nf_value_dtype(setup->value_type, spec),
-                        nf_shown_view(spec->op, nf_output_view(spec)));
-  now.inputs[0] = tensor_at(space->memory + frame.input, spec->dtype, view);
+  const char *outputs = guest.answers_in_lane ? space->shared : space->memory;
+  const nf_view shown = nf_shown_view(spec->op, nf_output_view(spec));
+  now.tensors[0] = tensor_at(outputs + frame.value, nf_value_dtype(setup->value_type, spec), shown);
+  now.tensors[1] = tensor_at(outputs + frame.index, nf_index_dtype(setup->index_type), shown);
+  now.tensors[2] = tensor_at(space->memory + frame.input, spec->dtype, view);
   for (int i = 0; i < nf_extra_count(spec->op); i++) {
     const nf_spec extra = nf_extra_spec(spec, i);
     nf_view own =
         nf_ops[spec->op]->extras[i].role == NF_PARTNERS ? view : nf_view_part(&extra.view, true);
     nf_view_make_contiguous(&own);
-    now.inputs[1 + i] = tensor_at(space->memory + frame.extras[i], extra.dtype, own);
+    now.tensors[3 + i] = tensor_at(space->memory + frame.extras[i], extra.dtype, own);
   }
   own_space = space;
   copies_made = 0;
+  const bool on_runner = setup->is_triton && device == NF_CPU;
+  if (on_runner) {
+    nf_watch_call(request, space->memory);
+    nf_ptx_open(false);
+    nf_ptx_lend(space->memory, (uint64_t)frame.size);
+  }
   const nf_ending ending = (nf_ending)reduce(&now, reply->message);
+  if (on_runner)
+    nf_tell_of_call(request, space->memory, ending, !now.has_gaps, reply);
   reply->outputs = ending == NF_ENDED_OK && !now.is_timed ? (unsigned)now.outputs : 0;
   return ending;
 }
@@ -99,7 +120,7 @@ EXPORTED const char *nf_python_op(int op) {
 }
 
 EXPORTED _Noreturn void nf_python_serve(python_load *loader, python_reduce *reducer) {
-  static const nf_guest guest = {load, call, .answers_in_lane = true};
+  guest = (nf_guest){load, call};
   load_target = loader;
   reduce = reducer;
   nf_worker_launched(&guest);
@@ -151,9 +172,9 @@ static char *copy_frame(bool to_cpu) {
              : NULL;
 }
 
-// An input of the call under way, or a copy; NULL if there is no room for that. Its deleter needs
+// A tensor of the call under way, or a copy; NULL if there is no room for that. Its deleter needs
 // no Python, so any thread may run it.
-EXPORTED DLManagedTensor *nf_python_input(int which, bool copies, bool to_cpu) {
+EXPORTED DLManagedTensor *nf_python_tensor(int which, bool copies, bool to_cpu) {
   const char *memory = copies ? copy_frame(to_cpu) : own_space->memory;
   if (!memory)
     return NULL;
@@ -161,7 +182,7 @@ EXPORTED DLManagedTensor *nf_python_input(int which, bool copies, bool to_cpu) {
     DLManagedTensor managed;
     python_tensor own;
   } *t = nf_alloc(sizeof *t);
-  t->own = now.inputs[which];
+  t->own = now.tensors[which];
   t->managed =
       (DLManagedTensor){{NULL, nf_dl_device(to_cpu ? NF_CPU : device), (int)t->own.rank,
                          nf_dl_type((nf_dtype)t->own.dtype), t->own.shape, t->own.strides, 0},

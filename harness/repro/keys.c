@@ -180,10 +180,11 @@ static json_t *call_keys(const nf_finding *f, int which) {
       nf_dtype_flag(spec->dtype), "dtype_name", nf_spec_format(spec)->name, "schedule",
       (json_int_t)spec->schedule, "output_count", (json_int_t)nf_view_count(&outputs),
       "output_rank", outputs.rank, "has_axis", form == NF_ALONG_AXES || form == NF_ALONG_AXIS);
-  set_list(keys, "output_shape", outputs.shape, outputs.rank, false);
+  set_list(keys, "output_shape", outputs.shape, outputs.rank, source->language == NF_PYTHON);
   set_list(keys, "output_strides", outputs.strides, outputs.rank, false);
   set_type(keys, "", source->language, spec->dtype);
   set_type(keys, "value_", source->language, nf_value_dtype(source->value_type, spec));
+  set_type(keys, "index_", source->language, nf_index_dtype(source->index_type));
   set_input(keys, input, f->target);
   set_arguments(keys, input, f->target);
   set_statements(keys, spec, source);
@@ -266,7 +267,7 @@ json_t *nf_repro_keys(const nf_finding *f) {
       nf_kinds[kind].name, nf_kinds[kind].name, true, "cuda", source->language == NF_CUDA, "on_gpu",
       source->arch != NULL, "on_runner", target->subject.on_runner, "is_call", source->is_call,
       "calls_plugin", source->calls_plugin, "index_type", nf_index_c_type(source->index_type),
-      "device", target->subject.setup.device == NF_CPU ? "cpu" : "cuda", "guard", NF_GUARD_BYTES,
+      "device", target->subject.setup.device == NF_CPU && !target->subject.on_runner ? "cpu" : "cuda", "guard", NF_GUARD_BYTES,
       "repeat", c->repeat, "repeats", c->repeat > 1, "spans", NF_LEAK_SPANS, "span",
       source->language == NF_PYTHON ? (int)nf_max(c->repeat, 4096) : c->repeat / NF_LEAK_SPANS,
       "seconds",

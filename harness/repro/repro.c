@@ -222,7 +222,8 @@ static bool write_python(nf_finding *f, nf_error *error) {
           source->head);
   char *copy = source->path ? nf_sprintf("source/%s", nf_base_name(source->path)) : NULL;
   const bool ok = write_with_template(f, &text, "repro/script.py.in", error) &&
-                  (!copy || nf_copy_file(source->path, f->folder, copy, error));
+                  (!copy || nf_copy_file(source->path, f->folder, copy, error)) &&
+                  (!source->on_ptx || copy_runner("runner", true, f->folder, error));
   free(copy);
   return ok;
 }

@@ -62,7 +62,7 @@ bool nf_add_entries(nf_catalog *catalog, const nf_target_text *t, const char *fa
     json_t *description = json_array_get(entries, i);
     const char *entry = nf_text_at(description, "name");
     nf_testee *testee = nf_catalog_append(
-        catalog, t->function ? nf_strdup(t->name) : nf_sprintf("%s/%s", family, entry));
+        catalog, t->function || source->is_call ? nf_strdup(t->name) : nf_sprintf("%s/%s", family, entry));
     nf_placement placement;
     testee->source = nf_source_copy(source);
     nf_testee_set_entry(testee, module, is_python ? NF_ENTRY_PYTHON : NF_ENTRY_PLUGIN, entry);

@@ -26,6 +26,8 @@ bool nf_choose_ops(const nf_choices *choices, const char *call, nf_language lang
 // Takes over the source.
 bool nf_add_function(nf_catalog *catalog, const nf_target_text *t, nf_mask ops, const char *module,
                      nf_source *source, const nf_placement *placement, nf_error *error);
+bool nf_add_triton_call(nf_catalog *catalog, const nf_target_text *t, nf_mask ops,
+                        nf_source *source, nf_error *error);
 bool nf_add_family(nf_catalog *catalog, const nf_target_text *t, nf_error *error);
 // For an item with an op that needs one; otherwise it only checks that none is given.
 bool nf_add_reference(nf_catalog *catalog, int which, nf_error *error);

@@ -48,8 +48,8 @@ static bool check_together(nf_mask ops, const char *call, nf_error *error) {
 bool nf_choose_ops(const nf_choices *choices, const char *call, nf_language language, nf_mask *ops,
                    nf_error *error) {
   static const char *const names[] = {"", "`value`", "`index`", "`value` or `index`"};
-  if (call && language >= NF_BINARY)
-    return nf_bad_input(error, "--call needs a file of C, C++, CUDA or OpenCL source");
+  if (call && language == NF_BINARY)
+    return nf_bad_input(error, "--call needs a file of C, C++, CUDA, OpenCL or Triton source");
   if (language == NF_BINARY && nf_bit_count(choices->dtypes) > 1)
     return nf_bad_input(error, "a library's function takes one --dtype");
   if (!choices->ops)
@@ -83,36 +83,68 @@ static bool misses_its_gpu(nf_catalog *catalog, const char *library) {
          (!nf_place(NULL, true, &catalog->gpus, &best, &ignored) || best.device == NF_CPU);
 }
 
+static unsigned chosen_dtypes(const nf_choices *choices) {
+  return choices->dtypes ? (unsigned)choices->dtypes : NF_DTYPE_F32;
+}
+
+// As a plug-in would describe itself.
+static json_t *describe(const nf_choices *choices, const char *call, nf_mask ops, nf_source *source) {
+  const nf_op op = nf_first_bit(ops);
+  source->index_type = choices->index_type;
+  // No slice is longer than its indices can count.
+  const int bits = nf_index_bits(choices->index_type) - !choices->index_type.is_unsigned;
+  const json_int_t most = bits < 40 ? ((json_int_t)1 << bits) - 1 : 0;
+  const unsigned outputs =
+      op < NF_BASIC_COUNT
+          ? 0
+          : nf_op_outputs(op, chosen_outputs(choices, call));
+  const bool counts = op < NF_BASIC_COUNT
+                          ? ops & ~(nf_mask)(NF_OP_MAX | NF_OP_MIN)
+                          : outputs & NF_INDEX_OUTPUT ||
+                                (nf_extra_count(op) && nf_ops[op]->extras->role == NF_BOUNDS);
+  json_t *description =
+      json_pack("{sIsisisIsI}", "ops", (json_int_t)ops, "dtypes", chosen_dtypes(choices), "outputs", outputs,
+                "max_length", counts ? most : 0, "most_ids", most);
+  source->op = op;
+  source->outputs = outputs;
+  return description;
+}
+
+// The module is a file for nanfuzz/_triton.py, which completes the description.
+bool nf_add_triton_call(nf_catalog *catalog, const nf_target_text *t, nf_mask ops,
+                        nf_source *source, nf_error *error) {
+  const nf_choices *usual = catalog->choices;
+  nf_choices choices = *usual;
+  json_t *settings = json_pack("{so so so si so}", "file", nf_json_string(source->path), "call",
+      nf_json_string(choices.call), "origin", nf_json_string(choices.call_origin.file), "line", choices.call_origin.line,
+      "description", describe(&choices, choices.call, ops, source));
+  char *module = nf_sprintf("%s/%d.call", catalog->work, catalog->modules++),
+       *text = json_dumps(settings, 0);
+  source->is_call = true;
+  choices.ops = ops;
+  catalog->choices = &choices;
+  const bool ok = nf_write_path(module, text, error) &&
+                  nf_add_entries(catalog, t, t->file, module, source, error);
+  catalog->choices = usual;
+  json_decref(settings);
+  free(module);
+  free(text);
+  return ok;
+}
+
 bool nf_add_function(nf_catalog *catalog, const nf_target_text *t, nf_mask ops, const char *module,
                      nf_source *source, const nf_placement *placement, nf_error *error) {
   nf_choices choices = *catalog->choices;
-  const unsigned dtypes = choices.dtypes ? (unsigned)choices.dtypes : NF_DTYPE_F32;
-  const nf_op op = nf_first_bit(ops);
+  const unsigned dtypes = chosen_dtypes(&choices);
   const bool is_binary = source->language == NF_BINARY;
   if (nf_is_cuda(placement->device) && source->language != NF_CUDA && !is_binary)
     return nf_cannot_test(error, "a .c or .cpp function runs on the CPU only");
   nf_testee *testee = nf_catalog_append(catalog, nf_strdup(t->name));
   testee->source = *source;
   *source = (nf_source){0};
-  testee->source.index_type = testee->subject.setup.index_type = choices.index_type;
   nf_testee_set_entry(testee, module, is_binary ? NF_ENTRY_ROWS : NF_ENTRY_ADAPTER,
                       is_binary ? t->function : "nanfuzz_adapter");
-  // No slice is longer than its indices can count.
-  const int bits = nf_index_bits(choices.index_type) - !choices.index_type.is_unsigned;
-  const json_int_t most = bits < 40 ? ((json_int_t)1 << bits) - 1 : 0;
-  const unsigned outputs =
-      op < NF_BASIC_COUNT
-          ? 0
-          : nf_op_outputs(op, chosen_outputs(&choices, t->function ? NULL : choices.call));
-  const bool counts = op < NF_BASIC_COUNT
-                          ? ops & ~(nf_mask)(NF_OP_MAX | NF_OP_MIN)
-                          : outputs & NF_INDEX_OUTPUT ||
-                                (nf_extra_count(op) && nf_ops[op]->extras->role == NF_BOUNDS);
-  json_t *description =
-      json_pack("{sIsisisIsI}", "ops", (json_int_t)ops, "dtypes", dtypes, "outputs", outputs,
-                "max_length", counts ? most : 0, "most_ids", most);
-  testee->source.op = op;
-  testee->source.outputs = outputs;
+  json_t *description = describe(&choices, t->function ? NULL : choices.call, ops, &testee->source);
   choices.ops = ops;
   const bool ok =
       nf_testee_describe(testee, description, &choices, placement, error) &&

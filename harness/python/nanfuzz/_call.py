@@ -15,8 +15,8 @@ from nanfuzz._ops import ALONG_AXES, ALONG_AXIS, BASIC, INDEX, VALUE, Op, all_op
 from nanfuzz._standalone import to_numpy
 from nanfuzz._target import LAYOUTS, LONG_DTYPES, Target
 
-HEAD, PARAMS, TENSOR = 8, 10, 19  # int64s in the parts of python_call, in host/python.c
-CALL = struct.Struct(f"{HEAD + PARAMS + 4 * TENSOR}q")
+PARAMS, TENSOR = 10, 19  # int64s in the parts of python_call, in host/python.c
+OF_VALUE, OF_INDEX, OF_X = range(3)  # its tensors; the extras follow
 AXIS_SETS, ALL_AXES = (1 << LAYOUTS.index(name) for name in ("axis-sets", "all-axes"))
 CPU = (1, 0)  # to DLPack
 new_capsule = ctypes.PYFUNCTYPE(
@@ -33,10 +33,10 @@ class WrongResultError(Exception):
 
 
 class Tensor:
-    """An input, for any library that reads DLPack. It is valid during the call only."""
+    """A part of the frame, for any library that reads DLPack. It is valid during the call only."""
 
     def __init__(self, worker: ctypes.CDLL, device: int, which: int) -> None:
-        worker.nf_python_input.restype = worker.nf_python_versioned.restype = ctypes.c_void_p
+        worker.nf_python_tensor.restype = worker.nf_python_versioned.restype = ctypes.c_void_p
         self._worker = worker
         self._which = which
         self._device = CPU if device < 0 else (2, device)
@@ -54,7 +54,7 @@ class Tensor:
         if moves and (device != CPU or copy is False):
             raise BufferError(f"the input is on the DLPack device {self._device}, not on {device}")
         copies = bool(copy) or moves
-        tensor = self._worker.nf_python_input(self._which, copies, device == CPU)
+        tensor = self._worker.nf_python_tensor(self._which, copies, device == CPU)
         if not tensor:
             raise MemoryError("there is no room for another copy of the input")
         if not (copies and max_version and max_version[0] >= 1):
@@ -84,12 +84,41 @@ class Layout(NamedTuple):
     strides: tuple[int, ...]
 
 
-def layout(fields: tuple[int, ...], which: int) -> Layout:
-    """Of `value`, and then of each input."""
-    at = HEAD + PARAMS + which * TENSOR
-    address, dtype, rank = fields[at : at + 3]
-    shape, strides = fields[at + 3 : at + 3 + rank], fields[at + 11 : at + 11 + rank]
-    return Layout(address, numpy_dtype(LONG_DTYPES[dtype]), shape, strides)
+class Request(NamedTuple):
+    """python_call, in host/python.c."""
+
+    outputs: int
+    has_gaps: int
+    op: int
+    is_max: int
+    axes: int
+    rows: int
+    n: int
+    schedule: int
+    stream: int
+    is_timed: int
+    tidies: int
+    takes: int
+    rest: tuple[int, ...]
+
+    def layout(self, which: int) -> Layout:
+        address, dtype, rank, *sizes = self.rest[PARAMS + which * TENSOR :][:TENSOR]
+        shape, strides = tuple(sizes[:rank]), tuple(sizes[8 : 8 + rank])
+        return Layout(address, numpy_dtype(LONG_DTYPES[dtype]), shape, strides)
+
+    def param(self, which: int, kind: str) -> Any:
+        if kind == "element":
+            return np.array([self.rest[which]]).view(self.layout(OF_X).dtype)[0].item()
+        return self.rest[which]
+
+
+HEAD = len(Request._fields) - 1
+CALL = struct.Struct(f"{HEAD + PARAMS + 5 * TENSOR}q")
+
+
+def request_at(address: int) -> Request:
+    fields = CALL.unpack(ctypes.string_at(address, CALL.size))
+    return Request._make((*fields[:HEAD], fields[HEAD:]))
 
 
 def view(address: int, dtype: Any, shape: tuple[int, ...], strides: tuple[int, ...]) -> Any:
@@ -145,14 +174,14 @@ def outputs_given(op: Op, asked: int, result: Any, dtype: Any) -> int:
 class Caller:
     def __init__(self, target: Target, worker: ctypes.CDLL, device: int) -> None:
         self.target = target
-        self.tensors = [Tensor(worker, device, which) for which in range(3)]
+        self.tensors = [Tensor(worker, device, OF_X + which) for which in range(3)]
         self.to_array = importer(target.array)
         self.keywords = [name for name in ("op", "stream") if target.wants(name)]
 
-    def array(self, fields: tuple[int, ...], which: int, is_copy: bool = False) -> Any:
+    def array(self, request: Request, which: int, is_copy: bool = False) -> Any:
         try:
             if self.target.array == "numpy":
-                x = view(*layout(fields, 1 + which))
+                x = view(*request.layout(OF_X + which))
             else:
                 x = self.to_array(self.tensors[which])
         except Exception as error:  # the library has no such array, which is not the target's doing
@@ -160,25 +189,22 @@ class Caller:
         copy = getattr(x, "clone", None) or getattr(x, "copy", None) if is_copy else None
         return copy() if copy else x
 
-    def arguments(self, op: Op, fields: tuple[int, ...]) -> list[Any]:
+    def arguments(self, op: Op, request: Request) -> list[Any]:
         """x, any axis, the extras, and the parameters that those do not imply."""
-        mask, takes, x = fields[2], fields[7], layout(fields, 1)
+        mask, takes, x = request.axes, request.takes, request.layout(OF_X)
         axes = tuple(d for d in range(len(x.shape)) if mask >> d & 1)
-        arguments = [self.array(fields, 0)]
+        arguments = [self.array(request, 0)]
         if op.form == ALONG_AXES:
             is_whole = takes & ALL_AXES and len(axes) == len(x.shape) > 1
             arguments.append(None if is_whole else axes if takes & AXIS_SETS else axes[0])
         elif op.form == ALONG_AXIS:
             arguments.append(axes[0])
         arguments += [
-            self.array(fields, 1 + i, kind == "start") for i, kind in enumerate(op.extras)
+            self.array(request, 1 + i, kind == "start") for i, kind in enumerate(op.extras)
         ]
-        for kind, number in zip(op.params, fields[HEAD:], strict=False):
-            if kind == "element":
-                arguments.append(np.array([number]).view(x.dtype)[0].item())
-            elif kind == "size":
-                arguments.append(number)
-        return arguments
+        return arguments + [
+            request.param(i, kind) for i, kind in enumerate(op.params) if kind != "implied"
+        ]
 
     def check_signature(self, op: Op, arguments: list[Any], keywords: dict[str, Any]) -> None:
         try:
@@ -190,25 +216,24 @@ class Caller:
             pass
 
     def __call__(self, address: int) -> None:
-        fields = CALL.unpack(ctypes.string_at(address, CALL.size))
-        asked, op_number, _, index_at, stream, is_timed, tidies = fields[:7]
-        op = all_ops()[op_number]
-        keywords = {name: op.name if name == "op" else stream for name in self.keywords}
-        arguments = self.arguments(op, fields)
+        request = request_at(address)
+        op = all_ops()[request.op]
+        keywords = {name: op.name if name == "op" else request.stream for name in self.keywords}
+        arguments = self.arguments(op, request)
         try:
             result = self.target.function(*arguments, **keywords)
         except TypeError:
             self.check_signature(op, arguments, keywords)
             raise
-        if is_timed:
+        if request.is_timed:
             return
-        value = layout(fields, 0)
-        given = outputs_given(op, asked, result, value.dtype)
+        value = request.layout(OF_VALUE)
+        given = outputs_given(op, request.outputs, result, value.dtype)
         pair = result if isinstance(result, tuple) and len(result) == 2 else (result, result)
         if given & VALUE:
             store(value, pair[0], op.name, is_index=False)
         if given & INDEX:
-            store(Layout(index_at, np.dtype(np.int64), *value[2:]), pair[1], op.name, is_index=True)
+            store(request.layout(OF_INDEX), pair[1], op.name, is_index=True)
         ctypes.c_int64.from_address(address).value = given
-        if tidies:
+        if request.tidies:
             gc.collect()

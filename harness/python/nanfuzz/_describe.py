@@ -68,25 +68,33 @@ def source_of(function: Any, name: str = "") -> str:
     )
 
 
+def source_of_arrays(array: str, top: str = "") -> str:
+    maker = source_of(getattr(_standalone, f"{array}_array"), "repro_array")
+    return "import numpy as np\n" + top + maker + source_of(_standalone.to_numpy)
+
+
+def source_of_loader(path: str, is_plugin: bool = False) -> str:
+    text = source_of(_standalone.load_file)
+    if is_plugin or b"nanfuzz" in Path(path).read_bytes():
+        text += source_of(_standalone.stand_in_for_nanfuzz) + "\n\ntargets = stand_in_for_nanfuzz()\n"
+    return text + (
+        "\n\ndef repro_module():\n"
+        '    """Your file, so that a fix shows here; on another machine, the copy."""\n'
+        f"    import os\n\n    path = {path!r}\n"
+        f"    copy = os.path.join(os.path.dirname(__file__), 'source', {Path(path).name!r})\n"
+        "    return load_file(path if os.path.exists(path) else copy)\n"
+    )
+
+
 def repro(target: Target, path: str) -> dict[str, str]:
     """The top of a script, and its call; nothing where there can be no script."""
     if target.array == "dlpack" or target.wants("stream") or target.repro_call == "":
         return {}
-    head = "import numpy as np\n" + target.repro_head
-    head += source_of(getattr(_standalone, f"{target.array}_array"), "repro_array")
-    head += source_of(_standalone.to_numpy)
+    head = source_of_arrays(target.array, target.repro_head)
     if target.repro_call:
         return {"repro_head": head, "repro_call": target.repro_call}
     is_function = target.name.startswith(":")
-    head += source_of(_standalone.load_file)
-    if not is_function or b"nanfuzz" in Path(path).read_bytes():
-        head += source_of(_standalone.stand_in_for_nanfuzz) + "\n\ntargets = stand_in_for_nanfuzz()"
-    head += (
-        "\n\n# Your file, so that a fix shows here; on another machine, the copy.\nimport os\n\n"
-        f"path = {path!r}\n"
-        f"copy = os.path.join(os.path.dirname(__file__), 'source', {Path(path).name!r})\n"
-        "module = load_file(path if os.path.exists(path) else copy)\n"
-    )
+    head += source_of_loader(path, not is_function) + "\n\nmodule = repro_module()\n"
     function = f"module.{target.name[1:]}" if is_function else f"targets[{target.name!r}]"
     return {
         "repro_head": head,

@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 HERE = Path(__file__).resolve().parent
 ANSWER_FD, MESSAGE_BYTES, LOAD_SECONDS = 3, 2048, 120
 BAD_INPUT, CANNOT_TEST = 2, 3  # nf_exit
-OK, UNSUPPORTED, OUT_OF_MEMORY, ERROR, MISUSED = 0, 1, 2, 3, 8  # nf_ending
+OK, UNSUPPORTED, OUT_OF_MEMORY, ERROR, UNMODELLED, MISUSED = 0, 1, 2, 3, 6, 8  # nf_ending
 if sys.version_info < (3, 10):  # noqa: UP036 (it is the user's interpreter)
     version = sys.version.split()[0]
     need = "nanfuzz needs Python 3.10 or later; NANFUZZ_PYTHON names another"
@@ -29,9 +29,13 @@ def is_usage(error: BaseException) -> bool:
     return type(error).__module__ == "nanfuzz._describe"  # which may be what failed to import
 
 
+def is_unmodelled(error: BaseException) -> bool:
+    return type(error).__module__.startswith("for_triton.")
+
+
 def explain(error: BaseException) -> str:
     """The exception, then the last few places in the user's code that it came through."""
-    if type(error).__module__.startswith("nanfuzz."):
+    if type(error).__module__.startswith(("nanfuzz.", "for_triton.")):
         return str(error)
     frames = [
         f
@@ -47,6 +51,8 @@ def explain(error: BaseException) -> str:
 def loading_failure(error: BaseException) -> tuple[int, str]:
     if isinstance(error, ImportError):
         return CANNOT_TEST, f"cannot load it: {sys.executable}: {error}"
+    if is_unmodelled(error):
+        return CANNOT_TEST, f"the CPU runner does not model {error}"
     return BAD_INPUT, "cannot load it: " * (not is_usage(error)) + explain(error)
 
 
@@ -54,12 +60,13 @@ def describe(path: str, function: str | None = None) -> NoReturn:
     os.set_inheritable(ANSWER_FD, False)
     faulthandler.dump_traceback_later(LOAD_SECONDS, exit=True)
     try:
-        from nanfuzz import _describe
+        from nanfuzz import _describe, _triton
 
-        status, text = (
-            0,
-            json.dumps([_describe.describe(t, path) for t in _describe.load(path, function)]),
-        )
+        if path.endswith(_triton.ENDING):
+            targets = [_triton.describe(path)]
+        else:
+            targets = [_describe.describe(t, path) for t in _describe.load(path, function)]
+        status, text = 0, json.dumps(targets)
     except BaseException as error:
         status, text = loading_failure(error)
     os.write(ANSWER_FD, text.encode(errors="replace"))
@@ -74,6 +81,8 @@ def tell(address: int, text: str) -> None:
 def ending_of(error: BaseException) -> int:
     if isinstance(error, SystemExit):
         os._exit(error.code if isinstance(error.code, int) else int(error.code is not None))
+    if is_unmodelled(error):
+        return UNMODELLED
     if isinstance(error, NotImplementedError):
         return UNSUPPORTED
     if (
@@ -94,8 +103,11 @@ def work() -> None:
         if device < 0:
             os.environ["JAX_PLATFORMS"] = "cpu"
         try:
-            from nanfuzz import _call, _describe
+            from nanfuzz import _call, _describe, _triton
 
+            if os.fsdecode(path).endswith(_triton.ENDING):
+                caller = _triton.Caller(os.fsdecode(path), worker, device)
+                return 0
             name = entry.decode()
             targets = _describe.load(os.fsdecode(path), name[1:] if name.startswith(":") else None)
             caller = _call.Caller(next(t for t in targets if t.name == name), worker, device)

@@ -20,6 +20,7 @@ class Op:
     extras: tuple[str, ...]  # the kind of each: "input", or "start" for what the outputs hold
     params: tuple[str, ...]  # "size", "element" or "implied"
     signature: str  # of a Python function
+    names: tuple[str, ...]  # of the extras, and then of the params
 
 
 def parse(line: str) -> Op:
@@ -28,7 +29,8 @@ def parse(line: str) -> Op:
     extras = tuple(kind for kind in kinds if kind in ("input", "start"))
     names = ["x", *["axis"] * (int(form) in (ALONG_AXES, ALONG_AXIS))]
     names += [each.partition(":")[0] for each in arguments if not each.endswith(":implied")]
-    return Op(name, int(form), int(outputs), extras, tuple(kinds[len(extras) :]), ", ".join(names))
+    params, all_names = tuple(kinds[len(extras) :]), tuple(a.partition(":")[0] for a in arguments)
+    return Op(name, int(form), int(outputs), extras, params, ", ".join(names), all_names)
 
 
 @functools.cache

@@ -23,6 +23,11 @@ u8 *nf_ptx_find(u64 address, u64 bytes);
 // The address at which a target sees the host's `memory`, until the next call: its own, unless the
 // target runs here.
 char *nf_ptx_lend(char *memory, u64 bytes);
+// The address of a byte of that memory, or 0 for any other.
+u64 nf_ptx_lent_address(const u8 *host);
+// Shows more of the host's memory as an allocation, until it is unmapped. 0 if there is no room.
+u64 nf_ptx_map(u8 *host, u64 bytes);
+void nf_ptx_unmap(u64 address);
 typedef struct {
   char text[256];
 } nf_line_name;
@@ -63,5 +68,13 @@ u32 nf_ptx_static_shared(const nf_ptx_unit *unit, const nf_ptx_kernel *kernel);
 typedef enum { NF_LAUNCHED, NF_NO_KERNEL, NF_BAD_SHAPE, NF_BAD_FOR_KERNEL } nf_launch_result;
 nf_launch_result nf_ptx_launch(const void *symbol, nf_runner_dim grid, nf_runner_dim block,
                                u64 dynamic_bytes, void **arguments, bool is_cooperative);
+
+// jit.c: what for_triton/driver.py needs beside the above.
+
+// Of the first kernel of a unit, with as much shared memory as it may have.
+nf_launch_result nf_ptx_launch_unit(void **unit, const u32 grid[3], u32 threads, u32 shared_bytes,
+                                    void **arguments, bool is_cooperative);
+// Tells the tracer of a copy that the host made.
+void nf_ptx_note_copy(u8 *to, const u8 *from, u64 bytes);
 
 #endif

@@ -65,9 +65,26 @@ bool nf_ptx_pin(void *host, u64 bytes) {
   return added != NULL;
 }
 
+u64 nf_ptx_lent_address(const u8 *host) {
+  const nf_region *r = &nf_ptx_regions[LENT_REGION];
+  const u64 offset = (u64)host - (u64)r->host;
+  return offset < sizes[LENT_REGION] ? r->start + offset : 0;
+}
+
 // Regions are taken in turn, so that one that was freed stays so for a long time.
-u64 nf_ptx_allocate(u64 bytes, bool is_pinned) {
+u64 nf_ptx_map(u8 *host, u64 bytes) {
   static int region = FIRST_ALLOCATED;
+  for (int tries = 0; tries < NF_REGIONS; tries++) {
+    region = region + 1 < NF_REGIONS ? region + 1 : FIRST_ALLOCATED;
+    if (!nf_ptx_regions[region].host)
+      return place_region(region, NF_WINDOW(region) + MIDDLE, host, bytes);
+  }
+  return 0;
+}
+
+void nf_ptx_unmap(u64 address) { place_region(region_of(address), address, NULL, 0); }
+
+u64 nf_ptx_allocate(u64 bytes, bool is_pinned) {
   void *host = NULL;
   if (bytes >= MIDDLE || posix_memalign(&host, ALIGNMENT, bytes + !bytes))
     return 0;
@@ -76,13 +93,10 @@ u64 nf_ptx_allocate(u64 bytes, bool is_pinned) {
     all_pinned->is_owned = true;
     return (u64)host;
   }
-  for (int tries = 0; tries < NF_REGIONS && !is_pinned; tries++) {
-    region = region + 1 < NF_REGIONS ? region + 1 : FIRST_ALLOCATED;
-    if (!nf_ptx_regions[region].host)
-      return place_region(region, NF_WINDOW(region) + MIDDLE, host, bytes);
-  }
-  free(host);
-  return 0;
+  const u64 address = is_pinned ? 0 : nf_ptx_map(host, bytes);
+  if (!address)
+    free(host);
+  return address;
 }
 
 bool nf_ptx_release(u64 address) {
@@ -90,7 +104,7 @@ bool nf_ptx_release(u64 address) {
   if (region >= FIRST_ALLOCATED && nf_ptx_regions[region].start == address &&
       nf_ptx_regions[region].host) {
     free(nf_ptx_regions[region].host);
-    place_region(region, address, NULL, 0);
+    nf_ptx_unmap(address);
     return true;
   }
   for (pinned **link = &all_pinned; *link; link = &(*link)->next) {

@@ -1,0 +1,154 @@
+"""A Triton driver whose device is the CPU runner. Triton compiles as it does for an H100."""
+
+import ctypes
+import random
+import types
+from collections.abc import Iterator
+from ctypes import c_bool, c_uint32, c_uint64, c_void_p
+from pathlib import Path
+from typing import Any
+
+import torch
+import triton
+
+from for_triton import compiler, tensors
+from for_triton.errors import UnmodelledError
+
+# An H100's limits, and the runner's number of multiprocessors.
+PROPERTIES = {
+    "max_shared_mem": 227 << 10,
+    "max_num_regs": 65536,
+    "multiprocessor_count": tensors.PROPERTIES.multi_processor_count,
+    "warpSize": 32,
+}
+REGISTERS, MOST_THREADS = 32, 1024
+FLOATS = {"fp16": torch.float16, "bf16": torch.bfloat16, "fp32": torch.float32, "fp64": torch.float64}
+FUNCTIONS: dict[str, tuple[Any, ...]] = {  # the result, and then the parameters
+    "nf_ptx_lent_address": (c_uint64, c_void_p),
+    "nf_ptx_map": (c_uint64, c_void_p, c_uint64),
+    "nf_ptx_unmap": (None, c_uint64),
+    "nf_ptx_note_copy": (None, c_void_p, c_void_p, c_uint64),
+    "nf_ptx_launch_unit": (ctypes.c_int, c_void_p, c_void_p, c_uint32, c_uint32, c_void_p, c_bool),
+}
+
+
+class RaceWatch(ctypes.Structure):
+    _fields_ = (("constant", c_void_p), ("constant_bytes", c_uint64), ("stops", c_bool))
+
+
+def flattened(kinds: Any, arguments: Any) -> Iterator[tuple[str, Any]]:
+    for kind, argument in zip(kinds, arguments, strict=True):
+        if isinstance(kind, tuple):
+            yield from flattened(kind, argument)
+        elif kind != "constexpr":
+            yield kind, argument
+
+
+class Runner:
+    """Becomes Triton's driver. `library` holds the runner; without one, it is built."""
+
+    def __init__(self, library: Path | None = None, stops_at_races: bool = False) -> None:
+        self.library = ctypes.CDLL(str(library or compiler.runner_library()), ctypes.RTLD_GLOBAL)
+        for name, (result, *parameters) in FUNCTIONS.items():
+            function = getattr(self.library, name)
+            function.restype, function.argtypes = result, parameters
+        if stops_at_races:
+            self.library.nf_ptx_watch_races(ctypes.byref(RaceWatch(stops=True)))
+        self.seen: set[int] = set()
+        self.chance = random.Random(0)
+        self.utils = types.SimpleNamespace(
+            get_device_properties=lambda _: PROPERTIES,
+            load_binary=lambda *_: (self, None, REGISTERS, 0, MOST_THREADS),
+        )
+        triton.runtime.driver.set_active(self)
+        tensors.pretend(self.note_copy)
+        self.tune_by_chance()
+
+    def tune_by_chance(self) -> None:
+        """Any configuration may be the fastest on some GPU, so each call gets its schedule's."""
+        tuner = triton.runtime.Autotuner
+        run = tuner.run
+
+        def run_afresh(kernel: Any, *args: Any, **kwargs: Any) -> Any:
+            kernel.cache, kernel.cache_results = {}, False
+            return run(kernel, *args, **kwargs)
+
+        tuner.run, tuner._bench = run_afresh, lambda *_, **__: [self.chance.random()]
+
+    def begin(self, schedule: int) -> None:
+        self.library.nf_runner_seed(c_uint32(schedule))
+        self.chance.seed(schedule)
+        self.seen.clear()
+
+    def has_seen(self, tensor: Any) -> bool:
+        """Whether, since `begin`, a kernel was given it, or a plain copy went from one to it."""
+        return tensor.untyped_storage().data_ptr() in self.seen
+
+    def note_copy(self, to: Any, source: Any) -> None:
+        self.library.nf_ptx_note_copy(to.data_ptr(), source.data_ptr(), to.nbytes)
+        if self.has_seen(source):
+            self.seen.add(to.untyped_storage().data_ptr())
+
+    def address_of(self, tensor: Any, mapped: dict[int, int]) -> int:
+        if tensor is None:
+            return 0
+        if isinstance(tensor, int):
+            raise UnmodelledError("a pointer that is passed as a number")
+        storage = getattr(tensor, "base", tensor).untyped_storage()  # as after triton.reinterpret
+        start: int = storage.data_ptr()
+        self.seen.add(start)
+        if not (address := self.library.nf_ptx_lent_address(start) or mapped.get(start, 0)) and start:
+            address = mapped[start] = self.library.nf_ptx_map(start, storage.nbytes())
+        return int(address + tensor.data_ptr() - start)
+
+    def bits_of(self, kind: str, argument: Any, mapped: dict[int, int]) -> c_uint64:
+        if kind.startswith("*"):
+            return c_uint64(self.address_of(argument, mapped))
+        if kind in FLOATS:
+            raw = torch.tensor([argument], dtype=torch.float64).to(FLOATS[kind]).view(torch.uint8)
+            return c_uint64(int.from_bytes(bytes(raw.tolist()), "little"))
+        if kind[0] not in "iu":
+            raise UnmodelledError(f"an argument of the type {kind}")
+        return c_uint64(argument)
+
+    def launcher_cls(self, source: Any, metadata: Any) -> Any:
+        if metadata.num_ctas > 1 or metadata.global_scratch_size:
+            raise UnmodelledError("clusters of blocks, or tensor descriptors")
+        ptx = triton.runtime.cache.get_cache_manager(metadata.hash).get_file(f"{metadata.name}.ptx")
+        library = ctypes.CDLL(str(compiler.kernel_library(Path(ptx).read_text())))
+        load = getattr(library, compiler.LOADER)
+        load.restype = c_void_p
+        unit = load()
+
+        def launch(*given: Any) -> None:
+            grid, arguments = given[:3], given[9:]  # between them are the stream, and hooks
+            mapped: dict[int, int] = {}
+            pairs = flattened(source.signature.values(), arguments)
+            cells = [self.bits_of(kind, argument, mapped) for kind, argument in pairs]
+            cells += [c_uint64(), c_uint64()]  # for scratch memory
+            refused = all(grid) and self.library.nf_ptx_launch_unit(
+                unit,
+                (c_uint32 * 3)(*grid),
+                32 * metadata.num_warps,
+                metadata.shared,
+                (c_void_p * len(cells))(*map(ctypes.addressof, cells)),
+                metadata.launch_cooperative_grid,
+            )
+            for address in mapped.values():
+                self.library.nf_ptx_unmap(address)
+            if refused:
+                raise ValueError(f"CUDA refuses a launch of {metadata.name} with the grid {grid}")
+
+        return launch
+
+    def get_current_target(self) -> Any:
+        return triton.backends.compiler.GPUTarget("cuda", 90, 32)
+
+    def get_current_device(self) -> int:
+        return 0
+
+    def get_current_stream(self, _: int = 0) -> int:
+        return 0
+
+    def get_active_torch_device(self) -> Any:
+        return tensors.CUDA

@@ -1,0 +1,67 @@
+"""Kernels, and wrappers as people write them for a GPU."""
+
+import torch
+import triton
+import triton.language as tl
+
+DEVICE = triton.runtime.driver.active.get_active_torch_device()
+
+
+@triton.jit
+def softmax_kernel(out, x, n, scale, BLOCK: tl.constexpr):
+    at = tl.program_id(0) * n + tl.arange(0, BLOCK)
+    inside = tl.arange(0, BLOCK) < n
+    row = tl.load(x + at, mask=inside, other=-float("inf")).to(tl.float32) * scale
+    terms = tl.exp(row - tl.max(row, 0))
+    tl.store(out + at, terms / tl.sum(terms, 0), mask=inside)
+
+
+def softmax(x):
+    assert x.is_cuda and x.device == DEVICE
+    out = torch.empty(x.shape, dtype=x.dtype, device="cuda")
+    with torch.cuda.device(x.device):
+        softmax_kernel[(len(x),)](out, x, x.shape[1], 1.0, triton.next_power_of_2(x.shape[1]))
+    return out
+
+
+@triton.autotune([triton.Config({"BLOCK": 32}, 1), triton.Config({"BLOCK": 64}, 1)], key=[])
+@triton.jit(do_not_specialize=["n"])
+def tuned(x, out, n, BLOCK: tl.constexpr):
+    """Right for rows of 64, but only in one configuration."""
+    at = tl.arange(0, BLOCK)
+    row = tl.load(x + tl.program_id(0) * n + tl.minimum(at, n - 1))
+    tl.store(out + tl.program_id(0), tl.max(row, 0))
+
+
+def tuned_max(x):
+    out = x.new_empty(len(x))
+    tuned[(len(x),)](x, out, x.shape[1])
+    return out
+
+
+@triton.jit(do_not_specialize=["n"])
+def scatter(x, ids, out, n, IS_ATOMIC: tl.constexpr):
+    at = tl.program_id(0) * 32 + tl.arange(0, 32)
+    to, new = out + tl.load(ids + at, mask=at < n), tl.load(x + at, mask=at < n)
+    if IS_ATOMIC:
+        tl.atomic_max(to, new, mask=at < n)
+    else:
+        tl.store(to, tl.maximum(tl.load(to, mask=at < n), new), mask=at < n)
+
+
+@triton.jit(do_not_specialize=["n"])
+def clamp_unmasked(x, out, n, lo, hi):
+    at = tl.program_id(0) * 4 + tl.arange(0, 4)
+    tl.store(out + at, tl.minimum(tl.maximum(tl.load(x + at, mask=at < n), lo), hi))
+
+
+@triton.jit
+def with_tensor_cores(x, out):
+    at = tl.arange(0, 16)[:, None] * 16 + tl.arange(0, 16)[None, :]
+    block = tl.load(x + at * 0).to(tl.float16)
+    tl.store(out, tl.max(tl.dot(block, block)))
+
+
+@triton.jit
+def misspelt(x, out):
+    tl.store(out, tl.lode(x))
