@@ -44,6 +44,7 @@ target_link_libraries(rewrite PRIVATE nanfuzz_checked)
 nanfuzz_stage_program(rewrite ${NANFUZZ_HOME}/runner)
 
 file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/runner" runner/*)
+list(FILTER files EXCLUDE REGEX __pycache__)
 nanfuzz_stage_files(runner_files "${CMAKE_CURRENT_SOURCE_DIR}/runner" ${NANFUZZ_HOME}/runner ${files})
 
 set_target_properties(runner ptx_runtime PROPERTIES POSITION_INDEPENDENT_CODE ON)

@@ -1,7 +1,9 @@
 """The bundled libraries that run without a GPU, for real."""
 
+import subprocess
+
 import pytest
-from conftest import ROOT, kinds, of_kind
+from conftest import DATA, ROOT, kinds, of_kind
 
 SMALL = ("--device", "cpu", "--max-bytes", "256K")
 
@@ -77,12 +79,31 @@ def test_clangs_wrapper_header(nanfuzz, name, status):
     assert all("FAIL" in nanfuzz.repro(finding).stdout for finding in result["findings"])
 
 
+def test_the_arrayfire_adapter_on_a_mock(nanfuzz, monkeypatch):
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(nanfuzz.folder))
+    mock = [
+        "cc",
+        "-shared",
+        "-fPIC",
+        DATA / "mock_arrayfire.c",
+        "-o",
+        nanfuzz.folder / "libaf.so.3",
+    ]
+    subprocess.run(mock, check=True)
+    nanfuzz.fuzz("arrayfire/cpu", *SMALL, "--dtype=f32", status=0, cases=200)
+    assert "no cuda back end" in nanfuzz("fuzz", "arrayfire/cuda/min", status=3)["error"]
+    subprocess.run([*mock, "-DFAULTY"], check=True)
+    result = nanfuzz.fuzz("arrayfire/cpu/imin", *SMALL, "--dtype=f32", "--stop-on-first", status=1)
+    assert "31" in nanfuzz.repro(of_kind(result, "index-out-of-range")).stdout
+    assert "untested" in result["targets"][0]["versions"]
+
+
 def test_a_missing_library_is_listed_with_the_way_to_get_it(nanfuzz):
     nanfuzz.write("hidden/cupy.py", "raise ModuleNotFoundError('No module named cupy')")
     env = {"PYTHONPATH": str(nanfuzz.folder / "hidden")}
-    cupy, arrayfire = nanfuzz("targets", "cupy", "arrayfire", status=0, env=env)["targets"]
+    cupy, arrayfire, *_ = nanfuzz("targets", "cupy", "arrayfire", status=0, env=env)["targets"]
     assert "No module named cupy; to get it: pip install cupy" in cupy["reason"]
-    assert "no adapter" in arrayfire["reason"]
+    assert "untested" in str(arrayfire)
     nanfuzz("fuzz", "cupy", status=3, env=env)
 
 

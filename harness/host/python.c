@@ -17,7 +17,7 @@ typedef struct {
 } python_tensor;
 
 typedef struct {
-  int64_t outputs; // that the function is to give, or 0; it answers with those that it gave
+  int64_t outputs;  // that the function is to give, or 0; it answers with those that it gave
   int64_t has_gaps; // it answers whether any of the work was not a kernel's
   int64_t op, is_max, axes, rows, n, schedule, stream, is_timed, tidies, takes;
   int64_t params[NF_MOST_PARAMS];

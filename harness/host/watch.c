@@ -61,6 +61,7 @@ void nf_tell_of_call(const nf_request *request, const char *frame, nf_ending end
     nf_copy_text(reply->message, NF_MESSAGE_BYTES, race->text);
   if (request->asks)
     answer(race ? nf_story_of_race(race)
-           : traces && is_all_traced ? nf_story_of_result(&shared->question, &request->spec, frame, winner)
-                    : NULL);
+           : traces && is_all_traced
+               ? nf_story_of_result(&shared->question, &request->spec, frame, winner)
+               : NULL);
 }

@@ -267,8 +267,10 @@ json_t *nf_repro_keys(const nf_finding *f) {
       nf_kinds[kind].name, nf_kinds[kind].name, true, "cuda", source->language == NF_CUDA, "on_gpu",
       source->arch != NULL, "on_runner", target->subject.on_runner, "is_call", source->is_call,
       "calls_plugin", source->calls_plugin, "index_type", nf_index_c_type(source->index_type),
-      "device", target->subject.setup.device == NF_CPU && !target->subject.on_runner ? "cpu" : "cuda", "guard", NF_GUARD_BYTES,
-      "repeat", c->repeat, "repeats", c->repeat > 1, "spans", NF_LEAK_SPANS, "span",
+      "device",
+      target->subject.setup.device == NF_CPU && !target->subject.on_runner ? "cpu" : "cuda",
+      "guard", NF_GUARD_BYTES, "repeat", c->repeat, "repeats", c->repeat > 1, "spans",
+      NF_LEAK_SPANS, "span",
       source->language == NF_PYTHON ? (int)nf_max(c->repeat, 4096) : c->repeat / NF_LEAK_SPANS,
       "seconds",
       (int)(target->subject.setup.timeout + 2 +

@@ -78,7 +78,8 @@ static bool add_file(nf_catalog *catalog, const nf_target_text *t, nf_error *err
   ok = ok && (!is_function || nf_choose_ops(choices, call, source.language, &ops, error)) &&
        place(catalog, t, &source, &placement, error) && nf_catalog_work(catalog, error);
   if (ok && source.language == NF_PYTHON) {
-    ok = call ? nf_add_triton_call(catalog, t, ops, &source, error) : nf_add_entries(catalog, t, t->file, source.path, &source, error);
+    ok = call ? nf_add_triton_call(catalog, t, ops, &source, error)
+              : nf_add_entries(catalog, t, t->file, source.path, &source, error);
   } else if (ok) {
     if (placement.arch && (source.language == NF_CUDA || source.language == NF_BINARY))
       source.arch = nf_strdup(placement.arch);

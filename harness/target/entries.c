@@ -61,8 +61,9 @@ bool nf_add_entries(nf_catalog *catalog, const nf_target_text *t, const char *fa
   for (size_t i = 0; ok && i < json_array_size(entries); i++) {
     json_t *description = json_array_get(entries, i);
     const char *entry = nf_text_at(description, "name");
-    nf_testee *testee = nf_catalog_append(
-        catalog, t->function || source->is_call ? nf_strdup(t->name) : nf_sprintf("%s/%s", family, entry));
+    nf_testee *testee = nf_catalog_append(catalog, t->function || source->is_call
+                                                       ? nf_strdup(t->name)
+                                                       : nf_sprintf("%s/%s", family, entry));
     nf_placement placement;
     testee->source = nf_source_copy(source);
     nf_testee_set_entry(testee, module, is_python ? NF_ENTRY_PYTHON : NF_ENTRY_PLUGIN, entry);

@@ -88,23 +88,22 @@ static unsigned chosen_dtypes(const nf_choices *choices) {
 }
 
 // As a plug-in would describe itself.
-static json_t *describe(const nf_choices *choices, const char *call, nf_mask ops, nf_source *source) {
+static json_t *describe(const nf_choices *choices, const char *call, nf_mask ops,
+                        nf_source *source) {
   const nf_op op = nf_first_bit(ops);
   source->index_type = choices->index_type;
   // No slice is longer than its indices can count.
   const int bits = nf_index_bits(choices->index_type) - !choices->index_type.is_unsigned;
   const json_int_t most = bits < 40 ? ((json_int_t)1 << bits) - 1 : 0;
   const unsigned outputs =
-      op < NF_BASIC_COUNT
-          ? 0
-          : nf_op_outputs(op, chosen_outputs(choices, call));
+      op < NF_BASIC_COUNT ? 0 : nf_op_outputs(op, chosen_outputs(choices, call));
   const bool counts = op < NF_BASIC_COUNT
                           ? ops & ~(nf_mask)(NF_OP_MAX | NF_OP_MIN)
                           : outputs & NF_INDEX_OUTPUT ||
                                 (nf_extra_count(op) && nf_ops[op]->extras->role == NF_BOUNDS);
   json_t *description =
-      json_pack("{sIsisisIsI}", "ops", (json_int_t)ops, "dtypes", chosen_dtypes(choices), "outputs", outputs,
-                "max_length", counts ? most : 0, "most_ids", most);
+      json_pack("{sIsisisIsI}", "ops", (json_int_t)ops, "dtypes", chosen_dtypes(choices), "outputs",
+                outputs, "max_length", counts ? most : 0, "most_ids", most);
   source->op = op;
   source->outputs = outputs;
   return description;
@@ -115,9 +114,10 @@ bool nf_add_triton_call(nf_catalog *catalog, const nf_target_text *t, nf_mask op
                         nf_source *source, nf_error *error) {
   const nf_choices *usual = catalog->choices;
   nf_choices choices = *usual;
-  json_t *settings = json_pack("{so so so si so}", "file", nf_json_string(source->path), "call",
-      nf_json_string(choices.call), "origin", nf_json_string(choices.call_origin.file), "line", choices.call_origin.line,
-      "description", describe(&choices, choices.call, ops, source));
+  json_t *settings = json_pack(
+      "{so so so si so}", "file", nf_json_string(source->path), "call",
+      nf_json_string(choices.call), "origin", nf_json_string(choices.call_origin.file), "line",
+      choices.call_origin.line, "description", describe(&choices, choices.call, ops, source));
   char *module = nf_sprintf("%s/%d.call", catalog->work, catalog->modules++),
        *text = json_dumps(settings, 0);
   source->is_call = true;

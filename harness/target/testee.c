@@ -138,7 +138,8 @@ bool nf_testee_describe(nf_testee *testee, const json_t *description, const nf_c
   nf_subject *subject = &testee->subject;
   nf_source *source = &testee->source;
   bool on_gpu = placement->device != NF_CPU;
-  const bool is_triton = subject->setup.is_triton = source->language == NF_PYTHON && source->is_call;
+  const bool is_triton = subject->setup.is_triton =
+      source->language == NF_PYTHON && source->is_call;
   subject->on_runner = !on_gpu && (source->language == NF_CUDA || is_triton);
   source->on_ptx |= is_triton && !on_gpu;
   subject->setup.index_type = source->index_type;
@@ -174,7 +175,7 @@ bool nf_testee_describe(nf_testee *testee, const json_t *description, const nf_c
   subject->setup.max_bytes = subject->limits.max_bytes;
   subject->compiles_per_shape = number(description, "flags", 0) & NF_COMPILES_PER_SHAPE;
   // Any Python or OpenCL driver may compile something on a call, and a sanitizer is slow.
-  const double usual = subject->compiles_per_shape || is_triton                                      ? 300
+  const double usual = subject->compiles_per_shape || is_triton                           ? 300
                        : source->language == NF_PYTHON || on_opencl || choices->sanitizes ? 60
                                                                                           : 10;
   subject->setup.timeout = choices->timeout > 0 ? choices->timeout : usual;

@@ -1,5 +1,2 @@
-# Only the contract, for `--contract` on an adapter of your own.
-nanfuzz_begin_family(arrayfire c++ "" "")
-foreach(device cpu cuda)
-  _nanfuzz_note(${device} "there is no adapter for ArrayFire, as none has been run against the library; its contract is lib/nanfuzz/targets/arrayfire/contract.json")
-endforeach()
+nanfuzz_add_python_family(arrayfire
+  GET "put the folder of libaf.so.3 on LD_LIBRARY_PATH; the adapter is untested against the real library")

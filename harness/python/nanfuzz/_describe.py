@@ -76,7 +76,9 @@ def source_of_arrays(array: str, top: str = "") -> str:
 def source_of_loader(path: str, is_plugin: bool = False) -> str:
     text = source_of(_standalone.load_file)
     if is_plugin or b"nanfuzz" in Path(path).read_bytes():
-        text += source_of(_standalone.stand_in_for_nanfuzz) + "\n\ntargets = stand_in_for_nanfuzz()\n"
+        text += (
+            source_of(_standalone.stand_in_for_nanfuzz) + "\n\ntargets = stand_in_for_nanfuzz()\n"
+        )
     return text + (
         "\n\ndef repro_module():\n"
         '    """Your file, so that a fix shows here; on another machine, the copy."""\n'

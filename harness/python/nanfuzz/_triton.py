@@ -74,9 +74,9 @@ class Caller(Statements):
         frames = traceback.extract_tb(error.__traceback__)[1:]
         ours = (self.origin, "<string>", *(triton.__path__[0], sys.modules["torch"].__path__[0]))
         ours += (str(worker_library().parent),)
-        if isinstance(error, (NameError, TypeError, AttributeError, KeyError, RuntimeError)) and all(
-            frame.filename.startswith(ours) for frame in frames
-        ):
+        if isinstance(
+            error, (NameError, TypeError, AttributeError, KeyError, RuntimeError)
+        ) and all(frame.filename.startswith(ours) for frame in frames):
             line = [f.lineno for f in frames if f.filename == self.origin][-1]
             return UsageError(f"{self.origin}:{line}: {type(error).__name__}: {error}")
         return error
@@ -103,5 +103,9 @@ class Caller(Statements):
                 raise UsageError(f"the call must fill `{name}`, as in `{name}[:] = ...`")
         if self.runner:
             judged = op.outputs & request.outputs or op.outputs
-            needed = [x] + [outputs["value"]] * (judged & VALUE) + [outputs["index"]] * (judged & INDEX)
-            ctypes.c_int64.from_address(address + 8).value = not all(map(self.runner.has_seen, needed))
+            needed = (
+                [x] + [outputs["value"]] * (judged & VALUE) + [outputs["index"]] * (judged & INDEX)
+            )
+            ctypes.c_int64.from_address(address + 8).value = not all(
+                map(self.runner.has_seen, needed)
+            )

@@ -67,7 +67,9 @@ def with_users_lines(ptx: str) -> str:
 
     def innermost(match: re.Match[str]) -> str:
         places = re.findall(r"(?:// |@\[ )(?:[^@]*/)?([^@/]+?):(\d+):(\d+)", match[0])
-        moved = (f".loc {own[name]} {line} {column}" for name, line, column in places if name in own)
+        moved = (
+            f".loc {own[name]} {line} {column}" for name, line, column in places if name in own
+        )
         return next(moved, match[0])
 
     return re.sub(r"\.loc\s.*", innermost, ptx)

@@ -22,7 +22,12 @@ PROPERTIES = {
     "warpSize": 32,
 }
 REGISTERS, MOST_THREADS = 32, 1024
-FLOATS = {"fp16": torch.float16, "bf16": torch.bfloat16, "fp32": torch.float32, "fp64": torch.float64}
+FLOATS = {
+    "fp16": torch.float16,
+    "bf16": torch.bfloat16,
+    "fp32": torch.float32,
+    "fp64": torch.float64,
+}
 FUNCTIONS: dict[str, tuple[Any, ...]] = {  # the result, and then the parameters
     "nf_ptx_lent_address": (c_uint64, c_void_p),
     "nf_ptx_map": (c_uint64, c_void_p, c_uint64),
@@ -97,7 +102,10 @@ class Runner:
         storage = getattr(tensor, "base", tensor).untyped_storage()  # as after triton.reinterpret
         start: int = storage.data_ptr()
         self.seen.add(start)
-        if not (address := self.library.nf_ptx_lent_address(start) or mapped.get(start, 0)) and start:
+        if (
+            not (address := self.library.nf_ptx_lent_address(start) or mapped.get(start, 0))
+            and start
+        ):
             address = mapped[start] = self.library.nf_ptx_map(start, storage.nbytes())
         return int(address + tensor.data_ptr() - start)
 

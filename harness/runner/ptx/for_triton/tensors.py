@@ -36,16 +36,14 @@ class AsIfOnGpu(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
         result = func(*(map(on_cpu, args) if name == "to" else args), **kwargs)
         if "empty" in name and isinstance(result, torch.Tensor):  # so that a call can be repeated
             result.untyped_storage().fill_(UNDEFINED)
-        elif name in ("copy_", "__setitem__") and isinstance(args[1 + (name != "copy_")], torch.Tensor):
+        elif name in ("copy_", "__setitem__") and isinstance(
+            args[1 + (name != "copy_")], torch.Tensor
+        ):
             to, source = (args[0], args[1]) if name == "copy_" else (args[0][args[1]], args[2])
             is_plain = to.is_contiguous() and source.is_contiguous() and to.dtype == source.dtype
             if is_plain and to.nbytes == source.nbytes:
                 self.note_copy(to, source)
         return result
-
-
-class AnyDevice(contextlib.nullcontext[None]):
-    pass
 
 
 def pretend(note_copy: Callable[[Any, Any], None]) -> None:
@@ -65,5 +63,5 @@ def pretend(note_copy: Callable[[Any, Any], None]) -> None:
     }
     for name, answer in answers.items():
         setattr(torch.cuda, name, lambda *_, answer=answer, **__: answer)
-    torch.cuda.device, torch.cuda._lazy_init = AnyDevice, refuse
+    torch.cuda.device, torch.cuda._lazy_init = contextlib.nullcontext, refuse
     AsIfOnGpu(note_copy).__enter__()
