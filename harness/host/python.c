@@ -81,10 +81,11 @@ static nf_ending call(const nf_request *request, const nf_space *space, nf_reply
   now.tensors[2] = tensor_at(space->memory + frame.input, spec->dtype, view);
   for (int i = 0; i < nf_extra_count(spec->op); i++) {
     const nf_spec extra = nf_extra_spec(spec, i);
-    nf_view own =
-        nf_ops[spec->op]->extras[i].role == NF_PARTNERS ? view : nf_view_part(&extra.view, true);
+    const nf_extra *kind = &nf_ops[spec->op]->extras[i];
+    const nf_dtype dtype = nf_is_of_indices(kind) ? nf_index_dtype(setup->index_type) : extra.dtype;
+    nf_view own = kind->role == NF_PARTNERS ? view : nf_view_part(&extra.view, true);
     nf_view_make_contiguous(&own);
-    now.tensors[3 + i] = tensor_at(space->memory + frame.extras[i], extra.dtype, own);
+    now.tensors[3 + i] = tensor_at(space->memory + frame.extras[i], dtype, own);
   }
   own_space = space;
   copies_made = 0;

@@ -111,7 +111,7 @@ static void give_results(const nf_spec *spec, char *frame) {
   }
   free(elements);
   if (nf_one_in(&rng, 16)) // a stray write, perhaps to an output
-    frame[nf_below(&rng, at.size)] ^= (char)(1 << any(8));
+    ((uint8_t *)frame)[nf_below(&rng, at.size)] ^= (uint8_t)(1 << any(8));
 }
 
 // The trial has laid out the call that the device has made too.

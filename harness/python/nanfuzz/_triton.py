@@ -72,8 +72,8 @@ class Caller(Statements):
         if isinstance(error, triton.TritonError):
             return UsageError(f"Triton refuses it at {shape}: {str(error)[-1500:]}")
         frames = traceback.extract_tb(error.__traceback__)[1:]
-        ours = (self.origin, "<string>", *(triton.__path__[0], sys.modules["torch"].__path__[0]))
-        ours += (str(worker_library().parent),)
+        libraries = (triton.__path__[0], sys.modules["torch"].__path__[0])
+        ours = (self.origin, "<string>", str(worker_library().parent), *libraries)
         if isinstance(
             error, (NameError, TypeError, AttributeError, KeyError, RuntimeError)
         ) and all(frame.filename.startswith(ours) for frame in frames):
