@@ -30,7 +30,7 @@ CASE = {"op": "max", "dtype": "f32", "shape": [1, 2], "axes": [1], "values": ["n
         (["fuzz", "builtin", "--length", "9:3"], "MIN is above MAX"),
         (["fuzz", "builtin", "--length", "9999", "--max-bytes", "1K"], "more than --max-bytes"),
         (["fuzz", "builtin", "--contract", "nump"], "numpy-nan"),
-        (["fuzz", "builtin@gpu"], '"gpu" is not cpu, cuda or cuda:N'),
+        (["fuzz", "builtin@gpu"], '"gpu" is not cpu, cuda, cuda:N, opencl or'),
         (["fuzz", "built"], "no such file or bundled target"),
         (["fuzz", "builtin/ski"], "no such target"),
         (["fuzz", "absent.cu:f", "--op", "max"], "no such file"),

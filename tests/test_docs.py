@@ -104,5 +104,6 @@ def test_the_pytest_example(nanfuzz):
 
 @pytest.mark.parametrize("page", PAGES)
 def test_links(page):
-    for link in re.findall(r"\]\((?!https?:)([^)#]+)", (ROOT / page).read_text()):
+    prose = re.sub(r"```.*?```", "", (ROOT / page).read_text(), flags=re.DOTALL)
+    for link in re.findall(r"\]\((?!https?:)([^)#]+)", prose):
         assert (ROOT / page).parent.joinpath(link).exists(), link

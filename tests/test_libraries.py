@@ -81,19 +81,12 @@ def test_clangs_wrapper_header(nanfuzz, name, status):
 
 def test_the_arrayfire_adapter_on_a_mock(nanfuzz, monkeypatch):
     monkeypatch.setenv("LD_LIBRARY_PATH", str(nanfuzz.folder))
-    mock = [
-        "cc",
-        "-shared",
-        "-fPIC",
-        DATA / "mock_arrayfire.c",
-        "-o",
-        nanfuzz.folder / "libaf.so.3",
-    ]
-    subprocess.run(mock, check=True)
+    mock = ["cc", "-shared", "-fPIC", DATA / "mock_arrayfire.c", "-o", "libaf.so.3"]
+    subprocess.run(mock, cwd=nanfuzz.folder, check=True)
     nanfuzz.fuzz("arrayfire/cpu", *SMALL, "--dtype=f32", status=0, cases=200)
     assert "no cuda back end" in nanfuzz("fuzz", "arrayfire/cuda/min", status=3)["error"]
-    subprocess.run([*mock, "-DFAULTY"], check=True)
-    result = nanfuzz.fuzz("arrayfire/cpu/imin", *SMALL, "--dtype=f32", "--stop-on-first", status=1)
+    subprocess.run([*mock, "-DFAULTY"], cwd=nanfuzz.folder, check=True)
+    result = nanfuzz.fuzz("arrayfire/cpu/imin", *SMALL, "--dtype=f32", status=1, cases=200)
     assert "31" in nanfuzz.repro(of_kind(result, "index-out-of-range")).stdout
     assert "untested" in result["targets"][0]["versions"]
 

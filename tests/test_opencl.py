@@ -68,7 +68,7 @@ def test_right_kernels_pass(nanfuzz, options, call):
     assert result["slices"] > 150
 
 
-@pytest.mark.bulk
+@pytest.mark.long
 def test_a_change_to_an_included_file_shows(nanfuzz):
     shutil.copy(KERNELS, nanfuzz.folder)
     options = ("kernels.cl", *SMALL, "--op=max", "--call", "row_max<<<rows, 1>>>(x, n, value)")
