@@ -19,6 +19,7 @@ def sorts(x, axis):
     x.sort(axis)
     return x.max(axis)
 def refuses(x, axis): raise NotImplementedError
+def widens(x, axis): return np.abs(x.astype("f8")).max(axis)
 def one_argument(x): return x.max()
 
 def unruly(x, axis):
@@ -61,6 +62,13 @@ def test_a_function_gets_any_axis_and_strides(nanfuzz, mine):
         ]
         assert target["covered"]["layouts"] == ["any-axis", "strided", "reversed", "broadcast"]
     nanfuzz.fuzz(f"{mine}:as_lists", "--op=max", *SMALL, status=0, cases=300)
+
+
+def test_the_lowest_integers_true_magnitude_is_no_error(nanfuzz, mine):
+    for dtype, lowest in (("i8", -(2**7)), ("i16", -(2**15)), ("i32", -(2**31))):
+        case = {"op": "absmax", "dtype": dtype, "shape": [2, 2], "axes": [1]}
+        case = nanfuzz.write("case.json", {**case, "values": [lowest, 0, -3, 2]})
+        assert nanfuzz("replay", f"{mine}:widens", case, status=0)["slices"] == 1
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,8 @@ for end in ENDS:
     call = f'run_op("ScatterElements", value, ids, x, reduction="{end}")'
     add(f"scatter-{end}", f"scatter{end}", call, takes=())
     call = f'run_op("ScatterND", value, ids[:, None], x, reduction="{end}")'
-    add(f"scatter-nd-{end}", f"scatter{end}", call, takes=())
+    no_half = DTYPES.replace(",f16", "")  # which it says that it does not support
+    add(f"scatter-nd-{end}", f"scatter{end}", call, takes=(), dtype=no_half)
 add("clip", "clamp", 'run_op("Clip", x, np.array(lo, x.dtype), np.array(hi, x.dtype))')
 add("relu", "relu", 'run_op("Relu", x)', dtype=f"{FLOATS},i8,i32,i64")
 for name, gives in (("max-pool", "value"), ("max-pool-indices", "value,index")):

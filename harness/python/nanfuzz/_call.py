@@ -153,11 +153,12 @@ def store(to: Layout, result: Any, op: str, is_index: bool) -> None:
     out = np.frombuffer(memory_at(to.address, math.prod(due) * dtype.itemsize, WRITABLE), dtype)
     got = got.reshape(-1)
     out[:] = got
-    if (
-        got.dtype != dtype
-        and not is_index
-        and ((out.astype(got.dtype) != got) & (got == got)).any()
-    ):
+    if got.dtype == dtype or is_index:
+        return
+    is_lost = (out.astype(got.dtype) != got) & (got == got)
+    if op == "absmax" and dtype.kind == "i":  # the lowest integer's magnitude, which is not judged
+        is_lost &= got != -float(np.iinfo(dtype).min)
+    if is_lost.any():
         raise WrongResultError(f"it returned a {got.dtype} value that {dtype} cannot hold")
 
 
