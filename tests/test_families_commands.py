@@ -262,3 +262,13 @@ def test_an_array_takes_its_parameters_from_the_options(nanfuzz):
     assert "--param k=N" in nanfuzz(*run, status=2)["error"]
     (finding,) = nanfuzz(*run, "--param=k=4", status=1)["findings"]
     assert json.loads((nanfuzz.folder / finding["case"]).read_text())["k"] == 4
+
+
+@pytest.mark.parametrize(("status", "got"), [(0, 1e-45), (0, 0), (1, 3e-45), (1, 1)])
+def test_a_clamp_that_may_flush_gives_its_bound_or_zero(nanfuzz, status, got):
+    source = nanfuzz.write("mine.py", f"def f(x, lo, hi): return x * 0 + {got}")
+    case = {"op": "clamp", "dtype": "f32", "shape": [1], "axes": [0], "values": [0]}
+    case |= {"lo": 1e-45, "hi": 1, "repeat": 2}  # a repeated call is judged with no shortcut
+    case = nanfuzz.write("case.json", case)
+    contract = nanfuzz.write("contract.json", {"subnormals": "may-flush"})
+    nanfuzz("replay", f"{source}:f", case, "--contract", contract, status=status)

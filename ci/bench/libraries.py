@@ -2,6 +2,7 @@
 
     libraries.py [--parallel N] [--only REGEX] --out DIR COMMAND [OPTION...]
 
+Ends with the worst result for each library and family of ops.
 Fails if a target cannot be tested, or if a repro does not show its finding without nanfuzz.
 """
 
@@ -13,10 +14,21 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from common import DEFAULT_NANFUZZ, Result
+from common import DEFAULT_NANFUZZ, Result, print_head, print_row
 
 FAMILIES = "torch,jax,triton,cupy,cudnn,cub,cublas,thrust,cuda,numpy,onnxruntime,clang"
 FAMILIES += ",tinygrad,opencv,ggml"
+OPS = {  # the first that an op's name matches
+    "scan": "cum",
+    "segment": "seg",
+    "scatter": "scatter",
+    "pool": "pool",
+    "elementwise": "imum|clamp|relu",
+    "order": "topk|kth|sort",
+    "softmax": "softmax|logsumexp",
+    "reduce": "",
+}
+RESULTS = ["none", "✓", "hazard", "not tested", "**violation**"]  # from best to worst
 
 
 def command(nanfuzz: Path, *args: str) -> Result:
@@ -35,6 +47,25 @@ def repro_fails(finding: Result) -> bool:
     return done.returncode != 0 and ("FAIL" in done.stdout or finding["kind"] in ("crash", "error"))
 
 
+def worst_of(result: Result) -> int:
+    severities = {finding["severity"] for finding in result["findings"]}
+    return max(
+        1, 2 * ("hazard" in severities), 3 * bool(result["error"]), 4 * ("violation" in severities)
+    )
+
+
+def print_matrix(targets: list[Result], results: dict[str, Result]) -> None:
+    rows: dict[str, dict[str, int]] = {}
+    for target in targets:
+        row = rows.setdefault(target["name"].rpartition("/")[0], dict.fromkeys(OPS, 0))
+        for op in target.get("ops", []):
+            family = next(name for name, pattern in OPS.items() if re.search(pattern, op))
+            row[family] = max(row[family], worst_of(results[target["name"]]))
+    print_head(["library", *OPS])
+    for library, row in rows.items():
+        print_row([library, *(RESULTS[worst] for worst in row.values())])
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--nanfuzz", type=Path, default=DEFAULT_NANFUZZ)
@@ -46,8 +77,11 @@ def main() -> int:
     parser.add_argument("command", nargs=argparse.REMAINDER)
     args = parser.parse_args()
 
+    results: dict[str, Result] = {}
+
     def run(name: str) -> bool:
         result = command(args.nanfuzz, args.command[0], name, *args.command[1:], "--out", args.out)
+        results[name] = result
         counts = "{slices:,} slices, {cases:,} cases, {seconds:.0f} s".format(**result)
         lines = [f"{name}: {counts} {result['error'] or ''}"]
         shown = [args.no_repros or f["known"] or repro_fails(f) for f in result["findings"]]
@@ -68,8 +102,10 @@ def main() -> int:
             lambda family: command(args.nanfuzz, "targets", family)["targets"],
             args.families.split(","),
         )
-        names = [t["name"] for listed in lists for t in listed if re.search(args.only, t["name"])]
-        return int(not all(list(pool.map(run, names))))
+        targets = [t for listed in lists for t in listed if re.search(args.only, t["name"])]
+        passed = list(pool.map(run, [target["name"] for target in targets]))
+    print_matrix(targets, results)
+    return int(not all(passed))
 
 
 if __name__ == "__main__":

@@ -110,13 +110,15 @@ static void members(nf_work *w, int64_t output, nf_members *m) {
   if (variant(w->spec) != CLAMP)
     return;
   const nf_expected e = nf_reduce(&m->slice);
-  const bool is_lo = w->got.value && nf_stands_for(&m->slice, nf_load(size, w->got.value, output),
-                                                   bound(w->spec, LO));
-  pair_up(w, m,
-          e.has_value                      ? e.value
-          : is_lo && e.by == NF_BY_SILENCE ? bound(w->spec, LO)
-                                           : x,
-          bound(w->spec, HI));
+  const nf_bits lo = bound(w->spec, LO),
+                got = w->got.value ? nf_load(size, w->got.value, output) : 0;
+  nf_bits raised = e.has_value ? e.value : x;
+  if (w->got.value && e.by == NF_BY_SILENCE && nf_stands_for(&m->slice, got, lo))
+    raised = lo;
+  if (w->got.value && e.by == NF_BY_EXTREME &&
+      nf_judge(&m->slice, &e, (nf_result){got}).kind == NF_PASS)
+    raised = got;
+  pair_up(w, m, raised, bound(w->spec, HI));
   m->slice.is_max = false;
 }
 
