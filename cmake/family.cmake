@@ -83,12 +83,13 @@ macro(_nanfuzz_cpu_module)
   file(GLOB_RECURSE runner_headers "${PROJECT_SOURCE_DIR}/harness/runner/include/*")
   list(APPEND runner_headers "${PROJECT_SOURCE_DIR}/harness/runner/build"
     "${PROJECT_SOURCE_DIR}/harness/runner/nans.s" "${PROJECT_SOURCE_DIR}/harness/runner/nvcc-options")
+  # UBSan would double the time that these take to compile.
   add_custom_command(OUTPUT "${built}/cpu.so" VERBATIM
     COMMENT "Building ${name} for the source runner"
     DEPENDS ${arg_SOURCES} ${inputs} ${runner_headers} runner_files rewrite
     COMMAND "${NANFUZZ_BUILD_HOME}/runner/build" --with "${CMAKE_CXX_COMPILER}" -shared
-      ${nanfuzz_warnings} ${coverage} ${nanfuzz_sanitizers} ${options} ${arg_SOURCES}
-      -o "${built}/cpu.so")
+      ${nanfuzz_warnings} ${coverage} ${nanfuzz_sanitizers} -fno-sanitize=undefined ${options}
+      ${arg_SOURCES} -o "${built}/cpu.so")
   add_custom_target(${name}_cpu ALL DEPENDS "${built}/cpu.so")
   add_dependencies(cpu_only ${name}_cpu)
   install(FILES "${built}/cpu.so" DESTINATION "${folder}")

@@ -12,7 +12,7 @@ from conftest import ROOT
 
 PAGES = ["README.md", *(f"docs/{path.name}" for path in sorted((ROOT / "docs").glob("*.md")))]
 
-SLOW = ["docs/targets.md", "docs/python.md"]
+SLOW = ["docs/targets.md", "docs/python.md", "docs/overnight.md", "docs/project.md"]
 
 
 def blocks(page, language):

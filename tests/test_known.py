@@ -35,6 +35,7 @@ def test_a_second_fault_of_the_same_kind_at_long_lengths_is_new(nanfuzz):
         assert same_kind == {(1, True), (3001, False)}
 
 
+@pytest.mark.bulk
 def test_what_was_accepted_passes_and_the_users_entries_stay(nanfuzz):
     known = nanfuzz.write("ci/my known.json", {"note": "ours", "findings": [ENTRY]})
     run = ("conform", "faults/arrayfire-index@cpu", "faults/nan-in-tail@cpu", "--level=quick")

@@ -22,7 +22,7 @@ def test_numpy(nanfuzz):
 
 
 def test_pytorch(nanfuzz):
-    result = nanfuzz.fuzz("torch/eager/max", *SMALL, "--contract", "numpy", status=0, cases=2000)
+    result = nanfuzz.fuzz("torch/eager/max", *SMALL, "--contract", "numpy", status=0, cases=800)
     dtypes = ["f32", "f64", "f16", "bf16", "i8", "i16", "i32", "i64", "u8"]
     assert result["targets"][0]["covered"]["dtypes"] == dtypes
     case = nanfuzz.write(

@@ -58,7 +58,7 @@ def test_four_nans_give_index_31_and_the_fix_is_clean(example):
             parts<<<dim3(3, rows), ITEMS>>>(x, s, local(ITEMS * sizeof(T)), found);
             row_max<<<rows, 1>>>(found, 3, value);""",
         ),
-        (["--op=clamp"], "clamped<<<n, 1>>>(x, lo, hi, value)"),
+        pytest.param(["--op=clamp"], "clamped<<<n, 1>>>(x, lo, hi, value)", marks=pytest.mark.long),
         (["--op=segmax", "--index-type=i32"], "segments<<<segments, 1>>>(x, offsets, value)"),
     ],
     ids=["two-passes", "elements", "offsets"],

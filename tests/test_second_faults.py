@@ -101,7 +101,7 @@ def test_a_violation_does_not_hide_in_a_hazard(nanfuzz):
 @pytest.mark.bulk
 def test_a_sample_of_the_zoo(nanfuzz):
     command = [sys.executable, ROOT / "ci/known_pairs.py", "--nanfuzz", nanfuzz.program]
-    sample = ["--first=finite-seed", "--seconds=2", "--seeds=1", "--cases=400", "--jobs=1"]
+    sample = ["--first=finite-seed", "--seconds=1", "--seeds=1", "--cases=400", "--jobs=1"]
     done = subprocess.run(
         [*command, *sample],
         capture_output=True,

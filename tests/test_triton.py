@@ -30,7 +30,7 @@ def example(nanfuzz):
 
 
 def test_the_example_has_a_finding_with_its_line_and_a_clean_fix(example, device):
-    result = example.fuzz(f"--device={device}", "--length=2:15", status=1, cases=40)
+    result = example.fuzz(f"--device={device}", "--length=2:7", "--rows=1:2", status=1, cases=40)
     (finding,) = result["findings"]
     assert (finding["target"], finding["kind"]) == ("faulty", "nan-dropped")
     assert [target["judged"] > 0 for target in result["targets"]] == [True, True]

@@ -19,11 +19,13 @@ add_custom_command(OUTPUT "${ptx}" VERBATIM
   COMMAND "${NANFUZZ_CLANG}" -x cuda --cuda-device-only --cuda-gpu-arch=sm_60 ${options} -nocudainc
     -nocudalib "--cuda-path=${CMAKE_CURRENT_BINARY_DIR}" -Xclang -mlink-builtin-bitcode -Xclang stages.bc
     -S "${CMAKE_CURRENT_SOURCE_DIR}/device/entries.cu" -o "${ptx}")
+add_custom_target(resident_ptx ALL DEPENDS "${ptx}")
+add_dependencies(cpu_only resident_ptx)
 install(FILES "${ptx}" DESTINATION ${NANFUZZ_HOME})
 
 # The same PTX for the CPU. Python loads it too, so it is never under the sanitizers.
 if(NOT NANFUZZ_SANITIZE)
-  add_custom_command(OUTPUT translated.c DEPENDS "${ptx}" translate
+  add_custom_command(OUTPUT translated.c DEPENDS "${ptx}" resident_ptx translate
     COMMAND translate nf_load_stages none < "${ptx}" > translated.c)
   set_source_files_properties(translated.c PROPERTIES COMPILE_OPTIONS "-w;-O1;-fwrapv")
   add_library(resident MODULE on_runner.c translated.c)

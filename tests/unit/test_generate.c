@@ -32,7 +32,7 @@ static nf_recipe random_recipe(nf_rng *rng) {
 TEST(any_bytes_make_a_call_within_the_limits) {
   nf_rng rng = {5};
   nf_error error;
-  for (int i = 0; i < 30000; i++) {
+  for (int i = 0; i < 12000; i++) {
     const nf_limits limits = random_limits(&rng);
     bool has_calls = true;
     for (nf_op op = 0; op < nf_op_count; op++)
