@@ -94,9 +94,9 @@ def test_the_arrayfire_adapter_on_a_mock(nanfuzz, monkeypatch):
 def test_a_missing_library_is_listed_with_the_way_to_get_it(nanfuzz):
     nanfuzz.write("hidden/cupy.py", "raise ModuleNotFoundError('No module named cupy')")
     env = {"PYTHONPATH": str(nanfuzz.folder / "hidden")}
-    cupy, arrayfire, *_ = nanfuzz("targets", "cupy", "arrayfire", status=0, env=env)["targets"]
+    cupy, arrayfire = nanfuzz("targets", "cupy", "arrayfire", status=0, env=env)["targets"]
     assert "No module named cupy; to get it: pip install cupy" in cupy["reason"]
-    assert "untested" in str(arrayfire)
+    assert "the adapter is untested" in arrayfire["reason"]
     nanfuzz("fuzz", "cupy", status=3, env=env)
 
 

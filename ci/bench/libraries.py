@@ -47,23 +47,25 @@ def repro_fails(finding: Result) -> bool:
     return done.returncode != 0 and ("FAIL" in done.stdout or finding["kind"] in ("crash", "error"))
 
 
-def worst_of(result: Result) -> int:
+def worst_of(result: Result) -> str:
     severities = {finding["severity"] for finding in result["findings"]}
-    return max(
-        1, 2 * ("hazard" in severities), 3 * bool(result["error"]), 4 * ("violation" in severities)
-    )
+    if "violation" in severities:
+        return "**violation**"
+    if result["error"]:
+        return "not tested"
+    return "hazard" if severities else "✓"
 
 
 def print_matrix(targets: list[Result], results: dict[str, Result]) -> None:
-    rows: dict[str, dict[str, int]] = {}
+    rows: dict[str, dict[str, str]] = {}
     for target in targets:
-        row = rows.setdefault(target["name"].rpartition("/")[0], dict.fromkeys(OPS, 0))
+        row = rows.setdefault(target["name"].rpartition("/")[0], dict.fromkeys(OPS, "none"))
         for op in target.get("ops", []):
             family = next(name for name, pattern in OPS.items() if re.search(pattern, op))
-            row[family] = max(row[family], worst_of(results[target["name"]]))
+            row[family] = max(row[family], worst_of(results[target["name"]]), key=RESULTS.index)
     print_head(["library", *OPS])
     for library, row in rows.items():
-        print_row([library, *(RESULTS[worst] for worst in row.values())])
+        print_row([library, *row.values()])
 
 
 def main() -> int:

@@ -103,9 +103,7 @@ class Caller(Statements):
                 raise UsageError(f"the call must fill `{name}`, as in `{name}[:] = ...`")
         if self.runner:
             judged = op.outputs & request.outputs or op.outputs
-            needed = (
-                [x] + [outputs["value"]] * (judged & VALUE) + [outputs["index"]] * (judged & INDEX)
-            )
-            ctypes.c_int64.from_address(address + 8).value = not all(
-                map(self.runner.has_seen, needed)
-            )
+            bits = {"value": VALUE, "index": INDEX}
+            needed = [x, *(tensor for name, tensor in outputs.items() if judged & bits[name])]
+            has_gaps = not all(map(self.runner.has_seen, needed))
+            ctypes.c_int64.from_address(address + 8).value = has_gaps
