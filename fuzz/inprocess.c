@@ -23,10 +23,10 @@ static target *targets;
 static uint32_t target_count;
 
 // The target gets an allocation of just the frame's size, so that ASan sees a wild access.
-static const nf_reply *call(nf_trial *trial, const nf_request *request) {
+static const nf_reply *call(nf_trial *trial, nf_lane *lane, const nf_request *request) {
   target *t = (target *)trial;
   const nf_frame at = nf_frame_of(&request->spec);
-  char *frame = trial->lane.frame, *copy = nf_checked(aligned_alloc(256, (size_t)at.size));
+  char *frame = lane->frame, *copy = nf_checked(aligned_alloc(256, (size_t)at.size));
   memcpy(copy, frame, (size_t)at.size);
   nf_runner_seed(request->spec.schedule);
   t->reply.message[0] = '\0';

@@ -52,7 +52,7 @@ target_compile_options(runner PRIVATE -fno-semantic-interposition)
 target_compile_options(ptx_runtime PRIVATE -fno-semantic-interposition)
 add_subdirectory(resident)
 
-set(worker host/series.c host/worker.c host/gauges.c host/launches.c
+set(worker host/series.c host/task_plan.c host/worker.c host/gauges.c host/launches.c
   host/device.c host/device_cpu.c host/device_cuda.c host/device_opencl.c host/watch.c host/edges.c)
 file(GLOB tracing CONFIGURE_DEPENDS trace/*.c story/*.c)
 add_executable(nanfuzz-host host/main.c host/keeper.c host/crash_site.c host/native.c

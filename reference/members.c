@@ -17,9 +17,7 @@ nf_result nf_among_members(const nf_members *m, const nf_expected *e, nf_result 
   const int base = m->slice.contract->index_base;
   if (!m->counts_in_row || has_fixed_index(e) || got.index < base)
     return got;
-  int64_t i = got.index - base - m->start;
-  if (m->width && i >= 0)
-    i = i % m->pitch < m->width ? i / m->pitch * m->width + i % m->pitch : -1;
+  const int64_t i = nf_member_number(got.index - base - m->start, m->width, m->pitch);
   return (nf_result){got.value, i < 0 ? -1 : i + base};
 }
 

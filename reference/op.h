@@ -4,7 +4,7 @@
 #define NF_OP_H
 
 #include "reference/random.h"
-#include "reference/slice.h"
+#include "reference/sets.h"
 #include "reference/view.h"
 
 // A place among all ops. Only the first six keep theirs, since plug-ins have flags for them.
@@ -75,8 +75,7 @@ struct nf_family {
   nf_op_form form;
   bool is_for_floats;
   bool needs_reference; // the user's own says what is right
-  // The members of its outputs, where a GPU can judge it by that alone.
-  enum { NF_OTHER_SETS, NF_WHOLE_SLICES, NF_PREFIXES } sets;
+  nf_set_kind sets;
   nf_op_row *ops;
   nf_rule *rules;
   // Turns the shape of x into that of the outputs.
@@ -90,12 +89,12 @@ struct nf_family {
   // For the search: parameters for plain rows; then the extras, and any changes to x.
   void (*draw)(nf_spec *spec, nf_rng *rng);
   void (*draw_inputs)(const nf_spec *spec, nf_rng *rng, void *const *inputs);
-  // The same for the suite, so these never change. A flat x is slices of `unit` elements.
+  // The suite's parameters, so these never change. A flat x is slices of `unit` elements.
   void (*fix)(nf_spec *spec, int64_t unit, int number);
-  void (*fix_extras)(const nf_spec *spec, int64_t unit, int number, void *const *inputs);
   void (*judge)(struct nf_work *work);
   // Where each output is the best of a set of elements. The members come as its whole slice of x.
   void (*members)(struct nf_work *work, int64_t output, struct nf_members *members);
+  nf_set_rules (*set_rules)(const nf_spec *spec, const nf_contract *contract);
 };
 
 // The build makes this list from the folders. It ends with NULL.

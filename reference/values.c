@@ -83,6 +83,14 @@ nf_bits nf_draw_special(nf_rng *rng, const nf_format *f, bool is_max) {
       f, is_max, (int)nf_below(rng, nf_one_in(rng, 2) ? NF_NEGATIVE_ZERO + 2 : NF_SPECIAL_COUNT));
 }
 
+nf_bits nf_draw_rival(nf_rng *rng, const nf_format *f, nf_bits x) {
+  const int64_t how = nf_below(rng, 6);
+  return how == 0   ? x
+         : how == 1 ? nf_negated(f, x)
+         : how < 4  ? (x + 2 * (nf_bits)how - 5) & nf_all_bits(f)
+                    : nf_draw_special(rng, f, true);
+}
+
 unsigned nf_classes(const nf_format *f, const void *elements, int64_t count) {
   unsigned classes = 0;
   for (int64_t i = 0; i < count && !f->is_integer; i++) {

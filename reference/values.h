@@ -24,6 +24,8 @@ enum {
 // lacks one gives the nearest thing that it has.
 nf_bits nf_special(const nf_format *f, bool is_max, int which);
 nf_bits nf_draw_special(nf_rng *rng, const nf_format *f, bool is_max);
+// The same value, its negation, a neighbour or a special one.
+nf_bits nf_draw_rival(nf_rng *rng, const nf_format *f, nf_bits x);
 
 enum {
   NF_HOLDS_NAN = 1 << 0,

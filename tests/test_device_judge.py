@@ -5,6 +5,7 @@ from conftest import DATA, kinds
 
 ROWS = f"{DATA}/rows.c"
 SMALL = ("--judge=device", "--max-bytes=8K")
+FAMILIES = ["scan", "segment", "scatter", "pool", "elementwise"]
 
 
 def fuzz(nanfuzz, function, *options, status, cases=600):
@@ -12,9 +13,10 @@ def fuzz(nanfuzz, function, *options, status, cases=600):
     return nanfuzz.fuzz(*run, status=status, cases=cases)
 
 
-@pytest.mark.parametrize("name", ["builtin/propagate", "builtin/skip"])
+@pytest.mark.parametrize("name", ["propagate", "skip", *FAMILIES])
 def test_a_right_kernel_passes_and_a_sample_is_judged_twice(nanfuzz, device, name):
-    (target,) = nanfuzz.fuzz(f"{name}@{device}", *SMALL, status=0, cases=1000)["targets"]
+    run = (f"builtin/{name}@{device}", *SMALL, "--length=:200", "--rows=1")
+    (target,) = nanfuzz.fuzz(*run, status=0, cases=1500)["targets"]
     assert target["judged"] > target["judged_on_device"] > target["judged"] / 2
     assert 0 < target["judged_on_both"] < target["judged_on_device"] / 2
 
@@ -58,6 +60,33 @@ def test_the_suite_has_the_same_results_under_both_judges(nanfuzz, device):
     cpu, other = (nanfuzz("conform", *run, f"--judge={j}", status=1) for j in ("cpu", "device"))
     assert cpu["tests"] == other["tests"] and cpu["cases"] == other["cases"]
     assert cpu["targets"][0]["judged_on_device"] == 0 < other["targets"][0]["judged_on_device"]
+
+
+@pytest.mark.parametrize("name", FAMILIES)
+def test_the_suite_gives_a_family_the_same_calls_under_both_judges(nanfuzz, device, name):
+    run = (f"builtin/{name}@{device}", "--contract=numpy-nan", "--level=quick", "--dtype=f32")
+    run += ("--filter=nans/", "--max-bytes=1K", "--length=:256")
+    cpu, other = (nanfuzz("conform", *run, f"--judge={j}", status=1) for j in ("cpu", "device"))
+    assert cpu["tests"] == other["tests"] and cpu["slices"] == other["slices"]
+    assert other["targets"][0]["judged_on_device"] > 0
+
+
+def test_diff_sees_a_difference_and_lets_two_be_wrong_alike(nanfuzz, device):
+    wrong, right = (f"{family}/torch-nan@{device}" for family in ("faults", "fixed"))
+    run = (*SMALL, "--cases=400", "--seed=1")
+    (alike,) = nanfuzz("diff", wrong, wrong, *run, status=0)["targets"]
+    assert alike["judged_on_device"] > 2 * alike["judged_on_both"] > 0
+    for contract in ("numpy", nanfuzz.write("silent.json", {})):
+        result = nanfuzz("diff", wrong, right, *run, f"--contract={contract}", status=1)
+        assert kinds(result) == {"differs"}
+        assert result["targets"][0]["judged_on_both"] > 0
+
+
+@pytest.mark.gpu
+def test_it_is_the_default_on_a_gpu(nanfuzz):
+    run = ("builtin/propagate@cuda", "--max-bytes=1M")
+    assert nanfuzz.fuzz(*run, status=0)["targets"][0]["judged_on_device"] > 0
+    assert nanfuzz.fuzz(*run, "--judge=cpu", status=0)["targets"][0]["judged_on_device"] == 0
 
 
 def test_python_is_given_the_painted_input_and_its_copies(nanfuzz):

@@ -45,10 +45,29 @@ def test_a_fault_at_one_length_and_position_is_found(nanfuzz):
     assert nanfuzz.case(result["findings"][0])["shape"] == [1, 1493]
 
 
+def test_the_device_moves_a_figure_to_every_position(nanfuzz):
+    log, run = nanfuzz.folder / "log", ("--length=130", "--filter=every-nan", "--rows=1")
+    sweep(nanfuzz, *run, "--judge=device", function="logged", status=0, LOG=log)
+    assert log.read_text().splitlines() == list(slices("1", "nan", 1, [130]))
+
+
 def test_a_fault_at_one_pair_is_found(nanfuzz):
     result = sweep(nanfuzz, "--length=:90", status=1, LENGTH=83, AT=58, OTHER=21)
     assert coverage(result, "failed") == {"every-tie": [[83, 83, 1]]}
     assert [finding["kind"] for finding in result["findings"]] == ["wrong-tie"]
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(
+    ("group", "planted"),
+    [("every-winner", "3571, 2903, -1"), ("every-tie", "947, 811, 305")],
+)
+def test_a_whole_sweep_on_a_gpu_finds_what_is_planted(nanfuzz, group, planted):
+    call = f"--call=planted<<<rows, 32>>>(x, n, value, index, {planted})"
+    run = (f"{DATA}/planted.cu@cuda", call, "--op=maxloc", "--level=exhaustive")
+    result, length = nanfuzz("conform", *run, status=1), int(planted.split(",")[0])
+    assert coverage(result, "failed")[group] == [[length, length, 1]]
+    assert nanfuzz.case(result["findings"][0])["shape"] == [1, length]
 
 
 def test_a_fault_at_one_pair_of_values_is_found(nanfuzz):

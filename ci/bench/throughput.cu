@@ -7,11 +7,23 @@
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <fcntl.h>
+#include <sys/mman.h>
 #include <vector>
+
+// Not every release says how many elements it judged, so they are counted here, in the file $COUNT.
+static void count(int64_t elements) {
+  static void *const total = getenv("COUNT") ? mmap(nullptr, sizeof elements, PROT_WRITE, MAP_SHARED,
+                                                    open(getenv("COUNT"), O_RDWR), 0)
+                                             : nullptr;
+  if (total)
+    __atomic_fetch_add(static_cast<int64_t *>(total), elements, __ATOMIC_RELAXED);
+}
 
 static cudaError_t maxloc(const float *x, int64_t rows, int64_t n, float *value, int64_t *index,
                           cudaStream_t stream) {
   const int64_t shape[] = {rows, n}, strides[] = {n, 1};
+  count(rows * n);
   return builtin::reduce<builtin::Propagate>(x, 2, shape, strides, 2, rows, n, true, value, index,
                                              stream);
 }

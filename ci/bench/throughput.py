@@ -1,33 +1,25 @@
 """Slices a second on a GPU, with 1,024-float slices: the plain loop, the transfer limit, the target
-alone, and nanfuzz under each judge. Then elements a second with no options.
+alone, and nanfuzz. Then elements a second with no options.
 
-Further arguments go to each nanfuzz run.
+Further arguments go to each run of this nanfuzz.
 """
 
 import argparse
+import os
+import re
 import subprocess
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from common import DEFAULT_NANFUZZ, ROOT, Result, print_head, print_row, run
 
 SOURCE = Path(__file__).with_name("throughput.cu")
 INCLUDE = f"-I{ROOT}/kernels/builtin"
-ROWS = {"default rows": "1:", "256 slices a case": "256", "one slice a case": "1"}
-
-
-def build(nanfuzz: Path, work: str) -> dict[str, list[str]]:
-    """The plain loops' program, and the ways to name the kernel as a target."""
-    nvcc = ["nvcc", "-std=c++17", "-O2", "-arch=native", INCLUDE, str(SOURCE), "-o"]
-    headers = nanfuzz.parent.parent / "lib" / "nanfuzz" / "include"
-    as_plugin = ["-shared", "-Xcompiler=-fPIC", "-DAS_PLUGIN", f"-I{headers}"]
-    subprocess.run([*nvcc, f"{work}/plain"], check=True)
-    subprocess.run([*nvcc, f"{work}/plugin.so", *as_plugin], check=True)
-    return {
-        "concurrent plug-in": [f"{work}/plugin.so"],
-        "row function": [f"{SOURCE}:row_max"],
-        "--call": [str(SOURCE), "--call=row_max(x, rows, n, value, index)"],
-    }
+LENGTH = 1024
+FUNCTION = [f"{SOURCE}:row_max"]
+CALL = [str(SOURCE), "--call=row_max(x, rows, n, value, index)"]
+ROWS = {"free rows": "1:", "one row": "1"}
 
 
 def clean_run(nanfuzz: Path, command: str, *args: object) -> Result:
@@ -38,15 +30,41 @@ def clean_run(nanfuzz: Path, command: str, *args: object) -> Result:
     return target
 
 
+def build(nanfuzz: Path, work: str) -> None:
+    """The plain loops' program and the plug-in; and the rest into nanfuzz's cache."""
+    nvcc = ["nvcc", "-std=c++17", "-O2", "-arch=native", INCLUDE, str(SOURCE), "-o"]
+    headers = nanfuzz.parent.parent / "lib" / "nanfuzz" / "include"
+    as_plugin = ["-shared", "-Xcompiler=-fPIC", "-DAS_PLUGIN", f"-I{headers}"]
+    with ThreadPoolExecutor() as pool:
+        for job in [
+            pool.submit(subprocess.check_call, [*nvcc, f"{work}/plain"]),
+            pool.submit(subprocess.check_call, [*nvcc, f"{work}/plugin.so", *as_plugin]),
+            pool.submit(clean_run, nanfuzz, "fuzz", *FUNCTION, "--cases=1"),
+            pool.submit(clean_run, nanfuzz, "fuzz", *CALL, "--cases=1"),
+        ]:
+            job.result()
+
+
+def sweep_rate(nanfuzz: Path, *options: str) -> float:
+    """For the pairs at lengths about LENGTH, less the time of a sweep that only starts."""
+    whole, start = (
+        clean_run(nanfuzz, "conform", *options, "--level=exhaustive", "--filter=every-t", lengths)
+        for lengths in (f"--length={LENGTH // 2}:{LENGTH * 3 // 2}", "--length=2")
+    )
+    return float(whole["elements"] / LENGTH / (whole["seconds"] - start["seconds"]))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--nanfuzz", type=Path, default=DEFAULT_NANFUZZ)
-    parser.add_argument("--time", type=float, default=5, help="seconds for each line")
+    parser.add_argument("--release", type=Path, help="an earlier nanfuzz, as a baseline")
+    parser.add_argument("--time", type=float, default=10, help="seconds for each line")
+    parser.add_argument("--only", default="", help="a regular expression for the lines")
     args, more = parser.parse_known_args()
+    time = f"--time={args.time}"
     with tempfile.TemporaryDirectory() as work:
-        targets = build(args.nanfuzz, work)
-        loops = subprocess.check_output([f"{work}/plain", str(args.time)]).split()
-        plain, limit, alone = map(float, loops)
+        build(args.nanfuzz, work)
+        plain, limit, alone = map(float, subprocess.check_output([f"{work}/plain", "1"]).split())
 
         def show(name: str, rate: float) -> None:
             shares = [f"{rate / plain:.1f}", f"{rate / limit:.2f}", f"{rate / alone:.1%}"]
@@ -57,22 +75,31 @@ def main() -> None:
         show("plain: copy, launch, copy; one slice", plain)
         show("the transfer limit", limit)
         show("the target alone", alone)
-        for judge in ("cpu", "device"):
-            for kind, target in targets.items():
-                options = [*target, f"--judge={judge}", *more]
-                for name, rows in ROWS.items():
-                    limits = ["--length=1024", f"--rows={rows}", f"--time={args.time}"]
+        targets = {
+            "function": [*FUNCTION, *more],
+            "call": [*CALL, *more],
+            "plug-in": [f"{work}/plugin.so", *more],
+            "function, --judge cpu": [*FUNCTION, *more, "--judge=cpu"],
+        }
+        for kind, options in targets.items():
+            for name, rows in ROWS.items():
+                if re.search(args.only, line := f"{kind}, {name}"):
+                    limits = [f"--length={LENGTH}", f"--rows={rows}", time]
                     done = clean_run(args.nanfuzz, "fuzz", *options, *limits)
-                    show(f"{judge} judge, {kind}, {name}", done["judged"] / done["seconds"])
-                lengths = "1020:1028" if judge == "cpu" else "896:1152"
-                sweep = ["--level=exhaustive", "--filter=every-tie", f"--length={lengths}"]
-                done = clean_run(args.nanfuzz, "conform", *options, *sweep)
-                show(f"{judge} judge, {kind}, exhaustive", done["judged"] / done["seconds"])
-        for judge in ("cpu", "device"):
-            options = [*targets["row function"], f"--judge={judge}", f"--time={args.time}", *more]
-            done = clean_run(args.nanfuzz, "fuzz", *options)
-            print(f"{judge} judge, any shape: {done['elements'] / done['seconds']:,.0f} elements/s")
-    print("on", done["device"])
+                    show(line, done["judged"] / done["seconds"])
+            if "--judge=cpu" not in options and re.search(args.only, line := f"{kind}, exhaustive"):
+                show(line, sweep_rate(args.nanfuzz, *options))
+        print_head(["loop", "elements/s", "cases/s"])
+        runs = [(kind, args.nanfuzz, options) for kind, options in targets.items()]
+        runs += [("function, the release", args.release, FUNCTION)] * bool(args.release)
+        count = Path(work, "count")
+        os.environ["COUNT"] = str(count)
+        for kind, nanfuzz, options in runs:
+            if re.search(args.only, line := f"{kind}, no options"):
+                count.write_bytes(bytes(8))
+                done = clean_run(nanfuzz, "fuzz", *options, time)
+                totals = int.from_bytes(count.read_bytes(), "little"), done["cases"]
+                print_row([line, *(f"{total / done['seconds']:,.0f}" for total in totals)])
 
 
 if __name__ == "__main__":

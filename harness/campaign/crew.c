@@ -11,6 +11,13 @@
 
 enum { MOST_MISHAPS = 5, MOST_KILLS_IN_A_ROW = 20 };
 
+static bool is_all_on_gpu(const nf_subject *subject) {
+  bool is = nf_judges_on_device(subject) && subject->setup.device != NF_CPU;
+  for (nf_op op = 0; op < nf_op_count; op++)
+    is &= !(subject->limits.ops & nf_bit(op)) || nf_family_of(op)->sets;
+  return is;
+}
+
 static void set_up_board(nf_board *board, const nf_subject *subject, const nf_plan *plan) {
   board->subject = *subject;
   board->jobs = plan->jobs;
@@ -22,7 +29,8 @@ static void set_up_board(nf_board *board, const nf_subject *subject, const nf_pl
   for (int i = 0; i < plan->jobs; i++)
     board->job[i].pace =
         (nf_pace){.row_weight = subject->on_runner ? NF_RUNNER_ROW_WEIGHT : NF_ROW_WEIGHT,
-                  .takes_largest = i == 0};
+                  .takes_largest = i == 0,
+.is_on_device = is_all_on_gpu(subject)};
 }
 
 bool nf_crew_open(nf_crew *crew, const nf_subject *subject, const nf_plan *plan, nf_error *error) {

@@ -103,24 +103,55 @@ static nf_kind take_outcome(nf_engine *engine, const nf_recipe *recipe, const nf
   return first;
 }
 
+// Repeated calls, and inputs that a family draws itself, are the CPU's. A large one of those takes
+// as long as a hundred on the device, so nearly all give way to a pattern.
+static bool keeps_own_inputs(const nf_recipe *recipe, const nf_spec *spec) {
+  nf_rng rng = {(uint64_t)recipe->scene.seed << 32 | recipe->schedule};
+  return nf_view_count(&spec->view) > 1 << 16 ? nf_one_in(&rng, 64)
+                                              : nf_recipe_calls(recipe) > 1 || nf_one_in(&rng, 3);
+}
+
 // How many calls of the recipe's shape the device is to make and judge; 0 leaves it to the CPU.
 // Where rows are few, calls must make up for them. What crashes is avoided by its values, which
 // only the CPU has.
-static int series_calls(const nf_engine *engine, const nf_recipe *recipe, const nf_spec *spec,
-                        nf_pattern *pattern) {
+static int plan_series(const nf_engine *engine, nf_recipe *recipe, const nf_spec *spec,
+                       nf_pattern *pattern) {
   const nf_board *board = engine->board;
-  if (nf_recipe_calls(recipe) > 1 || !nf_recipe_pattern(recipe, spec, pattern) ||
-      engine->has_crashed)
+  nf_recipe planned = *recipe;
+  if (!nf_judges_on_device(&board->subject) || engine->has_crashed)
     return 0;
+  if (!keeps_own_inputs(recipe, spec)) {
+    planned.again = 0;
+    planned.is_patterned = true;
+  }
+  const int room = nf_recipe_calls(&planned) == 1 && nf_recipe_pattern(&planned, spec, pattern)
+                       ? nf_series_room(&board->subject, spec, pattern)
+                       : 0;
   const int64_t wanted =
       board->subject.limits.rows.max < NF_MOST_SERIES_CALLS ? NF_MOST_SERIES_CALLS : 4;
-  return (int)nf_min(nf_min(wanted, nf_series_room(&board->subject, spec)),
+  *recipe = room ? planned : *recipe;
+  return (int)nf_min(nf_min(wanted, room),
                      board->cases ? board->cases - engine->job->tally.cases : wanted);
+}
+
+// Jobs that share a busy GPU each wait about as long, whatever their cases. So a size class is
+// charged for the device's time, and for a job's share of its own.
+static double cost_of(const nf_engine *engine, const nf_spec *spec, int calls, double in_series) {
+  static const double for_series = 25e-6, for_element = 4e-12;
+  const nf_board *board = engine->board;
+  if (board->cases || !engine->job->pace.is_on_device)
+    return engine->seconds;
+  const double in_target = engine->trial.reply->seconds,
+               own = (engine->seconds - in_series) * board->gpus / board->jobs;
+  return calls ? in_target + own + for_series +
+                     for_element * calls * (double)nf_pace_weight(&engine->job->pace, spec)
+               : fmax(in_target, own);
 }
 
 static bool is_fatal(nf_kind kind) { return kind == NF_CRASH || kind == NF_HANG; }
 
-static bool run_case(nf_engine *engine, const nf_recipe *recipe) {
+static bool run_case(nf_engine *engine, const nf_recipe *given) {
+  nf_recipe planned = *given, *recipe = &planned;
   const nf_board *board = engine->board;
   nf_job *job = engine->job;
   while (engine->number < board->paused)
@@ -135,8 +166,8 @@ static bool run_case(nf_engine *engine, const nf_recipe *recipe) {
     nf_pace_charge(&job->pace, &spec, engine->rate * weight); // or it would stay due
     return true;
   }
-  nf_pattern pattern;
-  const int calls = series_calls(engine, recipe, &spec, &pattern);
+  nf_pattern pattern = {0};
+  const int calls = plan_series(engine, recipe, &spec, &pattern);
   if (!calls) {
     void *const *inputs = nf_trial_inputs(&engine->trial, &spec);
     nf_recipe_paint(recipe, &board->subject.limits, &spec, inputs);
@@ -156,9 +187,10 @@ static bool run_case(nf_engine *engine, const nf_recipe *recipe) {
             : !nf_trial_run(&engine->trial, &spec, nf_recipe_calls(recipe), outcome, &job->error))
     return false;
   engine->seconds = board->cases ? nf_estimated_seconds(&job->pace, &spec) : nf_now() - start;
+  const double in_series = calls ? engine->seconds : 0;
   nf_kind first = NF_PASS;
   for (int call = 0; call < nf_max(calls, 1) && !is_fatal(first); call++) {
-    const nf_recipe own = nf_recipe_of_call(recipe, &spec, call);
+    const nf_recipe own = nf_recipe_of_call(recipe, &pattern, &spec, call);
     const double before = nf_now();
     if (calls && !nf_series_next(&engine->series, outcome, &job->error))
       return false;
@@ -170,7 +202,7 @@ static bool run_case(nf_engine *engine, const nf_recipe *recipe) {
   if (!calls)
     nf_avoidance_note(&job->avoidance, is_fatal(first), engine->seconds);
   if (first != NF_HANG) { // which would take its size class's time for long
-    nf_pace_charge(&job->pace, &spec, engine->seconds);
+    nf_pace_charge(&job->pace, &spec, cost_of(engine, &spec, calls, in_series));
     engine->slowest = fmax(engine->slowest, engine->trial.reply->seconds);
     engine->rate = 4 * weight > LARGE ? engine->seconds / weight : engine->rate;
   }

@@ -1,6 +1,7 @@
 // nanfuzz bench
 #include "harness/cli/invocation.h"
 #include "harness/triage/triage.h"
+#include "harness/generate/extra_pattern.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -30,8 +31,7 @@ static void paint_random(const nf_spec *spec, void *slices) {
 
 static void paint(const nf_spec *spec, void *const *inputs) {
   paint_random(spec, inputs[0]);
-  if (nf_extra_count(spec->op))
-    nf_family_of(spec->op)->fix_extras(spec, nf_view_length(&spec->view), 0, inputs);
+  nf_paint_extras(nf_fixed_extras(spec, nf_view_length(&spec->view), 0), spec, inputs);
 }
 
 // A target that takes only rows gets them, where the reduced axes come last.

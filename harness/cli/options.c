@@ -184,7 +184,7 @@ bool nf_option_apply(nf_options *o, nf_option which, const char *value, nf_error
     return parse_share(value, &o->share, error);
   case JUDGE:
     return nf_choose(value, (const char *const[]){"cpu", "device", NULL}, &choice, error) &&
-           (c->judges_on_device = choice, true);
+           (c->judge = NF_JUDGE_ON_CPU + choice, true);
   case FAIL_ON:
     return nf_choose(value, (const char *const[]){"hazard", "violation", NULL}, &choice, error) &&
            (o->lets_hazards_pass = choice, true);

@@ -126,7 +126,7 @@ static bool overlay(target *t, const nf_choices *asked) {
   c->runner = asked->runner ? asked->runner : c->runner;
   c->sanitizes = asked->sanitizes;
   c->races = asked->races;
-  c->judges_on_device = asked->judges_on_device;
+  c->judge = asked->judge;
   c->takes |= asked->takes;
   c->rtol = asked->rtol.is_set ? asked->rtol : c->rtol;
   c->atol = asked->atol.is_set ? asked->atol : c->atol;

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 enum { MOST_SLIPS = 128, MOST_CRASHES = 8, MOST_FAILED_BATCHES = 8 };
-enum { CALL_BYTES = 32 << 20, DEVICE_SWEEP_BYTES = 128 << 20 };
+enum { CALL_BYTES = 32 << 20, DEVICE_SWEEP_BYTES = 256 << 20 };
 
 typedef struct {
   const nf_subject *subject;
@@ -115,11 +115,14 @@ static bool run_call(seat *s, const nf_paper *paper, const nf_slip *call) {
 // like it as fit. Moves `first` past them.
 static bool run_calls(seat *s, nf_paper *paper, nf_slip *call, int64_t rows) {
   const int64_t left = nf_view_slices(&call->batch.view) - call->first;
-  const int room = nf_series_room(s->sitting->subject, &call->spec);
+  const nf_spec *spec = &call->spec;
   nf_pattern pattern;
-  const bool is_series =
-      room && nf_batch_pattern(&paper->test, &call->batch, call->first, &pattern);
-  const int calls = is_series ? (int)nf_max(nf_min(room, left / rows), 1) : 1;
+  const int room = nf_batch_pattern(&paper->test, &call->batch, call->first, spec, &pattern)
+                       ? nf_series_room(s->sitting->subject, spec, &pattern)
+                       : 0;
+  const bool is_series = room > 0, has_them_as_rows = nf_view_slices(&spec->view) == rows &&
+                                                      nf_view_length(&spec->view) == pattern.unit;
+  const int calls = is_series && has_them_as_rows ? (int)nf_max(nf_min(room, left / rows), 1) : 1;
   if (is_series && !nf_series_make(&s->series, &s->trial, &call->spec, &pattern, calls, &s->error))
     return false;
   for (int i = 0; i < calls && s->crashes < MOST_CRASHES; i++, call->first += rows) {
@@ -137,7 +140,7 @@ static bool run_batch(seat *s, nf_paper *paper, const nf_batch *batch) {
   const nf_limits *limits = &t->subject->limits;
   const int64_t all = nf_view_slices(&batch->view), length = nf_view_length(&batch->view);
   const int64_t bytes = nf_max(length, 1) * nf_formats[paper->test.dtype].size,
-                room = paper->sweep.count && *t->subject->setup.stages ? DEVICE_SWEEP_BYTES
+                room = paper->sweep.count && nf_judges_on_device(t->subject) ? DEVICE_SWEEP_BYTES
                                                                        : CALL_BYTES;
   const int64_t most =
       nf_min(nf_min(limits->max_bytes, room) / bytes, nf_most_slices(limits->max_bytes));

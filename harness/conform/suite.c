@@ -157,7 +157,8 @@ static bool is_in_level(const nf_test *test) {
   const nf_format *f = &nf_formats[test->dtype];
   if (test->level != NF_EXHAUSTIVE)
     return p < PARAMETERS || (p == PARAMETERS && nf_ops[test->op]->params->name);
-  return p >= EVERY_POSITION && nf_family_of(test->op)->sets &&
+  const nf_set_kind sets = nf_family_of(test->op)->sets;
+  return p >= EVERY_POSITION && (sets == NF_WHOLE_SLICES || sets == NF_PREFIXES) &&
          (p == EVERY_VALUE ? f->size <= 2 : !f->is_integer || !plants_nan(test));
 }
 
@@ -288,8 +289,8 @@ bool nf_test_batch_within(const nf_test *test, int number, const nf_limits *limi
          rows_of(batch, nf_max(nf_place_count(nf_test_placing(test), n), NF_FIGURE_COUNT), n);
 }
 
-bool nf_batch_pattern(const nf_test *test, const nf_batch *batch, int64_t first,
-                      nf_pattern *pattern) {
+static bool slices_pattern(const nf_test *test, const nf_batch *batch, int64_t first,
+                           nf_pattern *pattern) {
   const plan p = groups[test->group].plan;
   const int64_t count = nf_view_slices(&batch->view);
   const int64_t turn = p == LONG_AXES     ? 0
@@ -307,6 +308,16 @@ bool nf_batch_pattern(const nf_test *test, const nf_batch *batch, int64_t first,
   return p != TUPLES && p != PAIRS;
 }
 
+bool nf_batch_pattern(const nf_test *test, const nf_batch *batch, int64_t first,
+                      const nf_spec *spec, nf_pattern *pattern) {
+  const bool is_of_figures = slices_pattern(test, batch, first, pattern);
+  pattern->unit = nf_view_length(&batch->view);
+  if (nf_extra_count(spec->op))
+    pattern->extras = nf_fixed_extras(spec, pattern->unit, batch->number);
+  return is_of_figures &&
+         (nf_view_length(&spec->view) == pattern->unit || nf_view_slices(&spec->view) == 1);
+}
+
 static void paint_slices(const nf_test *test, const nf_batch *batch, int64_t first, int64_t count,
                          void *slices) {
   const nf_format *f = &nf_formats[test->dtype];
@@ -314,7 +325,7 @@ static void paint_slices(const nf_test *test, const nf_batch *batch, int64_t fir
   const int64_t length = nf_view_length(&batch->view), all = nf_view_slices(&batch->view);
   const int64_t drawn = batch->drawn ? batch->drawn : length;
   nf_pattern pattern;
-  if (nf_batch_pattern(test, batch, first, &pattern)) {
+  if (slices_pattern(test, batch, first, &pattern)) {
     nf_pattern_paint(&pattern, &(nf_canvas){f, nf_op_is_max(test->op), length}, count, 0, slices);
     return;
   }
@@ -375,6 +386,5 @@ void nf_batch_paint(const nf_test *test, const nf_batch *batch, int64_t first, c
     memcpy((char *)inputs[0] + (count - count % unit) * size, last, (size_t)(count % unit * size));
     free(last);
   }
-  if (nf_extra_count(spec->op))
-    nf_family_of(spec->op)->fix_extras(spec, unit, batch->number, inputs);
+  nf_paint_extras(nf_fixed_extras(spec, unit, batch->number), spec, inputs);
 }

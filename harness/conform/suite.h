@@ -44,9 +44,9 @@ bool nf_test_batch_within(const nf_test *test, int number, const nf_limits *limi
 // Returns how many it has.
 int64_t nf_batch_call(const nf_test *test, const nf_batch *batch, int64_t rows,
                       const nf_limits *limits, nf_spec *spec);
-// Its slices from `first` on. False if they are not a pattern.
+// That call's inputs, with the slices from `first` on. False if they are not a pattern.
 bool nf_batch_pattern(const nf_test *test, const nf_batch *batch, int64_t first,
-                      nf_pattern *pattern);
+                      const nf_spec *spec, nf_pattern *pattern);
 // Writes its x and its extras, with the slices from `first` on. Past the batch's last, they begin
 // again.
 void nf_batch_paint(const nf_test *test, const nf_batch *batch, int64_t first, const nf_spec *spec,

@@ -17,6 +17,7 @@ static void draw_variety(nf_recipe *recipe, nf_rng *rng) {
 
 static void draw_call(nf_recipe *recipe, nf_rng *rng) {
   recipe->schedule = seed_or_zero(rng, 8);
+  recipe->is_patterned = false;
   recipe->again = nf_one_in(rng, 16) && recipe->length * recipe->rows <= 1 << 22
                       ? 1 + (uint8_t)nf_below(rng, 3)
                       : 0;

@@ -25,12 +25,3 @@ void nf_pattern_brush(const nf_pattern *p, const nf_canvas *canvas, int64_t rows
   }
   nf_scene_brush(&scene, canvas, shift, brush);
 }
-
-void nf_pattern_paint(const nf_pattern *pattern, const nf_canvas *canvas, int64_t rows, int call,
-                      void *slices) {
-  nf_brush brush;
-  for (int64_t row = 0; row < rows; row++) {
-    nf_pattern_brush(pattern, canvas, rows, call, row, &brush);
-    nf_brush_paint(&brush, canvas, (char *)slices + row * canvas->length * canvas->format->size);
-  }
-}

@@ -3,6 +3,7 @@
 #ifndef NF_PATTERN_H
 #define NF_PATTERN_H
 
+#include "harness/generate/extra_pattern.h"
 #include "harness/generate/figures.h"
 #include "harness/generate/scene.h"
 
@@ -21,6 +22,9 @@ typedef struct {
   nf_scene scene;
   nf_variety variety;
   uint32_t sweep;
+  // Each slice of the call is painted as slices of this length, or 0. The last may be cut short.
+  int64_t unit;
+  nf_extra_pattern extras;
 } nf_pattern;
 
 // The scene that a later call has in place of this one.
@@ -31,5 +35,8 @@ void nf_pattern_brush(const nf_pattern *pattern, const nf_canvas *canvas, int64_
 // Writes them all.
 void nf_pattern_paint(const nf_pattern *pattern, const nf_canvas *canvas, int64_t rows, int call,
                       void *slices);
+// Writes a call's x and its extras, in slice order.
+void nf_pattern_paint_call(const nf_pattern *pattern, const nf_spec *spec, bool bars_nan, int call,
+                           void *const *inputs);
 
 #endif

@@ -97,35 +97,51 @@ nf_spec nf_recipe_spec(const nf_recipe *recipe, const nf_limits *limits) {
   return nf_limits_refusal(limits, &laid_out) ? spec : laid_out;
 }
 
+// Where an output sees only a part of a slice, the parts have scenes of their own.
+static int64_t draw_unit(const nf_spec *spec, nf_rng *rng) {
+  const nf_op_form form = nf_family_of(spec->op)->form;
+  const int64_t length = nf_view_length(&spec->view), count = nf_view_count(&spec->view);
+  return (form == NF_FLAT_ARRAY || form == NF_PLANES) && length && !nf_one_in(rng, 3)
+             ? nf_min(nf_max(nf_draw_near_tile(rng, length), nf_min(count / 256, 512)), length)
+             : length;
+}
+
 // Where x alone will do, the family has its say in one call of three.
 bool nf_recipe_pattern(const nf_recipe *recipe, const nf_spec *spec, nf_pattern *pattern) {
   const nf_family *family = nf_family_of(spec->op);
+  nf_rng rng = {recipe->length + recipe->schedule + recipe->sweep};
   *pattern = (nf_pattern){.scene = recipe->scene,
                           .variety = (nf_variety)(recipe->variety % NF_VARIETY_COUNT),
                           .sweep = recipe->sweep};
-  return family->sets &&
-         !(family->draw_inputs &&
-           nf_one_in(&(nf_rng){recipe->length + recipe->schedule + recipe->sweep}, 3));
+  if (!family->sets || !nf_view_count(&spec->view))
+    return false;
+  if (!recipe->is_patterned)
+    return family->sets <= NF_PREFIXES && !(family->draw_inputs && nf_one_in(&rng, 3));
+  pattern->unit = draw_unit(spec, &rng);
+  if (nf_extra_count(spec->op))
+    pattern->extras = nf_draw_extras(spec, &rng);
+  return true;
 }
 
-nf_recipe nf_recipe_of_call(const nf_recipe *recipe, const nf_spec *spec, int call) {
+nf_recipe nf_recipe_of_call(const nf_recipe *recipe, const nf_pattern *pattern, const nf_spec *spec,
+                            int call) {
   nf_recipe later = *recipe;
-  later.scene = nf_scene_of_call(&recipe->scene, nf_view_length(&spec->view), call);
+  later.scene = nf_scene_of_call(&recipe->scene,
+                                 pattern->unit ? pattern->unit : nf_view_length(&spec->view), call);
   return later;
 }
 
 void nf_recipe_paint(const nf_recipe *recipe, const nf_limits *limits, const nf_spec *spec,
                      void *const *inputs) {
   const nf_family *family = nf_family_of(spec->op);
-  const int64_t length = nf_view_length(&spec->view), count = nf_view_count(&spec->view);
-  nf_canvas canvas = {nf_spec_format(spec), nf_op_is_max(spec->op), length};
-  nf_rng rng = {~(recipe->sweep ^ ((uint64_t)recipe->scene.seed << 32))};
+  const int64_t count = nf_view_count(&spec->view);
   nf_pattern pattern;
-  const bool is_plain = nf_recipe_pattern(recipe, spec, &pattern);
-  // Where an output sees only a part of a slice, the parts have scenes of their own.
-  if ((family->form == NF_FLAT_ARRAY || family->form == NF_PLANES) && length && !nf_one_in(&rng, 3))
-    canvas.length =
-        nf_min(nf_max(nf_draw_near_tile(&rng, length), nf_min(count / 256, 512)), length);
+  if (nf_recipe_pattern(recipe, spec, &pattern)) {
+    nf_pattern_paint_call(&pattern, spec, limits->bars_nan, 0, inputs);
+    return;
+  }
+  nf_rng rng = {~(recipe->sweep ^ ((uint64_t)recipe->scene.seed << 32))};
+  nf_canvas canvas = {nf_spec_format(spec), nf_op_is_max(spec->op), draw_unit(spec, &rng)};
   if (canvas.length && count)
     nf_pattern_paint(&pattern, &canvas, count / canvas.length, 0, inputs[0]);
   if (canvas.length && count % canvas.length) {
@@ -133,7 +149,7 @@ void nf_recipe_paint(const nf_recipe *recipe, const nf_limits *limits, const nf_
     canvas.length = count % canvas.length;
     nf_pattern_paint(&pattern, &canvas, 1, 0, rest);
   }
-  if (family->draw_inputs && !is_plain)
+  if (family->draw_inputs)
     family->draw_inputs(spec, &rng, inputs);
   nf_limits_fit_values(limits, spec, inputs);
 }

@@ -16,7 +16,8 @@ typedef struct {
   uint32_t sweep;
   uint8_t op, dtype; // counted among those that the target takes
   uint8_t variety;
-  uint8_t again; // further calls on the same input
+  uint8_t again : 7;        // further calls on the same input
+  uint8_t is_patterned : 1; // the inputs are a pattern, whatever the family would draw
   nf_scene scene;
 } nf_recipe;
 
@@ -28,10 +29,10 @@ nf_spec nf_recipe_spec(const nf_recipe *recipe, const nf_limits *limits);
 static inline int nf_recipe_calls(const nf_recipe *recipe) { return 1 + recipe->again % 4; }
 // The first call that a search for one finds. Returns why there is none, or NULL.
 const char *nf_least_call(const nf_limits *limits, nf_spec *spec);
-// False if the call's inputs are more than a pattern in x's slices.
+// False if the call's inputs are more than that pattern.
 bool nf_recipe_pattern(const nf_recipe *recipe, const nf_spec *spec, nf_pattern *pattern);
 // The recipe whose call is a later one of that pattern.
-nf_recipe nf_recipe_of_call(const nf_recipe *recipe, const nf_spec *spec, int call);
+nf_recipe nf_recipe_of_call(const nf_recipe *recipe, const nf_pattern *pattern, const nf_spec *spec, int call);
 // Writes x and its extras, in slice order.
 void nf_recipe_paint(const nf_recipe *recipe, const nf_limits *limits, const nf_spec *spec,
                      void *const *inputs);

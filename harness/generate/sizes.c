@@ -6,20 +6,30 @@
 static const struct {
   int64_t above, most; // weights
   enum { EITHER, LONG, WIDE } kind;
-  double share; // of the time
+  double share, later_share; // of the time
 } classes[NF_SIZE_CLASSES] = {
-    {0, 1 << 12, EITHER, 0.18},
-    {1 << 12, 1 << 16, EITHER, 0.26},
-    {1 << 16, 1 << 20, WIDE, 0.12},
-    {1 << 16, 1 << 20, LONG, 0.07},
-    {1 << 20, 1 << 24, WIDE, 0.09},
-    {1 << 20, 1 << 24, LONG, 0.06},
-    {1 << 24, 1 << 25, WIDE, 0.06},
-    {1 << 24, 1 << 25, LONG, 0.16},
-    {1 << 25, (int64_t)1 << 31, EITHER, 0.03},
-    {(int64_t)1 << 31, NF_HUGE, LONG, 2.00}, // only where the user has asked for gigabytes
+    {0, 1 << 12, EITHER, 0.18, 0.10},
+    {1 << 12, 1 << 16, EITHER, 0.26, 0.12},
+    {1 << 16, 1 << 20, WIDE, 0.12, 0.07},
+    {1 << 16, 1 << 20, LONG, 0.07, 0.04},
+    {1 << 20, 1 << 24, WIDE, 0.09, 0.10},
+    {1 << 20, 1 << 24, LONG, 0.06, 0.04},
+    {1 << 24, 1 << 25, WIDE, 0.06, 0.42},
+    {1 << 24, 1 << 25, LONG, 0.16, 0.10},
+    {1 << 25, (int64_t)1 << 31, EITHER, 0.03, 0.03},
+    {(int64_t)1 << 31, NF_HUGE, LONG, 2.00, 2.00}, // only where the user has asked for gigabytes
 };
 enum { FIRST_OF_LARGEST = 8 };
+
+// On a GPU, thousands of slices take no longer than one. So once small shapes have had their turn,
+// which finds most faults, more of the time goes to many slices at once.
+static bool goes_for_volume(const nf_pace *pace) {
+  return pace->is_on_device && pace->cases[0] + pace->cases[1] > 1024;
+}
+
+static double share_of(const nf_pace *pace, int k) {
+  return goes_for_volume(pace) ? classes[k].later_share : classes[k].share;
+}
 
 static int64_t weight(const nf_pace *pace, int64_t rows, int64_t length) {
   return rows * length + nf_max(rows - 1, 0) * pace->row_weight;
@@ -51,13 +61,13 @@ void nf_pace_charge(nf_pace *pace, const nf_spec *spec, double seconds) {
 
 bool nf_pace_affords(const nf_pace *pace, const nf_spec *spec) {
   const int k = nf_size_class(pace, spec);
-  double total = 0, shares = classes[k].share;
+  double total = 0, shares = share_of(pace, k);
   for (int i = 0; i < NF_SIZE_CLASSES; i++) {
     total += pace->spent[i];
-    shares += i != k && pace->cases[i] ? classes[i].share : 0;
+    shares += i != k && pace->cases[i] ? share_of(pace, i) : 0;
   }
   // A little over its share, since the mutator keeps every class at just that.
-  return k < FIRST_OF_LARGEST && pace->spent[k] <= 1.2 * total * classes[k].share / shares;
+  return k < FIRST_OF_LARGEST && pace->spent[k] <= 1.2 * total * share_of(pace, k) / shares;
 }
 
 // Whether the limits allow a shape of this class, for a class above that of the smallest shape.
@@ -89,14 +99,14 @@ int nf_class_due(const nf_pace *pace, const nf_limits *limits, nf_rng *rng) {
   for (int k = lowest; k < NF_SIZE_CLASSES; k++) {
     reachable[k] = k == lowest || is_reachable(k, pace, limits);
     total += pace->spent[k];
-    shares += reachable[k] ? classes[k].share : 0;
+    shares += reachable[k] ? share_of(pace, k) : 0;
     // A class not yet tried is taken to cost a little more than the one before it.
     below = cost[k] = pace->cases[k] ? pace->spent[k] / (double)pace->cases[k] : 2 * below;
   }
   // By chance among those that are due: a draw can fall outside its class, which then stays due.
   int due = lowest, count = 0;
   for (int k = lowest; k < NF_SIZE_CLASSES && pace->cases[lowest]; k++)
-    if (reachable[k] && pace->spent[k] + cost[k] / 2 <= total * classes[k].share / shares &&
+    if (reachable[k] && pace->spent[k] + cost[k] / 2 <= total * share_of(pace, k) / shares &&
         nf_one_in(rng, ++count))
       due = k;
   return due;
@@ -172,7 +182,7 @@ void nf_draw_shape(nf_recipe *recipe, int size_class, const nf_limits *limits, c
   int64_t most_rows = nf_min((most + pace->row_weight) / nf_max(each, 1), limits->rows.max);
   if (by_rows && many <= most_rows)
     fewest = nf_max(fewest, many);
-  if (nf_class_is_large(size_class))
+  if (nf_class_is_large(size_class) && !(goes_for_volume(pace) && classes[size_class].kind == WIDE))
     most_rows =
         nf_min(most_rows, fewest << nf_below(rng, classes[size_class].kind == WIDE ? 5 : 2));
   int64_t rows = nf_one_in(rng, 2) ? draw_size(rng, fewest, most_rows)

@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
   int64_t row_weight; // a slice costs as much as this many elements
   bool takes_largest; // one job is enough for cases of hundreds of megabytes
+  bool is_on_device;  // a GPU makes and judges the cases
   double spent[NF_SIZE_CLASSES];
   int64_t cases[NF_SIZE_CLASSES];
   // The least shapes at which the target was seen to launch something else.

@@ -145,31 +145,43 @@ static bool attach(nf_space *space) {
          check(space, cu.stream_create(&space->stream, NON_BLOCKING));
 }
 
+// To allocate or to pin stalls every lane, so either takes more than is needed.
+static int64_t with_room_to_grow(const nf_space *space, int64_t bytes) {
+  return nf_min(nf_round_up(bytes + nf_min(3 * bytes, 64 << 20), 8 << 20), space->shared_bytes);
+}
+
 static bool reserve(nf_space *space, int64_t bytes) {
   if (space->is_exact ? bytes == space->capacity : bytes <= space->capacity)
     return true;
-  // Both calls stall every lane, so they are made seldom.
-  if (!space->is_exact)
-    bytes = nf_min(nf_round_up(bytes + nf_min(3 * bytes, 64 << 20), 8 << 20), space->shared_bytes);
+  bytes = space->is_exact ? bytes : with_room_to_grow(space, bytes);
   if (space->capacity)
     cu.release(space->memory);
-  if (space->pinned_bytes)
-    cu.unpin(space->shared);
   space->capacity = 0;
-  // Where pinning is refused, copies are only slower.
-  space->pinned_bytes =
-      !space->is_exact && cu.pin(space->shared, (size_t)bytes, 0) == 0 ? bytes : 0;
   if (!check(space, cu.allocate(&space->memory, (size_t)bytes)))
     return false;
   space->capacity = bytes;
   return true;
 }
 
+// Where that is refused, copies are only slower.
+static void pin(nf_space *space, int64_t bytes) {
+  if (space->is_exact || bytes <= space->pinned_bytes)
+    return;
+  if (space->pinned_bytes) {
+    cu.stream_synchronize(space->stream);
+    cu.unpin(space->shared);
+  }
+  space->pinned_bytes = with_room_to_grow(space, bytes);
+  cu.pin(space->shared, (size_t)space->pinned_bytes, 0);
+}
+
 static bool upload(nf_space *space, int64_t bytes) {
+  pin(space, bytes);
   return check(space, cu.to_device(space->memory, space->shared, (size_t)bytes, space->stream));
 }
 
 static bool download(nf_space *space, int64_t bytes) {
+  pin(space, bytes);
   return check(space, cu.to_host(space->shared, space->memory, (size_t)bytes, space->stream));
 }
 

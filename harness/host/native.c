@@ -39,7 +39,7 @@ static nf_ending call_module(const nf_request *request, char *memory, nf_reply *
   return ending;
 }
 
-static nf_ending call(const nf_request *request, const nf_space *space, nf_reply *reply) {
+static nf_ending call(const nf_request *request, nf_space *space, nf_reply *reply) {
   const nf_spec *spec = &request->spec;
   if (module.device != NF_CPU)
     return nf_module_call(&module, spec, space->memory, space->stream, reply->message);

@@ -31,10 +31,8 @@ nf_frame nf_frame_of(const nf_spec *spec) {
   return frame;
 }
 
-// Where there are gaps between the elements, each element is read again with them.
 bool nf_account_adds_up(const nf_account *account, const nf_request *request) {
-  return (account->painted - request->secret) * (nf_view_has_gaps(&request->spec.view) ? 2 : 1) ==
-         account->read;
+  return account->painted - request->secret == account->read;
 }
 
 bool nf_account_is_clean(const nf_account *account, const nf_request *request) {

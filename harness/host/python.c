@@ -34,7 +34,7 @@ static python_reduce *reduce;
 static python_call now;
 static int device;
 static const nf_host_setup *setup;
-static const nf_space *own_space;
+static nf_space *own_space;
 static nf_frame frame;
 static int copies_made; // in the call under way
 
@@ -57,7 +57,7 @@ static python_tensor tensor_at(const char *memory, nf_dtype dtype, nf_view view)
   return t;
 }
 
-static nf_ending call(const nf_request *request, const nf_space *space, nf_reply *reply) {
+static nf_ending call(const nf_request *request, nf_space *space, nf_reply *reply) {
   const nf_spec *spec = &request->spec;
   const nf_view view = nf_shown_view(spec->op, spec->view);
   frame = nf_frame_of(spec);
@@ -156,9 +156,8 @@ static char *copy_frame(bool to_cpu) {
   static nf_space spaces[2][MOST_COPIES];
   const nf_device *on = to_cpu ? &nf_cpu_device : &nf_cuda_device;
   const nf_device *from = nf_device_of(device);
-  nf_space own = *own_space;
   if (copies_made == MOST_COPIES ||
-      (own.is_painted && !(from->download(&own, frame.size) && from->wait_for_lane(&own))))
+      (own_space->is_painted && !(from->download(own_space, frame.size) && from->wait_for_lane(own_space))))
     return NULL;
   nf_space *space = &spaces[to_cpu][copies_made++];
   if (!space->shared) { // an exact one pins nothing

@@ -1,70 +1,47 @@
 #include "harness/host/series.h"
 
-// A slice of fewer bytes is one thread's, so that brushes and summaries never take as much memory
-// as the input.
-enum { LEAST_TILED_BYTES = 512, LEAST_TILE = 4096, MOST_TILES = 1024, MOST_BLOCKS = 2048 };
+#include "harness/host/task_plan.h"
 
-static void hold_bits(const nf_format *format, nf_constant *constant) {
-  const nf_bits bits = nf_nearest(format, constant->number);
-  memcpy(&constant->number, &bits, sizeof bits);
-}
+enum { MOST_BLOCKS = 4096, PAGE = 4096 };
 
-static nf_task task_of(const nf_spec *spec, const nf_series *series, nf_index_type index_type) {
-  const nf_view *view = &spec->view;
-  const nf_frame at = nf_frame_of(spec);
-  const nf_format *f = nf_spec_format(spec);
-  const int64_t length = nf_view_length(view), solid = at.input + view->offset * f->size,
-                tile = nf_max(LEAST_TILE, nf_round_up(length / MOST_TILES, NF_WARP_LANES));
-  const int index_size = nf_index_bits(index_type) / 8;
-  nf_task t = {*series,
-               *f,
-               nf_op_is_max(spec->op),
-               nf_ops[spec->op]->of_magnitudes,
-               nf_family_of(spec->op)->sets == NF_PREFIXES,
-               nf_view_slices(view),
-               length,
-               nf_view_part(view, false),
-               nf_view_origin(view),
-               nf_view_step(view),
-               tile,
-               length * f->size < LEAST_TILED_BYTES ? 0 : (length + tile - 1) / tile,
-               .value = at.value,
-               .value_end = at.value + at.values * f->size,
-               .index = at.index,
-               .index_end = at.index + at.indices * index_size,
-               .outputs_end = at.outputs_end,
-               .input = at.input,
-               .solid = solid,
-               .solid_end = solid + (nf_view_has_gaps(view) ? 0 : nf_view_count(view) * f->size),
-               .frame_bytes = at.size,
-               .index_size = index_size,
-               .has_signed_index = !index_type.is_unsigned};
-  hold_bits(f, &t.series.contract.initial);
-  hold_bits(f, &t.series.contract.all_nan.value);
-  return t;
-}
-
-static bool check(nf_stages *s, bool ok) {
-  s->frames->failure = ok ? s->frames->failure : s->room.failure;
+static bool check(nf_stages *s, const nf_space *space, bool ok) {
+  s->frames->failure = ok ? s->frames->failure : space->failure;
   return ok;
 }
 
+// An exact space pins nothing, and a small copy goes up fastest from there.
+static bool open_room(nf_stages *s) {
+  const int64_t bytes = nf_round_up(sizeof(nf_desk), PAGE);
+  s->room = (nf_space){(char *)&s->desk, 2 * s->frames->shared_bytes, .is_exact = true};
+  if (!check(s, &s->room, s->device->attach(&s->room)))
+    return false;
+  s->back = (nf_space){aligned_alloc(PAGE, (size_t)bytes), bytes};
+  s->room.stream = s->back.stream = s->frames->stream;
+  return s->back.shared != NULL;
+}
+
+static bool has_held_shape(const nf_stages *s) {
+  const nf_spec *a = &s->request->spec, *b = &s->held_spec;
+  return s->request->series_calls <= s->held_calls && a->op == b->op && a->dtype == b->dtype &&
+         memcmp(&a->view, &b->view, sizeof a->view) == 0;
+}
+
 bool nf_stages_plan(nf_stages *s, const nf_series *series, nf_index_type index_type) {
-  const nf_task *t = &s->desk.task;
-  s->desk.task = task_of(&s->request->spec, series, index_type);
-  for (int call = 0; call < s->request->series_calls; call++)
-    s->desk.accounts[call] = (nf_account){.painted = s->request->secret};
-  if (!s->room.shared) { // an exact one pins nothing
-    s->room = (nf_space){(char *)&s->desk, 2 * s->frames->shared_bytes, .is_exact = true};
-    s->room.shared = s->device->attach(&s->room) ? s->room.shared : NULL;
-    s->room.stream = s->frames->stream;
-  }
-  const int64_t each =
-                    t->tiles ? nf_max(sizeof(nf_brush), t->tiles * (int64_t)sizeof(nf_summary)) : 0,
-                bytes = (int64_t)sizeof(nf_desk) + s->request->series_calls * t->rows * each;
+  const int calls = s->request->series_calls;
+  nf_task t = nf_task_of(&s->request->spec, series, index_type);
+  t.earlier_first = s->desk.task.series.pattern.figures.first;
+  t.moves_figures = has_held_shape(s) && nf_task_follows(&t, &s->desk.task);
+  s->desk.task = t;
+  s->held_calls = 0;
+  for (int call = 0; call < calls; call++)
+    s->desk.accounts[call] =
+        (nf_account){.painted = s->request->secret + (t.moves_figures ? s->held_sums[call] : 0)};
+  const int64_t bytes = (int64_t)sizeof(nf_desk) + calls * nf_task_room(&t);
   // Growing stalls every lane, so it is done seldom.
-  return check(s, s->room.shared && (bytes <= s->room.capacity ||
-                                     s->device->reserve(&s->room, nf_max(2 * bytes, 1 << 20))));
+  return (s->back.shared || open_room(s)) &&
+         (bytes <= s->room.capacity ||
+          check(s, &s->room,
+                s->device->reserve(&s->room, nf_round_up(bytes + bytes / 2, 4 << 20))));
 }
 
 static bool launch(nf_stages *s, nf_stage stage, int64_t threads) {
@@ -80,39 +57,67 @@ static int64_t desk_bytes(const nf_stages *s) {
   return (const char *)&s->desk.accounts[s->request->series_calls] - (const char *)&s->desk;
 }
 
-// One for each slice; or more, where much of the frame is no slice's.
-static int64_t threads_for_slices(const nf_task *t) {
-  return nf_max(t->rows, (t->frame_bytes - (t->solid_end - t->solid)) / 256);
+// Threads enough for the part of the frame that no slice fills.
+static int64_t for_margin(const nf_task *t) {
+  return (t->frame_bytes - (t->solid_end - t->solid)) / 256;
 }
 
 bool nf_stages_paint(nf_stages *s) {
   const nf_task *t = &s->desk.task;
-  return check(s, s->device->upload(&s->room, desk_bytes(s))) &&
-         launch(s, NF_PREPARE, threads_for_slices(t)) &&
-         (t->tiles ? launch(s, NF_PAINT_TILES, t->rows * t->tiles * NF_WARP_LANES)
-                   : launch(s, NF_PAINT_SLICES, t->rows));
+  const int64_t units = t->rows * t->units;
+  if (!check(s, &s->room, s->device->upload(&s->room, desk_bytes(s))))
+    return false;
+  if (t->moves_figures)
+    return launch(s, NF_MOVE_FIGURES, t->rows);
+  return launch(s, NF_PREPARE, nf_max(units, for_margin(t))) &&
+         (t->of_unit.tiles ? launch(s, NF_PAINT_TILES, units * t->of_unit.tiles * NF_WARP_LANES)
+                           : launch(s, NF_PAINT_UNITS, units)) &&
+         (!t->extra_count || launch(s, NF_PAINT_EXTRAS, (t->input - t->outputs_end) / 16));
+}
+
+static nf_stage summarizer_of(const nf_task *t) {
+  const nf_contract *c = &t->series.contract;
+  return t->kind > NF_PREFIXES || c->by_magnitude || nf_may_flush(&(nf_slice){c, &t->format})
+             ? NF_SUMMARIZE_SETS
+             : NF_SUMMARIZE_SLICES;
 }
 
 // The task goes up again, since the target may have written over it.
 bool nf_stages_judge(nf_stages *s, unsigned outputs) {
   nf_task *t = &s->desk.task;
+  const bool is_scan = t->kind == NF_PREFIXES;
+  const int64_t sets = is_scan ? t->rows : t->outputs, tiles = t->of_members.tiles,
+                for_tiles = sets * tiles * NF_WARP_LANES,
+                for_verdicts = is_scan                ? nf_max(for_tiles, sets)
+                               : tiles > NF_FEW_TILES ? sets * NF_WARP_LANES
+                                                      : sets,
+                for_checksum = t->sums_in_tiles ? 0 : t->frame_bytes / 4096;
   t->series.outputs &= outputs ? outputs : NF_BOTH_OUTPUTS;
-  return check(s, s->device->upload(&s->room, sizeof *t)) &&
-         (!t->tiles || t->is_scan || launch(s, NF_SUMMARIZE, t->rows * t->tiles * NF_WARP_LANES)) &&
-         launch(s, NF_JUDGE, threads_for_slices(t));
+  s->back.memory = s->room.memory;
+  return check(s, &s->room, s->device->upload(&s->room, sizeof *t)) &&
+         (tiles <= is_scan || launch(s, summarizer_of(t), for_tiles)) &&
+         launch(s, is_scan ? NF_JUDGE_PREFIXES : NF_JUDGE_SETS,
+                nf_max(nf_max(for_verdicts, for_checksum), for_margin(t))) &&
+         check(s, &s->back, s->device->download(&s->back, desk_bytes(s)));
 }
 
 bool nf_stages_collect(nf_stages *s, nf_account *accounts) {
   const nf_frame at = nf_frame_of(&s->request->spec);
+  const int calls = s->request->series_calls;
   int64_t needed = 0;
-  if (!check(s, s->device->download(&s->room, desk_bytes(s)) && s->device->wait_for_lane(&s->room)))
+  if (!s->device->wait_for_lane(s->frames))
     return false;
-  for (int call = 0; call < s->request->series_calls; call++) {
-    accounts[call] = s->desk.accounts[call];
-    if (!nf_account_adds_up(&accounts[call], s->request))
+  s->held_calls = calls;
+  s->held_spec = s->request->spec;
+  for (int call = 0; call < calls; call++) {
+    accounts[call] = ((const nf_desk *)s->back.shared)->accounts[call];
+    s->held_sums[call] = accounts[call].read;
+    if (!nf_account_adds_up(&accounts[call], s->request)) {
       needed = (call + 1) * at.size;
-    else if (s->request->wants_results || !nf_account_is_clean(&accounts[call], s->request))
+      s->held_calls = 0;
+    } else if (s->request->wants_results || !nf_account_is_clean(&accounts[call], s->request)) {
       needed = call * at.size + at.outputs_end;
+    }
   }
   return !needed || (s->device->download(s->frames, needed) && s->device->wait_for_lane(s->frames));
 }

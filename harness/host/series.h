@@ -10,8 +10,12 @@ typedef struct {
   const nf_device *device;
   nf_space *frames;
   const nf_request *request;
-  nf_space room; // the desk on the device, and what follows it
+  nf_space room, back; // the desk on the device, and what follows it; and where it comes back to
   nf_desk desk;
+  // The frames still hold the inputs of so many calls of the desk's task, with these checksums.
+  int held_calls;
+  nf_spec held_spec;
+  uint64_t held_sums[NF_MOST_SERIES_CALLS];
 } nf_stages;
 
 // Takes up the series. False if the device has no memory for it.

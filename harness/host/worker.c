@@ -73,10 +73,13 @@ static bool begin(lane *l) {
   mailbox->reply.outputs = 0;
   mailbox->reply.message[0] = '\0';
   l->space.is_painted = l->request.series_calls > 0;
+  if (!l->space.is_painted)
+    l->stages.held_calls = 0;
   if (!worker.device->reserve(&l->space, l->frame.size * nf_max(l->request.series_calls, 1)) ||
       (l->space.is_painted &&
        !nf_stages_plan(&l->stages, &mailbox->series, worker.setup->index_type))) {
     require(l, worker.device->wait_for_lane(&l->space));
+    l->stages.held_calls = 0;
     mailbox->reply.ending = NF_ENDED_OUT_OF_MEMORY;
     answer(l);
     return false;
@@ -90,20 +93,21 @@ static bool begin(lane *l) {
 static void call_series(lane *l) {
   const nf_device *device = worker.device;
   nf_reply *reply = &l->mailbox->reply;
-  nf_space own = l->space;
+  char *const first = l->space.memory;
   const double start = nf_now();
   bool goes_on = true;
   l->mailbox->in_target = true;
   if (worker.guest->answers_in_lane)
-    memset(own.shared, NF_POISON_BYTE, (size_t)l->frame.outputs_end);
-  for (int left = l->request.series_calls; left-- > 0 && goes_on; own.memory += l->frame.size) {
-    reply->ending = worker.guest->call(&l->request, &own, reply);
-    if (own.memory == l->space.memory)
+    memset(l->space.shared, NF_POISON_BYTE, (size_t)l->frame.outputs_end);
+  for (int left = l->request.series_calls; left-- > 0 && goes_on; l->space.memory += l->frame.size) {
+    reply->ending = worker.guest->call(&l->request, &l->space, reply);
+    if (l->space.memory == first)
       reply->launches = nf_launches_take(&reply->grids);
     goes_on = reply->ending == NF_ENDED_OK && !reply->message[0];
     if (!left || !goes_on || !l->request.overlaps)
       require(l, (worker.is_concurrent ? device->wait_for_lane : device->wait_for_all)(&l->space));
   }
+  l->space.memory = first;
   reply->seconds = nf_now() - start;
   l->mailbox->in_target = false;
   require(l, (!worker.guest->answers_in_lane || device->upload(&l->space, l->frame.outputs_end)) &&

@@ -1,7 +1,8 @@
 # clang compiles the generator and the verdict, as they are, to PTX that any driver from CUDA 10 on takes.
 file(GLOB sources CONFIGURE_DEPENDS device/*.c)
 foreach(name harness/generate/pattern harness/generate/figures harness/generate/scene_brush
-    harness/generate/scene_draw reference/expected reference/verdict reference/values reference/random)
+    harness/generate/scene_draw reference/expected reference/verdict reference/sets
+    reference/values reference/random)
   list(APPEND sources "${PROJECT_SOURCE_DIR}/${name}.c")
 endforeach()
 list(JOIN sources "\"\n#include \"" includes)
@@ -22,6 +23,18 @@ add_custom_command(OUTPUT "${ptx}" VERBATIM
 add_custom_target(resident_ptx ALL DEPENDS "${ptx}")
 add_dependencies(cpu_only resident_ptx)
 install(FILES "${ptx}" DESTINATION ${NANFUZZ_HOME})
+
+# With this, the driver need not take seconds to compile it on a first run.
+set(fatbin "${NANFUZZ_BUILD_HOME}/resident.fatbin")
+if(nanfuzz_nvcc AND NANFUZZ_GPU)
+  add_custom_command(OUTPUT "${fatbin}" DEPENDS "${ptx}" resident_ptx VERBATIM
+    COMMAND "${nanfuzz_nvcc}" ${nanfuzz_arch_flags} -fatbin "${ptx}" -o "${fatbin}")
+  add_custom_target(resident_fatbin ALL DEPENDS "${fatbin}")
+  add_dependencies(cpu_only resident_fatbin)
+  install(FILES "${fatbin}" DESTINATION ${NANFUZZ_HOME})
+else()
+  file(REMOVE "${fatbin}")
+endif()
 
 # The same PTX for the CPU. Python loads it too, so it is never under the sanitizers.
 if(NOT NANFUZZ_SANITIZE)

@@ -18,64 +18,104 @@ typedef struct {
   unsigned outputs; // that are judged
   nf_bits poison;   // around and between the input's elements
   bool bars_nan;
+  int64_t most_members; // of any output
 } nf_series;
 
 enum {
   NF_SAW_NAN = 1 << 0,
   NF_SAW_FAILURE = 1 << 1,
-  NF_SAW_DOUBT = 1 << 2, // an output that only a search of its whole slice can judge
+  NF_SAW_DOUBT = 1 << 2, // an output that only a search of all its members can judge
+  NF_SAW_STRAY = 1 << 3, // a write to a guard
 };
 
 typedef struct {
   uint64_t judged, skipped; // outputs
-  // Checksums of the input. The first starts from a secret, so wiped memory does not add up.
+  // Checksums of the inputs. The first starts from a secret, so wiped memory does not add up.
   uint64_t painted, read;
   uint64_t seen; // NF_SAW_*
+  // Of the results in which two targets may differ: those that fail, or on which nothing is
+  // promised.
+  uint64_t digest;
 } nf_account;
 
-// Where a part of a slice has the elements that decide it, or -1; and the rank of its best number.
+// Which of some members decide their output, or -1; and the rank of their best number.
 typedef struct {
   int64_t bar;
   int32_t first, last, first_nan, last_nan, signalling;
-  int32_t returned; // an element with the bits of the result
+  int32_t returned; // one with the bits of the result
 } nf_summary;
 
+// In elements, a slice starts at `origin` plus its place in `kept`.
 typedef struct {
-  nf_series series; // each number in its contract holds the bits of an element
-  nf_format format;
-  bool is_max, of_magnitudes, is_scan;
-  int64_t rows, length;
-  // In elements from `input`, a slice starts at `origin` plus its place in `kept`.
   nf_view kept;
   int64_t origin, step;
-  // A warp takes a tile of a slice. With no tiles, a thread takes all of one.
+} nf_layout;
+
+// A warp takes so many elements at once. With no tiles, a thread takes them all.
+typedef struct {
   int64_t tile, tiles;
+} nf_tiling;
+
+// In a frame, in bytes. Its own elements are followed by a pad.
+typedef struct {
+  int role, size;
+  int64_t at, count, end;
+} nf_placed_extra;
+
+typedef struct {
+  nf_series series;   // each number in its contract holds the bits of an element
+  nf_contract padded; // for a window that has padding
+  nf_format format;
+  nf_set_kind kind;
+  nf_set_rules rules;
+  bool is_max, of_magnitudes;
+  int64_t rows, length, outputs;
+  nf_layout x, results;
+  int64_t unit, units; // in each slice, as the pattern cuts it
+  nf_tiling of_unit, of_members;
+  // The figures' places say which members matter, so the rest are only read for the checksum.
+  bool knows_places;
+  // The frames hold the same backgrounds already, with the figures of these slices.
+  bool moves_figures;
+  int64_t earlier_first;
+  bool sums_in_tiles; // the slices are added to the checksum as they are summarized
   // In a frame, in bytes. The slices fill what lies from `solid` to `solid_end`.
   int64_t value, value_end, index, index_end, outputs_end, input, solid, solid_end, frame_bytes;
+  int extra_count;
+  nf_placed_extra extras[NF_MOST_EXTRAS];
   int index_size;
   bool has_signed_index;
 } nf_task;
 
-// A lane's own memory on the device. Room for a brush to each slice, or a summary to each tile,
+// Fewer members are one thread's; and above a few tiles, a warp merges an output's summaries.
+enum { NF_LEAST_TILED = 96, NF_LEAST_TILE = 2048, NF_FEW_TILES = 4 };
+
+// A lane's own memory on the device. Room for a brush to each unit, or a summary to each tile,
 // follows.
 typedef struct {
   nf_task task;
-  nf_account accounts[NF_MOST_SERIES_CALLS];
+  _Alignas(16) nf_account accounts[NF_MOST_SERIES_CALLS];
 } nf_desk;
 
 // Each takes the desk and the first frame, and has a row of blocks for each call.
 typedef enum {
+  NF_MOVE_FIGURES, // or
   NF_PREPARE,
   NF_PAINT_TILES, // or
-  NF_PAINT_SLICES,
-  NF_SUMMARIZE, // after the target's calls, where there are tiles
-  NF_JUDGE,
+  NF_PAINT_UNITS,
+  NF_PAINT_EXTRAS,
+  // After the target's calls.
+  NF_SUMMARIZE_SLICES, // or; where there are tiles
+  NF_SUMMARIZE_SETS,
+  NF_JUDGE_SETS, // or
+  NF_JUDGE_PREFIXES,
   NF_STAGE_COUNT
 } nf_stage;
 
 static inline const char *nf_stage_name(nf_stage stage) {
-  return (const char *const[]){"nf_prepare", "nf_paint_tiles", "nf_paint_slices", "nf_summarize",
-                               "nf_judge_results"}[stage];
+  return (const char *const[]){"nf_move_figures", "nf_prepare",      "nf_paint_tiles",
+                               "nf_paint_units",  "nf_paint_extras", "nf_summarize_slices", "nf_summarize_sets",
+                               "nf_judge_sets",   "nf_judge_prefixes"}[stage];
 }
 
 typedef struct {

@@ -133,6 +133,15 @@ static void set_template(nf_source *source, const json_t *description) {
   source->call = nf_strdup("");
 }
 
+static void set_stages(nf_host_setup *setup) {
+  char *compiled = nf_own_path(setup->device == NF_CPU ? "resident.so" : "resident.fatbin"),
+       *ptx = nf_own_path("resident.ptx");
+  nf_copy_text(setup->stages, sizeof setup->stages,
+               setup->device == NF_CPU || nf_is_file(compiled) ? compiled : ptx);
+  free(compiled);
+  free(ptx);
+}
+
 bool nf_testee_describe(nf_testee *testee, const json_t *description, const nf_choices *choices,
                         const nf_placement *placement, nf_error *error) {
   nf_subject *subject = &testee->subject;
@@ -179,13 +188,11 @@ bool nf_testee_describe(nf_testee *testee, const json_t *description, const nf_c
                        : source->language == NF_PYTHON || on_opencl || choices->sanitizes ? 60
                                                                                           : 10;
   subject->setup.timeout = choices->timeout > 0 ? choices->timeout : usual;
-  if (choices->judges_on_device) {
-    if (choices->sanitizes)
-      return nf_bad_input(error, "--sanitize needs --judge cpu");
-    char *stages = nf_own_path(on_gpu ? "resident.ptx" : "resident.so");
-    nf_copy_text(subject->setup.stages, sizeof subject->setup.stages, stages);
-    free(stages);
-  }
+  if (choices->judge == NF_JUDGE_ON_DEVICE && choices->sanitizes)
+    return nf_bad_input(error, "--sanitize needs --judge cpu");
+  if (choices->judge == NF_JUDGE_ON_DEVICE ||
+      (!choices->judge && nf_is_cuda(placement->device) && !choices->sanitizes))
+    set_stages(&subject->setup);
   if (nf_is_cuda(placement->device)) {
     char *toolkit = nf_toolkit_folder();
     nf_copy_text(subject->setup.toolkit, sizeof subject->setup.toolkit, toolkit);

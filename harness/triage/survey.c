@@ -1,5 +1,6 @@
 #include "harness/triage/survey.h"
 
+#include "harness/generate/extra_pattern.h"
 #include "reference/values.h"
 
 #include <string.h>
@@ -45,8 +46,7 @@ static nf_input paint(const nf_spec *spec, const nf_limits *limits, int64_t at, 
     nf_store(f->size, slice, at,
              nf_special(f, nf_op_is_max(spec->op), (int)(k % NF_SPECIAL_COUNT)));
   }
-  if (nf_extra_count(spec->op))
-    nf_family_of(spec->op)->fix_extras(spec, n, 0, arrays.values);
+  nf_paint_extras(nf_fixed_extras(spec, n, 0), spec, arrays.values);
   nf_limits_fit_values(limits, spec, arrays.values);
   return nf_input_from_arrays(spec, &arrays);
 }

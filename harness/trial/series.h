@@ -5,14 +5,21 @@
 
 #include "harness/trial/trial.h"
 
+// What one target made of a series.
+typedef struct {
+  nf_account accounts[NF_MOST_SERIES_CALLS];
+  nf_reply reply;
+  nf_buffer frames; // as they came back
+} nf_series_side;
+
 // Zeroed at first, and kept for as long as the trial.
 typedef struct {
   nf_trial *trial;
   nf_request request;
   nf_series series;
-  nf_account accounts[NF_MOST_SERIES_CALLS];
-  nf_reply reply;
-  nf_buffer frames; // as they came back
+  nf_series_side own, other;
+  nf_reply *reply; // of the side that was called last
+  bool is_sampled;
   int call;         // that is being judged
   bool goes_singly; // the series did not end well, so each call is made again the plain way
   bool is_explained;
@@ -21,8 +28,9 @@ typedef struct {
   uint16_t series_by_size[33];
 } nf_series_run;
 
-// How many calls of a spec can be made in one series; 0 if the device cannot judge it.
-int nf_series_room(const nf_subject *subject, const nf_spec *spec);
+// How many calls of a spec can be made in one series; 0 if the device cannot judge them.
+int nf_series_room(const nf_subject *subject, const nf_spec *spec, const nf_pattern *pattern);
+nf_series nf_series_of(const nf_subject *subject, const nf_spec *spec, const nf_pattern *pattern);
 // Makes them, with one wait for all. False if the target cannot be tested.
 bool nf_series_make(nf_series_run *run, nf_trial *trial, const nf_spec *spec,
                     const nf_pattern *pattern, int calls, nf_error *error);

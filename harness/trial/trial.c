@@ -10,11 +10,18 @@ nf_bits nf_input_poison(const nf_spec *spec) {
   return (nf_op_is_max(spec->op) ? 0 : f->sign) | (nf_largest(f) - 1);
 }
 
+// On a GPU, only the hosts that jobs share make series.
+static bool start_own_host(nf_host *host, nf_host_setup setup, nf_error *error) {
+  if (setup.device != NF_CPU)
+    setup.stages[0] = '\0';
+  return nf_host_start(host, &setup, 1, error);
+}
+
 static bool open_side(nf_lane *lane, const nf_host_setup *setup, int shared_fd, int which,
                       nf_error *error) {
   if (shared_fd >= 0 && setup->device != NF_CPU)
     return nf_lane_open(lane, (nf_host){shared_fd}, which, error);
-  return (lane->host.keeper || nf_host_start(&lane->host, setup, 1, error)) &&
+  return (lane->host.keeper || start_own_host(&lane->host, *setup, error)) &&
          nf_lane_open(lane, lane->host, 0, error);
 }
 
@@ -26,8 +33,8 @@ bool nf_trial_join(nf_trial *trial, const nf_subject *subject, const int host_fd
 }
 
 bool nf_trial_prepare(nf_trial *trial, const nf_subject *subject, nf_error *error) {
-  return nf_host_start(&trial->lane.host, &subject->setup, 1, error) &&
-         (!subject->is_diff || nf_host_start(&trial->other.host, &subject->other, 1, error));
+  return start_own_host(&trial->lane.host, subject->setup, error) &&
+         (!subject->is_diff || start_own_host(&trial->other.host, subject->other, error));
 }
 
 bool nf_trial_start(nf_trial *trial, const nf_subject *subject, nf_error *error) {
@@ -143,7 +150,7 @@ static bool call_side(nf_trial *trial, nf_lane *lane, const nf_request *request,
   for (int tries = 0; tries == 0 || (tries < 3 && reply && reply->ending == NF_ENDED_LOST);
        tries++) {
     lay_out_extras(trial, &request->spec, index_type, lane->frame);
-    reply = trial->call ? trial->call(trial, request) : nf_lane_call(lane, request, error);
+    reply = trial->call ? trial->call(trial, lane, request) : nf_lane_call(lane, request, error);
   }
   outcome->reply = trial->reply = reply;
   if (!reply)

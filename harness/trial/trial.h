@@ -28,6 +28,10 @@ typedef struct {
   char out[PATH_MAX];   // the campaign folder
 } nf_subject;
 
+static inline bool nf_judges_on_device(const nf_subject *s) {
+  return *s->setup.stages && (!s->is_diff || (*s->other.stages && !s->has_reference));
+}
+
 // Seconds for a call, once a target is known to hang.
 #define NF_SHORT_TIMEOUT 0.25
 
@@ -38,7 +42,7 @@ typedef struct nf_trial {
   const nf_subject *subject;
   nf_lane lane, other;
   // In place of the lane's host, for a target in this process; `lane.frame` is then the caller's.
-  const nf_reply *(*call)(struct nf_trial *trial, const nf_request *request);
+  const nf_reply *(*call)(struct nf_trial *trial, nf_lane *lane, const nf_request *request);
   void *context;
   bool fresh;       // the next call goes to a worker that has made no other
   bool spot_checks; // look only now and then for races, and on a GPU for a changed input

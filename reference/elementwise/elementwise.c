@@ -40,15 +40,6 @@ static void draw(nf_spec *spec, nf_rng *rng) {
     spec->params[i] = (int64_t)nf_draw_special(rng, nf_spec_format(spec), true);
 }
 
-// The same value, its negation, a neighbour or a special one.
-static nf_bits rival(const nf_format *f, nf_bits x, nf_rng *rng) {
-  const int64_t how = nf_below(rng, 6);
-  return how == 0   ? x
-         : how == 1 ? nf_negated(f, x)
-         : how < 4  ? (x + 2 * (nf_bits)how - 5) & nf_all_bits(f)
-                    : nf_draw_special(rng, f, true);
-}
-
 // Rivals come at each element of a short input, and at its ends and now and then in a long one.
 static void draw_inputs(const nf_spec *spec, nf_rng *rng, void *const *inputs) {
   const nf_format *f = nf_spec_format(spec);
@@ -66,7 +57,7 @@ static void draw_inputs(const nf_spec *spec, nf_rng *rng, void *const *inputs) {
     const nf_bits other =
         has_y ? nf_load(f->size, inputs[0], i) : bound(spec, (int)nf_below(rng, 2));
     if (nf_one_in(rng, 2))
-      nf_store(f->size, inputs[has_y], i, rival(f, other, rng));
+      nf_store(f->size, inputs[has_y], i, nf_draw_rival(rng, f, other));
   }
 }
 
@@ -82,13 +73,9 @@ static void fix(nf_spec *spec, int64_t unit, int number) {
         (int64_t)nf_special(nf_spec_format(spec), true, bounds[number % NF_COUNT(bounds)][i]);
 }
 
-// Each element meets the next.
-static void fix_extras(const nf_spec *spec, int64_t unit, int number, void *const *inputs) {
-  const int size = nf_spec_format(spec)->size;
-  const int64_t n = nf_view_length(&spec->view);
-  (void)unit, (void)number;
-  for (int64_t i = 0; i < n; i++)
-    nf_store(size, inputs[1], i, nf_load(size, inputs[0], i + 1 < n ? i + 1 : 0));
+static nf_set_rules set_rules(const nf_spec *spec, const nf_contract *contract) {
+  (void)contract;
+  return (nf_set_rules){.partner = bound(spec, LO), bound(spec, HI), variant(spec) == CLAMP};
 }
 
 static void pair_up(const nf_work *w, nf_members *m, nf_bits first, nf_bits second) {
@@ -96,8 +83,7 @@ static void pair_up(const nf_work *w, nf_members *m, nf_bits first, nf_bits seco
   nf_store(w->format->size, m->few, 1, second);
 }
 
-// A clamp is the lesser of `hi` and of what the first step gives. Where the contract leaves that
-// open, it is whichever explains the result.
+// A clamp is the lesser of `hi` and of what the first step gives.
 static void members(nf_work *w, int64_t output, nf_members *m) {
   const int size = w->format->size;
   const nf_bits x = nf_load(size, w->inputs[0], output);
@@ -109,16 +95,8 @@ static void members(nf_work *w, int64_t output, nf_members *m) {
           variant(w->spec) <= MINIMUM ? nf_load(size, w->inputs[1], output) : bound(w->spec, LO));
   if (variant(w->spec) != CLAMP)
     return;
-  const nf_expected e = nf_reduce(&m->slice);
-  const nf_bits lo = bound(w->spec, LO),
-                got = w->got.value ? nf_load(size, w->got.value, output) : 0;
-  nf_bits raised = e.has_value ? e.value : x;
-  if (w->got.value && e.by == NF_BY_SILENCE && nf_stands_for(&m->slice, got, lo))
-    raised = lo;
-  if (w->got.value && e.by == NF_BY_EXTREME &&
-      nf_judge(&m->slice, &e, (nf_result){got}).kind == NF_PASS)
-    raised = got;
-  pair_up(w, m, raised, bound(w->spec, HI));
+  const nf_bits got = w->got.value ? nf_load(size, w->got.value, output) : 0;
+  pair_up(w, m, nf_before_ceiling(&m->slice, w->got.value ? &got : NULL), bound(w->spec, HI));
   m->slice.is_max = false;
 }
 
@@ -130,7 +108,7 @@ NF_ALWAYS_INLINE int64_t skim(int size, nf_shortcut s, nf_work *w, int64_t i) {
                 n = w->length;
   bool has_nan = false;
   int64_t judged = 0;
-  for (; i < n && s.is_open; i++) {
+  for (; i < n && s.is_open && !s.ties_last; i++) {
     const nf_bits a = nf_load(size, x, i), b = y ? nf_load(size, y, i) : lo,
                   got = nf_load(size, s.value, i);
     const int64_t ranks[] = {nf_rank(&s.order, a), nf_rank(&s.order, b)};
@@ -169,12 +147,12 @@ static void judge(nf_work *w) {
 
 const nf_family nf_elementwise_family = {"elementwise",
                                          NF_FLAT_ARRAY,
-                                         .ops = ops,
+                                         .sets = NF_PAIRS, .ops = ops,
                                          .refusal = refusal,
                                          .fit = fit,
                                          .draw = draw,
                                          .draw_inputs = draw_inputs,
                                          .fix = fix,
-                                         .fix_extras = fix_extras,
+                                         .set_rules = set_rules,
                                          .judge = judge,
                                          .members = members};

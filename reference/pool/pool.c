@@ -134,23 +134,21 @@ static void fix(nf_spec *spec, int64_t unit, int number) {
   }
 }
 
-typedef struct {
-  int64_t from, to;
-  bool is_padded;
-} span;
-
-static inline span span_of(const nf_spec *spec, bool adapts, int d, int64_t i) {
-  const int64_t *p = spec->params + d, in = side(spec, d);
-  if (adapts)
-    return (span){i * in / p[OUT], ((i + 1) * in + p[OUT] - 1) / p[OUT]};
-  const int64_t from = i * p[STRIDE] - p[PAD], to = from + p[WINDOW];
-  return (span){nf_max(from, 0), nf_min(to, in), from < 0 || to > in};
+static nf_set_rules set_rules(const nf_spec *spec, const nf_contract *contract) {
+  nf_set_rules r = {true, .pads_with_zero = nf_setting(contract, rules)};
+  for (int d = 0; d < 2; d++) {
+    const int64_t *p = spec->params + d;
+    r.sides[d] = (nf_side){side(spec, d), outputs_along(spec, d),
+                           is_adaptive(spec) ? 0 : p[WINDOW], p[STRIDE], p[PAD]};
+  }
+  return r;
 }
 
 static void members(nf_work *w, int64_t output, nf_members *m) {
-  const int64_t across = outputs_along(w->spec, 1), size = w->format->size;
-  const span down = span_of(w->spec, is_adaptive(w->spec), 0, output % w->each / across),
-             along = span_of(w->spec, is_adaptive(w->spec), 1, output % across);
+  const nf_set_rules r = set_rules(w->spec, w->contract);
+  const int64_t across = r.sides[1].out, size = w->format->size;
+  const nf_reach down = nf_reach_of(&r.sides[0], output % w->each / across),
+                along = nf_reach_of(&r.sides[1], output % across);
   m->width = along.to - along.from;
   m->pitch = side(w->spec, 1);
   m->start = down.from * m->pitch + along.from;
@@ -162,26 +160,25 @@ static void members(nf_work *w, int64_t output, nf_members *m) {
            (const char *)m->slice.elements + (m->start + h * m->pitch) * size,
            (size_t)(m->width * size));
   m->slice.elements = window;
-  if (nf_setting(w->contract, rules) && (down.is_padded || along.is_padded)) {
+  if (r.pads_with_zero && (down.is_padded || along.is_padded)) {
     m->contract = *w->contract;
     m->contract.initial = (nf_constant){NF_CONSTANT_NUMBER, 0};
     m->slice.contract = &m->contract;
   }
 }
 
-NF_ALWAYS_INLINE void judge_plane(int size, nf_shortcut s, nf_work *w, int64_t row) {
+NF_ALWAYS_INLINE void judge_plane(int size, nf_shortcut s, nf_set_rules r, nf_work *w, int64_t row) {
   const void *x = nf_row_of(w, row).elements;
-  const bool adapts = is_adaptive(w->spec), has_zeros = nf_setting(w->contract, rules);
-  const int64_t pitch = side(w->spec, 1), across = outputs_along(w->spec, 1);
+  const int64_t pitch = r.sides[1].in, across = r.sides[1].out;
   for (int64_t output = row * w->each, i = 0; output < (row + 1) * w->each; i++) {
-    const span down = span_of(w->spec, adapts, 0, i);
+    const nf_reach down = nf_reach_of(&r.sides[0], i);
     for (int64_t k = 0; k < across; k++, output++) {
-      const span along = span_of(w->spec, adapts, 1, k);
+      const nf_reach along = nf_reach_of(&r.sides[1], k);
       nf_leader l = NF_NO_LEADER;
       for (int64_t h = down.from; h < down.to; h++)
         for (int64_t at = h * pitch + along.from; at < h * pitch + along.to; at++)
           nf_lead(&s, &l, nf_load(size, x, at), at);
-      if (nf_is_leader(size, &s, &l, output) && !(has_zeros && (down.is_padded || along.is_padded)))
+      if (nf_is_leader(size, &s, &l, output) && !(r.pads_with_zero && (down.is_padded || along.is_padded)))
         nf_count_pass(w, &l);
       else
         nf_judge_output(w, output);
@@ -191,11 +188,12 @@ NF_ALWAYS_INLINE void judge_plane(int size, nf_shortcut s, nf_work *w, int64_t r
 
 static void judge(nf_work *w) {
   const nf_shortcut shortcut = nf_shortcut_of(w);
+  const nf_set_rules r = set_rules(w->spec, w->contract);
   for (int64_t row = 0; row < w->rows; row++)
-    NF_BY_SIZE(judge_plane, w->format->size, shortcut, w, row);
+    NF_BY_SIZE(judge_plane, w->format->size, shortcut, r, w, row);
 }
 
 const nf_family nf_pool_family = {
-    "pool",         NF_PLANES,          .ops = ops,     .rules = rules,
+    "pool",         NF_PLANES,          .sets = NF_WINDOWS, .ops = ops,     .rules = rules,
     .shape = shape, .refusal = refusal, .fit = fit,     .make_room = make_room,
-    .draw = draw,   .fix = fix,         .judge = judge, .members = members};
+    .draw = draw,   .fix = fix,         .judge = judge, .members = members, .set_rules = set_rules};

@@ -62,25 +62,16 @@ static void draw_inputs(const nf_spec *spec, nf_rng *rng, void *const *inputs) {
                                     : nf_draw_special(rng, f, is_max));
 }
 
-// A slice to each output, the last first; in every third call they take turns. Every other has
-// data.
+// An output for each slice, and some that have none.
 static void fix(nf_spec *spec, int64_t unit, int number) {
   spec->params[SEGMENTS] =
       nf_view_length(&spec->view) / nf_max(unit, 1) + 1 + (number % 16 == 15 ? 1 << 16 : 0);
 }
 
-static void fix_extras(const nf_spec *spec, int64_t unit, int number, void *const *inputs) {
-  const nf_format *f = nf_spec_format(spec);
-  const bool is_max = nf_op_is_max(spec->op);
-  const int64_t n = nf_view_length(&spec->view), count = spec->params[SEGMENTS],
-                slices = n / nf_max(unit, 1) + 1;
-  int64_t *ids = inputs[IDS];
-  for (int64_t i = 0; i < n; i++)
-    ids[i] = count - 1 - (number % 3 == 2 ? i % slices : i / unit);
-  for (int64_t i = 0; i < count; i++)
-    nf_store(f->size, inputs[STARTS], i,
-             nf_special(f, is_max,
-                        number % 2 && i % 2 ? (int)(i / 2 % NF_SPECIAL_COUNT) : NF_LOSING_INF));
+static nf_set_rules set_rules(const nf_spec *spec, const nf_contract *contract) {
+  const int setting = nf_setting(contract, rules);
+  (void)spec;
+  return (nf_set_rules){.starts_group = setting == TAKES_PART, setting != IGNORED};
 }
 
 // The members of all outputs, one after another. Output i has those from ends[i - 1] to ends[i].
@@ -91,13 +82,13 @@ typedef struct {
 
 NF_ALWAYS_INLINE void deal(int size, const nf_work *w, grouping g) {
   const int64_t *ids = w->inputs[IDS];
-  const int setting = nf_setting(w->contract, rules);
+  const nf_set_rules r = set_rules(w->spec, w->contract);
   memset(g.ends, 0, (size_t)w->each * sizeof *g.ends);
   for (int64_t i = 0; i < w->length; i++)
     g.ends[ids[i]]++;
   for (int64_t i = 0, at = 0; i < w->each; i++) {
     const int64_t count = g.ends[i];
-    if (setting == TAKES_PART || (setting == KEPT_IF_ALONE && !count)) {
+    if (count ? r.starts_group : r.fills_group) {
       g.positions[at] = -1;
       nf_store(size, g.elements, at++, nf_load(size, w->inputs[STARTS], i));
     }
@@ -168,8 +159,8 @@ static void judge(nf_work *w) {
 }
 
 const nf_family nf_scatter_family = {"scatter",      NF_FLAT_ARRAY,
-                                     .ops = ops,     .rules = rules,
+                                     .sets = NF_GROUPS, .ops = ops,     .rules = rules,
                                      .shape = shape, .refusal = refusal,
                                      .draw = draw,   .draw_inputs = draw_inputs,
-                                     .fix = fix,     .fix_extras = fix_extras,
+                                     .fix = fix,     .set_rules = set_rules,
                                      .judge = judge, .members = members};

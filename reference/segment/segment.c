@@ -49,18 +49,14 @@ static void draw_inputs(const nf_spec *spec, nf_rng *rng, void *const *inputs) {
   offsets[count] = n;
 }
 
-// A slice to each segment. In every other call an empty one follows each, and the first is cut
-// short.
+// A segment for each slice; and in every other call, an empty one as well.
 static void fix(nf_spec *spec, int64_t unit, int number) {
   spec->params[SEGMENTS] = nf_max(nf_view_length(&spec->view) / nf_max(unit, 1), 1) << number % 2;
 }
 
-static void fix_extras(const nf_spec *spec, int64_t unit, int number, void *const *inputs) {
-  const int64_t n = nf_view_length(&spec->view), count = spec->params[SEGMENTS];
-  int64_t *offsets = inputs[1];
-  for (int64_t i = 0; i < count; i++)
-    offsets[i] = nf_min(number % 2 ? (i + 1) / 2 * unit - (i == 1 && unit) : i * unit, n);
-  offsets[count] = n;
+static nf_set_rules set_rules(const nf_spec *spec, const nf_contract *contract) {
+  (void)spec;
+  return (nf_set_rules){nf_setting(contract, rules)};
 }
 
 static void members(nf_work *w, int64_t output, nf_members *m) {
@@ -82,8 +78,8 @@ static void judge(nf_work *w) {
 }
 
 const nf_family nf_segment_family = {"segment",      NF_FLAT_ARRAY,
-                                     .ops = ops,     .rules = rules,
+                                     .sets = NF_RUNS, .ops = ops,     .rules = rules,
                                      .shape = shape, .refusal = refusal,
                                      .draw = draw,   .draw_inputs = draw_inputs,
-                                     .fix = fix,     .fix_extras = fix_extras,
+                                     .fix = fix,     .set_rules = set_rules,
                                      .judge = judge, .members = members};

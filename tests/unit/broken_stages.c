@@ -8,7 +8,7 @@ bool nanfuzz_launch_stage(const nf_stage_launch *launch) {
   bool (*real)(const nf_stage_launch *) = dlsym(dlopen(getenv("STAGES"), RTLD_NOW), __func__);
   const char *how = getenv("BROKEN");
   const bool ok = real(launch);
-  for (unsigned call = 0; how && launch->stage == NF_JUDGE && call < launch->calls; call++) {
+  for (unsigned call = 0; how && launch->stage >= NF_JUDGE_SETS && call < launch->calls; call++) {
     nf_account *account = &launch->desk->accounts[call];
     if (strcmp(how, "lenient") == 0)
       account->seen &= NF_SAW_NAN;

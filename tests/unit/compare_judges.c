@@ -4,6 +4,7 @@
 #include "harness/generate/recipe.h"
 #include "harness/host/series.h"
 #include "harness/trial/series.h"
+#include "reference/members.h"
 #include "reference/values.h"
 
 #include <inttypes.h>
@@ -18,7 +19,7 @@ static nf_space space = {.shared_bytes = LANE_BYTES};
 static nf_request request;
 static nf_stages stages = {.frames = &space, .request = &request};
 static nf_error error;
-static struct { int64_t outputs, passed, failed, doubted; } counts;
+static struct { int64_t outputs, passed, failed, doubted, moved; } counts;
 
 static void require(bool ok, const char *what) {
   if (ok)
@@ -48,6 +49,13 @@ static nf_contract draw_contract(void) {
       .by_magnitude = seldom(2),
       .index_base = seldom(2)};
   c.all_nan = (nf_fallback){{seldom(5), 0.5}, seldom(2), any(3) - 1};
+  c.empty = (nf_fallback){{seldom(5), 0.5}, seldom(2), any(3) - 1};
+  for (int i = 0; i < nf_rule_count; i++) {
+    int words = 0;
+    while (nf_rules[i]->words[words])
+      words++;
+    c.rules[i] = (uint8_t)any(words);
+  }
   return c;
 }
 
@@ -58,82 +66,81 @@ static nf_recipe draw_recipe(void) {
                  .rows = 1 + (uint32_t)seldom(12),
                  .axes_seed = (uint32_t)seldom(1 << 30),
                  .layout_seed = (uint32_t)seldom(1 << 30),
+                 .schedule = (uint32_t)nf_random(&rng),
                  .sweep = (uint32_t)nf_random(&rng),
                  .op = (uint8_t)any(256),
                  .dtype = (uint8_t)any(256),
-                 .variety = (uint8_t)any(256)};
+                 .variety = (uint8_t)any(256),
+ .is_patterned = true};
   r.scene = nf_draw_scene(&rng, (int64_t)r.length);
   return r;
 }
 
 // The expected result; or now and then one that is near it, and may be allowed as well.
-static nf_result draw_result(const nf_slice *s, const nf_expected *e, bool strays) {
-  nf_result r = {e->has_value ? e->value : nf_element(s, nf_max(e->first, 0)),
-                 e->has_index ? e->index : nf_max(e->first, 0) + s->contract->index_base};
-  if (!strays)
-    return r;
-  const int64_t at = (int64_t[]){e->first, e->last, e->first_nan, e->last_nan,
-                                 nf_below(&rng, s->length + 1)}[any(5)];
-  if (any(4))
-    r.index = at + s->contract->index_base;
-  if (any(4) && at >= 0 && at < s->length)
-    r.value = nf_element(s, at);
-  return (nf_result){
-      seldom(2) ? (nf_bits[]){0, r.value ^ s->format->sign, nf_nan(s->format)}[any(3)] : r.value,
-      r.index};
+static nf_result draw_result(const nf_members *m, const nf_expected *e, bool strays) {
+  const nf_slice *s = &m->slice;
+  const int base = s->contract->index_base;
+  const bool is_fixed = e->has_index && (e->by == NF_BY_EMPTY || e->by == NF_BY_ALL_NAN);
+  int64_t at = e->has_index ? e->index - base : nf_max(e->first, 0);
+  nf_bits value = e->has_value || !s->length ? e->value : nf_element(s, nf_max(e->first, 0));
+  if (strays) {
+    const int64_t near = (int64_t[]){e->first, e->last, e->first_nan, e->last_nan,
+                                     nf_below(&rng, s->length + 1)}[any(5)];
+    at = any(4) ? near : at;
+    value = any(4) && near >= 0 && near < s->length ? nf_element(s, near) : value;
+    value = seldom(2) ? (nf_bits[]){0, value ^ s->format->sign, nf_nan(s->format)}[any(3)] : value;
+  }
+  return (nf_result){value, (m->counts_in_row && !is_fixed ? nf_member_position(m, at) : at) + base};
 }
 
-// Stands in for a target. The frame is the trial's.
+// Stands in for a target. The inputs are the trial's.
 static void give_results(const nf_spec *spec, char *frame) {
   const nf_frame at = nf_frame_of(spec);
-  const nf_format *f = nf_spec_format(spec);
-  const int64_t length = nf_view_length(&spec->view),
-                each = at.values / nf_view_slices(&spec->view),
-                stray = nf_one_in(&rng, 3) ? -1 : nf_below(&rng, at.values);
-  void *elements = nf_alloc((size_t)(length * f->size));
+  const nf_family *family = nf_family_of(spec->op);
+  const nf_view results = nf_output_view(spec);
+  const int64_t stray = nf_one_in(&rng, 3) ? -1 : nf_below(&rng, at.values);
+  trial.judging.frame = trial.judging.other = NULL;
+  nf_work w = nf_work_of(&trial.judging, &subject.contract);
   nf_expected taken = NF_NOTHING_TAKEN;
   for (int64_t output = 0; output < at.values; output++) {
-    const int64_t i = output % each;
-    for (int64_t k = 0; i == 0 && k < length; k++)
-      nf_store(f->size, elements, k,
-               nf_load(f->size, trial.judging.inputs[0], output / each * length + k) &
-                   (nf_ops[spec->op]->of_magnitudes ? f->sign - 1 : UINT64_MAX));
-    const nf_slice s = {&subject.contract,        f, nf_op_is_max(spec->op), 0, elements,
-                        each > 1 ? i + 1 : length};
-    taken = i ? taken : NF_NOTHING_TAKEN;
-    nf_reduce_step(&s, &taken, i, s.length);
-    const nf_expected e = nf_reduce_finish(&s, taken);
-    const nf_result r = draw_result(&s, &e, output == stray);
-    nf_store(f->size, frame + at.value, output, r.value);
+    const int64_t done = family->sets == NF_PREFIXES ? output % w.each : 0,
+                  address = nf_view_address(&results, output);
+    nf_members m;
+    nf_members_at(&m, nf_row_of(&w, output / w.each), output / w.each, 0);
+    family->members(&w, output, &m);
+    taken = done ? taken : NF_NOTHING_TAKEN;
+    nf_reduce_step(&m.slice, &taken, done, m.slice.length);
+    const nf_expected e = nf_reduce_finish(&m.slice, taken);
+    const nf_result r = draw_result(&m, &e, output == stray);
+    nf_store(w.format->size, frame + at.value, address, r.value);
     if (at.indices)
-      nf_store(nf_index_bits(subject.setup.index_type) / 8, frame + at.index, output,
+      nf_store(nf_index_bits(subject.setup.index_type) / 8, frame + at.index, address,
                (nf_bits)r.index);
   }
-  free(elements);
   if (nf_one_in(&rng, 16)) // a stray write, perhaps to an output
     ((uint8_t *)frame)[nf_below(&rng, at.size)] ^= (uint8_t)(1 << any(8));
 }
 
 // The trial has laid out the call that the device has made too.
-static const nf_reply *make_call(nf_trial *t, const nf_request *r) {
+static const nf_reply *make_call(nf_trial *t, nf_lane *lane, const nf_request *r) {
   static nf_reply reply;
   const nf_frame at = nf_frame_of(&r->spec);
   char *theirs = t->context;
-  require(memcmp(theirs, t->lane.frame, (size_t)at.size) == 0, "the frames differ");
+  require(memcmp(theirs, lane->frame, (size_t)at.size) == 0, "the frames differ");
   give_results(&r->spec, theirs);
-  memcpy(t->lane.frame, theirs, (size_t)at.outputs_end);
-  reply.input_changed = memcmp(theirs, t->lane.frame, (size_t)at.size) != 0;
+  memcpy(lane->frame, theirs, (size_t)at.outputs_end);
+  reply.input_changed = memcmp(theirs, lane->frame, (size_t)at.size) != 0;
   return &reply;
 }
 
 static void compare(const nf_account *a, const nf_account *cpu) {
   const bool is_clean = nf_account_is_clean(a, &request), fails = cpu->seen & NF_SAW_FAILURE;
   const bool doubts =
-      a->seen & NF_SAW_DOUBT && !(a->seen & NF_SAW_FAILURE) && nf_account_adds_up(a, &request);
+      a->seen / NF_SAW_FAILURE == NF_SAW_DOUBT / NF_SAW_FAILURE && nf_account_adds_up(a, &request);
   require(doubts || is_clean != fails,
           fails ? "the device passes a failure" : "the device fails a pass");
   require(fails || (a->judged == cpu->judged && a->skipped == cpu->skipped &&
-                    (a->seen & NF_SAW_NAN) == cpu->seen),
+                    ((a->seen & NF_SAW_NAN) == cpu->seen || stages.desk.task.rules.has_ceiling)),
           "the counts differ");
   counts.outputs += nf_output_count(&request.spec);
   counts.passed += is_clean;
@@ -141,22 +148,10 @@ static void compare(const nf_account *a, const nf_account *cpu) {
   counts.doubted += doubts && !fails;
 }
 
-static void run_series(void) {
+// With no recipe, the pattern is of figures.
+static void run_series(nf_spec spec, const nf_recipe *recipe, nf_pattern pattern, int calls) {
   const nf_device *device = stages.device;
-  const nf_recipe recipe = draw_recipe();
-  const nf_spec spec = nf_recipe_spec(&recipe, &subject.limits);
-  subject.contract = draw_contract();
-  subject.limits.bars_nan = nf_one_in(&rng, 16);
-  subject.limits.outputs = (unsigned)any(3);
-  subject.setup.index_type = (nf_index_type){nf_one_in(&rng, 2) ? 64 : 32, seldom(2)};
-  nf_series series = {.contract = subject.contract,
-                      nf_op_outputs(spec.op, subject.limits.outputs),
-                      nf_input_poison(&spec),
-                      subject.limits.bars_nan};
-  const int calls =
-      (int)nf_min(nf_series_room(&subject, &spec), 1 + 256 / nf_max(nf_view_count(&spec.view), 16));
-  if (!calls || !nf_recipe_pattern(&recipe, &spec, &series.pattern))
-    return;
+  const nf_series series = nf_series_of(&subject, &spec, &pattern);
   request = (nf_request){spec, .series_calls = calls, .secret = nf_random(&rng)};
   const int64_t size = nf_frame_of(&spec).size;
   require(device->reserve(&space, calls * size) &&
@@ -166,8 +161,13 @@ static void run_series(void) {
           "cannot paint");
   nf_account on_device[NF_MOST_SERIES_CALLS], on_cpu[NF_MOST_SERIES_CALLS];
   for (int call = 0; call < calls; call++) {
-    const nf_recipe own = nf_recipe_of_call(&recipe, &spec, call);
-    nf_recipe_paint(&own, &subject.limits, &spec, nf_trial_inputs(&trial, &spec));
+    void *const *inputs = nf_trial_inputs(&trial, &spec);
+    if (recipe) {
+      const nf_recipe own = nf_recipe_of_call(recipe, &pattern, &spec, call);
+      nf_recipe_paint(&own, &subject.limits, &spec, inputs);
+    } else {
+      nf_pattern_paint_call(&pattern, &spec, series.bars_nan, call, inputs);
+    }
     trial.context = space.shared + call * size;
     require(nf_trial_run(&trial, &spec, 1, &outcome, &error), "cannot judge");
     on_cpu[call] = (nf_account){(uint64_t)outcome.judged, (uint64_t)outcome.skipped,
@@ -179,6 +179,48 @@ static void run_series(void) {
           "cannot judge on the device");
   for (int call = 0; call < calls; call++)
     compare(&on_device[call], &on_cpu[call]);
+}
+
+static void draw_figures(const nf_spec *spec, nf_pattern *pattern) {
+  const nf_format *f = nf_spec_format(spec);
+  const nf_bits background = nf_draw_special(&rng, f, true);
+  const int64_t length = pattern->unit;
+  nf_figures *figures = &pattern->figures;
+  pattern->is_of_figures = true;
+  figures->placing = (nf_placing)any(length > 1 ? NF_OF_EVERY_VALUE : NF_AT_EVERY_PAIR);
+  figures->count = nf_place_count(figures->placing, length);
+  for (int i = 0; i < NF_FIGURE_COUNT; i++)
+    figures->figures[i] =
+        (nf_figure){any(8) ? background : nf_draw_special(&rng, f, true),
+                    nf_draw_special(&rng, f, true), nf_draw_special(&rng, f, true), any(2)};
+}
+
+static void try_one(void) {
+  const nf_recipe recipe = draw_recipe();
+  const nf_spec spec = nf_recipe_spec(&recipe, &subject.limits);
+  const int64_t count = nf_view_count(&spec.view), outputs = nf_output_count(&spec);
+  subject.contract = draw_contract();
+  subject.limits.bars_nan = nf_one_in(&rng, 16);
+  subject.limits.outputs = (unsigned)any(3);
+  subject.setup.index_type = (nf_index_type){nf_one_in(&rng, 2) ? 64 : 32, seldom(2)};
+  nf_pattern pattern;
+  if (!nf_recipe_pattern(&recipe, &spec, &pattern))
+    return;
+  const int calls =
+      (int)nf_min(nf_series_room(&subject, &spec, &pattern), 1 + 256 / nf_max(count, 16));
+  // To find one group's members here, all are sorted out.
+  if (!calls || (nf_family_of(spec.op)->sets == NF_GROUPS && outputs * (outputs + count) > 1 << 22))
+    return;
+  if (any(6)) {
+    run_series(spec, &recipe, pattern, calls);
+    return;
+  }
+  draw_figures(&spec, &pattern);
+  for (int again = 0; again < 3; again++) {
+    pattern.figures.first = nf_below(&rng, pattern.figures.count);
+    run_series(spec, NULL, pattern, calls);
+    counts.moved += stages.desk.task.moves_figures;
+  }
 }
 
 int main(int argc, char **argv) {
@@ -199,9 +241,9 @@ int main(int argc, char **argv) {
               stages.device->load_stages(argv[1], &error) && stages.device->attach(&space),
           "cannot start");
   for (int64_t left = strtoll(argv[2], NULL, 10); left > 0; left--)
-    run_series();
+    try_one();
   printf("%" PRId64 " outputs; calls: %" PRId64 " passed, %" PRId64 " failed, %" PRId64
          " passed only on the CPU's word\n",
          counts.outputs, counts.passed, counts.failed, counts.doubted);
-  return !counts.passed || !counts.failed;
+  return !counts.passed || !counts.failed || !counts.moved;
 }

@@ -7,8 +7,12 @@
     name##_body(desk, frames);                                                                     \
   }
 
+NF_ENTRY(nf_move_figures, 4)
 NF_ENTRY(nf_prepare, 4)
-NF_ENTRY(nf_paint_tiles, 8)
-NF_ENTRY(nf_paint_slices, 4)
-NF_ENTRY(nf_summarize, 8)
-NF_ENTRY(nf_judge_results, 4)
+NF_ENTRY(nf_paint_tiles, 6)
+NF_ENTRY(nf_paint_units, 4)
+NF_ENTRY(nf_paint_extras, 4)
+NF_ENTRY(nf_summarize_slices, 6)
+NF_ENTRY(nf_summarize_sets, 4)
+NF_ENTRY(nf_judge_sets, 4)
+NF_ENTRY(nf_judge_prefixes, 4)

@@ -1,32 +1,50 @@
-// Before the calls: poison in and around the outputs, and the pattern in the input.
-#include "harness/resident/device/site.h"
+// Before the calls: poison in and around the outputs, and the pattern in the inputs.
+#include "harness/resident/device/checksum.h"
 
 NF_ALWAYS_INLINE nf_canvas canvas_of(const nf_site *s) {
-  return (nf_canvas){&s->format, s->task->is_max, s->task->length};
+  return (nf_canvas){&s->format, s->task->is_max, s->task->unit};
 }
 
-__attribute__((noinline)) static void draw_brush(const nf_task *t, int call, int64_t row,
+// Units are numbered through all slices of a call.
+NF_ALWAYS_INLINE int64_t unit_count(const nf_task *t) { return t->rows * t->units; }
+
+__attribute__((noinline)) static void draw_brush(const nf_task *t, int call, int64_t unit,
                                                  nf_brush *brush) {
-  nf_pattern_brush(&t->series.pattern, &(nf_canvas){&t->format, t->is_max, t->length}, t->rows,
-                   call, row, brush);
+  nf_pattern_brush(&t->series.pattern, &(nf_canvas){&t->format, t->is_max, t->unit}, unit_count(t),
+                   call, unit, brush);
 }
 
-NF_ALWAYS_INLINE nf_brush *kept_brush(const nf_site *s, int64_t row) {
-  return (nf_brush *)s->room + s->call * s->task->rows + row;
+NF_ALWAYS_INLINE nf_brush *kept_brush(const nf_site *s, int64_t unit) {
+  return (nf_brush *)s->room + s->call * unit_count(s->task) + unit;
+}
+
+typedef struct {
+  int64_t start, length;
+} place;
+
+NF_ALWAYS_INLINE place place_of(const nf_task *t, int64_t unit) {
+  const int64_t row = nf_quotient(unit, t->units), from = (unit - row * t->units) * t->unit;
+  return (place){nf_start_of(&t->x, row) + from * t->x.step, nf_min(t->unit, t->length - from)};
+}
+
+NF_ALWAYS_INLINE void poison_outputs(const nf_site *s) {
+  for (int64_t i = s->thread, count = s->task->outputs_end / 8; i < count; i += s->threads)
+    nf_store(8, s->frame, i, NF_POISON_BYTE * (UINT64_MAX / 255));
 }
 
 NF_ALWAYS_INLINE void fill_margin(int size, const nf_site *s) {
-  for (int64_t i = s->thread, count = nf_margin_count(s->task); i < count; i += s->threads)
+#pragma nounroll
+  for (int64_t i = s->thread, count = nf_margin_count(size, s->task); i < count; i += s->threads)
     nf_store(size, s->input, nf_margin_address(size, s->task, i), s->poison);
 }
 
 NF_STAGE(nf_prepare) {
   const nf_site s = nf_site_of(desk, frames);
-  for (int64_t i = s.thread, count = s.task->outputs_end / 8; i < count; i += s.threads)
-    nf_store(8, s.frame, i, NF_POISON_BYTE * (UINT64_MAX / 255));
+  poison_outputs(&s);
   NF_BY_SIZE(fill_margin, s.format.size, &s);
-  for (int64_t row = s.thread; s.task->tiles && row < s.task->rows; row += s.threads)
-    draw_brush(s.task, s.call, row, kept_brush(&s, row));
+  for (int64_t unit = s.thread; s.task->of_unit.tiles && unit < unit_count(s.task);
+       unit += s.threads)
+    draw_brush(s.task, s.call, unit, kept_brush(&s, unit));
 }
 
 // This and those that call it return what they add to the checksum.
@@ -37,58 +55,133 @@ NF_ALWAYS_INLINE uint64_t put(int size, const nf_site *s, bool bars_nan, int64_t
   return nf_checksum_of(size, s, x, address);
 }
 
-NF_ALWAYS_INLINE uint64_t paint_background(nf_texture texture, int size, const nf_site *s,
-                                           const nf_brush *kept, nf_piece p) {
-  const nf_brush b = {texture,
-                      kept->shift,
-                      kept->top,
-                      kept->state,
-                      {kept->few[0], kept->few[1], kept->few[2], kept->few[3]}};
-  const nf_canvas canvas = canvas_of(s);
-  const bool bars_nan = texture <= NF_ANY_BITS && s->task->series.bars_nan;
+NF_ALWAYS_INLINE uint64_t replace(int size, const nf_site *s, int64_t address, nf_bits x) {
+  const uint64_t old = nf_checksum_of(size, s, nf_load(size, s->input, address), address);
+  return put(size, s, s->task->series.bars_nan, address, x) - old;
+}
+
+NF_ALWAYS_INLINE uint64_t paint_texture(nf_texture texture, int size, bool is_integer,
+                                        const nf_site *s, const nf_brush *kept, int64_t start,
+                                        nf_piece p) {
+  nf_format format = nf_sized_format(size, s);
+  format.is_integer = is_integer;
+  const nf_canvas canvas = {&format, s->task->is_max, s->task->unit};
+  const bool bars_nan = s->task->series.bars_nan;
+  nf_brush b = {texture, kept->shift, kept->top, kept->state};
+#pragma unroll
+  for (int k = 0; k < NF_COUNT(b.few); k++)
+    b.few[k] = bars_nan ? nf_without_nan(&format, kept->few[k]) : kept->few[k];
   uint64_t sum = 0;
-  for (uint32_t i = (uint32_t)(p.from + p.lane); i < (uint32_t)p.to; i += (uint32_t)p.lanes)
-    sum += put(size, s, bars_nan, p.start + i * s->step,
+  uint32_t i = (uint32_t)(p.from + p.lane);
+  int64_t address = start + i * s->step;
+#pragma unroll 4
+  for (int32_t left = (p.to - (int32_t)i + p.lanes - 1) / p.lanes; left > 0;
+       left--, i += (uint32_t)p.lanes, address += p.lanes * s->step)
+    sum += put(size, s, texture == NF_ANY_BITS && bars_nan, address,
                nf_background_at(texture, &b, &canvas, nf_is_ramp(texture) ? i : i % NF_PERIOD));
   return sum;
 }
 
-NF_ALWAYS_INLINE uint64_t paint_piece(int size, const nf_site *s, const nf_brush *b, nf_piece p) {
-  uint64_t sum = NF_BY_TEXTURE(paint_background, b->texture, size, s, b, p);
+// Only textures of numbers tell integers from floats.
+NF_ALWAYS_INLINE uint64_t paint_background(nf_texture texture, int size, const nf_site *s,
+                                           const nf_brush *b, int64_t start, nf_piece p) {
+  return texture >= NF_ANY_NUMBERS && s->format.is_integer
+             ? paint_texture(texture, size, true, s, b, start, p)
+             : paint_texture(texture, size, false, s, b, start, p);
+}
+
+NF_ALWAYS_INLINE uint64_t paint_piece(int size, const nf_site *s, const nf_brush *b, int64_t start,
+                                      nf_piece p) {
+  uint64_t sum = NF_BY_TEXTURE(paint_background, b->texture, size, s, b, start, p);
+#pragma nounroll
   for (int k = 0; k < b->stroke_count; k++) {
     const nf_stroke stroke = b->strokes[k];
     const int64_t skipped =
         stroke.first < p.from ? nf_round_up(p.from - stroke.first, stroke.step) : 0;
     if (p.lanes > 1)
       __nvvm_bar_warp_sync(~0U);
+#pragma nounroll
     for (int64_t i = stroke.first + skipped + p.lane * stroke.step; i <= stroke.last && i < p.to;
-         i += p.lanes * stroke.step) {
-      const int64_t address = p.start + i * s->step;
-      sum -= nf_checksum_of(size, s, nf_load(size, s->input, address), address);
-      sum += put(size, s, s->task->series.bars_nan, address, stroke.value);
-    }
+         i += p.lanes * stroke.step)
+      sum += replace(size, s, start + i * s->step, stroke.value);
   }
   return sum;
 }
 
 NF_STAGE(nf_paint_tiles) {
   const nf_site s = nf_site_of(desk, frames);
+  const nf_tiling tiling = s.task->of_unit;
   uint64_t sum = 0;
-  for (int64_t i = s.thread / NF_WARP_LANES, count = s.task->rows * s.task->tiles; i < count;
+  for (int64_t i = s.thread / NF_WARP_LANES, count = unit_count(s.task) * tiling.tiles; i < count;
        i += s.threads / NF_WARP_LANES) {
-    const nf_piece piece = nf_tile_of(&s, i);
-    sum += NF_BY_SIZE(paint_piece, s.format.size, &s, kept_brush(&s, piece.row), piece);
+    const int64_t unit = nf_quotient(i, tiling.tiles);
+    const place at = place_of(s.task, unit);
+    sum += NF_BY_SIZE(paint_piece, s.format.size, &s, kept_brush(&s, unit), at.start,
+                      nf_tile_of(&s, tiling, i - unit * tiling.tiles, at.length));
   }
   nf_add_up(&s, &s.account->painted, sum);
 }
 
-NF_STAGE(nf_paint_slices) {
+NF_STAGE(nf_paint_units) {
   const nf_site s = nf_site_of(desk, frames);
   uint64_t sum = 0;
-  for (int64_t row = s.thread; row < s.task->rows; row += s.threads) {
+  for (int64_t unit = s.thread; unit < unit_count(s.task); unit += s.threads) {
+    const place at = place_of(s.task, unit);
     nf_brush brush;
-    draw_brush(s.task, s.call, row, &brush);
-    sum += paint_piece(s.format.size, &s, &brush, nf_whole_slice(s.task, row));
+    draw_brush(s.task, s.call, unit, &brush);
+    sum += paint_piece(s.format.size, &s, &brush, at.start, (nf_piece){0, (int)at.length, 0, 1});
+  }
+  nf_add_up(&s, &s.account->painted, sum);
+}
+
+// The checksum goes by what should have been there, so that any change since then still shows.
+NF_STAGE(nf_move_figures) {
+  const nf_site s = nf_site_of(desk, frames);
+  const nf_task *t = s.task;
+  const nf_figures *f = &t->series.pattern.figures;
+  const int size = s.format.size;
+  uint64_t sum = 0;
+  poison_outputs(&s);
+  for (int64_t row = s.thread; row < t->rows; row += s.threads) {
+    const int64_t start = nf_start_of(&t->x, row);
+    const nf_canvas canvas = canvas_of(&s);
+#pragma nounroll
+    for (int is_new = 0; is_new < 2; is_new++) {
+      nf_brush b;
+      nf_figure_brush(f, &canvas,
+                      s.call * t->rows + row + (is_new ? 0 : t->earlier_first - f->first), &b);
+      for (int k = 0; k < b.stroke_count; k++) {
+        const int64_t address = start + b.strokes[k].first * s.step;
+        const nf_bits from = is_new ? b.few[0] : b.strokes[k].value,
+                      to = is_new ? b.strokes[k].value : b.few[0];
+        sum += put(size, &s, false, address, to) - nf_checksum_of(size, &s, from, address);
+      }
+    }
+  }
+  nf_add_up(&s, &s.account->painted, sum);
+}
+
+// Indices are followed by zeros, and values by the poison that is there already.
+NF_STAGE(nf_paint_extras) {
+  const nf_site s = nf_site_of(desk, frames);
+  const nf_task *t = s.task;
+  const nf_flat_input x = {&s.format, t->is_max, s.input + t->x.origin * s.format.size, s.step};
+  const uint64_t poison = nf_wide_poison(&s);
+  uint64_t sum = 0;
+  for (int which = 0; which < t->extra_count; which++) {
+    const nf_placed_extra e = t->extras[which];
+    const bool is_of_indices = e.role == NF_IDS || e.role == NF_BOUNDS;
+    const int64_t count = is_of_indices ? (e.end - e.at) / e.size : e.count,
+                  start = (e.at - t->input) / e.size;
+    for (int64_t i = s.thread; i < count; i += s.threads) {
+      nf_bits own = i < e.count ? nf_extra_at(&t->series.pattern.extras, e.role, &x, i) : 0;
+      own = t->series.bars_nan && !is_of_indices ? nf_without_nan(&s.format, own) : own;
+      nf_store(e.size, s.input, start + i, own);
+      if (e.role == NF_STARTS)
+        nf_store(e.size, s.frame + t->value, i, own);
+      sum += nf_weigh(e.size, (own ^ poison >> i * e.size % 8 * 8) & UINT64_MAX >> (64 - 8 * e.size),
+                      start + i);
+    }
   }
   nf_add_up(&s, &s.account->painted, sum);
 }

@@ -30,51 +30,43 @@ NF_ALWAYS_INLINE nf_site nf_site_of(nf_desk *desk, char *frames) {
                    desk + 1,
                    t->format,
                    t->series.poison,
-                   t->step,
+                   t->x.step,
                    (int64_t)__nvvm_read_ptx_sreg_ctaid_x() * NF_BLOCK_THREADS + inner,
                    (int64_t)__nvvm_read_ptx_sreg_nctaid_x() * NF_BLOCK_THREADS,
                    call,
                    inner % NF_WARP_LANES};
 }
 
-// The part of a slice that some lanes take together.
+// Where a slice starts, in elements.
+NF_ALWAYS_INLINE int64_t nf_start_of(const nf_layout *l, int64_t row) {
+  int64_t start = l->origin;
+#pragma nounroll
+  for (int d = l->kept.rank - 1; d > 0; row /= l->kept.shape[d--])
+    start += row % l->kept.shape[d] * l->kept.strides[d];
+  return start + row * l->kept.strides[0];
+}
+
+// The compiler knows the sign bit of this copy, and so needs fewer bits for the rest.
+NF_ALWAYS_INLINE nf_format nf_sized_format(int size, const nf_site *s) {
+  nf_format f = s->format;
+  f.size = size;
+  f.sign = (nf_bits)1 << (8 * size - 1);
+  f.top &= f.sign - 1;
+  return f;
+}
+
+// Most divisors are 1.
+NF_ALWAYS_INLINE int64_t nf_quotient(int64_t a, int64_t b) { return b == 1 ? a : a / b; }
+
+// The elements that some lanes take together.
 typedef struct {
-  int64_t row, start; // where the slice starts, in elements
-  int from, to;
+  int32_t from, to;
   int lane, lanes;
 } nf_piece;
 
-NF_ALWAYS_INLINE nf_piece nf_whole_slice(const nf_task *t, int64_t row) {
-  nf_piece p = {row, t->origin, 0, (int)t->length, 0, 1};
-  for (int d = t->kept.rank - 1; d > 0; row /= t->kept.shape[d--])
-    p.start += row % t->kept.shape[d] * t->kept.strides[d];
-  p.start += row * t->kept.strides[0];
-  return p;
-}
-
-NF_ALWAYS_INLINE nf_piece nf_tile_of(const nf_site *s, int64_t number) {
-  const nf_task *t = s->task;
-  const nf_piece whole = nf_whole_slice(t, t->tiles == 1 ? number : number / t->tiles);
-  const int64_t from = (number - whole.row * t->tiles) * t->tile;
-  return (nf_piece){whole.row, whole.start,  (int)from, (int)nf_min(from + t->tile, t->length),
-                    s->lane,   NF_WARP_LANES};
-}
-
-// What an element adds to a checksum. The poison adds nothing, and no change of one element is
-// missed unless it has 8 bytes.
-NF_ALWAYS_INLINE uint64_t nf_checksum_of(int size, const nf_site *s, nf_bits x, int64_t address) {
-  const uint32_t weight = (uint32_t)address * 0x9e3779b2 + 1;
-  x ^= s->poison;
-  return (uint64_t)(uint32_t)x * weight + (size == 8 ? (x >> 32) * (weight + 2) : 0);
-}
-
-// The margin is the input and its pads, but for the solid part.
-NF_ALWAYS_INLINE int64_t nf_margin_count(const nf_task *t) {
-  return (t->frame_bytes - t->outputs_end - (t->solid_end - t->solid)) / t->format.size;
-}
-NF_ALWAYS_INLINE int64_t nf_margin_address(int size, const nf_task *t, int64_t number) {
-  const int64_t at = t->outputs_end + number * size;
-  return (at + (at < t->solid ? 0 : t->solid_end - t->solid) - t->input) / size;
+NF_ALWAYS_INLINE nf_piece nf_tile_of(const nf_site *s, nf_tiling t, int64_t tile, int64_t length) {
+  return (nf_piece){(int32_t)nf_min(tile * t.tile, length),
+                    (int32_t)nf_min((tile + 1) * t.tile, length), s->lane, NF_WARP_LANES};
 }
 
 // What the lane whose number differs in `bit` has. Every lane of the warp must come.
