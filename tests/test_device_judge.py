@@ -82,6 +82,11 @@ def test_diff_sees_a_difference_and_lets_two_be_wrong_alike(nanfuzz, device):
         assert result["targets"][0]["judged_on_both"] > 0
 
 
+def test_both_judges_can_be_asked_for_every_call(nanfuzz):
+    (target,) = fuzz(nanfuzz, "right", "--judge=both", status=0, cases=100)["targets"]
+    assert target["judged_on_both"] == target["judged_on_device"] > 0
+
+
 @pytest.mark.gpu
 def test_it_is_the_default_on_a_gpu(nanfuzz):
     run = ("builtin/propagate@cuda", "--max-bytes=1M")

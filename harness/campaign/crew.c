@@ -12,7 +12,7 @@
 enum { MOST_MISHAPS = 5, MOST_KILLS_IN_A_ROW = 20 };
 
 static bool is_all_on_gpu(const nf_subject *subject) {
-  bool is = nf_judges_on_device(subject) && subject->setup.device != NF_CPU;
+  bool is = nf_judges_on_device(subject) && !subject->judges_all_twice && subject->setup.device != NF_CPU;
   for (nf_op op = 0; op < nf_op_count; op++)
     is &= !(subject->limits.ops & nf_bit(op)) || nf_family_of(op)->sets;
   return is;

@@ -183,7 +183,7 @@ bool nf_option_apply(nf_options *o, nf_option which, const char *value, nf_error
   case SHARE:
     return parse_share(value, &o->share, error);
   case JUDGE:
-    return nf_choose(value, (const char *const[]){"cpu", "device", NULL}, &choice, error) &&
+    return nf_choose(value, (const char *const[]){"cpu", "device", "both", NULL}, &choice, error) &&
            (c->judge = NF_JUDGE_ON_CPU + choice, true);
   case FAIL_ON:
     return nf_choose(value, (const char *const[]){"hazard", "violation", NULL}, &choice, error) &&

@@ -84,7 +84,7 @@ const nf_option_row nf_option_table[OPTION_COUNT] = {
                   "under ASan on the CPU, or compute-sanitizer on a GPU"},
     [RACES] = {"races", "some|all|none", JUDGING,
                "the calls to check for races, on the PTX runner (a search: some)"},
-    [JUDGE] = {"judge", "cpu|device", FUZZ | CONFORM,
+    [JUDGE] = {"judge", "cpu|device|both", FUZZ | CONFORM,
                "where inputs are made and results judged (device, on a CUDA GPU)"},
     [TIME] = {"time", "DURATION", FUZZ | MINIMIZE,
               "such as 90s, 20m or 8h (fuzz: 30s over all targets; minimize: 5m)"},

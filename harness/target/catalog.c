@@ -55,7 +55,7 @@ static bool place(nf_catalog *catalog, const nf_target_text *t, nf_source *sourc
   if (t->function || !choices->call)
     return nf_bad_input(error,
                         "a .cl file takes a --call, such as 'NAME<<<rows, 64>>>(x, value, n)'");
-  if (choices->sanitizes || choices->judge == NF_JUDGE_ON_DEVICE)
+  if (choices->sanitizes || choices->judge >= NF_JUDGE_ON_DEVICE)
     return nf_cannot_test(error, "OpenCL has no %s",
                           choices->sanitizes ? "--sanitize" : "--judge device");
   if (!nf_place_opencl(t->device, &catalog->opencl_devices, placement, error))

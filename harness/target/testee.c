@@ -188,11 +188,12 @@ bool nf_testee_describe(nf_testee *testee, const json_t *description, const nf_c
                        : source->language == NF_PYTHON || on_opencl || choices->sanitizes ? 60
                                                                                           : 10;
   subject->setup.timeout = choices->timeout > 0 ? choices->timeout : usual;
-  if (choices->judge == NF_JUDGE_ON_DEVICE && choices->sanitizes)
+  if (choices->judge >= NF_JUDGE_ON_DEVICE && choices->sanitizes)
     return nf_bad_input(error, "--sanitize needs --judge cpu");
-  if (choices->judge == NF_JUDGE_ON_DEVICE ||
+  if (choices->judge >= NF_JUDGE_ON_DEVICE ||
       (!choices->judge && nf_is_cuda(placement->device) && !choices->sanitizes))
     set_stages(&subject->setup);
+  subject->judges_all_twice = choices->judge == NF_JUDGE_ON_BOTH;
   if (nf_is_cuda(placement->device)) {
     char *toolkit = nf_toolkit_folder();
     nf_copy_text(subject->setup.toolkit, sizeof subject->setup.toolkit, toolkit);

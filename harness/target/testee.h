@@ -22,7 +22,7 @@ typedef struct {
   bool sanitizes;
   nf_runner runner;
   nf_race_checks races;
-  enum { NF_JUDGE_WHERE_IT_RUNS, NF_JUDGE_ON_CPU, NF_JUDGE_ON_DEVICE } judge;
+  enum { NF_JUDGE_WHERE_IT_RUNS, NF_JUDGE_ON_CPU, NF_JUDGE_ON_DEVICE, NF_JUDGE_ON_BOTH } judge;
   // These are for a function, or for a file and a call.
   const char *call;
   nf_origin call_origin;

@@ -1,4 +1,4 @@
-// CUB's DeviceReduce and DeviceSegmentedReduce, as targets.
+// CUB's reductions, scan and sorts, as targets.
 #include <climits>
 #include <cstdio>
 #include <cub/version.cuh>
@@ -9,6 +9,9 @@
 // typed.cuh, compiled once for each type.
 template <typename T>
 cudaError_t run(const nf_call *call, bool segmented);
+// others.cu. `which` is a Sort.
+cudaError_t run_scan(const nf_call *call);
+cudaError_t run_sort(const nf_call *call, int which);
 
 namespace {
 
@@ -23,15 +26,24 @@ cudaError_t keep_pool_memory() {
 }
 
 template <bool Segmented>
-nf_status reduce(const nf_call *call) {
+cudaError_t run_reduce(const nf_call *call) {
   // In the order of NF_DTYPE_*.
   constexpr cudaError_t (*by_dtype[])(const nf_call *, bool) = {run<float>, run<double>,
                                                                 run<__half>, run<__nv_bfloat16>};
+  return by_dtype[__builtin_ctz(call->dtype)](call, Segmented);
+}
+
+template <int Which>
+cudaError_t run_one_sort(const nf_call *call) {
+  return run_sort(call, Which);
+}
+
+template <cudaError_t (*Run)(const nf_call *), bool CountsInInts = true>
+nf_status enter(const nf_call *call) {
   static const cudaError_t pool_error = keep_pool_memory();
-  if ((Segmented || CUB_VERSION < 200800) && call->rows * call->length > INT_MAX)
+  if (CountsInInts && call->rows * call->length > INT_MAX)
     return NF_UNSUPPORTED;
-  cudaError_t error =
-      pool_error ? pool_error : by_dtype[__builtin_ctz(call->dtype)](call, Segmented);
+  cudaError_t error = pool_error ? pool_error : Run(call);
   cudaError_t last = cudaGetLastError();
   if (!error && !last)
     return NF_OK;
@@ -51,6 +63,18 @@ const char index_contract[] = R"({"format": 1, "name": "cub-index", "ties": "fir
   "ties": "device_reduce.cuh and device_segmented_reduce.cuh, ArgMin and ArgMax: finds the first extreme",
   "empty": "the same: zero-length input gives numeric_limits max() or lowest(), and index 1"}})";
 
+// The operators are nanfuzz's, and compare with <.
+const char scan_contract[] = R"({"format": 1, "name": "cub-scan", "nan": "not-allowed", "sources": {
+  "nan": "device_scan.cuh: the operator must be associative"}})";
+const char merge_contract[] = R"({"format": 1, "name": "cub-merge", "nan": "not-allowed", "sources": {
+  "nan": "device_merge_sort.cuh: the comparison must be a strict weak ordering"}})";
+
+// It is stable too, but does not take NaNs with other bits for equal.
+const char radix_contract[] = R"({"format": 1, "name": "cub-radix", "nan_order": "by-sign",
+  "sources": {"nan_order": "device_radix_sort.cuh: NaNs are sorted according to their bits"}})";
+const char stable_contract[] = R"({"format": 1, "name": "cub-stable", "stable": true, "sources": {
+  "stable": "device_segmented_sort.cuh, StableSortPairs: equivalent elements keep their order"}})";
+
 const char *version() {
   static char text[64];
   snprintf(text, sizeof text, "CUB %d.%d.%d, nvcc %d.%d", CUB_MAJOR_VERSION, CUB_MINOR_VERSION,
@@ -63,7 +87,7 @@ nf_target target(bool segmented, const char *name, uint32_t op, const char *summ
   nf_target t = {};
   t.name = name;
   t.summary = summary;
-  t.reduce = segmented ? reduce<true> : reduce<false>;
+  t.reduce = segmented ? enter<run_reduce<true>> : enter<run_reduce<false>, (CUB_VERSION < 200800)>;
   t.ops = op;
   t.dtypes = NF_DTYPE_F32 | NF_DTYPE_F64 | NF_DTYPE_F16 | NF_DTYPE_BF16;
   t.takes = NF_TAKES_UNALIGNED | NF_TAKES_EMPTY;
@@ -76,6 +100,35 @@ nf_target target(bool segmented, const char *name, uint32_t op, const char *summ
   return t;
 }
 
+nf_target ragged(const char *name, uint32_t outputs, const char *summary, const char *call) {
+  nf_target t = target(true, name, 0, summary, call);
+  t.op_names = "segmax,segmin";
+  t.outputs = outputs;
+  t.contract = outputs == NF_OUTPUT_VALUE ? value_contract : index_contract;
+  return t;
+}
+
+nf_target other(const char *name, const char *summary, nf_status (*run)(const nf_call *),
+                const char *contract, bool is_segmented, const char *call) {
+  const bool is_scan = contract == scan_contract;
+  nf_target t = target(is_segmented, name, 0, summary, call);
+  t.reduce = run;
+  t.op_names = is_scan ? "cummax,cummin" : "sort";
+  t.outputs = is_scan ? NF_OUTPUT_VALUE : 0;
+  t.dtypes = NF_DTYPE_F32;
+  t.takes = NF_TAKES_UNALIGNED;
+  t.contract = contract;
+  t.repro_head = is_scan ? "#include \"device_scan.cuh\"" : "#include \"device_sort.cuh\"";
+  return t;
+}
+
+#define RAGGED(name, outputs, max, min)                                                            \
+  ragged("ragged/" name, outputs, "cub::DeviceSegmentedReduce::" #max " and " #min ", any offsets", \
+         "repro_require((is_max ? ragged_reduce<Which::" #max ", element>\n"                       \
+         "  : ragged_reduce<Which::" #min ", element>)(x, offsets, segments, value, index, nullptr));")
+#define SORT(name, number, which, contract, is_segmented)                                          \
+  other("sort/" name, "cub::Device" #which "Sort, on pairs", enter<run_one_sort<number>>, contract, \
+        is_segmented, "repro_require(device_sort<Sort::" #which ">(x, rows, n, value, index));")
 #define WHOLE(name, op, which)                                                                     \
   target(false, "reduce/" name, op, "cub::DeviceReduce::" #which,                                  \
          "repro_require(device_reduce<Which::" #which ">(x, rows, n, value, index));")
@@ -92,6 +145,14 @@ const nf_target targets[] = {
     SEGMENTED("max", NF_OP_MAX, Max),
     SEGMENTED("argmin", NF_OP_MINLOC, ArgMin),
     SEGMENTED("argmax", NF_OP_MAXLOC, ArgMax),
+    RAGGED("value", NF_OUTPUT_VALUE, Max, Min),
+    RAGGED("index", 0, ArgMax, ArgMin),
+    other("scan", "cub::DeviceScan::InclusiveScan", enter<run_scan>, scan_contract, false,
+          "repro_require(device_scan(x, rows, n, is_max, value));"),
+    SORT("radix", 0, Radix, radix_contract, false),
+    SORT("segmented-radix", 1, SegmentedRadix, radix_contract, true),
+    SORT("segmented", 2, Segmented, stable_contract, true),
+    SORT("merge", 3, Merge, merge_contract, false),
 };
 
 } // namespace

@@ -22,6 +22,21 @@ public:
   const cudaError_t error;
 };
 
+static __global__ void fill_offsets(int *offsets, int64_t count, int64_t n, const int64_t *given) {
+  int64_t i = int64_t(blockIdx.x) * blockDim.x + threadIdx.x;
+  if (i <= count)
+    offsets[i] = int(given ? given[i] : i * n);
+}
+
+// Those that are given; or else of rows of n. They must fit in an int.
+struct Offsets : Scratch<int> {
+  Offsets(int64_t count, int64_t n, const int64_t *given, cudaStream_t stream)
+      : Scratch<int>(count + 1, stream) {
+    if (!error)
+      fill_offsets<<<unsigned(count / 256 + 1), 256, 0, stream>>>(data, count, n, given);
+  }
+};
+
 // `call(storage, bytes)` first only sets `bytes`.
 template <typename Call>
 cudaError_t with_storage(cudaStream_t stream, Call call) {

@@ -1,4 +1,4 @@
-// All eight reductions for one element type.
+// All the reductions for one element type.
 #pragma once
 
 #include "device_reduce.cuh"
@@ -8,6 +8,11 @@
 
 template <Which which, typename T>
 cudaError_t run_one(const nf_call *call, bool segmented) {
+  if (const DLTensor *offsets = nf_call_tensor(call, "offsets"))
+    return ragged_reduce<which>(
+        static_cast<const T *>(call->input->data), static_cast<const int64_t *>(offsets->data),
+        nf_call_size(call, "segments"), static_cast<T *>(call->value->data),
+        static_cast<int64_t *>(call->index->data), static_cast<cudaStream_t>(call->stream));
   auto *function = segmented ? segmented_reduce<which, T> : device_reduce<which, T>;
   return function(static_cast<const T *>(call->input->data), call->rows, call->length,
                   static_cast<T *>(call->value->data), static_cast<int64_t *>(call->index->data),
@@ -16,14 +21,7 @@ cudaError_t run_one(const nf_call *call, bool segmented) {
 
 template <typename T>
 cudaError_t run(const nf_call *call, bool segmented) {
-  switch (call->op) {
-  case NF_OP_MIN:
-    return run_one<Which::Min, T>(call, segmented);
-  case NF_OP_MAX:
-    return run_one<Which::Max, T>(call, segmented);
-  case NF_OP_MINLOC:
-    return run_one<Which::ArgMin, T>(call, segmented);
-  default:
-    return run_one<Which::ArgMax, T>(call, segmented);
-  }
+  if (call->target->outputs == NF_OUTPUT_VALUE || call->op & (NF_OP_MIN | NF_OP_MAX))
+    return (call->is_max ? run_one<Which::Max, T> : run_one<Which::Min, T>)(call, segmented);
+  return (call->is_max ? run_one<Which::ArgMax, T> : run_one<Which::ArgMin, T>)(call, segmented);
 }

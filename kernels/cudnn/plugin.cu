@@ -1,4 +1,5 @@
-// cudnnReduceTensor's MIN and MAX in both NaN modes, as targets.
+// cuDNN's reductions and layers that compare, in both NaN modes, as targets.
+#include "layers.cuh"
 #include "reduce_tensor.cuh"
 
 #include <climits>
@@ -9,11 +10,27 @@ namespace {
 
 template <typename T>
 cudnnStatus_t run(const nf_call *call, bool propagates) {
+  const auto *x = static_cast<const T *>(call->input->data);
+  auto *value = static_cast<T *>(call->value->data);
+  const auto is = [&](const char *op) { return strcmp(call->op_name, op) == 0; };
+  const auto size = [&](const char *name) { return nf_call_size(call, name); };
+  const DLTensor *y = nf_call_tensor(call, "y");
+  if (y || is("relu"))
+    return elementwise(x, y ? static_cast<const T *>(y->data) : nullptr, call->length,
+                       call->is_max, propagates, value);
+  if (is("maxpool"))
+    return max_pool(
+        x, call->rows,
+        {size("height"), size("out_height"), size("window_h"), size("stride_h"), size("pad_h")},
+        {size("width"), size("out_width"), size("window_w"), size("stride_w"), size("pad_w")},
+        propagates, value);
+  if (is("softmax") || is("logsoftmax"))
+    return softmax(x, call->input->ndim, call->input->shape, call->axes, is("logsoftmax"), value);
   const bool has_index = call->op & (NF_OP_MAXLOC | NF_OP_MINLOC);
-  return reduce_tensor(static_cast<const T *>(call->input->data), call->input->ndim,
-                       call->input->shape, call->axes, call->rows, (call->op & NF_OPS_MAX) != 0,
-                       propagates, static_cast<T *>(call->value->data),
-                       has_index ? static_cast<int64_t *>(call->index->data) : nullptr);
+  return reduce_tensor(x, call->input->ndim, call->input->shape, call->axes, call->rows,
+                       call->is_max, propagates, value,
+                       has_index ? static_cast<int64_t *>(call->index->data) : nullptr,
+                       is("absmax"));
 }
 
 template <bool Propagates>
@@ -68,6 +85,32 @@ nf_target target(const char *name, const char *summary, uint32_t ops) {
   return t;
 }
 
+const char propagating_layer[] =
+    R"({"format": 1, "name": "cudnn-layer-propagate", "nan": "propagate", "sources": {
+  "nan": "cuDNN's API reference, cudnnNanPropagation_t: NaN numbers are propagated"}})";
+
+template <bool Propagates>
+nf_target other(const char *name, const char *summary, const char *ops, const char *call) {
+  const bool is_reduction = strcmp(ops, "absmax") == 0;
+  nf_target t = target<Propagates>(name, summary, 0);
+  t.op_names = ops;
+  t.outputs = NF_OUTPUT_VALUE;
+  t.repro_call = call;
+  if (is_reduction)
+    return t;
+  t.takes = NF_TAKES_ANY_AXIS;
+  t.min_length = 0;
+  t.contract = Propagates ? propagating_layer : silent;
+  t.repro_head = "#include \"layers.cuh\"";
+  return t;
+}
+
+// The call's arguments come before and after the mode.
+#define IN_MODE(mode, propagates, name, summary, ops, before, after)                               \
+  other<propagates>(mode name, summary, ops, "if (" before ", " #propagates ", " after ")\n  exit(2);")
+#define BOTH(...)                                                                                  \
+  IN_MODE("propagate/", true, __VA_ARGS__), IN_MODE("not-propagate/", false, __VA_ARGS__)
+
 const nf_target targets[] = {
     target<true>("propagate/value", "cudnnReduceTensor, CUDNN_PROPAGATE_NAN",
                  NF_OP_MAX | NF_OP_MIN),
@@ -75,6 +118,15 @@ const nf_target targets[] = {
     target<false>("not-propagate/value", "cudnnReduceTensor, CUDNN_NOT_PROPAGATE_NAN",
                   NF_OP_MAX | NF_OP_MIN),
     target<false>("not-propagate/index", "the same, with indices", NF_OP_MAXLOC | NF_OP_MINLOC),
+    BOTH("absmax", "cudnnReduceTensor, AMAX", "absmax",
+         "reduce_tensor(x, rank, shape, axes, rows, true", "value, nullptr, true)"),
+    BOTH("pool", "cudnnPoolingForward", "maxpool",
+         "max_pool(x, rows, {height, out_height, window_h, stride_h, pad_h},\n"
+         "    {width, out_width, window_w, stride_w, pad_w}", "value)"),
+    BOTH("op-tensor", "cudnnOpTensor", "maximum,minimum", "elementwise(x, y, n, is_max", "value)"),
+    BOTH("relu", "cudnnActivationForward", "relu", "elementwise<element>(x, nullptr, n, true", "value)"),
+    other<false>("softmax", "cudnnSoftmaxForward, ACCURATE and LOG", "softmax,logsoftmax",
+                 "if (softmax(x, rank, shape, axes, *op_name == 'l', value))\n  exit(2);"),
 };
 
 } // namespace

@@ -4,8 +4,8 @@ from typing import Any
 
 import cupy
 import nanfuzz
+from cupy_families import FLUSHES
 
-FLUSHES = "cupy/cuda/compiler.py builds every kernel with -ftz=true, which is for f32 alone"
 RULES: dict[str, dict[str, tuple[Any, str]]] = {
     "": {"nan": ("propagate", "cupy.amax and amin: NaN, when at least one element is")},
     "arg": {},

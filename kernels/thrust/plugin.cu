@@ -1,4 +1,5 @@
-// Thrust's min_element, max_element and minmax_element, as targets.
+// Thrust's algorithms that compare, as targets.
+#include "algorithms.cuh"
 #include "extrema.cuh"
 
 #include <cstdio>
@@ -7,7 +8,7 @@
 namespace {
 
 template <bool Both>
-nf_status reduce(const nf_call *call) try {
+void run_search(const nf_call *call) {
   auto *index = static_cast<int64_t *>(call->index->data);
   const bool is_max = call->op == NF_OP_ARGMAX;
   if (call->dtype == NF_DTYPE_F32)
@@ -16,6 +17,25 @@ nf_status reduce(const nf_call *call) try {
   else
     find_extreme(static_cast<const double *>(call->input->data), call->rows, call->length, is_max,
                  Both, index);
+}
+
+void run_other(const nf_call *call) {
+  const auto *x = static_cast<const float *>(call->input->data);
+  auto *value = static_cast<float *>(call->value->data);
+  if (const DLTensor *y = nf_call_tensor(call, "y"))
+    transform_pairs(x, static_cast<const float *>(y->data), call->length, call->is_max, value);
+  else if (const DLTensor *offsets = nf_call_tensor(call, "offsets"))
+    reduce_segments(x, call->length, static_cast<const int64_t *>(offsets->data),
+                    nf_call_size(call, "segments"), call->is_max, value);
+  else if (strcmp(call->op_name, "sort") == 0)
+    sort_rows(x, call->rows, call->length, value, static_cast<int64_t *>(call->index->data));
+  else
+    scan_rows(x, call->rows, call->length, call->is_max, value);
+}
+
+template <void (*Run)(const nf_call *)>
+nf_status enter(const nf_call *call) try {
+  Run(call);
   return NF_OK;
 } catch (const std::bad_alloc &) {
   return NF_OUT_OF_MEMORY;
@@ -37,7 +57,7 @@ nf_target target(const char *name, uint32_t ops) {
   const bool both = ops == (NF_OP_ARGMAX | NF_OP_ARGMIN);
   nf_target t = {};
   t.name = name;
-  t.reduce = both ? reduce<true> : reduce<false>;
+  t.reduce = both ? enter<run_search<true>> : enter<run_search<false>>;
   t.ops = ops;
   t.dtypes = NF_DTYPE_F32 | NF_DTYPE_F64;
   t.takes = NF_TAKES_UNALIGNED | NF_TAKES_EMPTY;
@@ -51,9 +71,34 @@ nf_target target(const char *name, uint32_t ops) {
   return t;
 }
 
-const nf_target targets[] = {target("min_element", NF_OP_ARGMIN),
-                             target("max_element", NF_OP_ARGMAX),
-                             target("minmax_element", NF_OP_ARGMAX | NF_OP_ARGMIN)};
+const char other_contract[] = R"({"format": 1, "name": "thrust-other", "nan": "not-allowed",
+  "stable": true, "sources": {
+  "nan": "thrust/functional.h, maximum and minimum, and thrust/sort.h: LessThan Comparable",
+  "stable": "thrust/sort.h, stable_sort_by_key: equivalent elements keep their order"}})";
+
+nf_target other(const char *name, const char *ops, const char *call) {
+  nf_target t = target(name, 0);
+  t.reduce = enter<run_other>;
+  t.op_names = ops;
+  t.outputs = strcmp(ops, "sort") == 0 ? 0 : NF_OUTPUT_VALUE;
+  t.dtypes = NF_DTYPE_F32;
+  t.takes = NF_TAKES_UNALIGNED;
+  t.contract = other_contract;
+  t.repro_head = "#include \"algorithms.cuh\"";
+  t.repro_call = call;
+  return t;
+}
+
+const nf_target targets[] = {
+    target("min_element", NF_OP_ARGMIN),
+    target("max_element", NF_OP_ARGMAX),
+    target("minmax_element", NF_OP_ARGMAX | NF_OP_ARGMIN),
+    other("inclusive_scan", "cummax,cummin", "scan_rows(x, rows, n, is_max, value);"),
+    other("transform", "maximum,minimum", "transform_pairs(x, y, n, is_max, value);"),
+    other("reduce_by_key", "segmax,segmin",
+          "reduce_segments(x, n, offsets, segments, is_max, value);"),
+    other("stable_sort_by_key", "sort", "sort_rows(x, rows, n, value, index);"),
+};
 
 } // namespace
 

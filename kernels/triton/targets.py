@@ -5,6 +5,7 @@ from typing import Any
 
 import nanfuzz
 import triton
+import triton_families  # noqa: F401
 import triton_rows
 
 VALUE = {"name": "triton-max"}  # its documents say nothing of NaN

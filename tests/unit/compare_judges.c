@@ -12,6 +12,7 @@
 enum { LANE_BYTES = 64 << 20 };
 
 static nf_rng rng;
+static int most_rows = 12;
 static nf_subject subject = {.setup = {.stages = "yes", .max_bytes = 1 << 20}};
 static nf_trial trial = {&subject};
 static nf_outcome outcome;
@@ -63,7 +64,7 @@ static nf_recipe draw_recipe(void) {
   nf_recipe r = {.length = 1 + nf_below_log(&rng, nf_one_in(&rng, 100) ? 70000
                                                   : nf_one_in(&rng, 4) ? 9000
                                                                        : 200),
-                 .rows = 1 + (uint32_t)seldom(12),
+                 .rows = 1 + (uint32_t)seldom(most_rows),
                  .axes_seed = (uint32_t)seldom(1 << 30),
                  .layout_seed = (uint32_t)seldom(1 << 30),
                  .schedule = (uint32_t)nf_random(&rng),
@@ -226,6 +227,7 @@ static void try_one(void) {
 int main(int argc, char **argv) {
   require(argc == 4 || argc == 5, "usage: compare_judges STAGES SERIES SEED [GPU]");
   stages.device = argc == 5 ? &nf_cuda_device : &nf_cpu_device;
+  most_rows = argc == 5 ? 1 << 14 : most_rows; // the runner is slow
   rng.state = strtoull(argv[3], NULL, 10);
   space.shared = nf_alloc(LANE_BYTES);
   trial.lane.frame = nf_alloc(LANE_BYTES);
