@@ -39,8 +39,8 @@ def build(nanfuzz: Path, work: str) -> None:
         for job in [
             pool.submit(subprocess.check_call, [*nvcc, f"{work}/plain"]),
             pool.submit(subprocess.check_call, [*nvcc, f"{work}/plugin.so", *as_plugin]),
-            pool.submit(clean_run, nanfuzz, "fuzz", *FUNCTION, "--cases=1"),
-            pool.submit(clean_run, nanfuzz, "fuzz", *CALL, "--cases=1"),
+            pool.submit(clean_run, nanfuzz, "fuzz", *FUNCTION, "--cases=1", "--length=2"),
+            pool.submit(clean_run, nanfuzz, "fuzz", *CALL, "--cases=1", "--length=2"),
         ]:
             job.result()
 

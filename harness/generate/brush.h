@@ -56,6 +56,9 @@ static inline nf_bits nf_from_key(const nf_canvas *c, int64_t key) {
 enum { NF_PERIOD = 65521 };
 static inline bool nf_is_ramp(nf_texture texture) { return texture >= NF_RAMP_UP; }
 
+// Both are read first, so that they can stay in registers.
+NF_ALWAYS_INLINE nf_bits nf_either(bool first, nf_bits a, nf_bits b) { return first ? a : b; }
+
 // `texture` is the brush's, as a constant. Unless it is a ramp, `i` is below the period.
 NF_ALWAYS_INLINE nf_bits nf_background_at(nf_texture texture, const nf_brush *b, const nf_canvas *c,
                                           int64_t i) {
@@ -65,7 +68,8 @@ NF_ALWAYS_INLINE nf_bits nf_background_at(nf_texture texture, const nf_brush *b,
   case NF_ONE_VALUE:
     return b->few[0];
   case NF_FEW_VALUES:
-    return z >> 31 ? (z >> 30 & 1 ? b->few[3] : b->few[2]) : z >> 30 ? b->few[1] : b->few[0];
+    return nf_either(z >> 31, nf_either(z >> 30 & 1, b->few[3], b->few[2]),
+                     nf_either(z >> 30 & 1, b->few[1], b->few[0]));
   case NF_ANY_BITS:
     return nf_random(&(nf_rng){b->state + (uint64_t)i}) & nf_all_bits(c->format);
   case NF_ANY_NUMBERS:

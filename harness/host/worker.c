@@ -110,8 +110,12 @@ static void call_series(lane *l) {
   l->space.memory = first;
   reply->seconds = nf_now() - start;
   l->mailbox->in_target = false;
-  require(l, (!worker.guest->answers_in_lane || device->upload(&l->space, l->frame.outputs_end)) &&
-                 nf_stages_judge(&l->stages, reply->outputs));
+}
+
+static void start_judging(lane *l) {
+  if (l->space.is_painted)
+    require(l, (!worker.guest->answers_in_lane || worker.device->upload(&l->space, l->frame.outputs_end)) &&
+                 nf_stages_judge(&l->stages, l->mailbox->reply.outputs));
 }
 
 // The outputs may still be on their way when this returns.
@@ -160,13 +164,15 @@ static void *serve_one_lane(void *argument) {
   for (;;) {
     if (nf_signal_wait(&l->mailbox->asked, l->mailbox->answered.count, 60) && begin(l)) {
       call_target(l);
+      start_judging(l);
       finish(l);
     }
   }
   return NULL;
 }
 
-// All waiting frames go up together, and each one's outputs come down during the next call.
+// All waiting frames go up or are painted together. Then come the calls, and each one's outputs come
+// down during the next. The series are judged together at the end.
 static _Noreturn void serve_all_lanes(nf_host_memory *memory) {
   for (int i = 0; i < memory->lanes; i++)
     require(&worker.lanes[i], worker.device->attach(&worker.lanes[i].space));
@@ -184,11 +190,19 @@ static _Noreturn void serve_all_lanes(nf_host_memory *memory) {
     require(batch[0], worker.device->wait_for_all(&batch[0]->space));
     for (int i = 0; i < count; i++) {
       call_target(batch[i]);
-      if (i > 0)
+      if (i > 0 && !batch[i - 1]->space.is_painted)
         finish(batch[i - 1]);
     }
-    require(batch[count - 1], worker.device->wait_for_lane(&batch[count - 1]->space));
-    finish(batch[count - 1]);
+    lane *last = batch[count - 1];
+    if (!last->space.is_painted) {
+      require(last, worker.device->wait_for_lane(&last->space));
+      finish(last);
+    }
+    for (int i = 0; i < count; i++)
+      start_judging(batch[i]);
+    for (int i = 0; i < count; i++)
+      if (batch[i]->space.is_painted)
+        finish(batch[i]);
   }
 }
 

@@ -65,7 +65,7 @@ const char index_contract[] = R"({"format": 1, "name": "cub-index", "ties": "fir
 
 // The operators are nanfuzz's, and compare with <.
 const char scan_contract[] = R"({"format": 1, "name": "cub-scan", "nan": "not-allowed", "sources": {
-  "nan": "device_scan.cuh: the operator must be associative"}})";
+  "nan": "device_scan.cuh: an operator that is not associative has no one result"}})";
 const char merge_contract[] = R"({"format": 1, "name": "cub-merge", "nan": "not-allowed", "sources": {
   "nan": "device_merge_sort.cuh: the comparison must be a strict weak ordering"}})";
 

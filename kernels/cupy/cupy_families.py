@@ -19,11 +19,10 @@ def scatter(ufunc, value, ids, x):
     return value
 
 
-def max_pool(x, window, stride, pad):
+def max_pool(x, window, stride):
     from cupyx.scipy.ndimage import maximum_filter
 
     rest = x.ndim - 2
-    x = cupy.pad(x, [(0, 0)] * rest + [(each, each) for each in pad], constant_values=-cupy.inf)
     sides = zip(x.shape[rest:], window, stride)
     inside = [slice(size // 2, side - (size - 1) // 2, step) for side, size, step in sides]
     return maximum_filter(x, size=(1,) * rest + window)[(..., *inside)]
@@ -49,8 +48,9 @@ for end in ENDS:
     call = f"scatter(cupy.{end}imum, value, ids, x)"
     add(f"{end}imum-at", f"scatter{end}", call, AS_NUMPY, dtype="f32,f64,i32,u32,u64", takes=())
 add("clip", "clamp", "cupy.clip(x, x.dtype.type(lo), x.dtype.type(hi))", CLIPS)
-call = "max_pool(x, (window_h, window_w), (stride_h, stride_w), (pad_h, pad_w))"
-add("maximum-filter", "maxpool", call, dtype="f32,f64", outputs="value", takes=())
+call = "max_pool(x, (window_h, window_w), (stride_h, stride_w))"
+UNPADDED = {"pad_h": "0", "pad_w": "0"}
+add("maximum-filter", "maxpool", call, dtype="f32,f64", outputs="value", takes=(), params=UNPADDED)
 add("sort", "sort", "cupy.sort(x, axis)", outputs="value")
 add("argsort", "sort", "cupy.argsort(x, axis)", STABLE, outputs="index")
 for name, output in (("partition", "value"), ("argpartition", "index")):

@@ -73,7 +73,7 @@ nf_target target(const char *name, uint32_t ops) {
 
 const char other_contract[] = R"({"format": 1, "name": "thrust-other", "nan": "not-allowed",
   "stable": true, "sources": {
-  "nan": "thrust/functional.h, maximum and minimum, and thrust/sort.h: LessThan Comparable",
+  "nan": "thrust/sort.h: the elements must be LessThan Comparable; and with a NaN, maximum is not associative",
   "stable": "thrust/sort.h, stable_sort_by_key: equivalent elements keep their order"}})";
 
 nf_target other(const char *name, const char *ops, const char *call) {

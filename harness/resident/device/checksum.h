@@ -10,7 +10,7 @@ NF_ALWAYS_INLINE uint64_t nf_weigh(int size, nf_bits change, int64_t address) {
   const uint32_t factor = 0x9e3779b2, each = size < 4 ? 4 / size : 1,
                  word = size < 4 ? (uint32_t)(address >> (size == 1 ? 2 : 1))
                                  : (uint32_t)address * (size / 4),
-                 weight = word * factor + 1;
+                 weight = word * factor + 0x2545f491;
   return (uint64_t)((uint32_t)change << (uint32_t)address % each * 8 * size) * weight +
          (size == 8 ? (change >> 32) * (uint32_t)(weight + factor) : 0);
 }
@@ -52,20 +52,22 @@ NF_ALWAYS_INLINE uint64_t nf_read_all(const nf_site *s) {
   typedef uint64_t pack __attribute__((vector_size(16)));
   const uint64_t poison = nf_wide_poison(s);
   const int64_t end = (s->task->frame_bytes - s->task->input) / 16;
+  const pack *packs = (const pack *)s->input;
+  int64_t i = (s->task->outputs_end - s->task->input) / 16 + s->thread;
   uint64_t sum = 0;
 #pragma nounroll
-  for (int64_t first = (s->task->outputs_end - s->task->input) / 16 + s->thread; first < end;
-       first += AHEAD * s->threads) {
-    pack packs[AHEAD];
+  while (i + (AHEAD - 1) * s->threads < end) {
+    pack ahead[AHEAD];
 #pragma unroll
-    for (int64_t k = 0, i = first; k < AHEAD; k++, i += s->threads)
-      packs[k] = ((const pack *)s->input)[i < end ? i : first];
+    for (int k = 0; k < AHEAD; k++)
+      ahead[k] = packs[i + k * s->threads];
 #pragma unroll
-    for (int64_t k = 0, i = first; k < AHEAD; k++, i += s->threads)
-      sum += i < end ? nf_weigh(8, packs[k][0] ^ poison, 2 * i) +
-                           nf_weigh(8, packs[k][1] ^ poison, 2 * i + 1)
-                     : 0;
+    for (int k = 0; k < AHEAD; k++, i += s->threads)
+      sum += nf_weigh(8, ahead[k][0] ^ poison, 2 * i) + nf_weigh(8, ahead[k][1] ^ poison, 2 * i + 1);
   }
+#pragma unroll 2
+  for (; i < end; i += s->threads)
+    sum += nf_weigh(8, packs[i][0] ^ poison, 2 * i) + nf_weigh(8, packs[i][1] ^ poison, 2 * i + 1);
   return sum;
 }
 

@@ -90,10 +90,18 @@ NF_ALWAYS_INLINE bool guard_holds(const nf_site *s, int64_t from, int64_t to) {
   return holds;
 }
 
+// Half of the blocks read the inputs before their verdicts and half after, so that memory is never
+// idle.
+NF_ALWAYS_INLINE uint64_t read_inputs(const nf_site *s, bool is_before) {
+  return (bool)(s->thread / NF_BLOCK_THREADS % 2) != is_before ? 0
+         : s->task->sums_in_tiles                   ? nf_read_margin(s->format.size, s)
+                                                    : nf_read_all(s);
+}
+
 // With the guards and the inputs. Every thread must come.
 NF_ALWAYS_INLINE void close_account(const nf_site *s, nf_account own) {
   const nf_task *t = s->task;
-  own.read = t->sums_in_tiles ? nf_read_margin(s->format.size, s) : nf_read_all(s);
+  own.read += read_inputs(s, false);
   if (!guard_holds(s, 0, t->value) || !guard_holds(s, t->value_end, t->index) ||
       !guard_holds(s, t->index_end, t->outputs_end))
     own.seen |= NF_SAW_STRAY;
@@ -151,7 +159,7 @@ NF_STAGE(nf_judge_sets) {
   const nf_task *t = s.task;
   const int32_t tiles = (int32_t)t->of_members.tiles;
   const int lanes = tiles > NF_FEW_TILES ? NF_WARP_LANES : 1, shift = lanes > 1 ? 5 : 0;
-  nf_account own = {0};
+  nf_account own = {.read = read_inputs(&s, true)};
   for (int64_t output = s.thread >> shift; output < t->outputs; output += s.threads >> shift) {
     const nf_result got = nf_result_at(&s, output);
     nf_bits room[2];
@@ -187,7 +195,7 @@ NF_STAGE(nf_judge_prefixes) {
   const nf_task *t = s.task;
   const int64_t tiles = nf_max(t->of_members.tiles, 1);
   const int shift = t->of_members.tiles ? 5 : 0;
-  nf_account own = {0};
+  nf_account own = {.read = read_inputs(&s, true)};
   for (int64_t k = s.thread >> shift; k < t->rows * tiles; k += s.threads >> shift) {
     const int64_t row = nf_quotient(k, tiles), tile = k - row * tiles,
                   first = nf_start_of(&t->results, row);

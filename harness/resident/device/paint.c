@@ -60,39 +60,42 @@ NF_ALWAYS_INLINE uint64_t replace(int size, const nf_site *s, int64_t address, n
   return put(size, s, s->task->series.bars_nan, address, x) - old;
 }
 
-NF_ALWAYS_INLINE uint64_t paint_texture(nf_texture texture, int size, bool is_integer,
-                                        const nf_site *s, const nf_brush *kept, int64_t start,
-                                        nf_piece p) {
+// `is_dense` is for a warp on neighbours; only that is worth unrolling.
+NF_ALWAYS_INLINE uint64_t paint_background(nf_texture texture, int size, bool is_dense,
+                                           const nf_site *s, const nf_brush *kept, int64_t start,
+                                           nf_piece p) {
+  enum { AT_ONCE = 4 };
   nf_format format = nf_sized_format(size, s);
-  format.is_integer = is_integer;
+  format.is_integer &= !is_dense;
   const nf_canvas canvas = {&format, s->task->is_max, s->task->unit};
-  const bool bars_nan = s->task->series.bars_nan;
-  nf_brush b = {texture, kept->shift, kept->top, kept->state};
-#pragma unroll
-  for (int k = 0; k < NF_COUNT(b.few); k++)
-    b.few[k] = bars_nan ? nf_without_nan(&format, kept->few[k]) : kept->few[k];
+  const bool bars_nan = !is_dense && s->task->series.bars_nan;
+  const nf_brush b = {texture,
+                      kept->shift,
+                      kept->top,
+                      kept->state,
+                      {kept->few[0], kept->few[1], kept->few[2], kept->few[3]}};
   uint64_t sum = 0;
   uint32_t i = (uint32_t)(p.from + p.lane);
-  int64_t address = start + i * s->step;
-#pragma unroll 4
-  for (int32_t left = (p.to - (int32_t)i + p.lanes - 1) / p.lanes; left > 0;
-       left--, i += (uint32_t)p.lanes, address += p.lanes * s->step)
-    sum += put(size, s, texture == NF_ANY_BITS && bars_nan, address,
+#pragma nounroll
+  for (; is_dense && i + (AT_ONCE - 1) * NF_WARP_LANES < (uint32_t)p.to; i += AT_ONCE * NF_WARP_LANES) {
+#pragma unroll
+    for (uint32_t k = 0; k < AT_ONCE * NF_WARP_LANES; k += NF_WARP_LANES)
+      sum += put(size, s, false, start + i + k, nf_background_at(texture, &b, &canvas, i + k));
+  }
+#pragma nounroll
+  for (; i < (uint32_t)p.to; i += (uint32_t)p.lanes)
+    sum += put(size, s, bars_nan, start + i * s->step,
                nf_background_at(texture, &b, &canvas, nf_is_ramp(texture) ? i : i % NF_PERIOD));
   return sum;
 }
 
-// Only textures of numbers tell integers from floats.
-NF_ALWAYS_INLINE uint64_t paint_background(nf_texture texture, int size, const nf_site *s,
-                                           const nf_brush *b, int64_t start, nf_piece p) {
-  return texture >= NF_ANY_NUMBERS && s->format.is_integer
-             ? paint_texture(texture, size, true, s, b, start, p)
-             : paint_texture(texture, size, false, s, b, start, p);
-}
-
+// The commonest case is floats as they come, in a piece that the period does not cut.
 NF_ALWAYS_INLINE uint64_t paint_piece(int size, const nf_site *s, const nf_brush *b, int64_t start,
                                       nf_piece p) {
-  uint64_t sum = NF_BY_TEXTURE(paint_background, b->texture, size, s, b, start, p);
+  const bool is_dense = p.lanes > 1 && s->step == 1 && p.to <= NF_PERIOD && size > 1 &&
+                        !s->format.is_integer && !s->task->series.bars_nan;
+  uint64_t sum = is_dense ? NF_BY_TEXTURE(paint_background, b->texture, size, true, s, b, start, p)
+                          : NF_BY_TEXTURE(paint_background, b->texture, size, false, s, b, start, p);
 #pragma nounroll
   for (int k = 0; k < b->stroke_count; k++) {
     const nf_stroke stroke = b->strokes[k];

@@ -2,69 +2,100 @@
 #include "harness/resident/device/summary.h"
 
 // A lane takes so many elements of a run at once.
-enum { BATCH = 8 };
+enum { BATCH = 8, WARP_BATCH = BATCH * NF_WARP_LANES };
 
-typedef struct {
-  nf_format format;
-  nf_order order;
-  nf_bits mask, returned;
-} reader;
+// Bit k is set where the condition holds for element k of a batch.
+#define NF_MASK_OF(mask, condition)                                                                \
+  uint32_t mask = 0;                                                                               \
+  _Pragma("unroll") for (int k = 0; k < BATCH; k++) mask |= (condition) ? 1U << k : 0
 
-NF_ALWAYS_INLINE int64_t rank_of(int size, const reader *r, nf_bits raw) {
-  const int64_t rank = nf_rank(&r->order, raw & r->mask);
-  return size < 8 ? (int32_t)rank : rank;
+NF_ALWAYS_INLINE int32_t first_of(uint32_t mask, int32_t i) {
+  return mask ? i + __builtin_ctz(mask) * NF_WARP_LANES : -1;
+}
+NF_ALWAYS_INLINE int32_t last_of(uint32_t mask, int32_t i) {
+  return mask ? i + (31 - __builtin_clz(mask)) * NF_WARP_LANES : -1;
 }
 
-// For a batch with no NaN, whose first is member i. Which number was returned matters only to zeros,
-// and those are left in doubt.
-NF_ALWAYS_INLINE void take_numbers(int size, const reader *r, const nf_bits raw[BATCH], int32_t i,
-                                   nf_summary *m) {
-  int64_t bar = rank_of(size, r, raw[0]);
-  int32_t first = 0, last = 0;
+// nf_rank for up to 4 bytes. The compiler would keep to 64 bits, which takes twice as long.
+NF_ALWAYS_INLINE int32_t narrow_rank(int size, const nf_order *o, uint32_t x) {
+  const uint32_t negative = (uint32_t)((int32_t)(x << (32 - 8 * size)) >> 31),
+                 key = (x ^ (uint32_t)o->centre ^ (negative & (uint32_t)o->if_negative)) -
+                       (uint32_t)o->sign;
+  return (int32_t)((key + (negative & (uint32_t)o->tie)) ^ (uint32_t)o->flip);
+}
+
+// The batch's first is member i. Returns which are NaNs. Which number was returned matters only to
+// zeros, and those are left in doubt.
+NF_ALWAYS_INLINE uint32_t take_nans(const nf_format *f, const nf_bits x[BATCH], uint32_t members,
+                                    nf_bits returned, int32_t i, nf_summary *m) {
+  NF_MASK_OF(nans, nf_is_nan(f, x[k]));
+  NF_MASK_OF(signalling, !(x[k] & nf_quiet_bit(f)));
+  NF_MASK_OF(same, x[k] == returned);
+  nans &= members;
+  m->first_nan = nf_earlier(m->first_nan, first_of(nans, i));
+  m->last_nan = nf_later(m->last_nan, last_of(nans, i));
+  m->signalling = nf_later(m->signalling, last_of(signalling & nans, i));
+  m->returned = nf_later(m->returned, last_of(same & nans, i));
+  return nans;
+}
+
+// For up to 4 bytes.
+NF_ALWAYS_INLINE void take_batch(int size, const nf_format *f, const nf_order *order,
+                                 const nf_bits x[BATCH], uint32_t members, nf_bits returned,
+                                 int32_t i, nf_summary *m) {
+  int32_t ranks[BATCH], bar = INT32_MIN, magnitude = 0;
 #pragma unroll
-  for (int k = 1; k < BATCH; k++) {
-    const int64_t rank = rank_of(size, r, raw[k]);
-    first = rank > bar ? k : first;
-    last = rank >= bar ? k : last;
-    bar = size < 8 ? nf_later((int32_t)bar, (int32_t)rank) : nf_max(bar, rank);
+  for (int k = 0; k < BATCH; k++) {
+    ranks[k] = narrow_rank(size, order, (uint32_t)x[k]);
+    magnitude = nf_later(magnitude, (int32_t)((uint32_t)x[k] & (uint32_t)(f->sign - 1)));
   }
-  m->first = bar > m->bar || m->first < 0 ? i + first * NF_WARP_LANES : m->first;
-  m->last = bar >= m->bar ? i + last * NF_WARP_LANES : m->last;
-  m->bar = nf_max(bar, m->bar);
+  if (members != (1U << BATCH) - 1 || magnitude > (int32_t)f->top) {
+    members &= ~take_nans(f, x, members, returned, i, m);
+#pragma unroll
+    for (int k = 0; k < BATCH; k++)
+      ranks[k] = members >> k & 1 ? ranks[k] : INT32_MIN;
+  }
+#pragma unroll
+  for (int k = 0; k < BATCH; k++)
+    bar = nf_later(bar, ranks[k]);
+  NF_MASK_OF(best, ranks[k] == bar);
+  best &= members;
+  if (best && bar >= m->bar) {
+    m->first = bar > m->bar ? first_of(best, i) : m->first;
+    m->last = last_of(best, i);
+    m->bar = bar;
+  }
 }
 
-// As nf_take_piece, for a run under a contract that needs no more than nf_rank. Past its end, a
+// As nf_take_piece, for neighbours under a contract that needs no more than nf_rank. Past their end, a
 // batch has the poison.
 NF_ALWAYS_INLINE uint64_t take_run(int size, const nf_site *s, int64_t start, nf_piece p,
                                    nf_bits returned, nf_summary *m) {
   const nf_task *t = s->task;
-  reader r = {nf_sized_format(size, s), .mask = nf_compared_bits(t), returned};
-  r.order = nf_order_of(&t->series.contract, &r.format, t->is_max);
-  const int64_t stride = NF_WARP_LANES * s->step;
-  int64_t address = start + (p.from + p.lane) * s->step;
+  const nf_format format = nf_sized_format(size, s);
+  const nf_order order = nf_order_of(&t->series.contract, &format, t->is_max);
+  const nf_bits mask = nf_compared_bits(t);
+  const char *next = s->input + (start + p.from + p.lane) * size;
   uint64_t sum = 0;
 #pragma nounroll
-  for (int32_t i = p.from + p.lane; i < p.to; i += BATCH * NF_WARP_LANES, address += BATCH * stride) {
-    nf_bits raw[BATCH], most = 0;
-    const int32_t count = (p.to - i + NF_WARP_LANES - 1) / NF_WARP_LANES;
+  for (int32_t i = p.from + p.lane; i < p.to; i += WARP_BATCH, next += WARP_BATCH * size) {
+    const int32_t left = p.to - i;
+    nf_bits x[BATCH];
 #pragma unroll
     for (int k = 0; k < BATCH; k++)
-      raw[k] = k < count ? nf_load(size, s->input, address + k * stride) : s->poison;
+      x[k] = k * NF_WARP_LANES < left ? nf_load(size, next, k * NF_WARP_LANES) : s->poison;
 #pragma unroll
     for (int k = 0; k < BATCH; k++) {
-      const nf_bits magnitude = nf_magnitude(&r.format, raw[k]);
-      sum += nf_checksum_of(size, s, raw[k], address + k * stride);
-      most = magnitude > most ? magnitude : most;
+      sum += nf_checksum_of(size, s, x[k] & nf_all_bits(&format), start + i + k * NF_WARP_LANES);
+      x[k] &= mask & nf_all_bits(&format);
     }
-    if (count >= BATCH && !nf_is_nan(&r.format, most)) {
-      take_numbers(size, &r, raw, i, m);
-      continue;
-    }
+    const uint32_t count = (uint32_t)nf_earlier((left + NF_WARP_LANES - 1) >> 5, BATCH);
+    if (size < 8)
+      take_batch(size, &format, &order, x, (1U << count) - 1, returned, i, m);
 #pragma unroll
-    for (int k = 0; k < BATCH; k++)
-      if (k < count)
-        nf_take(&r.format, raw[k] & r.mask, rank_of(size, &r, raw[k]), returned,
-                i + k * NF_WARP_LANES, m);
+    for (uint32_t k = 0; k < BATCH; k++)
+      if (size == 8 && k < count)
+        nf_take(&format, x[k], nf_rank(&order, x[k]), returned, i + (int32_t)k * NF_WARP_LANES, m);
   }
   return sum;
 }
