@@ -18,6 +18,7 @@ from common import DEFAULT_NANFUZZ, Result, print_head, print_row
 
 FAMILIES = "torch,jax,triton,cupy,cudnn,cub,cublas,thrust,cuda,numpy,onnxruntime,clang"
 FAMILIES += ",tinygrad,opencv,ggml"
+BACK_ENDS = "eager|compiled|cpu|opencl|vulkan|mat|umat"
 OPS = {  # the first that an op's name matches
     "scan": "cum",
     "segment": "seg",
@@ -59,7 +60,8 @@ def worst_of(result: Result) -> str:
 def print_matrix(targets: list[Result], results: dict[str, Result]) -> None:
     rows: dict[str, dict[str, str]] = {}
     for target in targets:
-        row = rows.setdefault(target["name"].rpartition("/")[0], dict.fromkeys(OPS, "none"))
+        library = re.sub(rf"^([^/]+(/({BACK_ENDS})(?=/))?).*", r"\1", target["name"])
+        row = rows.setdefault(library, dict.fromkeys(OPS, "none"))
         for op in target.get("ops", []):
             family = next(name for name, pattern in OPS.items() if re.search(pattern, op))
             row[family] = max(row[family], worst_of(results[target["name"]]), key=RESULTS.index)
@@ -74,6 +76,7 @@ def main() -> int:
     parser.add_argument("--parallel", type=int, default=4)
     parser.add_argument("--families", default=FAMILIES)
     parser.add_argument("--only", default="")
+    parser.add_argument("--against", help="for diff: REGEX=TEXT makes the other target's name")
     parser.add_argument("--no-repros", action="store_true")
     parser.add_argument("--out", required=True)
     parser.add_argument("command", nargs=argparse.REMAINDER)
@@ -82,7 +85,9 @@ def main() -> int:
     results: dict[str, Result] = {}
 
     def run(name: str) -> bool:
-        result = command(args.nanfuzz, args.command[0], name, *args.command[1:], "--out", args.out)
+        verb, *rest = args.command
+        other = [re.sub(*args.against.split("=", 1), name)] if args.against else []
+        result = command(args.nanfuzz, verb, name, *other, *rest, "--out", args.out)
         results[name] = result
         counts = "{slices:,} slices, {cases:,} cases, {seconds:.0f} s".format(**result)
         lines = [f"{name}: {counts} {result['error'] or ''}"]

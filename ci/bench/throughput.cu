@@ -1,7 +1,8 @@
 // One kernel, three ways: as a plug-in, as a row function, and in the loops that one would write
 // by hand. `throughput SECONDS` prints the slices a second of the plain loop; of the transfer
 // limit, which is pinned copies and launches of 4,096 slices with nothing generated or judged; and
-// of the target alone, on 256 MiB that stay on the device.
+// of the target alone, on 256 MiB that stay on the device. Last comes the target alone at the lengths
+// of the exhaustive sweep, as so many slices of 1,024.
 #include "reduce.cuh"
 
 #include <chrono>
@@ -74,8 +75,8 @@ int main(int argc, char **argv) {
   float *x, *value, *pinned, result[2];
   int64_t *index;
   cudaMalloc(&x, most_rows * n * sizeof *x);
-  cudaMalloc(&value, most_rows * sizeof *value);
-  cudaMalloc(&index, most_rows * sizeof *index);
+  cudaMalloc(&value, 2 * most_rows * sizeof *value);
+  cudaMalloc(&index, 2 * most_rows * sizeof *index);
   cudaMallocHost(&pinned, copied_rows * n * sizeof *x);
   std::vector<float> slice(n, 1);
   const double plain = rate(seconds, [&] {
@@ -94,6 +95,16 @@ int main(int argc, char **argv) {
                          row_max(x, most_rows, n, value, index);
                          cudaDeviceSynchronize();
                        });
-  printf("%.0f %.0f %.0f\n", plain, limit, alone);
+  double slices = 0, time = 0;
+  for (int64_t length = n / 2; length <= n * 3 / 2; length += 33) {
+    const int64_t rows = most_rows * n / length;
+    const double pairs = double(length * length) / 2;
+    slices += pairs * double(length) / n;
+    time += pairs / double(rows) / rate(seconds / 32, [&] {
+              row_max(x, rows, length, value, index);
+              cudaDeviceSynchronize();
+            });
+  }
+  printf("%.0f %.0f %.0f %.0f\n", plain, limit, alone, slices / time);
   return cudaGetLastError() != cudaSuccess;
 }

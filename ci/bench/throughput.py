@@ -23,7 +23,7 @@ ROWS = {"free rows": "1:", "one row": "1"}
 
 
 def clean_run(nanfuzz: Path, command: str, *args: object) -> Result:
-    result = run(nanfuzz, command, *args, "--op=maxloc", "--device=cuda", f"--cflags={INCLUDE}")
+    result = run(nanfuzz, command, "--op=maxloc", *args, "--device=cuda", f"--cflags={INCLUDE}")
     if result["status"]:
         raise RuntimeError(result["error"] or result["findings"])
     target: Result = result["targets"][0]
@@ -64,7 +64,8 @@ def main() -> None:
     time = f"--time={args.time}"
     with tempfile.TemporaryDirectory() as work:
         build(args.nanfuzz, work)
-        plain, limit, alone = map(float, subprocess.check_output([f"{work}/plain", "1"]).split())
+        loops = subprocess.check_output([f"{work}/plain", "1"])
+        plain, limit, alone, alone_in_sweep = map(float, loops.split())
 
         def show(name: str, rate: float) -> None:
             shares = [f"{rate / plain:.1f}", f"{rate / limit:.2f}", f"{rate / alone:.1%}"]
@@ -75,6 +76,7 @@ def main() -> None:
         show("plain: copy, launch, copy; one slice", plain)
         show("the transfer limit", limit)
         show("the target alone", alone)
+        show("the target alone, at the sweep's lengths", alone_in_sweep)
         targets = {
             "function": [*FUNCTION, *more],
             "call": [*CALL, *more],

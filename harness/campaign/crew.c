@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MOST_MISHAPS = 5, MOST_KILLS_IN_A_ROW = 20 };
+enum { MOST_MISHAPS = 5, MOST_KILLS_IN_A_ROW = 20, OPENING_CASES = 1 << 14 };
 
 static bool is_all_on_gpu(const nf_subject *subject) {
   bool is = nf_judges_on_device(subject) && !subject->judges_all_twice && subject->setup.device != NF_CPU;
@@ -30,7 +30,7 @@ static void set_up_board(nf_board *board, const nf_subject *subject, const nf_pl
     board->job[i].pace =
         (nf_pace){.row_weight = subject->on_runner ? NF_RUNNER_ROW_WEIGHT : NF_ROW_WEIGHT,
                   .takes_largest = i == 0,
-.is_on_device = is_all_on_gpu(subject)};
+.opening = is_all_on_gpu(subject) && !plan->cases ? OPENING_CASES / plan->jobs : 0};
 }
 
 bool nf_crew_open(nf_crew *crew, const nf_subject *subject, const nf_plan *plan, nf_error *error) {

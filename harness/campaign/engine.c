@@ -8,7 +8,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-enum { HITS_PER_BUCKET = 2, CASES_PER_GRID_SEARCH = 64, LARGE = 1 << 18 };
+enum { HITS_PER_BUCKET = 2, CASES_PER_GRID_SEARCH = 64, SMALL = 1 << 16, LARGE = 1 << 18 };
 // Examining a failure takes about as long as this many runs of its case.
 static const double runs_in_examining = 6;
 
@@ -107,18 +107,19 @@ static nf_kind take_outcome(nf_engine *engine, const nf_recipe *recipe, const nf
 // as long as a hundred on the device, so nearly all give way to a pattern.
 static bool keeps_own_inputs(const nf_recipe *recipe, const nf_spec *spec) {
   nf_rng rng = {(uint64_t)recipe->scene.seed << 32 | recipe->schedule};
-  return nf_view_count(&spec->view) > 1 << 16 ? nf_one_in(&rng, 64)
+  return nf_view_count(&spec->view) > SMALL ? nf_one_in(&rng, 64)
                                               : nf_recipe_calls(recipe) > 1 || nf_one_in(&rng, 3);
 }
 
 // How many calls of the recipe's shape the device is to make and judge; 0 leaves it to the CPU.
-// Where rows are few, calls must make up for them. What crashes is avoided by its values, which
+// That tries more small shapes a second, so it has those of the opening. Where rows are few, calls must make up for them. What crashes is avoided by its values, which
 // only the CPU has.
 static int plan_series(const nf_engine *engine, nf_recipe *recipe, const nf_spec *spec,
                        nf_pattern *pattern) {
   const nf_board *board = engine->board;
   nf_recipe planned = *recipe;
-  if (!nf_judges_on_device(&board->subject) || engine->has_crashed)
+  if (!nf_judges_on_device(&board->subject) || engine->has_crashed ||
+      (engine->job->pace.opening && nf_view_count(&spec->view) <= SMALL))
     return 0;
   if (!keeps_own_inputs(recipe, spec)) {
     planned.again = 0;
@@ -135,16 +136,19 @@ static int plan_series(const nf_engine *engine, nf_recipe *recipe, const nf_spec
 }
 
 // Jobs that share a busy GPU each wait about as long, whatever their cases. So a size class is
-// charged for the device's time, and for a job's share of its own.
+// charged for the device's time, and for a job's share of its own. In the opening, it is charged
+// what the CPU would take.
 static double cost_of(const nf_engine *engine, const nf_spec *spec, int calls, double in_series) {
   static const double for_series = 25e-6, for_element = 4e-12;
   const nf_board *board = engine->board;
-  if (board->cases || !engine->job->pace.is_on_device)
-    return engine->seconds;
+  const nf_pace *pace = &engine->job->pace;
+  if (!pace->goes_for_volume)
+    return calls && pace->opening ? fmax(engine->seconds, nf_estimated_seconds(pace, spec))
+                                  : engine->seconds;
   const double in_target = engine->trial.reply->seconds,
                own = (engine->seconds - in_series) * board->gpus / board->jobs;
   return calls ? in_target + own + for_series +
-                     for_element * calls * (double)nf_pace_weight(&engine->job->pace, spec)
+                     for_element * calls * (double)nf_pace_weight(pace, spec)
                : fmax(in_target, own);
 }
 

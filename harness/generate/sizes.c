@@ -21,14 +21,8 @@ static const struct {
 };
 enum { FIRST_OF_LARGEST = 8 };
 
-// On a GPU, thousands of slices take no longer than one. So once small shapes have had their turn,
-// which finds most faults, more of the time goes to many slices at once.
-static bool goes_for_volume(const nf_pace *pace) {
-  return pace->is_on_device && pace->cases[0] + pace->cases[1] > 1024;
-}
-
 static double share_of(const nf_pace *pace, int k) {
-  return goes_for_volume(pace) ? classes[k].later_share : classes[k].share;
+  return pace->goes_for_volume ? classes[k].later_share : classes[k].share;
 }
 
 static int64_t weight(const nf_pace *pace, int64_t rows, int64_t length) {
@@ -57,6 +51,11 @@ void nf_pace_charge(nf_pace *pace, const nf_spec *spec, double seconds) {
   int k = nf_size_class(pace, spec);
   pace->spent[k] += seconds;
   pace->cases[k]++;
+  if (pace->opening && k <= 1 && --pace->opening == 0) {
+    pace->goes_for_volume = true;
+    memset(pace->spent, 0, sizeof pace->spent);
+    memset(pace->cases, 0, sizeof pace->cases);
+  }
 }
 
 bool nf_pace_affords(const nf_pace *pace, const nf_spec *spec) {
@@ -159,9 +158,11 @@ void nf_draw_shape(nf_recipe *recipe, int size_class, const nf_limits *limits, c
   const int64_t most = nf_min(classes[size_class].most, nf_max(room, above + 1));
   // Very many short slices, or fewer and longer. A run may afford only one, so that has very many.
   const int64_t many = above / nf_max(pace->row_weight, 1) + 1; // just past a power of two
+  const bool is_for_volume = pace->goes_for_volume && classes[size_class].kind == WIDE &&
+                             nf_class_is_large(size_class);
   const bool by_rows =
       classes[size_class].kind == WIDE &&
-      ((!pace->cases[size_class] && many <= limits->rows.max) || nf_one_in(rng, 2));
+      ((!pace->cases[size_class] && many <= limits->rows.max) || nf_one_in(rng, is_for_volume ? 16 : 2));
   int64_t shortest =
       nf_max(limits->length.min, (above + 1) / nf_max(limits->rows.max, 1) - pace->row_weight);
   int64_t longest = nf_min(limits->length.max, most / nf_max(limits->rows.min, 1));
@@ -170,6 +171,8 @@ void nf_draw_shape(nf_recipe *recipe, int size_class, const nf_limits *limits, c
     shortest = nf_max(shortest, nf_min(above + 1, longest));
   else if (classes[size_class].kind == WIDE)
     longest = nf_min(longest, !by_rows ? above : nf_one_in(rng, 2) ? 8 : 128);
+  if (is_for_volume && !by_rows) // there a slice costs as much as hundreds of elements
+    shortest = nf_max(shortest, nf_min(256, longest / 2));
   int64_t length = nf_range_clamp(limits->length, draw_size(rng, nf_max(shortest, 1), longest));
   if (limits->length.listed) { // each is as likely as another, however close they lie
     const int64_t member = limits->length.list[nf_below(rng, limits->length.listed)];
@@ -182,7 +185,7 @@ void nf_draw_shape(nf_recipe *recipe, int size_class, const nf_limits *limits, c
   int64_t most_rows = nf_min((most + pace->row_weight) / nf_max(each, 1), limits->rows.max);
   if (by_rows && many <= most_rows)
     fewest = nf_max(fewest, many);
-  if (nf_class_is_large(size_class) && !(goes_for_volume(pace) && classes[size_class].kind == WIDE))
+  if (nf_class_is_large(size_class) && !is_for_volume)
     most_rows =
         nf_min(most_rows, fewest << nf_below(rng, classes[size_class].kind == WIDE ? 5 : 2));
   int64_t rows = nf_one_in(rng, 2) ? draw_size(rng, fewest, most_rows)

@@ -19,7 +19,11 @@ typedef struct {
 typedef struct {
   int64_t row_weight; // a slice costs as much as this many elements
   bool takes_largest; // one job is enough for cases of hundreds of megabytes
-  bool is_on_device;  // a GPU makes and judges the cases
+  // Where a GPU makes and judges the cases, thousands of slices take no longer than one. Many small
+  // shapes still find most faults soonest, so the search opens with this many of those; after that
+  // more of its time goes to volume.
+  int64_t opening;
+  bool goes_for_volume;
   double spent[NF_SIZE_CLASSES];
   int64_t cases[NF_SIZE_CLASSES];
   // The least shapes at which the target was seen to launch something else.

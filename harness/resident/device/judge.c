@@ -125,12 +125,19 @@ NF_ALWAYS_INLINE nf_summary summarize_figure(const nf_site *s, int64_t row, cons
   nf_brush b;
   nf_figure_brush(&t->series.pattern.figures, &(nf_canvas){&t->format, t->is_max, t->length},
                   s->call * t->rows + row, &b);
+  const nf_slice slice = nf_slice_for(t, set);
 #pragma nounroll
   for (int k = 0; k < 2 * AT_END + b.stroke_count; k++) {
     const int64_t i = k < AT_END       ? k
                       : k < 2 * AT_END ? set->length - 2 * AT_END + k
                                        : b.strokes[k - 2 * AT_END].first;
-    m = nf_merge(m, nf_summary_of_one(s, set, returned, (int32_t)i));
+    nf_bits x = b.few[0];
+    for (int dot = 0; dot < 2; dot++)
+      x = dot < b.stroke_count && b.strokes[dot].first == i ? b.strokes[dot].value : x;
+    x = (t->series.bars_nan ? nf_without_nan(&s->format, x) : x) & nf_compared_bits(t);
+    nf_summary one = NF_NOTHING_SEEN;
+    nf_take(&s->format, x, nf_worst_rank(&slice, x), returned, (int32_t)i, &one);
+    m = nf_merge(m, one);
   }
   return m;
 }
