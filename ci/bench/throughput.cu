@@ -21,12 +21,45 @@ static void count(int64_t elements) {
     __atomic_fetch_add(static_cast<int64_t *>(total), elements, __ATOMIC_RELAXED);
 }
 
+// As one would first write it: a block for each row, and a tree in shared memory.
+__global__ void ordinary(const float *x, int n, float *value, int64_t *index) {
+  struct Best {
+    float value;
+    int place;
+  };
+  __shared__ Best best[256];
+  const auto better = [](Best a, Best b) {
+    const Best first = a.place < b.place ? a : b, second = a.place < b.place ? b : a;
+    return first.value != first.value || second.value <= first.value ? first : second;
+  };
+  const float *row = x + int64_t(blockIdx.x) * n;
+  const int own = int(threadIdx.x);
+  Best mine = {row[min(own, n - 1)], min(own, n - 1)};
+  for (int i = own + 256; i < n; i += 256)
+    mine = better(mine, {row[i], i});
+  best[own] = mine;
+  for (int half = 128; half > 0; half /= 2) {
+    __syncthreads();
+    if (own < half)
+      best[own] = better(best[own], best[own + half]);
+  }
+  if (own == 0) {
+    value[blockIdx.x] = best[0].value;
+    index[blockIdx.x] = best[0].place;
+  }
+}
+
 static cudaError_t maxloc(const float *x, int64_t rows, int64_t n, float *value, int64_t *index,
                           cudaStream_t stream) {
-  const int64_t shape[] = {rows, n}, strides[] = {n, 1};
   count(rows * n);
+#ifdef ORDINARY
+  ordinary<<<unsigned(rows), 256, 0, stream>>>(x, int(n), value, index);
+  return cudaGetLastError();
+#else
+  const int64_t shape[] = {rows, n}, strides[] = {n, 1};
   return builtin::reduce<builtin::Propagate>(x, 2, shape, strides, 2, rows, n, true, value, index,
                                              stream);
+#endif
 }
 
 void row_max(const float *x, int64_t rows, int64_t n, float *value, int64_t *index) {

@@ -15,7 +15,7 @@ from pathlib import Path
 from common import DEFAULT_NANFUZZ, ROOT, Result, print_head, print_row, run
 
 SOURCE = Path(__file__).with_name("throughput.cu")
-INCLUDE = f"-I{ROOT}/kernels/builtin"
+FLAGS = [f"-I{ROOT}/kernels/builtin"]
 LENGTH = 1024
 FUNCTION = [f"{SOURCE}:row_max"]
 CALL = [str(SOURCE), "--call=row_max(x, rows, n, value, index)"]
@@ -23,7 +23,7 @@ ROWS = {"free rows": "1:", "one row": "1"}
 
 
 def clean_run(nanfuzz: Path, command: str, *args: object) -> Result:
-    result = run(nanfuzz, command, "--op=maxloc", *args, "--device=cuda", f"--cflags={INCLUDE}")
+    result = run(nanfuzz, command, *args, "--op=maxloc", "--device=cuda", "--cflags", " ".join(FLAGS))
     if result["status"]:
         raise RuntimeError(result["error"] or result["findings"])
     target: Result = result["targets"][0]
@@ -32,7 +32,7 @@ def clean_run(nanfuzz: Path, command: str, *args: object) -> Result:
 
 def build(nanfuzz: Path, work: str) -> None:
     """The plain loops' program and the plug-in; and the rest into nanfuzz's cache."""
-    nvcc = ["nvcc", "-std=c++17", "-O2", "-arch=native", INCLUDE, str(SOURCE), "-o"]
+    nvcc = ["nvcc", "-std=c++17", "-O2", "-arch=native", *FLAGS, str(SOURCE), "-o"]
     headers = nanfuzz.parent.parent / "lib" / "nanfuzz" / "include"
     as_plugin = ["-shared", "-Xcompiler=-fPIC", "-DAS_PLUGIN", f"-I{headers}"]
     with ThreadPoolExecutor() as pool:
@@ -60,7 +60,9 @@ def main() -> None:
     parser.add_argument("--release", type=Path, help="an earlier nanfuzz, as a baseline")
     parser.add_argument("--time", type=float, default=10, help="seconds for each line")
     parser.add_argument("--only", default="", help="a regular expression for the lines")
+    parser.add_argument("--ordinary", action="store_true", help="not the built-in kernel")
     args, more = parser.parse_known_args()
+    FLAGS.extend(["-DORDINARY"] * args.ordinary)
     time = f"--time={args.time}"
     with tempfile.TemporaryDirectory() as work:
         build(args.nanfuzz, work)

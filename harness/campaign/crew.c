@@ -30,7 +30,8 @@ static void set_up_board(nf_board *board, const nf_subject *subject, const nf_pl
     board->job[i].pace =
         (nf_pace){.row_weight = subject->on_runner ? NF_RUNNER_ROW_WEIGHT : NF_ROW_WEIGHT,
                   .takes_largest = i == 0,
-.opening = is_all_on_gpu(subject) && !plan->cases ? OPENING_CASES / plan->jobs : 0};
+.opening = nf_judges_on_device(subject) && subject->opens_on_cpu ? OPENING_CASES / plan->jobs : 0,
+ .wants_volume = is_all_on_gpu(subject) && !plan->cases};
 }
 
 bool nf_crew_open(nf_crew *crew, const nf_subject *subject, const nf_plan *plan, nf_error *error) {
@@ -171,6 +172,7 @@ nf_campaign_result nf_crew_result(const nf_crew *crew) {
     result.reused += board->job[job].reused;
     result.avoided += board->job[job].avoided;
   }
+  result.is_of_search = true;
   result.launch_shapes = board->launch_count;
   result.discoveries = board->queue.discoveries;
   return result;

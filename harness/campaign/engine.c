@@ -8,7 +8,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-enum { HITS_PER_BUCKET = 2, CASES_PER_GRID_SEARCH = 64, SMALL = 1 << 16, LARGE = 1 << 18 };
+enum { HITS_PER_BUCKET = 2, CASES_PER_GRID_SEARCH = 64, FEW_ROWS = 64, SMALL = 1 << 16, LARGE = 1 << 18 };
 // Examining a failure takes about as long as this many runs of its case.
 static const double runs_in_examining = 6;
 
@@ -129,7 +129,7 @@ static int plan_series(const nf_engine *engine, nf_recipe *recipe, const nf_spec
                        ? nf_series_room(&board->subject, spec, pattern)
                        : 0;
   const int64_t wanted =
-      board->subject.limits.rows.max < NF_MOST_SERIES_CALLS ? NF_MOST_SERIES_CALLS : 4;
+      board->subject.limits.rows.max < FEW_ROWS ? 32 : 4;
   *recipe = room ? planned : *recipe;
   return (int)nf_min(nf_min(wanted, room),
                      board->cases ? board->cases - engine->job->tally.cases : wanted);
@@ -142,7 +142,7 @@ static double cost_of(const nf_engine *engine, const nf_spec *spec, int calls, d
   static const double for_series = 25e-6, for_element = 4e-12;
   const nf_board *board = engine->board;
   const nf_pace *pace = &engine->job->pace;
-  if (!pace->goes_for_volume)
+  if (!nf_goes_for_volume(pace))
     return calls && pace->opening ? fmax(engine->seconds, nf_estimated_seconds(pace, spec))
                                   : engine->seconds;
   const double in_target = engine->trial.reply->seconds,

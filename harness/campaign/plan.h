@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
   nf_tally tally;
   int unexamined; // hits still waiting when the time ran out, each like one that was examined
+  bool is_of_search;
   int launch_shapes, thresholds;
   int64_t imported, reused, avoided; // as in nf_job
   int discoveries;                   // recipes that reached something new

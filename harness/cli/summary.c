@@ -58,7 +58,7 @@ static void print_target(FILE *out, const nf_testee *target, const nf_campaign_r
     fprintf(out, "            %d launch shape%s, %d threshold%s between them\n",
             result->launch_shapes, result->launch_shapes == 1 ? "" : "s", result->thresholds,
             result->thresholds == 1 ? "" : "s");
-  else if (t->judged && result->seconds > 0 && nf_is_cuda(target->subject.setup.device))
+  else if (t->judged && result->is_of_search && nf_is_cuda(target->subject.setup.device))
     fputs("            launch shapes not seen: CUPTI is missing, in use or turned off\n", out);
   if (result->reused > t->cases / 2)
     fputs("            a new shape is slow here, so each had many sets of values\n", out);

@@ -22,7 +22,7 @@ static const struct {
 enum { FIRST_OF_LARGEST = 8 };
 
 static double share_of(const nf_pace *pace, int k) {
-  return pace->goes_for_volume ? classes[k].later_share : classes[k].share;
+  return nf_goes_for_volume(pace) ? classes[k].later_share : classes[k].share;
 }
 
 static int64_t weight(const nf_pace *pace, int64_t rows, int64_t length) {
@@ -51,8 +51,7 @@ void nf_pace_charge(nf_pace *pace, const nf_spec *spec, double seconds) {
   int k = nf_size_class(pace, spec);
   pace->spent[k] += seconds;
   pace->cases[k]++;
-  if (pace->opening && k <= 1 && --pace->opening == 0) {
-    pace->goes_for_volume = true;
+  if (pace->opening && k <= 1 && --pace->opening == 0 && pace->wants_volume) {
     memset(pace->spent, 0, sizeof pace->spent);
     memset(pace->cases, 0, sizeof pace->cases);
   }
@@ -158,7 +157,7 @@ void nf_draw_shape(nf_recipe *recipe, int size_class, const nf_limits *limits, c
   const int64_t most = nf_min(classes[size_class].most, nf_max(room, above + 1));
   // Very many short slices, or fewer and longer. A run may afford only one, so that has very many.
   const int64_t many = above / nf_max(pace->row_weight, 1) + 1; // just past a power of two
-  const bool is_for_volume = pace->goes_for_volume && classes[size_class].kind == WIDE &&
+  const bool is_for_volume = nf_goes_for_volume(pace) && classes[size_class].kind == WIDE &&
                              nf_class_is_large(size_class);
   const bool by_rows =
       classes[size_class].kind == WIDE &&

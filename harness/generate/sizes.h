@@ -21,9 +21,9 @@ typedef struct {
   bool takes_largest; // one job is enough for cases of hundreds of megabytes
   // Where a GPU makes and judges the cases, thousands of slices take no longer than one. Many small
   // shapes still find most faults soonest, so the search opens with this many of those; after that
-  // more of its time goes to volume.
+  // more of its time may go to volume.
   int64_t opening;
-  bool goes_for_volume;
+  bool wants_volume;
   double spent[NF_SIZE_CLASSES];
   int64_t cases[NF_SIZE_CLASSES];
   // The least shapes at which the target was seen to launch something else.
@@ -31,6 +31,9 @@ typedef struct {
   nf_threshold thresholds[NF_MOST_THRESHOLDS];
 } nf_pace;
 
+static inline bool nf_goes_for_volume(const nf_pace *pace) {
+  return pace->wants_volume && !pace->opening;
+}
 int64_t nf_pace_weight(const nf_pace *pace, const nf_spec *spec);
 // For runs that must not depend on the clock.
 static inline double nf_estimated_seconds(const nf_pace *pace, const nf_spec *spec) {

@@ -30,7 +30,7 @@ bool nf_twin_of(const nf_testee *target, nf_catalog *catalog, nf_subject *twin) 
     twin->on_runner = true;
     twin->setup.device = NF_CPU;
     twin->setup.is_sanitized = false;
-    twin->setup.launcher[0] = '\0';
+    twin->setup.launcher[0] = twin->setup.stages[0] = '\0';
     nf_copy_text(twin->setup.module, sizeof twin->setup.module, module);
   }
   free(module);
