@@ -121,7 +121,13 @@ def test_edges_reach_the_engine(nanfuzz):
 def test_the_quick_suite_finds_the_same_as_on_a_gpu(nanfuzz, family):
     def outcome(device):
         done = nanfuzz.text(
-            "conform", f"{family}@{device}", "--level=quick", "--json", "--out", device, timeout=7200
+            "conform",
+            f"{family}@{device}",
+            "--level=quick",
+            "--json",
+            "--out",
+            device,
+            timeout=7200,
         )
         result = json.loads(done.stdout)
         shown = ("target", "kind", "severity", "input", "got")

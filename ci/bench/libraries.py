@@ -76,7 +76,9 @@ def main() -> int:
     parser.add_argument("--parallel", type=int, default=4)
     parser.add_argument("--families", default=FAMILIES)
     parser.add_argument("--only", default="")
-    parser.add_argument("--against", help="for diff: REGEX=TEXT makes the other target's name")
+    parser.add_argument(
+        "--against", default="", help="for diff: REGEX=TEXT makes the other target's name"
+    )
     parser.add_argument("--no-repros", action="store_true")
     parser.add_argument("--out", required=True)
     parser.add_argument("command", nargs=argparse.REMAINDER)
@@ -86,7 +88,8 @@ def main() -> int:
 
     def run(name: str) -> bool:
         verb, *rest = args.command
-        other = [re.sub(*args.against.split("=", 1), name)] if args.against else []
+        pattern, _, text = args.against.partition("=")
+        other = [re.sub(pattern, text, name)] if pattern else []
         result = command(args.nanfuzz, verb, name, *other, *rest, "--out", args.out)
         results[name] = result
         counts = "{slices:,} slices, {cases:,} cases, {seconds:.0f} s".format(**result)

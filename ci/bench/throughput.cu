@@ -1,8 +1,8 @@
 // One kernel, three ways: as a plug-in, as a row function, and in the loops that one would write
 // by hand. `throughput SECONDS` prints the slices a second of the plain loop; of the transfer
 // limit, which is pinned copies and launches of 4,096 slices with nothing generated or judged; and
-// of the target alone, on 256 MiB that stay on the device. Last comes the target alone at the lengths
-// of the exhaustive sweep, as so many slices of 1,024.
+// of the target alone, on 256 MiB that stay on the device. Last comes the target alone at the
+// lengths of the exhaustive sweep, as so many slices of 1,024.
 #include "reduce.cuh"
 
 #include <chrono>
@@ -14,8 +14,8 @@
 
 // Not every release says how many elements it judged, so they are counted here, in the file $COUNT.
 static void count(int64_t elements) {
-  static void *const total = getenv("COUNT") ? mmap(nullptr, sizeof elements, PROT_WRITE, MAP_SHARED,
-                                                    open(getenv("COUNT"), O_RDWR), 0)
+  static void *const total = getenv("COUNT") ? mmap(nullptr, sizeof elements, PROT_WRITE,
+                                                    MAP_SHARED, open(getenv("COUNT"), O_RDWR), 0)
                                              : nullptr;
   if (total)
     __atomic_fetch_add(static_cast<int64_t *>(total), elements, __ATOMIC_RELAXED);

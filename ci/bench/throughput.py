@@ -23,7 +23,9 @@ ROWS = {"free rows": "1:", "one row": "1"}
 
 
 def clean_run(nanfuzz: Path, command: str, *args: object) -> Result:
-    result = run(nanfuzz, command, *args, "--op=maxloc", "--device=cuda", "--cflags", " ".join(FLAGS))
+    result = run(
+        nanfuzz, command, *args, "--op=maxloc", "--device=cuda", "--cflags", " ".join(FLAGS)
+    )
     if result["status"]:
         raise RuntimeError(result["error"] or result["findings"])
     target: Result = result["targets"][0]
@@ -35,14 +37,12 @@ def build(nanfuzz: Path, work: str) -> None:
     nvcc = ["nvcc", "-std=c++17", "-O2", "-arch=native", *FLAGS, str(SOURCE), "-o"]
     headers = nanfuzz.parent.parent / "lib" / "nanfuzz" / "include"
     as_plugin = ["-shared", "-Xcompiler=-fPIC", "-DAS_PLUGIN", f"-I{headers}"]
+    commands = [[*nvcc, f"{work}/plain"], [*nvcc, f"{work}/plugin.so", *as_plugin]]
+    once = ["--cases=1", "--length=2"]
     with ThreadPoolExecutor() as pool:
-        for job in [
-            pool.submit(subprocess.check_call, [*nvcc, f"{work}/plain"]),
-            pool.submit(subprocess.check_call, [*nvcc, f"{work}/plugin.so", *as_plugin]),
-            pool.submit(clean_run, nanfuzz, "fuzz", *FUNCTION, "--cases=1", "--length=2"),
-            pool.submit(clean_run, nanfuzz, "fuzz", *CALL, "--cases=1", "--length=2"),
-        ]:
-            job.result()
+        built = pool.map(subprocess.check_call, commands)
+        list(pool.map(lambda target: clean_run(nanfuzz, "fuzz", *target, *once), [FUNCTION, CALL]))
+        list(built)
 
 
 def sweep_rate(nanfuzz: Path, *options: str) -> float:

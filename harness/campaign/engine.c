@@ -8,7 +8,13 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-enum { HITS_PER_BUCKET = 2, CASES_PER_GRID_SEARCH = 64, FEW_ROWS = 64, SMALL = 1 << 16, LARGE = 1 << 18 };
+enum {
+  HITS_PER_BUCKET = 2,
+  CASES_PER_GRID_SEARCH = 64,
+  FEW_ROWS = 64,
+  SMALL = 1 << 16,
+  LARGE = 1 << 18
+};
 // Examining a failure takes about as long as this many runs of its case.
 static const double runs_in_examining = 6;
 
@@ -108,12 +114,12 @@ static nf_kind take_outcome(nf_engine *engine, const nf_recipe *recipe, const nf
 static bool keeps_own_inputs(const nf_recipe *recipe, const nf_spec *spec) {
   nf_rng rng = {(uint64_t)recipe->scene.seed << 32 | recipe->schedule};
   return nf_view_count(&spec->view) > SMALL ? nf_one_in(&rng, 64)
-                                              : nf_recipe_calls(recipe) > 1 || nf_one_in(&rng, 3);
+                                            : nf_recipe_calls(recipe) > 1 || nf_one_in(&rng, 3);
 }
 
 // How many calls of the recipe's shape the device is to make and judge; 0 leaves it to the CPU.
-// That tries more small shapes a second, so it has those of the opening. Where rows are few, calls must make up for them. What crashes is avoided by its values, which
-// only the CPU has.
+// That tries more small shapes a second, so it has those of the opening. Where rows are few, calls
+// must make up for them. What crashes is avoided by its values, which only the CPU has.
 static int plan_series(const nf_engine *engine, nf_recipe *recipe, const nf_spec *spec,
                        nf_pattern *pattern) {
   const nf_board *board = engine->board;
@@ -128,8 +134,7 @@ static int plan_series(const nf_engine *engine, nf_recipe *recipe, const nf_spec
   const int room = nf_recipe_calls(&planned) == 1 && nf_recipe_pattern(&planned, spec, pattern)
                        ? nf_series_room(&board->subject, spec, pattern)
                        : 0;
-  const int64_t wanted =
-      board->subject.limits.rows.max < FEW_ROWS ? 32 : 4;
+  const int64_t wanted = board->subject.limits.rows.max < FEW_ROWS ? 32 : 4;
   *recipe = room ? planned : *recipe;
   return (int)nf_min(nf_min(wanted, room),
                      board->cases ? board->cases - engine->job->tally.cases : wanted);

@@ -141,7 +141,7 @@ static bool run_batch(seat *s, nf_paper *paper, const nf_batch *batch) {
   const int64_t all = nf_view_slices(&batch->view), length = nf_view_length(&batch->view);
   const int64_t bytes = nf_max(length, 1) * nf_formats[paper->test.dtype].size,
                 room = paper->sweep.count && nf_judges_on_device(t->subject) ? DEVICE_SWEEP_BYTES
-                                                                       : CALL_BYTES;
+                                                                             : CALL_BYTES;
   const int64_t most =
       nf_min(nf_min(limits->max_bytes, room) / bytes, nf_most_slices(limits->max_bytes));
   nf_slip call = {*batch};

@@ -32,7 +32,8 @@ const char *nf_least_call(const nf_limits *limits, nf_spec *spec);
 // False if the call's inputs are more than that pattern.
 bool nf_recipe_pattern(const nf_recipe *recipe, const nf_spec *spec, nf_pattern *pattern);
 // The recipe whose call is a later one of that pattern.
-nf_recipe nf_recipe_of_call(const nf_recipe *recipe, const nf_pattern *pattern, const nf_spec *spec, int call);
+nf_recipe nf_recipe_of_call(const nf_recipe *recipe, const nf_pattern *pattern, const nf_spec *spec,
+                            int call);
 // Writes x and its extras, in slice order.
 void nf_recipe_paint(const nf_recipe *recipe, const nf_limits *limits, const nf_spec *spec,
                      void *const *inputs);

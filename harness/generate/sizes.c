@@ -157,11 +157,11 @@ void nf_draw_shape(nf_recipe *recipe, int size_class, const nf_limits *limits, c
   const int64_t most = nf_min(classes[size_class].most, nf_max(room, above + 1));
   // Very many short slices, or fewer and longer. A run may afford only one, so that has very many.
   const int64_t many = above / nf_max(pace->row_weight, 1) + 1; // just past a power of two
-  const bool is_for_volume = nf_goes_for_volume(pace) && classes[size_class].kind == WIDE &&
-                             nf_class_is_large(size_class);
+  const bool is_for_volume =
+      nf_goes_for_volume(pace) && classes[size_class].kind == WIDE && nf_class_is_large(size_class);
   const bool by_rows =
-      classes[size_class].kind == WIDE &&
-      ((!pace->cases[size_class] && many <= limits->rows.max) || nf_one_in(rng, is_for_volume ? 16 : 2));
+      classes[size_class].kind == WIDE && ((!pace->cases[size_class] && many <= limits->rows.max) ||
+                                           nf_one_in(rng, is_for_volume ? 16 : 2));
   int64_t shortest =
       nf_max(limits->length.min, (above + 1) / nf_max(limits->rows.max, 1) - pace->row_weight);
   int64_t longest = nf_min(limits->length.max, most / nf_max(limits->rows.min, 1));

@@ -157,7 +157,8 @@ static char *copy_frame(bool to_cpu) {
   const nf_device *on = to_cpu ? &nf_cpu_device : &nf_cuda_device;
   const nf_device *from = nf_device_of(device);
   if (copies_made == MOST_COPIES ||
-      (own_space->is_painted && !(from->download(own_space, frame.size) && from->wait_for_lane(own_space))))
+      (own_space->is_painted &&
+       !(from->download(own_space, frame.size) && from->wait_for_lane(own_space))))
     return NULL;
   nf_space *space = &spaces[to_cpu][copies_made++];
   if (!space->shared) { // an exact one pins nothing

@@ -77,7 +77,8 @@ bool nf_stages_paint(nf_stages *s) {
 
 static nf_stage summarizer_of(const nf_task *t) {
   const nf_contract *c = &t->series.contract;
-  return t->kind > NF_PREFIXES || t->x.step != 1 || c->by_magnitude || nf_may_flush(&(nf_slice){c, &t->format})
+  return t->kind > NF_PREFIXES || t->x.step != 1 || c->by_magnitude ||
+                 nf_may_flush(&(nf_slice){c, &t->format})
              ? NF_SUMMARIZE_SETS
              : NF_SUMMARIZE_SLICES;
 }

@@ -99,7 +99,8 @@ static void call_series(lane *l) {
   l->mailbox->in_target = true;
   if (worker.guest->answers_in_lane)
     memset(l->space.shared, NF_POISON_BYTE, (size_t)l->frame.outputs_end);
-  for (int left = l->request.series_calls; left-- > 0 && goes_on; l->space.memory += l->frame.size) {
+  for (int left = l->request.series_calls; left-- > 0 && goes_on;
+       l->space.memory += l->frame.size) {
     reply->ending = worker.guest->call(&l->request, &l->space, reply);
     if (l->space.memory == first)
       reply->launches = nf_launches_take(&reply->grids);
@@ -114,8 +115,9 @@ static void call_series(lane *l) {
 
 static void start_judging(lane *l) {
   if (l->space.is_painted)
-    require(l, (!worker.guest->answers_in_lane || worker.device->upload(&l->space, l->frame.outputs_end)) &&
-                 nf_stages_judge(&l->stages, l->mailbox->reply.outputs));
+    require(l, (!worker.guest->answers_in_lane ||
+                worker.device->upload(&l->space, l->frame.outputs_end)) &&
+                   nf_stages_judge(&l->stages, l->mailbox->reply.outputs));
 }
 
 // The outputs may still be on their way when this returns.
@@ -171,8 +173,8 @@ static void *serve_one_lane(void *argument) {
   return NULL;
 }
 
-// All waiting frames go up or are painted together. Then come the calls, and each one's outputs come
-// down during the next. The series are judged together at the end.
+// All waiting frames go up or are painted together. Then come the calls, and each one's outputs
+// come down during the next. The series are judged together at the end.
 static _Noreturn void serve_all_lanes(nf_host_memory *memory) {
   for (int i = 0; i < memory->lanes; i++)
     require(&worker.lanes[i], worker.device->attach(&worker.lanes[i].space));

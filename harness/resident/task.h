@@ -113,9 +113,9 @@ typedef enum {
 } nf_stage;
 
 static inline const char *nf_stage_name(nf_stage stage) {
-  return (const char *const[]){"nf_move_figures", "nf_prepare",      "nf_paint_tiles",
-                               "nf_paint_units",  "nf_paint_extras", "nf_summarize_slices", "nf_summarize_sets",
-                               "nf_judge_sets",   "nf_judge_prefixes"}[stage];
+  return (const char *const[]){"nf_move_figures",   "nf_prepare",      "nf_paint_tiles",
+                               "nf_paint_units",    "nf_paint_extras", "nf_summarize_slices",
+                               "nf_summarize_sets", "nf_judge_sets",   "nf_judge_prefixes"}[stage];
 }
 
 typedef struct {

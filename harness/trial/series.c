@@ -117,7 +117,8 @@ bool nf_series_make(nf_series_run *run, nf_trial *trial, const nf_spec *spec,
   const bool is_diff = trial->subject->is_diff;
   run->trial = trial;
   run->call = -1;
-  run->is_sampled = trial->subject->judges_all_twice || is_sampled(run, calls * nf_view_count(&spec->view));
+  run->is_sampled =
+      trial->subject->judges_all_twice || is_sampled(run, calls * nf_view_count(&spec->view));
   run->request = (nf_request){.spec = *spec,
                               .timeout = trial->timeout,
                               .series_calls = calls,

@@ -66,7 +66,8 @@ const char index_contract[] = R"({"format": 1, "name": "cub-index", "ties": "fir
 // The operators are nanfuzz's, and compare with <.
 const char scan_contract[] = R"({"format": 1, "name": "cub-scan", "nan": "not-allowed", "sources": {
   "nan": "device_scan.cuh: an operator that is not associative has no one result"}})";
-const char merge_contract[] = R"({"format": 1, "name": "cub-merge", "nan": "not-allowed", "sources": {
+const char merge_contract[] =
+    R"({"format": 1, "name": "cub-merge", "nan": "not-allowed", "sources": {
   "nan": "device_merge_sort.cuh: the comparison must be a strict weak ordering"}})";
 
 // It is stable too, but does not take NaNs with other bits for equal.
@@ -123,12 +124,15 @@ nf_target other(const char *name, const char *summary, nf_status (*run)(const nf
 }
 
 #define RAGGED(name, outputs, max, min)                                                            \
-  ragged("ragged/" name, outputs, "cub::DeviceSegmentedReduce::" #max " and " #min ", any offsets", \
+  ragged("ragged/" name, outputs,                                                                  \
+         "cub::DeviceSegmentedReduce::" #max " and " #min ", any offsets",                         \
          "repro_require((is_max ? ragged_reduce<Which::" #max ", element>\n"                       \
-         "  : ragged_reduce<Which::" #min ", element>)(x, offsets, segments, value, index, nullptr));")
+         "  : ragged_reduce<Which::" #min                                                          \
+         ", element>)(x, offsets, segments, value, index, nullptr));")
 #define SORT(name, number, which, contract, is_segmented)                                          \
-  other("sort/" name, "cub::Device" #which "Sort, on pairs", enter<run_one_sort<number>>, contract, \
-        is_segmented, "repro_require(device_sort<Sort::" #which ">(x, rows, n, value, index));")
+  other("sort/" name, "cub::Device" #which "Sort, on pairs", enter<run_one_sort<number>>,          \
+        contract, is_segmented,                                                                    \
+        "repro_require(device_sort<Sort::" #which ">(x, rows, n, value, index));")
 #define WHOLE(name, op, which)                                                                     \
   target(false, "reduce/" name, op, "cub::DeviceReduce::" #which,                                  \
          "repro_require(device_reduce<Which::" #which ">(x, rows, n, value, index));")

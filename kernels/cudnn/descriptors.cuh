@@ -31,7 +31,8 @@ struct Cudnn {
   cudnnStatus_t open() {
     if (status && !cudnnCreate(&handle) && !cudnnCreateTensorDescriptor(&input) &&
         !cudnnCreateTensorDescriptor(&output) && !cudnnCreateReduceTensorDescriptor(&reduction) &&
- !cudnnCreatePoolingDescriptor(&pooling) && !cudnnCreateActivationDescriptor(&activation) && !cudnnCreateOpTensorDescriptor(&operation))
+        !cudnnCreatePoolingDescriptor(&pooling) && !cudnnCreateActivationDescriptor(&activation) &&
+        !cudnnCreateOpTensorDescriptor(&operation))
       status = CUDNN_STATUS_SUCCESS;
     return status;
   }

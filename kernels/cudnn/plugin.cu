@@ -16,8 +16,8 @@ cudnnStatus_t run(const nf_call *call, bool propagates) {
   const auto size = [&](const char *name) { return nf_call_size(call, name); };
   const DLTensor *y = nf_call_tensor(call, "y");
   if (y || is("relu"))
-    return elementwise(x, y ? static_cast<const T *>(y->data) : nullptr, call->length,
-                       call->is_max, propagates, value);
+    return elementwise(x, y ? static_cast<const T *>(y->data) : nullptr, call->length, call->is_max,
+                       propagates, value);
   if (is("maxpool"))
     return max_pool(
         x, call->rows,
@@ -27,10 +27,9 @@ cudnnStatus_t run(const nf_call *call, bool propagates) {
   if (is("softmax") || is("logsoftmax"))
     return softmax(x, call->input->ndim, call->input->shape, call->axes, is("logsoftmax"), value);
   const bool has_index = call->op & (NF_OP_MAXLOC | NF_OP_MINLOC);
-  return reduce_tensor(x, call->input->ndim, call->input->shape, call->axes, call->rows,
-                       call->is_max, propagates, value,
-                       has_index ? static_cast<int64_t *>(call->index->data) : nullptr,
-                       is("absmax"));
+  return reduce_tensor(
+      x, call->input->ndim, call->input->shape, call->axes, call->rows, call->is_max, propagates,
+      value, has_index ? static_cast<int64_t *>(call->index->data) : nullptr, is("absmax"));
 }
 
 template <bool Propagates>
@@ -107,7 +106,8 @@ nf_target other(const char *name, const char *summary, const char *ops, const ch
 
 // The call's arguments come before and after the mode.
 #define IN_MODE(mode, propagates, name, summary, ops, before, after)                               \
-  other<propagates>(mode name, summary, ops, "if (" before ", " #propagates ", " after ")\n  exit(2);")
+  other<propagates>(mode name, summary, ops,                                                       \
+                    "if (" before ", " #propagates ", " after ")\n  exit(2);")
 #define BOTH(...)                                                                                  \
   IN_MODE("propagate/", true, __VA_ARGS__), IN_MODE("not-propagate/", false, __VA_ARGS__)
 
@@ -122,9 +122,11 @@ const nf_target targets[] = {
          "reduce_tensor(x, rank, shape, axes, rows, true", "value, nullptr, true)"),
     BOTH("pool", "cudnnPoolingForward", "maxpool",
          "max_pool(x, rows, {height, out_height, window_h, stride_h, pad_h},\n"
-         "    {width, out_width, window_w, stride_w, pad_w}", "value)"),
+         "    {width, out_width, window_w, stride_w, pad_w}",
+         "value)"),
     BOTH("op-tensor", "cudnnOpTensor", "maximum,minimum", "elementwise(x, y, n, is_max", "value)"),
-    BOTH("relu", "cudnnActivationForward", "relu", "elementwise<element>(x, nullptr, n, true", "value)"),
+    BOTH("relu", "cudnnActivationForward", "relu", "elementwise<element>(x, nullptr, n, true",
+         "value)"),
     other<false>("softmax", "cudnnSoftmaxForward, ACCURATE and LOG", "softmax,logsoftmax",
                  "if (softmax(x, rank, shape, axes, *op_name == 'l', value))\n  exit(2);"),
 };

@@ -38,8 +38,9 @@ inline void reduce_segments(const float *x, int64_t n, const int64_t *offsets, i
   const thrust::counting_iterator<int64_t> first(0);
   thrust::upper_bound(thrust::device, offsets + 1, offsets + segments + 1, first, first + n,
                       keys.begin());
-  const auto ends = thrust::reduce_by_key(thrust::device, keys.begin(), keys.end(), x, found.begin(),
-                                          best.begin(), thrust::equal_to<int64_t>(), Better{is_max});
+  const auto ends =
+      thrust::reduce_by_key(thrust::device, keys.begin(), keys.end(), x, found.begin(),
+                            best.begin(), thrust::equal_to<int64_t>(), Better{is_max});
   thrust::scatter(thrust::device, best.begin(), ends.second, found.begin(), value);
 }
 

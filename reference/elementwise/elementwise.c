@@ -145,14 +145,9 @@ static void judge(nf_work *w) {
   }
 }
 
-const nf_family nf_elementwise_family = {"elementwise",
-                                         NF_FLAT_ARRAY,
-                                         .sets = NF_PAIRS, .ops = ops,
-                                         .refusal = refusal,
-                                         .fit = fit,
-                                         .draw = draw,
-                                         .draw_inputs = draw_inputs,
-                                         .fix = fix,
-                                         .set_rules = set_rules,
-                                         .judge = judge,
-                                         .members = members};
+const nf_family nf_elementwise_family = {"elementwise",      NF_FLAT_ARRAY,
+                                         .sets = NF_PAIRS,   .ops = ops,
+                                         .refusal = refusal, .fit = fit,
+                                         .draw = draw,       .draw_inputs = draw_inputs,
+                                         .fix = fix,         .set_rules = set_rules,
+                                         .judge = judge,     .members = members};

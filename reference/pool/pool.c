@@ -138,8 +138,8 @@ static nf_set_rules set_rules(const nf_spec *spec, const nf_contract *contract) 
   nf_set_rules r = {true, .pads_with_zero = nf_setting(contract, rules)};
   for (int d = 0; d < 2; d++) {
     const int64_t *p = spec->params + d;
-    r.sides[d] = (nf_side){side(spec, d), outputs_along(spec, d),
-                           is_adaptive(spec) ? 0 : p[WINDOW], p[STRIDE], p[PAD]};
+    r.sides[d] = (nf_side){side(spec, d), outputs_along(spec, d), is_adaptive(spec) ? 0 : p[WINDOW],
+                           p[STRIDE], p[PAD]};
   }
   return r;
 }
@@ -148,7 +148,7 @@ static void members(nf_work *w, int64_t output, nf_members *m) {
   const nf_set_rules r = set_rules(w->spec, w->contract);
   const int64_t across = r.sides[1].out, size = w->format->size;
   const nf_reach down = nf_reach_of(&r.sides[0], output % w->each / across),
-                along = nf_reach_of(&r.sides[1], output % across);
+                 along = nf_reach_of(&r.sides[1], output % across);
   m->width = along.to - along.from;
   m->pitch = side(w->spec, 1);
   m->start = down.from * m->pitch + along.from;
@@ -167,7 +167,8 @@ static void members(nf_work *w, int64_t output, nf_members *m) {
   }
 }
 
-NF_ALWAYS_INLINE void judge_plane(int size, nf_shortcut s, nf_set_rules r, nf_work *w, int64_t row) {
+NF_ALWAYS_INLINE void judge_plane(int size, nf_shortcut s, nf_set_rules r, nf_work *w,
+                                  int64_t row) {
   const void *x = nf_row_of(w, row).elements;
   const int64_t pitch = r.sides[1].in, across = r.sides[1].out;
   for (int64_t output = row * w->each, i = 0; output < (row + 1) * w->each; i++) {
@@ -178,7 +179,8 @@ NF_ALWAYS_INLINE void judge_plane(int size, nf_shortcut s, nf_set_rules r, nf_wo
       for (int64_t h = down.from; h < down.to; h++)
         for (int64_t at = h * pitch + along.from; at < h * pitch + along.to; at++)
           nf_lead(&s, &l, nf_load(size, x, at), at);
-      if (nf_is_leader(size, &s, &l, output) && !(r.pads_with_zero && (down.is_padded || along.is_padded)))
+      if (nf_is_leader(size, &s, &l, output) &&
+          !(r.pads_with_zero && (down.is_padded || along.is_padded)))
         nf_count_pass(w, &l);
       else
         nf_judge_output(w, output);
@@ -193,7 +195,17 @@ static void judge(nf_work *w) {
     NF_BY_SIZE(judge_plane, w->format->size, shortcut, r, w, row);
 }
 
-const nf_family nf_pool_family = {
-    "pool",         NF_PLANES,          .sets = NF_WINDOWS, .ops = ops,     .rules = rules,
-    .shape = shape, .refusal = refusal, .fit = fit,     .make_room = make_room,
-    .draw = draw,   .fix = fix,         .judge = judge, .members = members, .set_rules = set_rules};
+const nf_family nf_pool_family = {"pool",
+                                  NF_PLANES,
+                                  .sets = NF_WINDOWS,
+                                  .ops = ops,
+                                  .rules = rules,
+                                  .shape = shape,
+                                  .refusal = refusal,
+                                  .fit = fit,
+                                  .make_room = make_room,
+                                  .draw = draw,
+                                  .fix = fix,
+                                  .judge = judge,
+                                  .members = members,
+                                  .set_rules = set_rules};

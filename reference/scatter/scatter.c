@@ -158,9 +158,9 @@ static void judge(nf_work *w) {
   }
 }
 
-const nf_family nf_scatter_family = {"scatter",      NF_FLAT_ARRAY,
-                                     .sets = NF_GROUPS, .ops = ops,     .rules = rules,
-                                     .shape = shape, .refusal = refusal,
-                                     .draw = draw,   .draw_inputs = draw_inputs,
-                                     .fix = fix,     .set_rules = set_rules,
-                                     .judge = judge, .members = members};
+const nf_family nf_scatter_family = {
+    "scatter",          NF_FLAT_ARRAY,          .sets = NF_GROUPS,
+    .ops = ops,         .rules = rules,         .shape = shape,
+    .refusal = refusal, .draw = draw,           .draw_inputs = draw_inputs,
+    .fix = fix,         .set_rules = set_rules, .judge = judge,
+    .members = members};

@@ -77,9 +77,9 @@ static void judge(nf_work *w) {
   }
 }
 
-const nf_family nf_segment_family = {"segment",      NF_FLAT_ARRAY,
-                                     .sets = NF_RUNS, .ops = ops,     .rules = rules,
-                                     .shape = shape, .refusal = refusal,
-                                     .draw = draw,   .draw_inputs = draw_inputs,
-                                     .fix = fix,     .set_rules = set_rules,
-                                     .judge = judge, .members = members};
+const nf_family nf_segment_family = {
+    "segment",          NF_FLAT_ARRAY,          .sets = NF_RUNS,
+    .ops = ops,         .rules = rules,         .shape = shape,
+    .refusal = refusal, .draw = draw,           .draw_inputs = draw_inputs,
+    .fix = fix,         .set_rules = set_rules, .judge = judge,
+    .members = members};

@@ -72,7 +72,7 @@ static nf_recipe draw_recipe(void) {
                  .op = (uint8_t)any(256),
                  .dtype = (uint8_t)any(256),
                  .variety = (uint8_t)any(256),
- .is_patterned = true};
+                 .is_patterned = true};
   r.scene = nf_draw_scene(&rng, (int64_t)r.length);
   return r;
 }
@@ -91,7 +91,8 @@ static nf_result draw_result(const nf_members *m, const nf_expected *e, bool str
     value = any(4) && near >= 0 && near < s->length ? nf_element(s, near) : value;
     value = seldom(2) ? (nf_bits[]){0, value ^ s->format->sign, nf_nan(s->format)}[any(3)] : value;
   }
-  return (nf_result){value, (m->counts_in_row && !is_fixed ? nf_member_position(m, at) : at) + base};
+  return (nf_result){value,
+                     (m->counts_in_row && !is_fixed ? nf_member_position(m, at) : at) + base};
 }
 
 // Stands in for a target. The inputs are the trial's.

@@ -1,5 +1,5 @@
-// The checksum of all that follows the outputs in a frame: the sum of its 4-byte words, each with an
-// odd weight. The poison adds nothing, and no change of one word is missed.
+// The checksum of all that follows the outputs in a frame: the sum of its 4-byte words, each with
+// an odd weight. The poison adds nothing, and no change of one word is missed.
 #ifndef NF_CHECKSUM_H
 #define NF_CHECKSUM_H
 
@@ -63,7 +63,8 @@ NF_ALWAYS_INLINE uint64_t nf_read_all(const nf_site *s) {
       ahead[k] = packs[i + k * s->threads];
 #pragma unroll
     for (int k = 0; k < AHEAD; k++, i += s->threads)
-      sum += nf_weigh(8, ahead[k][0] ^ poison, 2 * i) + nf_weigh(8, ahead[k][1] ^ poison, 2 * i + 1);
+      sum +=
+          nf_weigh(8, ahead[k][0] ^ poison, 2 * i) + nf_weigh(8, ahead[k][1] ^ poison, 2 * i + 1);
   }
 #pragma unroll 2
   for (; i < end; i += s->threads)

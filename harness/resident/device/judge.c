@@ -31,8 +31,8 @@ NF_ALWAYS_INLINE int32_t named_by(const nf_task *t, const nf_set *set, int64_t i
 
 enum { IS_SKIPPED = NF_SAW_STRAY << 1, IS_OPEN = IS_SKIPPED << 1 };
 
-// Returns NF_SAW_* and those. The first three members are always among the few, since some rules are
-// about short slices.
+// Returns NF_SAW_* and those. The first three members are always among the few, since some rules
+// are about short slices.
 __attribute__((noinline)) static unsigned judge_few(const nf_task *t, nf_set set, nf_summary m,
                                                     nf_result got) {
   const int size = t->format.size;
@@ -94,8 +94,8 @@ NF_ALWAYS_INLINE bool guard_holds(const nf_site *s, int64_t from, int64_t to) {
 // idle.
 NF_ALWAYS_INLINE uint64_t read_inputs(const nf_site *s, bool is_before) {
   return (bool)(s->thread / NF_BLOCK_THREADS % 2) != is_before ? 0
-         : s->task->sums_in_tiles                   ? nf_read_margin(s->format.size, s)
-                                                    : nf_read_all(s);
+         : s->task->sums_in_tiles                              ? nf_read_margin(s->format.size, s)
+                                                               : nf_read_all(s);
 }
 
 // With the guards and the inputs. Every thread must come.

@@ -61,7 +61,7 @@ NF_ALWAYS_INLINE nf_set nf_window_of(const nf_site *s, int64_t output) {
   const nf_side *sides = s->task->rules.sides;
   const int64_t line = output / sides[1].out;
   const nf_reach down = nf_reach_of(&sides[0], line % sides[0].out),
-                along = nf_reach_of(&sides[1], output % sides[1].out);
+                 along = nf_reach_of(&sides[1], output % sides[1].out);
   const int64_t from = down.from * sides[1].in + along.from, width = along.to - along.from;
   nf_set m = nf_run_of(s, line / sides[0].out, from, from + (down.to - down.from) * width);
   m.width = width;

@@ -77,7 +77,8 @@ NF_ALWAYS_INLINE uint64_t paint_background(nf_texture texture, int size, bool is
   uint64_t sum = 0;
   uint32_t i = (uint32_t)(p.from + p.lane);
 #pragma nounroll
-  for (; is_dense && i + (AT_ONCE - 1) * NF_WARP_LANES < (uint32_t)p.to; i += AT_ONCE * NF_WARP_LANES) {
+  for (; is_dense && i + (AT_ONCE - 1) * NF_WARP_LANES < (uint32_t)p.to;
+       i += AT_ONCE * NF_WARP_LANES) {
 #pragma unroll
     for (uint32_t k = 0; k < AT_ONCE * NF_WARP_LANES; k += NF_WARP_LANES)
       sum += put(size, s, false, start + i + k, nf_background_at(texture, &b, &canvas, i + k));
@@ -94,8 +95,9 @@ NF_ALWAYS_INLINE uint64_t paint_piece(int size, const nf_site *s, const nf_brush
                                       nf_piece p) {
   const bool is_dense = p.lanes > 1 && s->step == 1 && p.to <= NF_PERIOD && size > 1 &&
                         !s->format.is_integer && !s->task->series.bars_nan;
-  uint64_t sum = is_dense ? NF_BY_TEXTURE(paint_background, b->texture, size, true, s, b, start, p)
-                          : NF_BY_TEXTURE(paint_background, b->texture, size, false, s, b, start, p);
+  uint64_t sum = is_dense
+                     ? NF_BY_TEXTURE(paint_background, b->texture, size, true, s, b, start, p)
+                     : NF_BY_TEXTURE(paint_background, b->texture, size, false, s, b, start, p);
 #pragma nounroll
   for (int k = 0; k < b->stroke_count; k++) {
     const nf_stroke stroke = b->strokes[k];
@@ -182,8 +184,9 @@ NF_STAGE(nf_paint_extras) {
       nf_store(e.size, s.input, start + i, own);
       if (e.role == NF_STARTS)
         nf_store(e.size, s.frame + t->value, i, own);
-      sum += nf_weigh(e.size, (own ^ poison >> i * e.size % 8 * 8) & UINT64_MAX >> (64 - 8 * e.size),
-                      start + i);
+      sum +=
+          nf_weigh(e.size, (own ^ poison >> i * e.size % 8 * 8) & UINT64_MAX >> (64 - 8 * e.size),
+                   start + i);
     }
   }
   nf_add_up(&s, &s.account->painted, sum);

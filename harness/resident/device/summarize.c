@@ -67,8 +67,8 @@ NF_ALWAYS_INLINE void take_batch(int size, const nf_format *f, const nf_order *o
   }
 }
 
-// As nf_take_piece, for neighbours under a contract that needs no more than nf_rank. Past their end, a
-// batch has the poison.
+// As nf_take_piece, for neighbours under a contract that needs no more than nf_rank. Past their
+// end, a batch has the poison.
 NF_ALWAYS_INLINE uint64_t take_run(int size, const nf_site *s, int64_t start, nf_piece p,
                                    nf_bits returned, nf_summary *m) {
   const nf_task *t = s->task;

@@ -74,8 +74,8 @@ NF_ALWAYS_INLINE void nf_take(const nf_format *f, nf_bits x, int64_t rank, nf_bi
   }
 }
 
-NF_ALWAYS_INLINE nf_summary nf_summary_of_one(const nf_site *s, const nf_set *set,
-                                              nf_bits returned, int32_t i) {
+NF_ALWAYS_INLINE nf_summary nf_summary_of_one(const nf_site *s, const nf_set *set, nf_bits returned,
+                                              int32_t i) {
   const nf_slice slice = nf_slice_for(s->task, set);
   const nf_bits x = nf_member(s->format.size, set, i) & nf_compared_bits(s->task);
   nf_summary m = NF_NOTHING_SEEN;
