@@ -186,7 +186,7 @@ UNRULY = ("--op=max", "--contract=cxx", "--length=2", "--rows=1", "--device=cuda
     ],
 )
 def test_misbehaviour_on_a_gpu(nanfuzz, function, options, kind, text):
-    cases = 5000 if kind == "input-changed" else 200
+    cases = 200 if function == "pair<wild>" else 5000  # few cases start with a 2
     result = nanfuzz.fuzz(f"{DATA}/unruly.cu:{function}", *UNRULY, *options, status=1, cases=cases)
     assert kinds(result) == {kind} and text in result["findings"][0]["got"]
     assert result["cases"] == cases or "--stop-on-first" in options
