@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from conftest import DATA
 
 SOURCE = """
 #include "sign.h"
@@ -169,3 +170,19 @@ def test_init_keeps_what_is_there(project):
     project.write("nanfuzz.yaml", PROJECT + "timeout: 5s\n")
     assert "by hand" in project("init", "k.cu", status=2)["error"]
     assert (project.folder / "nanfuzz.yaml").read_text() == PROJECT + "timeout: 5s\n"
+
+
+def test_a_kept_case_is_red_until_its_fault_is_mended(nanfuzz):
+    def project(function):
+        rows = f"file: {DATA}/rows.c, op: maxloc, function: {function}"
+        other = f"file: {DATA}/softmaxes.c, op: softmax, function: online"
+        nanfuzz.write("nanfuzz.yaml", f"format: 1\ntargets: {{a: {{{rows}}}, b: {{{other}}}}}\n")
+
+    project("two_faults")
+    nanfuzz.fuzz("a", "--stop-on-first", status=1)
+    added = nanfuzz("accept", "nanfuzz-out", "--cases-only", status=0)["added"]
+    assert added and not (nanfuzz.folder / "corpus/known.json").exists()
+    assert nanfuzz("accept", "nanfuzz-out", "--cases-only", status=0)["added"] == []
+    nanfuzz("replay", "corpus", status=1)
+    project("right")
+    assert nanfuzz("replay", "corpus", status=0)["slices"] == len(added)

@@ -1,4 +1,5 @@
 # Copy to .github/workflows/. Each night, runs the full suite and fuzzes, on a runner with a GPU.
+# It tests the targets of your nanfuzz.yaml.
 # With --device cuda, a runner that has lost its GPU fails the job.
 name: nanfuzz nightly
 on:
@@ -10,8 +11,6 @@ permissions:
 
 env:
   NANFUZZ_REPOSITORY: ${{ vars.NANFUZZ_REPOSITORY }} # OWNER/NAME of nanfuzz, or of your copy
-  TARGET: src/reduce.cu:row_max
-  OP: maxloc
 
 jobs:
   fuzz:
@@ -26,10 +25,10 @@ jobs:
           nanfuzz/fuzz/run --help
           echo "$PWD/nanfuzz/build/bin" >> "$GITHUB_PATH"
       - name: Run the suite
-        run: nanfuzz conform "$TARGET" --op "$OP" --device cuda --known corpus/known.json --junit nanfuzz-out/conform.xml
+        run: nanfuzz conform --device cuda --junit nanfuzz-out/conform.xml
       - name: Fuzz
         if: ${{ !cancelled() }}
-        run: nanfuzz fuzz "$TARGET" --op "$OP" --device cuda --time 4h --known corpus/known.json --junit nanfuzz-out/fuzz.xml
+        run: nanfuzz fuzz --device cuda --time 4h --junit nanfuzz-out/fuzz.xml
       - uses: actions/upload-artifact@v4
         if: ${{ always() }}
         with:

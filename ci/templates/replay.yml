@@ -1,5 +1,5 @@
 # Copy to .github/workflows/. On each pull request, replays your corpus and runs the quick suite.
-# It needs no GPU: CUDA source runs on the CPU runner.
+# It tests the targets of your nanfuzz.yaml, and needs no GPU: CUDA source runs on the CPU runner.
 name: nanfuzz replay
 on: pull_request
 permissions:
@@ -8,8 +8,6 @@ permissions:
 
 env:
   NANFUZZ_REPOSITORY: ${{ vars.NANFUZZ_REPOSITORY }} # OWNER/NAME of nanfuzz, or of your copy
-  TARGET: src/reduce.cu:row_max
-  OP: maxloc
 
 jobs:
   replay:
@@ -17,17 +15,29 @@ jobs:
     timeout-minutes: 20
     steps:
       - uses: actions/checkout@v4
-      - name: Build nanfuzz
+      - name: Fetch nanfuzz
+        id: fetch
         working-directory: ${{ runner.temp }}
         run: |
           git clone --depth 1 "https://github.com/$NANFUZZ_REPOSITORY" nanfuzz
-          nanfuzz/fuzz/run --help
+          nanfuzz/ci/setup
+          echo "commit=$(git -C nanfuzz rev-parse HEAD)" >> "$GITHUB_OUTPUT"
           echo "$PWD/nanfuzz/build/bin" >> "$GITHUB_PATH"
+      - uses: actions/cache@v4
+        id: cache
+        with:
+          path: ${{ runner.temp }}/nanfuzz/build
+          key: nanfuzz-${{ steps.fetch.outputs.commit }}
+      - name: Build nanfuzz
+        if: ${{ steps.cache.outputs.cache-hit != 'true' }}
+        working-directory: ${{ runner.temp }}
+        run: nanfuzz/fuzz/run --help
       - name: Replay the corpus
-        run: nanfuzz replay "$TARGET" corpus --op "$OP" --known corpus/known.json --junit nanfuzz-out/replay.xml --sarif nanfuzz-out/replay.sarif
+        if: ${{ hashFiles('corpus/*/**/*.json') != '' }}
+        run: nanfuzz replay corpus --junit nanfuzz-out/replay.xml --sarif nanfuzz-out/replay.sarif
       - name: Run the suite
         if: ${{ !cancelled() }}
-        run: nanfuzz conform "$TARGET" --op "$OP" --level quick --known corpus/known.json --junit nanfuzz-out/conform.xml --sarif nanfuzz-out/conform.sarif
+        run: nanfuzz conform --level quick --junit nanfuzz-out/conform.xml --sarif nanfuzz-out/conform.sarif
       - uses: github/codeql-action/upload-sarif@v3
         if: ${{ !cancelled() }}
         continue-on-error: true # a private repository needs code scanning turned on

@@ -49,6 +49,20 @@ static char *case_name(const nf_known_entry *entry, const char *text) {
   return name;
 }
 
+static bool add_case(books *b, const nf_known_entry *entry, nf_error *error) {
+  char *text = nf_case_print(entry->sample), *name = case_name(entry, text),
+       *path = nf_sprintf("%s/%s", b->corpus, name);
+  const bool is_new = !nf_is_file(path), ok = nf_write_file(b->corpus, name, text, error);
+  if (ok && is_new) {
+    nf_invocation_say(b->run, "%s\n", path);
+    json_array_append_new(b->added, json_pack("{so}", "case", nf_json_string(path)));
+  }
+  free(text);
+  free(name);
+  free(path);
+  return ok;
+}
+
 static bool add_entry(books *b, const nf_known_entry *entry, const json_t *finding,
                       nf_error *error) {
   for (int i = 0; i < b->known.count; i++)
@@ -97,7 +111,8 @@ static bool add_finding(books *b, const json_t *finding, int breadth, nf_error *
                        nf_text_at(finding, "case")));
     for (int k = 0; ok && k < forms.count; k++)
       ok = nf_bit_count(forms.entries[k].ops) + nf_bit_count(forms.entries[k].dtypes) != breadth ||
-           add_entry(b, &forms.entries[k], finding, error);
+           (b->run->options.cases_only ? add_case(b, &forms.entries[k], error)
+                                       : add_entry(b, &forms.entries[k], finding, error));
     nf_known_free(&forms);
     free(path);
   }
@@ -142,9 +157,11 @@ static bool is_superseded(const nf_merged *merged, const json_t *finding) {
   return contract && strcmp(contract, nf_text_at(finding, "contract")) != 0;
 }
 
-static bool is_to_accept(const nf_merged *merged, const json_t *finding) {
-  return !json_is_true(json_object_get(finding, "known")) && !json_object_get(finding, "stale") &&
-         !is_superseded(merged, finding) && !is_finished_elsewhere(merged, finding);
+// A case is worth keeping once its fault is mended, too.
+static bool is_to_accept(const nf_options *o, const nf_merged *merged, const json_t *finding) {
+  return !json_is_true(json_object_get(finding, "known")) &&
+         (o->cases_only || !json_object_get(finding, "stale")) && !is_superseded(merged, finding) &&
+         !is_finished_elsewhere(merged, finding);
 }
 
 bool nf_command_accept(nf_invocation *run) {
@@ -172,12 +189,13 @@ bool nf_command_accept(nf_invocation *run) {
             (b.file = exists ? nf_json_load(b.path, error) : nf_known_to_json(&b.known));
   for (size_t i = 0; ok && i < json_array_size(merged.findings); i++) {
     const json_t *finding = json_array_get(merged.findings, i);
-    if (is_to_accept(&merged, finding) && json_is_true(json_object_get(finding, "regression")))
+    if (!o->cases_only && is_to_accept(o, &merged, finding) &&
+        json_is_true(json_object_get(finding, "regression")))
       drop_charts(&b, finding);
   }
   for (size_t i = 0; ok && i < json_array_size(merged.findings); i++) {
     const json_t *finding = json_array_get(merged.findings, i);
-    if (is_to_accept(&merged, finding))
+    if (is_to_accept(o, &merged, finding))
       // The broadest entries first, since they make narrower ones needless.
       for (int breadth = nf_op_count + NF_DTYPE_COUNT; ok && breadth >= 2; breadth--)
         ok = add_finding(&b, finding, breadth, error);
@@ -188,7 +206,8 @@ bool nf_command_accept(nf_invocation *run) {
     free(text);
   }
   if (ok) {
-    nf_invocation_say(run, "%zu added to %s\n", json_array_size(b.added), b.path);
+    nf_invocation_say(run, "%zu added to %s\n", json_array_size(b.added),
+                      o->cases_only ? b.corpus : b.path);
     nf_invocation_print(run,
                         json_pack("{sosO}", "known", nf_json_string(b.path), "added", b.added));
   }

@@ -61,9 +61,10 @@ void nf_print_comparisons(FILE *out, const nf_invocation *run, int target) {
     without_nan += first && strcmp(first, "unordered") != 0;
   }
   if (idle || without_nan)
-    fprintf(out,
-            "  untried   of %zu comparisons, %d never ran and %d never met a NaN; the report lists "
-            "them\n",
-            json_array_size(list), idle, without_nan);
+    fprintf(
+        out,
+        "  untried   of %zu comparison%s, %d never ran and %d never met a NaN; the report lists "
+        "them\n",
+        json_array_size(list), json_array_size(list) == 1 ? "" : "s", idle, without_nan);
   json_decref(list);
 }

@@ -122,9 +122,9 @@ static bool examine(nf_invocation *run, int which, nf_error *error) {
   nf_paper *papers = nf_alloc((size_t)nf_suite_size() * sizeof *papers);
   const int count = choose_tests(&run->options, &target->subject.limits, papers);
   marker m = {run, which};
-  nf_invocation_say(run, "%d tests of suite %d (%s) for %s on %s, contract %s\n", count,
-                    NF_SUITE_VERSION, nf_level_names[run->options.level], target->name,
-                    target->device, target->subject.contract.name);
+  nf_invocation_say(run, "%d test%s of suite %d (%s) for %s on %s, contract %s\n", count,
+                    count == 1 ? "" : "s", NF_SUITE_VERSION, nf_level_names[run->options.level],
+                    target->name, target->device, target->subject.contract.name);
   const nf_triage triage = {&run->findings, target, &m.trial, 300};
   const bool is_exhaustive = run->options.level == NF_EXHAUSTIVE;
   const bool is_open =

@@ -82,6 +82,7 @@ bool nf_invocation_prepare(nf_invocation *run, int count) {
   for (int i = 0; i < o->known.count; i++)
     if (!nf_known_load(&run->findings.known, o->known.items[i], error))
       return false;
+  nf_words_extend(&run->project.known, &o->known); // so that none is read twice
   if (!nf_invocation_add_targets(run, count))
     return false;
   if (o->command == NF_DIFF && !nf_catalog_pair(&run->catalog, error))

@@ -199,6 +199,9 @@ bool nf_option_apply(nf_options *o, nf_option which, const char *value, nf_error
   case REASON:
     o->reason = value;
     return true;
+  case CASES_ONLY:
+    o->cases_only = true;
+    return true;
   case CORPUS:
     o->corpus = value;
     return *value || nf_bad_input(error, "give a folder");

@@ -18,7 +18,8 @@ typedef struct {
   int64_t cases, seed, jobs;
   nf_level level;
   nf_share share;
-  bool lets_hazards_pass, has_out, has_seed, has_feedback, json, help, version, stop_on_first;
+  bool cases_only, lets_hazards_pass, has_out, has_seed, has_feedback, json, help, version,
+      stop_on_first;
 } nf_options;
 
 // `json` and `help` are set even where the rest is wrong.

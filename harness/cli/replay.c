@@ -1,13 +1,19 @@
 // nanfuzz replay, minimize and explain: the commands that start from case files.
+#include "harness/base/files.h"
 #include "harness/base/process.h"
 #include "harness/cli/invocation.h"
 #include "harness/cli/library.h"
 #include "harness/triage/recheck.h"
 
-// A function's op and dtype need not be repeated where all the cases agree on them.
+// A function's op and dtype need not be repeated where all the cases agree on them. A lone path is
+// for the project's targets.
 static bool prepare(nf_invocation *run, nf_library *l) {
   nf_options *o = &run->options;
-  const int targets = o->command == NF_DIFF ? 2 : 1;
+  const int targets = o->command == NF_DIFF ? 2 : o->operands.count > 1;
+  if (!targets && !nf_is_file(NF_PROJECT_FILE))
+    return nf_bad_input(
+        &run->error, "usage: nanfuzz replay TARGET PATH... [OPTION...]; or with a " NF_PROJECT_FILE
+                     ", one PATH");
   for (int i = targets; i < o->operands.count; i++)
     if (!nf_library_add(l, o->operands.items[i], o, &run->error))
       return false;
@@ -18,8 +24,8 @@ static bool prepare(nf_invocation *run, nf_library *l) {
     ops |= nf_bit(nf_case_input(l->cases[i])->spec.op);
     dtypes |= 1U << nf_case_input(l->cases[i])->spec.dtype;
   }
-  if (o->choices.call || nf_names_function(o->operands.items[0]) ||
-      nf_names_function(o->operands.items[targets - 1])) {
+  if (targets && (o->choices.call || nf_names_function(o->operands.items[0]) ||
+                  nf_names_function(o->operands.items[targets - 1]))) {
     if (!o->choices.ops && nf_bit_count(ops) > 1)
       return nf_bad_input(
           &run->error,

@@ -7,8 +7,8 @@
 const nf_command_row nf_commands[NF_NO_COMMAND] = {
     [NF_FUZZ] = {"fuzz", "[TARGET...]", "search for failures, and minimize each", 0, INT32_MAX},
     [NF_CONFORM] = {"conform", "[TARGET...]", "run the fixed suite", 0, INT32_MAX},
-    [NF_REPLAY] = {"replay", "TARGET PATH...", "run case files, .npy files and folders of them", 2,
-                   INT32_MAX},
+    [NF_REPLAY] = {"replay", "[TARGET] PATH...", "run case files, .npy files and folders of them",
+                   1, INT32_MAX},
     [NF_MINIMIZE] = {"minimize", "TARGET CASE", "shrink a case that fails", 2, 2},
     [NF_EXPLAIN] = {"explain", "TARGET CASE", "show where a case goes wrong, and the winner's path",
                     2, 2},
@@ -115,6 +115,8 @@ const nf_option_row nf_option_table[OPTION_COUNT] = {
                  "hazard (the default), or violation to let hazards pass"},
     [CORPUS] = {"corpus", "DIR", ACCEPT, "where the cases go (beside --known, or else corpus)"},
     [REASON] = {"reason", "TEXT", ACCEPT, "why they are accepted"},
+    [CASES_ONLY] = {"cases-only", NULL, ACCEPT,
+                    "keep the cases as tests, and make no finding known"},
     [OUT] = {"out", "DIR", CALLING | 1 << NF_REPORT,
              "where results are written (nanfuzz-out); for report,\na folder or a .html file (the "
              "first DIR)"},

@@ -69,6 +69,7 @@ typedef enum {
   FAIL_ON,
   CORPUS,
   REASON,
+  CASES_ONLY,
   OUT,
   JUNIT,
   SARIF,
