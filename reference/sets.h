@@ -13,12 +13,39 @@ typedef enum {
   NF_GROUPS,  // of one id
   NF_WINDOWS, // of a plane
   NF_PAIRS,   // an element and its partner
+  // The outputs of a slice are judged together.
+  NF_RANKINGS,
+  NF_SHARES,
 } nf_set_kind;
+
+static inline bool nf_is_of_rows(nf_set_kind kind) { return kind >= NF_RANKINGS; }
 
 // One side of a plane. With no window, the windows share it out.
 typedef struct {
   int64_t in, out, window, stride, pad;
 } nf_side;
+
+// For ranking.h.
+typedef struct {
+  nf_order order;
+  int64_t nan_merit[2]; // by sign
+  int64_t skipped;      // how many better elements come before the outputs
+  bool descends, flushes, is_sorted, is_stable;
+  bool is_silent; // on where NaNs go
+} nf_ranking;
+
+typedef enum { NF_SHARE, NF_LOG_OF_SHARE, NF_LOG_OF_SUM } nf_share_form;
+// For a slice whose max is infinite. These are the words of two rules, in order.
+typedef enum { NF_ODD_ROW_IS_OPEN, NF_ODD_ROW_IS_NAN, NF_AS_LIMIT, NF_AS_UNIFORM } nf_odd_row_rule;
+
+// For shares.h.
+typedef struct {
+  nf_share_form form;
+  nf_odd_row_rule masked, infinite;
+  double roundoff, fast_log; // errors of the arithmetic
+  double rounding, tiny;     // and of a result: relative, and absolute
+  double overflow;           // a greater magnitude does not round to a finite value
+} nf_sharing;
 
 typedef struct {
   bool counts_in_row; // an index is a position in the slice, and not one among the members
@@ -29,6 +56,8 @@ typedef struct {
   // For pairs: the partner, where there is no extra; and what the result may not exceed.
   nf_bits partner, ceiling;
   bool has_ceiling;
+  nf_ranking ranking;
+  nf_sharing sharing;
 } nf_set_rules;
 
 typedef struct {

@@ -21,8 +21,8 @@ add_executable(reference_driver unit/reference_driver.c)
 target_link_libraries(reference_driver PRIVATE harness)
 
 if(TARGET resident)
-  add_executable(compare_judges unit/compare_judges.c ../harness/host/series.c ../harness/host/task_plan.c
-    ../harness/host/device.c ../harness/host/device_opencl.c
+  add_executable(compare_judges unit/compare_judges.c unit/row_results.c ../harness/host/series.c
+    ../harness/host/task_plan.c ../harness/host/device.c ../harness/host/device_opencl.c
     ../harness/host/device_cpu.c ../harness/host/device_cuda.c)
   target_link_libraries(compare_judges PRIVATE harness)
   nanfuzz_stage_program(compare_judges ${NANFUZZ_HOME}) # for ci/gpu-test

@@ -5,7 +5,7 @@ from conftest import DATA, kinds
 
 ROWS = f"{DATA}/rows.c"
 SMALL = ("--judge=device", "--max-bytes=8K")
-FAMILIES = ["scan", "segment", "scatter", "pool", "elementwise"]
+FAMILIES = ["scan", "segment", "scatter", "pool", "elementwise", "order", "softmax"]
 
 
 def fuzz(nanfuzz, function, *options, status, cases=600):
@@ -64,8 +64,12 @@ def test_the_suite_has_the_same_results_under_both_judges(nanfuzz, device):
 
 @pytest.mark.parametrize("name", FAMILIES)
 def test_the_suite_gives_a_family_the_same_calls_under_both_judges(nanfuzz, device, name):
-    run = (f"builtin/{name}@{device}", "--contract=numpy-nan", "--level=quick", "--dtype=f32")
-    run += ("--filter=nans/", "--max-bytes=1K", "--length=:256")
+    run = (f"builtin/{name}@{device}", "--level=quick", "--dtype=f32")
+    run += ("--max-bytes=1K", "--length=:256")
+    if name == "softmax":  # each under rules that it breaks
+        run += ("--rtol=0", "--atol=0", "--filter=winner/")
+    else:
+        run += ("--contract=numpy-nan", "--filter=nans/")
     cpu, other = (nanfuzz("conform", *run, f"--judge={j}", status=1) for j in ("cpu", "device"))
     assert cpu["tests"] == other["tests"] and cpu["slices"] == other["slices"]
     assert other["targets"][0]["judged_on_device"] > 0
@@ -80,6 +84,22 @@ def test_diff_sees_a_difference_and_lets_two_be_wrong_alike(nanfuzz, device):
         result = nanfuzz("diff", wrong, right, *run, f"--contract={contract}", status=1)
         assert kinds(result) == {"differs"}
         assert result["targets"][0]["judged_on_both"] > 0
+
+
+def test_diff_leaves_the_rounding_of_two_softmaxes_to_the_device(nanfuzz):
+    sides = (f"{DATA}/softmaxes.c:{name}" for name in ("two_pass", "online"))
+    run = ("--op=softmax", *SMALL, "--cases=600", "--seed=1")
+    (target,) = nanfuzz("diff", *sides, *run, status=0)["targets"]
+    assert target["judged_on_device"] > 2 * target["judged_on_both"] > 0
+
+
+@pytest.mark.parametrize("name", ["topk-masks-with-inf", "softmax-masked-prefix"])
+def test_diff_of_whole_rows_sees_a_difference_and_lets_two_be_wrong_alike(nanfuzz, device, name):
+    wrong, right = (f"{family}/{name}@{device}" for family in ("faults", "fixed"))
+    run = (*SMALL, "--length=:200", "--rows=1", "--cases=600", "--seed=1")
+    (alike,) = nanfuzz("diff", wrong, wrong, *run, status=0)["targets"]
+    assert alike["judged_on_device"] > 2 * alike["judged_on_both"] > 0
+    assert kinds(nanfuzz("diff", wrong, right, *run, status=1)) == {"differs"}
 
 
 def test_both_judges_can_be_asked_for_every_call(nanfuzz):

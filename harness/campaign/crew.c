@@ -2,6 +2,7 @@
 
 #include "harness/campaign/commands.h"
 #include "harness/campaign/queue.h"
+#include "harness/trial/series.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,10 +13,9 @@
 enum { MOST_MISHAPS = 5, MOST_KILLS_IN_A_ROW = 20, OPENING_CASES = 1 << 14 };
 
 static bool is_all_on_gpu(const nf_subject *subject) {
-  bool is =
-      nf_judges_on_device(subject) && !subject->judges_all_twice && subject->setup.device != NF_CPU;
+  bool is = !subject->judges_all_twice && subject->setup.device != NF_CPU;
   for (nf_op op = 0; op < nf_op_count; op++)
-    is &= !(subject->limits.ops & nf_bit(op)) || nf_family_of(op)->sets;
+    is &= !(subject->limits.ops & nf_bit(op)) || nf_device_takes(subject, op);
   return is;
 }
 
@@ -28,12 +28,13 @@ static void set_up_board(nf_board *board, const nf_subject *subject, const nf_pl
   board->subject.setup.watches_launches = plan->feedback != 0;
   board->cases = (plan->cases + plan->jobs - 1) / plan->jobs;
   for (int i = 0; i < plan->jobs; i++)
-    board->job[i].pace = (nf_pace){
-        .row_weight = subject->on_runner ? NF_RUNNER_ROW_WEIGHT : NF_ROW_WEIGHT,
-        .takes_largest = i == 0,
-        .opening =
-            nf_judges_on_device(subject) && subject->opens_on_cpu ? OPENING_CASES / plan->jobs : 0,
-        .wants_volume = is_all_on_gpu(subject) && !plan->cases};
+    board->job[i].pace =
+        (nf_pace){.row_weight = subject->on_runner ? NF_RUNNER_ROW_WEIGHT : NF_ROW_WEIGHT,
+                  .takes_largest = i == 0,
+                  .opening = nf_judges_on_device(subject) && subject->has_default_judge
+                                 ? OPENING_CASES / plan->jobs
+                                 : 0,
+                  .wants_volume = is_all_on_gpu(subject) && !plan->cases};
 }
 
 bool nf_crew_open(nf_crew *crew, const nf_subject *subject, const nf_plan *plan, nf_error *error) {

@@ -213,7 +213,8 @@ static bool load_stages(const char *path, nf_error *error) {
 static bool launch(nf_space *space, const nf_stage_launch *l) {
   return check(space,
                cu.launch(stages[l->stage], l->blocks, l->calls, 1, NF_BLOCK_THREADS, 1, 1, 0,
-                         space->stream, (void *[]){(void *)&l->desk, (void *)&l->frames}, NULL));
+                         space->stream,
+                         (void *[]){(void *)&l->desk, (void *)&l->frames, (void *)&l->pass}, NULL));
 }
 
 static int64_t bytes_in_use(void) {

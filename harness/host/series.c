@@ -44,13 +44,17 @@ bool nf_stages_plan(nf_stages *s, const nf_series *series, nf_index_type index_t
                 s->device->reserve(&s->room, nf_round_up(bytes + bytes / 2, 4 << 20))));
 }
 
-static bool launch(nf_stages *s, nf_stage stage, int64_t threads) {
+static bool launch_pass(nf_stages *s, nf_stage stage, int pass, int64_t threads) {
   const int calls = s->request->series_calls;
   const int64_t blocks = (threads + NF_BLOCK_THREADS - 1) / NF_BLOCK_THREADS;
   return s->device->launch(
       s->frames, &(nf_stage_launch){stage, (unsigned)nf_min(blocks, MOST_BLOCKS / calls),
                                     (unsigned)calls, (nf_desk *)s->room.memory, s->frames->memory,
-                                    s->room.capacity, calls * s->desk.task.frame_bytes});
+                                    s->room.capacity, calls * s->desk.task.frame_bytes, pass});
+}
+
+static bool launch(nf_stages *s, nf_stage stage, int64_t threads) {
+  return launch_pass(s, stage, 0, threads);
 }
 
 static int64_t desk_bytes(const nf_stages *s) {
@@ -83,22 +87,42 @@ static nf_stage summarizer_of(const nf_task *t) {
              : NF_SUMMARIZE_SLICES;
 }
 
-// The task goes up again, since the target may have written over it.
-bool nf_stages_judge(nf_stages *s, unsigned outputs) {
-  nf_task *t = &s->desk.task;
+// The last stage also reads the inputs, with at least so many threads.
+static int64_t for_checksum(const nf_task *t) {
+  return nf_max(t->sums_in_tiles ? 0 : t->frame_bytes / 4096, for_margin(t));
+}
+
+static bool judge_sets(nf_stages *s) {
+  const nf_task *t = &s->desk.task;
   const bool is_scan = t->kind == NF_PREFIXES;
   const int64_t sets = is_scan ? t->rows : t->outputs, tiles = t->of_members.tiles,
                 for_tiles = sets * tiles * NF_WARP_LANES,
                 for_verdicts = is_scan                ? nf_max(for_tiles, sets)
                                : tiles > NF_FEW_TILES ? sets * NF_WARP_LANES
-                                                      : sets,
-                for_checksum = t->sums_in_tiles ? 0 : t->frame_bytes / 4096;
+                                                      : sets;
+  return (tiles <= is_scan || launch(s, summarizer_of(t), for_tiles)) &&
+         launch(s, is_scan ? NF_JUDGE_PREFIXES : NF_JUDGE_SETS,
+                nf_max(for_verdicts, for_checksum(t)));
+}
+
+static bool judge_rows(nf_stages *s) {
+  const nf_task *t = &s->desk.task;
+  const nf_stage stage = t->kind == NF_SHARES ? NF_JUDGE_SHARES : NF_JUDGE_RANKINGS;
+  const int64_t tiles = t->of_members.tiles, threads = t->rows * nf_max(tiles * NF_WARP_LANES, 1);
+  const int last = NF_ROW_PASSES_IN_ALL - 1;
+  bool ok = !nf_row_room(t) || launch(s, NF_CLEAR_ROOM, nf_row_room(t) / 8);
+  for (int pass = 0; ok && tiles > 1 && pass < last; pass++)
+    ok = launch_pass(s, stage, pass, threads);
+  return ok && launch_pass(s, stage, last, nf_max(threads, for_checksum(t)));
+}
+
+// The task goes up again, since the target may have written over it.
+bool nf_stages_judge(nf_stages *s, unsigned outputs) {
+  nf_task *t = &s->desk.task;
   t->series.outputs &= outputs ? outputs : NF_BOTH_OUTPUTS;
   s->back.memory = s->room.memory;
   return check(s, &s->room, s->device->upload(&s->room, sizeof *t)) &&
-         (tiles <= is_scan || launch(s, summarizer_of(t), for_tiles)) &&
-         launch(s, is_scan ? NF_JUDGE_PREFIXES : NF_JUDGE_SETS,
-                nf_max(nf_max(for_verdicts, for_checksum), for_margin(t))) &&
+         (nf_is_of_rows(t->kind) ? judge_rows(s) : judge_sets(s)) &&
          check(s, &s->back, s->device->download(&s->back, desk_bytes(s)));
 }
 

@@ -87,7 +87,7 @@ int64_t nf_task_room(const nf_task *t) {
                             : t->of_members.tiles > 1 ? t->rows * t->of_members.tiles
                                                       : 0;
   return nf_max(t->of_unit.tiles ? t->rows * t->units * (int64_t)sizeof(nf_brush) : 0,
-                summaries * (int64_t)sizeof(nf_summary));
+                nf_is_of_rows(t->kind) ? nf_row_room(t) : summaries * (int64_t)sizeof(nf_summary));
 }
 
 bool nf_task_follows(const nf_task *task, const nf_task *earlier) {

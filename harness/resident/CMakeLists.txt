@@ -7,7 +7,7 @@ foreach(name harness/generate/pattern harness/generate/figures harness/generate/
 endforeach()
 list(JOIN sources "\"\n#include \"" includes)
 file(CONFIGURE OUTPUT stages.c CONTENT "#include \"${includes}\"\n")
-file(GLOB headers CONFIGURE_DEPENDS *.h device/*.h ../generate/*.h ../../reference/*.h)
+file(GLOB headers CONFIGURE_DEPENDS *.h device/*.h device/libc/*.h ../generate/*.h ../../reference/*.h)
 
 set(ptx "${NANFUZZ_BUILD_HOME}/resident.ptx")
 set(options -O2 -Xclang -target-feature -Xclang +ptx63 ${nanfuzz_warnings})

@@ -16,7 +16,7 @@ __attribute__((visibility("default"))) bool nanfuzz_launch_stage(const nf_stage_
   char *frames = nf_ptx_lend(l->frames, (u64)l->frames_bytes);
   return nf_ptx_pin(desk, (u64)l->desk_bytes) &&
          nf_ptx_launch(&symbols[l->stage], (nf_runner_dim){l->blocks, l->calls, 1},
-                       (nf_runner_dim){NF_BLOCK_THREADS, 1, 1}, 0, (void *[]){&desk, &frames},
-                       false) == NF_LAUNCHED &&
+                       (nf_runner_dim){NF_BLOCK_THREADS, 1, 1}, 0,
+                       (void *[]){&desk, &frames, (void *)&l->pass}, false) == NF_LAUNCHED &&
          nf_ptx_release((u64)desk);
 }

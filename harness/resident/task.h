@@ -90,6 +90,21 @@ typedef struct {
 // Fewer members are one thread's; and above a few tiles, a warp merges an output's summaries.
 enum { NF_LEAST_TILED = 96, NF_LEAST_TILE = 2048, NF_FEW_TILES = 4 };
 
+// Where a slice's outputs are judged together. It has these in the room if it has several tiles.
+enum { NF_ROW_WORDS = 10, NF_ROW_PASSES_IN_ALL = 4 };
+typedef struct {
+  uint64_t words[NF_ROW_WORDS];
+} nf_row_totals;
+
+// A call's bytes of room for those; and with a bit for each element that an index may name.
+static inline int64_t nf_totals_room(const nf_task *t) {
+  return t->of_members.tiles > 1 ? t->rows * (int64_t)sizeof(nf_row_totals) : 0;
+}
+static inline int64_t nf_row_room(const nf_task *t) {
+  return nf_totals_room(t) +
+         (t->series.outputs & NF_INDEX_OUTPUT ? (t->rows * t->length + 63) / 64 * 8 : 0);
+}
+
 // A lane's own memory on the device. Room for a brush to each unit, or a summary to each tile,
 // follows.
 typedef struct {
@@ -97,7 +112,7 @@ typedef struct {
   _Alignas(16) nf_account accounts[NF_MOST_SERIES_CALLS];
 } nf_desk;
 
-// Each takes the desk and the first frame, and has a row of blocks for each call.
+// Each takes the desk, the first frame and a pass, and has a row of blocks for each call.
 typedef enum {
   NF_MOVE_FIGURES, // or
   NF_PREPARE,
@@ -106,16 +121,20 @@ typedef enum {
   NF_PAINT_EXTRAS,
   // After the target's calls.
   NF_SUMMARIZE_SLICES, // or; where there are tiles
-  NF_SUMMARIZE_SETS,
-  NF_JUDGE_SETS, // or
+  NF_SUMMARIZE_SETS,   // or
+  NF_CLEAR_ROOM,
+  NF_JUDGE_SETS, // or one of the rest
   NF_JUDGE_PREFIXES,
+  NF_JUDGE_RANKINGS,
+  NF_JUDGE_SHARES,
   NF_STAGE_COUNT
 } nf_stage;
 
 static inline const char *nf_stage_name(nf_stage stage) {
-  return (const char *const[]){"nf_move_figures",   "nf_prepare",      "nf_paint_tiles",
-                               "nf_paint_units",    "nf_paint_extras", "nf_summarize_slices",
-                               "nf_summarize_sets", "nf_judge_sets",   "nf_judge_prefixes"}[stage];
+  return (const char *const[]){"nf_move_figures",   "nf_prepare",        "nf_paint_tiles",
+                               "nf_paint_units",    "nf_paint_extras",   "nf_summarize_slices",
+                               "nf_summarize_sets", "nf_clear_room",     "nf_judge_sets",
+                               "nf_judge_prefixes", "nf_judge_rankings", "nf_judge_shares"}[stage];
 }
 
 typedef struct {
@@ -124,6 +143,7 @@ typedef struct {
   nf_desk *desk;
   char *frames;
   int64_t desk_bytes, frames_bytes;
+  int pass;
 } nf_stage_launch;
 
 #endif

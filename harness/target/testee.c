@@ -193,7 +193,7 @@ bool nf_testee_describe(nf_testee *testee, const json_t *description, const nf_c
   if (choices->judge >= NF_JUDGE_ON_DEVICE ||
       (!choices->judge && nf_is_cuda(placement->device) && !choices->sanitizes))
     set_stages(&subject->setup);
-  subject->opens_on_cpu = !choices->judge;
+  subject->has_default_judge = !choices->judge;
   subject->judges_all_twice = choices->judge == NF_JUDGE_ON_BOTH;
   if (nf_is_cuda(placement->device)) {
     char *toolkit = nf_toolkit_folder();

@@ -35,14 +35,22 @@ nf_series nf_series_of(const nf_subject *subject, const nf_spec *spec, const nf_
 static bool has_too_many_tiles(const nf_subject *subject, const nf_spec *spec,
                                const nf_pattern *pattern) {
   const int64_t members = most_members(spec, pattern, &subject->contract);
-  return nf_family_of(spec->op)->sets > NF_PREFIXES && members >= NF_LEAST_TILED &&
+  const nf_set_kind kind = nf_family_of(spec->op)->sets;
+  return kind > NF_PREFIXES && !nf_is_of_rows(kind) && members >= NF_LEAST_TILED &&
          nf_output_count(spec) * (members / NF_LEAST_TILE + 1) >
              nf_max(nf_spec_bytes(spec) / 2 / (int64_t)sizeof(nf_summary), 1 << 14);
 }
 
+// The judges of whole rows have not been run or timed on a GPU, so they must be asked for.
+bool nf_device_takes(const nf_subject *subject, nf_op op) {
+  const nf_set_kind kind = nf_family_of(op)->sets;
+  return nf_judges_on_device(subject) && kind &&
+         !(nf_is_of_rows(kind) && subject->has_default_judge);
+}
+
 int nf_series_room(const nf_subject *subject, const nf_spec *spec, const nf_pattern *pattern) {
   const nf_view *view = &spec->view;
-  if (!nf_judges_on_device(subject) || !nf_family_of(spec->op)->sets || !nf_view_count(view) ||
+  if (!nf_device_takes(subject, spec->op) || !nf_view_count(view) ||
       nf_view_length(view) > LONGEST || !nf_view_step(view) ||
       nf_view_needs(view) & NF_TAKES_BROADCAST ||
       (nf_ops[spec->op]->of_magnitudes && nf_spec_format(spec)->is_integer) ||

@@ -28,6 +28,7 @@ typedef struct {
   uint16_t series_by_size[33];
 } nf_series_run;
 
+bool nf_device_takes(const nf_subject *subject, nf_op op);
 // How many calls of a spec can be made in one series; 0 if the device cannot judge them.
 int nf_series_room(const nf_subject *subject, const nf_spec *spec, const nf_pattern *pattern);
 nf_series nf_series_of(const nf_subject *subject, const nf_spec *spec, const nf_pattern *pattern);

@@ -19,11 +19,11 @@ typedef struct {
   nf_limits limits;
   nf_contract contract;
   bool on_runner, compiles_per_shape;
-  bool lacks_gpu;        // it is a library with CUDA code in it, so a failure may come of that
-  bool opens_on_cpu;     // with the small cases at the start of a search
-  bool judges_all_twice; // and not only a sample of what the device passes
-  bool is_diff;          // then each call also goes to `other`, and only a difference is a failure
-  bool has_reference;    // and `other` is that: the user's own, whose results are right
+  bool lacks_gpu;         // it is a library with CUDA code in it, so a failure may come of that
+  bool has_default_judge; // none was asked for
+  bool judges_all_twice;  // and not only a sample of what the device passes
+  bool is_diff;           // then each call also goes to `other`, and only a difference is a failure
+  bool has_reference;     // and `other` is that: the user's own, whose results are right
   nf_host_setup other;
   nf_race_checks races; // which calls of a search are checked for them
   nf_gpus gpus;         // for fuzzing on several; the setup has the first

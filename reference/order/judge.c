@@ -4,53 +4,28 @@
 
 #include <stdlib.h>
 
-// An element's merit is higher the earlier it is due among the outputs.
 typedef struct {
   nf_work *w;
   nf_slice x;
-  nf_order order;
+  nf_ranking ranks;
   nf_format format;
-  int64_t nan_merit[2];          // by sign
-  int64_t first, count, skipped; // the outputs; and how many better elements come before them
+  int64_t first, count; // of the outputs
   nf_results got;
-  bool descends, flushes, is_sorted, is_stable, is_silent, has_value, has_index;
+  bool has_value, has_index;
 } row;
 
-static inline int64_t merit(const row *r, nf_bits x) {
-  if (__builtin_expect(nf_is_nan(&r->format, x), 0))
-    return r->nan_merit[nf_is_negative(&r->format, x)];
-  return nf_rank(&r->order, r->flushes && nf_is_subnormal(&r->format, x) ? x & r->format.sign : x);
-}
+static inline int64_t merit(const row *r, nf_bits x) { return nf_merit(&r->ranks, &r->format, x); }
 
 static row begin(nf_work *w, int64_t number, nf_results got) {
-  const nf_contract *c = w->contract;
-  const int variant = nf_order_variant(w->spec);
-  row r = {w,
-           nf_row_of(w, number),
-           .format = *w->format,
-           .first = number * w->each,
-           .count = w->each,
-           .got = got};
-  r.descends =
-      variant == NF_TOPK ? !nf_order_setting(c, NF_TOPK_END) : nf_order_setting(c, NF_SORT_ORDER);
-  r.order = nf_order_of(c, w->format, r.descends);
-  r.skipped = variant == NF_KTH ? w->spec->params[NF_K] - 1 : 0;
-  r.flushes = nf_may_flush(&r.x);
-  r.is_sorted = variant != NF_TOPK || !nf_order_setting(c, NF_SORTED);
-  r.has_value = w->outputs & NF_VALUE_OUTPUT;
-  r.has_index = w->outputs & NF_INDEX_OUTPUT;
-  r.is_stable = r.has_index && nf_order_setting(c, NF_STABLE);
-  int place = nf_order_setting(c, NF_NAN_ORDER);
-  if (place == NF_AS_NAN_RULE)
-    place = c->nan == NF_NAN_PROPAGATE ? NF_NAN_GREATEST
-            : c->nan == NF_NAN_SKIP    ? NF_NAN_LAST
-                                       : NF_NAN_ANYWHERE;
-  for (int sign = 0; sign < 2; sign++) {
-    const bool is_greatest = place == NF_NAN_BY_SIGN ? !sign : place == NF_NAN_GREATEST;
-    r.nan_merit[sign] = place != NF_NAN_LAST && is_greatest == r.descends ? INT64_MAX : INT64_MIN;
-  }
-  r.is_silent = place == NF_NAN_ANYWHERE;
-  return r;
+  return (row){w,
+               nf_row_of(w, number),
+               nf_ranking_of(w->spec, w->contract),
+               *w->format,
+               number * w->each,
+               w->each,
+               got,
+               w->outputs & NF_VALUE_OUTPUT,
+               w->outputs & NF_INDEX_OUTPUT};
 }
 
 static inline int64_t position(const row *r, int64_t i) {
@@ -85,13 +60,9 @@ NF_ALWAYS_INLINE flaw check_indices(int size, const row *r) {
   return mismatch;
 }
 
-// Two sums of these agree if their terms do, in any order, and otherwise once in 2^64.
-static inline uint64_t mix(int64_t merit) { return nf_random(&(nf_rng){(uint64_t)merit}); }
-
-// With no index, a value that ties with an element must also stand for one.
 static bool are_zeros_there(const row *r) {
   int64_t spare[2] = {0};
-  if (r->has_index || r->flushes || r->format.is_integer || r->x.contract->zeros != NF_ZEROS_EQUAL)
+  if (!nf_must_count_zeros(&r->ranks, &r->x))
     return true;
   for (int64_t i = 0; i < r->x.length; i++)
     spare[nf_element(&r->x, i) != 0] += nf_is_zero(&r->format, nf_element(&r->x, i));
@@ -101,8 +72,6 @@ static bool are_zeros_there(const row *r) {
   return spare[0] >= 0 && spare[1] >= 0;
 }
 
-// The outputs that are better than their worst must be just the elements that are, and the rest
-// must be among those that tie with it.
 NF_ALWAYS_INLINE nf_kind check_values(int size, const row *r) {
   int64_t worst = INT64_MAX, ties = 0, better = 0, before = INT64_MAX;
   uint64_t sum = 0;
@@ -113,9 +82,9 @@ NF_ALWAYS_INLINE nf_kind check_values(int size, const row *r) {
     ties = m < worst ? 1 : ties + (m == worst);
     worst = nf_min(worst, m);
     before = m;
-    sum += mix(m);
+    sum += nf_mixed_merit(m);
   }
-  sum -= (uint64_t)ties * mix(worst);
+  sum -= (uint64_t)ties * nf_mixed_merit(worst);
   int64_t equal = 0;
   for (int64_t i = 0; i < r->x.length; i++) {
     const nf_bits x = nf_load(size, r->x.elements, i);
@@ -124,24 +93,25 @@ NF_ALWAYS_INLINE nf_kind check_values(int size, const row *r) {
     equal += m == worst;
     if (m > worst) {
       better++;
-      sum -= mix(m);
+      sum -= nf_mixed_merit(m);
     }
   }
   r->w->judged_nan |= has_nan;
-  if (r->skipped ? better > r->skipped || better + equal <= r->skipped
-                 : sum || better != r->count - ties || ties > equal)
+  if (!nf_are_the_best(&r->ranks, (nf_standing){r->count, ties, better, equal, sum}))
     return NF_WRONG_VALUE;
-  return r->is_sorted && !is_ordered ? NF_WRONG_ORDER : are_zeros_there(r) ? NF_PASS : NF_ZERO_SIGN;
+  return r->ranks.is_sorted && !is_ordered ? NF_WRONG_ORDER
+         : are_zeros_there(r)              ? NF_PASS
+                                           : NF_ZERO_SIGN;
 }
 
-// Of elements that tie, the earlier comes first. Where subnormals may flush, it is open which tie.
+// Of elements that tie, the earlier comes first.
 static bool is_stable(const row *r) {
   const int size = r->format.size;
   int64_t worst = INT64_MAX, latest = -1, ahead = 0;
   for (int64_t i = 0; i < r->count; i++) {
     const int64_t m = merit(r, output(size, r, i));
-    const bool is_open = r->flushes && (m == merit(r, 0) || m == merit(r, r->format.sign));
-    if (r->is_sorted && i && m == worst && position(r, i) < position(r, i - 1) && !is_open)
+    const bool is_open = nf_has_open_ties(&r->ranks, &r->format, m);
+    if (r->ranks.is_sorted && i && m == worst && position(r, i) < position(r, i - 1) && !is_open)
       return false;
     latest = m < worst ? position(r, i) : m == worst ? nf_max(latest, position(r, i)) : latest;
     worst = nf_min(worst, m);
@@ -149,8 +119,7 @@ static bool is_stable(const row *r) {
   for (int64_t i = 0; i < r->x.length; i++)
     ahead += merit(r, nf_element(&r->x, i)) > worst ||
              (merit(r, nf_element(&r->x, i)) == worst && i <= latest);
-  return ahead == r->skipped + r->count ||
-         (r->flushes && (worst == merit(r, 0) || worst == merit(r, r->format.sign)));
+  return ahead == r->ranks.skipped + r->count || nf_has_open_ties(&r->ranks, &r->format, worst);
 }
 
 typedef struct {
@@ -170,14 +139,16 @@ static void allow(const row *r, nf_bits x, nf_bits y, nf_allowed *a) {
   a->numbers = merit(r, x) != merit(r, y) || !a->nan;
   nf_bits ends[] = {x, y};
   for (int i = 0; i < 2; i++)
-    ends[i] = nans[i] ? nf_extreme(f, (merit(r, ends[i]) == INT64_MAX) == r->descends) : ends[i];
+    ends[i] =
+        nans[i] ? nf_extreme(f, (merit(r, ends[i]) == INT64_MAX) == r->ranks.descends) : ends[i];
   const bool is_swapped = nf_key(f, ends[0]) > nf_key(f, ends[1]);
-  const nf_bits tiny = r->flushes ? nf_least_normal(f) - 1 : 0;
+  const nf_bits tiny = r->ranks.flushes ? nf_least_normal(f) - 1 : 0;
   a->low = ends[is_swapped];
   a->high = ends[!is_swapped];
-  if (!f->is_integer && nf_magnitude(f, a->low) <= tiny && (r->order.tie || r->flushes))
+  if (!f->is_integer && nf_magnitude(f, a->low) <= tiny && (r->ranks.order.tie || r->ranks.flushes))
     a->low = f->sign | tiny;
-  if (!f->is_integer && nf_magnitude(f, a->high) <= tiny && (r->order.tie || r->flushes))
+  if (!f->is_integer && nf_magnitude(f, a->high) <= tiny &&
+      (r->ranks.order.tie || r->ranks.flushes))
     a->high = tiny;
 }
 
@@ -185,9 +156,10 @@ static void allow(const row *r, nf_bits x, nf_bits y, nf_allowed *a) {
 static void allow_among_all(const row *r, const entry *due, nf_bits want, nf_bits got,
                             nf_allowed *a) {
   const nf_bits bar = merit(r, got) > merit(r, want) ? got : want;
-  const nf_bits best = r->format.is_integer || (r->nan_merit[0] < 0 && r->nan_merit[1] < 0)
-                           ? nf_extreme(&r->format, r->descends)
-                           : nf_nan(&r->format) | (r->nan_merit[0] < 0 ? r->format.sign : 0);
+  const nf_bits best =
+      r->format.is_integer || (r->ranks.nan_merit[0] < 0 && r->ranks.nan_merit[1] < 0)
+          ? nf_extreme(&r->format, r->ranks.descends)
+          : nf_nan(&r->format) | (r->ranks.nan_merit[0] < 0 ? r->format.sign : 0);
   *a = (nf_allowed){r->first, r->count, .selects = r->has_index};
   allow(r, bar, best, a);
   for (int64_t i = 0; i < r->count; i++)
@@ -201,7 +173,7 @@ static void explain(const row *r, flaw found, nf_failure *f) {
                             found.kind == NF_WRONG_TIE || found.kind == NF_ZERO_SIGN;
   entry *all = r->w->scratch(r->w, (r->x.length + r->count) * (int64_t)sizeof *all),
         *given = all + r->x.length;
-  const entry *due = all + r->skipped;
+  const entry *due = all + r->ranks.skipped;
   for (int64_t i = 0; i < r->x.length; i++)
     all[i] = (entry){merit(r, nf_element(&r->x, i)), i};
   qsort(all, (size_t)r->x.length, sizeof *all, by_merit);
@@ -209,7 +181,7 @@ static void explain(const row *r, flaw found, nf_failure *f) {
   if (is_of_values) {
     for (int64_t i = 0; i < r->count; i++)
       given[i] = (entry){merit(r, output(size, r, i)), i};
-    if (!r->is_sorted)
+    if (!r->ranks.is_sorted)
       qsort(given, (size_t)r->count, sizeof *given, by_merit);
     for (rank = 0; rank + 1 < r->count && given[rank].merit == due[rank].merit &&
                    (found.kind != NF_WRONG_TIE || position(r, given[rank].at) == due[rank].at) &&
@@ -234,11 +206,11 @@ static void explain(const row *r, flaw found, nf_failure *f) {
                                  due[rank].at + r->x.contract->index_base, 0, due[rank].at,
                                  due[rank].at, -1, -1},
                     .allowed = {r->first + found.at, 1, is_of_values, 1, .selects = r->has_index,
-                                .fixes_index = found.kind == NF_WRONG_TIE && r->is_sorted}};
+                                .fixes_index = found.kind == NF_WRONG_TIE && r->ranks.is_sorted}};
   allow(r, want, want, &f->allowed);
   if (found.kind == NF_ZERO_SIGN)
     f->allowed.low = f->allowed.high = want;
-  else if (is_of_values && !r->is_sorted && found.kind != NF_WRONG_TIE)
+  else if (is_of_values && !r->ranks.is_sorted && found.kind != NF_WRONG_TIE)
     allow_among_all(r, due, want, got, &f->allowed);
 }
 
@@ -247,13 +219,14 @@ static bool has_open_nan(const row *r, bool *is_skipped) {
   const nf_contract *c = r->x.contract;
   bool has_nan = false;
   for (int64_t i = 0;
-       (r->is_silent || c->signalling || c->nan == NF_NAN_NOT_ALLOWED) && i < r->x.length; i++) {
+       (r->ranks.is_silent || c->signalling || c->nan == NF_NAN_NOT_ALLOWED) && i < r->x.length;
+       i++) {
     const nf_bits x = nf_element(&r->x, i);
     has_nan |= nf_is_nan(&r->format, x);
     *is_skipped |= nf_is_nan(&r->format, x) && (c->nan == NF_NAN_NOT_ALLOWED ||
                                                 (c->signalling && nf_is_signalling(&r->format, x)));
   }
-  return has_nan && r->is_silent;
+  return has_nan && r->ranks.is_silent;
 }
 
 nf_row_state nf_judge_order(nf_work *w, int64_t number, nf_results got, nf_failure *failure) {
@@ -265,10 +238,10 @@ nf_row_state nf_judge_order(nf_work *w, int64_t number, nf_results got, nf_failu
   flaw found = r.has_index ? NF_BY_SIZE(check_indices, r.format.size, &r) : (flaw){NF_PASS};
   if (!is_silent && (!found.kind || found.kind == NF_VALUE_INDEX_MISMATCH)) {
     const nf_kind kind = NF_BY_SIZE(check_values, r.format.size, &r);
-    found.kind = kind                            ? kind
-                 : found.kind                    ? found.kind
-                 : r.is_stable && !is_stable(&r) ? NF_WRONG_TIE
-                                                 : NF_PASS;
+    found.kind = kind                                                 ? kind
+                 : found.kind                                         ? found.kind
+                 : r.has_index && r.ranks.is_stable && !is_stable(&r) ? NF_WRONG_TIE
+                                                                      : NF_PASS;
   }
   w->judged_nan |= is_silent;
   if (!found.kind)

@@ -2,6 +2,19 @@
 
 #include "reference/values.h"
 
+enum { NF_TOPK, NF_SORT, NF_KTH };
+enum { NF_K };
+// The rules, and the words of the first.
+enum { NF_NAN_ORDER, NF_STABLE, NF_SORTED, NF_TOPK_END, NF_SORT_ORDER };
+enum {
+  NF_AS_NAN_RULE,
+  NF_NAN_GREATEST,
+  NF_NAN_LEAST,
+  NF_NAN_LAST,
+  NF_NAN_BY_SIGN,
+  NF_NAN_ANYWHERE
+};
+
 static nf_op_row ops[] = {
     [NF_TOPK] = {"topk", true, NF_BOTH_OUTPUTS, "x, rows, n, k", {{"k", NF_SIZE, 1}}},
     [NF_SORT] = {"sort", true, NF_BOTH_OUTPUTS, "x, rows, n"},
@@ -17,15 +30,40 @@ static nf_rule rules[] = {
     [NF_SORT_ORDER] = {"sort", {"ascending", "descending"}},
     {0}};
 
-int nf_order_variant(const nf_spec *spec) { return (int)(nf_ops[spec->op] - ops); }
-int nf_order_setting(const nf_contract *contract, int rule) {
-  return nf_setting(contract, &rules[rule]);
+static int variant(const nf_spec *spec) { return (int)(nf_ops[spec->op] - ops); }
+
+nf_ranking nf_ranking_of(const nf_spec *spec, const nf_contract *c) {
+  const nf_format *f = nf_spec_format(spec);
+  const bool is_topk = variant(spec) == NF_TOPK,
+             descends = is_topk ? !nf_setting(c, &rules[NF_TOPK_END])
+                                : nf_setting(c, &rules[NF_SORT_ORDER]);
+  int place = nf_setting(c, &rules[NF_NAN_ORDER]);
+  if (place == NF_AS_NAN_RULE)
+    place = c->nan == NF_NAN_PROPAGATE ? NF_NAN_GREATEST
+            : c->nan == NF_NAN_SKIP    ? NF_NAN_LAST
+                                       : NF_NAN_ANYWHERE;
+  nf_ranking r = {nf_order_of(c, f, descends),
+                  .skipped = variant(spec) == NF_KTH ? spec->params[NF_K] - 1 : 0,
+                  .descends = descends,
+                  .flushes = nf_may_flush(&(nf_slice){c, f}),
+                  .is_sorted = !is_topk || !nf_setting(c, &rules[NF_SORTED]),
+                  .is_stable = nf_setting(c, &rules[NF_STABLE]),
+                  .is_silent = place == NF_NAN_ANYWHERE};
+  for (int sign = 0; sign < 2; sign++) {
+    const bool is_greatest = place == NF_NAN_BY_SIGN ? !sign : place == NF_NAN_GREATEST;
+    r.nan_merit[sign] = place != NF_NAN_LAST && is_greatest == descends ? INT64_MAX : INT64_MIN;
+  }
+  return r;
 }
 
-static bool has_k(const nf_spec *spec) { return nf_order_variant(spec) != NF_SORT; }
+static nf_set_rules set_rules(const nf_spec *spec, const nf_contract *contract) {
+  return (nf_set_rules){.ranking = nf_ranking_of(spec, contract)};
+}
+
+static bool has_k(const nf_spec *spec) { return variant(spec) != NF_SORT; }
 
 static void shape(const nf_spec *spec, nf_view *outputs) {
-  if (nf_order_variant(spec) == NF_KTH)
+  if (variant(spec) == NF_KTH)
     *outputs = nf_view_part(&spec->view, false);
   else if (has_k(spec))
     outputs->shape[nf_view_axis(outputs)] = spec->params[NF_K];
@@ -112,9 +150,17 @@ static void fix(nf_spec *spec, int64_t unit, int number) {
 
 static void judge(nf_work *w) { nf_judge_rows(w, nf_judge_order); }
 
-const nf_family nf_order_family = {"order",        NF_ALONG_AXIS,
-                                   .ops = ops,     .rules = rules,
-                                   .shape = shape, .refusal = refusal,
-                                   .fit = fit,     .make_room = make_room,
-                                   .draw = draw,   .draw_inputs = draw_inputs,
-                                   .fix = fix,     .judge = judge};
+const nf_family nf_order_family = {"order",
+                                   NF_ALONG_AXIS,
+                                   .sets = NF_RANKINGS,
+                                   .ops = ops,
+                                   .rules = rules,
+                                   .shape = shape,
+                                   .refusal = refusal,
+                                   .fit = fit,
+                                   .make_room = make_room,
+                                   .draw = draw,
+                                   .draw_inputs = draw_inputs,
+                                   .fix = fix,
+                                   .judge = judge,
+                                   .set_rules = set_rules};

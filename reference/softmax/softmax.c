@@ -1,19 +1,17 @@
-// Softmax, and its logarithms. docs/ops.md derives the error bound.
+// Softmax, and its logarithms. reference/shares.h has what is due.
 #include "reference/rows.h"
+#include "reference/shares.h"
 #include "reference/values.h"
 
 #include <float.h>
 #include <math.h>
 
-enum { SOFTMAX, LOGSOFTMAX, LOGSUMEXP };
-
-static nf_op_row ops[] = {[SOFTMAX] = {"softmax", true, NF_VALUE_OUTPUT, "x, rows, n"},
-                          [LOGSOFTMAX] = {"logsoftmax", true, NF_VALUE_OUTPUT, "x, rows, n"},
-                          [LOGSUMEXP] = {"logsumexp", true, NF_VALUE_OUTPUT, "x, rows, n"},
+static nf_op_row ops[] = {[NF_SHARE] = {"softmax", true, NF_VALUE_OUTPUT, "x, rows, n"},
+                          [NF_LOG_OF_SHARE] = {"logsoftmax", true, NF_VALUE_OUTPUT, "x, rows, n"},
+                          [NF_LOG_OF_SUM] = {"logsumexp", true, NF_VALUE_OUTPUT, "x, rows, n"},
                           {0}};
 
 enum { MASKED_ROW, INFINITE_ROW };
-enum { UNSPECIFIED, ALL_NAN, LIMIT, UNIFORM };
 static nf_rule rules[] = {[MASKED_ROW] = {"masked_row", {"unspecified", "nan", "zero", "uniform"}},
                           [INFINITE_ROW] = {"infinite_row", {"unspecified", "nan", "limit"}},
                           {0}};
@@ -21,7 +19,7 @@ static nf_rule rules[] = {[MASKED_ROW] = {"masked_row", {"unspecified", "nan", "
 static int variant(const nf_spec *spec) { return (int)(nf_ops[spec->op] - ops); }
 
 static void shape(const nf_spec *spec, nf_view *outputs) {
-  if (variant(spec) == LOGSUMEXP)
+  if (variant(spec) == NF_LOG_OF_SUM)
     *outputs = nf_view_part(&spec->view, false);
 }
 
@@ -57,117 +55,75 @@ static void draw_inputs(const nf_spec *spec, nf_rng *rng, void *const *inputs) {
     restyle(f, (char *)inputs[0] + row * n * f->size, n, rng);
 }
 
-// What a slice's outputs are made of.
-typedef struct {
-  double max, sum, log_sum, error; // the last is the relative one of a kernel's sum
-  double *terms;
-  int64_t at;           // of the max, or of a NaN
-  bool is_nan, is_flat; // all elements count alike
-} totals;
+// The arithmetic is in f32 for narrower dtypes. In f64, ours errs as much as the kernel's. A result
+// may be rounded to its dtype a few times, and flushed where the arithmetic's would be.
+static nf_sharing sharing_of(const nf_spec *spec, const nf_contract *contract) {
+  const nf_format *f = nf_spec_format(spec);
+  const bool is_double = f->size == 8;
+  const double largest = nf_to_double(f, nf_largest(f));
+  return (nf_sharing){(nf_share_form)variant(spec),
+                      (nf_odd_row_rule)nf_setting(contract, &rules[MASKED_ROW]),
+                      (nf_odd_row_rule)nf_setting(contract, &rules[INFINITE_ROW]),
+                      .roundoff = is_double ? DBL_EPSILON : FLT_EPSILON / 2,
+                      .fast_log = is_double ? 0 : 0x1p-21,
+                      .rounding = ldexp(2, -f->mantissa),
+                      .tiny = 2 * fmax(nf_to_double(f, 1), is_double ? DBL_MIN : FLT_MIN),
+                      .overflow = largest + (largest - nf_to_double(f, nf_largest(f) - 1)) / 2};
+}
 
-// Of the arithmetic, which is in f32 for narrower dtypes. In f64, ours errs as much as the
-// kernel's.
-static double roundoff(const nf_format *f) { return f->size == 8 ? DBL_EPSILON : FLT_EPSILON / 2; }
+static nf_set_rules set_rules(const nf_spec *spec, const nf_contract *contract) {
+  return (nf_set_rules){.sharing = sharing_of(spec, contract)};
+}
 
-static totals find_max(const nf_slice *x, bool *has_signalling) {
+static nf_expected find_max(nf_slice x) {
   const nf_contract propagating = {.nan = NF_NAN_PROPAGATE};
-  nf_slice s = *x;
-  s.contract = &propagating;
-  const nf_expected e = nf_reduce(&s);
-  *has_signalling = e.has_signalling;
-  return (totals){e.has_value ? nf_to_double(x->format, e.value) : -INFINITY,
-                  .at = e.has_index ? e.index : 0, .is_nan = e.first_nan >= 0};
+  x.contract = &propagating;
+  return nf_reduce(&x);
 }
 
-static double shifted(const nf_slice *x, const totals *t, int64_t i) {
-  const double number = nf_to_double(x->format, nf_element(x, i));
-  return t->is_flat || number == t->max ? 0 : number - t->max;
+static double shifted(const nf_slice *x, const nf_totals *t, int64_t i) {
+  return nf_shifted(t, nf_to_double(x->format, nf_element(x, i)));
 }
 
-static void add_up(nf_work *w, const nf_slice *x, totals *t) {
-  const double u = roundoff(w->format);
-  double live = 0, dead = 0, lost = 0, term = 0;
-  t->terms = w->scratch(w, x->length * (int64_t)sizeof *t->terms);
+// Returns the terms.
+static const double *add_up(nf_work *w, const nf_sharing *r, const nf_slice *x, nf_totals *t) {
+  double total = 0, live = 0, dead = 0, lost = 0, term = 0;
+  double *terms = w->scratch(w, x->length * (int64_t)sizeof *terms);
   for (int64_t i = 0; i < x->length; i++) {
-    if (!i || nf_element(x, i) != nf_element(x, i - 1)) {
-      const double d = shifted(x, t, i);
-      term = d < -750 ? 0 : exp(d);
-    }
-    t->terms[i] = term;
-    live += term >= u;
-    dead += term >= u ? 0 : term;
-    const double sum = t->sum + term; // Neumaier's, so that our own error does not grow with n
-    lost += t->sum >= term ? t->sum - sum + term : term - sum + t->sum;
-    t->sum = sum;
+    if (!i || nf_element(x, i) != nf_element(x, i - 1))
+      term = nf_term_of(shifted(x, t, i));
+    terms[i] = term;
+    live += term >= r->roundoff;
+    dead += term >= r->roundoff ? 0 : term;
+    const double sum = total + term; // Neumaier's, so that our own error does not grow with n
+    lost += total >= term ? total - sum + term : term - sum + total;
+    total = sum;
   }
-  t->sum += lost;
-  t->log_sum = log(t->sum);
-  t->error = u * (8 * live + 4 * log(live) + 16) + dead * (2 + 8 * u * (double)x->length);
-}
-
-typedef struct {
-  double want, relative, absolute;
-} target;
-
-static target target_of(const nf_work *w, const nf_slice *x, const totals *t, double growth,
-                        int64_t i) {
-  const double u = roundoff(w->format), fast_log = w->format->size == 8 ? 0 : 0x1p-21;
-  if (variant(w->spec) == LOGSUMEXP)
-    return (target){t->max + t->log_sum, 0,
-                    t->error + fast_log + 4 * u * (fabs(t->max) + t->log_sum)};
-  const double d = shifted(x, t, i);
-  if (variant(w->spec) == LOGSOFTMAX)
-    return (target){d - t->log_sum, 4 * u, t->error + fast_log};
-  return (target){t->terms[i] / t->sum, growth + (1 + growth) * 4 * u * fmin(-d, 750), 0};
-}
-
-// Where the contract has a rule for it: one value for all outputs, or else totals that give them.
-static bool settle_odd_row(const nf_work *w, totals *t, bool has_signalling, double *constant) {
-  const nf_contract *c = w->contract;
-  if (t->is_nan) {
-    *constant = NAN;
-    return c->nan == NF_NAN_PROPAGATE && !(has_signalling && c->signalling);
-  }
-  const int setting = nf_setting(c, &rules[t->max < 0 ? MASKED_ROW : INFINITE_ROW]);
-  t->is_flat = setting == UNIFORM;
-  if (setting == ALL_NAN)
-    *constant = NAN;
-  else if (variant(w->spec) == LOGSUMEXP)
-    *constant = t->max;
-  else if (t->max < 0 && setting == LIMIT)
-    *constant = variant(w->spec) == SOFTMAX ? 0 : -INFINITY;
-  return setting != UNSPECIFIED;
+  nf_set_sum(r, total + lost, live, dead, (double)x->length, t);
+  t->growth = expm1(t->error);
+  return terms;
 }
 
 static nf_row_state judge_row(nf_work *w, int64_t row, nf_results got, nf_failure *failure) {
-  const double no_constant = 1;
   const nf_format *f = w->format;
-  const nf_contract *c = w->contract;
+  const nf_sharing r = sharing_of(w->spec, w->contract);
   const nf_slice x = nf_row_of(w, row);
-  bool has_signalling = false;
-  totals t = find_max(&x, &has_signalling);
-  double constant = no_constant;
-  if (!isfinite(t.max) && !settle_odd_row(w, &t, has_signalling, &constant))
+  const nf_expected e = find_max(x);
+  nf_totals t = {e.has_value ? nf_to_double(f, e.value) : -INFINITY};
+  if (!isfinite(t.max) && !nf_settle_odd_row(&r, w->contract, e.has_signalling, &t))
     return NF_ROW_IS_SKIPPED;
-  w->judged_nan |= t.is_nan;
-  const bool is_computed = constant == no_constant;
-  if (is_computed)
-    add_up(w, &x, &t);
-  // A result may be rounded to its dtype a few times, and flushed where the arithmetic's would be.
-  const double rounding = ldexp(2, -f->mantissa), growth = expm1(t.error);
-  const double tiny = 2 * fmax(nf_to_double(f, 1), f->size == 8 ? DBL_MIN : FLT_MIN);
+  w->judged_nan |= isnan(t.max) != 0;
+  const double *terms = t.is_constant ? NULL : add_up(w, &r, &x, &t);
   for (int64_t i = 0; i < w->each; i++) {
     const int64_t output = row * w->each + i;
     const nf_bits value = nf_load(f->size, got.value, output);
     if (i && value == nf_load(f->size, got.value, output - 1) &&
         nf_element(&x, i) == nf_element(&x, i - 1))
       continue;
-    const target due = is_computed ? target_of(w, &x, &t, growth, i) : (target){constant};
-    const double error =
-        (c->rtol.is_set ? c->rtol.amount : due.relative + rounding) * fabs(due.want) +
-        (c->atol.is_set ? c->atol.amount : due.absolute + tiny);
-    if (!nf_is_close(w, output, value, due.want, error, failure)) {
-      failure->winner = t.at;
+    const nf_due due = nf_due_of(&r, &t, r.form == NF_LOG_OF_SUM || !terms ? 0 : shifted(&x, &t, i),
+                                 r.form == NF_SHARE && terms ? terms[i] : 0);
+    if (!nf_is_close(w, output, value, due.want, nf_allowed_error(w->contract, due), failure)) {
+      failure->winner = e.has_index ? e.index : 0;
       failure->origin = w->each == w->length ? i : -1;
       return NF_ROW_FAILS;
     }
@@ -178,5 +134,6 @@ static nf_row_state judge_row(nf_work *w, int64_t row, nf_results got, nf_failur
 static void judge(nf_work *w) { nf_judge_rows(w, judge_row); }
 
 const nf_family nf_softmax_family = {
-    "softmax",      NF_ALONG_AXIS,  .is_for_floats = true,      .ops = ops,
-    .rules = rules, .shape = shape, .draw_inputs = draw_inputs, .judge = judge};
+    "softmax",      NF_ALONG_AXIS,         .is_for_floats = true, .sets = NF_SHARES,
+    .ops = ops,     .rules = rules,        .shape = shape,        .draw_inputs = draw_inputs,
+    .judge = judge, .set_rules = set_rules};

@@ -1,13 +1,17 @@
 // Holds the device's generator and judge against the CPU's, on random calls, contracts and results.
 //
 //   compare_judges STAGES SERIES SEED [GPU]     STAGES is resident.so, or with a GPU, resident.ptx
+//
+// $FAMILY keeps it to one.
 #include "harness/generate/recipe.h"
 #include "harness/host/series.h"
 #include "harness/trial/series.h"
 #include "reference/members.h"
 #include "reference/values.h"
+#include "tests/unit/row_results.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 enum { LANE_BYTES = 64 << 20 };
 
@@ -20,6 +24,7 @@ static nf_space space = {.shared_bytes = LANE_BYTES};
 static nf_request request;
 static nf_stages stages = {.frames = &space, .request = &request};
 static nf_error error;
+static bool means_well; // the last call
 static struct { int64_t outputs, passed, failed, doubted, moved; } counts;
 
 static void require(bool ok, const char *what) {
@@ -51,6 +56,8 @@ static nf_contract draw_contract(void) {
       .index_base = seldom(2)};
   c.all_nan = (nf_fallback){{seldom(5), 0.5}, seldom(2), any(3) - 1};
   c.empty = (nf_fallback){{seldom(5), 0.5}, seldom(2), any(3) - 1};
+  c.rtol = (nf_tolerance){nf_one_in(&rng, 8), ldexp(any(2), -any(60))};
+  c.atol = (nf_tolerance){nf_one_in(&rng, 8), ldexp(any(2), -any(60))};
   for (int i = 0; i < nf_rule_count; i++) {
     int words = 0;
     while (nf_rules[i]->words[words])
@@ -95,32 +102,46 @@ static nf_result draw_result(const nf_members *m, const nf_expected *e, bool str
                      (m->counts_in_row && !is_fixed ? nf_member_position(m, at) : at) + base};
 }
 
-// Stands in for a target. The inputs are the trial's.
-static void give_results(const nf_spec *spec, char *frame) {
-  const nf_frame at = nf_frame_of(spec);
-  const nf_family *family = nf_family_of(spec->op);
-  const nf_view results = nf_output_view(spec);
-  const int64_t stray = nf_one_in(&rng, 3) ? -1 : nf_below(&rng, at.values);
-  trial.judging.frame = trial.judging.other = NULL;
-  nf_work w = nf_work_of(&trial.judging, &subject.contract);
+static void draw_set_results(nf_work *w, int64_t stray, nf_result *results) {
+  const nf_family *family = nf_family_of(w->spec->op);
   nf_expected taken = NF_NOTHING_TAKEN;
-  for (int64_t output = 0; output < at.values; output++) {
-    const int64_t done = family->sets == NF_PREFIXES ? output % w.each : 0,
-                  address = nf_view_address(&results, output);
+  for (int64_t output = 0; output < w->rows * w->each; output++) {
+    const int64_t done = family->sets == NF_PREFIXES ? output % w->each : 0;
     nf_members m;
-    nf_members_at(&m, nf_row_of(&w, output / w.each), output / w.each, 0);
-    family->members(&w, output, &m);
+    nf_members_at(&m, nf_row_of(w, output / w->each), output / w->each, 0);
+    family->members(w, output, &m);
     taken = done ? taken : NF_NOTHING_TAKEN;
     nf_reduce_step(&m.slice, &taken, done, m.slice.length);
     const nf_expected e = nf_reduce_finish(&m.slice, taken);
-    const nf_result r = draw_result(&m, &e, output == stray);
-    nf_store(w.format->size, frame + at.value, address, r.value);
+    results[output] = draw_result(&m, &e, output == stray);
+  }
+}
+
+// Stands in for a target. The inputs are the trial's. Returns whether it meant to be right.
+static bool give_results(const nf_spec *spec, char *frame) {
+  const nf_frame at = nf_frame_of(spec);
+  const nf_view view = nf_output_view(spec);
+  const int64_t stray = nf_one_in(&rng, 3) ? -1 : nf_below(&rng, at.values);
+  trial.judging.frame = trial.judging.other = NULL;
+  nf_work w = nf_work_of(&trial.judging, &subject.contract);
+  nf_result *results = nf_alloc((size_t)at.values * sizeof *results);
+  if (!nf_is_of_rows(nf_family_of(spec->op)->sets))
+    draw_set_results(&w, stray, results);
+  else
+    for (int64_t row = 0; row < w.rows; row++)
+      draw_row_results(&w, row, stray >= 0 && stray / w.each == row, &rng, results + row * w.each);
+  for (int64_t output = 0; output < at.values; output++) {
+    const int64_t address = nf_view_address(&view, output);
+    nf_store(w.format->size, frame + at.value, address, results[output].value);
     if (at.indices)
       nf_store(nf_index_bits(subject.setup.index_type) / 8, frame + at.index, address,
-               (nf_bits)r.index);
+               (nf_bits)results[output].index);
   }
-  if (nf_one_in(&rng, 16)) // a stray write, perhaps to an output
+  free(results);
+  const bool writes_astray = nf_one_in(&rng, 16); // perhaps to an output
+  if (writes_astray)
     ((uint8_t *)frame)[nf_below(&rng, at.size)] ^= (uint8_t)(1 << any(8));
+  return stray < 0 && !writes_astray;
 }
 
 // The trial has laid out the call that the device has made too.
@@ -129,18 +150,19 @@ static const nf_reply *make_call(nf_trial *t, nf_lane *lane, const nf_request *r
   const nf_frame at = nf_frame_of(&r->spec);
   char *theirs = t->context;
   require(memcmp(theirs, lane->frame, (size_t)at.size) == 0, "the frames differ");
-  give_results(&r->spec, theirs);
+  means_well = give_results(&r->spec, theirs);
   memcpy(lane->frame, theirs, (size_t)at.outputs_end);
   reply.input_changed = memcmp(theirs, lane->frame, (size_t)at.size) != 0;
   return &reply;
 }
 
-static void compare(const nf_account *a, const nf_account *cpu) {
+static void compare(const nf_account *a, const nf_account *cpu, bool must_be_sure) {
   const bool is_clean = nf_account_is_clean(a, &request), fails = cpu->seen & NF_SAW_FAILURE;
   const bool doubts =
       a->seen / NF_SAW_FAILURE == NF_SAW_DOUBT / NF_SAW_FAILURE && nf_account_adds_up(a, &request);
   require(doubts || is_clean != fails,
           fails ? "the device passes a failure" : "the device fails a pass");
+  require(!doubts || !must_be_sure, "the device doubts a rounded softmax");
   require(fails || (a->judged == cpu->judged && a->skipped == cpu->skipped &&
                     ((a->seen & NF_SAW_NAN) == cpu->seen || stages.desk.task.rules.has_ceiling)),
           "the counts differ");
@@ -162,6 +184,7 @@ static void run_series(nf_spec spec, const nf_recipe *recipe, nf_pattern pattern
               device->wait_for_lane(&space),
           "cannot paint");
   nf_account on_device[NF_MOST_SERIES_CALLS], on_cpu[NF_MOST_SERIES_CALLS];
+  bool must_be_sure[NF_MOST_SERIES_CALLS]; // or right kernels would keep the CPU busy
   for (int call = 0; call < calls; call++) {
     void *const *inputs = nf_trial_inputs(&trial, &spec);
     if (recipe) {
@@ -172,6 +195,8 @@ static void run_series(nf_spec spec, const nf_recipe *recipe, nf_pattern pattern
     }
     trial.context = space.shared + call * size;
     require(nf_trial_run(&trial, &spec, 1, &outcome, &error), "cannot judge");
+    must_be_sure[call] = means_well && nf_family_of(spec.op)->sets == NF_SHARES &&
+                         !subject.contract.rtol.is_set && !subject.contract.atol.is_set;
     on_cpu[call] = (nf_account){(uint64_t)outcome.judged, (uint64_t)outcome.skipped,
                                 .seen = outcome.failure_count ? NF_SAW_FAILURE
                                                               : outcome.judged_nan * NF_SAW_NAN};
@@ -180,7 +205,7 @@ static void run_series(nf_spec spec, const nf_recipe *recipe, nf_pattern pattern
               nf_stages_collect(&stages, on_device),
           "cannot judge on the device");
   for (int call = 0; call < calls; call++)
-    compare(&on_device[call], &on_cpu[call]);
+    compare(&on_device[call], &on_cpu[call], must_be_sure[call]);
 }
 
 static void draw_figures(const nf_spec *spec, nf_pattern *pattern) {
@@ -238,8 +263,11 @@ int main(int argc, char **argv) {
                                .length = NF_ANY_SIZE,
                                .rows = NF_ANY_SIZE,
                                .max_bytes = subject.setup.max_bytes};
+  const char *family = getenv("FAMILY");
   for (nf_op op = 0; op < nf_op_count; op++)
-    subject.limits.ops |= nf_family_of(op)->sets ? nf_bit(op) : 0;
+    if (nf_family_of(op)->sets && (!family || strcmp(family, nf_family_of(op)->name) == 0))
+      subject.limits.ops |= nf_bit(op);
+  require(subject.limits.ops != 0, "the device judges no such FAMILY");
   require(stages.device->open(argc == 5 ? (int)strtol(argv[4], NULL, 10) : NF_CPU, &error) &&
               stages.device->load_stages(argv[1], &error) && stages.device->attach(&space),
           "cannot start");
@@ -248,5 +276,5 @@ int main(int argc, char **argv) {
   printf("%" PRId64 " outputs; calls: %" PRId64 " passed, %" PRId64 " failed, %" PRId64
          " passed only on the CPU's word\n",
          counts.outputs, counts.passed, counts.failed, counts.doubted);
-  return !counts.passed || !counts.failed || !counts.moved;
+  return !counts.passed || !counts.failed || (!counts.moved && !family);
 }

@@ -1,5 +1,6 @@
 // The reference's own verdict is taken on the few members that a summary names: what passes there
 // passes on them all.
+#include "harness/resident/device/account.h"
 #include "harness/resident/device/summary.h"
 
 // The host has done this already, so that no floats are needed here.
@@ -76,44 +77,7 @@ NF_ALWAYS_INLINE void judge_output(const nf_site *s, int64_t output, const nf_se
     return;
   if (!(seen & (NF_SAW_FAILURE | NF_SAW_DOUBT)) && nf_is_nan(&s->format, got.value))
     got.value = nf_nan(&s->format);
-  nf_rng rng = {(uint64_t)output};
-  rng.state = nf_random(&rng) + (s->task->series.outputs & NF_VALUE_OUTPUT ? got.value : 0);
-  rng.state = nf_random(&rng) + (uint64_t)got.index;
-  own->digest += nf_random(&rng);
-}
-
-NF_ALWAYS_INLINE bool guard_holds(const nf_site *s, int64_t from, int64_t to) {
-  bool holds = true;
-#pragma nounroll
-  for (int64_t i = from + s->thread; i < to; i += s->threads)
-    holds &= nf_load(1, s->frame, i) == NF_POISON_BYTE;
-  return holds;
-}
-
-// Half of the blocks read the inputs before their verdicts and half after, so that memory is never
-// idle.
-NF_ALWAYS_INLINE uint64_t read_inputs(const nf_site *s, bool is_before) {
-  return (bool)(s->thread / NF_BLOCK_THREADS % 2) != is_before ? 0
-         : s->task->sums_in_tiles                              ? nf_read_margin(s->format.size, s)
-                                                               : nf_read_all(s);
-}
-
-// With the guards and the inputs. Every thread must come.
-NF_ALWAYS_INLINE void close_account(const nf_site *s, nf_account own) {
-  const nf_task *t = s->task;
-  own.read += read_inputs(s, false);
-  if (!guard_holds(s, 0, t->value) || !guard_holds(s, t->value_end, t->index) ||
-      !guard_holds(s, t->index_end, t->outputs_end))
-    own.seen |= NF_SAW_STRAY;
-  nf_add_up(s, &s->account->judged, own.judged);
-  nf_add_up(s, &s->account->skipped, own.skipped);
-  nf_add_up(s, &s->account->read, own.read);
-  nf_add_up(s, &s->account->digest, own.digest);
-  int32_t seen = (int32_t)own.seen;
-  for (int bit = 1; bit < NF_WARP_LANES; bit *= 2)
-    seen |= nf_swap(seen, bit);
-  if (s->lane == 0 && seen)
-    __nvvm_atom_or_gen_ll((long long *)&s->account->seen, seen);
+  own->digest += nf_digest_of(s->task, output, got);
 }
 
 // With at most two dots, the background's first and last lie among the three at each end.
@@ -166,7 +130,7 @@ NF_STAGE(nf_judge_sets) {
   const nf_task *t = s.task;
   const int32_t tiles = (int32_t)t->of_members.tiles;
   const int lanes = tiles > NF_FEW_TILES ? NF_WARP_LANES : 1, shift = lanes > 1 ? 5 : 0;
-  nf_account own = {.read = read_inputs(&s, true)};
+  nf_account own = {.read = nf_read_inputs(&s, true)};
   for (int64_t output = s.thread >> shift; output < t->outputs; output += s.threads >> shift) {
     const nf_result got = nf_result_at(&s, output);
     nf_bits room[2];
@@ -182,7 +146,7 @@ NF_STAGE(nf_judge_sets) {
     if (s.lane % lanes == 0)
       judge_output(&s, output, &set, m, got, &own);
   }
-  close_account(&s, own);
+  nf_close_account(&s, own);
 }
 
 // Adds to each lane's summary those of the lanes before it, and returns that of all.
@@ -202,7 +166,7 @@ NF_STAGE(nf_judge_prefixes) {
   const nf_task *t = s.task;
   const int64_t tiles = nf_max(t->of_members.tiles, 1);
   const int shift = t->of_members.tiles ? 5 : 0;
-  nf_account own = {.read = read_inputs(&s, true)};
+  nf_account own = {.read = nf_read_inputs(&s, true)};
   for (int64_t k = s.thread >> shift; k < t->rows * tiles; k += s.threads >> shift) {
     const int64_t row = nf_quotient(k, tiles), tile = k - row * tiles,
                   first = nf_start_of(&t->results, row);
@@ -224,5 +188,5 @@ NF_STAGE(nf_judge_prefixes) {
       before = nf_merge(before, all);
     }
   }
-  close_account(&s, own);
+  nf_close_account(&s, own);
 }

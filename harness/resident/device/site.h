@@ -4,7 +4,9 @@
 
 #include "harness/resident/task.h"
 
-#define NF_STAGE(name) __attribute__((always_inline)) void name##_body(nf_desk *desk, char *frames)
+#define NF_STAGE(name)                                                                             \
+  __attribute__((always_inline)) void name##_body(nf_desk *desk, char *frames,                     \
+                                                  __attribute__((unused)) int pass)
 
 // These are copies of the task's, since a store to a frame might change that.
 typedef struct {

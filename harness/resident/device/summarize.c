@@ -7,7 +7,7 @@ enum { BATCH = 8, WARP_BATCH = BATCH * NF_WARP_LANES };
 // Bit k is set where the condition holds for element k of a batch.
 #define NF_MASK_OF(mask, condition)                                                                \
   uint32_t mask = 0;                                                                               \
-  _Pragma("unroll") for (int k = 0; k < BATCH; k++) mask |= (condition) ? 1U << k : 0
+  _Pragma("unroll") for (int k = 0; k < BATCH; k++)(mask) |= (condition) ? 1U << k : 0
 
 NF_ALWAYS_INLINE int32_t first_of(uint32_t mask, int32_t i) {
   return mask ? i + __builtin_ctz(mask) * NF_WARP_LANES : -1;
@@ -129,3 +129,11 @@ NF_ALWAYS_INLINE void summarize(bool is_plain, nf_desk *desk, char *frames) {
 
 NF_STAGE(nf_summarize_slices) { summarize(true, desk, frames); }
 NF_STAGE(nf_summarize_sets) { summarize(false, desk, frames); }
+
+// In their place, where a slice's outputs are judged together.
+NF_STAGE(nf_clear_room) {
+  const nf_site s = nf_site_of(desk, frames);
+  const int64_t words = nf_row_room(s.task) / 8;
+  for (int64_t i = s.thread; i < words; i += s.threads)
+    nf_store(8, s.room, s.call * words + i, 0);
+}
