@@ -20,13 +20,26 @@ def replay(nanfuzz, which, *options, status):
     return nanfuzz("replay", TARGET, "cases", *CALL, *options, status=status, env={"WHICH": which})
 
 
-@pytest.mark.parametrize("which", ["tree-0", "lockstep-0", "atomic-0", "last-0", "locked-0"])
+@pytest.mark.parametrize(
+    "which", ["tree-0", "lockstep-0", "atomic-0", "last-0", "locked-0", "together-0"]
+)
 def test_what_cuda_defines_is_no_race(nanfuzz, which):
     assert replay(nanfuzz, which, status=0)["slices"] == 8
 
 
 @pytest.mark.parametrize(
-    "which", ["tree-1", "tree-2", "tree-3", "atomic-1", "atomic-2", "last-1", "last-2", "locked-1"]
+    "which",
+    [
+        "tree-1",
+        "tree-2",
+        "tree-3",
+        "atomic-1",
+        "atomic-2",
+        "last-1",
+        "last-2",
+        "locked-1",
+        "together-1",
+    ],
 )
 def test_a_missing_barrier_fence_or_atomic_is_one_race(nanfuzz, which):
     (finding,) = replay(nanfuzz, which, status=1)["findings"]

@@ -57,6 +57,22 @@ __global__ void atomic(Flaw flaw, const float *x, float *value) {
     *value = best;
 }
 
+// A warp's lanes name places from which to go round, and any one of them may win.
+__global__ void together(Flaw flaw, const float *x, float *value) {
+  __shared__ int starts[4];
+  const int warp = threadIdx.x / 32;
+  if (threadIdx.x < 4)
+    starts[threadIdx.x] = 0;
+  __syncthreads();
+  starts[flaw == first ? 0 : warp] = threadIdx.x / 4; // together-1
+  __syncthreads();
+  if (threadIdx.x == 0) {
+    *value = -1;
+    for (int i = 0; i < 128; i++)
+      *value = fmaxf(*value, x[(starts[0] + starts[3] + i) % 128]);
+  }
+}
+
 __device__ float parts[128];
 __device__ unsigned arrivals;
 
@@ -97,7 +113,8 @@ static void run(const float *x, float *value) {
   else if (strstr(which, "locked"))
     locked<<<128, 1>>>(flaw, x, value);
   else
-    (strstr(which, "tree")     ? tree
-     : strstr(which, "atomic") ? atomic
-                               : in_lockstep)<<<1, 128>>>(flaw, x, value);
+    (strstr(which, "tree")       ? tree
+     : strstr(which, "atomic")   ? atomic
+     : strstr(which, "together") ? together
+                                 : in_lockstep)<<<1, 128>>>(flaw, x, value);
 }

@@ -122,14 +122,18 @@ static void add_read(word *w, const record *now, bool is_shared) {
   w->reads[0] = *now;
 }
 
+// Where lanes store together, CUDA has one of them win.
+static bool store_together(const record *earlier, const record *now, bool is_shared) {
+  return !earlier->is_a_read && !(now->how & NF_UPDATES) && earlier->place == now->place &&
+         distance(earlier, now, is_shared) == 1 &&
+         !nf_order_is_before(earlier->when, now->when.thread);
+}
+
 static void add_write(word *w, record now, bool changes, bool is_shared) {
   const u32 thread = now.when.thread;
   if (!is_live(&w->write, &now, is_shared) && !is_live(&w->reads[0], &now, is_shared))
     w->released = 0;
-  // Where lanes store together, CUDA has one of them win.
-  changes &= now.how & NF_UPDATES || !is_live(&w->write, &now, is_shared) ||
-             w->write.place != now.place || distance(&w->write, &now, is_shared) != 1 ||
-             nf_order_is_before(w->write.when, thread);
+  changes &= !store_together(&w->write, &now, is_shared);
   if (now.how & NF_UPDATES)
     nf_order_acquire(thread, w->released);
   if (changes || now.how & NF_UPDATES)
@@ -137,8 +141,10 @@ static void add_write(word *w, record now, bool changes, bool is_shared) {
   w->released =
       nf_order_join(now.how & NF_UPDATES || !changes ? w->released : 0, nf_order_released(thread));
   if (changes) {
-    check(&w->reads[0], &now, is_shared);
-    check(&w->reads[1], &now, is_shared);
+    // A store that changed nothing is among the reads.
+    for (const record *read = w->reads; read < w->reads + 2; read++)
+      if (!store_together(read, &now, is_shared))
+        check(read, &now, is_shared);
     if (!(now.how & NF_STRONG))
       w->reads[0] = w->reads[1] = (record){0};
     w->write = now;
