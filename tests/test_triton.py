@@ -67,6 +67,13 @@ def test_right_kernels_pass(nanfuzz, device, given):
 
 
 @pytest.mark.long
+def test_warps_that_each_store_a_right_answer_do_not_race(nanfuzz):
+    given = options("cpu", "argmax", "any_argmax[(rows,)](x, index, n)", "--length=64,128")
+    rules = ("--races=all", "--contract", nanfuzz.write("c.json", {"nan": "not-allowed"}))
+    assert nanfuzz.fuzz(*given, *rules, status=0, cases=200)["slices"] > 200
+
+
+@pytest.mark.long
 def test_the_runner_tries_each_configuration_and_follows_a_copy(nanfuzz):
     given = options("cpu", "max", "value[:] = tuned_max(x)", "--dtype=i32", "--length=64")
     finding = of_kind(nanfuzz.fuzz(*given, status=1, cases=100), "wrong-value")

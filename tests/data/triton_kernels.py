@@ -24,6 +24,13 @@ def softmax(x):
     return out
 
 
+@triton.jit
+def any_argmax(x, out, N: tl.constexpr):
+    """With more threads than elements, several hold an answer, and need not agree."""
+    row = tl.load(x + tl.program_id(0) * N + tl.arange(0, N))
+    tl.store(out + tl.program_id(0), tl.argmax(row, 0, tie_break_left=False))
+
+
 @triton.autotune([triton.Config({"BLOCK": 32}, 1), triton.Config({"BLOCK": 64}, 1)], key=[])
 @triton.jit(do_not_specialize=["n"])
 def tuned(x, out, n, BLOCK: tl.constexpr):
