@@ -60,7 +60,8 @@ static inline nf_due nf_exact_due(const nf_sharing *r, const nf_totals *t, doubl
                     t->error + r->fast_log + 4 * u * (fabs(t->max) + t->log_sum)};
   if (r->form == NF_LOG_OF_SHARE)
     return (nf_due){shifted - t->log_sum, 4 * u, t->error + r->fast_log};
-  return (nf_due){term / t->sum, t->growth + (1 + t->growth) * 4 * u * fmin(-shifted, 750), 0};
+  const double growth = fmin(t->growth, 1e300); // infinity would make a NaN of the bound
+  return (nf_due){term / t->sum, growth + (1 + growth) * 4 * u * fmin(-shifted, 750), 0};
 }
 
 // With the rounding of the result.

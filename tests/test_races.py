@@ -47,6 +47,12 @@ def test_a_missing_barrier_fence_or_atomic_is_one_race(nanfuzz, which):
     assert finding["where"]["other"]["line"]
 
 
+def test_a_store_that_changes_nothing_does_not_hide_its_read(nanfuzz):
+    replay(nanfuzz, "lane-1", status=1)
+    alone = nanfuzz("replay", TARGET, "cases/0.json", *CALL, status=1, env={"WHICH": "lane-1"})
+    assert [finding["kind"] for finding in alone["findings"]] == ["race"]
+
+
 def test_a_race_with_right_results_has_a_repro_and_can_be_accepted(nanfuzz, monkeypatch):
     replay(nanfuzz, "last-1", "--races=none", status=0)
     (finding,) = replay(nanfuzz, "last-1", status=1)["findings"]

@@ -73,6 +73,18 @@ __global__ void together(Flaw flaw, const float *x, float *value) {
   }
 }
 
+// Only the last lane changes the best so far.
+__global__ void last_lane(Flaw, const float *, float *value) {
+  __shared__ float best;
+  if (threadIdx.x == 0)
+    best = 1;
+  __syncthreads();
+  best = fmaxf(best, threadIdx.x == 31 ? 127 : 1); // lane-1
+  __syncthreads();
+  if (threadIdx.x == 0)
+    *value = 127 + 0 * best;
+}
+
 __device__ float parts[128];
 __device__ unsigned arrivals;
 
@@ -110,6 +122,8 @@ static void run(const float *x, float *value) {
   const auto flaw = Flaw(which[strlen(which) - 1] - '0');
   if (strstr(which, "last"))
     last_block<<<4, 32>>>(flaw, x, value);
+  else if (strstr(which, "lane"))
+    last_lane<<<1, 32>>>(flaw, x, value);
   else if (strstr(which, "locked"))
     locked<<<128, 1>>>(flaw, x, value);
   else

@@ -115,10 +115,16 @@ static int distance(const record *earlier, const record *now, bool is_shared) {
              : earlier->when.thread != now->when.thread;
 }
 
-// Of the earlier reads, the one that is kept is the least likely to be ordered.
+// Of the earlier reads, the one that is kept is the least likely to be ordered; and a true read
+// sooner than a store that changed nothing, even a later one of its own thread.
 static void add_read(word *w, const record *now, bool is_shared) {
-  if (distance(&w->reads[0], now, is_shared) > distance(&w->reads[1], now, is_shared))
-    w->reads[1] = w->reads[0];
+  const record *last = &w->reads[0];
+  const int far = distance(last, now, is_shared), farther = distance(&w->reads[1], now, is_shared);
+  if (!now->is_a_read && !(now->how & NF_UPDATES) && last->is_a_read && !far &&
+      nf_order_is_recent(last->when))
+    return;
+  if (far > farther || (far && far == farther && last->is_a_read && !w->reads[1].is_a_read))
+    w->reads[1] = *last;
   w->reads[0] = *now;
 }
 
