@@ -11,6 +11,7 @@ ROOT = Path(__file__).resolve().parent.parent
 DATA = ROOT / "tests" / "data"
 # Python targets, and their repros, run under the python3 on PATH.
 os.environ["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+os.environ.pop("PYTEST_ADDOPTS", None)  # ours are read by now, and some tests run another pytest
 
 
 def pytest_addoption(parser):
