@@ -48,6 +48,9 @@ static inline void nf_set_sum(const nf_sharing *r, double sum, double live, doub
   t->error = r->roundoff * (8 * live + 4 * log(live) + 16) + dead * (2 + 8 * r->roundoff * length);
 }
 
+// Finite, since infinity would make a NaN of the bound.
+static inline void nf_set_growth(double growth, nf_totals *t) { t->growth = fmin(growth, 1e300); }
+
 typedef struct {
   double want, relative, absolute;
 } nf_due;
@@ -60,8 +63,7 @@ static inline nf_due nf_exact_due(const nf_sharing *r, const nf_totals *t, doubl
                     t->error + r->fast_log + 4 * u * (fabs(t->max) + t->log_sum)};
   if (r->form == NF_LOG_OF_SHARE)
     return (nf_due){shifted - t->log_sum, 4 * u, t->error + r->fast_log};
-  const double growth = fmin(t->growth, 1e300); // infinity would make a NaN of the bound
-  return (nf_due){term / t->sum, growth + (1 + growth) * 4 * u * fmin(-shifted, 750), 0};
+  return (nf_due){term / t->sum, t->growth + (1 + t->growth) * 4 * u * fmin(-shifted, 750), 0};
 }
 
 // With the rounding of the result.

@@ -100,7 +100,7 @@ static const double *add_up(nf_work *w, const nf_sharing *r, const nf_slice *x, 
     total = sum;
   }
   nf_set_sum(r, total + lost, live, dead, (double)x->length, t);
-  t->growth = expm1(t->error);
+  nf_set_growth(expm1(t->error), t);
   return terms;
 }
 

@@ -96,7 +96,7 @@ static void share(const nf_slice *x, const nf_sharing *r, int64_t count, bool st
     dead += term >= r->roundoff ? 0 : term;
   }
   nf_set_sum(r, sum, live, dead, (double)x->length, &t);
-  t.growth = expm1(t.error);
+  nf_set_growth(expm1(t.error), &t);
   const int64_t stray = strays ? nf_below(rng, count) : -1;
   for (int64_t i = 0; i < count; i++) {
     const nf_due due = nf_due_of(r, &t, shifted(x, &t, i), nf_term_of(shifted(x, &t, i)));

@@ -68,7 +68,7 @@ NF_ALWAYS_INLINE void check_shares(nf_team *k, const nf_sharing *r, nf_totals t)
   if (!t.is_constant)
     nf_set_sum(r, (nf_double){words[SUM_OF_TERMS]}.number, (double)words[LIVE_TERMS],
                (nf_double){words[DEAD_TERMS]}.number, (double)k->site->task->length, &t);
-  t.growth = t.error;
+  nf_set_growth(t.error, &t);
   NF_FOR_EACH(i, k->outputs) {
     const double shifted = t.is_constant ? 0 : shifted_at(k, &t, i);
     are_close &=
