@@ -106,7 +106,7 @@ static bool is_winning_value(const nf_slice *s, const nf_expected *e, nf_bits va
 }
 
 // For a slice whose value the contract fixes.
-static nf_kind judge_value(const nf_slice *s, const nf_expected *e, nf_bits value) {
+NF_ALWAYS_INLINE nf_kind judge_value(const nf_slice *s, const nf_expected *e, nf_bits value) {
   const nf_format *f = s->format;
   if (value == e->value)
     return NF_PASS;

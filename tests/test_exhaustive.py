@@ -51,6 +51,13 @@ def test_the_device_moves_a_figure_to_every_position(nanfuzz):
     assert log.read_text().splitlines() == list(slices("1", "nan", 1, [130]))
 
 
+def test_the_device_moves_a_figure_to_every_pair(nanfuzz):
+    log, run = nanfuzz.folder / "log", ("--length=129", "--filter=every-tie", "--max-bytes=2100K")
+    result = sweep(nanfuzz, *run, "--judge=device", function="logged", status=0, LOG=log)
+    assert sorted(log.read_text().splitlines()) == sorted(slices("1", "2", 2, [129]))
+    assert result["cases"] == 2 and result["targets"][0]["judged_on_device"] == result["slices"]
+
+
 def test_a_fault_at_one_pair_is_found(nanfuzz):
     result = sweep(nanfuzz, "--length=:90", status=1, LENGTH=83, AT=58, OTHER=21)
     assert coverage(result, "failed") == {"every-tie": [[83, 83, 1]]}

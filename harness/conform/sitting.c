@@ -142,8 +142,10 @@ static bool run_batch(seat *s, nf_paper *paper, const nf_batch *batch) {
   const int64_t bytes = nf_max(length, 1) * nf_formats[paper->test.dtype].size,
                 room = paper->sweep.count && nf_judges_on_device(t->subject) ? DEVICE_SWEEP_BYTES
                                                                              : CALL_BYTES;
-  const int64_t most =
-      nf_min(nf_min(limits->max_bytes, room) / bytes, nf_most_slices(limits->max_bytes));
+  int64_t most = nf_min(nf_min(limits->max_bytes, room) / bytes, nf_most_slices(limits->max_bytes));
+  // Then one of each pair is in the same place from call to call.
+  if (nf_test_placing(&paper->test) == NF_AT_EVERY_PAIR && most > length && most < all)
+    most -= most % length;
   nf_slip call = {*batch};
   s->has_judged = s->has_failed = s->has_gaps = false;
   do {

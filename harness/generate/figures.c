@@ -27,24 +27,30 @@ static int64_t figure_position(nf_placing placing, int64_t length, int64_t slice
 
 // The partner lies in the next lane, vector, warp, block or tile, and wraps around the end. For
 // every pair, it goes round at each distance up to half of the length.
-void nf_figure_brush(const nf_figures *f, const nf_canvas *c, int64_t row, nf_brush *b) {
+nf_dots nf_figure_dots(const nf_figures *f, const nf_canvas *c, int64_t row) {
   static const int64_t distances[] = {1, 32, 4, 256, 2, 64, 2048, 16, 128, 1024, 16384};
   const int64_t slice = (f->first + row) % f->count, turn = slice + f->turn, length = c->length;
-  b->texture = NF_ONE_VALUE;
-  b->stroke_count = 0;
-  if (f->placing == NF_OF_EVERY_VALUE) {
-    b->few[0] = (nf_bits)turn >> 8 * c->format->size;
-    nf_brush_dot(b, 1, (nf_bits)turn & nf_all_bits(c->format));
-    return;
-  }
+  if (f->placing == NF_OF_EVERY_VALUE)
+    return (nf_dots){(nf_bits)turn >> 8 * c->format->size, (nf_bits)turn & nf_all_bits(c->format),
+                     0, 1, -1};
   const nf_figure *figure = &f->figures[turn % NF_FIGURE_COUNT];
-  const int64_t at = figure_position(f->placing, length, slice);
-  b->few[0] = figure->background;
+  nf_dots d = {figure->background, figure->planted, figure->partner,
+               figure_position(f->placing, length, slice), -1};
   if (figure->has_partner && length > 1) {
     const int64_t gap = f->placing == NF_AT_EVERY_PAIR
                             ? slice / length
                             : (distances[turn % NF_COUNT(distances)] - 1) % (length - 1);
-    nf_brush_dot(b, (at + 1 + gap) % length, figure->partner);
+    d.partner_at = (d.planted_at + 1 + gap) % length;
   }
-  nf_brush_dot(b, at, figure->planted);
+  return d;
+}
+
+void nf_figure_brush(const nf_figures *f, const nf_canvas *c, int64_t row, nf_brush *b) {
+  const nf_dots d = nf_figure_dots(f, c, row);
+  b->texture = NF_ONE_VALUE;
+  b->stroke_count = 0;
+  b->few[0] = d.background;
+  if (d.partner_at >= 0)
+    nf_brush_dot(b, d.partner_at, d.partner);
+  nf_brush_dot(b, d.planted_at, d.planted);
 }

@@ -32,7 +32,15 @@ typedef struct {
 
 // How many slices it takes to fill every place, where the places do not go back from the end.
 int64_t nf_place_count(nf_placing placing, int64_t length);
-// For slice `row`, counted from the first.
+
+// What one slice holds. The two places differ; the partner's is -1 if there is none.
+typedef struct {
+  nf_bits background, planted, partner;
+  int64_t planted_at, partner_at;
+} nf_dots;
+
+// These are for slice `row`, counted from the first.
+nf_dots nf_figure_dots(const nf_figures *figures, const nf_canvas *canvas, int64_t row);
 void nf_figure_brush(const nf_figures *figures, const nf_canvas *canvas, int64_t row,
                      nf_brush *brush);
 

@@ -115,6 +115,12 @@ static void fit_lane(nf_lane *lane, int64_t bytes) {
   lane->used_bytes = nf_max(lane->used_bytes, bytes);
 }
 
+void nf_lane_trim(nf_lane *lane) {
+  const int64_t kept = nf_round_up(nf_max(lane->mailbox->pinned_bytes, 1), 4096);
+  if (kept < lane->frame_bytes)
+    madvise(lane->frame + kept, (size_t)(lane->frame_bytes - kept), MADV_REMOVE);
+}
+
 const nf_reply *nf_lane_call(nf_lane *lane, const nf_request *request, nf_error *error) {
   nf_mailbox *mailbox = lane->mailbox;
   uint32_t last = mailbox->asked.count;

@@ -29,6 +29,8 @@ typedef struct {
 // Waits until the target is loaded. Close the lane either way.
 bool nf_lane_open(nf_lane *lane, nf_host host, int which, nf_error *error);
 void nf_lane_close(nf_lane *lane);
+// Gives back the frame's pages, but for those that the host has pinned.
+void nf_lane_trim(nf_lane *lane);
 // Calls the target on the frame. NULL if the host is broken or the user interrupted.
 const nf_reply *nf_lane_call(nf_lane *lane, const nf_request *request, nf_error *error);
 

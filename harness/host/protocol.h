@@ -148,6 +148,7 @@ typedef struct {
   nf_request request;
   nf_series series;
   nf_account accounts[NF_MOST_SERIES_CALLS];
+  int64_t pinned_bytes; // of the lane, by the worker that gave the last answer
   // For the keeper.
   _Alignas(64) _Atomic uint32_t begun; // the last call that the worker took up
   _Atomic uint32_t in_target;          // the target is running: the clock runs

@@ -73,6 +73,10 @@ bool nf_stages_paint(nf_stages *s) {
     return false;
   if (t->moves_figures)
     return launch(s, NF_MOVE_FIGURES, t->rows);
+  if (t->has_one_background)
+    return launch(s, NF_PREPARE, for_margin(t)) &&
+           launch(s, NF_PAINT_BACKGROUND, (t->solid_end - t->solid) / 64) &&
+           launch(s, NF_MOVE_FIGURES, t->rows);
   return launch(s, NF_PREPARE, nf_max(units, for_margin(t))) &&
          (t->of_unit.tiles ? launch(s, NF_PAINT_TILES, units * t->of_unit.tiles * NF_WARP_LANES)
                            : launch(s, NF_PAINT_UNITS, units)) &&
@@ -100,6 +104,8 @@ static bool judge_sets(nf_stages *s) {
                 for_verdicts = is_scan                ? nf_max(for_tiles, sets)
                                : tiles > NF_FEW_TILES ? sets * NF_WARP_LANES
                                                       : sets;
+  if (t->knows_places)
+    return launch(s, NF_JUDGE_FIGURES, nf_max(sets, for_checksum(t)));
   return (tiles <= is_scan || launch(s, summarizer_of(t), for_tiles)) &&
          launch(s, is_scan ? NF_JUDGE_PREFIXES : NF_JUDGE_SETS,
                 nf_max(for_verdicts, for_checksum(t)));

@@ -40,6 +40,13 @@ static void place_in_frame(nf_task *t, const nf_spec *spec) {
   }
 }
 
+static bool share_a_background(const nf_figures *f) {
+  bool is_shared = true;
+  for (int i = 1; i < NF_FIGURE_COUNT; i++)
+    is_shared &= f->figures[i].background == f->figures->background;
+  return is_shared;
+}
+
 // A unit of fewer bytes than two brushes is one thread's. Each output of a scan takes a verdict, so
 // its tiles are small.
 static void share_out(nf_task *t) {
@@ -48,6 +55,8 @@ static void share_out(nf_task *t) {
   t->units = (t->length + t->unit - 1) / t->unit;
   t->of_unit = tiling_of(t->unit, 512 / t->format.size, NF_LEAST_TILE);
   t->knows_places = t->kind == NF_WHOLE_SLICES && p->is_of_figures && t->of_unit.tiles;
+  t->has_one_background = t->knows_places && t->solid_end > t->solid && !t->series.bars_nan &&
+                          share_a_background(&p->figures);
   if (t->kind == NF_PREFIXES)
     t->of_members = tiling_of(t->length, 8, 128);
   else if (!t->knows_places)
@@ -93,12 +102,12 @@ int64_t nf_task_room(const nf_task *t) {
 bool nf_task_follows(const nf_task *task, const nf_task *earlier) {
   const nf_figures *a = &task->series.pattern.figures, *b = &earlier->series.pattern.figures;
   bool follows = task->knows_places && earlier->knows_places && !task->series.bars_nan &&
-                 a->placing == b->placing && a->turn == b->turn && a->count == b->count;
+                 share_a_background(a) && a->placing == b->placing && a->turn == b->turn &&
+                 a->count == b->count;
   for (int i = 0; follows && i < NF_FIGURE_COUNT; i++) {
     const nf_figure *x = &a->figures[i], *y = &b->figures[i];
-    follows = x->background == a->figures->background && x->background == y->background &&
-              x->planted == y->planted && x->partner == y->partner &&
-              x->has_partner == y->has_partner;
+    follows = x->background == y->background && x->planted == y->planted &&
+              x->partner == y->partner && x->has_partner == y->has_partner;
   }
   return follows;
 }

@@ -52,6 +52,7 @@ static void require(lane *l, bool ok) {
 
 static void answer(lane *l) {
   worker.starved = l->mailbox->reply.ending == NF_ENDED_OUT_OF_MEMORY ? worker.starved + 1 : 0;
+  l->mailbox->pinned_bytes = l->space.pinned_bytes;
   nf_signal_set(&l->mailbox->answered, l->mailbox->begun);
 }
 
@@ -173,38 +174,52 @@ static void *serve_one_lane(void *argument) {
   return NULL;
 }
 
-// All waiting frames go up or are painted together. Then come the calls, and each one's outputs
-// come down during the next. The series are judged together at the end.
+typedef struct {
+  lane *lanes[NF_MAX_LANES];
+  int count;
+} batch;
+
+static void begin_waiting_lanes(const nf_host_memory *memory, batch *b) {
+  for (lane *l = worker.lanes; l < worker.lanes + memory->lanes; l++)
+    if (l->mailbox->asked.count != l->mailbox->begun && b->count < NF_MAX_LANES && begin(l))
+      b->lanes[b->count++] = l;
+}
+
+// Each call's outputs come down during the next call. The series are judged together at the end,
+// and meanwhile the lanes that have their answers begin the next batch.
+static batch serve_batch(const nf_host_memory *memory, const batch *b) {
+  lane *const *lanes = b->lanes, *last = lanes[b->count - 1];
+  require(last, worker.device->wait_for_all(&last->space));
+  for (int i = 0; i < b->count; i++) {
+    call_target(lanes[i]);
+    if (i > 0 && !lanes[i - 1]->space.is_painted)
+      finish(lanes[i - 1]);
+  }
+  if (!last->space.is_painted) {
+    require(last, worker.device->wait_for_lane(&last->space));
+    finish(last);
+  }
+  batch judged = {0}, next = {0};
+  for (int i = 0; i < b->count; i++)
+    if (lanes[i]->space.is_painted)
+      start_judging(judged.lanes[judged.count++] = lanes[i]);
+  for (int i = 0; i < judged.count; i++) {
+    finish(judged.lanes[i]);
+    begin_waiting_lanes(memory, &next);
+  }
+  return next;
+}
+
 static _Noreturn void serve_all_lanes(nf_host_memory *memory) {
   for (int i = 0; i < memory->lanes; i++)
     require(&worker.lanes[i], worker.device->attach(&worker.lanes[i].space));
-  for (;;) {
+  for (batch b = {0};;) {
     const uint32_t rung = memory->doorbell.count;
-    lane *batch[NF_MAX_LANES];
-    int count = 0;
-    for (lane *l = worker.lanes; l < worker.lanes + memory->lanes; l++)
-      if (l->mailbox->asked.count != l->mailbox->answered.count && begin(l))
-        batch[count++] = l;
-    if (count == 0) {
+    begin_waiting_lanes(memory, &b);
+    if (b.count)
+      b = serve_batch(memory, &b);
+    else
       nf_signal_wait(&memory->doorbell, rung, 60);
-      continue;
-    }
-    require(batch[0], worker.device->wait_for_all(&batch[0]->space));
-    for (int i = 0; i < count; i++) {
-      call_target(batch[i]);
-      if (i > 0 && !batch[i - 1]->space.is_painted)
-        finish(batch[i - 1]);
-    }
-    lane *last = batch[count - 1];
-    if (!last->space.is_painted) {
-      require(last, worker.device->wait_for_lane(&last->space));
-      finish(last);
-    }
-    for (int i = 0; i < count; i++)
-      start_judging(batch[i]);
-    for (int i = 0; i < count; i++)
-      if (batch[i]->space.is_painted)
-        finish(batch[i]);
   }
 }
 

@@ -75,6 +75,7 @@ typedef struct {
   nf_tiling of_unit, of_members;
   // The figures' places say which members matter, so the rest are only read for the checksum.
   bool knows_places;
+  bool has_one_background; // and no gaps, so the figures go on a filled frame
   // The frames hold the same backgrounds already, with the figures of these slices.
   bool moves_figures;
   int64_t earlier_first;
@@ -114,16 +115,18 @@ typedef struct {
 
 // Each takes the desk, the first frame and a pass, and has a row of blocks for each call.
 typedef enum {
-  NF_MOVE_FIGURES, // or
   NF_PREPARE,
   NF_PAINT_TILES, // or
-  NF_PAINT_UNITS,
+  NF_PAINT_UNITS, // or both of
+  NF_PAINT_BACKGROUND,
+  NF_MOVE_FIGURES, // which is all that a task that moves them needs
   NF_PAINT_EXTRAS,
   // After the target's calls.
   NF_SUMMARIZE_SLICES, // or; where there are tiles
   NF_SUMMARIZE_SETS,   // or
   NF_CLEAR_ROOM,
   NF_JUDGE_SETS, // or one of the rest
+  NF_JUDGE_FIGURES,
   NF_JUDGE_PREFIXES,
   NF_JUDGE_RANKINGS,
   NF_JUDGE_SHARES,
@@ -131,10 +134,11 @@ typedef enum {
 } nf_stage;
 
 static inline const char *nf_stage_name(nf_stage stage) {
-  return (const char *const[]){"nf_move_figures",   "nf_prepare",        "nf_paint_tiles",
-                               "nf_paint_units",    "nf_paint_extras",   "nf_summarize_slices",
-                               "nf_summarize_sets", "nf_clear_room",     "nf_judge_sets",
-                               "nf_judge_prefixes", "nf_judge_rankings", "nf_judge_shares"}[stage];
+  return (const char *const[]){"nf_prepare",          "nf_paint_tiles",    "nf_paint_units",
+                               "nf_paint_background", "nf_move_figures",   "nf_paint_extras",
+                               "nf_summarize_slices", "nf_summarize_sets", "nf_clear_room",
+                               "nf_judge_sets",       "nf_judge_figures",  "nf_judge_prefixes",
+                               "nf_judge_rankings",   "nf_judge_shares"}[stage];
 }
 
 typedef struct {

@@ -41,11 +41,8 @@ static bool has_too_many_tiles(const nf_subject *subject, const nf_spec *spec,
              nf_max(nf_spec_bytes(spec) / 2 / (int64_t)sizeof(nf_summary), 1 << 14);
 }
 
-// The judges of whole rows have not been run or timed on a GPU, so they must be asked for.
 bool nf_device_takes(const nf_subject *subject, nf_op op) {
-  const nf_set_kind kind = nf_family_of(op)->sets;
-  return nf_judges_on_device(subject) && kind &&
-         !(nf_is_of_rows(kind) && subject->has_default_judge);
+  return nf_judges_on_device(subject) && nf_family_of(op)->sets;
 }
 
 int nf_series_room(const nf_subject *subject, const nf_spec *spec, const nf_pattern *pattern) {
@@ -123,6 +120,9 @@ static bool went_well(const nf_reply *reply) {
 bool nf_series_make(nf_series_run *run, nf_trial *trial, const nf_spec *spec,
                     const nf_pattern *pattern, int calls, nf_error *error) {
   const bool is_diff = trial->subject->is_diff;
+  if (run->has_filled_lane && !trial->subject->judges_all_twice)
+    nf_lane_trim(&trial->lane);
+  run->has_filled_lane = false;
   run->trial = trial;
   run->call = -1;
   run->is_sampled =
@@ -175,6 +175,7 @@ static bool judge_on_cpu(nf_series_run *run, bool calls_again, nf_outcome *outco
                          nf_error *error) {
   nf_trial *trial = run->trial;
   paint(run, nf_trial_inputs(trial, &run->request.spec));
+  run->has_filled_lane = nf_spec_bytes(&run->request.spec) > SERIES_BYTES;
   trial->call = calls_again ? NULL : recall;
   trial->context = run;
   const bool ok = nf_trial_run(trial, &run->request.spec, 1, outcome, error);

@@ -23,8 +23,9 @@ typedef struct {
   int call;         // that is being judged
   bool goes_singly; // the series did not end well, so each call is made again the plain way
   bool is_explained;
-  bool must_wait; // the target has failed only when its calls overlapped
-  int losses;     // series in a row in which the host ended outside the target
+  bool has_filled_lane; // the CPU has laid out a large call there
+  bool must_wait;       // the target has failed only when its calls overlapped
+  int losses;           // series in a row in which the host ended outside the target
   uint16_t series_by_size[33];
 } nf_series_run;
 

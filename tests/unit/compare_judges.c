@@ -244,7 +244,10 @@ static void try_one(void) {
   }
   draw_figures(&spec, &pattern);
   for (int again = 0; again < 3; again++) {
-    pattern.figures.first = nf_below(&rng, pattern.figures.count);
+    // A step of the second kind leaves one dot of each slice where it was.
+    pattern.figures.first +=
+        any(2) ? nf_below(&rng, pattern.figures.count) : pattern.unit * NF_FIGURE_COUNT * any(3);
+    pattern.figures.first %= pattern.figures.count;
     run_series(spec, NULL, pattern, calls);
     counts.moved += stages.desk.task.moves_figures;
   }

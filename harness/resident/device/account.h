@@ -21,12 +21,12 @@ NF_ALWAYS_INLINE bool nf_guard_holds(const nf_site *s, int64_t from, int64_t to)
   return holds;
 }
 
-// Half of the blocks read the inputs before their verdicts and half after, so that memory is never
-// idle.
+// Blocks read different shares of the inputs before their verdicts, so that memory is never idle.
 NF_ALWAYS_INLINE uint64_t nf_read_inputs(const nf_site *s, bool is_before) {
-  return (bool)(s->thread / NF_BLOCK_THREADS % 2) != is_before ? 0
-         : s->task->sums_in_tiles                              ? nf_read_margin(s->format.size, s)
-                                                               : nf_read_all(s);
+  if (s->task->sums_in_tiles)
+    return is_before ? 0 : nf_read_margin(s->format.size, s);
+  const int part = (int)(s->thread / NF_BLOCK_THREADS % NF_READ_PARTS);
+  return is_before ? nf_read_all(s, 0, part) : nf_read_all(s, part, NF_READ_PARTS);
 }
 
 // With the guards and the inputs. Every thread must come.

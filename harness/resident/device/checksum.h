@@ -19,12 +19,14 @@ NF_ALWAYS_INLINE uint64_t nf_checksum_of(int size, const nf_site *s, nf_bits x, 
   return nf_weigh(size, x ^ s->poison, address);
 }
 
-// Eight bytes of the poison.
+// Eight bytes of one element.
+NF_ALWAYS_INLINE uint64_t nf_widen(int size, nf_bits x) {
+  for (int bits = 8 * size; bits < 64; bits *= 2)
+    x |= x << bits;
+  return x;
+}
 NF_ALWAYS_INLINE uint64_t nf_wide_poison(const nf_site *s) {
-  uint64_t wide = s->poison;
-  for (int bits = 8 * s->format.size; bits < 64; bits *= 2)
-    wide |= wide << bits;
-  return wide;
+  return nf_widen(s->format.size, s->poison);
 }
 
 // The margin is the extras, the input and its pads, but for the solid part.
@@ -47,28 +49,44 @@ NF_ALWAYS_INLINE uint64_t nf_read_margin(int size, const nf_site *s) {
   return sum;
 }
 
-NF_ALWAYS_INLINE uint64_t nf_read_all(const nf_site *s) {
-  enum { AHEAD = 8 };
-  typedef uint64_t pack __attribute__((vector_size(16)));
+typedef uint64_t nf_pack __attribute__((vector_size(16)));
+
+// Here the address counts packs.
+NF_ALWAYS_INLINE uint64_t nf_weigh_pack(nf_pack change, int64_t address) {
+  return nf_weigh(8, change[0], 2 * address) + nf_weigh(8, change[1], 2 * address + 1);
+}
+
+enum { NF_READ_PARTS = 4 };
+
+// Reads those parts of the thread's share.
+NF_ALWAYS_INLINE uint64_t nf_read_all(const nf_site *s, int from, int to) {
+  enum { AHEAD = 8, SPAN = AHEAD * NF_BLOCK_THREADS };
+  const nf_task *t = s->task;
+  const nf_pack *packs = (const nf_pack *)s->input;
   const uint64_t poison = nf_wide_poison(s);
-  const int64_t end = (s->task->frame_bytes - s->task->input) / 16;
-  const pack *packs = (const pack *)s->input;
-  int64_t i = (s->task->outputs_end - s->task->input) / 16 + s->thread;
+  const int64_t start = (t->outputs_end - t->input) / 16, end = (t->frame_bytes - t->input) / 16,
+                spans = (end - start) / SPAN;
+  const uint32_t blocks = (uint32_t)(s->threads / NF_BLOCK_THREADS),
+                 block = (uint32_t)(s->thread / NF_BLOCK_THREADS),
+                 rounds = ((uint32_t)spans + blocks - 1 - block) / blocks;
   uint64_t sum = 0;
 #pragma nounroll
-  while (i + (AHEAD - 1) * s->threads < end) {
-    pack ahead[AHEAD];
+  for (uint32_t round = rounds * from / NF_READ_PARTS; round < rounds * to / NF_READ_PARTS;
+       round++) {
+    const int64_t span = round * blocks + block,
+                  i = start + span * SPAN + s->thread % NF_BLOCK_THREADS;
+    nf_pack ahead[AHEAD];
 #pragma unroll
-    for (int k = 0; k < AHEAD; k++)
-      ahead[k] = packs[i + k * s->threads];
+    for (int64_t k = 0; k < AHEAD; k++)
+      ahead[k] = packs[i + k * NF_BLOCK_THREADS];
 #pragma unroll
-    for (int k = 0; k < AHEAD; k++, i += s->threads)
-      sum +=
-          nf_weigh(8, ahead[k][0] ^ poison, 2 * i) + nf_weigh(8, ahead[k][1] ^ poison, 2 * i + 1);
+    for (int64_t k = 0; k < AHEAD; k++)
+      sum += nf_weigh_pack(ahead[k] ^ poison, i + k * NF_BLOCK_THREADS);
   }
 #pragma unroll 2
-  for (; i < end; i += s->threads)
-    sum += nf_weigh(8, packs[i][0] ^ poison, 2 * i) + nf_weigh(8, packs[i][1] ^ poison, 2 * i + 1);
+  for (int64_t i = start + spans * SPAN + s->thread; to == NF_READ_PARTS && i < end;
+       i += s->threads)
+    sum += nf_weigh_pack(packs[i] ^ poison, i);
   return sum;
 }
 

@@ -7,15 +7,17 @@
     name##_body(desk, frames, pass);                                                               \
   }
 
-NF_ENTRY(nf_move_figures, 4)
 NF_ENTRY(nf_prepare, 4)
 NF_ENTRY(nf_paint_tiles, 6)
 NF_ENTRY(nf_paint_units, 4)
+NF_ENTRY(nf_paint_background, 8)
+NF_ENTRY(nf_move_figures, 4)
 NF_ENTRY(nf_paint_extras, 4)
 NF_ENTRY(nf_summarize_slices, 6)
 NF_ENTRY(nf_summarize_sets, 4)
 NF_ENTRY(nf_clear_room, 4)
 NF_ENTRY(nf_judge_sets, 4)
+NF_ENTRY(nf_judge_figures, 4)
 NF_ENTRY(nf_judge_prefixes, 4)
 NF_ENTRY(nf_judge_rankings, 4)
 NF_ENTRY(nf_judge_shares, 4)

@@ -32,10 +32,16 @@ NF_ALWAYS_INLINE int32_t named_by(const nf_task *t, const nf_set *set, int64_t i
 
 enum { IS_SKIPPED = NF_SAW_STRAY << 1, IS_OPEN = IS_SKIPPED << 1 };
 
+NF_ALWAYS_INLINE nf_bits member_of_figure(const nf_task *t, const nf_dots *d, int64_t i) {
+  const nf_bits x = nf_either(i == d->planted_at, d->planted,
+                              nf_either(i == d->partner_at, d->partner, d->background));
+  return t->series.bars_nan ? nf_without_nan(&t->format, x) : x;
+}
+
 // Returns NF_SAW_* and those. The first three members are always among the few, since some rules
-// are about short slices.
-__attribute__((noinline)) static unsigned judge_few(const nf_task *t, nf_set set, nf_summary m,
-                                                    nf_result got) {
+// are about short slices. With a figure they are not read, which the checksum makes up for.
+NF_ALWAYS_INLINE unsigned judge_few(const nf_task *t, nf_set set, const nf_dots *figure,
+                                    nf_summary m, nf_result got) {
   const int size = t->format.size;
   const int32_t named = named_by(t, &set, got.index);
   const int32_t places[] = {m.first,      m.last,     m.first_nan, m.last_nan,
@@ -45,7 +51,8 @@ __attribute__((noinline)) static unsigned judge_few(const nf_task *t, nf_set set
   nf_result among = {got.value, -1};
   few.elements = elements;
   for (int32_t at = 0; at < set.length; few.length++) {
-    nf_store(size, elements, few.length, nf_member(size, &set, at) & nf_compared_bits(t));
+    const nf_bits x = figure ? member_of_figure(t, figure, at) : nf_member(size, &set, at);
+    nf_store(size, elements, few.length, x & nf_compared_bits(t));
     among.index = at == named ? few.length + few.contract->index_base : among.index;
     int32_t next = at < 2 ? at + 1 : set.length;
     for (int k = 0; k < NF_COUNT(places); k++)
@@ -68,8 +75,9 @@ __attribute__((noinline)) static unsigned judge_few(const nf_task *t, nf_set set
 
 // In the digest, all NaNs that pass are one.
 NF_ALWAYS_INLINE void judge_output(const nf_site *s, int64_t output, const nf_set *set,
-                                   nf_summary m, nf_result got, nf_account *own) {
-  const unsigned seen = judge_few(s->task, *set, m, got);
+                                   const nf_dots *figure, nf_summary m, nf_result got,
+                                   nf_account *own) {
+  const unsigned seen = judge_few(s->task, *set, figure, m, got);
   own->judged += !(seen & IS_SKIPPED);
   own->skipped += !!(seen & IS_SKIPPED);
   own->seen |= seen % IS_SKIPPED;
@@ -81,24 +89,19 @@ NF_ALWAYS_INLINE void judge_output(const nf_site *s, int64_t output, const nf_se
 }
 
 // With at most two dots, the background's first and last lie among the three at each end.
-NF_ALWAYS_INLINE nf_summary summarize_figure(const nf_site *s, int64_t row, const nf_set *set,
+NF_ALWAYS_INLINE nf_summary summarize_figure(const nf_site *s, const nf_dots *d, const nf_set *set,
                                              nf_bits returned) {
   enum { AT_END = 3 };
   const nf_task *t = s->task;
   nf_summary m = NF_NOTHING_SEEN;
-  nf_brush b;
-  nf_figure_brush(&t->series.pattern.figures, &(nf_canvas){&t->format, t->is_max, t->length},
-                  s->call * t->rows + row, &b);
   const nf_slice slice = nf_slice_for(t, set);
 #pragma nounroll
-  for (int k = 0; k < 2 * AT_END + b.stroke_count; k++) {
+  for (int k = 0; k < 2 * AT_END + 1 + (d->partner_at >= 0); k++) {
     const int64_t i = k < AT_END       ? k
                       : k < 2 * AT_END ? set->length - 2 * AT_END + k
-                                       : b.strokes[k - 2 * AT_END].first;
-    nf_bits x = b.few[0];
-    for (int dot = 0; dot < 2; dot++)
-      x = dot < b.stroke_count && b.strokes[dot].first == i ? b.strokes[dot].value : x;
-    x = (t->series.bars_nan ? nf_without_nan(&s->format, x) : x) & nf_compared_bits(t);
+                                       : (int64_t)nf_either(k == 2 * AT_END, (nf_bits)d->planted_at,
+                                                            (nf_bits)d->partner_at);
+    const nf_bits x = member_of_figure(t, d, i) & nf_compared_bits(t);
     nf_summary one = NF_NOTHING_SEEN;
     nf_take(&s->format, x, nf_worst_rank(&slice, x), returned, (int32_t)i, &one);
     m = nf_merge(m, one);
@@ -137,14 +140,27 @@ NF_STAGE(nf_judge_sets) {
     const nf_set set =
         t->kind == NF_PAIRS ? pair_of(&s, output, got.value, room) : nf_set_of(&s, output);
     nf_summary m = NF_NOTHING_SEEN;
-    if (t->knows_places)
-      m = summarize_figure(&s, output, &set, got.value);
-    else if (tiles)
+    if (tiles)
       m = nf_merge_kept(nf_kept_summaries(&s, output), (nf_piece){0, tiles, s.lane % lanes, lanes});
     else if (set.length > 3)
       nf_take_piece(s.format.size, &s, &set, (nf_piece){0, set.length, 0, 1}, got.value, &m);
     if (s.lane % lanes == 0)
-      judge_output(&s, output, &set, m, got, &own);
+      judge_output(&s, output, &set, NULL, m, got, &own);
+  }
+  nf_close_account(&s, own);
+}
+
+NF_STAGE(nf_judge_figures) {
+  const nf_site s = nf_site_of(desk, frames);
+  const nf_task *t = s.task;
+  const nf_canvas canvas = {&t->format, t->is_max, t->length};
+  nf_account own = {.read = nf_read_inputs(&s, true)};
+  for (int64_t row = s.thread; row < t->rows; row += s.threads) {
+    const nf_result got = nf_result_at(&s, row);
+    const nf_set set = {.length = (int32_t)t->length, .is_max = t->is_max};
+    const nf_dots dots =
+        nf_figure_dots(&t->series.pattern.figures, &canvas, s.call * t->rows + row);
+    judge_output(&s, row, &set, &dots, summarize_figure(&s, &dots, &set, got.value), got, &own);
   }
   nf_close_account(&s, own);
 }
@@ -184,7 +200,7 @@ NF_STAGE(nf_judge_prefixes) {
       const nf_summary all = shift ? scan_lanes(&s, &m) : m;
       set.length = i + 1;
       if (i < p.to)
-        judge_output(&s, output, &set, nf_merge(before, m), got, &own);
+        judge_output(&s, output, &set, NULL, nf_merge(before, m), got, &own);
       before = nf_merge(before, all);
     }
   }

@@ -42,8 +42,8 @@ NF_STAGE(nf_prepare) {
   const nf_site s = nf_site_of(desk, frames);
   poison_outputs(&s);
   NF_BY_SIZE(fill_margin, s.format.size, &s);
-  for (int64_t unit = s.thread; s.task->of_unit.tiles && unit < unit_count(s.task);
-       unit += s.threads)
+  const bool keeps_brushes = s.task->of_unit.tiles && !s.task->has_one_background;
+  for (int64_t unit = s.thread; keeps_brushes && unit < unit_count(s.task); unit += s.threads)
     draw_brush(s.task, s.call, unit, kept_brush(&s, unit));
 }
 
@@ -139,29 +139,56 @@ NF_STAGE(nf_paint_units) {
   nf_add_up(&s, &s.account->painted, sum);
 }
 
+// Whole packs, and then the elements on either side of them.
+NF_STAGE(nf_paint_background) {
+  const nf_site s = nf_site_of(desk, frames);
+  const nf_task *t = s.task;
+  const int size = s.format.size;
+  const nf_bits x = t->series.pattern.figures.figures->background;
+  const uint64_t wide = nf_widen(size, x), change = wide ^ nf_wide_poison(&s);
+  const int64_t from = t->solid - t->input, to = t->solid_end - t->input, first = (from + 15) / 16,
+                end = to / 16;
+  uint64_t sum = 0;
+#pragma unroll 4
+  for (int64_t i = first + s.thread; i < end; i += s.threads) {
+    ((nf_pack *)s.input)[i] = (nf_pack){wide, wide};
+    sum += nf_weigh_pack((nf_pack){change, change}, i);
+  }
+  if (from + s.thread * size < first * 16)
+    sum += put(size, &s, false, from / size + s.thread, x);
+  if (end * 16 + s.thread * size < to)
+    sum += put(size, &s, false, end * 16 / size + s.thread, x);
+  nf_add_up(&s, &s.account->painted, sum);
+}
+
 // The checksum goes by what should have been there, so that any change since then still shows.
+NF_ALWAYS_INLINE uint64_t change(const nf_site *s, int64_t start, int64_t at, nf_bits from,
+                                 nf_bits to) {
+  const int size = s->format.size;
+  const int64_t address = start + at * s->step;
+  return at < 0 ? 0 : put(size, s, false, address, to) - nf_checksum_of(size, s, from, address);
+}
+
+// Scattered writes are dear, so a planted value that is in its place already stays there.
 NF_STAGE(nf_move_figures) {
   const nf_site s = nf_site_of(desk, frames);
   const nf_task *t = s.task;
   const nf_figures *f = &t->series.pattern.figures;
-  const int size = s.format.size;
+  const nf_canvas canvas = canvas_of(&s);
   uint64_t sum = 0;
   poison_outputs(&s);
   for (int64_t row = s.thread; row < t->rows; row += s.threads) {
-    const int64_t start = nf_start_of(&t->x, row);
-    const nf_canvas canvas = canvas_of(&s);
-#pragma nounroll
-    for (int is_new = 0; is_new < 2; is_new++) {
-      nf_brush b;
-      nf_figure_brush(f, &canvas,
-                      s.call * t->rows + row + (is_new ? 0 : t->earlier_first - f->first), &b);
-      for (int k = 0; k < b.stroke_count; k++) {
-        const int64_t address = start + b.strokes[k].first * s.step;
-        const nf_bits from = is_new ? b.few[0] : b.strokes[k].value,
-                      to = is_new ? b.strokes[k].value : b.few[0];
-        sum += put(size, &s, false, address, to) - nf_checksum_of(size, &s, from, address);
-      }
+    const int64_t start = nf_start_of(&t->x, row), slice = s.call * t->rows + row;
+    nf_dots now = nf_figure_dots(f, &canvas, slice);
+    if (t->moves_figures) {
+      nf_dots old = nf_figure_dots(f, &canvas, slice + t->earlier_first - f->first);
+      if (old.planted_at == now.planted_at && old.planted == now.planted)
+        old.planted_at = now.planted_at = -1;
+      sum += change(&s, start, old.partner_at, old.partner, old.background);
+      sum += change(&s, start, old.planted_at, old.planted, old.background);
     }
+    sum += change(&s, start, now.partner_at, now.background, now.partner);
+    sum += change(&s, start, now.planted_at, now.background, now.planted);
   }
   nf_add_up(&s, &s.account->painted, sum);
 }

@@ -3,6 +3,16 @@
 #define NF_SITE_H
 
 #include "harness/resident/task.h"
+#include "reference/verdict.h"
+
+// A call would put its arguments in local memory, whose traffic competes with that of the inputs.
+// NOLINTBEGIN(readability-redundant-declaration)
+__attribute__((always_inline)) nf_dots nf_figure_dots(const nf_figures *, const nf_canvas *,
+                                                      int64_t);
+__attribute__((always_inline)) nf_expected nf_reduce_finish(const nf_slice *, nf_expected);
+__attribute__((always_inline)) nf_verdict nf_judge(const nf_slice *, const nf_expected *,
+                                                   nf_result);
+// NOLINTEND(readability-redundant-declaration)
 
 #define NF_STAGE(name)                                                                             \
   __attribute__((always_inline)) void name##_body(nf_desk *desk, char *frames,                     \
