@@ -72,6 +72,16 @@ def a_run_ends_though_its_engine_waits_to_hand_over_failures(folder: Path) -> bo
     return bool(json.loads(process.communicate(timeout=60)[0])["findings"])
 
 
+def many_jobs_leave_time_to_see_that_failures_are_known(folder: Path) -> bool:
+    options = ("--time=2s", "--jobs=16", f"--known={ROOT}/corpus/known.json")
+    results = (
+        run(folder, "fuzz", f"faults/{name}@cpu", *options, f"--seed={seed}", f"--out={seed}")
+        for name in ("torch-nan", "arrayfire-index")
+        for seed in range(8)
+    )
+    return all(r["findings"] and all(f["known"] for f in r["findings"]) for r in results)
+
+
 def main() -> int:
     failures = 0
     for check in (
@@ -81,6 +91,7 @@ def main() -> int:
         a_hang_that_outlasts_the_run_is_not_lost,
         the_clock_starts_after_the_first_call_of_both_sides,
         a_run_ends_though_its_engine_waits_to_hand_over_failures,
+        many_jobs_leave_time_to_see_that_failures_are_known,
     ):
         with tempfile.TemporaryDirectory() as folder:
             holds = check(Path(folder))

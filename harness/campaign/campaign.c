@@ -14,9 +14,12 @@
 // Hits that are no news get this share of the time.
 static const double triage_share = 0.25;
 
-static const double exchange_seconds = 20; // between visits to the campaign folder
-enum { MOST_FINDINGS = 100 };              // of one target
-enum { IDLE_BYTES = 8 << 20 }; // a minimizer's host that has held more is not kept waiting
+static const double exchange_seconds = 20;       // between visits to the campaign folder
+enum { MOST_FINDINGS = 100 };                    // of one target
+static const double first_guess_of_triage = 0.1; // seconds for a hit
+
+// A minimizer's host that has held more is not kept waiting for longer. It is slow to start again.
+enum { IDLE_BYTES = 8 << 20, IDLE_SECONDS = 30 };
 
 struct nf_campaign {
   nf_plan plan;
@@ -95,7 +98,9 @@ static double begin_triage(nf_campaign *c) {
 }
 
 static bool end_triage(nf_campaign *c, double start, bool ok, const nf_error *error) {
-  if (c->trial.lane.used_bytes > IDLE_BYTES && !is_slow_to_start(&c->triage.target->subject)) {
+  const bool ends_soon = c->triage.deadline > 0 && nf_now() + IDLE_SECONDS > c->triage.deadline;
+  if (c->trial.lane.used_bytes > IDLE_BYTES && !ends_soon &&
+      !is_slow_to_start(&c->triage.target->subject)) {
     nf_trial_stop(&c->trial);
     malloc_trim(0);
   }
@@ -275,6 +280,7 @@ static bool finish_backlog(nf_campaign *c, nf_error *error) {
 nf_campaign *nf_campaign_open(const nf_testee *target, const nf_plan *plan, nf_findings *findings) {
   nf_campaign *c = nf_alloc(sizeof *c);
   c->plan = *plan;
+  c->usual_triage = first_guess_of_triage;
   c->backlog.limits = &target->subject.limits;
   c->triage = (nf_triage){findings, target, &c->trial, 300, .is_hasty = plan->stop_on_first};
   c->queue_folder = nf_queue_folder(findings->out, target);

@@ -159,20 +159,30 @@ static double cost_of(const nf_engine *engine, const nf_spec *spec, int calls, d
 
 static bool is_fatal(nf_kind kind) { return kind == NF_CRASH || kind == NF_HANG; }
 
+// Every job that runs may add a hit, so where each must be examined in time, only so many do.
+static bool must_wait(const nf_engine *engine) {
+  const nf_board *board = engine->board;
+  return engine->number < board->paused ||
+         (board->examine_by > 0 && engine->number + board->waiting > board->most_waiting);
+}
+
 static bool run_case(nf_engine *engine, const nf_recipe *given) {
   nf_recipe planned = *given, *recipe = &planned;
   const nf_board *board = engine->board;
   nf_job *job = engine->job;
-  while (engine->number < board->paused)
+  while (must_wait(engine))
     usleep(500);
   const double start = nf_now();
   const nf_spec spec = nf_recipe_spec(recipe, &board->subject.limits);
   nf_outcome *outcome = &engine->outcome;
   const double weight = (double)nf_pace_weight(&job->pace, &spec);
+  // The rate may be the device's, but a failure is examined on the CPU.
+  const double on_cpu = fmax(engine->rate * weight, nf_estimated_seconds(&job->pace, &spec));
   engine->was_avoided = board->examine_by > 0 && weight > LARGE &&
-                        start + runs_in_examining * engine->rate * weight > board->examine_by;
+                        start + runs_in_examining * on_cpu * (1 + engine->number + board->waiting) >
+                            board->examine_by;
   if (engine->was_avoided) {
-    nf_pace_charge(&job->pace, &spec, engine->rate * weight); // or it would stay due
+    nf_pace_charge(&job->pace, &spec, on_cpu); // or it would stay due
     return true;
   }
   nf_pattern pattern = {0};
