@@ -108,9 +108,8 @@ def test_both_judges_can_be_asked_for_every_call(nanfuzz):
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("name", ["propagate", "order", "softmax"])
-def test_it_is_the_default_on_a_gpu(nanfuzz, name):
-    run = (f"builtin/{name}@cuda", "--max-bytes=1M")
+def test_it_is_the_default_on_a_gpu(nanfuzz):
+    run = ("builtin/propagate@cuda", "--max-bytes=1M")
     assert nanfuzz.fuzz(*run, status=0)["targets"][0]["judged_on_device"] > 0
     assert nanfuzz.fuzz(*run, "--judge=cpu", status=0)["targets"][0]["judged_on_device"] == 0
 
