@@ -18,7 +18,7 @@ static const double exchange_seconds = 20;       // between visits to the campai
 enum { MOST_FINDINGS = 100 };                    // of one target
 static const double first_guess_of_triage = 0.1; // seconds for a hit
 
-// A minimizer's host that has held more is not kept waiting for longer. It is slow to start again.
+// A minimizer's host that has held more bytes is stopped, unless the turn has fewer seconds left.
 enum { IDLE_BYTES = 8 << 20, IDLE_SECONDS = 30 };
 
 struct nf_campaign {
