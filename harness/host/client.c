@@ -106,20 +106,21 @@ void nf_lane_close(nf_lane *lane) {
   *lane = (nf_lane){0};
 }
 
-// A GPU's host pins the lane, so there it must keep its pages.
+// Pages that a GPU's host has pinned must stay.
+static void keep_only(nf_lane *lane, int64_t bytes) {
+  const int64_t kept = nf_round_up(nf_max(bytes, lane->mailbox->pinned_bytes), 4096);
+  if (kept < lane->frame_bytes)
+    madvise(lane->frame + kept, (size_t)(lane->frame_bytes - kept), MADV_REMOVE);
+  lane->used_bytes = bytes;
+}
+
 static void fit_lane(nf_lane *lane, int64_t bytes) {
-  if (lane->memory->setup.device == NF_CPU && nf_is_spare(lane->used_bytes, bytes)) {
-    madvise(lane->frame + NF_KEPT_BYTES, (size_t)(lane->frame_bytes - NF_KEPT_BYTES), MADV_REMOVE);
-    lane->used_bytes = NF_KEPT_BYTES;
-  }
+  if (nf_is_spare(lane->used_bytes, bytes))
+    keep_only(lane, NF_KEPT_BYTES);
   lane->used_bytes = nf_max(lane->used_bytes, bytes);
 }
 
-void nf_lane_trim(nf_lane *lane) {
-  const int64_t kept = nf_round_up(nf_max(lane->mailbox->pinned_bytes, 1), 4096);
-  if (kept < lane->frame_bytes)
-    madvise(lane->frame + kept, (size_t)(lane->frame_bytes - kept), MADV_REMOVE);
-}
+void nf_lane_trim(nf_lane *lane) { keep_only(lane, 1); }
 
 const nf_reply *nf_lane_call(nf_lane *lane, const nf_request *request, nf_error *error) {
   nf_mailbox *mailbox = lane->mailbox;

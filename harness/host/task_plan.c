@@ -95,7 +95,7 @@ int64_t nf_task_room(const nf_task *t) {
   const int64_t summaries = t->kind != NF_PREFIXES    ? t->outputs * t->of_members.tiles
                             : t->of_members.tiles > 1 ? t->rows * t->of_members.tiles
                                                       : 0;
-  return nf_max(t->of_unit.tiles ? t->rows * t->units * (int64_t)sizeof(nf_brush) : 0,
+  return nf_max(nf_keeps_brushes(t) ? t->rows * t->units * (int64_t)sizeof(nf_brush) : 0,
                 nf_is_of_rows(t->kind) ? nf_row_room(t) : summaries * (int64_t)sizeof(nf_summary));
 }
 

@@ -91,6 +91,10 @@ typedef struct {
 // Fewer members are one thread's; and above a few tiles, a warp merges an output's summaries.
 enum { NF_LEAST_TILED = 96, NF_LEAST_TILE = 2048, NF_FEW_TILES = 4 };
 
+static inline bool nf_keeps_brushes(const nf_task *t) {
+  return t->of_unit.tiles && !t->has_one_background;
+}
+
 // Where a slice's outputs are judged together. It has these in the room if it has several tiles.
 enum { NF_ROW_WORDS = 10, NF_ROW_PASSES_IN_ALL = 4 };
 typedef struct {

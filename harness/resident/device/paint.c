@@ -42,7 +42,7 @@ NF_STAGE(nf_prepare) {
   const nf_site s = nf_site_of(desk, frames);
   poison_outputs(&s);
   NF_BY_SIZE(fill_margin, s.format.size, &s);
-  const bool keeps_brushes = s.task->of_unit.tiles && !s.task->has_one_background;
+  const bool keeps_brushes = nf_keeps_brushes(s.task);
   for (int64_t unit = s.thread; keeps_brushes && unit < unit_count(s.task); unit += s.threads)
     draw_brush(s.task, s.call, unit, kept_brush(&s, unit));
 }
@@ -176,7 +176,8 @@ NF_STAGE(nf_move_figures) {
   const nf_figures *f = &t->series.pattern.figures;
   const nf_canvas canvas = canvas_of(&s);
   uint64_t sum = 0;
-  poison_outputs(&s);
+  if (t->moves_figures) // else nf_prepare has run
+    poison_outputs(&s);
   for (int64_t row = s.thread; row < t->rows; row += s.threads) {
     const int64_t start = nf_start_of(&t->x, row), slice = s.call * t->rows + row;
     nf_dots now = nf_figure_dots(f, &canvas, slice);
