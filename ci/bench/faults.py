@@ -18,11 +18,22 @@ NEEDS_GIGABYTES = "faults/int32-index"
 MOST_FINDINGS = 3
 
 
-def list_faults(args: argparse.Namespace) -> list[str]:
-    command = [args.nanfuzz, "targets", "faults", "--device", args.device, "--json"]
+def faults_of(nanfuzz: Path, device: str) -> list[str]:
+    command = [str(nanfuzz), "targets", "faults", "--device", device, "--json"]
     listed = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["targets"]
-    names = [t["name"] for t in listed if t["name"] != NEEDS_GIGABYTES]
-    return [name for name in names if re.search(args.filter, name)]
+    return [t["name"] for t in listed if t["name"] != NEEDS_GIGABYTES]
+
+
+def list_faults(args: argparse.Namespace) -> list[str]:
+    names = faults_of(args.nanfuzz, args.device)
+    shared = faults_of(args.release, args.device) if args.release else names
+    return [name for name in names if name in shared and re.search(args.filter, name)]
+
+
+def contenders(args: argparse.Namespace) -> dict[str, tuple[Path, str]]:
+    """By its column's name, a command and an option."""
+    own = {variant: (args.nanfuzz, variant) for variant in args.variants}
+    return own | ({"the release": (args.release, args.variants[0])} if args.release else {})
 
 
 def options(args: argparse.Namespace, seed: int) -> list[object]:
@@ -49,11 +60,11 @@ def count_findings(args: argparse.Namespace, name: str) -> bool:
 
 
 def time_to_find(args: argparse.Namespace, name: str) -> list[list[float]]:
-    """For each variant, the time on each seed; a miss is infinite."""
+    """For each contender, the time on each seed; a miss is infinite."""
     seeds = range(1, args.seeds + 1)
     rows = [
-        [first_hit(args.nanfuzz, name, *options(args, seed), variant) for seed in seeds]
-        for variant in args.variants
+        [first_hit(nanfuzz, name, *options(args, seed), variant) for seed in seeds]
+        for nanfuzz, variant in contenders(args).values()
     ]
     print_row([name, *(f"{statistics.median(times):.3f} ({max(times):.2f})" for times in rows)])
     return rows
@@ -62,6 +73,7 @@ def time_to_find(args: argparse.Namespace, name: str) -> list[list[float]]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--nanfuzz", type=Path, default=DEFAULT_NANFUZZ)
+    parser.add_argument("--release", type=Path, help="an earlier nanfuzz, on the faults both have")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--time", default="120s")
     parser.add_argument("--seeds", type=int, default=5)
@@ -83,9 +95,9 @@ def main() -> int:
             return int(
                 not all(list(pool.map(lambda name: count_findings(args, name), list_faults(args))))
             )
-        print_head(["median (longest) seconds", *args.variants])
+        print_head(["median (longest) seconds", *contenders(args)])
         table = list(pool.map(lambda name: time_to_find(args, name), list_faults(args)))
-    columns = [[t for row in table for t in row[i]] for i in range(len(args.variants))]
+    columns = [[t for row in table for t in row[i]] for i in range(len(contenders(args)))]
     print_row(["found", *(f"{sum(t < MISSED for t in c)} of {len(c)}" for c in columns)])
     print_row(["all", *(f"{statistics.median(c):.3f} ({max(c):.2f})" for c in columns)])
     print_row(["mean", *(f"{statistics.mean(c):.3f}" for c in columns)])
