@@ -153,3 +153,10 @@ def of_kind(result, kind):
     """The first finding of a kind, or else one that a failure of that kind was merged into."""
     findings = sorted(result["findings"], key=lambda finding: finding["kind"] != kind)
     return next(finding for finding in findings if kind in finding["kinds"])
+
+
+def planted_on_a_gpu(length=0, at=0, other=-1):
+    """The two ways to name data/planted.cu with a fault."""
+    file, fault = DATA / "planted.cu", f"{length}, {at}, {other}"
+    call = f"--call=planted<<<rows, 32>>>(x, n, value, index, {fault})"
+    return {"function": [f"{file}:launch<{fault}>@cuda"], "call": [f"{file}@cuda", call]}

@@ -1,7 +1,9 @@
 """--judge device. On the CPU its kernels run on the PTX runner; unit/compare_judges.c has more."""
 
+import re
+
 import pytest
-from conftest import DATA, kinds
+from conftest import DATA, kinds, planted_on_a_gpu
 
 ROWS = f"{DATA}/rows.c"
 SMALL = ("--judge=device", "--max-bytes=8K")
@@ -128,6 +130,19 @@ def right(x, axis):
     assert target["judged_on_device"] > 0
 
 
+def run_a_copy_without_its_judge(nanfuzz):
+    """Returns the real installation's own folder, and the copy's."""
+    home, copy = (root / "lib" / "nanfuzz" for root in (nanfuzz.prefix, nanfuzz.folder / "copy"))
+    copy.mkdir(parents=True)
+    for part in home.iterdir():
+        if part.stem != "resident":
+            (copy / part.name).symlink_to(part)
+    program = nanfuzz.write("copy/bin/nanfuzz", nanfuzz.program.read_bytes())
+    nanfuzz.program = nanfuzz.folder / program
+    nanfuzz.program.chmod(0o755)
+    return home, copy
+
+
 @pytest.mark.parametrize(
     ("broken", "contract", "complaint"),
     [
@@ -137,17 +152,40 @@ def right(x, axis):
     ],
 )
 def test_a_broken_judge_is_never_believed(nanfuzz, tmp_path, broken, contract, complaint):
-    home, copy = nanfuzz.prefix / "lib" / "nanfuzz", tmp_path / "copy" / "lib" / "nanfuzz"
     if not (stand_in := nanfuzz.prefix / "tests" / "libbroken_stages.so").exists():
         pytest.skip("an installation has no broken judge")
-    copy.mkdir(parents=True)
-    for part in home.iterdir():
-        (copy / part.name).symlink_to(stand_in if part.name == "resident.so" else part)
-    nanfuzz.program = tmp_path / nanfuzz.write("copy/bin/nanfuzz", nanfuzz.program.read_bytes())
-    nanfuzz.program.chmod(0o755)
+    home, copy = run_a_copy_without_its_judge(nanfuzz)
+    (copy / "resident.so").symlink_to(stand_in)
     run = (f"{ROWS}:right", "--op=maxloc", f"--contract={contract}")
     env = {"STAGES": str(home / "resident.so"), "BROKEN": broken}
     sweep = ("--level=exhaustive", "--length=1:20", "--filter=every-nan", *SMALL)
     assert complaint in nanfuzz("conform", *run, *sweep, status=3, env=env)["error"]
     saved = next(tmp_path.glob("nanfuzz-out/disagreements/*/case.json"))
     nanfuzz("replay", *run, saved, status=int(broken == "lenient"))
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(
+    ("change", "contract", "honest", "complaint"),
+    [
+        (r"and.b64 \1, \1, 1;", "numpy-nan", 1, "passed a call that the CPU fails"),
+        (r"or.b64 \1, \1, 2;", "numpy", 0, "failed a call that the CPU passes"),
+    ],
+    ids=["lenient", "harsh"],
+)
+def test_a_broken_judge_on_a_gpu_is_never_believed(nanfuzz, change, contract, honest, complaint):
+    """`change` is made to what a warp saw, on its way to the account: 1 is a NaN, 2 a failure."""
+    forms, rules = planted_on_a_gpu(), ("--op=maxloc", f"--contract={contract}")
+    sweep = ("--level=exhaustive", "--length=1:200", "--filter=every-nan", "--judge=device")
+    nanfuzz("conform", *forms["call"], *rules, *sweep, status=honest)
+    home, copy = run_a_copy_without_its_judge(nanfuzz)
+    ptx = (home / "resident.ptx").read_text()
+    ptx, changed = re.subn(r"atom\.global\.or\.b64 .*, (%rd\d+);", rf"{change} \g<0>", ptx)
+    assert changed
+    (copy / "resident.ptx").write_text(ptx)
+    env = {"CUDA_CACHE_PATH": str(nanfuzz.folder / "compiled")}
+    for form, target in forms.items():
+        run = (*target, *rules, f"--out={form}")
+        assert complaint in nanfuzz("conform", *run, *sweep, status=3, env=env)["error"]
+        saved = next(nanfuzz.folder.glob(f"{form}/disagreements/*/case.json"))
+        nanfuzz("replay", *run, saved, status=honest, env=env)

@@ -4,7 +4,7 @@ import itertools
 import json
 
 import pytest
-from conftest import DATA
+from conftest import DATA, planted_on_a_gpu
 
 PLANTED = f"{DATA}/planted.c"
 
@@ -45,6 +45,12 @@ def test_a_fault_at_one_length_and_position_is_found(nanfuzz):
     assert nanfuzz.case(result["findings"][0])["shape"] == [1, 1493]
 
 
+def test_a_template_is_named_with_its_arguments_negative_ones_too(nanfuzz):
+    run = (f"{DATA}/planted.cu:launch<13, 7, -1>", "--op=maxloc", "--level=exhaustive")
+    result = nanfuzz("conform", *run, "--length=12:14", "--filter=every-winner", status=1)
+    assert coverage(result, "failed") == {"every-winner": [[13, 13, 1]]}
+
+
 def test_the_device_moves_a_figure_to_every_position(nanfuzz):
     log, run = nanfuzz.folder / "log", ("--length=130", "--filter=every-nan", "--rows=1")
     sweep(nanfuzz, *run, "--judge=device", function="logged", status=0, LOG=log)
@@ -65,14 +71,14 @@ def test_a_fault_at_one_pair_is_found(nanfuzz):
 
 
 @pytest.mark.gpu
+@pytest.mark.parametrize("form", ["function", "call"])
 @pytest.mark.parametrize(
     ("group", "planted"),
-    [("every-winner", "3571, 2903, -1"), ("every-tie", "947, 811, 305")],
+    [("every-winner", (3571, 2903)), ("every-tie", (947, 811, 305))],
 )
-def test_a_whole_sweep_on_a_gpu_finds_what_is_planted(nanfuzz, group, planted):
-    call = f"--call=planted<<<rows, 32>>>(x, n, value, index, {planted})"
-    run = (f"{DATA}/planted.cu@cuda", call, "--op=maxloc", "--level=exhaustive")
-    result, length = nanfuzz("conform", *run, status=1), int(planted.split(",")[0])
+def test_a_whole_sweep_on_a_gpu_finds_what_is_planted(nanfuzz, form, group, planted):
+    run = (*planted_on_a_gpu(*planted)[form], "--op=maxloc", "--level=exhaustive")
+    result, length = nanfuzz("conform", *run, status=1), planted[0]
     assert coverage(result, "failed")[group] == [[length, length, 1]]
     assert nanfuzz.case(result["findings"][0])["shape"] == [1, length]
 

@@ -197,7 +197,8 @@ bool nf_compile_function(nf_source *source, const char *function, unsigned dtype
                          const char *module, nf_error *error) {
   bool is_name = isalpha((unsigned char)function[0]) || function[0] == '_';
   for (const char *p = function; *p; p++)
-    is_name &= isalnum((unsigned char)*p) || strchr("_:<>, ", *p);
+    is_name &= isalnum((unsigned char)*p) || strchr("_:<>, ", *p) ||
+               (*p == '-' && memchr(function, '<', (size_t)(p - function)));
   if (!is_name)
     return nf_bad_input(error, "\"%s\" is not a function's name", function);
   if (source->language == NF_BINARY) {

@@ -31,3 +31,8 @@ __global__ void planted(const float *x, int n, float *value, int64_t *index, int
     index[blockIdx.x] = at >= 0 && place == other && x[at] == best ? at : place;
   }
 }
+
+template <int LENGTH, int AT, int OTHER>
+void launch(const float *x, int64_t rows, int64_t n, float *value, int64_t *index) {
+  planted<<<unsigned(rows), 32>>>(x, int(n), value, index, LENGTH, AT, OTHER);
+}
