@@ -61,11 +61,10 @@ def count_findings(args: argparse.Namespace, name: str) -> bool:
 
 def time_to_find(args: argparse.Namespace, name: str) -> list[list[float]]:
     """For each contender, the time on each seed; a miss is infinite."""
-    seeds = range(1, args.seeds + 1)
-    rows = [
-        [first_hit(nanfuzz, name, *options(args, seed), variant) for seed in seeds]
-        for nanfuzz, variant in contenders(args).values()
-    ]
+    rows: list[list[float]] = [[] for _ in contenders(args)]
+    for seed in range(1, args.seeds + 1):
+        for times, (nanfuzz, variant) in zip(rows, contenders(args).values(), strict=True):
+            times.append(first_hit(nanfuzz, name, *options(args, seed), variant))
     print_row([name, *(f"{statistics.median(times):.3f} ({max(times):.2f})" for times in rows)])
     return rows
 
