@@ -57,6 +57,13 @@ def a_hang_that_outlasts_the_run_is_not_lost(folder: Path) -> bool:
     ]
 
 
+def a_hang_that_comes_now_and_then_is_not_taken_for_a_slow_call(folder: Path) -> bool:
+    target = f"{ROOT}/tests/data/rare_hang.c:rare_hang"
+    options = ("--op=max", "--length=40", "--rows=1", "--time=5s", "--timeout=2", "--jobs=1")
+    findings = run(folder, "fuzz", target, *options, "--seed=1")["findings"]
+    return [f["kind"] for f in findings] == ["hang"]
+
+
 def the_clock_starts_after_the_first_call_of_both_sides(folder: Path) -> bool:
     options = ("--op=maxloc", "--max-bytes=16K", "--time=1s", "--jobs=1")
     return bool(run(folder, "diff", RIGHT, "sleepers.py:starts_late", *options)["cases"] > 1)
@@ -89,6 +96,7 @@ def main() -> int:
         contention_is_not_taken_for_one,
         crashes_are_avoided,
         a_hang_that_outlasts_the_run_is_not_lost,
+        a_hang_that_comes_now_and_then_is_not_taken_for_a_slow_call,
         the_clock_starts_after_the_first_call_of_both_sides,
         a_run_ends_though_its_engine_waits_to_hand_over_failures,
         many_jobs_leave_time_to_see_that_failures_are_known,

@@ -9,6 +9,7 @@
 
 typedef struct {
   bool with_history, cold, many_times;
+  bool persists; // many times, if once is not enough
 } attempt;
 
 // Cheapest first. A warm host is fast, but may lend a case state that a fresh one lacks.
@@ -54,6 +55,17 @@ static bool rerun_many_times(nf_trial *trial, nf_witness *w, bool *fails, int *c
   return true;
 }
 
+// A hang may come of a race. One that was only slow takes up this time in a call or two.
+static bool confirm_hang(nf_trial *trial, nf_witness *w, bool cold, nf_rate *rate,
+                         nf_error *error) {
+  bool fails = false, ok = rerun(trial, w, true, &fails, &rate->runs, error);
+  for (const double until = nf_now() + many_seconds;
+       ok && !fails && !cold && rate->runs < MANY && nf_now() < until;)
+    ok = rerun(trial, w, false, &fails, &rate->runs, error);
+  rate->failures = fails;
+  return ok;
+}
+
 // In a fresh host. A case that fails only now and then gets the repeats that its rate calls for.
 static bool confirm(const nf_triage *t, nf_witness *w, bool cold, nf_rate *rate, nf_error *error) {
   nf_trial *trial = t->trial;
@@ -62,10 +74,13 @@ static bool confirm(const nf_triage *t, nf_witness *w, bool cold, nf_rate *rate,
   const double until = nf_now() + many_seconds;
   bool fails = false, fails_fresh = false;
   *rate = (nf_rate){0};
+  if (kind == NF_HANG && !confirm_hang(trial, w, cold, rate, error))
+    return false;
   // Rounds end at a failure, so the calls that they take measure the rate.
   for (int round = 0;
-       round == 0 || (round < RATE_RUNS && !cold && kind != NF_HANG && kind != NF_CRASH &&
-                      kind != NF_LEAK && nf_now() < until && !nf_triage_is_late(t));
+       kind != NF_HANG &&
+       (round == 0 || (round < RATE_RUNS && !cold && kind != NF_CRASH && kind != NF_LEAK &&
+                       nf_now() < until && !nf_triage_is_late(t)));
        round++) {
     if (!rerun(trial, w, round == 0, &fails, &rate->runs, error))
       return false;
@@ -188,8 +203,10 @@ static bool try_attempt(const nf_triage *t, nf_witness *w, attempt how, double s
   // Each run of a hang waits out the clock. Only the confirmation has the full time.
   if (w->failure.verdict.kind == NF_HANG && !t->target->subject.compiles_per_shape)
     t->trial->timeout = fmin(t->target->subject.setup.timeout, NF_SHORT_TIMEOUT);
-  if (how.many_times ? !rerun_many_times(t->trial, w, &fails, calls, error)
-                     : !rerun(t->trial, w, how.cold, &fails, calls, error))
+  if (!how.many_times && !rerun(t->trial, w, how.cold, &fails, calls, error))
+    return false;
+  how.many_times |= how.persists && !fails;
+  if (how.many_times && !rerun_many_times(t->trial, w, &fails, calls, error))
     return false;
   const bool is_elusive = how.cold || how.many_times;
   *done = fails && (is_elusive ? has_elusive_twin(t, w)
@@ -297,7 +314,11 @@ bool nf_triage_run(const nf_triage *t, nf_witness *seen, bool doubtful, double s
       continue;
     nf_witness_free(w);
     w = nf_witness_copy(seen);
-    ok = try_attempt(t, w, attempts[i], seconds, &done, &calls, error);
+    attempt how = attempts[i];
+    // A doubtful crash that no call explains is kept in the end; a doubtful hang may be a slow
+    // call.
+    how.persists = doubtful && seen->failure.verdict.kind == NF_HANG;
+    ok = try_attempt(t, w, how, seconds, &done, &calls, error);
     t->trial->timeout = 0;
   }
   if (!done && !doubtful && (ok || error->status == NF_EXIT_CANNOT_TEST)) {
