@@ -56,7 +56,7 @@ static bool rerun_many_times(nf_trial *trial, nf_witness *w, bool *fails, int *c
 }
 
 // A hang may come of a race. One that was only slow takes up this time in a call or two.
-static bool confirm_hang(nf_trial *trial, nf_witness *w, bool cold, nf_rate *rate,
+static bool measure_hang(nf_trial *trial, nf_witness *w, bool cold, nf_rate *rate,
                          nf_error *error) {
   bool fails = false, ok = rerun(trial, w, true, &fails, &rate->runs, error);
   for (const double until = nf_now() + many_seconds;
@@ -66,33 +66,36 @@ static bool confirm_hang(nf_trial *trial, nf_witness *w, bool cold, nf_rate *rat
   return ok;
 }
 
-// In a fresh host. A case that fails only now and then gets the repeats that its rate calls for.
-static bool confirm(const nf_triage *t, nf_witness *w, bool cold, nf_rate *rate, nf_error *error) {
-  nf_trial *trial = t->trial;
+// Rounds end at a failure, so the calls that they take measure the rate.
+static bool measure_rate(const nf_triage *t, nf_witness *w, bool cold, nf_rate *rate,
+                         nf_error *error) {
   const nf_kind kind = w->failure.verdict.kind;
-  const int repeat = w->c.repeat;
   const double until = nf_now() + many_seconds;
   bool fails = false, fails_fresh = false;
-  *rate = (nf_rate){0};
-  if (kind == NF_HANG && !confirm_hang(trial, w, cold, rate, error))
-    return false;
-  // Rounds end at a failure, so the calls that they take measure the rate.
-  for (int round = 0;
-       kind != NF_HANG &&
-       (round == 0 || (round < RATE_RUNS && !cold && kind != NF_CRASH && kind != NF_LEAK &&
-                       nf_now() < until && !nf_triage_is_late(t)));
+  for (int round = 0; round == 0 || (round < RATE_RUNS && !cold && kind != NF_CRASH &&
+                                     kind != NF_LEAK && nf_now() < until && !nf_triage_is_late(t));
        round++) {
-    if (!rerun(trial, w, round == 0, &fails, &rate->runs, error))
+    if (!rerun(t->trial, w, round == 0, &fails, &rate->runs, error))
       return false;
     rate->failures += fails;
     fails_fresh |= fails && round == 0;
   }
-  if (fails_fresh && rate->failures == 1 && rate->runs == RATE_RUNS && repeat == 1)
+  if (fails_fresh && rate->failures == 1 && rate->runs == RATE_RUNS && w->c.repeat == 1)
     rate->failures = 0; // it may need a fresh host, which the next attempt gives it
   if (kind == NF_LEAK)  // all the calls together are one run
     rate->runs = 1;
+  return true;
+}
+
+// In a fresh host. A case that fails only now and then gets the repeats that its rate calls for.
+static bool confirm(const nf_triage *t, nf_witness *w, bool cold, nf_rate *rate, nf_error *error) {
+  *rate = (nf_rate){0};
+  if (w->failure.verdict.kind == NF_HANG ? !measure_hang(t->trial, w, cold, rate, error)
+                                         : !measure_rate(t, w, cold, rate, error))
+    return false;
   if (rate->failures && rate->failures < rate->runs && !cold)
-    w->c.repeat = (int)nf_min(nf_max(repeat, 16LL * rate->runs / rate->failures), NF_MAX_REPEAT);
+    w->c.repeat =
+        (int)nf_min(nf_max(w->c.repeat, 16LL * rate->runs / rate->failures), NF_MAX_REPEAT);
   return true;
 }
 
