@@ -1,0 +1,2 @@
+def row_max(x, axis):
+    return x.max(axis)
