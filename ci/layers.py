@@ -9,10 +9,8 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-HARNESS = """base case generate resident trace story host trial minimize target locate known
-    findings describe repro store triage campaign conform probe report cli"""
-LAYERS = ["reference", "reference/*", "harness/runner", *(f"harness/{n}" for n in HARNESS.split())]
-LAYERS += ["fuzz"]
+HARNESS = "base case runner target execute search finding report cli"
+LAYERS = ["reference", "reference/*", *(f"harness/{name}" for name in HARNESS.split()), "fuzz"]
 
 
 def layer(path: Path) -> str:
@@ -24,10 +22,12 @@ def rank(name: str) -> int:
     return LAYERS.index("reference/*" if name.startswith("reference/") else name)
 
 
-def may_use(user: str, used: str) -> bool:
-    if used.startswith("reference/") or user == "harness/runner":
-        return user == used  # nothing outside a family knows it, and the runner stands alone
-    return rank(used) <= rank(user)
+def may_use(user: Path, used: Path) -> bool:
+    # A repro carries the runner's sources, all but its tracer. Nothing outside a family knows it.
+    is_carried = layer(user) == "harness/runner" and user.parts[2] != "trace"
+    if is_carried or layer(used).startswith("reference/"):
+        return layer(user) == layer(used)
+    return rank(layer(used)) <= rank(layer(user))
 
 
 def includes(path: Path) -> list[Path]:
@@ -43,7 +43,7 @@ def main() -> int:
     for top in ("reference", "harness", "fuzz"):
         for path in (each.relative_to(ROOT) for each in sorted((ROOT / top).rglob("*.[ch]"))):
             for used in includes(path):
-                if not may_use(layer(path), layer(used)):
+                if not may_use(path, used):
                     problems.append(f"{path} may not include {used}")
                 if used.with_suffix("") != path.with_suffix(""):
                     units.setdefault(path.with_suffix(""), set()).add(used.with_suffix(""))

@@ -10,10 +10,11 @@ if(NANFUZZ_AFL_RUNTIME)
   nanfuzz_stage_program(nanfuzz-afl ${NANFUZZ_HOME})
 
   # afl-fuzz loads this one, so it is built apart from the rest, never under the sanitizers.
-  file(GLOB generator "${PROJECT_SOURCE_DIR}/harness/generate/*.c")
-  add_library(afl-mutator MODULE afl_mutator.c ${generator} ../harness/campaign/job.c
-    ../harness/case/case.c ../harness/case/layouts.c ../harness/case/limits.c
-    ../harness/case/range.c ../harness/base/error.c ../harness/base/util.c)
+  set(sources search/job case/case case/layouts case/limits case/range case/mutate case/recipe
+    case/pattern case/pattern_generate case/extra_pattern case/slice_recipe case/slice_recipe_draw
+    case/slice_rule case/suite_slices case/draw_layout case/draw_sizes base/error base/util)
+  list(TRANSFORM sources REPLACE "(.+)" "../harness/\\1.c")
+  add_library(afl-mutator MODULE afl_mutator.c ${sources})
   target_include_directories(afl-mutator PRIVATE $<TARGET_PROPERTY:harness,INCLUDE_DIRECTORIES>)
   target_link_libraries(afl-mutator PRIVATE plain_reference)
   target_link_options(afl-mutator PRIVATE LINKER:--no-undefined)

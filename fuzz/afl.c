@@ -1,8 +1,8 @@
 // The AFL++ engine: what afl-fuzz runs, in persistent mode, as `nanfuzz-afl JOB`. It is linked
 // with AFL++'s runtime but not instrumented: the feedback map is copied into AFL++'s.
 #include "harness/base/process.h"
-#include "harness/campaign/commands.h"
-#include "harness/campaign/engine.h"
+#include "harness/search/engine.h"
+#include "harness/search/engine_commands.h"
 
 #include <limits.h>
 #include <signal.h>

@@ -1,5 +1,5 @@
 // The same mutator, as a library that afl-fuzz loads. It finds the board where the engines do.
-#include "harness/campaign/job.h"
+#include "harness/search/job.h"
 
 #include <sys/mman.h>
 

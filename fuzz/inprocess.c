@@ -3,11 +3,11 @@
 #include "harness/base/text.h"
 #include "harness/case/case_file.h"
 #include "harness/case/contract_file.h"
-#include "harness/describe/describe.h"
-#include "harness/generate/mutate.h"
-#include "harness/host/module.h"
+#include "harness/case/mutate.h"
+#include "harness/execute/module.h"
 #include "harness/runner/include/runner/runner.h"
-#include "harness/target/testee.h"
+#include "harness/search/failure_text.h"
+#include "harness/target/description.h"
 
 enum { MAX_BYTES = 1 << 20 };
 

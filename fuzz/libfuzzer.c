@@ -1,7 +1,7 @@
 // The libFuzzer engine. The CLI starts it as `nanfuzz-libfuzzer JOB SEED`. A failure goes to the
 // CLI as a hit and is never a crash here, so the search goes on.
-#include "harness/campaign/engine.h"
-#include "harness/campaign/job.h"
+#include "harness/search/engine.h"
+#include "harness/search/job.h"
 
 #include <unistd.h>
 

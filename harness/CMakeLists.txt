@@ -1,8 +1,16 @@
+# The files that run in a worker process, beside the target.
+set(worker stages task_plan worker measure launches device device_cpu device_cuda device_opencl
+  watch edges)
+set(native_worker worker_main supervisor crash_site native_backend comparisons)
+foreach(group worker native_worker)
+  list(TRANSFORM ${group} REPLACE "(.+)" "execute/\\1.c")
+endforeach()
+
 # Everything but the programs' own files.
-file(GLOB sources CONFIGURE_DEPENDS
-  base/*.c case/*.c generate/*.c trial/*.c minimize/*.c target/*.c locate/*.c known/*.c
-  findings/*.c describe/*.c repro/*.c store/*.c triage/*.c campaign/*.c conform/*.c probe/*.c report/*.c)
-add_library(harness STATIC ${sources} host/client.c host/module.c host/protocol.c)
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
+  base/*.c case/*.c target/*.c execute/*.c search/*.c finding/*.c report/*.c)
+list(REMOVE_ITEM sources ${worker} ${native_worker} execute/python_backend.c)
+add_library(harness STATIC ${sources})
 target_link_libraries(harness PUBLIC reference jansson xxhash Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(harness PUBLIC include)
 target_include_directories(harness SYSTEM PUBLIC "${dlpack_INCLUDE}")
@@ -44,26 +52,23 @@ target_link_libraries(rewrite PRIVATE nanfuzz_checked)
 nanfuzz_stage_program(rewrite ${NANFUZZ_HOME}/runner)
 
 file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/runner" runner/*)
-list(FILTER files EXCLUDE REGEX __pycache__)
+list(FILTER files EXCLUDE REGEX "__pycache__|^trace/")
 nanfuzz_stage_files(runner_files "${CMAKE_CURRENT_SOURCE_DIR}/runner" ${NANFUZZ_HOME}/runner ${files})
 
 set_target_properties(runner ptx_runtime PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_options(runner PRIVATE -fno-semantic-interposition)
 target_compile_options(ptx_runtime PRIVATE -fno-semantic-interposition)
-add_subdirectory(resident)
+add_subdirectory(execute/device)
 
-set(worker host/series.c host/task_plan.c host/worker.c host/gauges.c host/launches.c
-  host/device.c host/device_cpu.c host/device_cuda.c host/device_opencl.c host/watch.c host/edges.c)
-file(GLOB tracing CONFIGURE_DEPENDS trace/*.c story/*.c)
-add_executable(nanfuzz-host host/main.c host/keeper.c host/crash_site.c host/native.c
-  host/comparisons.c ${tracing} ${worker})
+file(GLOB tracing CONFIGURE_DEPENDS runner/trace/*.c)
+add_executable(nanfuzz-host ${native_worker} ${worker} ${tracing})
 target_link_libraries(nanfuzz-host PRIVATE harness runner ptx_runtime m)
 target_link_options(nanfuzz-host PRIVATE
-  "LINKER:--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/host/exports.txt")
+  "LINKER:--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/execute/exports.txt")
 nanfuzz_stage_program(nanfuzz-host ${NANFUZZ_HOME})
 
 # Python loads this one, so it is never under the sanitizers.
-add_library(python-worker MODULE host/python.c ${worker} ${tracing} host/protocol.c
+add_library(python-worker MODULE execute/python_backend.c ${worker} ${tracing} execute/protocol.c
   base/error.c base/files.c base/json.c base/text.c base/util.c case/notation.c)
 target_include_directories(python-worker PRIVATE $<TARGET_PROPERTY:harness,INCLUDE_DIRECTORIES>)
 target_compile_definitions(python-worker PRIVATE XXH_INLINE_ALL)
@@ -76,13 +81,13 @@ install(TARGETS python-worker DESTINATION ${NANFUZZ_HOME})
 add_dependencies(cpu_only python-worker)
 
 file(GLOB files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" python/nanfuzz/*.py
-  repro/*.in)
+  report/*.in)
 nanfuzz_stage_files(own_files "${CMAKE_CURRENT_SOURCE_DIR}" ${NANFUZZ_HOME} ${files} report/page.css)
 
 # What nanfuzz compiles a plug-in against, and a call of an OpenCL file.
 nanfuzz_stage_files(public_header "${CMAKE_CURRENT_SOURCE_DIR}/include" ${NANFUZZ_HOME}/include
   nanfuzz/target.h)
-nanfuzz_stage_files(opencl_headers "${CMAKE_CURRENT_SOURCE_DIR}" ${NANFUZZ_HOME}/include
+nanfuzz_stage_files(opencl_headers "${CMAKE_CURRENT_SOURCE_DIR}/target" ${NANFUZZ_HOME}/include
   opencl/launch.hpp opencl/program.hpp opencl/queue.hpp)
 nanfuzz_stage_files(dlpack_header "${dlpack_INCLUDE}" ${NANFUZZ_HOME}/include dlpack/dlpack.h)
 install(DIRECTORY include/nanfuzz DESTINATION include)

@@ -21,9 +21,9 @@ add_executable(reference_driver unit/reference_driver.c)
 target_link_libraries(reference_driver PRIVATE harness)
 
 if(TARGET resident)
-  add_executable(compare_judges unit/compare_judges.c unit/row_results.c ../harness/host/series.c
-    ../harness/host/task_plan.c ../harness/host/device.c ../harness/host/device_opencl.c
-    ../harness/host/device_cpu.c ../harness/host/device_cuda.c)
+  add_executable(compare_judges unit/compare_judges.c unit/row_results.c ../harness/execute/stages.c
+    ../harness/execute/task_plan.c ../harness/execute/device.c ../harness/execute/device_opencl.c
+    ../harness/execute/device_cpu.c ../harness/execute/device_cuda.c)
   target_link_libraries(compare_judges PRIVATE harness)
   nanfuzz_stage_program(compare_judges ${NANFUZZ_HOME}) # for ci/gpu-test
   add_library(broken_stages MODULE unit/broken_stages.c)
@@ -40,7 +40,7 @@ if(NANFUZZ_SANITIZE AND CMAKE_C_COMPILER_ID MATCHES "Clang")
   list(FILTER readers EXCLUDE REGEX "/main.c$")
   add_executable(fuzz_readers unit/fuzz_readers.c unit/fuzz_ptx.c ${readers} "${PROJECT_BINARY_DIR}/reference/families.c"
     ../harness/cli/project_file.c ../harness/target/kernels.c ../harness/target/c_text.c
-    ../harness/known/known.c ../harness/known/known_file.c ../harness/known/traits.c)
+    ../harness/finding/known.c ../harness/finding/known_file.c ../harness/finding/traits.c)
   target_include_directories(fuzz_readers PRIVATE $<TARGET_PROPERTY:harness,INCLUDE_DIRECTORIES>)
   target_link_libraries(fuzz_readers PRIVATE nanfuzz_checked jansson yaml xxhash m)
   target_compile_options(fuzz_readers PRIVATE -fsanitize=fuzzer)

@@ -2,8 +2,8 @@
 #include "harness/base/files.h"
 #include "harness/case/case_file.h"
 #include "harness/cli/invocation.h"
-#include "harness/describe/describe.h"
 #include "harness/report/merge.h"
+#include "harness/search/failure_text.h"
 
 #include <string.h>
 #include <xxhash.h>

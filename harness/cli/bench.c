@@ -1,7 +1,7 @@
 // nanfuzz bench
+#include "harness/case/extra_pattern.h"
 #include "harness/cli/invocation.h"
-#include "harness/generate/extra_pattern.h"
-#include "harness/triage/triage.h"
+#include "harness/finding/triage.h"
 
 #include <inttypes.h>
 #include <math.h>

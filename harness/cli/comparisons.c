@@ -1,6 +1,6 @@
 // What each comparison of floats in a target's source has seen, on the PTX runner.
 #include "harness/cli/invocation.h"
-#include "harness/locate/source_line.h"
+#include "harness/finding/source_line.h"
 
 // A library function such as logf has no lines of its own, so its comparisons come with the
 // caller's.

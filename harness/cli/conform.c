@@ -1,8 +1,8 @@
 // nanfuzz conform
 #include "harness/base/process.h"
 #include "harness/cli/exhaustive.h"
-#include "harness/triage/recheck.h"
-#include "harness/triage/survey.h"
+#include "harness/finding/recheck.h"
+#include "harness/finding/survey.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>

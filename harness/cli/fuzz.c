@@ -1,7 +1,7 @@
 // nanfuzz fuzz: shares the time among the targets, in turns.
 #include "harness/base/process.h"
-#include "harness/campaign/board.h"
 #include "harness/cli/invocation.h"
+#include "harness/search/shared_state.h"
 
 #include <inttypes.h>
 #include <math.h>

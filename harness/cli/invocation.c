@@ -1,7 +1,7 @@
 #include "harness/cli/invocation.h"
 #include "harness/base/files.h"
 #include "harness/base/process.h"
-#include "harness/describe/finding_text.h"
+#include "harness/report/finding_text.h"
 
 #include <errno.h>
 #include <signal.h>

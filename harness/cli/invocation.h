@@ -2,10 +2,10 @@
 #ifndef NF_INVOCATION_H
 #define NF_INVOCATION_H
 
-#include "harness/campaign/campaign.h"
 #include "harness/cli/options.h"
 #include "harness/cli/project.h"
 #include "harness/cli/status.h"
+#include "harness/finding/campaign.h"
 
 // What a long run keeps of its own course.
 typedef struct {

@@ -1,8 +1,9 @@
 // A run's record in the campaign folder, OUT/runs/ID.json, and its log.
 #include "harness/base/files.h"
 #include "harness/cli/invocation.h"
+#include "harness/finding/folder.h"
+#include "harness/report/finding_files.h"
 #include "harness/report/page.h"
-#include "harness/store/store.h"
 
 #include <inttypes.h>
 #include <math.h>

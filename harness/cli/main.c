@@ -2,15 +2,17 @@
 #include "harness/base/files.h"
 #include "harness/base/process.h"
 #include "harness/cli/invocation.h"
-#include "harness/describe/finding_text.h"
+#include "harness/report/finding_files.h"
+#include "harness/report/finding_text.h"
 
 #include <signal.h>
 #include <stdarg.h>
 #include <unistd.h>
 
 // Where the output is a log, it may be all that is left of the run.
-static void announce(const nf_finding *finding, void *context) {
+static bool report(nf_finding *finding, bool has_folder, void *context, nf_error *error) {
   nf_invocation *run = context;
+  const bool ok = has_folder && nf_finding_write(&run->findings, finding, error);
   const bool explains = run->options.command == NF_EXPLAIN,
              is_log = !run->status.is_live && !finding->known && !explains;
   char *text = nf_finding_text(finding),
@@ -20,6 +22,7 @@ static void announce(const nf_finding *finding, void *context) {
   nf_invocation_say(run, explains ? "\n%s\n%s\n" : "\n%s%s\n", text, recipe ? recipe : "");
   free(text);
   free(recipe);
+  return ok;
 }
 
 static void ignore(int signal_number) { (void)signal_number; }
@@ -52,7 +55,7 @@ static nf_exit dispatch(nf_invocation *run, int argc, char **argv) {
   run->findings = (nf_findings){.out = o->out,
                                 .choices = &o->choices,
                                 .locator = {&run->catalog},
-                                .announce = announce,
+                                .report = report,
                                 .context = run,
                                 .lets_hazards_pass = o->lets_hazards_pass,
                                 .stale = json_array()};

@@ -3,7 +3,7 @@
 #define NF_OPTIONS_H
 
 #include "harness/cli/table.h"
-#include "harness/conform/ledger.h"
+#include "harness/search/ledger.h"
 #include "harness/target/catalog.h"
 
 typedef struct {

@@ -1,5 +1,5 @@
 // nanfuzz probe
-#include "harness/probe/probe.h"
+#include "harness/search/probe.h"
 #include "harness/base/files.h"
 #include "harness/cli/invocation.h"
 

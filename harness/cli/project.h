@@ -3,7 +3,7 @@
 #define NF_PROJECT_H
 
 #include "harness/cli/project_file.h"
-#include "harness/known/known.h"
+#include "harness/finding/known.h"
 
 typedef struct {
   json_t *settings; // NULL if there is no project

@@ -1,9 +1,9 @@
 // nanfuzz replay, minimize and explain: the commands that start from case files.
 #include "harness/base/files.h"
 #include "harness/base/process.h"
+#include "harness/cli/case_list.h"
 #include "harness/cli/invocation.h"
-#include "harness/cli/library.h"
-#include "harness/triage/recheck.h"
+#include "harness/finding/recheck.h"
 
 // A function's op and dtype need not be repeated where all the cases agree on them. A lone path is
 // for the project's targets.

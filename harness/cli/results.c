@@ -3,7 +3,7 @@
 #include "harness/base/process.h"
 #include "harness/case/notation.h"
 #include "harness/cli/invocation.h"
-#include "harness/describe/record.h"
+#include "harness/report/finding_json.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -3,11 +3,12 @@
 #include "harness/base/process.h"
 #include "harness/case/notation.h"
 #include "harness/cli/invocation.h"
-#include "harness/describe/finding_text.h"
-#include "harness/locate/source_line.h"
+#include "harness/finding/folder.h"
+#include "harness/finding/source_line.h"
+#include "harness/report/finding_files.h"
+#include "harness/report/finding_text.h"
 #include "harness/report/junit.h"
 #include "harness/report/sarif.h"
-#include "harness/store/store.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 #include "harness/report/merge.h"
 
 #include "harness/base/files.h"
-#include "harness/findings/fault.h"
+#include "harness/finding/identity.h"
 
 #include <string.h>
 

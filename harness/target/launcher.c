@@ -2,7 +2,7 @@
 
 #include "harness/base/files.h"
 #include "harness/base/process.h"
-#include "harness/host/protocol.h"
+#include "harness/execute/protocol.h"
 #include "harness/target/toolkit.h"
 
 #include <stdlib.h>
@@ -19,7 +19,7 @@ static bool add_python(nf_words *command, nf_error *error) {
     return nf_cannot_test(error, "there is no python3 on PATH");
   nf_words_add(command, "%s", python);
   nf_words_add(command, "-B");
-  nf_add_own_path(command, "", "python/nanfuzz/_host.py");
+  nf_add_own_path(command, "", "python/nanfuzz/_worker.py");
   free(python);
   return true;
 }

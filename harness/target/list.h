@@ -2,7 +2,7 @@
 #ifndef NF_LIST_H
 #define NF_LIST_H
 
-#include "harness/target/testee.h"
+#include "harness/target/description.h"
 
 typedef struct {
   const nf_choices *choices;

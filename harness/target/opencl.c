@@ -7,7 +7,7 @@
 #include <ctype.h>
 #include <string.h>
 
-// `name<<<sizes>>>` becomes a launch of harness/opencl. Lines stay where they are.
+// `name<<<sizes>>>` becomes a launch of harness/target/opencl. Lines stay where they are.
 static char *with_launches(const char *call) {
   nf_text text;
   FILE *out = nf_text_open(&text);

@@ -1,6 +1,6 @@
 // The targets of `nanfuzz diff`: each is one of the first TARGET's against one of the second's.
 #include "harness/base/files.h"
-#include "harness/generate/recipe.h"
+#include "harness/case/recipe.h"
 #include "harness/target/catalog.h"
 #include "harness/target/entries.h"
 

@@ -1,7 +1,7 @@
 #include "harness/target/placement.h"
 
 #include "harness/base/text.h"
-#include "harness/host/client.h"
+#include "harness/execute/client.h"
 
 #include <ctype.h>
 #include <string.h>

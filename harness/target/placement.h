@@ -3,7 +3,7 @@
 #define NF_PLACEMENT_H
 
 #include "harness/base/json.h"
-#include "harness/trial/trial.h"
+#include "harness/execute/trial.h"
 
 typedef struct {
   int device;                       // as in nf_host_setup

@@ -3,7 +3,7 @@
 #define NF_SOURCE_H
 
 #include "harness/base/text.h"
-#include "harness/host/protocol.h"
+#include "harness/execute/protocol.h"
 
 typedef enum { NF_C, NF_CXX, NF_CUDA, NF_OPENCL, NF_BINARY, NF_PYTHON } nf_language;
 typedef enum { NF_ANY_RUNNER, NF_PTX_RUNNER, NF_SOURCE_RUNNER } nf_runner;

@@ -1,5 +1,5 @@
 // Stands in for resident.so, with a judge that is wrong as $BROKEN says. $STAGES is the real one.
-#include "harness/resident/task.h"
+#include "harness/execute/task.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

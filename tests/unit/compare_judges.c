@@ -3,9 +3,9 @@
 //   compare_judges STAGES SERIES SEED [GPU]     STAGES is resident.so, or with a GPU, resident.ptx
 //
 // $FAMILY keeps it to one.
-#include "harness/generate/recipe.h"
-#include "harness/host/series.h"
-#include "harness/trial/series.h"
+#include "harness/case/recipe.h"
+#include "harness/execute/series.h"
+#include "harness/execute/stages.h"
 #include "reference/members.h"
 #include "reference/values.h"
 #include "tests/unit/row_results.h"

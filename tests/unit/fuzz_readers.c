@@ -6,7 +6,7 @@
 #include "harness/case/contract_file.h"
 #include "harness/case/npy.h"
 #include "harness/cli/project_file.h"
-#include "harness/known/known.h"
+#include "harness/finding/known.h"
 #include "harness/target/kernels.h"
 
 #include <string.h>

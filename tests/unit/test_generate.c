@@ -1,7 +1,7 @@
 // Properties of recipes, and of the cases that they make.
 #include "harness/case/case_file.h"
 #include "harness/case/extras.h"
-#include "harness/generate/mutate.h"
+#include "harness/case/mutate.h"
 #include "reference/values.h"
 #include "tests/unit/unit.h"
 

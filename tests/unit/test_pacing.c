@@ -2,8 +2,8 @@
 #include "unit.h"
 
 #include "harness/base/util.h"
-#include "harness/campaign/avoid.h"
-#include "harness/campaign/reuse.h"
+#include "harness/search/avoid.h"
+#include "harness/search/reuse.h"
 
 static const double quick = 1e-4, slow = 0.02, usual = 2e-3;
 

@@ -1,0 +1,13 @@
+// The lines at which a compiled target crashes.
+#ifndef NF_CRASH_SITE_H
+#define NF_CRASH_SITE_H
+
+#include "harness/execute/protocol.h"
+
+// In a worker, with the target loaded: has a crash leave its addresses in `memory`.
+void nf_watch_for_crashes(nf_host_memory *memory);
+// In the keeper: takes those, as ", at FILE:LINE" for each, or "". The text lasts until the next
+// call.
+const char *nf_take_crash_site(nf_host_memory *memory);
+
+#endif

@@ -1,0 +1,221 @@
+// Before the calls: poison in and around the outputs, and the pattern in the inputs.
+#include "harness/execute/device/checksum.h"
+
+NF_ALWAYS_INLINE nf_canvas canvas_of(const nf_site *s) {
+  return (nf_canvas){&s->format, s->task->is_max, s->task->unit};
+}
+
+// Units are numbered through all slices of a call.
+NF_ALWAYS_INLINE int64_t unit_count(const nf_task *t) { return t->rows * t->units; }
+
+__attribute__((noinline)) static void draw_brush(const nf_task *t, int call, int64_t unit,
+                                                 nf_brush *brush) {
+  nf_pattern_brush(&t->series.pattern, &(nf_canvas){&t->format, t->is_max, t->unit}, unit_count(t),
+                   call, unit, brush);
+}
+
+NF_ALWAYS_INLINE nf_brush *kept_brush(const nf_site *s, int64_t unit) {
+  return (nf_brush *)s->room + s->call * unit_count(s->task) + unit;
+}
+
+typedef struct {
+  int64_t start, length;
+} place;
+
+NF_ALWAYS_INLINE place place_of(const nf_task *t, int64_t unit) {
+  const int64_t row = nf_quotient(unit, t->units), from = (unit - row * t->units) * t->unit;
+  return (place){nf_start_of(&t->x, row) + from * t->x.step, nf_min(t->unit, t->length - from)};
+}
+
+NF_ALWAYS_INLINE void poison_outputs(const nf_site *s) {
+  for (int64_t i = s->thread, count = s->task->outputs_end / 8; i < count; i += s->threads)
+    nf_store(8, s->frame, i, NF_POISON_BYTE * (UINT64_MAX / 255));
+}
+
+NF_ALWAYS_INLINE void fill_margin(int size, const nf_site *s) {
+#pragma nounroll
+  for (int64_t i = s->thread, count = nf_margin_count(size, s->task); i < count; i += s->threads)
+    nf_store(size, s->input, nf_margin_address(size, s->task, i), s->poison);
+}
+
+NF_STAGE(nf_prepare) {
+  const nf_site s = nf_site_of(desk, frames);
+  poison_outputs(&s);
+  NF_BY_SIZE(fill_margin, s.format.size, &s);
+  const bool keeps_brushes = nf_keeps_brushes(s.task);
+  for (int64_t unit = s.thread; keeps_brushes && unit < unit_count(s.task); unit += s.threads)
+    draw_brush(s.task, s.call, unit, kept_brush(&s, unit));
+}
+
+// This and those that call it return what they add to the checksum.
+NF_ALWAYS_INLINE uint64_t put(int size, const nf_site *s, bool bars_nan, int64_t address,
+                              nf_bits x) {
+  x = bars_nan ? nf_without_nan(&s->format, x) : x;
+  nf_store(size, s->input, address, x);
+  return nf_checksum_of(size, s, x, address);
+}
+
+NF_ALWAYS_INLINE uint64_t replace(int size, const nf_site *s, int64_t address, nf_bits x) {
+  const uint64_t old = nf_checksum_of(size, s, nf_load(size, s->input, address), address);
+  return put(size, s, s->task->series.bars_nan, address, x) - old;
+}
+
+// `is_dense` is for a warp on neighbours; only that is worth unrolling.
+NF_ALWAYS_INLINE uint64_t paint_background(nf_texture texture, int size, bool is_dense,
+                                           const nf_site *s, const nf_brush *kept, int64_t start,
+                                           nf_piece p) {
+  enum { AT_ONCE = 4 };
+  nf_format format = nf_sized_format(size, s);
+  format.is_integer &= !is_dense;
+  const nf_canvas canvas = {&format, s->task->is_max, s->task->unit};
+  const bool bars_nan = !is_dense && s->task->series.bars_nan;
+  const nf_brush b = {texture,
+                      kept->shift,
+                      kept->top,
+                      kept->state,
+                      {kept->few[0], kept->few[1], kept->few[2], kept->few[3]}};
+  uint64_t sum = 0;
+  uint32_t i = (uint32_t)(p.from + p.lane);
+#pragma nounroll
+  for (; is_dense && i + (AT_ONCE - 1) * NF_WARP_LANES < (uint32_t)p.to;
+       i += AT_ONCE * NF_WARP_LANES) {
+#pragma unroll
+    for (uint32_t k = 0; k < AT_ONCE * NF_WARP_LANES; k += NF_WARP_LANES)
+      sum += put(size, s, false, start + i + k, nf_background_at(texture, &b, &canvas, i + k));
+  }
+#pragma nounroll
+  for (; i < (uint32_t)p.to; i += (uint32_t)p.lanes)
+    sum += put(size, s, bars_nan, start + i * s->step,
+               nf_background_at(texture, &b, &canvas, nf_is_ramp(texture) ? i : i % NF_PERIOD));
+  return sum;
+}
+
+// The commonest case is floats as they come, in a piece that the period does not cut.
+NF_ALWAYS_INLINE uint64_t paint_piece(int size, const nf_site *s, const nf_brush *b, int64_t start,
+                                      nf_piece p) {
+  const bool is_dense = p.lanes > 1 && s->step == 1 && p.to <= NF_PERIOD && size > 1 &&
+                        !s->format.is_integer && !s->task->series.bars_nan;
+  uint64_t sum = is_dense
+                     ? NF_BY_TEXTURE(paint_background, b->texture, size, true, s, b, start, p)
+                     : NF_BY_TEXTURE(paint_background, b->texture, size, false, s, b, start, p);
+#pragma nounroll
+  for (int k = 0; k < b->stroke_count; k++) {
+    const nf_stroke stroke = b->strokes[k];
+    const int64_t skipped =
+        stroke.first < p.from ? nf_round_up(p.from - stroke.first, stroke.step) : 0;
+    if (p.lanes > 1)
+      __nvvm_bar_warp_sync(~0U);
+#pragma nounroll
+    for (int64_t i = stroke.first + skipped + p.lane * stroke.step; i <= stroke.last && i < p.to;
+         i += p.lanes * stroke.step)
+      sum += replace(size, s, start + i * s->step, stroke.value);
+  }
+  return sum;
+}
+
+NF_STAGE(nf_paint_tiles) {
+  const nf_site s = nf_site_of(desk, frames);
+  const nf_tiling tiling = s.task->of_unit;
+  uint64_t sum = 0;
+  for (int64_t i = s.thread / NF_WARP_LANES, count = unit_count(s.task) * tiling.tiles; i < count;
+       i += s.threads / NF_WARP_LANES) {
+    const int64_t unit = nf_quotient(i, tiling.tiles);
+    const place at = place_of(s.task, unit);
+    sum += NF_BY_SIZE(paint_piece, s.format.size, &s, kept_brush(&s, unit), at.start,
+                      nf_tile_of(&s, tiling, i - unit * tiling.tiles, at.length));
+  }
+  nf_add_up(&s, &s.account->painted, sum);
+}
+
+NF_STAGE(nf_paint_units) {
+  const nf_site s = nf_site_of(desk, frames);
+  uint64_t sum = 0;
+  for (int64_t unit = s.thread; unit < unit_count(s.task); unit += s.threads) {
+    const place at = place_of(s.task, unit);
+    nf_brush brush;
+    draw_brush(s.task, s.call, unit, &brush);
+    sum += paint_piece(s.format.size, &s, &brush, at.start, (nf_piece){0, (int)at.length, 0, 1});
+  }
+  nf_add_up(&s, &s.account->painted, sum);
+}
+
+// Whole packs, and then the elements on either side of them.
+NF_STAGE(nf_paint_background) {
+  const nf_site s = nf_site_of(desk, frames);
+  const nf_task *t = s.task;
+  const int size = s.format.size;
+  const nf_bits x = t->series.pattern.figures.figures->background;
+  const uint64_t wide = nf_widen(size, x), change = wide ^ nf_wide_poison(&s);
+  const int64_t from = t->solid - t->input, to = t->solid_end - t->input, first = (from + 15) / 16,
+                end = to / 16;
+  uint64_t sum = 0;
+#pragma unroll 4
+  for (int64_t i = first + s.thread; i < end; i += s.threads) {
+    ((nf_pack *)s.input)[i] = (nf_pack){wide, wide};
+    sum += nf_weigh_pack((nf_pack){change, change}, i);
+  }
+  if (from + s.thread * size < first * 16)
+    sum += put(size, &s, false, from / size + s.thread, x);
+  if (end * 16 + s.thread * size < to)
+    sum += put(size, &s, false, end * 16 / size + s.thread, x);
+  nf_add_up(&s, &s.account->painted, sum);
+}
+
+// The checksum goes by what should have been there, so that any change since then still shows.
+NF_ALWAYS_INLINE uint64_t change(const nf_site *s, int64_t start, int64_t at, nf_bits from,
+                                 nf_bits to) {
+  const int size = s->format.size;
+  const int64_t address = start + at * s->step;
+  return at < 0 ? 0 : put(size, s, false, address, to) - nf_checksum_of(size, s, from, address);
+}
+
+// Scattered writes are dear, so a planted value that is in its place already stays there.
+NF_STAGE(nf_move_figures) {
+  const nf_site s = nf_site_of(desk, frames);
+  const nf_task *t = s.task;
+  const nf_figures *f = &t->series.pattern.figures;
+  const nf_canvas canvas = canvas_of(&s);
+  uint64_t sum = 0;
+  if (t->moves_figures) // else nf_prepare has run
+    poison_outputs(&s);
+  for (int64_t row = s.thread; row < t->rows; row += s.threads) {
+    const int64_t start = nf_start_of(&t->x, row), slice = s.call * t->rows + row;
+    nf_dots now = nf_figure_dots(f, &canvas, slice);
+    if (t->moves_figures) {
+      nf_dots old = nf_figure_dots(f, &canvas, slice + t->earlier_first - f->first);
+      if (old.planted_at == now.planted_at && old.planted == now.planted)
+        old.planted_at = now.planted_at = -1;
+      sum += change(&s, start, old.partner_at, old.partner, old.background);
+      sum += change(&s, start, old.planted_at, old.planted, old.background);
+    }
+    sum += change(&s, start, now.partner_at, now.background, now.partner);
+    sum += change(&s, start, now.planted_at, now.background, now.planted);
+  }
+  nf_add_up(&s, &s.account->painted, sum);
+}
+
+// Indices are followed by zeros, and values by the poison that is there already.
+NF_STAGE(nf_paint_extras) {
+  const nf_site s = nf_site_of(desk, frames);
+  const nf_task *t = s.task;
+  const nf_flat_input x = {&s.format, t->is_max, s.input + t->x.origin * s.format.size, s.step};
+  const uint64_t poison = nf_wide_poison(&s);
+  uint64_t sum = 0;
+  for (int which = 0; which < t->extra_count; which++) {
+    const nf_placed_extra e = t->extras[which];
+    const bool is_of_indices = e.role == NF_IDS || e.role == NF_BOUNDS;
+    const int64_t count = is_of_indices ? (e.end - e.at) / e.size : e.count,
+                  start = (e.at - t->input) / e.size;
+    for (int64_t i = s.thread; i < count; i += s.threads) {
+      nf_bits own = i < e.count ? nf_extra_at(&t->series.pattern.extras, e.role, &x, i) : 0;
+      own = t->series.bars_nan && !is_of_indices ? nf_without_nan(&s.format, own) : own;
+      nf_store(e.size, s.input, start + i, own);
+      if (e.role == NF_STARTS)
+        nf_store(e.size, s.frame + t->value, i, own);
+      sum +=
+          nf_weigh(e.size, (own ^ poison >> i * e.size % 8 * 8) & UINT64_MAX >> (64 - 8 * e.size),
+                   start + i);
+    }
+  }
+  nf_add_up(&s, &s.account->painted, sum);
+}

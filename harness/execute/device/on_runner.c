@@ -1,0 +1,22 @@
+// The device's kernels for a host on the CPU: their PTX, with a PTX runner of its own.
+#include "harness/execute/task.h"
+#include "harness/runner/ptx/runtime/device.h"
+
+void **nf_load_stages(void);
+
+__attribute__((visibility("default"))) bool nanfuzz_launch_stage(const nf_stage_launch *l) {
+  static char symbols[NF_STAGE_COUNT];
+  if (!nf_ptx_units) {
+    nf_ptx_open(true);
+    void **unit = nf_load_stages();
+    for (nf_stage stage = 0; stage < NF_STAGE_COUNT; stage++)
+      nf_ptx_bind(unit, &symbols[stage], nf_stage_name(stage));
+  }
+  nf_desk *desk = l->desk;
+  char *frames = nf_ptx_lend(l->frames, (u64)l->frames_bytes);
+  return nf_ptx_pin(desk, (u64)l->desk_bytes) &&
+         nf_ptx_launch(&symbols[l->stage], (nf_runner_dim){l->blocks, l->calls, 1},
+                       (nf_runner_dim){NF_BLOCK_THREADS, 1, 1}, 0,
+                       (void *[]){&desk, &frames, (void *)&l->pass}, false) == NF_LAUNCHED &&
+         nf_ptx_release((u64)desk);
+}

@@ -1,0 +1,199 @@
+#include "harness/execute/judge.h"
+
+#include <stdio.h>
+
+#include "reference/values.h"
+
+void nf_outcome_clear(nf_outcome *outcome) {
+  memset(outcome, 0, offsetof(nf_outcome, failures));
+  outcome->message[0] = '\0';
+}
+
+void nf_outcome_count(nf_outcome *outcome, int64_t judged, int64_t skipped, bool judged_nan) {
+  outcome->judged += judged;
+  outcome->judged_nan |= judged_nan;
+  outcome->skipped += skipped;
+  outcome->skip_reason = skipped ? "input that the contract does not cover" : outcome->skip_reason;
+}
+
+const nf_failure *nf_outcome_find(const nf_outcome *outcome, nf_verdict verdict) {
+  for (int i = 0; i < outcome->failure_count; i++)
+    if (nf_same_verdict(outcome->failures[i].verdict, verdict))
+      return &outcome->failures[i];
+  return NULL;
+}
+
+bool nf_same_form(const nf_failure *a, const nf_failure *b) {
+  return nf_same_verdict(a->verdict, b->verdict) && a->classes == b->classes &&
+         a->sign == b->sign && a->place == b->place && a->cause == b->cause;
+}
+
+static void classify(const nf_slice *s, int64_t length, nf_failure *f) {
+  enum { FIRST, LAST, IN_FIRST_WARP, LATER };
+  enum { NO_NUMBER, ZERO, WINNING, LOSING };
+  const int64_t at = f->winner;
+  const nf_format *format = &nf_formats[f->value_type];
+  const nf_bits x = f->expected.value;
+  f->classes = nf_classes(s->format, s->elements, s->length);
+  f->place = at == 0 ? FIRST : at == length - 1 ? LAST : at < 32 ? IN_FIRST_WARP : LATER;
+  f->sign = f->expected.by != NF_BY_EXTREME || nf_is_nan(format, x) ? NO_NUMBER
+            : nf_is_zero(format, x)                                 ? ZERO
+            : nf_is_negative(format, x) == s->is_max                ? LOSING
+                                                                    : WINNING;
+}
+
+static void add(nf_outcome *outcome, const nf_failure *failure) {
+  bool is_new_verdict = true;
+  for (int i = 0; i < outcome->failure_count; i++) {
+    if (nf_same_verdict(outcome->failures[i].verdict, failure->verdict)) {
+      if (nf_same_form(&outcome->failures[i], failure))
+        return;
+      is_new_verdict = false;
+    }
+  }
+  // Half of the room is kept for new verdicts, so that none is crowded out.
+  if (outcome->failure_count < NF_COUNT(outcome->failures) / (is_new_verdict ? 1 : 2))
+    outcome->failures[outcome->failure_count++] = *failure;
+}
+
+void nf_outcome_add_whole(nf_outcome *outcome, nf_kind kind) {
+  const bool has_cause = nf_kind_has_cause(kind);
+  add(outcome, &(nf_failure){.verdict = {kind},
+                             .slice = -1,
+                             .cause = has_cause ? nf_cause_of(outcome->message) : 0});
+}
+
+static bool is_poison(const char *bytes, int64_t count) {
+  return (unsigned char)bytes[0] == NF_POISON_BYTE &&
+         memcmp(bytes, bytes + 1, (size_t)count - 1) == 0;
+}
+
+static bool guards_hold(const char *frame, const nf_frame *at, int size) {
+  int64_t values_end = at->value + at->values * size, indices_end = at->index + at->indices * 8;
+  return is_poison(frame, at->value) && is_poison(frame + values_end, at->index - values_end) &&
+         is_poison(frame + indices_end, at->outputs_end - indices_end);
+}
+
+void nf_widen_indices(nf_index_type type, const nf_spec *spec, char *frame) {
+  const int size = nf_index_bits(type) / 8, spare = 64 - 8 * size;
+  if (!spare)
+    return;
+  const nf_frame at = nf_frame_of(spec);
+  const int64_t count = at.indices, length = nf_view_length(&spec->view);
+  char *indices = frame + at.index;
+  if (!count)
+    return;
+  if (!is_poison(indices + count * size, count * (8 - size))) // the guard takes the blame
+    indices[count * 8] = 0;
+  for (int64_t i = count - 1; i >= 0; i--) {
+    const uint64_t bits = nf_load(size, indices, i);
+    int64_t index = type.is_unsigned ? (int64_t)bits : (int64_t)(bits << spare) >> spare;
+    if (is_poison(indices + i * size, size) && (index < 0 || index > length))
+      memset(&index, NF_POISON_BYTE, sizeof index);
+    memcpy(indices + i * 8, &index, sizeof index);
+  }
+}
+
+// For a result that is already known to be wrong.
+static bool is_unwritten(const nf_slice *s, const nf_failure *f) {
+  if (f->outputs & NF_INDEX_OUTPUT && is_poison((const char *)&f->got.index, 8))
+    return true;
+  if (!(f->outputs & NF_VALUE_OUTPUT) ||
+      !is_poison((const char *)&f->got.value, nf_formats[f->value_type].size))
+    return false;
+  for (int64_t i = 0; i < s->length; i++) // one in 256 of the 8-bit values is the poison
+    if (nf_element(s, i) == f->got.value)
+      return false;
+  return true;
+}
+
+static void take_failure(nf_work *w, nf_failure *f, const nf_slice *source) {
+  f->outputs = w->outputs;
+  f->value_type = w->value_type;
+  if (f->verdict.kind != NF_DIFFERS && f->verdict.kind != NF_UNSTABLE && is_unwritten(source, f))
+    f->verdict = (nf_verdict){NF_UNWRITTEN_OUTPUT};
+  classify(source, w->length, f);
+  add(((nf_judging *)w->context)->outcome, f);
+}
+
+static void *lend_scratch(nf_work *w, int64_t bytes) {
+  return nf_buffer_reserve(&((nf_judging *)w->context)->scratch, nf_max(bytes, 1));
+}
+
+// In slice order, which is not the order in memory if an axis before the last has outputs along it.
+static nf_results results_of(const nf_judging *j, const char *frame, const nf_view *view,
+                             nf_buffer *room) {
+  const nf_frame at = nf_frame_of(&j->spec);
+  const int sizes[] = {nf_formats[j->value_type].size, 8};
+  const void *parts[] = {frame + at.value, frame + at.index};
+  for (int i = 0; i < 2 && !nf_view_reduces_last(view) && at.values; i++) {
+    if (j->outputs >> i & 1) {
+      nf_view_gather(view, sizes[i], parts[i], nf_buffer_reserve(&room[i], at.values * sizes[i]));
+      parts[i] = room[i].data;
+    }
+  }
+  return (nf_results){parts[0], parts[1]};
+}
+
+nf_work nf_work_of(nf_judging *j, const nf_contract *contract) {
+  const nf_view outputs = nf_output_view(&j->spec);
+  nf_work w = {contract,
+               &j->spec,
+               nf_spec_format(&j->spec),
+               j->value_type,
+               j->outputs,
+               nf_view_slices(&j->spec.view),
+               nf_view_length(&j->spec.view),
+               nf_view_length(&outputs),
+               .versus = j->versus,
+               .fail = take_failure,
+               .scratch = lend_scratch,
+               .context = j};
+  memcpy(w.inputs, j->inputs, sizeof w.inputs);
+  if (j->frame)
+    w.got = results_of(j, j->frame, &outputs, j->gathered);
+  if (j->other)
+    w.other = results_of(j, j->other, &outputs, j->gathered + 2);
+  return w;
+}
+
+void nf_judge_frame(nf_judging *j, const nf_contract *contract, nf_outcome *outcome) {
+  const nf_frame at = nf_frame_of(&j->spec);
+  const int size = nf_formats[j->value_type].size;
+  if (!guards_hold(j->frame, &at, size) ||
+      (j->versus == NF_PAIRED && !guards_hold(j->other, &at, size)))
+    nf_outcome_add_whole(outcome, NF_WRITE_OUTSIDE);
+  nf_work w = nf_work_of(j, contract);
+  j->outcome = outcome;
+  nf_family_of(j->spec.op)->judge(&w);
+  nf_outcome_count(outcome, w.judged, w.skipped, w.judged_nan);
+}
+
+void nf_judging_free(nf_judging *j) {
+  free(j->scratch.data);
+  for (int i = 0; i < NF_COUNT(j->gathered); i++)
+    free(j->gathered[i].data);
+}
+
+void nf_judge_growth(nf_growth *growth, const int64_t memory[NF_MEMORY_KINDS], bool is_interpreted,
+                     nf_outcome *outcome) {
+  static const char *const names[] = {"the heap", "the process", "the device's memory"};
+  const int64_t bookkeeping[] = {is_interpreted ? 512 : 16, 2048, 256}; // bytes for each call
+  growth->count++;
+  for (int k = 0; k < NF_MEMORY_KINDS; k++) {
+    const int64_t each = (memory[k] - growth->last[k]) / growth->span;
+    growth->least[k] = growth->count <= 2 ? each : nf_min(growth->least[k], each);
+    growth->most[k] = growth->count <= 2 ? each : nf_max(growth->most[k], each);
+    growth->last[k] = memory[k];
+    // A GPU's figure includes other programs. They allocate in bursts, and a leak is even, to
+    // within a block.
+    const bool is_even =
+        k != NF_ON_DEVICE || growth->most[k] <= growth->least[k] + (2 << 20) / growth->span + 1;
+    if (is_even && growth->count == NF_LEAK_SPANS && growth->least[k] >= bookkeeping[k] &&
+        !outcome->failure_count) {
+      snprintf(outcome->message, sizeof outcome->message, "%s grows by %lld bytes a call", names[k],
+               (long long)growth->least[k]);
+      add(outcome, &(nf_failure){.verdict = {NF_LEAK, true}, .slice = -1});
+    }
+  }
+}

@@ -1,0 +1,66 @@
+// Judges the frame that a call left behind.
+#ifndef NF_JUDGE_H
+#define NF_JUDGE_H
+
+#include "harness/base/util.h"
+#include "harness/execute/message.h"
+#include "harness/execute/protocol.h"
+#include "reference/work.h"
+
+// A call that is made at least this many times is also watched for a leak, over so many spans.
+enum { NF_LEAK_CALLS = 320, NF_LEAK_SPANS = 5 };
+
+typedef struct {
+  int64_t judged, skipped; // outputs
+  bool judged_nan;
+  bool on_device, on_both; // the device judged them; and the CPU as well
+  const char *skip_reason;
+  int calls;
+  bool had_company;      // see nf_reply
+  const nf_reply *reply; // to the last call, if one was made
+  // The first failure for each verdict, set of classes, sign and place.
+  int failure_count;
+  nf_failure failures[96];
+  char message[NF_MESSAGE_BYTES];
+} nf_outcome;
+
+void nf_outcome_clear(nf_outcome *outcome);
+// Adds outputs that were judged, and that the contract does not cover.
+void nf_outcome_count(nf_outcome *outcome, int64_t judged, int64_t skipped, bool judged_nan);
+// Whether two are alike in all but their slices' lengths and plain numbers.
+bool nf_same_form(const nf_failure *a, const nf_failure *b);
+// NULL if there is none with this verdict.
+const nf_failure *nf_outcome_find(const nf_outcome *outcome, nf_verdict verdict);
+void nf_outcome_add_whole(nf_outcome *outcome, nf_kind kind);
+
+// A call and its results, with memory that is kept from one to the next.
+typedef struct {
+  nf_spec spec;
+  void *inputs[NF_MOST_INPUTS];
+  nf_dtype value_type;
+  unsigned outputs;
+  const char *frame, *other; // the second is as `versus` says, or NULL
+  nf_versus versus;
+  nf_buffer scratch, gathered[4];
+  nf_outcome *outcome;
+} nf_judging;
+
+// The call as its family takes it; its results are left out if there is no frame.
+nf_work nf_work_of(nf_judging *j, const nf_contract *contract);
+void nf_judge_frame(nf_judging *j, const nf_contract *contract, nf_outcome *outcome);
+void nf_judging_free(nf_judging *j);
+// Makes int64_t of the narrower indices that a target wrote, as if it had written those.
+void nf_widen_indices(nf_index_type type, const nf_spec *spec, char *frame);
+
+// A host's memory, as it is measured after each span of calls.
+typedef struct {
+  int span, count;
+  int64_t last[NF_MEMORY_KINDS], least[NF_MEMORY_KINDS], most[NF_MEMORY_KINDS]; // growth in a span
+} nf_growth;
+
+// It is a leak if one kind of memory grows in every span but the first, by more than bookkeeping
+// explains; an interpreter has more of that.
+void nf_judge_growth(nf_growth *growth, const int64_t memory[NF_MEMORY_KINDS], bool is_interpreted,
+                     nf_outcome *outcome);
+
+#endif

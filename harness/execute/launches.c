@@ -1,0 +1,103 @@
+#include "harness/execute/launches.h"
+
+#include "harness/base/text.h"
+#include "harness/base/util.h"
+
+#include <dlfcn.h>
+#include <glob.h>
+#include <string.h>
+#include <xxhash.h>
+
+static _Thread_local uint32_t seen[16], seen_grids;
+static _Thread_local int seen_count;
+
+static void note(uint64_t kernel, nf_runner_dim grid, nf_runner_dim block, size_t shared_bytes) {
+  seen_grids += (uint32_t)XXH3_64bits(&grid, sizeof grid);
+  const int64_t shape[] = {nf_bit_width(grid.x),
+                           nf_bit_width(grid.y),
+                           nf_bit_width(grid.z),
+                           block.x,
+                           block.y,
+                           block.z,
+                           nf_bit_width((int64_t)shared_bytes)};
+  const uint32_t hash = (uint32_t)XXH3_64bits_withSeed(shape, sizeof shape, kernel);
+  for (int i = 0; i < seen_count; i++)
+    if (seen[i] == hash)
+      return;
+  if (seen_count < NF_COUNT(seen))
+    seen[seen_count++] = hash;
+}
+
+uint32_t nf_launches_take(uint32_t *grids) {
+  *grids = seen_grids;
+  seen_grids = 0;
+  uint32_t sum = 0;
+  for (int i = 0; i < seen_count; i++)
+    sum += seen[i];
+  sum |= seen_count ? 1U << 31 : 0;
+  seen_count = 0;
+  return sum;
+}
+
+void nf_launches_from_runner(uintptr_t kernel, nf_runner_dim grid, nf_runner_dim block,
+                             size_t shared_bytes) {
+  note(kernel % 4096, grid, block, shared_bytes); // the part that is the same at each load
+}
+
+// The starts of CUPTI's structs, and its numbers, which are part of its ABI.
+typedef struct {
+  int site;
+  const char *function;
+  const void *parameters;
+  void *result;
+  const char *symbol;
+} callback_data;
+
+typedef struct {
+  nf_runner_dim grid, block;
+  unsigned shared_bytes;
+} configuration;
+
+enum { DRIVER_API = 1, ON_ENTRY = 0, LAUNCH_EX = 652 };
+// cuLaunchKernel, cuLaunchCooperativeKernel and cuLaunchKernelEx, each with its _ptsz form.
+static const uint32_t launch_calls[] = {307, 442, 477, 478, LAUNCH_EX, LAUNCH_EX + 1};
+
+static void on_launch(void *user, int domain, uint32_t call, const callback_data *data) {
+  (void)user, (void)domain;
+  if (data->site != ON_ENTRY || !data->parameters)
+    return;
+  // The Ex form starts with a pointer to it; the others have it after the function.
+  const void *const *parameters = data->parameters;
+  const configuration *c = call >= LAUNCH_EX ? parameters[0] : parameters + 1;
+  if (c)
+    note(data->symbol ? XXH3_64bits(data->symbol, strlen(data->symbol)) : 0, c->grid, c->block,
+         c->shared_bytes);
+}
+
+static void *open_cupti(const char *toolkit) {
+  static const char *const names[] = {"libcupti.so.13", "libcupti.so.12", "libcupti.so"};
+  void *library = NULL;
+  for (int i = 0; !library && i < NF_COUNT(names); i++) // the target may have brought its own
+    library = dlopen(names[i], RTLD_NOW | RTLD_NOLOAD);
+  glob_t found = {0};
+  char *pattern = nf_sprintf("%s/{extras/CUPTI/lib64,lib64,lib}/libcupti.so*", toolkit);
+  if (!library && glob(pattern, GLOB_BRACE, NULL, &found) == 0)
+    library = dlopen(found.gl_pathv[0], RTLD_NOW);
+  globfree(&found);
+  free(pattern);
+
+  for (int i = 0; !library && i < NF_COUNT(names); i++)
+    library = dlopen(names[i], RTLD_NOW);
+  return library;
+}
+
+void nf_launches_subscribe(const char *toolkit) {
+  void *library = open_cupti(toolkit), *subscriber = NULL;
+  int (*subscribe)(void **, void (*)(void *, int, uint32_t, const callback_data *), void *) =
+      library ? dlsym(library, "cuptiSubscribe") : NULL;
+  int (*enable)(uint32_t, void *, int, uint32_t) =
+      library ? dlsym(library, "cuptiEnableCallback") : NULL;
+  if (subscribe && enable && subscribe(&subscriber, on_launch, NULL) == 0)
+    for (int i = 0; i < NF_COUNT(launch_calls); i++)
+      enable(1, subscriber, DRIVER_API, launch_calls[i]);
+}

@@ -1,0 +1,211 @@
+#include "harness/execute/module.h"
+#include "harness/execute/tensor.h"
+
+#include "harness/base/util.h"
+#include "harness/case/notation.h"
+
+#include <dlfcn.h>
+
+static void *find(const char *path, const char *symbol, const char *hint, nf_error *error) {
+  // A function that is missing only matters if it is called.
+  void *library = dlopen(path, RTLD_LAZY), *found = library ? dlsym(library, symbol) : NULL;
+  const char *cause = library ? NULL : dlerror();
+  if (cause && strncmp(cause, path, strlen(path)) == 0)
+    cause += strlen(path) + strspn(cause + strlen(path), ": ");
+  if (cause)
+    nf_error_set(
+        error, strstr(cause, "cannot open shared object") ? NF_EXIT_CANNOT_TEST : NF_EXIT_BAD_INPUT,
+        "cannot load it: %s%s", cause,
+        strstr(cause, "undefined symbol") ? "; --ldflags can add what it needs" : "");
+  else if (!found)
+    nf_error_set(error, NF_EXIT_BAD_INPUT, "it exports no %s; %s", symbol, hint);
+  return found;
+}
+
+static const nf_plugin *find_plugin(const char *path, nf_error *error) {
+  void *symbol = find(path, "nanfuzz_plugin",
+                      "a plug-in needs NF_PLUGIN, and a plain function is FILE:FUNCTION", error);
+  if (!symbol)
+    return NULL;
+  const nf_plugin *plugin = ((const nf_plugin *(*)(void))symbol)();
+  if (!plugin || plugin->count == 0)
+    nf_error_set(error, NF_EXIT_BAD_INPUT, "the plug-in lists no target");
+  else if (plugin->version > NF_TARGET_VERSION)
+    nf_error_set(error, NF_EXIT_BAD_INPUT, "plug-in version %u needs a newer nanfuzz",
+                 plugin->version);
+  else
+    return plugin;
+  return NULL;
+}
+
+static const nf_target *original_target(const nf_plugin *plugin, uint32_t i) {
+  return (const nf_target *)((const char *)plugin->targets + (size_t)i * plugin->target_size);
+}
+
+// The fields that an older plug-in lacks are zero.
+static nf_target read_target(const nf_plugin *plugin, uint32_t i) {
+  nf_target target = {0};
+  memcpy(&target, original_target(plugin, i), (size_t)nf_min(plugin->target_size, sizeof target));
+  return target;
+}
+
+nf_module nf_module_of(const nf_plugin *plugin, uint32_t which) {
+  return (nf_module){NF_ENTRY_PLUGIN, NF_CPU, read_target(plugin, which),
+                     original_target(plugin, which)};
+}
+
+bool nf_module_load(nf_module *module, const nf_host_setup *setup, nf_error *error) {
+  *module = (nf_module){
+      .kind = setup->entry_kind, .device = setup->device, .value_type = setup->value_type};
+  if (setup->entry_kind != NF_ENTRY_PLUGIN) {
+    module->function = find(setup->module, setup->entry, "in C++, it needs extern \"C\"", error);
+    return module->function != NULL;
+  }
+  const nf_plugin *plugin = find_plugin(setup->module, error);
+  for (uint32_t i = 0; plugin && i < plugin->count; i++) {
+    *module = nf_module_of(plugin, i);
+    module->device = setup->device;
+    module->value_type = setup->value_type;
+    if (module->target.name && strcmp(module->target.name, setup->entry) == 0)
+      return true;
+  }
+  return plugin && nf_bad_input(error, "the plug-in has no target %s", setup->entry);
+}
+
+typedef struct {
+  char *input, *value, *index;
+  const void *extras[NF_MOST_EXTRAS];
+} addresses;
+
+static nf_status call_plugin(const nf_module *module, const nf_spec *spec, addresses at,
+                             void *stream, char *message) {
+  const nf_op_row *op = nf_ops[spec->op];
+  nf_view view = nf_shown_view(spec->op, spec->view),
+          out = nf_shown_view(spec->op, nf_output_view(spec));
+  const DLDevice device = nf_dl_device(module->device);
+  DLTensor tensors[3 + NF_MOST_EXTRAS] = {
+      {at.input, device, view.rank, nf_dl_type(spec->dtype), view.shape, view.strides, 0},
+      {at.value, device, out.rank, nf_dl_type(nf_value_dtype(module->value_type, spec)), out.shape,
+       out.strides, 0},
+      {at.index, device, out.rank, nf_dl_type(NF_I64), out.shape, out.strides, 0},
+  };
+  nf_argument arguments[NF_MOST_EXTRAS + NF_MOST_PARAMS];
+  int64_t counts[NF_MOST_EXTRAS], one = 1;
+  uint32_t count = 0;
+  for (int i = 0; op->extras[i].name; i++) {
+    const nf_spec extra = nf_extra_spec(spec, i);
+    counts[i] = nf_view_count(&extra.view);
+    tensors[3 + i] =
+        (DLTensor){(void *)at.extras[i], device, 1, nf_dl_type(extra.dtype), &counts[i], &one, 0};
+    arguments[count++] = (nf_argument){op->extras[i].name, &tensors[3 + i]};
+  }
+  for (int i = 0; op->params[i].name; i++)
+    arguments[count++] = (nf_argument){op->params[i].name, NULL, spec->params[i]};
+  const nf_call call = {.size = sizeof call,
+                        .op = spec->op < NF_BASIC_COUNT ? 1U << spec->op : 0,
+                        .dtype = nf_dtype_flag(spec->dtype),
+                        .axes = view.axes,
+                        .rows = nf_view_slices(&view),
+                        .length = nf_view_length(&view),
+                        .input = &tensors[0],
+                        .value = &tensors[1],
+                        .index = &tensors[2],
+                        .stream = stream,
+                        .message = message,
+                        .message_size = NF_MESSAGE_BYTES,
+                        .target = module->original,
+                        .op_name = op->name,
+                        .is_max = op->is_max,
+                        .argument_count = count,
+                        .arguments = arguments};
+  return module->target.reduce(&call);
+}
+
+typedef void row_function(const void *x, int64_t rows, int64_t n, void *value, void *index);
+// Returns the last CUDA error, or an ending of harness/target/opencl, and puts its text in `note`.
+typedef int adapter(int dtype, int is_max, const void *x, int64_t rows, int64_t n, void *value,
+                    void *index, const void *const *extras, const int64_t *params,
+                    const char **note);
+
+static nf_ending ending_of(nf_status status) {
+  return status == NF_OK              ? NF_ENDED_OK
+         : status == NF_UNSUPPORTED   ? NF_ENDED_UNSUPPORTED
+         : status == NF_OUT_OF_MEMORY ? NF_ENDED_OUT_OF_MEMORY
+                                      : NF_ENDED_ERROR;
+}
+
+nf_ending nf_module_call(const nf_module *module, const nf_spec *spec, char *memory, void *stream,
+                         char *message) {
+  enum { MISUSED = -1, OUT_OF_MEMORY = 2 };
+  const nf_frame frame = nf_frame_of(spec);
+  const int64_t rows = nf_view_slices(&spec->view), n = nf_view_length(&spec->view);
+  addresses at = {memory + frame.input + nf_view_origin(&spec->view) * nf_spec_format(spec)->size,
+                  memory + frame.value, memory + frame.index};
+  for (int i = 0; i < nf_extra_count(spec->op); i++)
+    at.extras[i] = memory + frame.extras[i];
+  if (module->kind == NF_ENTRY_PLUGIN)
+    return ending_of(call_plugin(module, spec, at, stream, message));
+  if (module->kind == NF_ENTRY_ROWS) {
+    ((row_function *)module->function)(at.input, rows, n, at.value, at.index);
+    return NF_ENDED_OK;
+  }
+  // A refused launch may be harmless, such as one of no blocks for an empty tail. So it is only a
+  // note, and the outputs decide.
+  const char *note = NULL;
+  const int result =
+      ((adapter *)module->function)(spec->dtype, nf_op_is_max(spec->op), at.input, rows, n,
+                                    at.value, at.index, at.extras, spec->params, &note);
+  if (result)
+    snprintf(message, NF_MESSAGE_BYTES, "%s%s",
+             module->device < NF_OPENCL_FIRST ? "CUDA error: " : "", note);
+  return result == OUT_OF_MEMORY ? NF_ENDED_OUT_OF_MEMORY
+         : result == MISUSED     ? NF_ENDED_MISUSED
+                                 : NF_ENDED_OK;
+}
+
+static void put_text(json_t *object, const char *key, const char *text) {
+  if (text)
+    json_object_set_new(object, key, nf_json_string(text));
+}
+
+json_t *nf_module_describe(const char *path, nf_error *error) {
+  const nf_plugin *plugin = find_plugin(path, error);
+  return plugin ? nf_plugin_describe(plugin, error) : NULL;
+}
+
+static nf_mask dtypes_of(const nf_plugin *plugin, uint32_t flags) {
+  const bool is_blanket = plugin->version < 2 || flags % NF_DTYPE_I8 > NF_FLOATS;
+  return (flags & NF_FLOATS) | (is_blanket ? 0 : flags / NF_DTYPE_I8 % 256 << NF_I8);
+}
+
+json_t *nf_plugin_describe(const nf_plugin *plugin, nf_error *error) {
+  json_t *targets = json_array();
+  for (uint32_t i = 0; i < plugin->count; i++) {
+    const nf_target t = read_target(plugin, i);
+    nf_mask ops = 0;
+    const bool has_names = !t.op_names || nf_set_parse(&nf_op_words, t.op_names, &ops, error) ||
+                           nf_failed_in(error, "target %u: op_names", i);
+    ops |= t.ops & NF_BASIC_OPS;
+    if (!has_names || !t.name || !t.reduce || !ops || !dtypes_of(plugin, t.dtypes)) {
+      if (has_names)
+        nf_error_set(error, NF_EXIT_BAD_INPUT, "target %u needs a name, reduce, ops and dtypes", i);
+      json_decref(targets);
+      return NULL;
+    }
+    json_t *object = json_pack(
+        "{sI sI si si si sI sI sI sI sI}", "ops", (json_int_t)ops, "dtypes",
+        (json_int_t)dtypes_of(plugin, t.dtypes), "outputs", t.outputs & NF_BOTH_OUTPUTS, "takes",
+        t.takes & (NF_TAKES_ALL_AXES - 1), "flags", t.flags, "min_length", (json_int_t)t.min_length,
+        "max_length", (json_int_t)t.max_length, "length_multiple", (json_int_t)t.length_multiple,
+        "min_rows", (json_int_t)t.min_rows, "max_rows", (json_int_t)t.max_rows);
+    put_text(object, "name", t.name);
+    put_text(object, "params", t.params);
+    put_text(object, "summary", t.summary);
+    put_text(object, "contract", t.contract);
+    put_text(object, "version", t.version);
+    put_text(object, "repro_head", t.repro_head);
+    put_text(object, "repro_call", t.repro_call);
+    json_array_append_new(targets, object);
+  }
+  return targets;
+}

@@ -1,0 +1,58 @@
+// The guest for compiled targets: a module, and around it the CPU runner and ASan.
+#include "harness/base/text.h"
+#include "harness/execute/comparisons.h"
+#include "harness/execute/crash_site.h"
+#include "harness/execute/module.h"
+#include "harness/execute/watch.h"
+#include "harness/execute/worker.h"
+#include "harness/runner/ptx/runtime/device.h"
+
+__attribute__((weak)) void __asan_poison_memory_region(const volatile void *start, size_t bytes);
+__attribute__((weak)) void __asan_unpoison_memory_region(const volatile void *start, size_t bytes);
+
+static nf_module module;
+
+static bool load(nf_host_memory *memory, bool *is_concurrent, nf_error *error) {
+  nf_watch_runner(memory);
+  const bool ok = nf_module_load(&module, &memory->setup, error);
+  nf_watch_for_crashes(memory);
+  *is_concurrent = module.target.flags & NF_CONCURRENT && module.device != NF_CPU;
+  return ok;
+}
+
+// Before and after the input.
+static void mark_pads(const nf_spec *spec, char *memory,
+                      void (*mark)(const volatile void *, size_t)) {
+  const nf_frame at = nf_frame_of(spec);
+  const int64_t end = at.input + nf_view_span(&spec->view) * nf_spec_format(spec)->size;
+  mark(memory + at.input_pad, NF_PAD_BYTES);
+  mark(memory + end, (size_t)(at.size - end));
+}
+
+static nf_ending call_module(const nf_request *request, char *memory, nf_reply *reply) {
+  const nf_spec *spec = &request->spec;
+  nf_watch_call(request, memory);
+  char *lent = nf_ptx_lend(memory, (uint64_t)nf_frame_of(spec).size);
+  const nf_ending ending = nf_module_call(&module, spec, lent, NULL, reply->message);
+  nf_comparisons_collect(reply);
+  nf_tell_of_call(request, memory, ending, true, reply);
+  return ending;
+}
+
+static nf_ending call(const nf_request *request, nf_space *space, nf_reply *reply) {
+  const nf_spec *spec = &request->spec;
+  if (module.device != NF_CPU)
+    return nf_module_call(&module, spec, space->memory, space->stream, reply->message);
+  const bool has_asan = space->is_exact && __asan_poison_memory_region;
+  if (has_asan)
+    mark_pads(spec, space->memory, __asan_poison_memory_region);
+  const nf_ending ending = call_module(request, space->memory, reply);
+  if (has_asan)
+    mark_pads(spec, space->memory, __asan_unpoison_memory_region);
+  const char *doubt = nf_runner_doubt(&reply->is_in_doubt);
+  if (doubt && (reply->is_in_doubt || ending == NF_ENDED_OK))
+    nf_copy_text(reply->message, NF_MESSAGE_BYTES, doubt);
+  return ending;
+}
+
+const nf_guest nf_native_guest = {load, call};

@@ -1,0 +1,116 @@
+#include "harness/execute/protocol.h"
+
+#include "harness/base/util.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+nf_frame nf_frame_of(const nf_spec *spec) {
+  const nf_op_row *op = nf_ops[spec->op];
+  const int64_t size = nf_spec_format(spec)->size;
+  nf_frame frame = {.value = NF_GUARD_BYTES, .values = nf_output_count(spec)};
+  frame.indices = spec->op < NF_BASIC_COUNT || op->outputs & NF_INDEX_OUTPUT ? frame.values : 0;
+  frame.index =
+      nf_round_up(frame.value + frame.values * (op->family->needs_reference ? 8 : size), 256) +
+      NF_GUARD_BYTES;
+  frame.input_pad = frame.outputs_end =
+      nf_round_up(frame.index + frame.indices * 8, 256) + NF_GUARD_BYTES;
+  for (int i = 0; op->extras[i].name; i++) {
+    const nf_spec extra = nf_extra_spec(spec, i);
+    frame.extras[i] = frame.input_pad;
+    frame.input_pad += nf_round_up(nf_view_count(&extra.view) * nf_spec_format(&extra)->size, 256) +
+                       NF_GUARD_BYTES;
+  }
+  frame.input = frame.input_pad + NF_PAD_BYTES;
+  frame.size = nf_round_up(frame.input + nf_view_span(&spec->view) * size, 256) + NF_PAD_BYTES;
+  return frame;
+}
+
+bool nf_account_adds_up(const nf_account *account, const nf_request *request) {
+  return account->painted - request->secret == account->read;
+}
+
+bool nf_account_is_clean(const nf_account *account, const nf_request *request) {
+  return nf_account_adds_up(account, request) && account->seen <= NF_SAW_NAN &&
+         account->judged + account->skipped == (uint64_t)nf_output_count(&request->spec);
+}
+
+static void wake(nf_signal *signal) {
+  if (signal->sleeping)
+    syscall(SYS_futex, &signal->count, FUTEX_WAKE, INT32_MAX, NULL, NULL, 0);
+}
+
+void nf_signal_set(nf_signal *signal, uint32_t count) {
+  signal->count = count;
+  wake(signal);
+}
+
+void nf_signal_raise(nf_signal *signal) {
+  signal->count++;
+  wake(signal);
+}
+
+// Most calls are shorter than a sleep and a wake-up. Yielding lets the other side have this core,
+// if it has none of its own. But on a busy machine each yield gives a whole time slice to some
+// other program, so after a slow one this stands back, for longer each time.
+static void wait_awake(const nf_signal *signal, uint32_t old) {
+  static _Thread_local int slow_yields, waits_to_skip;
+  if (waits_to_skip > 0) {
+    waits_to_skip--;
+    return;
+  }
+  const double start = nf_now();
+  double waited = 0;
+  while (signal->count == old && waited < 200e-6) {
+    sched_yield();
+    waited = nf_now() - start;
+  }
+  bool was_slow = waited > 900e-6;
+  slow_yields = (int)nf_min(nf_max(slow_yields + (was_slow ? 1 : -1), 0), 10);
+  waits_to_skip = was_slow ? (1 << slow_yields) - 2 : 0;
+}
+
+bool nf_signal_wait(nf_signal *signal, uint32_t old, double seconds) {
+  wait_awake(signal, old);
+  if (signal->count != old)
+    return true;
+  struct timespec limit = {(time_t)seconds, (long)((seconds - (double)(time_t)seconds) * 1e9)};
+  signal->sleeping = true;
+  syscall(SYS_futex, &signal->count, FUTEX_WAIT, old, &limit, NULL, 0);
+  signal->sleeping = false;
+  return signal->count != old;
+}
+
+enum { LARGE_PAGE = 2 << 20 };
+
+int64_t nf_lane_bytes(const nf_host_setup *setup) {
+  return nf_round_up(setup->max_bytes + 32 * nf_most_slices(setup->max_bytes), LARGE_PAGE) +
+         LARGE_PAGE;
+}
+
+int64_t nf_lane_offset(const nf_host_setup *setup, int lane) {
+  return nf_round_up(sizeof(nf_host_memory), LARGE_PAGE) + lane * nf_lane_bytes(setup);
+}
+
+void *nf_map_shared(int fd, int64_t offset, int64_t bytes, nf_error *error) {
+  void *memory = mmap(NULL, (size_t)bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset);
+  if (memory != MAP_FAILED)
+    return memory;
+  nf_error_set(error, NF_EXIT_CANNOT_TEST, "cannot map shared memory: %s", strerror(errno));
+  return NULL;
+}
+
+int nf_create_shared(int64_t bytes, nf_error *error) {
+  int fd = memfd_create("nanfuzz", MFD_CLOEXEC);
+  if (fd >= 0 && ftruncate(fd, bytes) == 0)
+    return fd;
+  nf_error_set(error, NF_EXIT_CANNOT_TEST, "cannot make shared memory: %s", strerror(errno));
+  if (fd >= 0)
+    close(fd);
+  return -1;
+}

@@ -1,0 +1,183 @@
+// The shared memory where clients meet a host.
+//
+// It starts with an nf_host_memory; each client then has a lane, which holds one frame: the
+// outputs and the input of its call, with guards around them. The host is two processes. The
+// worker owns the target and the GPU. The keeper starts it, times its calls, and answers for it
+// when it dies, so a client always gets a reply.
+#ifndef NF_PROTOCOL_H
+#define NF_PROTOCOL_H
+
+#include "harness/base/error.h"
+#include "harness/case/limits.h"
+#include "harness/execute/task.h"
+#include "harness/runner/trace/query.h"
+
+#include <linux/limits.h>
+#include <stdatomic.h>
+
+enum { NF_MAX_LANES = 64, NF_EDGE_BYTES = 2048, NF_MESSAGE_BYTES = 2048, NF_CPU = -1 };
+enum { NF_OPENCL_FIRST = 1 << 16 };
+static inline bool nf_is_cuda(int device) { return device != NF_CPU && device < NF_OPENCL_FIRST; }
+// A comparison in the source has a bit for each outcome, and one for a launch of its kernel.
+enum { NF_MOST_COMPARISONS = 1024, NF_WAS_LAUNCHED = 1 << 4 };
+
+typedef enum {
+  NF_ENTRY_PLUGIN,  // a target of the module's nanfuzz_plugin()
+  NF_ENTRY_ROWS,    // a user's row function
+  NF_ENTRY_ADAPTER, // the wrapper that nanfuzz compiles around one
+  NF_ENTRY_PYTHON,  // a function or a target of a Python file
+} nf_entry_kind;
+
+// What a function writes for an index. All zeros is int64_t.
+typedef struct {
+  int bits;
+  bool is_unsigned;
+} nf_index_type;
+
+static inline int nf_index_bits(nf_index_type type) { return type.bits ? type.bits : 64; }
+
+// Of `value`, for an op with a reference of the user's own. It is otherwise that of x.
+typedef struct {
+  bool is_set;
+  nf_dtype dtype;
+} nf_value_type;
+
+static inline nf_dtype nf_value_dtype(nf_value_type type, const nf_spec *spec) {
+  return type.is_set && nf_family_of(spec->op)->needs_reference ? type.dtype : spec->dtype;
+}
+
+typedef struct {
+  char module[PATH_MAX];
+  char entry[256];
+  nf_entry_kind entry_kind;
+  nf_index_type index_type;
+  unsigned outputs; // as in nf_limits
+  nf_value_type value_type;
+  unsigned takes; // NF_TAKES_*, which decide how Python is given its axes
+  int device;     // NF_CPU, a CUDA ordinal, or NF_OPENCL_FIRST and an OpenCL one
+  double timeout;
+  int64_t max_bytes;
+  char toolkit[PATH_MAX]; // where to look for CUPTI first
+  char stages[PATH_MAX];  // the kernels that generate and judge on the device; or empty
+  bool watches_launches;
+  bool is_sanitized; // the input then ends where a sanitizer can tell
+  bool is_triton;    // the Python entry is a --call
+  // A command line that runs the worker, such as under Python or a sanitizer; or empty.
+  char launcher[3 * PATH_MAX];
+} nf_host_setup;
+
+// Byte offsets in a lane: the outputs, the extras, and x. Each index, and each value whose type the
+// user chooses, has room for 8 bytes.
+typedef struct {
+  int64_t value, index, outputs_end, extras[NF_MOST_EXTRAS], input_pad, input, size;
+  int64_t values, indices; // how many
+} nf_frame;
+
+enum { NF_GUARD_BYTES = 256, NF_PAD_BYTES = 1024 };
+nf_frame nf_frame_of(const nf_spec *spec);
+
+typedef enum {
+  NF_ENDED_OK,
+  NF_ENDED_UNSUPPORTED,
+  NF_ENDED_OUT_OF_MEMORY,
+  NF_ENDED_ERROR,
+  NF_ENDED_CRASH,
+  NF_ENDED_HANG,
+  NF_ENDED_UNMODELLED, // by the CPU runner
+  NF_ENDED_LOST,       // the host was killed, or ended outside the target: no fault of the call's
+  NF_ENDED_MISUSED,    // the target does not do the op that the user named, or lacks a function
+} nf_ending;
+
+// A counter that one side raises and the other waits on.
+typedef struct {
+  _Alignas(64) _Atomic uint32_t count;
+  _Atomic uint32_t sleeping;
+} nf_signal;
+
+void nf_signal_set(nf_signal *signal, uint32_t count);
+void nf_signal_raise(nf_signal *signal);
+// Waits while the count is `old`, for about `seconds` at most. True if it changed.
+bool nf_signal_wait(nf_signal *signal, uint32_t old, double seconds);
+
+typedef struct {
+  nf_spec spec;
+  bool fresh;       // make the call in a worker that has made no other
+  bool check_input; // on a GPU this costs a second transfer
+  double timeout;   // seconds; 0 for the setup's
+  bool measures_memory;
+  int timed_calls; // for a benchmark, on a GPU
+  bool times_copy; // in place of the target's calls, copies of half of the frame
+  // In place of the lane's frame: so many calls of the mailbox's series, each in the next frame.
+  int series_calls;
+  bool overlaps;      // each is made with no wait for the one before it
+  bool wants_results; // they come back to the lane, even if the device finds them right
+  uint64_t secret;    // for the accounts
+  // These are for the PTX runner.
+  bool checks_races;
+  bool asks; // the host's question
+} nf_request;
+
+enum { NF_HEAP, NF_RESIDENT, NF_ON_DEVICE, NF_MEMORY_KINDS };
+
+typedef struct {
+  nf_ending ending;
+  unsigned outputs; // that a Python function gave; otherwise 0
+  bool input_changed;
+  bool is_in_doubt; // a failure may be the CPU runner's, as the message says
+  bool had_company; // other lanes had calls in flight when the worker died
+  char message[NF_MESSAGE_BYTES];
+  uint32_t launches;  // a hash of the kernels launched and their rough shapes; 0 if none was seen
+  uint32_t grids;     // and of their exact grids
+  double seconds;     // in the target; of timed calls, the median
+  bool timed_by_wall; // device events did not see the work
+  int64_t memory[NF_MEMORY_KINDS]; // bytes in use, where the request asks
+  uint8_t edges[NF_EDGE_BYTES];
+  bool has_race; // which the message describes
+  int comparison_count;
+  uint8_t comparisons[NF_MOST_COMPARISONS];
+} nf_reply;
+
+// Whether the device saw a call's input as it had made it.
+bool nf_account_adds_up(const nf_account *account, const nf_request *request);
+// Whether a call's results are all right, as far as the device knows. If not, they come back to the
+// lane.
+bool nf_account_is_clean(const nf_account *account, const nf_request *request);
+
+typedef struct {
+  nf_signal asked, answered; // a call is open while they differ
+  nf_request request;
+  nf_series series;
+  nf_account accounts[NF_MOST_SERIES_CALLS];
+  int64_t pinned_bytes; // of the lane, by the worker that gave the last answer
+  // For the keeper.
+  _Alignas(64) _Atomic uint32_t begun; // the last call that the worker took up
+  _Atomic uint32_t in_target;          // the target is running: the clock runs
+  _Atomic uint32_t heartbeat;          // the CPU runner's blocks: each one resets the clock
+  _Atomic uint32_t waits_for_others;
+  _Atomic uint32_t has_last_words; // the worker filled in the reply before it exited
+  nf_reply reply;
+} nf_mailbox;
+
+typedef enum { NF_HOST_STARTING, NF_HOST_READY, NF_HOST_BROKEN } nf_host_state;
+
+typedef struct {
+  nf_host_setup setup;
+  int lanes;
+  _Atomic nf_host_state state;
+  nf_error error;            // why it is broken
+  uint64_t crash_offsets[2]; // in the module, where the worker has just crashed
+  nf_signal doorbell; // raised with each call, for a worker that serves all lanes in one thread
+  nf_mailbox mailboxes[NF_MAX_LANES];
+  nf_inquiry question;
+  char answer[NF_ANSWER_BYTES]; // a story as JSON, or empty
+} nf_host_memory;
+
+// Lanes lie far apart in a sparse file: only the pages that calls touch take memory.
+int64_t nf_lane_bytes(const nf_host_setup *setup);
+int64_t nf_lane_offset(const nf_host_setup *setup, int lane);
+// NULL on failure.
+void *nf_map_shared(int fd, int64_t offset, int64_t bytes, nf_error *error);
+// A nameless, zeroed file of that size; -1 on failure.
+int nf_create_shared(int64_t bytes, nf_error *error);
+
+#endif

@@ -1,0 +1,194 @@
+// python-worker.so: the worker as a library, which nanfuzz/_worker.py loads with ctypes. It is
+// built against no Python, so it serves any.
+#include "harness/execute/tensor.h"
+#include "harness/execute/watch.h"
+#include "harness/execute/worker.h"
+#include "harness/runner/ptx/runtime/device.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define EXPORTED __attribute__((visibility("default")))
+
+// All int64, for one struct.unpack. The inputs are on the device, and so are the outputs of a
+// --call. A function's are in the lane.
+typedef struct {
+  int64_t address, dtype, rank, shape[NF_MAX_RANK], strides[NF_MAX_RANK];
+} python_tensor;
+
+typedef struct {
+  int64_t outputs;  // that the function is to give, or 0; it answers with those that it gave
+  int64_t has_gaps; // it answers whether any of the work was not a kernel's
+  int64_t op, is_max, axes, rows, n, schedule, stream, is_timed, tidies, takes;
+  int64_t params[NF_MOST_PARAMS];
+  python_tensor tensors[2 + NF_MOST_INPUTS]; // value, index, and then the inputs
+} python_call;
+
+// These return an nf_exit and an nf_ending, and may write NF_MESSAGE_BYTES of text.
+typedef int python_load(const char *file, const char *entry, int device, char *message);
+typedef int python_reduce(python_call *call, char *message);
+
+static nf_guest guest;
+static python_load *load_target;
+static python_reduce *reduce;
+static python_call now;
+static int device;
+static const nf_host_setup *setup;
+static nf_space *own_space;
+static nf_frame frame;
+static int copies_made; // in the call under way
+
+static bool load(nf_host_memory *memory, bool *is_concurrent, nf_error *error) {
+  *is_concurrent = false;
+  device = memory->setup.device;
+  setup = &memory->setup;
+  guest.answers_in_lane = !setup->is_triton;
+  nf_watch_runner(memory);
+  error->status =
+      (nf_exit)load_target(memory->setup.module, memory->setup.entry, device, error->text);
+  return error->status == NF_EXIT_CLEAN;
+}
+
+static python_tensor tensor_at(const char *memory, nf_dtype dtype, nf_view view) {
+  python_tensor t = {(intptr_t)(memory + nf_view_origin(&view) * nf_formats[dtype].size), dtype,
+                     view.rank};
+  memcpy(t.shape, view.shape, sizeof t.shape);
+  memcpy(t.strides, view.strides, sizeof t.strides);
+  return t;
+}
+
+static nf_ending call(const nf_request *request, nf_space *space, nf_reply *reply) {
+  const nf_spec *spec = &request->spec;
+  const nf_view view = nf_shown_view(spec->op, spec->view);
+  frame = nf_frame_of(spec);
+  now = (python_call){setup->outputs,
+                      false,
+                      spec->op,
+                      nf_op_is_max(spec->op),
+                      view.axes,
+                      nf_view_slices(&spec->view),
+                      nf_view_length(&spec->view),
+                      spec->schedule,
+                      (intptr_t)space->stream,
+                      request->timed_calls > 0,
+                      request->measures_memory,
+                      setup->takes};
+  memcpy(now.params, spec->params, sizeof now.params);
+  const char *outputs = guest.answers_in_lane ? space->shared : space->memory;
+  const nf_view shown = nf_shown_view(spec->op, nf_output_view(spec));
+  now.tensors[0] = tensor_at(outputs + frame.value, nf_value_dtype(setup->value_type, spec), shown);
+  now.tensors[1] = tensor_at(outputs + frame.index, nf_index_dtype(setup->index_type), shown);
+  now.tensors[2] = tensor_at(space->memory + frame.input, spec->dtype, view);
+  for (int i = 0; i < nf_extra_count(spec->op); i++) {
+    const nf_spec extra = nf_extra_spec(spec, i);
+    const nf_extra *kind = &nf_ops[spec->op]->extras[i];
+    const nf_dtype dtype = nf_is_of_indices(kind) ? nf_index_dtype(setup->index_type) : extra.dtype;
+    nf_view own = kind->role == NF_PARTNERS ? view : nf_view_part(&extra.view, true);
+    nf_view_make_contiguous(&own);
+    now.tensors[3 + i] = tensor_at(space->memory + frame.extras[i], dtype, own);
+  }
+  own_space = space;
+  copies_made = 0;
+  const bool on_runner = setup->is_triton && device == NF_CPU;
+  if (on_runner) {
+    nf_watch_call(request, space->memory);
+    nf_ptx_open(false);
+    nf_ptx_lend(space->memory, (uint64_t)frame.size);
+  }
+  const nf_ending ending = (nf_ending)reduce(&now, reply->message);
+  if (on_runner)
+    nf_tell_of_call(request, space->memory, ending, !now.has_gaps, reply);
+  reply->outputs = ending == NF_ENDED_OK && !now.is_timed ? (unsigned)now.outputs : 0;
+  return ending;
+}
+
+// "NAME FORM OUTPUTS", and then "NAME:KIND" for each extra and parameter; NULL after the last op.
+EXPORTED const char *nf_python_op(int op) {
+  static const char *const kinds[] = {
+      [NF_SIZE] = "size", [NF_IMPLIED] = "implied", [NF_ELEMENT] = "element"};
+  static const char *const roles[] = {
+      [NF_PARTNERS] = "input", [NF_IDS] = "input", [NF_BOUNDS] = "input", [NF_STARTS] = "start"};
+  static char text[512];
+  if (op >= nf_op_count)
+    return NULL;
+  const nf_op_row *row = nf_ops[op];
+  int used = sprintf(text, "%s %d %u", row->name, row->family->form, row->outputs);
+  for (const nf_extra *e = row->extras; e->name; e++)
+    used += sprintf(text + used, " %s:%s", e->name, roles[e->role]);
+  for (const nf_param *p = row->params; p->name; p++)
+    used += sprintf(text + used, " %s:%s", p->name, kinds[p->kind]);
+  return text;
+}
+
+EXPORTED _Noreturn void nf_python_serve(python_load *loader, python_reduce *reducer) {
+  guest = (nf_guest){load, call};
+  load_target = loader;
+  reduce = reducer;
+  nf_worker_launched(&guest);
+}
+
+static void release(DLManagedTensor *tensor) { free(tensor); }
+
+// DLPack 1's wrapper, which can say that a tensor may be written. Its header may be older.
+typedef struct versioned {
+  uint32_t major, minor;
+  DLManagedTensor *inner;
+  void (*deleter)(struct versioned *);
+  uint64_t flags;
+  DLTensor tensor;
+} versioned;
+
+static void release_versioned(versioned *v) {
+  release(v->inner);
+  free(v);
+}
+
+EXPORTED versioned *nf_python_versioned(DLManagedTensor *inner, bool is_copy) {
+  enum { IS_COPIED = 1 << 1 };
+  versioned *v = nf_alloc(sizeof *v);
+  *v = (versioned){1, 0, inner, release_versioned, is_copy ? IS_COPIED : 0, inner->dl_tensor};
+  return v;
+}
+
+// A copy of the frame, which lasts until a later call needs its room; or NULL.
+static char *copy_frame(bool to_cpu) {
+  enum { MOST_COPIES = 16 };
+  static nf_space spaces[2][MOST_COPIES];
+  const nf_device *on = to_cpu ? &nf_cpu_device : &nf_cuda_device;
+  const nf_device *from = nf_device_of(device);
+  if (copies_made == MOST_COPIES ||
+      (own_space->is_painted &&
+       !(from->download(own_space, frame.size) && from->wait_for_lane(own_space))))
+    return NULL;
+  nf_space *space = &spaces[to_cpu][copies_made++];
+  if (!space->shared) { // an exact one pins nothing
+    *space = (nf_space){own_space->shared, own_space->shared_bytes, .is_exact = true};
+    space->shared = on->attach(space) ? space->shared : NULL;
+  }
+  if (!space->shared)
+    return NULL;
+  space->shared = own_space->shared;
+  return on->reserve(space, frame.size) && on->upload(space, frame.size) && on->wait_for_lane(space)
+             ? space->memory
+             : NULL;
+}
+
+// A tensor of the call under way, or a copy; NULL if there is no room for that. Its deleter needs
+// no Python, so any thread may run it.
+EXPORTED DLManagedTensor *nf_python_tensor(int which, bool copies, bool to_cpu) {
+  const char *memory = copies ? copy_frame(to_cpu) : own_space->memory;
+  if (!memory)
+    return NULL;
+  struct {
+    DLManagedTensor managed;
+    python_tensor own;
+  } *t = nf_alloc(sizeof *t);
+  t->own = now.tensors[which];
+  t->managed =
+      (DLManagedTensor){{NULL, nf_dl_device(to_cpu ? NF_CPU : device), (int)t->own.rank,
+                         nf_dl_type((nf_dtype)t->own.dtype), t->own.shape, t->own.strides, 0},
+                        NULL,
+                        release};
+  t->managed.dl_tensor.data = (char *)memory + (t->own.address - (intptr_t)own_space->memory);
+  return &t->managed;
+}

@@ -1,0 +1,199 @@
+// The keeper: starts workers, times their calls, and answers the calls that they die in. It never
+// touches the target or the GPU, so it is safe to fork.
+#include "harness/base/process.h"
+#include "harness/base/util.h"
+#include "harness/execute/crash_site.h"
+#include "harness/execute/measure.h"
+#include "harness/execute/worker.h"
+
+#include <execinfo.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { TICK_MS = 10, LOG_BYTES = 1 << 16, MOST_KILLS = 20 };
+
+typedef struct {
+  uint32_t call, heartbeat;
+  int ticks; // counted, not read off a clock, so that a suspended machine is no hang
+} stopwatch;
+
+static bool in_flight(const nf_mailbox *mailbox) {
+  return mailbox->begun != mailbox->answered.count;
+}
+
+static double time_limit(const nf_host_memory *memory, const nf_mailbox *mailbox) {
+  const nf_request *request = &mailbox->request;
+  double for_size = (double)nf_view_count(&request->spec.view) * 1e-6;
+  const int calls = request->timed_calls ? 2 * request->timed_calls + 3 : 1;
+  return calls * ((request->timeout > 0 ? request->timeout : memory->setup.timeout) +
+                  for_size * (double)nf_max(request->series_calls, 1));
+}
+
+static bool is_overdue(const nf_host_memory *memory, const nf_mailbox *mailbox, stopwatch *watch) {
+  if (!mailbox->in_target || mailbox->begun != watch->call ||
+      mailbox->heartbeat != watch->heartbeat)
+    *watch = (stopwatch){mailbox->begun, mailbox->heartbeat, 0};
+  return watch->ticks++ * TICK_MS > 1000 * time_limit(memory, mailbox);
+}
+
+// A worker that has grown by gigabytes is replaced, so that a leak cannot take the machine.
+static bool has_swollen(const nf_host_memory *memory, pid_t worker, int64_t *at_start) {
+  const int64_t bytes = memory->state == NF_HOST_READY ? nf_resident_bytes(worker) : 0;
+  *at_start = *at_start ? *at_start : bytes;
+  return bytes - *at_start > ((int64_t)2 << 30) + 8 * memory->setup.max_bytes;
+}
+
+// Returns the worker's wait status. `overdue` is the lane that it was killed for, or -1.
+static int watch_worker(nf_host_memory *memory, pid_t worker, const sigset_t *child, int *overdue) {
+  stopwatch watches[NF_MAX_LANES] = {0};
+  int status = 0, loading_ticks = 0;
+  int64_t ticks = 0, bytes_at_start = 0;
+  *overdue = -1;
+  while (waitpid(worker, &status, WNOHANG) == 0) {
+    if (sigtimedwait(child, NULL, &(struct timespec){0, TICK_MS * 1000000L}) > 0)
+      continue;
+    for (int i = 0; i < memory->lanes && *overdue < 0; i++)
+      if (is_overdue(memory, &memory->mailboxes[i], &watches[i]))
+        *overdue = i;
+    loading_ticks += memory->state == NF_HOST_STARTING;
+    if (loading_ticks * TICK_MS > 1000 * NF_LOAD_SECONDS) {
+      nf_error_set(&memory->error, NF_EXIT_CANNOT_TEST, "the target did not load within %d s",
+                   NF_LOAD_SECONDS);
+      memory->state = NF_HOST_BROKEN;
+    }
+    if (*overdue >= 0 || memory->state == NF_HOST_BROKEN ||
+        (ticks++ % 16 == 0 && has_swollen(memory, worker, &bytes_at_start)))
+      kill(worker, SIGKILL);
+    if (lseek(STDERR_FILENO, 0, SEEK_END) > LOG_BYTES && ftruncate(STDERR_FILENO, 0) != 0)
+      kill(worker, SIGKILL); // its output would fill the memory
+  }
+  return status;
+}
+
+// How the worker ended, and the end of what it printed; or a sanitizer's report, from its start.
+static char *obituary(nf_host_memory *memory, int status) {
+  char *how = nf_describe_exit(status), *log = nf_log_read(STDERR_FILENO, (size_t)16 * LOG_BYTES);
+  const char *tail = strstr(log, "ERROR: ");
+  if (!tail)
+    tail = strstr(log, "========= Invalid");
+  if (!tail)
+    tail = strstr(log, "symbol lookup error");
+  if (!tail)
+    tail = log + nf_max((int64_t)strlen(log) - 400, 0);
+  char *text = nf_sprintf("the process %s%s%s%s", how, nf_take_crash_site(memory),
+                          *tail ? "; it printed:\n" : "", tail);
+  free(how);
+  free(log);
+  return text;
+}
+
+// The loader ends a process that calls a function that was not linked. That is no fault of the
+// code.
+static void explain_death(const char *obituary_text, bool is_suspect, nf_reply *reply) {
+  static const char lack[] = "undefined symbol: ";
+  const char *lookup = strstr(obituary_text, "symbol lookup error"),
+             *name = lookup ? strstr(lookup, lack) : NULL;
+  reply->ending = name ? NF_ENDED_MISUSED : is_suspect ? NF_ENDED_CRASH : NF_ENDED_LOST;
+  if (name)
+    snprintf(reply->message, NF_MESSAGE_BYTES,
+             "it calls %s, which is not linked; --ldflags can add what it needs",
+             name + strlen(lack));
+  else
+    nf_copy_text(reply->message, NF_MESSAGE_BYTES, obituary_text);
+}
+
+static void explain_hang(const nf_host_memory *memory, nf_mailbox *mailbox) {
+  nf_reply *reply = &mailbox->reply;
+  reply->ending = mailbox->waits_for_others ? NF_ENDED_UNMODELLED : NF_ENDED_HANG;
+  if (mailbox->waits_for_others)
+    nf_copy_text(reply->message, NF_MESSAGE_BYTES,
+                 "a block polls memory and does not end, so it may wait for a later block");
+  else
+    snprintf(reply->message, NF_MESSAGE_BYTES, "no return within %.3g s",
+             time_limit(memory, mailbox));
+}
+
+// Only a call that was in the target can be to blame. Where there is one, the others stay open
+// for the next worker.
+static void answer_for_worker(nf_host_memory *memory, int status, int overdue) {
+  const bool is_blameless = nf_was_killed(status) && overdue < 0;
+  int suspects = 0;
+  for (int i = 0; i < memory->lanes && !is_blameless; i++)
+    suspects += memory->mailboxes[i].in_target != 0;
+  char *text = obituary(memory, status);
+  for (int i = 0; i < memory->lanes; i++) {
+    nf_mailbox *mailbox = &memory->mailboxes[i];
+    if (i == overdue && in_flight(mailbox)) {
+      explain_hang(memory, mailbox);
+    } else if (suspects && (!mailbox->in_target || overdue >= 0)) {
+      mailbox->begun = mailbox->answered.count;
+    } else if (in_flight(mailbox) && !(suspects && mailbox->has_last_words)) {
+      explain_death(text, suspects, &mailbox->reply);
+    }
+    mailbox->in_target = mailbox->waits_for_others = mailbox->has_last_words = false;
+    if (in_flight(mailbox)) {
+      mailbox->reply.had_company = suspects > 1;
+      nf_signal_set(&mailbox->answered, mailbox->begun);
+    }
+  }
+  free(text);
+}
+
+static uint32_t calls_begun(const nf_host_memory *memory) {
+  uint32_t calls = 0;
+  for (int i = 0; i < memory->lanes; i++)
+    calls += memory->mailboxes[i].begun;
+  return calls;
+}
+
+// In the new process. A launcher may run the worker as a child of its own, so the worker is also
+// given a pipe whose end tells it to go.
+static _Noreturn void become_worker(nf_host_memory *memory, pid_t keeper, int lifeline) {
+  if (!nf_die_with(keeper))
+    _exit(1);
+  if (!memory->setup.launcher[0])
+    nf_worker_run(memory, &nf_native_guest);
+  nf_words argv = {0};
+  nf_words_split(&argv, memory->setup.launcher, &memory->error);
+  nf_words_add(&argv, "work");
+  dup2(lifeline, NF_LIFELINE_FD);
+  fcntl(NF_LIFELINE_FD, F_SETFD, 0);
+  fcntl(NF_FIRST_FD, F_SETFD, 0);
+  execvp(argv.items[0], argv.items);
+  perror(argv.items[0]);
+  _exit(1);
+}
+
+void nf_keeper_run(nf_host_memory *memory) {
+  sigset_t child, before;
+  sigemptyset(&child);
+  sigaddset(&child, SIGCHLD);
+  sigprocmask(SIG_BLOCK, &child, &before);
+  backtrace(&(void *){0}, 1); // loads the unwinder, which a signal handler could not
+  answer_for_worker(memory, W_EXITCODE(0, SIGKILL), -1); // there may have been a keeper before
+  // A worker that ends with no call made, again and again, will never make one.
+  for (int idle_deaths = 0; memory->state != NF_HOST_BROKEN;) {
+    const uint32_t begun = calls_begun(memory);
+    int lifeline[2] = {-1, -1};
+    memory->state = NF_HOST_STARTING;
+    const bool is_ready = ftruncate(STDERR_FILENO, 0) == 0 && pipe2(lifeline, O_CLOEXEC) == 0;
+    const pid_t keeper = getpid(), worker = is_ready ? fork() : -1;
+    if (worker == 0) {
+      sigprocmask(SIG_SETMASK, &before, NULL);
+      become_worker(memory, keeper, lifeline[0]);
+    }
+    int overdue = -1, status = worker > 0 ? watch_worker(memory, worker, &child, &overdue) : 0;
+    close(lifeline[0]);
+    close(lifeline[1]);
+    idle_deaths = begun == calls_begun(memory) ? idle_deaths + 1 : 0;
+    if ((memory->state == NF_HOST_STARTING && !nf_was_killed(status)) || idle_deaths > MOST_KILLS) {
+      char *text = worker > 0 ? obituary(memory, status) : nf_strdup("no process could be started");
+      nf_error_set(&memory->error, NF_EXIT_CANNOT_TEST, "while the target was loading, %s", text);
+      free(text);
+      memory->state = NF_HOST_BROKEN;
+    }
+    answer_for_worker(memory, status, overdue);
+  }
+}

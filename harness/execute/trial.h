@@ -1,0 +1,80 @@
+// Runs a call through a host and judges it. Every command runs cases this one way.
+#ifndef NF_TRIAL_H
+#define NF_TRIAL_H
+
+#include "harness/base/util.h"
+#include "harness/execute/client.h"
+#include "harness/execute/judge.h"
+
+enum { NF_MAX_GPUS = 16 };
+typedef struct {
+  int count, ordinals[NF_MAX_GPUS];
+} nf_gpus;
+
+typedef enum { NF_SOME_RACES, NF_ALL_RACES, NF_NO_RACES } nf_race_checks;
+
+// All that it takes to run and judge a target. Plain data, so that engines can be handed it.
+typedef struct {
+  nf_host_setup setup;
+  nf_limits limits;
+  nf_contract contract;
+  bool on_runner, compiles_per_shape;
+  bool lacks_gpu;         // it is a library with CUDA code in it, so a failure may come of that
+  bool has_default_judge; // none was asked for
+  bool judges_all_twice;  // and not only a sample of what the device passes
+  bool is_diff;           // then each call also goes to `other`, and only a difference is a failure
+  bool has_reference;     // and `other` is that: the user's own, whose results are right
+  nf_host_setup other;
+  nf_race_checks races; // which calls of a search are checked for them
+  nf_gpus gpus;         // for fuzzing on several; the setup has the first
+  char out[PATH_MAX];   // the campaign folder
+} nf_subject;
+
+static inline bool nf_judges_on_device(const nf_subject *s) {
+  return *s->setup.stages && (!s->is_diff || (*s->other.stages && !s->has_reference));
+}
+
+// Seconds for a call, once a target is known to hang.
+#define NF_SHORT_TIMEOUT 0.25
+
+// What lies around and between the input's elements: a value that wins if it is read.
+nf_bits nf_input_poison(const nf_spec *spec);
+
+typedef struct nf_trial {
+  const nf_subject *subject;
+  nf_lane lane, other;
+  // In place of the lane's host, for a target in this process; `lane.frame` is then the caller's.
+  const nf_reply *(*call)(struct nf_trial *trial, nf_lane *lane, const nf_request *request);
+  void *context;
+  bool fresh;       // the next call goes to a worker that has made no other
+  bool spot_checks; // look only now and then for races, and on a GPU for a changed input
+  bool skips_races;
+  uint8_t calls_by_size[33];
+  bool asks;      // the question in the host's memory, of a case's last call
+  double timeout; // 0 for the subject's
+  int timed_calls;
+  bool times_copy; // see nf_request
+  nf_buffer inputs[NF_MOST_INPUTS], earlier;
+  nf_judging judging; // of the last call
+  uint64_t calls;
+  const nf_reply *reply; // to the last call
+} nf_trial;
+
+// Starts hosts of its own, which load the target while the caller goes on. Stop it either way.
+bool nf_trial_prepare(nf_trial *trial, const nf_subject *subject, nf_error *error);
+// With hosts of its own: those, if it has been prepared. Stop it either way.
+bool nf_trial_start(nf_trial *trial, const nf_subject *subject, nf_error *error);
+// The same, but a side that is on a GPU goes through a lane of the host that is behind its fd.
+bool nf_trial_join(nf_trial *trial, const nf_subject *subject, const int host_fds[2], int lane,
+                   nf_error *error);
+void nf_trial_stop(nf_trial *trial);
+
+// Where to write x and its extras, in slice order. `spec` must be within the subject's limits.
+void *const *nf_trial_inputs(nf_trial *trial, const nf_spec *spec);
+// Makes that call until it fails, `calls` times at most. False if the target cannot be tested.
+bool nf_trial_run(nf_trial *trial, const nf_spec *spec, int calls, nf_outcome *outcome,
+                  nf_error *error);
+// A case outside the limits is skipped.
+bool nf_trial_run_case(nf_trial *trial, const nf_case *c, nf_outcome *outcome, nf_error *error);
+
+#endif

@@ -1,0 +1,15 @@
+// What a host learns from a call on the CPU: its edges and races, and where it went wrong.
+#ifndef NF_WATCH_H
+#define NF_WATCH_H
+
+#include "harness/execute/protocol.h"
+
+// Has the CPU runner report to the host's first lane, the only one that it ever serves.
+void nf_watch_runner(nf_host_memory *memory);
+// These go around a call on the `frame`. Unless kernels did all the work, a trace has gaps, and
+// would tell a false story.
+void nf_watch_call(const nf_request *request, const char *frame);
+void nf_tell_of_call(const nf_request *request, const char *frame, nf_ending ending,
+                     bool is_all_traced, nf_reply *reply);
+
+#endif

@@ -1,0 +1,45 @@
+#include "harness/finding/distil.h"
+
+static void swap(nf_witness *a, nf_witness *b) {
+  const nf_witness held = *a;
+  *a = *b;
+  *b = held;
+}
+
+static bool have_same_traits(const nf_witness *a, const nf_witness *b) {
+  const nf_traits x = nf_traits_of(&a->c), y = nf_traits_of(&b->c);
+  return nf_same_ingredients(&x, &y) && x.length == y.length && x.rows == y.rows;
+}
+
+// An entry that is not exact has one case for all forms of its fault, so it takes in whatever comes
+// down to that case.
+static bool try_loose_entries(const nf_effort *effort, const nf_known *known,
+                              const nf_testee *target, nf_witness *w) {
+  if (!nf_known_has_any(known, target, true))
+    return true;
+  nf_witness *freest = nf_witness_copy(w);
+  const bool ok = nf_minimize(effort, freest, NF_KEEP_NO_MORE, true);
+  const nf_known_entry *entry = nf_known_match(known, target, freest);
+  if (entry && !entry->is_exact)
+    swap(w, freest);
+  nf_witness_free(freest);
+  return ok;
+}
+
+bool nf_distil(const nf_effort *effort, const nf_known *known, const nf_testee *target,
+               nf_witness *w, nf_witness **form) {
+  nf_witness *own = *form = nf_witness_copy(w);
+  if (!nf_minimize(effort, w, NF_KEEP_NUMBERS, true) ||
+      (!have_same_traits(w, own) && !nf_minimize(effort, own, NF_KEEP_NATURE, true)))
+    return false;
+  const nf_known_entry *of_least = nf_known_match(known, target, w),
+                       *of_own = nf_known_match(known, target, own);
+  if (of_least && (of_own || !of_least->is_exact))
+    return true;
+  if (!of_own && !of_least)
+    return try_loose_entries(effort, known, target, w);
+  swap(w, own); // the least case is on the other side of what is known
+  nf_witness_free(own);
+  *form = NULL;
+  return true;
+}

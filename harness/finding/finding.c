@@ -1,0 +1,110 @@
+#include "harness/finding/finding.h"
+
+void nf_finding_take_in(nf_finding *f, const nf_witness *witness) {
+  const nf_spec *spec = &nf_case_input(&witness->c)->spec;
+  f->kinds |= 1U << witness->failure.verdict.kind;
+  f->ops |= nf_bit(spec->op);
+  f->dtypes |= 1U << spec->dtype;
+  f->is_unsaved = true;
+  f->witness.is_regression |= witness->is_regression;
+  nf_known_cover(&f->forms, f->target, witness);
+}
+
+nf_finding *nf_findings_recall(nf_findings *findings, const nf_testee *target,
+                               const nf_witness *witness) {
+  for (int i = 0; i < findings->count; i++) {
+    nf_finding *f = findings->items[i];
+    if (f->target == target && f->witness.is_minimal &&
+        nf_known_match(&f->forms, target, witness) &&
+        (f->known || !nf_known_match(&findings->known, target, witness))) {
+      if (nf_cause_has_place(witness->failure.cause)) { // its input says nothing
+        f->ops |= nf_bit(nf_case_input(&witness->c)->spec.op);
+        f->dtypes |= 1U << nf_case_input(&witness->c)->spec.dtype;
+      }
+      return findings->last = f;
+    }
+  }
+  return NULL;
+}
+
+nf_finding *nf_findings_merge(nf_findings *findings, const nf_testee *target,
+                              const nf_witness *witness) {
+  const nf_known_entry *known = nf_known_match(&findings->known, target, witness);
+  nf_fault fault = nf_fault_of(witness);
+  if (!known &&
+      (witness->is_minimal || nf_view_count(&nf_case_input(&witness->c)->spec.view) <= 64))
+    fault.site = nf_site_of(nf_locate(&findings->locator, target, witness));
+  for (int i = 0; i < findings->count; i++) {
+    nf_finding *f = findings->items[i];
+    // What is not known never hides in what is, nor a violation in a hazard.
+    if (f->target != target || f->known != known ||
+        f->witness.failure.verdict.hazard > witness->failure.verdict.hazard ||
+        (nf_causes_differ(f->fault.cause, fault.cause) &&
+         !(fault.verdict.kind == NF_RACE && nf_has_same_site(f->fault, fault))))
+      continue;
+    // A failure that comes and goes shrinks to another case each time.
+    bool both_flaky = f->rate.failures < f->rate.runs && witness->c.repeat > 1 &&
+                      nf_same_verdict(f->witness.failure.verdict, witness->failure.verdict);
+    // Cases that were not minimized say too little about their cause to be merged across kinds.
+    bool comparable = nf_same_verdict(f->witness.failure.verdict, witness->failure.verdict) ||
+                      (witness->is_minimal && f->witness.is_minimal && !f->inputs.count) ||
+                      (f->fault.verdict.kind == NF_RACE && witness->is_racy);
+    if (fault.verdict.kind == NF_RACE && !f->fault.cause)
+      continue;
+    if (known || both_flaky || nf_has_same_site(f->fault, fault) ||
+        (comparable && nf_same_fault(f->fault, fault)) ||
+        (!witness->is_minimal && nf_is_past_total(f->fault, fault))) {
+      nf_finding_take_in(f, witness);
+      return findings->last = f;
+    }
+  }
+  return NULL;
+}
+
+int nf_findings_new(const nf_findings *findings, const nf_testee *target) {
+  int count = 0;
+  for (int i = 0; i < findings->count; i++)
+    count += nf_finding_fails(findings, findings->items[i]) &&
+             (!target || findings->items[i]->target == target);
+  return count;
+}
+
+int nf_findings_of_kind(const nf_findings *findings, const nf_testee *target, nf_kind kind,
+                        bool only_new) {
+  int count = 0;
+  for (int i = 0; i < findings->count; i++) {
+    const nf_finding *f = findings->items[i];
+    count += f->target == target && (kind == NF_PASS || (f->kinds >> kind) & 1) &&
+             !(only_new && f->known);
+  }
+  return count;
+}
+
+int nf_findings_of_verdict(const nf_findings *findings, const nf_testee *target, nf_verdict verdict,
+                           bool only_new) {
+  int count = 0;
+  for (int i = 0; i < findings->count; i++) {
+    const nf_finding *f = findings->items[i];
+    count += f->target == target && nf_same_verdict(f->witness.failure.verdict, verdict) &&
+             !(only_new && f->known);
+  }
+  return count;
+}
+
+void nf_findings_free(nf_findings *findings) {
+  for (int i = 0; i < findings->count; i++) {
+    nf_finding *f = findings->items[i];
+    nf_case_free(&f->witness.c);
+    nf_words_free(&f->inputs);
+    nf_known_free(&f->forms);
+    json_decref(f->map);
+    json_decref(f->where);
+    free(f->folder);
+    free(f->repro_command);
+    free(f);
+  }
+  nf_locator_free(&findings->locator);
+  json_decref(findings->stale);
+  free(findings->items);
+  nf_known_free(&findings->known);
+}

@@ -1,0 +1,29 @@
+#include "harness/finding/fixes.h"
+
+#include "harness/base/util.h"
+
+#include <string.h>
+
+#define SEE(file) "nanfuzz's kernels/builtin/" file " does it right."
+
+const char *nf_fix_for(const char *idiom) {
+  static const char *const fixes[][2] = {
+      {"fmax",
+       "fmaxf, fminf and __hmax drop a NaN. Use __hmax_nan for halves; otherwise take x "
+       "where `!(x <= best)`, or for min `!(x >= best)`, and best is no NaN. " SEE("combine.cuh")},
+      {"unordered",
+       "An ordered comparison with a NaN is false. Take x where `!(x <= best)`, or for "
+       "min `!(x >= best)`, and best is no NaN. " SEE("combine.cuh")},
+      {"identity", "An initial value or padding must never win. Start from an element, or mark it "
+                   "as nobody's by an index that always loses. " SEE("best.cuh")},
+      {"tie", "Along a row, `>` keeps the first of equal values and `>=` the last. Across threads, "
+              "compare the indices too. " SEE("combine.cuh")},
+      {"integer-atomic", "As integers, negative floats order backwards and a NaN goes by its sign. "
+                         "Loop on atomicCAS. " SEE("scatter.cuh")},
+      {"race", "Put a barrier between the two, or a fence and a flag between blocks; or make both "
+               "atomic."}};
+  for (int i = 0; i < NF_COUNT(fixes); i++)
+    if (strcmp(fixes[i][0], idiom) == 0)
+      return fixes[i][1];
+  return NULL;
+}

@@ -1,0 +1,12 @@
+// Gives a finding its folder, and keeps that up to date.
+#ifndef NF_FOLDER_H
+#define NF_FOLDER_H
+
+#include "harness/finding/finding.h"
+
+// Takes over the witness and the map, writes the folder and reports it. NULL if it cannot be
+// written.
+nf_finding *nf_findings_add(nf_findings *findings, const nf_testee *target, nf_witness *witness,
+                            nf_rate rate, double seconds, json_t *map, nf_error *error);
+
+#endif

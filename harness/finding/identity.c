@@ -1,0 +1,116 @@
+#include "harness/finding/identity.h"
+
+#include <math.h>
+#include <xxhash.h>
+
+static bool is_near(int64_t a, int64_t b) { return a < 2 * b + 1 && b < 2 * a + 1; }
+
+static double total(nf_fault f) { return (double)f.traits.rows * (double)f.traits.length; }
+
+nf_fault nf_fault_of(const nf_witness *w) {
+  nf_fault f = {w->failure.verdict,    nf_traits_of(&w->c),
+                w->failure.slice >= 0, w->is_racy || w->failure.verdict.kind == NF_RACE,
+                w->needs_total,        w->failure.cause};
+  if (w->plain_verdict.kind != NF_PASS) {
+    f.verdict = w->plain_verdict;
+    f.traits.classes = w->plain_classes;
+  }
+  return f;
+}
+
+bool nf_has_same_site(nf_fault a, nf_fault b) {
+  // An index out of range harms callers more than any wrong result that it could be counted under.
+  return a.site && a.site == b.site &&
+         (b.verdict.kind != NF_INDEX_OUT_OF_RANGE || a.verdict.kind == b.verdict.kind) &&
+         (a.site % 2 || a.verdict.kind == NF_RACE ||
+          (is_near(a.traits.length, b.traits.length) && is_near(a.traits.rows, b.traits.rows) &&
+           a.traits.layout == b.traits.layout));
+}
+
+bool nf_same_fault(nf_fault a, nf_fault b) {
+  const nf_traits *s = &a.traits, *t = &b.traits;
+  const unsigned common = s->layout & t->layout; // one layout may merely add to the other
+  if (nf_causes_differ(a.cause, b.cause) || (nf_cause_has_place(a.cause) && b.cause))
+    return a.cause == b.cause;
+  if (!nf_same_family(s, t))
+    return false;
+  if (a.is_racy && b.is_racy) // what comes out is chance
+    return true;
+  if (a.site % 2 && b.site % 2 && a.site != b.site)
+    return false;
+  if (s->classes != t->classes || s->has_history != t->has_history ||
+      (s->layout != t->layout && (!common || (common != s->layout && common != t->layout))))
+    return false;
+  // A wrong address reads whatever is there, at any size.
+  if (common & (NF_TAKES_STRIDES | NF_TAKES_REVERSED | NF_TAKES_BROADCAST) && a.is_of_a_slice &&
+      b.is_of_a_slice)
+    return true;
+  // Where the total size decides, many shapes are minimal, and each is just past that total.
+  if (a.needs_total && b.needs_total && nf_same_verdict(a.verdict, b.verdict) &&
+      fmax(total(a), total(b)) <= 1.1 * fmin(total(a), total(b)))
+    return true;
+  if (!is_near(s->rows, t->rows))
+    return false;
+  // One fault shows in each op and dtype that shares its code. Its least length then varies a
+  // little, or with the element size where the kernel works in bytes.
+  if (nf_same_verdict(a.verdict, b.verdict))
+    return is_near(s->length, t->length) ||
+           is_near(s->length * nf_formats[s->dtype].size, t->length * nf_formats[t->dtype].size);
+  // Elements that are lost or mixed up spoil the result in many ways. What ties those together is
+  // the unusual shape that they all need; any two faults may share a tiny, plain one.
+  const bool is_unusual = nf_min(s->length, t->length) > 8 || s->rows > 1 || common;
+  return a.is_of_a_slice && b.is_of_a_slice && is_unusual && llabs(s->length - t->length) <= 4;
+}
+
+bool nf_is_past_total(nf_fault cause, nf_fault other) {
+  return cause.needs_total && total(other) >= total(cause) &&
+         nf_same_verdict(cause.verdict, other.verdict) &&
+         nf_same_ingredients(&cause.traits, &other.traits);
+}
+
+// The places of the other ops differ between releases.
+static int64_t op_number(nf_op op) {
+  return op < NF_BASIC_COUNT
+             ? op
+             : NF_BASIC_COUNT +
+                   (int64_t)(uint32_t)XXH3_64bits(nf_op_name(op), strlen(nf_op_name(op)));
+}
+
+static nf_op op_of_number(uint64_t number) {
+  nf_op op = nf_op_count - 1;
+  while (op > 0 && (uint64_t)op_number(op) != number)
+    op--;
+  return op;
+}
+
+json_t *nf_fault_to_json(nf_fault f) {
+  const int64_t numbers[] = {f.verdict.kind,
+                             f.verdict.hazard,
+                             op_number(f.traits.op),
+                             f.traits.dtype,
+                             f.traits.length,
+                             f.traits.rows,
+                             f.traits.classes,
+                             f.traits.layout,
+                             f.traits.has_history,
+                             f.is_of_a_slice,
+                             f.is_racy,
+                             f.needs_total,
+                             f.cause,
+                             f.site};
+  return nf_json_integers(numbers, NF_COUNT(numbers));
+}
+
+nf_fault nf_fault_from_json(const json_t *list) {
+  uint64_t n[14];
+  for (size_t i = 0; i < NF_COUNT(n); i++)
+    n[i] = (uint64_t)json_integer_value(json_array_get(list, i)) % (2 * NF_HUGE);
+  return (nf_fault){{(nf_kind)(n[0] % NF_KIND_COUNT), n[1]},
+                    {op_of_number(n[2]), (nf_dtype)(n[3] % NF_DTYPE_COUNT), (int64_t)n[4],
+                     (int64_t)n[5], (unsigned)n[6], (unsigned)n[7], n[8]},
+                    n[9],
+                    n[10],
+                    n[11],
+                    (uint32_t)n[12],
+                    (uint32_t)n[13]};
+}

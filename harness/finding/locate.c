@@ -1,0 +1,172 @@
+#include "harness/finding/locate.h"
+
+#include "harness/base/files.h"
+#include "harness/base/process.h"
+#include "harness/case/case_file.h"
+#include "harness/finding/fixes.h"
+#include "harness/finding/runner_copy.h"
+#include "harness/finding/source_line.h"
+#include "harness/finding/trace_query.h"
+
+#include <xxhash.h>
+
+// A longer trace would not fit. What a GPU's order of threads gave may take a few schedules.
+enum { MOST_ELEMENTS = 1 << 18, MOST_SLICES = 1 << 12, SCHEDULES = 8 };
+
+struct nf_located {
+  const nf_testee *target;
+  nf_subject subject;
+  bool can_run;
+  struct nf_located *next;
+};
+
+static const nf_subject *subject_for(nf_locator *l, const nf_testee *target) {
+  struct nf_located *known = l->targets;
+  while (known && known->target != target)
+    known = known->next;
+  if (!known) {
+    known = nf_alloc(sizeof *known);
+    *known = (struct nf_located){target, target->subject, target->source.on_ptx, l->targets};
+    l->targets = known;
+    if (target->subject.setup.device != NF_CPU)
+      known->can_run = nf_twin_of(target, l->catalog, &known->subject);
+  }
+  return known->can_run ? &known->subject : NULL;
+}
+
+// The failure that is like the witness's, or NULL.
+static const nf_failure *run(nf_trial *trial, const nf_case *c, const nf_failure *like,
+                             nf_outcome *outcome) {
+  nf_error *ignored = nf_alloc(sizeof *ignored);
+  trial->fresh = c->before || c->is_fresh;
+  const bool ok = nf_trial_run_case(trial, c, outcome, ignored);
+  free(ignored);
+  const nf_failure *found = ok ? nf_outcome_find(outcome, like->verdict) : NULL;
+  for (const nf_failure *f = found; f && f < outcome->failures + outcome->failure_count; f++)
+    if (nf_same_verdict(f->verdict, like->verdict) && f->slice == like->slice &&
+        f->output == like->output)
+      return f;
+  return found;
+}
+
+static json_t *take_answer(nf_trial *trial) {
+  char *text = trial->lane.memory->answer;
+  json_t *answer = json_loadb(text, strnlen(text, NF_ANSWER_BYTES), 0, NULL);
+  *text = '\0';
+  return answer;
+}
+
+// A result that the order of threads decides is put down to a race, if there is one.
+static json_t *ask(nf_trial *trial, nf_case *c, const nf_witness *w, bool is_twin) {
+  nf_outcome *outcome = nf_alloc(sizeof *outcome);
+  const nf_failure *failure = NULL;
+  json_t *race = NULL, *story = NULL;
+  const int tries = (int)nf_min(nf_max(c->repeat, is_twin ? SCHEDULES : 1), 8 * SCHEDULES);
+  c->repeat = 1;
+  for (int i = 0; i < tries && !failure; i++) {
+    c->calls[c->before].spec.schedule += i > 0;
+    trial->skips_races = false;
+    trial->asks = trial->subject->races != NF_NO_RACES;
+    failure = run(trial, c, &w->failure, outcome);
+    json_t *answer = take_answer(trial);
+    json_decref(answer ? race : NULL);
+    race = answer ? answer : race;
+  }
+  if (race && (w->failure.verdict.kind == NF_RACE || w->is_racy || (is_twin && !failure))) {
+    story = json_incref(race);
+  } else if (failure) {
+    const nf_failure first = *failure;
+    nf_ask(trial, &first, &trial->lane.memory->question);
+    trial->skips_races = trial->asks = true;
+    failure = run(trial, c, &first, outcome);
+    story = take_answer(trial);
+    if (!failure || failure->output != first.output || failure->got.value != first.got.value ||
+        (first.outputs & NF_INDEX_OUTPUT && failure->got.index != first.got.index)) {
+      json_decref(story);
+      story = json_incref(race);
+    }
+  }
+  json_decref(race);
+  free(outcome);
+  return story;
+}
+
+static void settle_places(json_t *list) {
+  for (size_t i = 0; i < json_array_size(list); i++)
+    nf_settle_place(json_array_get(list, i), false);
+}
+
+static void complete(json_t *where) {
+  json_t *places[] = {where, json_object_get(where, "other")};
+  for (int i = 0; i < 2 && json_is_object(places[i]); i++) {
+    nf_settle_place(places[i], true);
+    settle_places(json_object_get(places[i], "callers"));
+  }
+  settle_places(json_object_get(where, "path"));
+  const char *fix = nf_fix_for(nf_text_at(where, "idiom"));
+  json_object_set_new(where, "fix", fix ? json_string(fix) : json_null());
+  json_object_del(where, "idiom");
+}
+
+static bool can_be_traced(const nf_testee *target, const nf_witness *w) {
+  const nf_kind kind = w->failure.verdict.kind;
+  const nf_view *view = &nf_case_input(&w->c)->spec.view;
+  return !target->sides[0] && kind != NF_HANG && kind != NF_LEAK && kind != NF_CALL_ERROR &&
+         kind != NF_UNSTABLE &&
+         (kind == NF_RACE ||
+          (nf_view_count(view) <= MOST_ELEMENTS && nf_view_slices(view) <= MOST_SLICES));
+}
+
+json_t *nf_locate(nf_locator *l, const nf_testee *target, const nf_witness *w) {
+  const nf_subject *subject =
+      can_be_traced(target, w) && !nf_interrupted() ? subject_for(l, target) : NULL;
+  if (!subject)
+    return NULL;
+  char *text = nf_case_print(&w->c);
+  const uint64_t question =
+      XXH3_64bits_withSeed(text, strlen(text), (uintptr_t)subject + w->failure.verdict.kind);
+  free(text);
+  if (question == l->last_question)
+    return l->last_answer;
+  json_decref(l->last_answer);
+  l->last_question = question;
+  l->last_answer = NULL;
+  nf_error *ignored = nf_alloc(sizeof *ignored);
+  if (l->trial.subject != subject) {
+    nf_trial_stop(&l->trial);
+    if (!nf_trial_start(&l->trial, subject, ignored))
+      nf_trial_stop(&l->trial);
+  }
+  free(ignored);
+  nf_case c = nf_case_copy(&w->c);
+  if (l->trial.subject &&
+      (l->last_answer = ask(&l->trial, &c, w, target->subject.setup.device != NF_CPU)))
+    complete(l->last_answer);
+  nf_case_free(&c);
+  return l->last_answer;
+}
+
+void nf_locator_free(nf_locator *l) {
+  nf_trial_stop(&l->trial);
+  json_decref(l->last_answer);
+  for (struct nf_located *next; l->targets; l->targets = next) {
+    next = l->targets->next;
+    free(l->targets);
+  }
+}
+
+// One missing barrier may leave several writes unordered, all with one read.
+uint32_t nf_site_of(const json_t *where) {
+  const char *sort = nf_text_at(where, "sort");
+  const json_t *place =
+      json_is_object(json_object_get(where, "other")) ? json_object_get(where, "other") : where;
+  const bool is_at_fault =
+      strcmp(sort, "lost") == 0 || strcmp(sort, "changed") == 0 || strcmp(sort, "index") == 0;
+  const bool is_a_choice = strcmp(sort, "lost") == 0 || strcmp(sort, "constant") == 0;
+  char *name = nf_sprintf("%s:%lld %s %s", nf_base_name(nf_text_at(place, "file")),
+                          (long long)nf_integer_at(place, "line"), is_at_fault ? "" : sort,
+                          is_a_choice ? nf_text_at(where, "about") : "");
+  const uint32_t hash = (uint32_t)XXH3_64bits(name, strlen(name));
+  free(name);
+  return *sort ? hash << 2 | 2 | is_at_fault : 0;
+}

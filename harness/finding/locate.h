@@ -1,0 +1,25 @@
+// The line at which a case goes wrong, by a traced run on the PTX runner.
+#ifndef NF_LOCATE_H
+#define NF_LOCATE_H
+
+#include "harness/search/witness.h"
+#include "harness/target/catalog.h"
+
+// It has a host of its own, for the target that it was last asked about.
+typedef struct {
+  nf_catalog *catalog;
+  struct nf_located *targets;
+  nf_trial trial;
+  uint64_t last_question;
+  json_t *last_answer;
+} nf_locator;
+
+// `where`, as docs/explain.md has it, with its "path"; or NULL. It lasts until the next call.
+json_t *nf_locate(nf_locator *locator, const nf_testee *target, const nf_witness *witness);
+void nf_locator_free(nf_locator *locator);
+
+// A hash of its line; 0 for none. It is odd if the line itself is at fault, and
+// not merely the place where another's fault shows.
+uint32_t nf_site_of(const json_t *where);
+
+#endif

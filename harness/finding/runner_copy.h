@@ -1,0 +1,10 @@
+// A GPU's target as it is on the PTX runner.
+#ifndef NF_RUNNER_COPY_H
+#define NF_RUNNER_COPY_H
+
+#include "harness/target/catalog.h"
+
+// False where it has no source, or that cannot be built for the runner.
+bool nf_twin_of(const nf_testee *target, nf_catalog *catalog, nf_subject *twin);
+
+#endif

@@ -1,0 +1,35 @@
+// From a failure that was seen once to a finding: reproduce, minimize, merge, confirm.
+#ifndef NF_TRIAGE_H
+#define NF_TRIAGE_H
+
+#include "harness/finding/folder.h"
+
+typedef struct {
+  nf_findings *findings;
+  const nf_testee *target;
+  nf_trial *trial; // with a host of its own, which is started when it is first needed
+  double budget;   // seconds for minimizing one case
+  double deadline; // for all of it, on nf_now()'s clock; 0 for none
+  bool is_hasty;   // the first finding is all that is wanted
+} nf_triage;
+
+static inline bool nf_triage_is_late(const nf_triage *t) {
+  return t->deadline > 0 && nf_now() > t->deadline;
+}
+static inline nf_effort nf_triage_effort(const nf_triage *t, bool cold, nf_error *error) {
+  const double end = nf_now() + t->budget;
+  return (nf_effort){t->trial, cold, t->deadline > 0 && t->deadline < end ? t->deadline : end,
+                     error};
+}
+
+bool nf_triage_ready(const nf_triage *triage, nf_error *error);
+// Takes over the witness, whose case holds the calls that came before the failure. `doubtful`
+// says that the host died with other calls in flight: then only a repeat of it counts.
+// What there is no time for is kept as it is, and is not known.
+bool nf_triage_run(const nf_triage *triage, nf_witness *seen, bool doubtful, double seconds,
+                   nf_error *error);
+
+// The same, with no call made.
+bool nf_triage_keep(const nf_triage *triage, nf_witness *seen, double seconds, nf_error *error);
+
+#endif

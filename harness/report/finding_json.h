@@ -1,0 +1,12 @@
+// A finding for programs.
+#ifndef NF_FINDING_JSON_H
+#define NF_FINDING_JSON_H
+
+#include "harness/finding/finding.h"
+
+// For --json.
+json_t *nf_finding_to_json(const nf_finding *finding);
+// finding.json: that, and what a report needs to draw it and merge it.
+json_t *nf_finding_record(const nf_finding *finding);
+
+#endif

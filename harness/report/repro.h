@@ -1,0 +1,10 @@
+// A program that shows a finding without nanfuzz.
+#ifndef NF_REPRO_H
+#define NF_REPRO_H
+
+#include "harness/finding/finding.h"
+
+// Writes it and what it needs into the finding's folder, and sets `repro` and `repro_command`.
+bool nf_repro_write(nf_finding *finding, const nf_choices *choices, nf_error *error);
+
+#endif

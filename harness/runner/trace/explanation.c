@@ -1,0 +1,91 @@
+#include "harness/runner/trace/explanation.h"
+
+#include "harness/base/text.h"
+
+#include <stdarg.h>
+
+void nf_tell(nf_tale *tale, const nf_clues *c, u32 node, const char *sort, const char *format,
+             ...) {
+  const nf_node *n = &c->nodes[node];
+  *tale = (nf_tale){n->step->place, sort, .node = node};
+  // The compiler gives some choices no line; their conditions have one.
+  if (!tale->place && n->deed == NF_SELECTED && n->by)
+    tale->place = c->nodes[n->by].step->place;
+  const int used = snprintf(tale->what, sizeof tale->what, "%s ", nf_name_thread(n->thread).text);
+  va_list args;
+  va_start(args, format);
+  vsnprintf(tale->what + used, sizeof tale->what - (size_t)used, format, args);
+  va_end(args);
+}
+
+static nf_phrase phrase(const char *format, ...) NF_PRINTF(1);
+static nf_phrase phrase(const char *format, ...) {
+  nf_phrase p;
+  va_list args;
+  va_start(args, format);
+  vsnprintf(p.text, sizeof p.text, format, args);
+  va_end(args);
+  return p;
+}
+
+nf_phrase nf_name_block(u32 thread) {
+  const nf_runner_dim b = nf_the_graph.threads[thread].block;
+  return phrase(b.z ? "(%u, %u, %u)" : b.y ? "(%u, %u)" : "%u", b.x, b.y, b.z);
+}
+
+nf_phrase nf_name_thread(u32 thread) {
+  const nf_traced_thread *t = &nf_the_graph.threads[thread];
+  return phrase(!thread                                  ? "the host"
+                : t->block.x || t->block.y || t->block.z ? "thread %u of block %s"
+                                                         : "thread %u",
+                t->number, nf_name_block(thread).text);
+}
+
+nf_phrase nf_name_number(nf_dtype type, u64 bits) {
+  return phrase("%s",
+                nf_number_print(&nf_formats[type], bits & nf_all_bits(&nf_formats[type])).text);
+}
+
+nf_phrase nf_name_winner(const nf_clues *c) {
+  return phrase(c->q->position < 0 ? "%s" : "%s (element %lld)",
+                nf_name_number(c->spec->dtype, c->winner).text, (long long)c->q->position);
+}
+
+nf_phrase nf_name_operand(const nf_clues *c, const nf_step *step, nf_spot operand) {
+  const nf_format *f = &nf_formats[step->type];
+  const nf_spot root = nf_root(c, operand, c->of_element);
+  const nf_node *source = &c->nodes[root.node];
+  if (c->of_element[root.node] && source->deed == NF_LOADED) {
+    const u8 *at = source->at + root.byte;
+    const int64_t position = nf_position_at(c, at);
+    if (position >= 0)
+      return phrase(
+          "%s (element %lld)",
+          nf_name_number(c->spec->dtype, nf_load(c->format->size, nf_address_at(c, position), 0))
+              .text,
+          (long long)position);
+    return nf_name_number(c->spec->dtype,
+                          source->value >> 8 * (root.byte / c->format->size * c->format->size));
+  }
+  // A move or a choice may name bits alone, and pack other things beside them.
+  const bool is_typeless =
+      step->deed != NF_COMPARED && step->deed != NF_BEST &&
+      (f->size == c->format->size || (f->size > c->format->size && f->is_integer));
+  const nf_dtype type = is_typeless ? c->spec->dtype : step->type;
+  const int size = nf_formats[type].size;
+  if (nf_formats[type].is_integer && !c->format->is_integer)
+    return phrase("the bits 0x%llx",
+                  (unsigned long long)(c->nodes[operand.node].value & nf_all_bits(f)));
+  return nf_name_number(type, c->nodes[operand.node].value >> 8 * (operand.byte / size * size));
+}
+
+json_t *nf_place_to_json(const nf_line *place) {
+  if (!place)
+    return json_null();
+  json_t *callers = json_array();
+  for (const nf_line *p = place->caller; p; p = p->caller)
+    json_array_append_new(callers,
+                          json_pack("{sosi}", "file", nf_json_string(p->path), "line", p->number));
+  return json_pack("{sosiso}", "file", nf_json_string(place->path), "line", place->number,
+                   "callers", callers);
+}

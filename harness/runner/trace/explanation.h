@@ -1,0 +1,37 @@
+// What happened, at one node; and the words for it.
+#ifndef NF_EXPLANATION_H
+#define NF_EXPLANATION_H
+
+#include "harness/base/json.h"
+#include "harness/case/notation.h"
+#include "harness/runner/trace/taint.h"
+
+typedef struct {
+  const nf_line *place;
+  // A few words for its sort, which with its line tell one fault from another; and for the known
+  // idiom that it is an instance of, or NULL.
+  const char *sort, *idiom;
+  char what[512];
+  u32 node;    // of the event
+  u32 carrier; // that brought the winner there, if it came
+} nf_tale;
+
+void nf_tell(nf_tale *tale, const nf_clues *c, u32 node, const char *sort, const char *format, ...)
+    NF_PRINTF(5);
+
+typedef struct {
+  char text[120];
+} nf_phrase;
+
+// "thread 3", or "thread 3 of block 1".
+nf_phrase nf_name_thread(u32 thread);
+nf_phrase nf_name_block(u32 thread);
+// "nan (element 4)".
+nf_phrase nf_name_winner(const nf_clues *c);
+// The operand of a step that compares or chooses: as its element, if it is one.
+nf_phrase nf_name_operand(const nf_clues *c, const nf_step *step, nf_spot operand);
+nf_phrase nf_name_number(nf_dtype type, u64 bits);
+// {"file", "line", "callers"}, or null.
+json_t *nf_place_to_json(const nf_line *place);
+
+#endif

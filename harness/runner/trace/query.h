@@ -1,0 +1,25 @@
+// What a host is asked about a call that failed on the PTX runner.
+#ifndef NF_QUERY_H
+#define NF_QUERY_H
+
+#include "reference/work.h"
+
+enum { NF_MOST_TOLD_APART = 1 << 16, NF_ANSWER_BYTES = 1 << 16 };
+
+// Offsets are bytes in the call's frame, or -1.
+typedef struct {
+  nf_failure failure;
+  int64_t input, input_end; // x, with its padding
+  int64_t origin;           // of its view
+  int64_t extras, extras_end;
+  int64_t outputs[2], outputs_end[2]; // the values, and the indices
+  int64_t value, index;               // of the failing output
+  int64_t winner;                     // the element that it should have been
+  int64_t position;                   // of that in its slice, or -1 if it is not one of x
+  bool is_set;                        // the output is the best of some elements
+  bool is_rival; // there is no such element, and `winner` is one that should have lost
+  // A bit for each of the slice's first positions that has no part in the output.
+  uint8_t strangers[NF_MOST_TOLD_APART / 8];
+} nf_inquiry;
+
+#endif

@@ -1,0 +1,139 @@
+#include "harness/search/ledger.h"
+
+#include "harness/base/files.h"
+
+#include <inttypes.h>
+#include <xxhash.h>
+
+static void put_range(FILE *out, const nf_range *r) {
+  fprintf(out, "\n%" PRId64 ":%" PRId64 ":%" PRId64, r->min, r->max, r->step);
+  for (int i = 0; i < r->listed; i++)
+    fprintf(out, ",%" PRId64, r->list[i]);
+}
+
+static bool add_to_hash(uint64_t *hash, const char *path, nf_error *error) {
+  size_t size;
+  char *code = nf_read_file(path, SIZE_MAX / 2, &size, error);
+  if (!code)
+    return false;
+  *hash = XXH3_64bits_withSeed(code, size, *hash);
+  free(code);
+  return true;
+}
+
+static char *folder_for(const nf_testee *target, nf_error *error) {
+  const nf_subject *s = &target->subject;
+  uint64_t code = 0;
+  // For OpenCL and Triton, the module holds only the call.
+  if (!add_to_hash(&code, s->setup.module, error) ||
+      ((target->source.language == NF_OPENCL || s->setup.is_triton) &&
+       !add_to_hash(&code, target->source.file, error)))
+    return NULL;
+  nf_text text;
+  FILE *out = nf_text_open(&text);
+  fprintf(out, "%d\n%s\n%s\n%s\n%s\n%" PRIx64 " %" PRId64 " %d %u\n", NF_SUITE_VERSION,
+          target->name, target->device, target->version, s->setup.entry, code, s->limits.max_bytes,
+          s->setup.is_sanitized, s->limits.outputs);
+  json_dumpf(target->contract, out, JSON_SORT_KEYS);
+  put_range(out, &s->limits.length);
+  put_range(out, &s->limits.rows);
+  char *identity = nf_text_close(&text),
+       *folder = nf_sprintf("%s/sweeps/%016" PRIx64, s->out,
+                            (uint64_t)XXH3_64bits(identity, strlen(identity)));
+  free(identity);
+  return folder;
+}
+
+static void name_file(nf_share share, char name[40]) {
+  snprintf(name, 40, "%d-of-%d.json", share.which, share.count);
+}
+
+// A file that cannot be read only costs the time to do its work again.
+static json_t *load_tests(const nf_ledger *l, const char *name) {
+  nf_error *ignored = nf_alloc(sizeof *ignored);
+  char *path = nf_sprintf("%s/%s", l->folder, name);
+  json_t *record = nf_record_load(path, ignored), *tests = json_object_get(record, "tests");
+  tests = json_is_object(tests) ? json_incref(tests) : json_object();
+  json_decref(record);
+  free(path);
+  free(ignored);
+  return tests;
+}
+
+static void mark_passed(nf_ledger *l, const json_t *tests, nf_batch_state state) {
+  for (nf_paper *p = l->papers; p < l->papers + l->count; p++) {
+    const char *flags = nf_text_at(tests, p->test.name);
+    for (int i = 0; i < p->sweep.count && flags[i]; i++)
+      if (flags[i] == '1' && p->sweep.states[i] == state)
+        p->sweep.states[i] = NF_PASSED_BEFORE;
+  }
+}
+
+static bool is_own(const nf_ledger *l, const nf_paper *p, int batch) {
+  return (batch + p->test.group) % l->share.count == l->share.which;
+}
+
+static void deal(nf_ledger *l) {
+  for (nf_paper *p = l->papers; p < l->papers + l->count; p++)
+    for (int i = 0; i < p->sweep.count; i++)
+      p->sweep.states[i] = is_own(l, p, i) ? NF_TO_DO : NF_FOR_OTHERS;
+}
+
+// Batches that were left out are tried again, but are no reason to resume: they would judge
+// nothing.
+static bool has_work(const nf_ledger *l) {
+  for (const nf_paper *p = l->papers; p < l->papers + l->count; p++) {
+    const char *flags = nf_text_at(l->own, p->test.name);
+    for (int i = 0, known = (int)strlen(flags); i < p->sweep.count; i++)
+      if (is_own(l, p, i) && (i >= known || flags[i] == '0'))
+        return true;
+  }
+  return false;
+}
+
+bool nf_ledger_open(nf_ledger *l, const nf_testee *target, nf_share share, nf_paper *papers,
+                    int count, nf_error *error) {
+  *l = (nf_ledger){folder_for(target, error), share, papers, count};
+  if (!l->folder)
+    return false;
+  char name[40];
+  name_file(share, name);
+  l->own = load_tests(l, name);
+  deal(l);
+  if (has_work(l))
+    mark_passed(l, l->own, NF_TO_DO);
+  return nf_ledger_save(l, error);
+}
+
+bool nf_ledger_save(nf_ledger *l, nf_error *error) {
+  for (const nf_paper *p = l->papers; p < l->papers + l->count; p++) {
+    char *flags = nf_alloc((size_t)p->sweep.count + 1);
+    for (int i = 0; i < p->sweep.count; i++) {
+      const nf_batch_state state = p->sweep.states[i];
+      flags[i] = (char)(!is_own(l, p, i)                                  ? '0'
+                        : state == NF_PASSED || state == NF_PASSED_BEFORE ? '1'
+                        : state == NF_LEFT_OUT                            ? '-'
+                                                                          : '0');
+    }
+    json_object_set_new(l->own, p->test.name, json_string(flags));
+    free(flags);
+  }
+  char name[40];
+  name_file(l->share, name);
+  return nf_json_write(l->folder, name, json_pack("{sisO}", "format", 1, "tests", l->own), error);
+}
+
+void nf_ledger_read_others(nf_ledger *l) {
+  for (int i = 0; i < l->share.count; i++) {
+    char name[40];
+    name_file((nf_share){i, l->share.count}, name);
+    json_t *tests = load_tests(l, name);
+    mark_passed(l, tests, NF_FOR_OTHERS);
+    json_decref(tests);
+  }
+}
+
+void nf_ledger_close(nf_ledger *l) {
+  json_decref(l->own);
+  free(l->folder);
+}

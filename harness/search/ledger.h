@@ -1,0 +1,31 @@
+// What has passed of a target's exhaustive tests, kept in the campaign folder: for a run that
+// resumes, and for the runs that have the other shares. docs/ci.md has the format.
+#ifndef NF_LEDGER_H
+#define NF_LEDGER_H
+
+#include "harness/search/suite_run.h"
+#include "harness/target/description.h"
+
+// One of `count` equal parts of the work, from 0.
+typedef struct {
+  int which, count;
+} nf_share;
+
+typedef struct {
+  char *folder; // it is named for the code, its contract and its limits
+  nf_share share;
+  nf_paper *papers;
+  int count;
+  json_t *own; // the tests of this share's file
+} nf_ledger;
+
+// Marks the batches that are for others, and those that have passed. A share that is all done
+// begins again. Close it either way.
+bool nf_ledger_open(nf_ledger *ledger, const nf_testee *target, nf_share share, nf_paper *papers,
+                    int count, nf_error *error);
+bool nf_ledger_save(nf_ledger *ledger, nf_error *error);
+// Marks what other shares have passed by now.
+void nf_ledger_read_others(nf_ledger *ledger);
+void nf_ledger_close(nf_ledger *ledger);
+
+#endif

@@ -1,0 +1,96 @@
+#include "harness/search/minimize.h"
+
+#include "harness/search/shrink_passes.h"
+
+static void shrink_calls(nf_shrink *s) {
+  for (int i = s->best->c.before - 1; i >= 0; i--) {
+    nf_case proposal = nf_case_copy(&s->best->c);
+    nf_case_drop_before(&proposal, i);
+    nf_shrink_try_case(s, proposal);
+  }
+  // Each repeat has the next schedule, so on the CPU runner one of them may fail alone.
+  for (int k = 0; s->best->c.repeat > 1 && s->best->c.repeat <= 4 && k < s->best->c.repeat; k++) {
+    nf_case proposal = nf_case_copy(&s->best->c);
+    proposal.repeat = 1;
+    proposal.calls[proposal.before].spec.schedule += (uint32_t)k;
+    nf_shrink_try_case(s, proposal);
+  }
+}
+
+static void shrink_schedule(nf_shrink *s) {
+  for (uint32_t seed = 0; seed < 16 && seed < nf_shrink_input(s)->spec.schedule; seed++) {
+    nf_input proposal = nf_input_copy(nf_shrink_input(s));
+    proposal.spec.schedule = seed;
+    nf_shrink_try(s, proposal);
+  }
+}
+
+static void look_for_race(nf_shrink *s) {
+  const nf_failure *failure = &s->best->failure;
+  for (uint32_t k = 1;
+       k < 8 && s->trial->subject->on_runner && failure->slice >= 0 && !s->best->is_racy; k++) {
+    nf_input other = nf_input_copy(nf_shrink_input(s));
+    other.spec.schedule += k;
+    const nf_outcome *outcome = nf_shrink_run(s, other);
+    const nf_failure *again = outcome ? nf_outcome_find(outcome, failure->verdict) : NULL;
+    s->best->is_racy =
+        outcome && (!again || memcmp(&again->got, &failure->got, sizeof again->got) != 0);
+  }
+  nf_witness_try_schedules(s->best, s->trial);
+}
+
+// The passes that leave few marks and few elements come first: they make the rest cheap.
+static void shrink_input(nf_shrink *s, bool is_thorough) {
+  nf_shrink_to_window(s);
+  nf_shrink_to_essentials(s);
+  if (s->stopped)
+    return;
+  nf_input_thin(&s->best->c.calls[s->which]);
+  nf_shrink_to_one_slice(s);
+  nf_shrink_params(s);
+  for (bool every_length = false; !s->stopped;) {
+    int64_t steps = s->steps;
+    nf_shrink_to_essentials(s);
+    nf_shrink_layout(s);
+    shrink_schedule(s);
+    nf_shrink_values(s);
+    nf_shrink_sizes(s, every_length);
+    nf_shrink_positions(s);
+    nf_shrink_params(s);
+    for (s->part = nf_part_count(nf_shrink_input(s)) - 1; s->part > 0; s->part--)
+      nf_shrink_values(s);
+    if (s->steps == steps && (every_length || s->cold || !is_thorough))
+      break;
+    every_length = s->steps == steps;
+  }
+}
+
+bool nf_minimize(const nf_effort *effort, nf_witness *witness, nf_keeping keeping,
+                 bool is_thorough) {
+  nf_shrink s = nf_shrink_begin(effort, witness, keeping);
+  for (int64_t steps = -1; steps != s.steps && !s.stopped;) {
+    shrink_calls(&s);
+    steps = s.steps;
+    for (s.which = witness->c.before; s.which >= 0; s.which--)
+      shrink_input(&s, is_thorough);
+    if (witness->c.before == 0) // otherwise a step in one call may allow one in another
+      break;
+    nf_shrink_forget(&s);
+  }
+  witness->is_minimal = !s.stopped;
+  for (int i = 0; i <= witness->c.before; i++)
+    nf_input_refill(&witness->c.calls[i]);
+  return nf_shrink_end(&s);
+}
+
+bool nf_characterize(const nf_effort *effort, nf_witness *witness) {
+  nf_shrink s = nf_shrink_begin(effort, witness, NF_KEEP_NO_MORE);
+  if (!s.stopped && !nf_is_dense(nf_shrink_input(&s))) {
+    nf_state_boundary(&s);
+    nf_find_plain_form(&s);
+    witness->needs_total = nf_total_decides(&s);
+    if (nf_view_count(&nf_shrink_input(&s)->spec.view) <= 1 << 20)
+      look_for_race(&s);
+  }
+  return nf_shrink_end(&s);
+}

@@ -1,0 +1,49 @@
+// A failing case, and what may be spent on it.
+#ifndef NF_WITNESS_H
+#define NF_WITNESS_H
+
+#include "harness/execute/trial.h"
+
+// A case, and how it failed.
+typedef struct {
+  nf_case c;
+  nf_failure failure;
+  char message[NF_MESSAGE_BYTES];
+  bool is_minimal;    // no step helped, as opposed to the time running out
+  char boundary[160]; // the smaller sizes that were run and passed, or empty
+  // Set if it also fails with plainer values in the same places, and then with which verdict and
+  // which special values still there. Failures of one fault tend to meet in that.
+  nf_verdict plain_verdict;
+  unsigned plain_classes;
+  bool needs_total;   // it also fails with one dim cut, and another made longer
+  bool is_racy;       // on the CPU runner, another schedule gives another result
+  bool never_passes;  // and yet none gives a right one, so there may be more to it than a race
+  bool is_regression; // it passed when a known finding was accepted, so none covers it
+} nf_witness;
+
+// The copy is the caller's to free, with nf_witness_free.
+nf_witness *nf_witness_copy(const nf_witness *witness);
+void nf_witness_free(nf_witness *witness);
+
+// Sets `never_passes` for one that `is_racy`.
+void nf_witness_try_schedules(nf_witness *witness, nf_trial *trial);
+
+// What a step must keep, beside the verdict and the cause of a crash.
+typedef enum {
+  NF_KEEP_NATURE,  // no new class of special value, and a winner of the same sign
+  NF_KEEP_NUMBERS, // no NaN where there was none: users who have none would pass that by
+  NF_KEEP_NO_MORE
+} nf_keeping;
+
+typedef struct {
+  nf_trial *trial;
+  bool cold; // every attempt is in a fresh worker, for a failure that depends on earlier calls
+  double deadline; // on nf_now()'s clock
+  nf_error *error;
+} nf_effort;
+
+static inline bool nf_is_near(int64_t length, int64_t other) {
+  return length <= nf_max(4 * other + 8, 64) && other <= nf_max(4 * length + 8, 64);
+}
+
+#endif
