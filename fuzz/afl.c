@@ -44,7 +44,7 @@ int main(int argc, char **argv) {
     if (value)
       setenv(nf_sanitizer_settings[i], value, true);
   }
-  if (argc != 2 || !nf_engine_open(&engine, (int)strtol(argv[1], NULL, 10) % NF_MAX_LANES)) {
+  if (argc != 2 || !nf_engine_open(&engine, (int)strtol(argv[1], NULL, 10) % NF_MAX_CHANNELS)) {
     fputs("nanfuzz-afl is started by nanfuzz\n", stderr);
     _exit(NF_EXIT_CANNOT_TEST);
   }

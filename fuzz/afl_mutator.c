@@ -1,10 +1,11 @@
-// The same mutator, as a library that afl-fuzz loads. It finds the board where the engines do.
+// The same mutator, as a library that afl-fuzz loads. It finds the shared state where the engines
+// do.
 #include "harness/search/job.h"
 
 #include <sys/mman.h>
 
 typedef struct {
-  nf_board *board;
+  nf_shared_state *shared;
   int job;
   nf_rng rng;
   nf_recipe recipe;
@@ -14,10 +15,11 @@ void *afl_custom_init(void *afl, unsigned seed) {
   (void)afl;
   static mutator state;
   const char *job = getenv("NANFUZZ_JOB"); // afl-fuzz passes a mutator no arguments
-  state.board = mmap(NULL, sizeof(nf_board), PROT_READ | PROT_WRITE, MAP_SHARED, NF_BOARD_FD, 0);
-  if (!job || state.board == MAP_FAILED)
+  state.shared = mmap(NULL, sizeof(nf_shared_state), PROT_READ | PROT_WRITE, MAP_SHARED,
+                      NF_SHARED_STATE_FD, 0);
+  if (!job || state.shared == MAP_FAILED)
     abort();
-  state.job = (int)strtol(job, NULL, 10) % NF_MAX_LANES;
+  state.job = (int)strtol(job, NULL, 10) % NF_MAX_CHANNELS;
   state.rng = (nf_rng){seed};
   return &state;
 }
@@ -29,9 +31,9 @@ size_t afl_custom_fuzz(mutator *m, uint8_t *data, size_t size, uint8_t **result,
     const nf_recipe donor = nf_recipe_from_bytes(other, other_size);
     nf_cross(&m->recipe, &donor, &m->rng);
   }
-  nf_job_mutate(m->board, m->job, &m->recipe, (uint32_t)nf_random(&m->rng));
+  nf_job_mutate(m->shared, m->job, &m->recipe, (uint32_t)nf_random(&m->rng));
   *result = (uint8_t *)&m->recipe;
   return room < sizeof m->recipe ? room : sizeof m->recipe;
 }
 
-void afl_custom_deinit(mutator *m) { munmap(m->board, sizeof(nf_board)); }
+void afl_custom_deinit(mutator *m) { munmap(m->shared, sizeof(nf_shared_state)); }

@@ -1,5 +1,5 @@
 // libnanfuzz_inprocess.a: makes a plain libFuzzer target of a plug-in that is linked with it, for
-// ClusterFuzzLite and OSS-Fuzz. There is no host, and the first failure aborts.
+// ClusterFuzzLite and OSS-Fuzz. There is no worker, and the first failure aborts.
 #include "harness/base/text.h"
 #include "harness/case/case_file.h"
 #include "harness/case/contract_file.h"
@@ -13,7 +13,7 @@ enum { MAX_BYTES = 1 << 20 };
 
 typedef struct {
   nf_trial trial; // first, so that a call can find the rest
-  nf_subject subject;
+  nf_setup setup;
   nf_module module;
   nf_pace pace;
   nf_reply reply;
@@ -23,10 +23,10 @@ static target *targets;
 static uint32_t target_count;
 
 // The target gets an allocation of just the frame's size, so that ASan sees a wild access.
-static const nf_reply *call(nf_trial *trial, nf_lane *lane, const nf_request *request) {
+static const nf_reply *call(nf_trial *trial, nf_channel *channel, const nf_request *request) {
   target *t = (target *)trial;
   const nf_frame at = nf_frame_of(&request->spec);
-  char *frame = lane->frame, *copy = nf_checked(aligned_alloc(256, (size_t)at.size));
+  char *frame = channel->frame, *copy = nf_checked(aligned_alloc(256, (size_t)at.size));
   memcpy(copy, frame, (size_t)at.size);
   nf_runner_seed(request->spec.schedule);
   t->reply.message[0] = '\0';
@@ -40,14 +40,15 @@ static const nf_reply *call(nf_trial *trial, nf_lane *lane, const nf_request *re
 
 static bool open_target(target *t, const json_t *description, nf_error *error) {
   const char *contract = t->module.target.contract;
-  json_t *written = nf_contract_parse(contract ? contract : "numpy", &t->subject.contract, error);
+  json_t *written = nf_contract_parse(contract ? contract : "numpy", &t->setup.contract, error);
   json_decref(written);
-  nf_limits *limits = &t->subject.limits;
+  nf_limits *limits = &t->setup.limits;
   *limits = nf_declared_limits(description);
   limits->max_bytes = nf_max(MAX_BYTES, 8 * limits->length.min * limits->rows.min);
-  t->subject.setup = (nf_host_setup){.device = NF_CPU, .max_bytes = limits->max_bytes};
-  t->trial = (nf_trial){
-      &t->subject, .lane.frame = nf_alloc((size_t)nf_lane_bytes(&t->subject.setup)), .call = call};
+  t->setup.worker = (nf_worker_setup){.device = NF_CPU, .max_bytes = limits->max_bytes};
+  t->trial =
+      (nf_trial){&t->setup, .channel.frame = nf_alloc((size_t)nf_channel_bytes(&t->setup.worker)),
+                 .call = call};
   t->pace.row_weight = t->module.target.flags & NF_USES_CUDA ? NF_RUNNER_ROW_WEIGHT : NF_ROW_WEIGHT;
   return written &&
          nf_param_limits_parse(nf_text_at(description, "params"), &limits->params, error);
@@ -79,7 +80,7 @@ static target *target_of(const uint8_t *data, size_t size) {
 
 static _Noreturn void report(const target *t, const nf_recipe *recipe, const nf_outcome *outcome) {
   static nf_witness w;
-  w.c = (nf_case){{nf_recipe_input(recipe, &t->subject.limits)}, .repeat = nf_recipe_calls(recipe)};
+  w.c = (nf_case){{nf_recipe_input(recipe, &t->setup.limits)}, .repeat = nf_recipe_calls(recipe)};
   nf_input_thin(&w.c.calls[0]); // it is printed whole
   w.failure = outcome->failures[0];
   nf_copy_text(w.message, sizeof w.message, outcome->message);
@@ -87,7 +88,7 @@ static _Noreturn void report(const target *t, const nf_recipe *recipe, const nf_
       stderr,
       "nanfuzz: %s %s in %s\n  expected  %s\n  got       %s\nThe case, for `nanfuzz minimize`:\n%s",
       nf_severity(w.failure.verdict), nf_kinds[w.failure.verdict.kind].name, t->module.target.name,
-      nf_describe_expected(&w, &t->subject.contract), nf_describe_got(&w), nf_case_print(&w.c));
+      nf_describe_expected(&w, &t->setup.contract), nf_describe_got(&w), nf_case_print(&w.c));
   abort();
 }
 
@@ -96,8 +97,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   static nf_error error;
   target *t = target_of(data, size);
   const nf_recipe recipe = nf_recipe_from_bytes(data, size);
-  const nf_spec spec = nf_recipe_spec(&recipe, &t->subject.limits);
-  nf_recipe_paint(&recipe, &t->subject.limits, &spec, nf_trial_inputs(&t->trial, &spec));
+  const nf_spec spec = nf_recipe_spec(&recipe, &t->setup.limits);
+  nf_recipe_generate(&recipe, &t->setup.limits, &spec, nf_trial_inputs(&t->trial, &spec));
   nf_trial_run(&t->trial, &spec, nf_recipe_calls(&recipe), &outcome, &error);
   nf_pace_charge(&t->pace, &spec, nf_estimated_seconds(&t->pace, &spec));
   if (outcome.failure_count)
@@ -113,7 +114,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned
   if (size <= sizeof recipe || nf_one_in(&rng, 4))
     data[sizeof recipe] = (uint8_t)nf_random(&rng);
   const target *t = target_of(data, sizeof recipe + 1);
-  nf_mutate(&recipe, &t->subject.limits, &t->pace, &rng);
+  nf_mutate(&recipe, &t->setup.limits, &t->pace, &rng);
   memcpy(data, &recipe, sizeof recipe);
   return sizeof recipe + 1;
 }

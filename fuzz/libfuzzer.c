@@ -28,7 +28,7 @@ static size_t store(const nf_recipe *recipe, uint8_t *data, size_t room) {
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed) {
   nf_recipe recipe = nf_recipe_from_bytes(data, size);
-  nf_job_mutate(engine.board, engine.number, &recipe, seed);
+  nf_job_mutate(engine.shared, engine.number, &recipe, seed);
   return store(&recipe, data, room);
 }
 
@@ -41,14 +41,14 @@ size_t LLVMFuzzerCustomCrossOver(const uint8_t *first, size_t first_size, const 
 }
 
 int main(int argc, char **argv) {
-  if (argc != 3 || !nf_engine_open(&engine, (int)strtol(argv[1], NULL, 10) % NF_MAX_LANES)) {
+  if (argc != 3 || !nf_engine_open(&engine, (int)strtol(argv[1], NULL, 10) % NF_MAX_CHANNELS)) {
     fputs("nanfuzz-libfuzzer is started by nanfuzz\n", stderr);
     _exit(NF_EXIT_CANNOT_TEST);
   }
   char seed[32], size[32];
   snprintf(seed, sizeof seed, "-seed=%s", argv[2]);
   snprintf(size, sizeof size, "-max_len=%zu", sizeof(nf_recipe));
-  // The host has the clock, --max-bytes bounds the memory, and nothing is left in the user's
+  // The worker has the clock, --max-bytes bounds the memory, and nothing is left in the user's
   // folder.
   char *options[] = {argv[0],
                      seed,

@@ -61,11 +61,11 @@ target_compile_options(ptx_runtime PRIVATE -fno-semantic-interposition)
 add_subdirectory(execute/device)
 
 file(GLOB tracing CONFIGURE_DEPENDS runner/trace/*.c)
-add_executable(nanfuzz-host ${native_worker} ${worker} ${tracing})
-target_link_libraries(nanfuzz-host PRIVATE harness runner ptx_runtime m)
-target_link_options(nanfuzz-host PRIVATE
+add_executable(nanfuzz-worker ${native_worker} ${worker} ${tracing})
+target_link_libraries(nanfuzz-worker PRIVATE harness runner ptx_runtime m)
+target_link_options(nanfuzz-worker PRIVATE
   "LINKER:--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/execute/exports.txt")
-nanfuzz_stage_program(nanfuzz-host ${NANFUZZ_HOME})
+nanfuzz_stage_program(nanfuzz-worker ${NANFUZZ_HOME})
 
 # Python loads this one, so it is never under the sanitizers.
 add_library(python-worker MODULE execute/python_backend.c ${worker} ${tracing} execute/protocol.c

@@ -20,7 +20,7 @@ endforeach()
 add_executable(reference_driver unit/reference_driver.c)
 target_link_libraries(reference_driver PRIVATE harness)
 
-if(TARGET resident)
+if(TARGET device-judge)
   add_executable(compare_judges unit/compare_judges.c unit/row_results.c ../harness/execute/stages.c
     ../harness/execute/task_plan.c ../harness/execute/device.c ../harness/execute/device_opencl.c
     ../harness/execute/device_cpu.c ../harness/execute/device_cuda.c)
@@ -29,7 +29,7 @@ if(TARGET resident)
   add_library(broken_stages MODULE unit/broken_stages.c)
   target_link_libraries(broken_stages PRIVATE nanfuzz_flags ${CMAKE_DL_LIBS})
   add_dependencies(for_tests compare_judges broken_stages)
-  add_test(NAME judges COMMAND compare_judges $<TARGET_FILE:resident> 1500 1)
+  add_test(NAME judges COMMAND compare_judges $<TARGET_FILE:device-judge> 1500 1)
 endif()
 
 # The readers' fuzz harnesses have their own copy of the code, with coverage.

@@ -155,9 +155,9 @@ def test_a_broken_judge_is_never_believed(nanfuzz, tmp_path, broken, contract, c
     if not (stand_in := nanfuzz.prefix / "tests" / "libbroken_stages.so").exists():
         pytest.skip("an installation has no broken judge")
     home, copy = run_a_copy_without_its_judge(nanfuzz)
-    (copy / "resident.so").symlink_to(stand_in)
+    (copy / "device-judge.so").symlink_to(stand_in)
     run = (f"{ROWS}:right", "--op=maxloc", f"--contract={contract}")
-    env = {"STAGES": str(home / "resident.so"), "BROKEN": broken}
+    env = {"STAGES": str(home / "device-judge.so"), "BROKEN": broken}
     sweep = ("--level=exhaustive", "--length=1:20", "--filter=every-nan", *SMALL)
     assert complaint in nanfuzz("conform", *run, *sweep, status=3, env=env)["error"]
     saved = next(tmp_path.glob("nanfuzz-out/disagreements/*/case.json"))
@@ -179,10 +179,10 @@ def test_a_broken_judge_on_a_gpu_is_never_believed(nanfuzz, change, contract, ho
     sweep = ("--level=exhaustive", "--length=1:200", "--filter=every-nan", "--judge=device")
     nanfuzz("conform", *forms["call"], *rules, *sweep, status=honest)
     home, copy = run_a_copy_without_its_judge(nanfuzz)
-    ptx = (home / "resident.ptx").read_text()
+    ptx = (home / "device-judge.ptx").read_text()
     ptx, changed = re.subn(r"atom\.global\.or\.b64 .*, (%rd\d+);", rf"{change} \g<0>", ptx)
     assert changed
-    (copy / "resident.ptx").write_text(ptx)
+    (copy / "device-judge.ptx").write_text(ptx)
     env = {"CUDA_CACHE_PATH": str(nanfuzz.folder / "compiled")}
     for form, target in forms.items():
         run = (*target, *rules, f"--out={form}")

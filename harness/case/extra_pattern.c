@@ -41,7 +41,7 @@ nf_extra_pattern nf_fixed_extras(const nf_spec *spec, int64_t unit, int number) 
       .cutting = number % 2 ? NF_UNITS_AND_EMPTIES : NF_UNITS};
 }
 
-void nf_paint_extras(nf_extra_pattern pattern, const nf_spec *spec, void *const *inputs) {
+void nf_generate_extras(nf_extra_pattern pattern, const nf_spec *spec, void *const *inputs) {
   const nf_flat_input x = {nf_spec_format(spec), nf_op_is_max(spec->op), inputs[0], 1};
   for (int which = 0; which < nf_extra_count(spec->op); which++) {
     const nf_spec own = nf_extra_spec(spec, which);

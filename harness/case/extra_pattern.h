@@ -87,7 +87,7 @@ nf_extra_pattern nf_draw_extras(const nf_spec *spec, nf_rng *rng);
 // For the suite, so these never change. x is slices of `unit` elements.
 nf_extra_pattern nf_fixed_extras(const nf_spec *spec, int64_t unit, int number);
 // x is in `inputs` already.
-void nf_paint_extras(nf_extra_pattern pattern, const nf_spec *spec, void *const *inputs);
+void nf_generate_extras(nf_extra_pattern pattern, const nf_spec *spec, void *const *inputs);
 // No run between its bounds, or group of one id, has more elements.
 int64_t nf_most_members(const nf_extra_pattern *pattern, nf_set_kind kind);
 

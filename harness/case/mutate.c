@@ -30,9 +30,10 @@ static void draw_layout(nf_recipe *recipe, nf_rng *rng) {
 
 static void draw_values(nf_recipe *recipe, nf_rng *rng) {
   int64_t length = nf_max((int64_t)recipe->length, 1);
-  recipe->scene = nf_draw_scene(rng, length);
+  recipe->slice_recipe = nf_draw_slice_recipe(rng, length);
   if (length > 1 << 25) // or it could not be kept as a case
-    recipe->scene.background = recipe->scene.background == NF_SPECIAL ? NF_SPECIAL : NF_FLAT;
+    recipe->slice_recipe.background =
+        recipe->slice_recipe.background == NF_SPECIAL ? NF_SPECIAL : NF_FLAT;
 }
 
 static void nudge_shape(nf_recipe *recipe, const nf_limits *limits, nf_rng *rng) {
@@ -43,15 +44,15 @@ static void nudge_shape(nf_recipe *recipe, const nf_limits *limits, nf_rng *rng)
     recipe->length = (uint64_t)nf_max((int64_t)recipe->length + by * limits->length.step, 1);
 }
 
-static void change_plant(nf_scene *scene, int64_t length, nf_rng *rng) {
-  int count = scene->plant_count % (NF_MAX_PLANTS + 1),
+static void change_plant(nf_slice_recipe *slice_recipe, int64_t length, nf_rng *rng) {
+  int count = slice_recipe->plant_count % (NF_MAX_PLANTS + 1),
       which = (int)nf_below(rng, nf_min(count + 1, NF_MAX_PLANTS));
-  nf_plant fresh = nf_draw_plant(rng, length, which == 0), *plant = &scene->plants[which];
+  nf_plant fresh = nf_draw_plant(rng, length, which == 0), *plant = &slice_recipe->plants[which];
   if (which == count) {
     *plant = fresh;
     count++;
   } else if (nf_one_in(rng, 6)) {
-    *plant = scene->plants[--count];
+    *plant = slice_recipe->plants[--count];
   } else if (nf_one_in(rng, 2)) {
     plant->role = fresh.role;
     plant->detail = fresh.detail;
@@ -59,7 +60,7 @@ static void change_plant(nf_scene *scene, int64_t length, nf_rng *rng) {
     plant->anchor = fresh.anchor;
     plant->distance = fresh.distance;
   }
-  scene->plant_count = (uint8_t)count;
+  slice_recipe->plant_count = (uint8_t)count;
 }
 
 static void change_one_part(nf_recipe *recipe, const nf_limits *limits, nf_rng *rng) {
@@ -76,10 +77,10 @@ static void change_one_part(nf_recipe *recipe, const nf_limits *limits, nf_rng *
     draw_layout(recipe, rng);
     break;
   case BACKGROUND:
-    nf_draw_background(rng, &recipe->scene);
+    nf_draw_background(rng, &recipe->slice_recipe);
     break;
   case PLANT:
-    change_plant(&recipe->scene, nf_max((int64_t)recipe->length, 1), rng);
+    change_plant(&recipe->slice_recipe, nf_max((int64_t)recipe->length, 1), rng);
     break;
   case VALUES:
     draw_values(recipe, rng);
@@ -145,6 +146,6 @@ void nf_cross(nf_recipe *recipe, const nf_recipe *other, nf_rng *rng) {
     recipe->axes_seed = other->axes_seed;
     recipe->layout_seed = other->layout_seed;
   } else {
-    recipe->scene = other->scene;
+    recipe->slice_recipe = other->slice_recipe;
   }
 }

@@ -1,27 +1,30 @@
 #include "harness/case/pattern.h"
 
-nf_scene nf_scene_of_call(const nf_scene *scene, int64_t length, int call) {
-  return call ? nf_draw_scene(&(nf_rng){(uint64_t)call << 32 | scene->seed}, length) : *scene;
+nf_slice_recipe nf_slice_recipe_of_call(const nf_slice_recipe *slice_recipe, int64_t length,
+                                        int call) {
+  return call ? nf_draw_slice_recipe(&(nf_rng){(uint64_t)call << 32 | slice_recipe->seed}, length)
+              : *slice_recipe;
 }
 
-void nf_pattern_brush(const nf_pattern *p, const nf_canvas *canvas, int64_t rows, int call,
-                      int64_t row, nf_brush *brush) {
-  if (p->is_of_figures) {
-    nf_figure_brush(&p->figures, canvas, call * rows + row, brush);
+void nf_pattern_slice_rule(const nf_pattern *p, const nf_slice_type *slice_type, int64_t rows,
+                           int call, int64_t row, nf_slice_rule *slice_rule) {
+  if (p->is_of_suite_slices) {
+    nf_suite_slice_rule(&p->suite_slices, slice_type, call * rows + row, slice_rule);
     return;
   }
-  nf_scene scene = nf_scene_of_call(&p->scene, canvas->length, call);
-  nf_rng of_call = {p->sweep ^ (uint64_t)scene.seed << 32},
+  nf_slice_recipe slice_recipe =
+      nf_slice_recipe_of_call(&p->slice_recipe, slice_type->length, call);
+  nf_rng of_call = {p->sweep ^ (uint64_t)slice_recipe.seed << 32},
          of_row = {nf_random(&of_call) + (uint64_t)row};
   int64_t shift = 0;
   if (p->variety == NF_SWEPT) {
-    shift = (int64_t)((uint64_t)row * p->sweep % (uint64_t)canvas->length);
+    shift = (int64_t)((uint64_t)row * p->sweep % (uint64_t)slice_type->length);
   } else if (p->variety == NF_SPARSE) {
-    scene.seed = (uint32_t)nf_random(&of_row);
+    slice_recipe.seed = (uint32_t)nf_random(&of_row);
     if (row != rows - 1 - nf_below_log(&of_call, rows) && !nf_one_in(&of_row, 8))
-      scene.plant_count = 0;
+      slice_recipe.plant_count = 0;
   } else if (row > 0) {
-    scene = nf_draw_scene(&of_row, canvas->length);
+    slice_recipe = nf_draw_slice_recipe(&of_row, slice_type->length);
   }
-  nf_scene_brush(&scene, canvas, shift, brush);
+  nf_slice_recipe_rule(&slice_recipe, slice_type, shift, slice_rule);
 }

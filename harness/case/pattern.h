@@ -9,34 +9,35 @@
 
 // How the slices of one call differ.
 typedef enum {
-  NF_REDRAWN, // after the first, each has a random scene of its own
+  NF_REDRAWN, // after the first, each has a random slice recipe of its own
   NF_SWEPT,   // the plants move along by `sweep` from one slice to the next
   NF_SPARSE,  // most slices have only the background, each at another level
   NF_VARIETY_COUNT
 } nf_variety;
 
 typedef struct {
-  bool is_of_figures;
-  nf_figures figures;
+  bool is_of_suite_slices;
+  nf_suite_slices suite_slices;
   // Otherwise:
-  nf_scene scene;
+  nf_slice_recipe slice_recipe;
   nf_variety variety;
   uint32_t sweep;
-  // Each slice of the call is painted as slices of this length, or 0. The last may be cut short.
+  // Each slice of the call is generated as slices of this length, or 0. The last may be cut short.
   int64_t unit;
   nf_extra_pattern extras;
 } nf_pattern;
 
-// The scene that a later call has in place of this one.
-nf_scene nf_scene_of_call(const nf_scene *scene, int64_t length, int call);
+// The slice recipe that a later call has in place of this one.
+nf_slice_recipe nf_slice_recipe_of_call(const nf_slice_recipe *slice_recipe, int64_t length,
+                                        int call);
 // For one of a call's `rows`.
-void nf_pattern_brush(const nf_pattern *pattern, const nf_canvas *canvas, int64_t rows, int call,
-                      int64_t row, nf_brush *brush);
+void nf_pattern_slice_rule(const nf_pattern *pattern, const nf_slice_type *slice_type, int64_t rows,
+                           int call, int64_t row, nf_slice_rule *slice_rule);
 // Writes them all.
-void nf_pattern_paint(const nf_pattern *pattern, const nf_canvas *canvas, int64_t rows, int call,
-                      void *slices);
+void nf_pattern_generate(const nf_pattern *pattern, const nf_slice_type *slice_type, int64_t rows,
+                         int call, void *slices);
 // Writes a call's x and its extras, in slice order.
-void nf_pattern_paint_call(const nf_pattern *pattern, const nf_spec *spec, bool bars_nan, int call,
-                           void *const *inputs);
+void nf_pattern_generate_call(const nf_pattern *pattern, const nf_spec *spec, bool bars_nan,
+                              int call, void *const *inputs);
 
 #endif

@@ -97,7 +97,7 @@ nf_spec nf_recipe_spec(const nf_recipe *recipe, const nf_limits *limits) {
   return nf_limits_refusal(limits, &laid_out) ? spec : laid_out;
 }
 
-// Where an output sees only a part of a slice, the parts have scenes of their own.
+// Where an output sees only a part of a slice, the parts have slice recipes of their own.
 static int64_t draw_unit(const nf_spec *spec, nf_rng *rng) {
   const nf_op_form form = nf_family_of(spec->op)->form;
   const int64_t length = nf_view_length(&spec->view), count = nf_view_count(&spec->view);
@@ -110,7 +110,7 @@ static int64_t draw_unit(const nf_spec *spec, nf_rng *rng) {
 bool nf_recipe_pattern(const nf_recipe *recipe, const nf_spec *spec, nf_pattern *pattern) {
   const nf_family *family = nf_family_of(spec->op);
   nf_rng rng = {recipe->length + recipe->schedule + recipe->sweep};
-  *pattern = (nf_pattern){.scene = recipe->scene,
+  *pattern = (nf_pattern){.slice_recipe = recipe->slice_recipe,
                           .variety = (nf_variety)(recipe->variety % NF_VARIETY_COUNT),
                           .sweep = recipe->sweep};
   if (!family->sets || !nf_view_count(&spec->view))
@@ -126,28 +126,28 @@ bool nf_recipe_pattern(const nf_recipe *recipe, const nf_spec *spec, nf_pattern 
 nf_recipe nf_recipe_of_call(const nf_recipe *recipe, const nf_pattern *pattern, const nf_spec *spec,
                             int call) {
   nf_recipe later = *recipe;
-  later.scene = nf_scene_of_call(&recipe->scene,
-                                 pattern->unit ? pattern->unit : nf_view_length(&spec->view), call);
+  later.slice_recipe = nf_slice_recipe_of_call(
+      &recipe->slice_recipe, pattern->unit ? pattern->unit : nf_view_length(&spec->view), call);
   return later;
 }
 
-void nf_recipe_paint(const nf_recipe *recipe, const nf_limits *limits, const nf_spec *spec,
-                     void *const *inputs) {
+void nf_recipe_generate(const nf_recipe *recipe, const nf_limits *limits, const nf_spec *spec,
+                        void *const *inputs) {
   const nf_family *family = nf_family_of(spec->op);
   const int64_t count = nf_view_count(&spec->view);
   nf_pattern pattern;
   if (nf_recipe_pattern(recipe, spec, &pattern)) {
-    nf_pattern_paint_call(&pattern, spec, limits->bars_nan, 0, inputs);
+    nf_pattern_generate_call(&pattern, spec, limits->bars_nan, 0, inputs);
     return;
   }
-  nf_rng rng = {~(recipe->sweep ^ ((uint64_t)recipe->scene.seed << 32))};
-  nf_canvas canvas = {nf_spec_format(spec), nf_op_is_max(spec->op), draw_unit(spec, &rng)};
-  if (canvas.length && count)
-    nf_pattern_paint(&pattern, &canvas, count / canvas.length, 0, inputs[0]);
-  if (canvas.length && count % canvas.length) {
-    char *rest = (char *)inputs[0] + (count - count % canvas.length) * canvas.format->size;
-    canvas.length = count % canvas.length;
-    nf_pattern_paint(&pattern, &canvas, 1, 0, rest);
+  nf_rng rng = {~(recipe->sweep ^ ((uint64_t)recipe->slice_recipe.seed << 32))};
+  nf_slice_type slice_type = {nf_spec_format(spec), nf_op_is_max(spec->op), draw_unit(spec, &rng)};
+  if (slice_type.length && count)
+    nf_pattern_generate(&pattern, &slice_type, count / slice_type.length, 0, inputs[0]);
+  if (slice_type.length && count % slice_type.length) {
+    char *rest = (char *)inputs[0] + (count - count % slice_type.length) * slice_type.format->size;
+    slice_type.length = count % slice_type.length;
+    nf_pattern_generate(&pattern, &slice_type, 1, 0, rest);
   }
   if (family->draw_inputs)
     family->draw_inputs(spec, &rng, inputs);
@@ -157,7 +157,7 @@ void nf_recipe_paint(const nf_recipe *recipe, const nf_limits *limits, const nf_
 nf_input nf_recipe_input(const nf_recipe *recipe, const nf_limits *limits) {
   nf_spec spec = nf_recipe_spec(recipe, limits);
   const nf_arrays arrays = nf_arrays_new(&spec);
-  nf_recipe_paint(recipe, limits, &spec, arrays.values);
+  nf_recipe_generate(recipe, limits, &spec, arrays.values);
   nf_input input = nf_input_from_arrays(&spec, &arrays);
   nf_input_settle(&input);
   return input;

@@ -18,7 +18,7 @@ typedef struct {
   uint8_t variety;
   uint8_t again : 7;        // further calls on the same input
   uint8_t is_patterned : 1; // the inputs are a pattern, whatever the family would draw
-  nf_scene scene;
+  nf_slice_recipe slice_recipe;
 } nf_recipe;
 
 // Missing bytes are zero.
@@ -35,8 +35,8 @@ bool nf_recipe_pattern(const nf_recipe *recipe, const nf_spec *spec, nf_pattern 
 nf_recipe nf_recipe_of_call(const nf_recipe *recipe, const nf_pattern *pattern, const nf_spec *spec,
                             int call);
 // Writes x and its extras, in slice order.
-void nf_recipe_paint(const nf_recipe *recipe, const nf_limits *limits, const nf_spec *spec,
-                     void *const *inputs);
+void nf_recipe_generate(const nf_recipe *recipe, const nf_limits *limits, const nf_spec *spec,
+                        void *const *inputs);
 nf_input nf_recipe_input(const nf_recipe *recipe, const nf_limits *limits);
 
 #endif

@@ -1,7 +1,7 @@
 #include "harness/case/slice_recipe.h"
 #include "reference/values.h"
 
-static int64_t to_key(const nf_canvas *c, nf_bits x) {
+static int64_t to_key(const nf_slice_type *c, nf_bits x) {
   if (c->format->is_integer) {
     const int64_t key =
         nf_max((int64_t)(nf_key(c->format, x) - c->format->sign), -(int64_t)c->format->top);
@@ -11,18 +11,18 @@ static int64_t to_key(const nf_canvas *c, nf_bits x) {
   return nf_is_negative(c->format, x) == c->is_max ? -magnitude : magnitude;
 }
 
-static nf_bits special(const nf_canvas *c, uint64_t which) {
+static nf_bits special(const nf_slice_type *c, uint64_t which) {
   return nf_special(c->format, c->is_max, (int)(which % NF_SPECIAL_COUNT));
 }
 
 // Half are the few that any kernel has a rule for, so that they often meet in one slice.
-static nf_bits some_special(const nf_canvas *c, uint8_t choice) {
+static nf_bits some_special(const nf_slice_type *c, uint8_t choice) {
   static const uint8_t common[] = {NF_QUIET_NAN, NF_LOSING_INF, NF_WINNING_INF,  NF_NEGATIVE_ZERO,
                                    NF_QUIET_NAN, NF_LOSING_INF, NF_LOSING_FINITE};
   return special(c, choice & 1 ? common[choice / 2 % NF_COUNT(common)] : choice / 2);
 }
 
-static int64_t integer_level(const nf_canvas *c, uint8_t level, nf_rng *rng) {
+static int64_t integer_level(const nf_slice_type *c, uint8_t level, nf_rng *rng) {
   const int64_t top = (int64_t)c->format->top, sign = level & 1 ? -1 : 1;
   return level / 2 % 4 == 0   ? to_key(c, special(c, nf_random(rng)))
          : level / 2 % 4 == 1 ? sign * (top - nf_below_log(rng, top))
@@ -30,7 +30,7 @@ static int64_t integer_level(const nf_canvas *c, uint8_t level, nf_rng *rng) {
                               : sign * nf_below(rng, top);
 }
 
-static int64_t level_key(const nf_canvas *c, uint8_t level, nf_rng *rng) {
+static int64_t level_key(const nf_slice_type *c, uint8_t level, nf_rng *rng) {
   if (c->format->is_integer)
     return integer_level(c, level, rng);
   int64_t largest = (int64_t)nf_largest(c->format), binade = (int64_t)nf_least_normal(c->format);
@@ -52,41 +52,43 @@ static int64_t level_key(const nf_canvas *c, uint8_t level, nf_rng *rng) {
   }
 }
 
-static void set_numbers(const nf_scene *scene, const nf_canvas *c, nf_background kind,
-                        nf_brush *b) {
+static void set_numbers(const nf_slice_recipe *slice_recipe, const nf_slice_type *c,
+                        nf_background kind, nf_slice_rule *b) {
   const uint64_t room = (uint64_t)b->top + nf_largest(c->format),
-                 wanted = 1ULL << scene->spread % (8 * c->format->size - 1),
+                 wanted = 1ULL << slice_recipe->spread % (8 * c->format->size - 1),
                  range = wanted < room ? wanted : room;
   if (range == 0)
     return;
   if (kind == NF_RANDOM) {
-    b->texture = NF_ANY_NUMBERS;
+    b->fill_kind = NF_ANY_NUMBERS;
     b->shift = __builtin_clzll(range);
     return;
   }
   // Where there are fewer keys than elements, the ramp is a staircase.
-  b->texture = kind == NF_RISING ? NF_RAMP_UP : NF_RAMP_DOWN;
+  b->fill_kind = kind == NF_RISING ? NF_RAMP_UP : NF_RAMP_DOWN;
   b->shift = (int)nf_max(nf_bit_width(c->length) - nf_bit_width((int64_t)range) + 1, 0);
   b->state = range / (uint64_t)(((c->length - 1) >> b->shift) + 1);
 }
 
 // Returns the best number in the background, or the value that it is all made of.
-static nf_bits set_background(const nf_scene *scene, const nf_canvas *c, nf_rng *rng, nf_brush *b) {
-  const nf_background kind = (nf_background)(scene->background % NF_BACKGROUND_COUNT);
-  b->texture = NF_ONE_VALUE;
+static nf_bits set_background(const nf_slice_recipe *slice_recipe, const nf_slice_type *c,
+                              nf_rng *rng, nf_slice_rule *b) {
+  const nf_background kind = (nf_background)(slice_recipe->background % NF_BACKGROUND_COUNT);
+  b->fill_kind = NF_ONE_VALUE;
   b->shift = 0;
-  b->top = kind == NF_ZEROS ? 0 : level_key(c, scene->level, rng);
+  b->top = kind == NF_ZEROS ? 0 : level_key(c, slice_recipe->level, rng);
   b->state = nf_random(rng);
-  const nf_bits best = kind == NF_SPECIAL ? some_special(c, scene->level) : nf_from_key(c, b->top);
+  const nf_bits best =
+      kind == NF_SPECIAL ? some_special(c, slice_recipe->level) : nf_from_key(c, b->top);
   for (int i = 0; i < NF_COUNT(b->few); i++)
-    b->few[i] = kind == NF_ZEROS             ? i % 2 * c->format->sign
-                : kind != NF_MIXED           ? best
-                : i < 2 || scene->spread & 1 ? some_special(c, (uint8_t)nf_random(rng))
-                                             : b->few[i - 2];
+    b->few[i] = kind == NF_ZEROS                    ? i % 2 * c->format->sign
+                : kind != NF_MIXED                  ? best
+                : i < 2 || slice_recipe->spread & 1 ? some_special(c, (uint8_t)nf_random(rng))
+                                                    : b->few[i - 2];
   if (kind == NF_NOISE || kind == NF_MIXED || kind == NF_ZEROS)
-    b->texture = kind == NF_NOISE ? NF_ANY_BITS : NF_FEW_VALUES;
+    b->fill_kind = kind == NF_NOISE ? NF_ANY_BITS : NF_FEW_VALUES;
   else if (kind != NF_FLAT && kind != NF_SPECIAL)
-    set_numbers(scene, c, kind, b);
+    set_numbers(slice_recipe, c, kind, b);
   return best;
 }
 
@@ -107,7 +109,7 @@ static nf_bits some_nan(const nf_format *f, uint8_t detail, nf_rng *rng) {
 }
 
 // `best` is the best key so far.
-static nf_bits plant_value(const nf_plant *plant, const nf_canvas *c, int64_t best,
+static nf_bits plant_value(const nf_plant *plant, const nf_slice_type *c, int64_t best,
                            nf_bits previous, nf_rng *rng) {
   const nf_format *f = c->format;
   int64_t top = (int64_t)f->top;
@@ -154,23 +156,23 @@ static int64_t plant_position(const nf_plant *plant, int64_t length, int64_t pre
   }
 }
 
-void nf_scene_brush(const nf_scene *scene, const nf_canvas *canvas, int64_t shift,
-                    nf_brush *brush) {
-  const nf_format *f = canvas->format;
-  const int64_t length = canvas->length;
-  nf_rng rng = {scene->seed};
-  nf_bits value = set_background(scene, canvas, &rng, brush);
-  int64_t best =
-      nf_is_nan(f, value) ? level_key(canvas, scene->spread, &rng) : to_key(canvas, value);
+void nf_slice_recipe_rule(const nf_slice_recipe *slice_recipe, const nf_slice_type *slice_type,
+                          int64_t shift, nf_slice_rule *slice_rule) {
+  const nf_format *f = slice_type->format;
+  const int64_t length = slice_type->length;
+  nf_rng rng = {slice_recipe->seed};
+  nf_bits value = set_background(slice_recipe, slice_type, &rng, slice_rule);
+  int64_t best = nf_is_nan(f, value) ? level_key(slice_type, slice_recipe->spread, &rng)
+                                     : to_key(slice_type, value);
   int64_t position = 0;
-  brush->stroke_count = scene->plant_count % (NF_MAX_PLANTS + 1);
-  for (int p = 0; p < brush->stroke_count; p++) {
-    const nf_plant *plant = &scene->plants[p];
-    value = plant_value(plant, canvas, best, value, &rng);
-    best = nf_is_nan(f, value) ? best : nf_max(best, to_key(canvas, value));
+  slice_rule->overlay_count = slice_recipe->plant_count % (NF_MAX_PLANTS + 1);
+  for (int p = 0; p < slice_rule->overlay_count; p++) {
+    const nf_plant *plant = &slice_recipe->plants[p];
+    value = plant_value(plant, slice_type, best, value, &rng);
+    best = nf_is_nan(f, value) ? best : nf_max(best, to_key(slice_type, value));
     position = plant_position(plant, length, position, &rng);
     const int64_t step = (int64_t)1 << plant->extra_step % 16, first = (position + shift) % length;
-    brush->strokes[p] =
-        (nf_stroke){value, first, nf_min(first + plant->extra * step, length - 1), step};
+    slice_rule->overlays[p] =
+        (nf_overlay){value, first, nf_min(first + plant->extra * step, length - 1), step};
   }
 }

@@ -1,5 +1,5 @@
-// A scene says what one slice holds, whatever its length and dtype: a background, and a few
-// planted values. Any bytes make a valid scene.
+// A slice recipe says what one slice holds, whatever its length and dtype: a background, and a few
+// planted values. Any bytes make a valid slice recipe.
 #ifndef NF_SLICE_RECIPE_H
 #define NF_SLICE_RECIPE_H
 
@@ -46,7 +46,7 @@ typedef struct {
   uint32_t extra; // further copies, to fill a lane, a tile or a prefix
 } nf_plant;
 
-enum { NF_MAX_PLANTS = NF_MOST_STROKES, NF_LONG_SLICE = 1 << 18 };
+enum { NF_MAX_PLANTS = NF_MOST_OVERLAYS, NF_LONG_SLICE = 1 << 18 };
 
 typedef struct {
   uint8_t background;
@@ -55,14 +55,15 @@ typedef struct {
   uint8_t plant_count;
   uint32_t seed;
   nf_plant plants[NF_MAX_PLANTS];
-} nf_scene;
+} nf_slice_recipe;
 
 // `shift` moves every plant along, wrapping around the end.
-void nf_scene_brush(const nf_scene *scene, const nf_canvas *canvas, int64_t shift, nf_brush *brush);
+void nf_slice_recipe_rule(const nf_slice_recipe *slice_recipe, const nf_slice_type *slice_type,
+                          int64_t shift, nf_slice_rule *slice_rule);
 
 // Random choices, weighted toward what breaks kernels. `length` only guides them.
-nf_scene nf_draw_scene(nf_rng *rng, int64_t length);
-void nf_draw_background(nf_rng *rng, nf_scene *scene);
+nf_slice_recipe nf_draw_slice_recipe(nf_rng *rng, int64_t length);
+void nf_draw_background(nf_rng *rng, nf_slice_recipe *slice_recipe);
 nf_plant nf_draw_plant(nf_rng *rng, int64_t length, bool is_first);
 
 #endif

@@ -1,14 +1,14 @@
 #include "harness/case/slice_recipe.h"
 
-void nf_draw_background(nf_rng *rng, nf_scene *scene) {
+void nf_draw_background(nf_rng *rng, nf_slice_recipe *slice_recipe) {
   static const uint8_t weights[NF_BACKGROUND_COUNT] = {
       [NF_FLAT] = 9,    [NF_RANDOM] = 8, [NF_RISING] = 2, [NF_FALLING] = 2,
       [NF_SPECIAL] = 7, [NF_MIXED] = 2,  [NF_ZEROS] = 1,  [NF_NOISE] = 1};
   uint64_t r = nf_random(rng);
-  scene->background = (uint8_t)nf_draw_weighted(rng, weights, NF_BACKGROUND_COUNT);
-  scene->level = (uint8_t)r;
-  scene->spread = (uint8_t)(r >> 8);
-  scene->seed = (uint32_t)(r >> 32);
+  slice_recipe->background = (uint8_t)nf_draw_weighted(rng, weights, NF_BACKGROUND_COUNT);
+  slice_recipe->level = (uint8_t)r;
+  slice_recipe->spread = (uint8_t)(r >> 8);
+  slice_recipe->seed = (uint32_t)(r >> 32);
 }
 
 static uint32_t draw_distance(nf_rng *rng, nf_anchor anchor, int64_t length) {
@@ -54,26 +54,27 @@ nf_plant nf_draw_plant(nf_rng *rng, int64_t length, bool is_first) {
 }
 
 // Whatever else a kernel gets wrong about a shape, it mostly shows as an element lost at an end.
-static nf_scene draw_edge_scene(nf_rng *rng, int64_t length) {
-  nf_scene scene = {.plant_count = 1};
-  nf_draw_background(rng, &scene);
-  scene.background = nf_one_in(rng, 2) ? NF_FLAT : NF_RANDOM;
-  scene.plants[0] =
+static nf_slice_recipe draw_edge_slice_recipe(nf_rng *rng, int64_t length) {
+  nf_slice_recipe slice_recipe = {.plant_count = 1};
+  nf_draw_background(rng, &slice_recipe);
+  slice_recipe.background = nf_one_in(rng, 2) ? NF_FLAT : NF_RANDOM;
+  slice_recipe.plants[0] =
       (nf_plant){nf_one_in(rng, 3) ? NF_A_NAN : NF_WINNER, (uint8_t)nf_random(rng),
                  nf_one_in(rng, length > NF_LONG_SLICE ? 8 : 4) ? NF_FROM_START : NF_FROM_END};
   if (nf_one_in(rng, 2))
-    scene.plants[0].distance = (uint32_t)nf_below_log(rng, nf_max(length / 16, 4));
-  return scene;
+    slice_recipe.plants[0].distance = (uint32_t)nf_below_log(rng, nf_max(length / 16, 4));
+  return slice_recipe;
 }
 
-nf_scene nf_draw_scene(nf_rng *rng, int64_t length) {
+nf_slice_recipe nf_draw_slice_recipe(nf_rng *rng, int64_t length) {
   // A long slice is dear, and is there for what happens far along it.
   if (length > NF_LONG_SLICE ? !nf_one_in(rng, 3) : nf_one_in(rng, 4))
-    return draw_edge_scene(rng, length);
+    return draw_edge_slice_recipe(rng, length);
   static const uint8_t counts[NF_MAX_PLANTS + 1] = {3, 10, 10, 3, 1};
-  nf_scene scene = {.plant_count = (uint8_t)nf_draw_weighted(rng, counts, NF_COUNT(counts))};
-  nf_draw_background(rng, &scene);
-  for (int p = 0; p < scene.plant_count; p++)
-    scene.plants[p] = nf_draw_plant(rng, length, p == 0);
-  return scene;
+  nf_slice_recipe slice_recipe = {.plant_count =
+                                      (uint8_t)nf_draw_weighted(rng, counts, NF_COUNT(counts))};
+  nf_draw_background(rng, &slice_recipe);
+  for (int p = 0; p < slice_recipe.plant_count; p++)
+    slice_recipe.plants[p] = nf_draw_plant(rng, length, p == 0);
+  return slice_recipe;
 }

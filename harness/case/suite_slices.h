@@ -9,7 +9,7 @@
 typedef struct {
   nf_bits background, planted, partner;
   bool has_partner;
-} nf_figure;
+} nf_suite_slice;
 
 typedef enum {
   NF_AT_EDGES,       // every position of a short slice, and the edges of a long one
@@ -18,17 +18,17 @@ typedef enum {
   NF_BACK_BY_SEVENS,
   NF_AT_EVERY_POSITION,
   NF_AT_EVERY_PAIR,
-  NF_OF_EVERY_VALUE, // no figure: two elements, which count the slices
+  NF_OF_EVERY_VALUE, // no suite slice: two elements, which count the slices
 } nf_placing;
 
-enum { NF_FIGURE_COUNT = 4, NF_SHORT_SLICE = 1100, NF_SHORTER_SLICE = 33 };
+enum { NF_SUITE_SLICE_COUNT = 4, NF_SHORT_SLICE = 1100, NF_SHORTER_SLICE = 33 };
 
 typedef struct {
-  nf_figure figures[NF_FIGURE_COUNT]; // slices take them in turn
+  nf_suite_slice suite_slices[NF_SUITE_SLICE_COUNT]; // slices take them in turn
   nf_placing placing;
   int64_t turn;         // of slice 0
   int64_t first, count; // the slice to begin with; and after how many they begin again
-} nf_figures;
+} nf_suite_slices;
 
 // How many slices it takes to fill every place, where the places do not go back from the end.
 int64_t nf_place_count(nf_placing placing, int64_t length);
@@ -37,11 +37,12 @@ int64_t nf_place_count(nf_placing placing, int64_t length);
 typedef struct {
   nf_bits background, planted, partner;
   int64_t planted_at, partner_at;
-} nf_dots;
+} nf_planted_values;
 
 // These are for slice `row`, counted from the first.
-nf_dots nf_figure_dots(const nf_figures *figures, const nf_canvas *canvas, int64_t row);
-void nf_figure_brush(const nf_figures *figures, const nf_canvas *canvas, int64_t row,
-                     nf_brush *brush);
+nf_planted_values nf_suite_slice_values(const nf_suite_slices *suite_slices,
+                                        const nf_slice_type *slice_type, int64_t row);
+void nf_suite_slice_rule(const nf_suite_slices *suite_slices, const nf_slice_type *slice_type,
+                         int64_t row, nf_slice_rule *slice_rule);
 
 #endif

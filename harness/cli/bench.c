@@ -18,7 +18,7 @@ typedef struct {
 } rig;
 
 // Numbers of either sign from 2^-4 to 2^4, the same for every target.
-static void paint_random(const nf_spec *spec, void *slices) {
+static void generate_random(const nf_spec *spec, void *slices) {
   const nf_format *f = nf_spec_format(spec);
   const nf_bits binade = nf_least_normal(f), lowest = (f->sign >> 1) - 5 * binade;
   nf_rng rng = {1};
@@ -29,9 +29,9 @@ static void paint_random(const nf_spec *spec, void *slices) {
   }
 }
 
-static void paint(const nf_spec *spec, void *const *inputs) {
-  paint_random(spec, inputs[0]);
-  nf_paint_extras(nf_fixed_extras(spec, nf_view_length(&spec->view), 0), spec, inputs);
+static void generate(const nf_spec *spec, void *const *inputs) {
+  generate_random(spec, inputs[0]);
+  nf_generate_extras(nf_fixed_extras(spec, nf_view_length(&spec->view), 0), spec, inputs);
 }
 
 // A target that takes only rows gets them, where the reduced axes come last.
@@ -50,7 +50,7 @@ static bool fit(nf_spec *spec, const nf_limits *limits) {
 }
 
 static void add_line(rig *r, const nf_spec *spec, const char *axes) {
-  const nf_testee *target = &r->run->catalog.items[r->which];
+  const nf_target_desc *target = &r->run->catalog.items[r->which];
   const nf_reply *reply = r->trial.reply;
   const double rate = (double)nf_spec_bytes(spec) / reply->seconds;
   json_array_append_new(json_object_get(r->run->extra, "times"),
@@ -65,8 +65,8 @@ static void add_line(rig *r, const nf_spec *spec, const char *axes) {
 // The first call is judged, and a time counts only if that is right. The copy is timed once.
 static bool time_one(rig *r, const nf_spec *spec, const char *axes, nf_error *error) {
   nf_invocation *run = r->run;
-  const nf_testee *target = &run->catalog.items[r->which];
-  paint(spec, nf_trial_inputs(&r->trial, spec));
+  const nf_target_desc *target = &run->catalog.items[r->which];
+  generate(spec, nf_trial_inputs(&r->trial, spec));
   r->trial.timed_calls = TIMED_CALLS;
   for (int pass = r->bandwidth > 0; pass < 2; pass++) {
     r->trial.times_copy = pass == 0;
@@ -79,7 +79,7 @@ static bool time_one(rig *r, const nf_spec *spec, const char *axes, nf_error *er
     if (r->outcome.failure_count) {
       r->trial.timed_calls = 0;
       const nf_arrays arrays = nf_arrays_new(spec);
-      paint(spec, arrays.values);
+      generate(spec, arrays.values);
       nf_witness w = {{{nf_input_from_arrays(spec, &arrays)}, .repeat = 1}, r->outcome.failures[0]};
       memcpy(w.message, r->outcome.message, sizeof w.message);
       return nf_triage_run(&(nf_triage){&run->findings, target, &r->trial, 60}, &w, false, 0,
@@ -96,17 +96,17 @@ static bool time_one(rig *r, const nf_spec *spec, const char *axes, nf_error *er
 
 static bool time_target(nf_invocation *run, int which, nf_error *error) {
   const nf_options *o = &run->options;
-  const nf_subject *subject = &run->catalog.items[which].subject;
-  const nf_limits *limits = &subject->limits;
+  const nf_setup *setup = &run->catalog.items[which].setup;
+  const nf_limits *limits = &setup->limits;
   const nf_mask usual_ops = limits->ops & (NF_OP_MAX | NF_OP_MAXLOC),
                 ops = o->choices.ops || !usual_ops ? limits->ops : usual_ops;
   const nf_mask dtypes =
       o->choices.dtypes || !(limits->dtypes & NF_DTYPE_F32) ? limits->dtypes : NF_DTYPE_F32;
-  if (!nf_is_cuda(subject->setup.device))
+  if (!nf_is_cuda(setup->worker.device))
     return nf_cannot_test(error, "bench times targets on a GPU, with CUDA");
   rig *r = nf_alloc(sizeof *r);
   *r = (rig){run, which};
-  bool ok = nf_trial_start(&r->trial, subject, error);
+  bool ok = nf_trial_start(&r->trial, setup, error);
   r->trial.spot_checks = true;
   for (int i = 0; ok && i < NF_DTYPE_COUNT * nf_op_count * o->axes.count; i++) {
     nf_spec spec = {(nf_op)(i / o->axes.count % nf_op_count),

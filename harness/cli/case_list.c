@@ -14,7 +14,7 @@ static bool is_other_file(const json_t *object) {
            json_object_get(object, "sources")));
 }
 
-static nf_case *append(nf_library *l, const char *name) {
+static nf_case *append(nf_case_list *l, const char *name) {
   const int n = l->paths.count;
   if ((n & (n - 1)) == 0)
     l->cases = nf_realloc(l->cases, (size_t)nf_max(2LL * n, 1) * sizeof(nf_case *));
@@ -43,7 +43,7 @@ static bool give_op(nf_spec *spec, nf_op op, const nf_options *o, nf_error *erro
 }
 
 // An array has no op, so it makes a case for each that was chosen, or for the basic ones.
-static bool add_array(nf_library *l, const char *path, const nf_options *o, nf_error *error) {
+static bool add_array(nf_case_list *l, const char *path, const nf_options *o, nf_error *error) {
   size_t size = 0;
   char *bytes =
       nf_read_file(path,
@@ -81,7 +81,7 @@ static bool add_array(nf_library *l, const char *path, const nf_options *o, nf_e
   return ok || nf_failed_in(error, "%s", path);
 }
 
-static bool add_file(nf_library *l, const char *path, bool was_named, nf_error *error) {
+static bool add_file(nf_case_list *l, const char *path, bool was_named, nf_error *error) {
   json_t *object = nf_json_load(path, error);
   bool ok = object != NULL;
   if (ok && (was_named || !is_other_file(object)))
@@ -90,7 +90,7 @@ static bool add_file(nf_library *l, const char *path, bool was_named, nf_error *
   return ok;
 }
 
-static bool add_path(nf_library *l, const char *path, int depth, const nf_options *o,
+static bool add_path(nf_case_list *l, const char *path, int depth, const nf_options *o,
                      nf_error *error) {
   if (!nf_is_folder(path)) {
     const char *dot = strrchr(path, '.');
@@ -113,11 +113,12 @@ static bool add_path(nf_library *l, const char *path, int depth, const nf_option
   return ok;
 }
 
-bool nf_library_add(nf_library *l, const char *path, const nf_options *options, nf_error *error) {
+bool nf_case_list_add(nf_case_list *l, const char *path, const nf_options *options,
+                      nf_error *error) {
   return add_path(l, path, 0, options, error);
 }
 
-void nf_library_free(nf_library *l) {
+void nf_case_list_free(nf_case_list *l) {
   for (int i = 0; i < l->paths.count; i++) {
     nf_case_free(l->cases[i]);
     free(l->cases[i]);

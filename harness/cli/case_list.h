@@ -7,11 +7,11 @@
 typedef struct {
   nf_words paths;
   nf_case **cases;
-} nf_library;
+} nf_case_list;
 
 // A case file, a .npy file, or a folder of them.
-bool nf_library_add(nf_library *library, const char *path, const nf_options *options,
-                    nf_error *error);
-void nf_library_free(nf_library *library);
+bool nf_case_list_add(nf_case_list *library, const char *path, const nf_options *options,
+                      nf_error *error);
+void nf_case_list_free(nf_case_list *library);
 
 #endif

@@ -13,12 +13,12 @@ static bool compares(const char *text) {
   return !*text;
 }
 
-static const json_t *places_in(const nf_invocation *run, const nf_host_setup *setup) {
+static const json_t *places_in(const nf_invocation *run, const nf_worker_setup *setup) {
   json_t *places = json_object_get(run->comparisons, setup->module);
   if (places)
     return places;
   nf_error *ignored = nf_alloc(sizeof *ignored);
-  places = nf_host_ask(setup->launcher, "comparisons", setup->module, NULL, ignored);
+  places = nf_worker_ask(setup->launcher, "comparisons", setup->module, NULL, ignored);
   free(ignored);
   for (size_t i = 0; i < json_array_size(places); i++)
     nf_settle_place(json_array_get(places, i), true);
@@ -28,18 +28,18 @@ static const json_t *places_in(const nf_invocation *run, const nf_host_setup *se
 
 json_t *nf_comparisons_to_json(const nf_invocation *run, int target) {
   static const char *const outcomes[] = {"unordered", "greater", "less", "equal"};
-  const nf_testee *t = &run->catalog.items[target];
+  const nf_target_desc *t = &run->catalog.items[target];
   const nf_tally *tally = &run->results[target].tally;
   // Triton's comparisons change with each shape that it compiles for.
-  if (!t->source.on_ptx || t->subject.setup.is_triton || t->sides[0] || !tally->judged ||
+  if (!t->source.on_ptx || t->setup.worker.is_triton || t->sides[0] || !tally->judged ||
       !(run->is_search || run->options.command == NF_CONFORM))
     return json_null();
-  const json_t *places = places_in(run, &t->subject.setup);
+  const json_t *places = places_in(run, &t->setup.worker);
   json_t *list = json_array();
   for (size_t i = 0; i < json_array_size(places); i++) {
     // A plug-in's other kernels may be those of its other targets.
     if (!compares(nf_text_at(json_array_get(places, i), "text")) ||
-        (!tally->comparisons[i] && t->subject.setup.entry_kind == NF_ENTRY_PLUGIN))
+        (!tally->comparisons[i] && t->setup.worker.entry_kind == NF_ENTRY_PLUGIN))
       continue;
     json_t *own = json_copy(json_array_get(places, i)), *seen = json_array();
     for (int k = 0; k < NF_COUNT(outcomes); k++)

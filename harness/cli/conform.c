@@ -12,7 +12,7 @@
 typedef struct {
   nf_op op;
   nf_dtype dtype;
-  nf_slip slip;
+  nf_failed_call failed_call;
   const nf_finding *finding;
 } precedent;
 
@@ -22,7 +22,7 @@ typedef struct {
   nf_trial trial;
   precedent *precedents;
   int precedent_count;
-  const nf_slip *unexplained; // the last crash among several calls
+  const nf_failed_call *unexplained; // the last crash among several calls
   const nf_test *unexplained_in;
   nf_exhaustive exhaustive;
 } marker;
@@ -31,68 +31,71 @@ static bool is_chosen(const char *filter, const char *name) {
   return *name && (!filter || strstr(name, filter) || fnmatch(filter, name, 0) == 0);
 }
 
-static int choose_tests(const nf_options *o, const nf_limits *limits, nf_paper *papers) {
+static int choose_tests(const nf_options *o, const nf_limits *limits, nf_test_run *test_runs) {
   int count = 0;
   for (int i = 0; i < nf_suite_size(); i++) {
     const nf_test test = nf_suite_test(i, o->level);
     if ((limits->ops >> test.op) & 1 && (limits->dtypes >> test.dtype) & 1 &&
         is_chosen(o->filter, test.name))
-      papers[count++].test = test;
+      test_runs[count++].test = test;
   }
   return count;
 }
 
-static bool follow(marker *m, const nf_test *test, const nf_slip *slip, const nf_finding **finding,
-                   nf_error *error) {
+static bool follow(marker *m, const nf_test *test, const nf_failed_call *failed_call,
+                   const nf_finding **finding, nf_error *error) {
   nf_invocation *run = m->run;
   for (int i = 0; i < m->precedent_count; i++) {
     const precedent *p = &m->precedents[i];
-    if (p->op == test->op && p->dtype == test->dtype && nf_slip_explains(&p->slip, slip)) {
+    if (p->op == test->op && p->dtype == test->dtype &&
+        nf_failed_call_explains(&p->failed_call, failed_call)) {
       *finding = p->finding;
       return true;
     }
   }
-  nf_witness w = {nf_slip_case(test, slip, &run->catalog.items[m->which].subject.limits),
-                  slip->failure};
-  nf_copy_text(w.message, sizeof w.message, slip->message);
+  nf_witness w = {
+      nf_failed_call_case(test, failed_call, &run->catalog.items[m->which].setup.limits),
+      failed_call->failure};
+  nf_copy_text(w.message, sizeof w.message, failed_call->message);
   const nf_triage triage = {&run->findings, &run->catalog.items[m->which], &m->trial, 300};
-  const bool ok = nf_triage_run(&triage, &w, slip->had_company, 0, error);
+  const bool ok = nf_triage_run(&triage, &w, failed_call->had_company, 0, error);
   *finding = run->findings.last;
-  if (!*finding && slip->had_company) {
-    m->unexplained = slip;
+  if (!*finding && failed_call->had_company) {
+    m->unexplained = failed_call;
     m->unexplained_in = test;
   }
   if (*finding) {
     m->precedents =
         nf_realloc(m->precedents, (size_t)(m->precedent_count + 1) * sizeof *m->precedents);
-    m->precedents[m->precedent_count++] = (precedent){test->op, test->dtype, *slip, *finding};
+    m->precedents[m->precedent_count++] =
+        (precedent){test->op, test->dtype, *failed_call, *finding};
   }
   return ok;
 }
 
-static bool mark(marker *m, const nf_paper *paper, nf_error *error) {
+static bool mark(marker *m, const nf_test_run *test_run, nf_error *error) {
   nf_invocation *run = m->run;
   const nf_finding *worst = NULL, *finding;
   bool ok = true;
-  for (int i = 0; ok && i < paper->slip_count; i++) {
-    ok = follow(m, &paper->test, &paper->slips[i], &finding, error);
+  for (int i = 0; ok && i < test_run->failed_call_count; i++) {
+    ok = follow(m, &test_run->test, &test_run->failed_calls[i], &finding, error);
     worst = nf_worse_finding(worst, finding);
   }
-  const nf_sweep *sweep = &paper->sweep;
-  const char *reason = paper->tally.skips[0].slices ? paper->tally.skips[0].reason
-                       : sweep->count               ? "it is another share's"
-                                                    : sweep->why_none;
-  if (worst || (ok && paper->is_done))
-    nf_invocation_test(run, &run->catalog.items[m->which], paper->test.name,
-                       paper->tally.judged +
-                           nf_sweep_slices(sweep, &paper->test, 1 << NF_PASSED_BEFORE),
+  const nf_sweep *sweep = &test_run->sweep;
+  const char *reason = test_run->tally.skips[0].slices ? test_run->tally.skips[0].reason
+                       : sweep->count                  ? "it is another share's"
+                                                       : sweep->why_none;
+  if (worst || (ok && test_run->is_done))
+    nf_invocation_test(run, &run->catalog.items[m->which], test_run->test.name,
+                       test_run->tally.judged +
+                           nf_sweep_slices(sweep, &test_run->test, 1 << NF_PASSED_BEFORE),
                        reason, worst);
   return ok;
 }
 
-static bool show(nf_sitting_course course, void *context, nf_error *error) {
+static bool show(nf_suite_progress course, void *context, nf_error *error) {
   marker *m = context;
-  const nf_testee *target = &m->run->catalog.items[m->which];
+  const nf_target_desc *target = &m->run->catalog.items[m->which];
   m->run->results[m->which].tally.judged = course.judged;
   if (m->exhaustive.run)
     return nf_exhaustive_show(&m->exhaustive, course, error) && nf_journal_keep(m->run, error);
@@ -117,40 +120,40 @@ static void print_counts(nf_invocation *run, size_t first) {
 }
 
 static bool examine(nf_invocation *run, int which, nf_error *error) {
-  const nf_testee *target = &run->catalog.items[which];
+  const nf_target_desc *target = &run->catalog.items[which];
   const size_t first = json_array_size(run->tests);
-  nf_paper *papers = nf_alloc((size_t)nf_suite_size() * sizeof *papers);
-  const int count = choose_tests(&run->options, &target->subject.limits, papers);
+  nf_test_run *test_runs = nf_alloc((size_t)nf_suite_size() * sizeof *test_runs);
+  const int count = choose_tests(&run->options, &target->setup.limits, test_runs);
   marker m = {run, which};
   nf_invocation_say(run, "%d test%s of suite %d (%s) for %s on %s, contract %s\n", count,
                     count == 1 ? "" : "s", NF_SUITE_VERSION, nf_level_names[run->options.level],
-                    target->name, target->device, target->subject.contract.name);
+                    target->name, target->device, target->setup.contract.name);
   const nf_triage triage = {&run->findings, target, &m.trial, 300};
   const bool is_exhaustive = run->options.level == NF_EXHAUSTIVE;
   const bool is_open =
-      is_exhaustive && nf_exhaustive_open(&m.exhaustive, run, target, papers, count, error);
+      is_exhaustive && nf_exhaustive_open(&m.exhaustive, run, target, test_runs, count, error);
   bool ok = is_open == is_exhaustive && nf_recheck_known(&triage, error);
   nf_trial_stop(&m.trial);
-  ok = ok &&
-       (!count || nf_sit(&target->subject, papers, count, nf_invocation_jobs(run, target),
-                         nf_known_has_any(&run->findings.known, target, false), show, &m, error));
+  ok = ok && (!count ||
+              nf_suite_run(&target->setup, test_runs, count, nf_invocation_jobs(run, target),
+                           nf_known_has_any(&run->findings.known, target, false), show, &m, error));
   run->results[which].tally = (nf_tally){0};
   for (int i = 0; i < count; i++)
-    nf_tally_add(&run->results[which].tally, &papers[i].tally);
+    nf_tally_add(&run->results[which].tally, &test_runs[i].tally);
   // What was seen before the target gave out, or the user did, still counts.
   nf_error *later = nf_alloc(sizeof *later);
   ok &= !is_open || nf_exhaustive_settle(&m.exhaustive, ok ? error : later);
   for (int i = 0; i < count; i++) {
     const bool has_no_time =
-        papers[i].slip_count && nf_must_stop() && nf_findings_new(&run->findings, target);
+        test_runs[i].failed_call_count && nf_must_stop() && nf_findings_new(&run->findings, target);
     if (!has_no_time)
-      ok &= mark(&m, &papers[i], ok ? error : later);
+      ok &= mark(&m, &test_runs[i], ok ? error : later);
   }
   free(later);
   if (ok && m.unexplained &&
       !nf_findings_of_kind(&run->findings, target, NF_CRASH,
                            false)) { // then it is calls together that crash it
-    nf_slip together = *m.unexplained;
+    nf_failed_call together = *m.unexplained;
     const nf_finding *finding;
     together.had_company = false;
     ok = follow(&m, m.unexplained_in, &together, &finding, error);
@@ -162,10 +165,10 @@ static bool examine(nf_invocation *run, int which, nf_error *error) {
   nf_exhaustive_close(&m.exhaustive);
   print_counts(run, first);
   for (int i = 0; i < count; i++)
-    free(papers[i].slips);
+    free(test_runs[i].failed_calls);
   nf_trial_stop(&m.trial);
   free(m.precedents);
-  free(papers);
+  free(test_runs);
   return ok;
 }
 

@@ -5,20 +5,20 @@
 
 static const double save_seconds = 15, estimate_after = 5, long_seconds = 600;
 
-bool nf_exhaustive_open(nf_exhaustive *e, nf_invocation *run, const nf_testee *target,
-                        nf_paper *papers, int count, nf_error *error) {
+bool nf_exhaustive_open(nf_exhaustive *e, nf_invocation *run, const nf_target_desc *target,
+                        nf_test_run *test_runs, int count, nf_error *error) {
   const nf_options *o = &run->options;
-  *e = (nf_exhaustive){run, target, {.papers = papers, .count = count}};
-  for (nf_paper *p = papers; p < papers + count; p++) {
-    if (!nf_sweep_open(&p->sweep, &p->test, &target->subject.limits, o->choices.length, error))
+  *e = (nf_exhaustive){run, target, {.test_runs = test_runs, .count = count}};
+  for (nf_test_run *p = test_runs; p < test_runs + count; p++) {
+    if (!nf_sweep_open(&p->sweep, &p->test, &target->setup.limits, o->choices.length, error))
       return false;
     p->sweep.goes_on =
         o->lets_hazards_pass || nf_known_has_any(&run->findings.known, target, false);
   }
-  if (!nf_ledger_open(&e->ledger, target, o->share, papers, count, error))
+  if (!nf_ledger_open(&e->ledger, target, o->share, test_runs, count, error))
     return false;
   int64_t left = 0, passed = 0;
-  for (const nf_paper *p = papers; p < papers + count; p++) {
+  for (const nf_test_run *p = test_runs; p < test_runs + count; p++) {
     e->cost += nf_sweep_cost(&p->sweep, &p->test, 1 << NF_TO_DO);
     left += nf_sweep_slices(&p->sweep, &p->test, 1 << NF_TO_DO);
     passed += nf_sweep_slices(&p->sweep, &p->test, 1 << NF_PASSED_BEFORE);
@@ -52,7 +52,7 @@ static double seconds_left(nf_exhaustive *e, double now, double cost) {
              : -1;
 }
 
-bool nf_exhaustive_show(nf_exhaustive *e, nf_sitting_course course, nf_error *error) {
+bool nf_exhaustive_show(nf_exhaustive *e, nf_suite_progress course, nf_error *error) {
   const double now = nf_now(), left = seconds_left(e, now, course.cost),
                percent = floor(1000 * fmin(course.cost / fmax(e->cost, 1), 1)) / 10;
   char duration[32] = "?";
@@ -64,7 +64,7 @@ bool nf_exhaustive_show(nf_exhaustive *e, nf_sitting_course course, nf_error *er
     e->has_estimated = true;
     nf_invocation_say(
         e->run, "about %s to go%s\n", duration,
-        left > long_seconds && e->target->subject.setup.device == NF_CPU
+        left > long_seconds && e->target->setup.worker.device == NF_CPU
             ? "; warning: that is long, and this is the CPU. --length, --op, --dtype and "
               "--filter cut it down, and a run that is stopped resumes"
             : "");
@@ -95,7 +95,7 @@ static void print_runs(FILE *out, const json_t *runs) {
   }
 }
 
-static char *describe_coverage(const nf_paper *p, const json_t *coverage) {
+static char *describe_coverage(const nf_test_run *p, const json_t *coverage) {
   static const char *const parts[][2] = {
       {"passed", "passed"}, {"failed", "failed"}, {"left_out", "left out"}, {"not_run", "not run"}};
   nf_text text;
@@ -114,7 +114,7 @@ static char *describe_coverage(const nf_paper *p, const json_t *coverage) {
 
 void nf_exhaustive_report(const nf_exhaustive *e) {
   json_t *all = json_object_get(e->run->extra, "sweeps");
-  for (const nf_paper *p = e->ledger.papers; p < e->ledger.papers + e->ledger.count; p++) {
+  for (const nf_test_run *p = e->ledger.test_runs; p < e->ledger.test_runs + e->ledger.count; p++) {
     json_t *coverage = nf_sweep_coverage(&p->sweep, &p->test);
     char *text = describe_coverage(p, coverage);
     nf_invocation_say(e->run, "  %-30s %s\n", p->test.name, text);
@@ -127,6 +127,6 @@ void nf_exhaustive_report(const nf_exhaustive *e) {
 
 void nf_exhaustive_close(nf_exhaustive *e) {
   for (int i = 0; i < e->ledger.count; i++)
-    free(e->ledger.papers[i].sweep.states);
+    free(e->ledger.test_runs[i].sweep.states);
   nf_ledger_close(&e->ledger);
 }

@@ -22,7 +22,7 @@ typedef struct {
 static bool show(void *context, nf_error *error) {
   const player *p = context;
   nf_invocation *run = p->run;
-  const nf_testee *target = &run->catalog.items[p->which];
+  const nf_target_desc *target = &run->catalog.items[p->which];
   const nf_tally *tally = &run->results[p->which].tally;
   run->results[p->which] = nf_campaign_so_far(p->campaign);
   nf_status_set(&run->status, "%d found (%d new)  %" PRId64 " slices  %.0f/s  %s on %s",
@@ -39,7 +39,7 @@ static void say(const char *line, void *context) {
 static void enter(player *p) {
   nf_invocation *run = p->run;
   const nf_options *o = &run->options;
-  const nf_testee *target = &run->catalog.items[p->which];
+  const nf_target_desc *target = &run->catalog.items[p->which];
   const nf_plan plan = {
       .cases = o->cases,
       .seed = (uint64_t)o->seed,
@@ -54,7 +54,7 @@ static void enter(player *p) {
       .say = say,
       .context = p};
   nf_invocation_say(run, "fuzzing %s on %s, contract %s, seed %" PRId64 "\n", target->name,
-                    target->device, target->subject.contract.name, o->seed);
+                    target->device, target->setup.contract.name, o->seed);
   p->campaign = nf_campaign_open(target, &plan, &run->findings);
 }
 

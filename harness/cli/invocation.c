@@ -43,10 +43,10 @@ static bool check_params(const nf_catalog *catalog, const nf_param_limits *param
                          nf_error *error) {
   for (int i = 0; i < params->count; i++) {
     bool is_used = false;
-    for (const nf_testee *t = catalog->items; t && t < catalog->items + catalog->count; t++) {
+    for (const nf_target_desc *t = catalog->items; t && t < catalog->items + catalog->count; t++) {
       is_used |= t->unavailable != NULL;
       for (nf_op op = 0; op < nf_op_count; op++)
-        for (const nf_param *p = nf_ops[op]->params; p->name && t->subject.limits.ops & nf_bit(op);
+        for (const nf_param *p = nf_ops[op]->params; p->name && t->setup.limits.ops & nf_bit(op);
              p++)
           is_used |= strcmp(p->name, params->items[i].name) == 0;
     }
@@ -96,23 +96,23 @@ bool nf_invocation_prepare(nf_invocation *run, int count) {
     return false;
   if (o->sarif && !nf_is_stream(o->sarif) && !nf_write_path(o->sarif, "", error))
     return false;
-  for (nf_testee *t = run->catalog.items; t < run->catalog.items + run->catalog.count; t++)
-    nf_copy_text(t->subject.out, sizeof t->subject.out, o->out);
+  for (nf_target_desc *t = run->catalog.items; t < run->catalog.items + run->catalog.count; t++)
+    nf_copy_text(t->setup.out, sizeof t->setup.out, o->out);
   run->results = nf_alloc((size_t)run->catalog.count * sizeof *run->results);
   return true;
 }
 
-bool nf_invocation_give_up(nf_invocation *run, int target, const nf_error *error) {
-  nf_testee *testee = &run->catalog.items[target];
+bool nf_invocation_give_up(nf_invocation *run, int which, const nf_error *error) {
+  nf_target_desc *target = &run->catalog.items[which];
   if (error->status == NF_EXIT_BAD_INPUT) {
     run->error = *error;
-    return nf_failed_in(&run->error, "%s", testee->name);
+    return nf_failed_in(&run->error, "%s", target->name);
   }
-  testee->unavailable = nf_strdup(error->text);
+  target->unavailable = nf_strdup(error->text);
   return true;
 }
 
-void nf_invocation_test(nf_invocation *run, const nf_testee *target, const char *name,
+void nf_invocation_test(nf_invocation *run, const nf_target_desc *target, const char *name,
                         int64_t judged, const char *skip_reason, const nf_finding *finding) {
   const char *status = !finding                                    ? judged ? "pass" : "skipped"
                        : finding->known                            ? "known"
@@ -138,16 +138,14 @@ void nf_invocation_print(const nf_invocation *run, json_t *keys) {
   json_decref(keys);
 }
 
-// A Python target makes one call at a time, and each of its hosts would compile the same shapes.
-int nf_invocation_jobs(const nf_invocation *run, const nf_testee *target) {
-  const nf_subject *subject = &target->subject;
+// A Python target makes one call at a time, and each of its workers would compile the same shapes.
+int nf_invocation_jobs(const nf_invocation *run, const nf_target_desc *target) {
+  const nf_setup *setup = &target->setup;
   cpu_set_t cores;
   int64_t count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-  if (subject->setup.entry_kind == NF_ENTRY_PYTHON || subject->setup.is_sanitized)
-    count = nf_min(count, subject->compiles_per_shape       ? 1
-                          : subject->setup.device == NF_CPU ? 4
-                                                            : 2);
-  const int64_t gpus = nf_max(subject->gpus.count, 1);
+  if (setup->worker.entry_kind == NF_ENTRY_PYTHON || setup->worker.is_sanitized)
+    count = nf_min(count, setup->compiles_per_shape ? 1 : setup->worker.device == NF_CPU ? 4 : 2);
+  const int64_t gpus = nf_max(setup->gpus.count, 1);
   return (int)(run->options.jobs ? run->options.jobs
-                                 : nf_min(nf_max(nf_min(count, 16 * gpus), gpus), NF_MAX_LANES));
+                                 : nf_min(nf_max(nf_min(count, 16 * gpus), gpus), NF_MAX_CHANNELS));
 }

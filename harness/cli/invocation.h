@@ -37,15 +37,15 @@ bool nf_invocation_add_targets(nf_invocation *run, int count);
 // That, and reads --known, and makes sure of --out.
 bool nf_invocation_prepare(nf_invocation *run, int count);
 // Notes why a target could not be tested, unless the error is bad input: that ends the command.
-bool nf_invocation_give_up(nf_invocation *run, int target, const nf_error *error);
+bool nf_invocation_give_up(nf_invocation *run, int which, const nf_error *error);
 void nf_invocation_say(nf_invocation *run, const char *format, ...) NF_PRINTF(2);
 // Adds to `tests`. `finding` is the one that it ended in, or NULL.
-void nf_invocation_test(nf_invocation *run, const nf_testee *target, const char *name,
+void nf_invocation_test(nf_invocation *run, const nf_target_desc *target, const char *name,
                         int64_t judged, const char *skip_reason, const nf_finding *finding);
 // Prints an object with these keys for --json, and takes over `keys`.
 void nf_invocation_print(const nf_invocation *run, json_t *keys);
 // How many things to do at once on a target.
-int nf_invocation_jobs(const nf_invocation *run, const nf_testee *target);
+int nf_invocation_jobs(const nf_invocation *run, const nf_target_desc *target);
 // Call it often. Samples the run, logs a line a minute, and saves the run's record now and then.
 bool nf_journal_keep(nf_invocation *run, nf_error *error);
 // Writes the record, and the campaign folder's page.
@@ -55,7 +55,7 @@ json_t *nf_invocation_to_json(const nf_invocation *run, const char *errors);
 // Why target i counts as not tested, or NULL.
 const char *nf_shortfall(const nf_invocation *run, int i);
 // What the target takes, and the run never had a slice of judged.
-json_t *nf_untested(const nf_testee *target, const nf_tally *tally);
+json_t *nf_untested(const nf_target_desc *target, const nf_tally *tally);
 // Each with its place, and what it has "seen"; or null.
 json_t *nf_comparisons_to_json(const nf_invocation *run, int target);
 void nf_print_comparisons(FILE *out, const nf_invocation *run, int target);

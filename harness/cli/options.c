@@ -157,7 +157,7 @@ bool nf_option_apply(nf_options *o, nf_option which, const char *value, nf_error
   case CASES:
     return parse_integer(value, 1, NF_HUGE, &o->cases, error);
   case JOBS:
-    return parse_integer(value, 1, NF_MAX_LANES, &o->jobs, error);
+    return parse_integer(value, 1, NF_MAX_CHANNELS, &o->jobs, error);
   case ENGINE:
     return add_to_set(&(nf_vocabulary){NULL, parse_engine}, value, &o->engines, error);
   case FEEDBACK:

@@ -14,11 +14,11 @@ static void print_rules(nf_invocation *run, const json_t *rules) {
 }
 
 static bool probe_one(nf_invocation *run, int which, nf_error *error) {
-  const nf_testee *target = &run->catalog.items[which];
+  const nf_target_desc *target = &run->catalog.items[which];
   json_t *rules = json_array(), *contract = json_pack("{siss}", "format", 1, "name", "probed");
   char *stem = nf_file_name(target->name), *name = nf_sprintf("contracts/%s.json", stem);
   nf_status_set(&run->status, "probing %s on %s", target->name, target->device);
-  bool ok = nf_probe(&target->subject, contract, rules, &run->results[which].tally, error);
+  bool ok = nf_probe(&target->setup, contract, rules, &run->results[which].tally, error);
   if (ok && run->results[which].tally.judged) {
     char *note = nf_sprintf("What %s did on %s%s%s. It is observed, not promised.", target->name,
                             target->device, *target->version ? ", with " : "", target->version),

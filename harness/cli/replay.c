@@ -7,7 +7,7 @@
 
 // A function's op and dtype need not be repeated where all the cases agree on them. A lone path is
 // for the project's targets.
-static bool prepare(nf_invocation *run, nf_library *l) {
+static bool prepare(nf_invocation *run, nf_case_list *l) {
   nf_options *o = &run->options;
   const int targets = o->command == NF_DIFF ? 2 : o->operands.count > 1;
   if (!targets && !nf_is_file(NF_PROJECT_FILE))
@@ -15,7 +15,7 @@ static bool prepare(nf_invocation *run, nf_library *l) {
         &run->error, "usage: nanfuzz replay TARGET PATH... [OPTION...]; or with a " NF_PROJECT_FILE
                      ", one PATH");
   for (int i = targets; i < o->operands.count; i++)
-    if (!nf_library_add(l, o->operands.items[i], o, &run->error))
+    if (!nf_case_list_add(l, o->operands.items[i], o, &run->error))
       return false;
   if (l->paths.count == 0)
     return nf_cannot_test(&run->error, "there is no case file in %s", o->operands.items[targets]);
@@ -63,7 +63,7 @@ static nf_case fitted(const nf_case *c, const nf_limits *limits) {
 
 typedef struct {
   nf_invocation *run;
-  const nf_testee *target;
+  const nf_target_desc *target;
   nf_trial trial;
   nf_outcome outcome;
   double start;
@@ -92,7 +92,7 @@ static bool report_as_it_is(bench *b, nf_witness *w, const char *path, nf_error 
 static bool run_case(bench *b, const nf_case *original, const char *path, nf_tally *tally,
                      nf_error *error) {
   const nf_options *o = &b->run->options;
-  nf_case c = fitted(original, &b->target->subject.limits);
+  nf_case c = fitted(original, &b->target->setup.limits);
   b->trial.fresh = c.before > 0 || c.is_fresh; // it says all that came before it
   bool ok = nf_trial_run_case(&b->trial, &c, &b->outcome, error);
   if (ok)
@@ -118,7 +118,7 @@ static bool run_case(bench *b, const nf_case *original, const char *path, nf_tal
   return ok;
 }
 
-static bool run_target(nf_invocation *run, int which, const nf_library *l) {
+static bool run_target(nf_invocation *run, int which, const nf_case_list *l) {
   bench b = {run, &run->catalog.items[which]};
   nf_error error;
   const nf_triage triage = {&run->findings, b.target, &b.trial, 300};
@@ -134,11 +134,11 @@ static bool run_target(nf_invocation *run, int which, const nf_library *l) {
 }
 
 bool nf_command_replay(nf_invocation *run) {
-  nf_library l = {0};
+  nf_case_list l = {0};
   bool ok = prepare(run, &l);
   for (int i = 0; ok && i < run->catalog.count; i++)
     ok = run->catalog.items[i].unavailable || run_target(run, i, &l);
-  nf_library_free(&l);
+  nf_case_list_free(&l);
   return ok;
 }
 
@@ -156,11 +156,11 @@ static bool replay_for(nf_invocation *run, const char *purpose) {
   return ok;
 }
 
-static const char *why_no_line(const nf_testee *target) {
+static const char *why_no_line(const nf_target_desc *target) {
   return target->source.language != NF_CUDA ? "lines are found in CUDA source alone"
-         : target->subject.on_runner && !target->source.on_ptx
+         : target->setup.on_runner && !target->source.on_ptx
              ? "that takes the PTX runner, which needs nvcc"
-         : target->subject.on_runner
+         : target->setup.on_runner
              ? "no step is plainly at fault, or the case is too large to trace; `nanfuzz minimize` "
                "shrinks it"
              : "it must fail on the PTX runner too, at a step that is plainly at fault";

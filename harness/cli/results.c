@@ -19,8 +19,8 @@ bool nf_was_tested(const nf_invocation *run, int i) {
 
 // Cases and filters say for themselves what is to be run.
 static bool lacks_contest(const nf_invocation *run, int i) {
-  const nf_testee *target = &run->catalog.items[i];
-  const nf_limits *limits = &target->subject.limits;
+  const nf_target_desc *target = &run->catalog.items[i];
+  const nf_limits *limits = &target->setup.limits;
   const int64_t room = limits->max_bytes / nf_max(limits->rows.min, 1) /
                        nf_formats[nf_first_bit(limits->dtypes)].size;
   return (run->is_search || (run->options.command == NF_CONFORM && !run->options.filter)) &&
@@ -30,7 +30,7 @@ static bool lacks_contest(const nf_invocation *run, int i) {
 
 // Replayed cases, and filtered tests, need only suit one of the targets that a name stands for.
 const char *nf_shortfall(const nf_invocation *run, int i) {
-  const nf_testee *target = &run->catalog.items[i];
+  const nf_target_desc *target = &run->catalog.items[i];
   if (target->unavailable)
     return target->unavailable;
   bool tested = nf_was_tested(run, i) ||
@@ -46,8 +46,8 @@ const char *nf_shortfall(const nf_invocation *run, int i) {
                                  : NULL;
 }
 
-json_t *nf_untested(const nf_testee *target, const nf_tally *t) {
-  const nf_limits *limits = &target->subject.limits;
+json_t *nf_untested(const nf_target_desc *target, const nf_tally *t) {
+  const nf_limits *limits = &target->setup.limits;
   const int64_t room = limits->ops ? nf_room(limits, nf_first_bit(limits->ops),
                                              (nf_dtype)nf_first_bit(limits->dtypes))
                                    : 0;
@@ -64,7 +64,7 @@ json_t *nf_untested(const nf_testee *target, const nf_tally *t) {
 }
 
 static json_t *target_to_json(const nf_invocation *run, int i) {
-  const nf_testee *target = &run->catalog.items[i];
+  const nf_target_desc *target = &run->catalog.items[i];
   const nf_tally *t = &run->results[i].tally;
   const char *error = nf_shortfall(run, i);
   json_t *skips = json_object();
@@ -74,7 +74,7 @@ static json_t *target_to_json(const nf_invocation *run, int i) {
       "{so so so so sI sI sI so so si sf sI sI sI s{si si so so so sI sI}}", "name",
       nf_json_string(target->name), "device", nf_json_string(target->device ? target->device : ""),
       "versions", nf_json_string(target->version ? target->version : ""), "contract",
-      nf_json_string(target->subject.contract.name), "cases", (json_int_t)t->cases, "judged",
+      nf_json_string(target->setup.contract.name), "cases", (json_int_t)t->cases, "judged",
       (json_int_t)t->judged, "skipped", (json_int_t)t->skipped, "skips", skips, "error",
       error ? nf_json_string(error) : json_null(), "unexamined", run->results[i].unexamined,
       "seconds", round(run->results[i].seconds * 1e3) / 1e3, "imported",

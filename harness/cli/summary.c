@@ -12,7 +12,7 @@
 
 #include <inttypes.h>
 
-static void print_untested(FILE *out, const nf_testee *target, const nf_tally *t) {
+static void print_untested(FILE *out, const nf_target_desc *target, const nf_tally *t) {
   json_t *untested = nf_untested(target, t), *each;
   const char *key, *before = "  untested  ";
   json_object_foreach(untested, key, each) {
@@ -40,7 +40,8 @@ static void print_forms(FILE *out, const nf_findings *findings) {
   }
 }
 
-static void print_target(FILE *out, const nf_testee *target, const nf_campaign_result *result) {
+static void print_target(FILE *out, const nf_target_desc *target,
+                         const nf_campaign_result *result) {
   const nf_tally *t = &result->tally;
   nf_put_line(out, target->name);
   fprintf(out, " on %s: %" PRId64 " slice%s judged in %" PRId64 " case%s\n", target->device,
@@ -59,7 +60,7 @@ static void print_target(FILE *out, const nf_testee *target, const nf_campaign_r
     fprintf(out, "            %d launch shape%s, %d threshold%s between them\n",
             result->launch_shapes, result->launch_shapes == 1 ? "" : "s", result->thresholds,
             result->thresholds == 1 ? "" : "s");
-  else if (t->judged && result->is_of_search && nf_is_cuda(target->subject.setup.device))
+  else if (t->judged && result->is_of_search && nf_is_cuda(target->setup.worker.device))
     fputs("            launch shapes not seen: CUPTI is missing, in use or turned off\n", out);
   if (result->reused > t->cases / 2)
     fputs("            a new shape is slow here, so each had many sets of values\n", out);
@@ -139,18 +140,18 @@ static void write_files(nf_invocation *run, const json_t *result) {
 
 static void print_idle_entries(FILE *out, const nf_invocation *run) {
   const nf_known *known = &run->findings.known;
-  for (const nf_testee *t = run->catalog.items; t && t < run->catalog.items + run->catalog.count;
-       t++) {
+  for (const nf_target_desc *t = run->catalog.items;
+       t && t < run->catalog.items + run->catalog.count; t++) {
     const nf_known_entry *e = known->entries;
     while (e && e < known->entries + known->count &&
            (!*e->contract || !nf_ends_with(t->name, e->target)))
       e++;
     if (!e || e == known->entries + known->count || !nf_findings_new(&run->findings, t) ||
-        nf_known_has_any(known, t, false) || strcasecmp(e->contract, t->subject.contract.name) == 0)
+        nf_known_has_any(known, t, false) || strcasecmp(e->contract, t->setup.contract.name) == 0)
       continue;
     char *line =
         nf_sprintf("what is known of %s is for the contract \"%s\", and this run's is \"%s\"",
-                   t->name, e->contract, t->subject.contract.name);
+                   t->name, e->contract, t->setup.contract.name);
     nf_put_line(out, line);
     fputc('\n', out);
     free(line);

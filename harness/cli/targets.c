@@ -2,7 +2,7 @@
 #include "harness/case/notation.h"
 #include "harness/cli/invocation.h"
 
-static json_t *to_json(const nf_testee *t) {
+static json_t *to_json(const nf_target_desc *t) {
   json_t *object =
       json_pack("{sosb}", "name", nf_json_string(t->name), "available", !t->unavailable);
   if (t->unavailable) {
@@ -11,16 +11,16 @@ static json_t *to_json(const nf_testee *t) {
   }
   json_t *more = json_pack("{so so so so so}", "device", nf_json_string(t->device), "summary",
                            nf_json_string(t->summary), "ops",
-                           nf_set_to_json(&nf_op_words, t->subject.limits.ops), "dtypes",
-                           nf_set_to_json(&nf_dtype_words, t->subject.limits.dtypes), "contract",
-                           nf_json_string(t->subject.contract.name));
+                           nf_set_to_json(&nf_op_words, t->setup.limits.ops), "dtypes",
+                           nf_set_to_json(&nf_dtype_words, t->setup.limits.dtypes), "contract",
+                           nf_json_string(t->setup.contract.name));
   json_object_set_new(more, "versions", nf_json_string(t->version));
   json_object_update(object, more);
   json_decref(more);
   return object;
 }
 
-static void print(const nf_testee *t) {
+static void print(const nf_target_desc *t) {
   nf_put_line(stdout, t->name);
   if (t->unavailable) {
     printf("\n    not available: %s\n", t->unavailable);
@@ -29,10 +29,10 @@ static void print(const nf_testee *t) {
   fputs(*t->summary ? ": " : "", stdout);
   nf_put_line(stdout, t->summary);
   fputs("\n    ", stdout);
-  nf_set_print(stdout, &nf_op_words, t->subject.limits.ops);
+  nf_set_print(stdout, &nf_op_words, t->setup.limits.ops);
   fputs("; ", stdout);
-  nf_set_print(stdout, &nf_dtype_words, t->subject.limits.dtypes);
-  printf("; contract %s; on %s\n", t->subject.contract.name, t->device);
+  nf_set_print(stdout, &nf_dtype_words, t->setup.limits.dtypes);
+  printf("; contract %s; on %s\n", t->setup.contract.name, t->device);
 }
 
 bool nf_command_targets(nf_invocation *run) {

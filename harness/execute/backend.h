@@ -6,10 +6,10 @@
 #include "harness/execute/protocol.h"
 
 typedef struct {
-  bool (*load)(nf_host_memory *memory, bool *is_concurrent, nf_error *error);
+  bool (*load)(nf_worker_memory *memory, bool *is_concurrent, nf_error *error);
   // `space` holds the frame. It may set the reply's message and edges.
   nf_ending (*call)(const nf_request *request, nf_space *space, nf_reply *reply);
-  bool answers_in_lane; // it writes its results in the lane, not in the device's copy
-} nf_guest;
+  bool answers_in_channel; // it writes its results in the channel, not in the device's copy
+} nf_backend;
 
 #endif

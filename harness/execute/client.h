@@ -1,4 +1,4 @@
-// The client's side of a host: starting one, and calling through one of its lanes.
+// The client's side of a worker: starting one, and calling through one of its channels.
 #ifndef NF_CLIENT_H
 #define NF_CLIENT_H
 
@@ -8,35 +8,36 @@
 #include <sys/types.h>
 
 typedef struct {
-  int fd;       // the shared memory, which other processes may be given
-  pid_t keeper; // 0 in a process that did not start it
-} nf_host;
+  int fd;           // the shared memory, which other processes may be given
+  pid_t supervisor; // 0 in a process that did not start it
+} nf_worker;
 
-bool nf_host_start(nf_host *host, const nf_host_setup *setup, int lanes, nf_error *error);
-void nf_host_stop(nf_host *host);
-// Starts the keeper again if it was killed; its open calls are then made again. If it ended in
-// any other way, the host is marked as broken.
-bool nf_host_tend(nf_host *host, nf_error *error);
+bool nf_worker_start(nf_worker *worker, const nf_worker_setup *setup, int channels,
+                     nf_error *error);
+void nf_worker_stop(nf_worker *worker);
+// Starts the supervisor again if it was killed; its open calls are then made again. If it ended in
+// any other way, the worker is marked as broken.
+bool nf_worker_tend(nf_worker *worker, nf_error *error);
 
 typedef struct {
-  nf_host host;
-  nf_host_memory *memory;
+  nf_worker worker;
+  nf_worker_memory *memory;
   nf_mailbox *mailbox;
   char *frame;
   int64_t frame_bytes, used_bytes;
-} nf_lane;
+} nf_channel;
 
-// Waits until the target is loaded. Close the lane either way.
-bool nf_lane_open(nf_lane *lane, nf_host host, int which, nf_error *error);
-void nf_lane_close(nf_lane *lane);
-// Gives back the frame's pages, but for those that the host has pinned.
-void nf_lane_trim(nf_lane *lane);
-// Calls the target on the frame. NULL if the host is broken or the user interrupted.
-const nf_reply *nf_lane_call(nf_lane *lane, const nf_request *request, nf_error *error);
+// Waits until the target is loaded. Close the channel either way.
+bool nf_channel_open(nf_channel *channel, nf_worker worker, int which, nf_error *error);
+void nf_channel_close(nf_channel *channel);
+// Gives back the frame's pages, but for those that the worker has pinned.
+void nf_channel_trim(nf_channel *channel);
+// Calls the target on the frame. NULL if the worker is broken or the user interrupted.
+const nf_reply *nf_channel_call(nf_channel *channel, const nf_request *request, nf_error *error);
 
-// Asks a short-lived host: "describe" a module's targets, list its "comparisons", or the CUDA
-// "devices". `launcher` is as in nf_host_setup. NULL on failure.
-json_t *nf_host_ask(const char *launcher, const char *question, const char *module,
-                    const char *function, nf_error *error);
+// Asks a short-lived worker: "describe" a module's targets, list its "comparisons", or the CUDA
+// "devices". `launcher` is as in nf_worker_setup. NULL on failure.
+json_t *nf_worker_ask(const char *launcher, const char *question, const char *module,
+                      const char *function, nf_error *error);
 
 #endif

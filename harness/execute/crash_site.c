@@ -11,7 +11,7 @@
 #include <string.h>
 #include <ucontext.h>
 
-static nf_host_memory *shared;
+static nf_worker_memory *shared;
 static uintptr_t module_base, code_start, code_end;
 
 static int find_code(struct dl_phdr_info *info, size_t size, void *path) {
@@ -40,7 +40,7 @@ static void note_crash(int number, siginfo_t *info, void *context) {
   raise(number);
 }
 
-void nf_watch_for_crashes(nf_host_memory *memory) {
+void nf_watch_for_crashes(nf_worker_memory *memory) {
   static const int numbers[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP};
   static char stack[1 << 16];
   shared = memory;
@@ -78,7 +78,7 @@ static char *look_up(const char *module, const uint64_t offsets[2]) {
   return nf_text_close(&text);
 }
 
-const char *nf_take_crash_site(nf_host_memory *memory) {
+const char *nf_take_crash_site(nf_worker_memory *memory) {
   static struct {
     uint64_t offsets[2];
     char *text;

@@ -5,9 +5,9 @@
 #include "harness/execute/protocol.h"
 
 // In a worker, with the target loaded: has a crash leave its addresses in `memory`.
-void nf_watch_for_crashes(nf_host_memory *memory);
-// In the keeper: takes those, as ", at FILE:LINE" for each, or "". The text lasts until the next
-// call.
-const char *nf_take_crash_site(nf_host_memory *memory);
+void nf_watch_for_crashes(nf_worker_memory *memory);
+// In the supervisor: takes those, as ", at FILE:LINE" for each, or "". The text lasts until the
+// next call.
+const char *nf_take_crash_site(nf_worker_memory *memory);
 
 #endif

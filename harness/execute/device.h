@@ -6,17 +6,17 @@
 #include "harness/base/util.h"
 #include "harness/execute/task.h"
 
-// One lane's part of a device.
+// One channel's part of a device.
 typedef struct {
-  char *shared;         // the lane, which the client reads and writes
+  char *shared;         // the channel, which the client reads and writes
   int64_t shared_bytes; // its size
   char *memory;         // the copy of it that the target sees
   int64_t capacity;
   void *stream, *buffer; // CUDA's, and OpenCL's
   int64_t pinned_bytes;
-  nf_buffer echo;  // for reading the input back
-  bool is_exact;   // the copy is to end where the input does, for a sanitizer
-  bool is_painted; // the input was made in the copy, and the lane lacks it
+  nf_buffer echo;    // for reading the input back
+  bool is_exact;     // the copy is to end where the input does, for a sanitizer
+  bool is_generated; // the input was made in the copy, and the channel lacks it
   const char *failure;
 } nf_space;
 
@@ -24,15 +24,15 @@ typedef struct {
 typedef struct {
   const char *name;
   bool (*open)(int ordinal, nf_error *error);
-  // Called in the lane's own thread.
+  // Called in the channel's own thread.
   bool (*attach)(nf_space *space);
   bool (*reserve)(nf_space *space, int64_t bytes);
-  // These copy the first bytes of the lane, and may return before they are done.
+  // These copy the first bytes of the channel, and may return before they are done.
   bool (*upload)(nf_space *space, int64_t bytes);
   bool (*download)(nf_space *space, int64_t bytes);
-  bool (*wait_for_lane)(nf_space *space);
+  bool (*wait_for_channel)(nf_space *space);
   bool (*wait_for_all)(nf_space *space);
-  // Compares a part of the copy with the lane.
+  // Compares a part of the copy with the channel.
   bool (*differs)(nf_space *space, int64_t offset, int64_t bytes, bool *result);
   // The kernels of harness/execute/device. A launch may return before it is done. OpenCL has
   // neither.
@@ -40,8 +40,8 @@ typedef struct {
   bool (*launch)(nf_space *space, const nf_stage_launch *launch);
   // The rest are CUDA's alone.
   int64_t (*bytes_in_use)(void);
-  // Records event number `which`, up to NF_MOST_MARKS, in the lane's stream or the default one.
-  bool (*mark)(nf_space *space, bool in_lane, int which);
+  // Records event number `which`, up to NF_MOST_MARKS, in the channel's stream or the default one.
+  bool (*mark)(nf_space *space, bool in_channel, int which);
   double (*seconds_before)(int which);
   // Copies the first `bytes` of the copy to the next ones.
   bool (*copy_within)(nf_space *space, int64_t bytes);

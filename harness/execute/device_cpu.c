@@ -1,5 +1,5 @@
-// The target works on a private copy of the lane, between pages that cannot be touched, so that a
-// wild write crashes it and leaves the client alone.
+// The target works on a private copy of the channel, between pages that cannot be touched, so that
+// a wild write crashes it and leaves the client alone.
 #include "harness/execute/device.h"
 
 #include <dlfcn.h>

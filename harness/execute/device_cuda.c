@@ -1,4 +1,4 @@
-// The CUDA driver, loaded at run time: the host builds and starts without a toolkit. It uses the
+// The CUDA driver, loaded at run time: the worker builds and starts without a toolkit. It uses the
 // primary context, which a target's CUDA runtime shares.
 #include "harness/execute/device.h"
 
@@ -120,11 +120,12 @@ json_t *nf_cuda_list(nf_error *error) {
 static bool open_cuda(int ordinal, nf_error *error) {
   const char *problem = load_driver();
   int device = 0, result = 0;
-  if (!problem && ((result = cu.init(0)) || (result = cu.get(&device, ordinal)) ||
-                   (result = cu.set_flags(
-                        device, YIELD)) || // a lane that waits must not keep an engine off its core
-                   (result = cu.retain(&context, device)) ||
-                   (result = cu.set_current(context))))
+  if (!problem &&
+      ((result = cu.init(0)) || (result = cu.get(&device, ordinal)) ||
+       (result = cu.set_flags(
+            device, YIELD)) || // a channel that waits must not keep an engine off its core
+       (result = cu.retain(&context, device)) ||
+       (result = cu.set_current(context))))
     problem = describe(result);
   // Small allocations share a block, which the driver wipes once all of them are freed. Holding
   // one lets a target find its scratch memory as it left it, as it would in a real program.
@@ -145,7 +146,7 @@ static bool attach(nf_space *space) {
          check(space, cu.stream_create(&space->stream, NON_BLOCKING));
 }
 
-// To allocate or to pin stalls every lane, so either takes more than is needed.
+// To allocate or to pin stalls every channel, so either takes more than is needed.
 static int64_t with_room_to_grow(const nf_space *space, int64_t bytes) {
   return nf_min(nf_round_up(bytes + nf_min(3 * bytes, 64 << 20), 8 << 20), space->shared_bytes);
 }
@@ -185,7 +186,7 @@ static bool download(nf_space *space, int64_t bytes) {
   return check(space, cu.to_host(space->shared, space->memory, (size_t)bytes, space->stream));
 }
 
-static bool wait_for_lane(nf_space *space) {
+static bool wait_for_channel(nf_space *space) {
   return check(space, cu.stream_synchronize(space->stream));
 }
 
@@ -193,7 +194,7 @@ static bool wait_for_all(nf_space *space) { return check(space, cu.synchronize()
 
 static bool read_part(nf_space *space, void *to, int64_t offset, int64_t bytes) {
   return check(space, cu.to_host(to, space->memory + offset, (size_t)bytes, space->stream)) &&
-         wait_for_lane(space);
+         wait_for_channel(space);
 }
 
 static bool differs(nf_space *space, int64_t offset, int64_t bytes, bool *result) {
@@ -211,10 +212,10 @@ static bool load_stages(const char *path, nf_error *error) {
 }
 
 static bool launch(nf_space *space, const nf_stage_launch *l) {
-  return check(space,
-               cu.launch(stages[l->stage], l->blocks, l->calls, 1, NF_BLOCK_THREADS, 1, 1, 0,
-                         space->stream,
-                         (void *[]){(void *)&l->desk, (void *)&l->frames, (void *)&l->pass}, NULL));
+  return check(
+      space,
+      cu.launch(stages[l->stage], l->blocks, l->calls, 1, NF_BLOCK_THREADS, 1, 1, 0, space->stream,
+                (void *[]){(void *)&l->workspace, (void *)&l->frames, (void *)&l->pass}, NULL));
 }
 
 static int64_t bytes_in_use(void) {
@@ -223,9 +224,9 @@ static int64_t bytes_in_use(void) {
   return (int64_t)(total - available);
 }
 
-static bool mark(nf_space *space, bool in_lane, int which) {
+static bool mark(nf_space *space, bool in_channel, int which) {
   return (events[which] || check(space, cu.event_create(&events[which], 0))) &&
-         check(space, cu.event_record(events[which], in_lane ? space->stream : NULL));
+         check(space, cu.event_record(events[which], in_channel ? space->stream : NULL));
 }
 
 static double seconds_before(int which) {
@@ -239,6 +240,7 @@ static bool copy_within(nf_space *space, int64_t bytes) {
                cu.within(space->memory + bytes, space->memory, (size_t)bytes, space->stream));
 }
 
-const nf_device nf_cuda_device = {
-    "CUDA",  open_cuda,   attach, reserve,      upload, download,       wait_for_lane, wait_for_all,
-    differs, load_stages, launch, bytes_in_use, mark,   seconds_before, copy_within};
+const nf_device nf_cuda_device = {"CUDA",  open_cuda,      attach,           reserve,
+                                  upload,  download,       wait_for_channel, wait_for_all,
+                                  differs, load_stages,    launch,           bytes_in_use,
+                                  mark,    seconds_before, copy_within};

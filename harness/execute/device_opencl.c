@@ -1,5 +1,5 @@
-// An OpenCL device, through the loader, which is opened at run time. A lane's copy is one buffer.
-// OpenCL has no addresses, so a range that cannot be touched stands for it.
+// An OpenCL device, through the loader, which is opened at run time. A channel's copy is one
+// buffer. OpenCL has no addresses, so a range that cannot be touched stands for it.
 #include "harness/execute/device.h"
 
 #include "harness/base/text.h"
@@ -13,7 +13,7 @@ enum { TYPE = 0x1000, NAME = 0x102B, DRIVER = 0x102D, CPU = 2, GPU = 4 };
 enum { READ_WRITE = 1, OUT_OF_RESOURCES = -5, MOST_DEVICES = 64 };
 
 typedef int transfer(void *queue, void *buffer, unsigned waits, size_t offset, size_t bytes,
-                     void *host, unsigned event_count, void *events, void *event);
+                     void *worker, unsigned event_count, void *events, void *event);
 
 static struct {
   int (*platforms)(unsigned most, void **platforms, unsigned *count);
@@ -22,14 +22,14 @@ static struct {
   void *(*context)(void *properties, unsigned count, void **devices, void *notify, void *data,
                    int *result);
   void *(*queue)(void *context, void *device, uint64_t properties, int *result);
-  void *(*buffer)(void *context, uint64_t flags, size_t bytes, void *host, int *result);
+  void *(*buffer)(void *context, uint64_t flags, size_t bytes, void *worker, int *result);
   int (*release)(void *buffer);
   transfer *write, *read;
   int (*finish)(void *queue);
 } cl;
 
 static void *context, *queue;
-static nf_space *spaces[NF_MAX_LANES];
+static nf_space *spaces[NF_MAX_CHANNELS];
 static int space_count;
 
 static const char *load_loader(void) {
@@ -153,7 +153,7 @@ static bool differs(nf_space *space, int64_t offset, int64_t bytes, bool *result
 const nf_device nf_opencl_device = {"OpenCL", open_opencl, attach, reserve, upload,
                                     download, finish,      finish, differs};
 
-// What harness/target/opencl asks of its host.
+// What harness/target/opencl asks of its worker.
 void *nf_opencl_queue(void) { return queue; }
 
 void *nf_opencl_buffer_at(const char *address, const char **start, size_t *bytes) {

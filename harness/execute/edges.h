@@ -1,5 +1,5 @@
 // Edge coverage of a target that was compiled with it: by clang as flags or counters, or by gcc
-// with trace-pc. The host exports the callbacks that such code calls.
+// with trace-pc. The worker exports the callbacks that such code calls.
 #ifndef NF_EDGES_H
 #define NF_EDGES_H
 

@@ -185,7 +185,7 @@ void nf_judge_growth(nf_growth *growth, const int64_t memory[NF_MEMORY_KINDS], b
     growth->least[k] = growth->count <= 2 ? each : nf_min(growth->least[k], each);
     growth->most[k] = growth->count <= 2 ? each : nf_max(growth->most[k], each);
     growth->last[k] = memory[k];
-    // A GPU's figure includes other programs. They allocate in bursts, and a leak is even, to
+    // A GPU's suite slice includes other programs. They allocate in bursts, and a leak is even, to
     // within a block.
     const bool is_even =
         k != NF_ON_DEVICE || growth->most[k] <= growth->least[k] + (2 << 20) / growth->span + 1;

@@ -52,7 +52,7 @@ void nf_judging_free(nf_judging *j);
 // Makes int64_t of the narrower indices that a target wrote, as if it had written those.
 void nf_widen_indices(nf_index_type type, const nf_spec *spec, char *frame);
 
-// A host's memory, as it is measured after each span of calls.
+// A worker's memory, as it is measured after each span of calls.
 typedef struct {
   int span, count;
   int64_t last[NF_MEMORY_KINDS], least[NF_MEMORY_KINDS], most[NF_MEMORY_KINDS]; // growth in a span

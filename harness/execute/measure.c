@@ -6,7 +6,7 @@
 
 __attribute__((weak)) size_t __sanitizer_get_current_allocated_bytes(void);
 
-int64_t nf_resident_bytes(pid_t pid) {
+int64_t nf_rss_bytes(pid_t pid) {
   char path[64];
   long long resident = 0, shared = 0;
   snprintf(path, sizeof path, "/proc/%d/statm", (int)pid);
@@ -21,12 +21,12 @@ void nf_measure_memory(const nf_device *device, int64_t memory[NF_MEMORY_KINDS])
   memory[NF_ON_DEVICE] = device->bytes_in_use ? device->bytes_in_use() : 0;
   if (__sanitizer_get_current_allocated_bytes) { // ASan keeps freed memory for a long time
     memory[NF_HEAP] = (int64_t)__sanitizer_get_current_allocated_bytes();
-    memory[NF_RESIDENT] = 0;
+    memory[NF_RSS] = 0;
     return;
   }
   const struct mallinfo2 heap = mallinfo2();
   memory[NF_HEAP] = (int64_t)(heap.uordblks + heap.hblkhd);
-  memory[NF_RESIDENT] = nf_resident_bytes(getpid());
+  memory[NF_RSS] = nf_rss_bytes(getpid());
 }
 
 static int compare(const void *a, const void *b) {
@@ -34,20 +34,20 @@ static int compare(const void *a, const void *b) {
 }
 
 // The calls are queued back to back with an event between each two, so the GPU never waits for
-// the host. Work in a stream of the target's own passes the events by, and is timed as a whole.
-bool nf_time_calls(const nf_device *device, const nf_guest *guest, bool is_concurrent,
+// the worker. Work in a stream of the target's own passes the events by, and is timed as a whole.
+bool nf_time_calls(const nf_device *device, const nf_backend *backend, bool is_concurrent,
                    const nf_request *request, nf_space *space, nf_reply *reply) {
   const int count = (int)nf_min(request->timed_calls, NF_MOST_MARKS - 1);
-  const bool in_lane = is_concurrent || request->times_copy;
+  const bool in_channel = is_concurrent || request->times_copy;
   double times[NF_MOST_MARKS], start = 0, by_events = 0;
   for (int round = 0; round < 2; round++) {
     start = nf_now();
     for (int i = 0; i <= count; i++) {
       if (!request->times_copy)
-        guest->call(request, space, reply);
+        backend->call(request, space, reply);
       else if (!device->copy_within(space, nf_frame_of(&request->spec).size / 512 * 256))
         return false;
-      if (!device->mark(space, in_lane, i))
+      if (!device->mark(space, in_channel, i))
         return false;
     }
     if (!device->wait_for_all(space))

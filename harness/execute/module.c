@@ -54,7 +54,7 @@ nf_module nf_module_of(const nf_plugin *plugin, uint32_t which) {
                      original_target(plugin, which)};
 }
 
-bool nf_module_load(nf_module *module, const nf_host_setup *setup, nf_error *error) {
+bool nf_module_load(nf_module *module, const nf_worker_setup *setup, nf_error *error) {
   *module = (nf_module){
       .kind = setup->entry_kind, .device = setup->device, .value_type = setup->value_type};
   if (setup->entry_kind != NF_ENTRY_PLUGIN) {

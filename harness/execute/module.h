@@ -14,7 +14,7 @@ typedef struct {
   nf_value_type value_type;
 } nf_module;
 
-bool nf_module_load(nf_module *module, const nf_host_setup *setup, nf_error *error);
+bool nf_module_load(nf_module *module, const nf_worker_setup *setup, nf_error *error);
 
 // `memory` holds the frame, where the target can reach it. `message` has NF_MESSAGE_BYTES.
 nf_ending nf_module_call(const nf_module *module, const nf_spec *spec, char *memory, void *stream,

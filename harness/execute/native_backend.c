@@ -1,4 +1,4 @@
-// The guest for compiled targets: a module, and around it the CPU runner and ASan.
+// The backend for compiled targets: a module, and around it the CPU runner and ASan.
 #include "harness/base/text.h"
 #include "harness/execute/comparisons.h"
 #include "harness/execute/crash_site.h"
@@ -12,7 +12,7 @@ __attribute__((weak)) void __asan_unpoison_memory_region(const volatile void *st
 
 static nf_module module;
 
-static bool load(nf_host_memory *memory, bool *is_concurrent, nf_error *error) {
+static bool load(nf_worker_memory *memory, bool *is_concurrent, nf_error *error) {
   nf_watch_runner(memory);
   const bool ok = nf_module_load(&module, &memory->setup, error);
   nf_watch_for_crashes(memory);
@@ -35,7 +35,7 @@ static nf_ending call_module(const nf_request *request, char *memory, nf_reply *
   char *lent = nf_ptx_lend(memory, (uint64_t)nf_frame_of(spec).size);
   const nf_ending ending = nf_module_call(&module, spec, lent, NULL, reply->message);
   nf_comparisons_collect(reply);
-  nf_tell_of_call(request, memory, ending, true, reply);
+  nf_finish_watched_call(request, memory, ending, true, reply);
   return ending;
 }
 
@@ -55,4 +55,4 @@ static nf_ending call(const nf_request *request, nf_space *space, nf_reply *repl
   return ending;
 }
 
-const nf_guest nf_native_guest = {load, call};
+const nf_backend nf_native_backend = {load, call};

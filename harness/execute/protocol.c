@@ -31,13 +31,13 @@ nf_frame nf_frame_of(const nf_spec *spec) {
   return frame;
 }
 
-bool nf_account_adds_up(const nf_account *account, const nf_request *request) {
-  return account->painted - request->secret == account->read;
+bool nf_call_report_adds_up(const nf_call_report *call_report, const nf_request *request) {
+  return call_report->generated - request->secret == call_report->read;
 }
 
-bool nf_account_is_clean(const nf_account *account, const nf_request *request) {
-  return nf_account_adds_up(account, request) && account->seen <= NF_SAW_NAN &&
-         account->judged + account->skipped == (uint64_t)nf_output_count(&request->spec);
+bool nf_call_report_is_clean(const nf_call_report *call_report, const nf_request *request) {
+  return nf_call_report_adds_up(call_report, request) && call_report->seen <= NF_SAW_NAN &&
+         call_report->judged + call_report->skipped == (uint64_t)nf_output_count(&request->spec);
 }
 
 static void wake(nf_signal *signal) {
@@ -88,13 +88,13 @@ bool nf_signal_wait(nf_signal *signal, uint32_t old, double seconds) {
 
 enum { LARGE_PAGE = 2 << 20 };
 
-int64_t nf_lane_bytes(const nf_host_setup *setup) {
+int64_t nf_channel_bytes(const nf_worker_setup *setup) {
   return nf_round_up(setup->max_bytes + 32 * nf_most_slices(setup->max_bytes), LARGE_PAGE) +
          LARGE_PAGE;
 }
 
-int64_t nf_lane_offset(const nf_host_setup *setup, int lane) {
-  return nf_round_up(sizeof(nf_host_memory), LARGE_PAGE) + lane * nf_lane_bytes(setup);
+int64_t nf_channel_offset(const nf_worker_setup *setup, int channel) {
+  return nf_round_up(sizeof(nf_worker_memory), LARGE_PAGE) + channel * nf_channel_bytes(setup);
 }
 
 void *nf_map_shared(int fd, int64_t offset, int64_t bytes, nf_error *error) {

@@ -1,8 +1,8 @@
-// The shared memory where clients meet a host.
+// The shared memory where clients meet a worker.
 //
-// It starts with an nf_host_memory; each client then has a lane, which holds one frame: the
-// outputs and the input of its call, with guards around them. The host is two processes. The
-// worker owns the target and the GPU. The keeper starts it, times its calls, and answers for it
+// It starts with an nf_worker_memory; each client then has a channel, which holds one frame: the
+// outputs and the input of its call, with guards around them. The worker is two processes. The
+// worker owns the target and the GPU. The supervisor starts it, times its calls, and answers for it
 // when it dies, so a client always gets a reply.
 #ifndef NF_PROTOCOL_H
 #define NF_PROTOCOL_H
@@ -15,7 +15,7 @@
 #include <linux/limits.h>
 #include <stdatomic.h>
 
-enum { NF_MAX_LANES = 64, NF_EDGE_BYTES = 2048, NF_MESSAGE_BYTES = 2048, NF_CPU = -1 };
+enum { NF_MAX_CHANNELS = 64, NF_EDGE_BYTES = 2048, NF_MESSAGE_BYTES = 2048, NF_CPU = -1 };
 enum { NF_OPENCL_FIRST = 1 << 16 };
 static inline bool nf_is_cuda(int device) { return device != NF_CPU && device < NF_OPENCL_FIRST; }
 // A comparison in the source has a bit for each outcome, and one for a launch of its kernel.
@@ -64,10 +64,10 @@ typedef struct {
   bool is_triton;    // the Python entry is a --call
   // A command line that runs the worker, such as under Python or a sanitizer; or empty.
   char launcher[3 * PATH_MAX];
-} nf_host_setup;
+} nf_worker_setup;
 
-// Byte offsets in a lane: the outputs, the extras, and x. Each index, and each value whose type the
-// user chooses, has room for 8 bytes.
+// Byte offsets in a channel: the outputs, the extras, and x. Each index, and each value whose type
+// the user chooses, has room for 8 bytes.
 typedef struct {
   int64_t value, index, outputs_end, extras[NF_MOST_EXTRAS], input_pad, input, size;
   int64_t values, indices; // how many
@@ -84,7 +84,7 @@ typedef enum {
   NF_ENDED_CRASH,
   NF_ENDED_HANG,
   NF_ENDED_UNMODELLED, // by the CPU runner
-  NF_ENDED_LOST,       // the host was killed, or ended outside the target: no fault of the call's
+  NF_ENDED_LOST,       // the worker was killed, or ended outside the target: no fault of the call's
   NF_ENDED_MISUSED,    // the target does not do the op that the user named, or lacks a function
 } nf_ending;
 
@@ -107,24 +107,24 @@ typedef struct {
   bool measures_memory;
   int timed_calls; // for a benchmark, on a GPU
   bool times_copy; // in place of the target's calls, copies of half of the frame
-  // In place of the lane's frame: so many calls of the mailbox's series, each in the next frame.
+  // In place of the channel's frame: so many calls of the mailbox's series, each in the next frame.
   int series_calls;
   bool overlaps;      // each is made with no wait for the one before it
-  bool wants_results; // they come back to the lane, even if the device finds them right
-  uint64_t secret;    // for the accounts
+  bool wants_results; // they come back to the channel, even if the device finds them right
+  uint64_t secret;    // for the call reports
   // These are for the PTX runner.
   bool checks_races;
-  bool asks; // the host's question
+  bool asks; // the worker's question
 } nf_request;
 
-enum { NF_HEAP, NF_RESIDENT, NF_ON_DEVICE, NF_MEMORY_KINDS };
+enum { NF_HEAP, NF_RSS, NF_ON_DEVICE, NF_MEMORY_KINDS };
 
 typedef struct {
   nf_ending ending;
   unsigned outputs; // that a Python function gave; otherwise 0
   bool input_changed;
   bool is_in_doubt; // a failure may be the CPU runner's, as the message says
-  bool had_company; // other lanes had calls in flight when the worker died
+  bool had_company; // other channels had calls in flight when the worker died
   char message[NF_MESSAGE_BYTES];
   uint32_t launches;  // a hash of the kernels launched and their rough shapes; 0 if none was seen
   uint32_t grids;     // and of their exact grids
@@ -138,43 +138,43 @@ typedef struct {
 } nf_reply;
 
 // Whether the device saw a call's input as it had made it.
-bool nf_account_adds_up(const nf_account *account, const nf_request *request);
+bool nf_call_report_adds_up(const nf_call_report *call_report, const nf_request *request);
 // Whether a call's results are all right, as far as the device knows. If not, they come back to the
-// lane.
-bool nf_account_is_clean(const nf_account *account, const nf_request *request);
+// channel.
+bool nf_call_report_is_clean(const nf_call_report *call_report, const nf_request *request);
 
 typedef struct {
   nf_signal asked, answered; // a call is open while they differ
   nf_request request;
   nf_series series;
-  nf_account accounts[NF_MOST_SERIES_CALLS];
-  int64_t pinned_bytes; // of the lane, by the worker that gave the last answer
-  // For the keeper.
+  nf_call_report call_reports[NF_MOST_SERIES_CALLS];
+  int64_t pinned_bytes; // of the channel, by the worker that gave the last answer
+  // For the supervisor.
   _Alignas(64) _Atomic uint32_t begun; // the last call that the worker took up
   _Atomic uint32_t in_target;          // the target is running: the clock runs
   _Atomic uint32_t heartbeat;          // the CPU runner's blocks: each one resets the clock
   _Atomic uint32_t waits_for_others;
-  _Atomic uint32_t has_last_words; // the worker filled in the reply before it exited
+  _Atomic uint32_t has_replied; // the worker filled in the reply before it exited
   nf_reply reply;
 } nf_mailbox;
 
-typedef enum { NF_HOST_STARTING, NF_HOST_READY, NF_HOST_BROKEN } nf_host_state;
+typedef enum { NF_WORKER_STARTING, NF_WORKER_READY, NF_WORKER_BROKEN } nf_worker_state;
 
 typedef struct {
-  nf_host_setup setup;
-  int lanes;
-  _Atomic nf_host_state state;
+  nf_worker_setup setup;
+  int channels;
+  _Atomic nf_worker_state state;
   nf_error error;            // why it is broken
   uint64_t crash_offsets[2]; // in the module, where the worker has just crashed
-  nf_signal doorbell; // raised with each call, for a worker that serves all lanes in one thread
-  nf_mailbox mailboxes[NF_MAX_LANES];
-  nf_inquiry question;
-  char answer[NF_ANSWER_BYTES]; // a story as JSON, or empty
-} nf_host_memory;
+  nf_signal doorbell; // raised with each call, for a worker that serves all channels in one thread
+  nf_mailbox mailboxes[NF_MAX_CHANNELS];
+  nf_trace_query question;
+  char answer[NF_ANSWER_BYTES]; // a diagnosis as JSON, or empty
+} nf_worker_memory;
 
-// Lanes lie far apart in a sparse file: only the pages that calls touch take memory.
-int64_t nf_lane_bytes(const nf_host_setup *setup);
-int64_t nf_lane_offset(const nf_host_setup *setup, int lane);
+// Channels lie far apart in a sparse file: only the pages that calls touch take memory.
+int64_t nf_channel_bytes(const nf_worker_setup *setup);
+int64_t nf_channel_offset(const nf_worker_setup *setup, int channel);
 // NULL on failure.
 void *nf_map_shared(int fd, int64_t offset, int64_t bytes, nf_error *error);
 // A nameless, zeroed file of that size; -1 on failure.

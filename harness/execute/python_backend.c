@@ -11,7 +11,7 @@
 #define EXPORTED __attribute__((visibility("default")))
 
 // All int64, for one struct.unpack. The inputs are on the device, and so are the outputs of a
-// --call. A function's are in the lane.
+// --call. A function's are in the channel.
 typedef struct {
   int64_t address, dtype, rank, shape[NF_MAX_RANK], strides[NF_MAX_RANK];
 } python_tensor;
@@ -28,21 +28,21 @@ typedef struct {
 typedef int python_load(const char *file, const char *entry, int device, char *message);
 typedef int python_reduce(python_call *call, char *message);
 
-static nf_guest guest;
+static nf_backend backend;
 static python_load *load_target;
 static python_reduce *reduce;
 static python_call now;
 static int device;
-static const nf_host_setup *setup;
+static const nf_worker_setup *setup;
 static nf_space *own_space;
 static nf_frame frame;
 static int copies_made; // in the call under way
 
-static bool load(nf_host_memory *memory, bool *is_concurrent, nf_error *error) {
+static bool load(nf_worker_memory *memory, bool *is_concurrent, nf_error *error) {
   *is_concurrent = false;
   device = memory->setup.device;
   setup = &memory->setup;
-  guest.answers_in_lane = !setup->is_triton;
+  backend.answers_in_channel = !setup->is_triton;
   nf_watch_runner(memory);
   error->status =
       (nf_exit)load_target(memory->setup.module, memory->setup.entry, device, error->text);
@@ -74,7 +74,7 @@ static nf_ending call(const nf_request *request, nf_space *space, nf_reply *repl
                       request->measures_memory,
                       setup->takes};
   memcpy(now.params, spec->params, sizeof now.params);
-  const char *outputs = guest.answers_in_lane ? space->shared : space->memory;
+  const char *outputs = backend.answers_in_channel ? space->shared : space->memory;
   const nf_view shown = nf_shown_view(spec->op, nf_output_view(spec));
   now.tensors[0] = tensor_at(outputs + frame.value, nf_value_dtype(setup->value_type, spec), shown);
   now.tensors[1] = tensor_at(outputs + frame.index, nf_index_dtype(setup->index_type), shown);
@@ -97,7 +97,7 @@ static nf_ending call(const nf_request *request, nf_space *space, nf_reply *repl
   }
   const nf_ending ending = (nf_ending)reduce(&now, reply->message);
   if (on_runner)
-    nf_tell_of_call(request, space->memory, ending, !now.has_gaps, reply);
+    nf_finish_watched_call(request, space->memory, ending, !now.has_gaps, reply);
   reply->outputs = ending == NF_ENDED_OK && !now.is_timed ? (unsigned)now.outputs : 0;
   return ending;
 }
@@ -121,10 +121,10 @@ EXPORTED const char *nf_python_op(int op) {
 }
 
 EXPORTED _Noreturn void nf_python_serve(python_load *loader, python_reduce *reducer) {
-  guest = (nf_guest){load, call};
+  backend = (nf_backend){load, call};
   load_target = loader;
   reduce = reducer;
-  nf_worker_launched(&guest);
+  nf_worker_launched(&backend);
 }
 
 static void release(DLManagedTensor *tensor) { free(tensor); }
@@ -157,8 +157,8 @@ static char *copy_frame(bool to_cpu) {
   const nf_device *on = to_cpu ? &nf_cpu_device : &nf_cuda_device;
   const nf_device *from = nf_device_of(device);
   if (copies_made == MOST_COPIES ||
-      (own_space->is_painted &&
-       !(from->download(own_space, frame.size) && from->wait_for_lane(own_space))))
+      (own_space->is_generated &&
+       !(from->download(own_space, frame.size) && from->wait_for_channel(own_space))))
     return NULL;
   nf_space *space = &spaces[to_cpu][copies_made++];
   if (!space->shared) { // an exact one pins nothing
@@ -168,7 +168,8 @@ static char *copy_frame(bool to_cpu) {
   if (!space->shared)
     return NULL;
   space->shared = own_space->shared;
-  return on->reserve(space, frame.size) && on->upload(space, frame.size) && on->wait_for_lane(space)
+  return on->reserve(space, frame.size) && on->upload(space, frame.size) &&
+                 on->wait_for_channel(space)
              ? space->memory
              : NULL;
 }

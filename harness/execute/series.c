@@ -21,95 +21,98 @@ static int64_t most_members(const nf_spec *spec, const nf_pattern *pattern,
   return members;
 }
 
-nf_series nf_series_of(const nf_subject *subject, const nf_spec *spec, const nf_pattern *pattern) {
+nf_series nf_series_of(const nf_setup *setup, const nf_spec *spec, const nf_pattern *pattern) {
   return (nf_series){*pattern,
-                     subject->contract,
-                     nf_op_outputs(spec->op, subject->limits.outputs),
+                     setup->contract,
+                     nf_op_outputs(spec->op, setup->limits.outputs),
                      nf_input_poison(spec),
-                     subject->limits.bars_nan,
-                     most_members(spec, pattern, &subject->contract)};
+                     setup->limits.bars_nan,
+                     most_members(spec, pattern, &setup->contract)};
 }
 
 // Sets that overlap much, or of which a few are far larger than the rest, would have more summaries
 // than x has bytes.
-static bool has_too_many_tiles(const nf_subject *subject, const nf_spec *spec,
+static bool has_too_many_tiles(const nf_setup *setup, const nf_spec *spec,
                                const nf_pattern *pattern) {
-  const int64_t members = most_members(spec, pattern, &subject->contract);
+  const int64_t members = most_members(spec, pattern, &setup->contract);
   const nf_set_kind kind = nf_family_of(spec->op)->sets;
   return kind > NF_PREFIXES && !nf_is_of_rows(kind) && members >= NF_LEAST_TILED &&
          nf_output_count(spec) * (members / NF_LEAST_TILE + 1) >
              nf_max(nf_spec_bytes(spec) / 2 / (int64_t)sizeof(nf_summary), 1 << 14);
 }
 
-bool nf_device_takes(const nf_subject *subject, nf_op op) {
-  return nf_judges_on_device(subject) && nf_family_of(op)->sets;
+bool nf_device_takes(const nf_setup *setup, nf_op op) {
+  return nf_judges_on_device(setup) && nf_family_of(op)->sets;
 }
 
-int nf_series_room(const nf_subject *subject, const nf_spec *spec, const nf_pattern *pattern) {
+int nf_series_room(const nf_setup *setup, const nf_spec *spec, const nf_pattern *pattern) {
   const nf_view *view = &spec->view;
-  if (!nf_device_takes(subject, spec->op) || !nf_view_count(view) ||
-      nf_view_length(view) > LONGEST || !nf_view_step(view) ||
-      nf_view_needs(view) & NF_TAKES_BROADCAST ||
+  if (!nf_device_takes(setup, spec->op) || !nf_view_count(view) || nf_view_length(view) > LONGEST ||
+      !nf_view_step(view) || nf_view_needs(view) & NF_TAKES_BROADCAST ||
       (nf_ops[spec->op]->of_magnitudes && nf_spec_format(spec)->is_integer) ||
-      has_too_many_tiles(subject, spec, pattern))
+      has_too_many_tiles(setup, spec, pattern))
     return 0;
-  const int64_t fit = nf_min(SERIES_BYTES, nf_lane_bytes(&subject->setup)) / nf_frame_of(spec).size;
-  return subject->setup.entry_kind == NF_ENTRY_PYTHON ||
-                 (subject->is_diff && subject->other.entry_kind == NF_ENTRY_PYTHON)
+  const int64_t fit =
+      nf_min(SERIES_BYTES, nf_channel_bytes(&setup->worker)) / nf_frame_of(spec).size;
+  return setup->worker.entry_kind == NF_ENTRY_PYTHON ||
+                 (setup->is_diff && setup->other.entry_kind == NF_ENTRY_PYTHON)
              ? 1
              : (int)nf_max(nf_min(fit, NF_MOST_SERIES_CALLS), 1);
 }
 
 // The CPU is a hundred times slower. So of each size it judges one series in so many: from the
-// first on; or if they are large, from another in each lane.
+// first on; or if they are large, from another in each channel.
 static bool is_sampled(nf_series_run *run, int64_t elements) {
   enum { SMALL = 1 << 16, LARGE = 1 << 22, SMALL_SHARE = 16, SHARE = 128, LARGE_SHARE = 1024 };
-  const nf_lane *lane = &run->trial->lane;
+  const nf_channel *channel = &run->trial->channel;
   uint16_t *count = &run->series_by_size[nf_bit_width(elements) / 2];
   *count = (uint16_t)((*count + 1) % (elements < SMALL   ? SMALL_SHARE
                                       : elements < LARGE ? SHARE
                                                          : LARGE_SHARE));
-  return *count ==
-         (elements < LARGE ? 1 : (lane->mailbox - lane->memory->mailboxes + 1) * 64 % LARGE_SHARE);
+  return *count == (elements < LARGE
+                        ? 1
+                        : (channel->mailbox - channel->memory->mailboxes + 1) * 64 % LARGE_SHARE);
 }
 
 // Two targets may well be wrong alike.
 static bool device_passes(const nf_series_run *run, int call) {
-  nf_account own = run->own.accounts[call], other = run->other.accounts[call];
-  if (!run->trial->subject->is_diff)
-    return nf_account_is_clean(&own, &run->request);
+  nf_call_report own = run->own.call_reports[call], other = run->other.call_reports[call];
+  if (!run->trial->setup->is_diff)
+    return nf_call_report_is_clean(&own, &run->request);
   own.seen &= NF_SAW_STRAY;
   other.seen &= NF_SAW_STRAY;
-  return nf_account_is_clean(&own, &run->request) && nf_account_is_clean(&other, &run->request) &&
-         own.digest == other.digest && own.judged == other.judged;
+  return nf_call_report_is_clean(&own, &run->request) &&
+         nf_call_report_is_clean(&other, &run->request) && own.digest == other.digest &&
+         own.judged == other.judged;
 }
 
 static bool needs_cpu(const nf_series_run *run, int call) {
   return run->is_sampled || !device_passes(run, call);
 }
 
-// The lane's first frame is where the CPU lays out each call that it judges.
-static void keep_frames(const nf_series_run *run, const nf_lane *lane, nf_series_side *side) {
+// The channel's first frame is where the CPU lays out each call that it judges.
+static void keep_frames(const nf_series_run *run, const nf_channel *channel, nf_series_side *side) {
   const nf_frame at = nf_frame_of(&run->request.spec);
   char *kept = NULL;
   for (int call = run->request.series_calls - 1; call >= 0; call--) {
     if (!needs_cpu(run, call))
       continue;
     kept = kept ? kept : nf_buffer_reserve(&side->frames, (call + 1) * at.size);
-    memcpy(kept + call * at.size, lane->frame + call * at.size,
-           (size_t)(nf_account_adds_up(&side->accounts[call], &run->request) ? at.outputs_end
-                                                                             : at.size));
+    memcpy(kept + call * at.size, channel->frame + call * at.size,
+           (size_t)(nf_call_report_adds_up(&side->call_reports[call], &run->request)
+                        ? at.outputs_end
+                        : at.size));
   }
 }
 
-static bool ask(nf_series_run *run, nf_lane *lane, nf_series_side *side, nf_error *error) {
-  lane->mailbox->series = run->series;
-  if (!(run->trial->reply = nf_lane_call(lane, &run->request, error)))
+static bool ask(nf_series_run *run, nf_channel *channel, nf_series_side *side, nf_error *error) {
+  channel->mailbox->series = run->series;
+  if (!(run->trial->reply = nf_channel_call(channel, &run->request, error)))
     return false;
   side->reply = *run->trial->reply;
   run->reply = &side->reply;
-  memcpy(side->accounts, lane->mailbox->accounts,
-         (size_t)run->request.series_calls * sizeof *side->accounts);
+  memcpy(side->call_reports, channel->mailbox->call_reports,
+         (size_t)run->request.series_calls * sizeof *side->call_reports);
   return true;
 }
 
@@ -119,23 +122,23 @@ static bool went_well(const nf_reply *reply) {
 
 bool nf_series_make(nf_series_run *run, nf_trial *trial, const nf_spec *spec,
                     const nf_pattern *pattern, int calls, nf_error *error) {
-  const bool is_diff = trial->subject->is_diff;
-  if (run->has_filled_lane && !trial->subject->judges_all_twice)
-    nf_lane_trim(&trial->lane);
-  run->has_filled_lane = false;
+  const bool is_diff = trial->setup->is_diff;
+  if (run->has_filled_channel && !trial->setup->judges_all_twice)
+    nf_channel_trim(&trial->channel);
+  run->has_filled_channel = false;
   run->trial = trial;
   run->call = -1;
   run->is_sampled =
-      trial->subject->judges_all_twice || is_sampled(run, calls * nf_view_count(&spec->view));
+      trial->setup->judges_all_twice || is_sampled(run, calls * nf_view_count(&spec->view));
   run->request = (nf_request){.spec = *spec,
                               .timeout = trial->timeout,
                               .series_calls = calls,
                               .overlaps = calls > 1 && !run->must_wait,
                               .wants_results = run->is_sampled || is_diff,
                               .secret = nf_random(&(nf_rng){run->request.secret})};
-  run->series = nf_series_of(trial->subject, spec, pattern);
+  run->series = nf_series_of(trial->setup, spec, pattern);
   if ((is_diff && !ask(run, &trial->other, &run->other, error)) ||
-      ((!is_diff || went_well(run->reply)) && !ask(run, &trial->lane, &run->own, error)))
+      ((!is_diff || went_well(run->reply)) && !ask(run, &trial->channel, &run->own, error)))
     return false;
   const nf_ending ending = run->reply->ending;
   run->losses = ending == NF_ENDED_LOST ? run->losses + 1 : 0;
@@ -143,7 +146,7 @@ bool nf_series_make(nf_series_run *run, nf_trial *trial, const nf_spec *spec,
       ending != NF_ENDED_CRASH && ending != NF_ENDED_HANG && ending != NF_ENDED_ERROR;
   run->goes_singly = run->is_explained ? !went_well(run->reply) : calls > 1;
   if (went_well(run->reply))
-    keep_frames(run, &trial->lane, &run->own);
+    keep_frames(run, &trial->channel, &run->own);
   if (went_well(run->reply) && is_diff)
     keep_frames(run, &trial->other, &run->other);
   return run->losses < MOST_LOSSES ||
@@ -151,31 +154,32 @@ bool nf_series_make(nf_series_run *run, nf_trial *trial, const nf_spec *spec,
                         run->reply->message);
 }
 
-static void paint(const nf_series_run *run, void *const *inputs) {
-  nf_pattern_paint_call(&run->series.pattern, &run->request.spec, run->series.bars_nan, run->call,
-                        inputs);
+static void generate(const nf_series_run *run, void *const *inputs) {
+  nf_pattern_generate_call(&run->series.pattern, &run->request.spec, run->series.bars_nan,
+                           run->call, inputs);
 }
 
-// Stands in for the host, with what the call has already given.
-static const nf_reply *recall(nf_trial *trial, nf_lane *lane, const nf_request *request) {
+// Stands in for the worker, with what the call has already given.
+static const nf_reply *recall(nf_trial *trial, nf_channel *channel, const nf_request *request) {
   nf_series_run *run = trial->context;
-  nf_series_side *side = lane == &trial->lane ? &run->own : &run->other;
+  nf_series_side *side = channel == &trial->channel ? &run->own : &run->other;
   if (run->reply->ending != NF_ENDED_OK)
     return &side->reply;
   const nf_frame at = nf_frame_of(&request->spec);
   const char *kept = (const char *)side->frames.data + run->call * at.size;
-  memcpy(lane->frame, kept, (size_t)at.outputs_end);
-  side->reply.input_changed = !nf_account_adds_up(&side->accounts[run->call], &run->request) &&
-                              memcmp(lane->frame + at.outputs_end, kept + at.outputs_end,
-                                     (size_t)(at.size - at.outputs_end)) != 0;
+  memcpy(channel->frame, kept, (size_t)at.outputs_end);
+  side->reply.input_changed =
+      !nf_call_report_adds_up(&side->call_reports[run->call], &run->request) &&
+      memcmp(channel->frame + at.outputs_end, kept + at.outputs_end,
+             (size_t)(at.size - at.outputs_end)) != 0;
   return &side->reply;
 }
 
 static bool judge_on_cpu(nf_series_run *run, bool calls_again, nf_outcome *outcome,
                          nf_error *error) {
   nf_trial *trial = run->trial;
-  paint(run, nf_trial_inputs(trial, &run->request.spec));
-  run->has_filled_lane = nf_spec_bytes(&run->request.spec) > SERIES_BYTES;
+  generate(run, nf_trial_inputs(trial, &run->request.spec));
+  run->has_filled_channel = nf_spec_bytes(&run->request.spec) > SERIES_BYTES;
   trial->call = calls_again ? NULL : recall;
   trial->context = run;
   const bool ok = nf_trial_run(trial, &run->request.spec, 1, outcome, error);
@@ -185,28 +189,28 @@ static bool judge_on_cpu(nf_series_run *run, bool calls_again, nf_outcome *outco
 
 static bool adds_up(const nf_series_run *run, const nf_series_side *side,
                     const nf_outcome *outcome) {
-  const nf_account *a = &side->accounts[run->call];
-  return nf_account_adds_up(a, &run->request) && a->judged == (uint64_t)outcome->judged &&
+  const nf_call_report *a = &side->call_reports[run->call];
+  return nf_call_report_adds_up(a, &run->request) && a->judged == (uint64_t)outcome->judged &&
          a->skipped == (uint64_t)outcome->skipped;
 }
 
 // NULL if the judges agree.
 static const char *disagreement(const nf_series_run *run, const nf_outcome *outcome) {
-  const bool is_diff = run->trial->subject->is_diff;
+  const bool is_diff = run->trial->setup->is_diff;
   if (outcome->failure_count)
     return device_passes(run, run->call) ? "the device passed a call that the CPU fails" : NULL;
   if (!adds_up(run, &run->own, outcome) || (is_diff && !adds_up(run, &run->other, outcome)))
-    return "the device's account of a call does not add up";
-  return !is_diff && run->own.accounts[run->call].seen & (NF_SAW_FAILURE | NF_SAW_STRAY)
+    return "the device's call report of a call does not add up";
+  return !is_diff && run->own.call_reports[run->call].seen & (NF_SAW_FAILURE | NF_SAW_STRAY)
              ? "the device failed a call that the CPU passes"
              : NULL;
 }
 
 static bool report_disagreement(const nf_series_run *run, const char *what, nf_error *error) {
   const nf_arrays arrays = nf_arrays_new(&run->request.spec);
-  paint(run, arrays.values);
+  generate(run, arrays.values);
   nf_case c = {{nf_input_from_arrays(&run->request.spec, &arrays)}, .repeat = 1};
-  char *folder = nf_sprintf("%s/disagreements/%016" PRIx64, run->trial->subject->out, nf_entropy()),
+  char *folder = nf_sprintf("%s/disagreements/%016" PRIx64, run->trial->setup->out, nf_entropy()),
        *text = nf_case_print(&c);
   if (nf_write_file(folder, "case.json", text, error) && nf_case_write_values(&c, folder, error))
     nf_error_set(
@@ -246,7 +250,7 @@ static bool rule_out_overlap(nf_series_run *run, nf_outcome *outcome, nf_error *
 }
 
 bool nf_series_next(nf_series_run *run, nf_outcome *outcome, nf_error *error) {
-  const nf_account *a = &run->own.accounts[++run->call];
+  const nf_call_report *a = &run->own.call_reports[++run->call];
   if (run->goes_singly)
     return call_singly(run, outcome, error);
   if (run->reply->ending != NF_ENDED_OK)

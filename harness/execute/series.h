@@ -7,7 +7,7 @@
 
 // What one target made of a series.
 typedef struct {
-  nf_account accounts[NF_MOST_SERIES_CALLS];
+  nf_call_report call_reports[NF_MOST_SERIES_CALLS];
   nf_reply reply;
   nf_buffer frames; // as they came back
 } nf_series_side;
@@ -23,16 +23,16 @@ typedef struct {
   int call;         // that is being judged
   bool goes_singly; // the series did not end well, so each call is made again the plain way
   bool is_explained;
-  bool has_filled_lane; // the CPU has laid out a large call there
-  bool must_wait;       // the target has failed only when its calls overlapped
-  int losses;           // series in a row in which the host ended outside the target
+  bool has_filled_channel; // the CPU has laid out a large call there
+  bool must_wait;          // the target has failed only when its calls overlapped
+  int losses;              // series in a row in which the worker ended outside the target
   uint16_t series_by_size[33];
 } nf_series_run;
 
-bool nf_device_takes(const nf_subject *subject, nf_op op);
+bool nf_device_takes(const nf_setup *setup, nf_op op);
 // How many calls of a spec can be made in one series; 0 if the device cannot judge them.
-int nf_series_room(const nf_subject *subject, const nf_spec *spec, const nf_pattern *pattern);
-nf_series nf_series_of(const nf_subject *subject, const nf_spec *spec, const nf_pattern *pattern);
+int nf_series_room(const nf_setup *setup, const nf_spec *spec, const nf_pattern *pattern);
+nf_series nf_series_of(const nf_setup *setup, const nf_spec *spec, const nf_pattern *pattern);
 // Makes them, with one wait for all. False if the target cannot be tested.
 bool nf_series_make(nf_series_run *run, nf_trial *trial, const nf_spec *spec,
                     const nf_pattern *pattern, int calls, nf_error *error);

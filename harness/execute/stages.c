@@ -11,8 +11,8 @@ static bool check(nf_stages *s, const nf_space *space, bool ok) {
 
 // An exact space pins nothing, and a small copy goes up fastest from there.
 static bool open_room(nf_stages *s) {
-  const int64_t bytes = nf_round_up(sizeof(nf_desk), PAGE);
-  s->room = (nf_space){(char *)&s->desk, 2 * s->frames->shared_bytes, .is_exact = true};
+  const int64_t bytes = nf_round_up(sizeof(nf_workspace), PAGE);
+  s->room = (nf_space){(char *)&s->workspace, 2 * s->frames->shared_bytes, .is_exact = true};
   if (!check(s, &s->room, s->device->attach(&s->room)))
     return false;
   s->back = (nf_space){aligned_alloc(PAGE, (size_t)bytes), bytes};
@@ -29,15 +29,15 @@ static bool has_held_shape(const nf_stages *s) {
 bool nf_stages_plan(nf_stages *s, const nf_series *series, nf_index_type index_type) {
   const int calls = s->request->series_calls;
   nf_task t = nf_task_of(&s->request->spec, series, index_type);
-  t.earlier_first = s->desk.task.series.pattern.figures.first;
-  t.moves_figures = has_held_shape(s) && nf_task_follows(&t, &s->desk.task);
-  s->desk.task = t;
+  t.earlier_first = s->workspace.task.series.pattern.suite_slices.first;
+  t.moves_suite_slices = has_held_shape(s) && nf_task_follows(&t, &s->workspace.task);
+  s->workspace.task = t;
   s->held_calls = 0;
   for (int call = 0; call < calls; call++)
-    s->desk.accounts[call] =
-        (nf_account){.painted = s->request->secret + (t.moves_figures ? s->held_sums[call] : 0)};
-  const int64_t bytes = (int64_t)sizeof(nf_desk) + calls * nf_task_room(&t);
-  // Growing stalls every lane, so it is done seldom.
+    s->workspace.call_reports[call] = (nf_call_report){
+        .generated = s->request->secret + (t.moves_suite_slices ? s->held_sums[call] : 0)};
+  const int64_t bytes = (int64_t)sizeof(nf_workspace) + calls * nf_task_room(&t);
+  // Growing stalls every channel, so it is done seldom.
   return (s->back.shared || open_room(s)) &&
          (bytes <= s->room.capacity ||
           check(s, &s->room,
@@ -47,18 +47,20 @@ bool nf_stages_plan(nf_stages *s, const nf_series *series, nf_index_type index_t
 static bool launch_pass(nf_stages *s, nf_stage stage, int pass, int64_t threads) {
   const int calls = s->request->series_calls;
   const int64_t blocks = (threads + NF_BLOCK_THREADS - 1) / NF_BLOCK_THREADS;
-  return s->device->launch(
-      s->frames, &(nf_stage_launch){stage, (unsigned)nf_min(blocks, MOST_BLOCKS / calls),
-                                    (unsigned)calls, (nf_desk *)s->room.memory, s->frames->memory,
-                                    s->room.capacity, calls * s->desk.task.frame_bytes, pass});
+  return s->device->launch(s->frames,
+                           &(nf_stage_launch){stage, (unsigned)nf_min(blocks, MOST_BLOCKS / calls),
+                                              (unsigned)calls, (nf_workspace *)s->room.memory,
+                                              s->frames->memory, s->room.capacity,
+                                              calls * s->workspace.task.frame_bytes, pass});
 }
 
 static bool launch(nf_stages *s, nf_stage stage, int64_t threads) {
   return launch_pass(s, stage, 0, threads);
 }
 
-static int64_t desk_bytes(const nf_stages *s) {
-  return (const char *)&s->desk.accounts[s->request->series_calls] - (const char *)&s->desk;
+static int64_t workspace_bytes(const nf_stages *s) {
+  return (const char *)&s->workspace.call_reports[s->request->series_calls] -
+         (const char *)&s->workspace;
 }
 
 // Threads enough for the part of the frame that no slice fills.
@@ -66,21 +68,21 @@ static int64_t for_margin(const nf_task *t) {
   return (t->frame_bytes - (t->solid_end - t->solid)) / 256;
 }
 
-bool nf_stages_paint(nf_stages *s) {
-  const nf_task *t = &s->desk.task;
+bool nf_stages_generate(nf_stages *s) {
+  const nf_task *t = &s->workspace.task;
   const int64_t units = t->rows * t->units;
-  if (!check(s, &s->room, s->device->upload(&s->room, desk_bytes(s))))
+  if (!check(s, &s->room, s->device->upload(&s->room, workspace_bytes(s))))
     return false;
-  if (t->moves_figures)
-    return launch(s, NF_MOVE_FIGURES, t->rows);
+  if (t->moves_suite_slices)
+    return launch(s, NF_MOVE_SUITE_SLICES, t->rows);
   if (t->has_one_background)
     return launch(s, NF_PREPARE, for_margin(t)) &&
-           launch(s, NF_PAINT_BACKGROUND, (t->solid_end - t->solid) / 64) &&
-           launch(s, NF_MOVE_FIGURES, t->rows);
+           launch(s, NF_GENERATE_BACKGROUND, (t->solid_end - t->solid) / 64) &&
+           launch(s, NF_MOVE_SUITE_SLICES, t->rows);
   return launch(s, NF_PREPARE, nf_max(units, for_margin(t))) &&
-         (t->of_unit.tiles ? launch(s, NF_PAINT_TILES, units * t->of_unit.tiles * NF_WARP_LANES)
-                           : launch(s, NF_PAINT_UNITS, units)) &&
-         (!t->extra_count || launch(s, NF_PAINT_EXTRAS, (t->input - t->outputs_end) / 16));
+         (t->of_unit.tiles ? launch(s, NF_GENERATE_TILES, units * t->of_unit.tiles * NF_WARP_LANES)
+                           : launch(s, NF_GENERATE_UNITS, units)) &&
+         (!t->extra_count || launch(s, NF_GENERATE_EXTRAS, (t->input - t->outputs_end) / 16));
 }
 
 static nf_stage summarizer_of(const nf_task *t) {
@@ -97,7 +99,7 @@ static int64_t for_checksum(const nf_task *t) {
 }
 
 static bool judge_sets(nf_stages *s) {
-  const nf_task *t = &s->desk.task;
+  const nf_task *t = &s->workspace.task;
   const bool is_scan = t->kind == NF_PREFIXES;
   const int64_t sets = is_scan ? t->rows : t->outputs, tiles = t->of_members.tiles,
                 for_tiles = sets * tiles * NF_WARP_LANES,
@@ -105,14 +107,14 @@ static bool judge_sets(nf_stages *s) {
                                : tiles > NF_FEW_TILES ? sets * NF_WARP_LANES
                                                       : sets;
   if (t->knows_places)
-    return launch(s, NF_JUDGE_FIGURES, nf_max(sets, for_checksum(t)));
+    return launch(s, NF_JUDGE_SUITE_SLICES, nf_max(sets, for_checksum(t)));
   return (tiles <= is_scan || launch(s, summarizer_of(t), for_tiles)) &&
          launch(s, is_scan ? NF_JUDGE_PREFIXES : NF_JUDGE_SETS,
                 nf_max(for_verdicts, for_checksum(t)));
 }
 
 static bool judge_rows(nf_stages *s) {
-  const nf_task *t = &s->desk.task;
+  const nf_task *t = &s->workspace.task;
   const nf_stage stage = t->kind == NF_SHARES ? NF_JUDGE_SHARES : NF_JUDGE_RANKINGS;
   const int64_t tiles = t->of_members.tiles, threads = t->rows * nf_max(tiles * NF_WARP_LANES, 1);
   const int last = NF_ROW_PASSES_IN_ALL - 1;
@@ -124,31 +126,33 @@ static bool judge_rows(nf_stages *s) {
 
 // The task goes up again, since the target may have written over it.
 bool nf_stages_judge(nf_stages *s, unsigned outputs) {
-  nf_task *t = &s->desk.task;
+  nf_task *t = &s->workspace.task;
   t->series.outputs &= outputs ? outputs : NF_BOTH_OUTPUTS;
   s->back.memory = s->room.memory;
   return check(s, &s->room, s->device->upload(&s->room, sizeof *t)) &&
          (nf_is_of_rows(t->kind) ? judge_rows(s) : judge_sets(s)) &&
-         check(s, &s->back, s->device->download(&s->back, desk_bytes(s)));
+         check(s, &s->back, s->device->download(&s->back, workspace_bytes(s)));
 }
 
-bool nf_stages_collect(nf_stages *s, nf_account *accounts) {
+bool nf_stages_collect(nf_stages *s, nf_call_report *call_reports) {
   const nf_frame at = nf_frame_of(&s->request->spec);
   const int calls = s->request->series_calls;
   int64_t needed = 0;
-  if (!s->device->wait_for_lane(s->frames))
+  if (!s->device->wait_for_channel(s->frames))
     return false;
   s->held_calls = calls;
   s->held_spec = s->request->spec;
   for (int call = 0; call < calls; call++) {
-    accounts[call] = ((const nf_desk *)s->back.shared)->accounts[call];
-    s->held_sums[call] = accounts[call].read;
-    if (!nf_account_adds_up(&accounts[call], s->request)) {
+    call_reports[call] = ((const nf_workspace *)s->back.shared)->call_reports[call];
+    s->held_sums[call] = call_reports[call].read;
+    if (!nf_call_report_adds_up(&call_reports[call], s->request)) {
       needed = (call + 1) * at.size;
       s->held_calls = 0;
-    } else if (s->request->wants_results || !nf_account_is_clean(&accounts[call], s->request)) {
+    } else if (s->request->wants_results ||
+               !nf_call_report_is_clean(&call_reports[call], s->request)) {
       needed = call * at.size + at.outputs_end;
     }
   }
-  return !needed || (s->device->download(s->frames, needed) && s->device->wait_for_lane(s->frames));
+  return !needed ||
+         (s->device->download(s->frames, needed) && s->device->wait_for_channel(s->frames));
 }

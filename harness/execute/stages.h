@@ -5,14 +5,16 @@
 #include "harness/execute/device.h"
 #include "harness/execute/protocol.h"
 
-// One lane's. A false result leaves its cause in `frames->failure`.
+// One channel's. A false result leaves its cause in `frames->failure`.
 typedef struct {
   const nf_device *device;
   nf_space *frames;
   const nf_request *request;
-  nf_space room, back; // the desk on the device, and what follows it; and where it comes back to
-  nf_desk desk;
-  // The frames still hold the inputs of so many calls of the desk's task, with these checksums.
+  nf_space room,
+      back; // the workspace on the device, and what follows it; and where it comes back to
+  nf_workspace workspace;
+  // The frames still hold the inputs of so many calls of the workspace's task, with these
+  // checksums.
   int held_calls;
   nf_spec held_spec;
   uint64_t held_sums[NF_MOST_SERIES_CALLS];
@@ -21,9 +23,9 @@ typedef struct {
 // Takes up the series. False if the device has no memory for it.
 bool nf_stages_plan(nf_stages *stages, const nf_series *series, nf_index_type index_type);
 // These may return before they are done. `outputs` are those that the target gave, or 0 for all.
-bool nf_stages_paint(nf_stages *stages);
+bool nf_stages_generate(nf_stages *stages);
 bool nf_stages_judge(nf_stages *stages, unsigned outputs);
-// Waits for the accounts. The frames come back to the lane too, if they are needed.
-bool nf_stages_collect(nf_stages *stages, nf_account *accounts);
+// Waits for the call reports. The frames come back to the channel too, if they are needed.
+bool nf_stages_collect(nf_stages *stages, nf_call_report *call_reports);
 
 #endif

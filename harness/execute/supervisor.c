@@ -1,5 +1,5 @@
-// The keeper: starts workers, times their calls, and answers the calls that they die in. It never
-// touches the target or the GPU, so it is safe to fork.
+// The supervisor: starts workers, times their calls, and answers the calls that they die in. It
+// never touches the target or the GPU, so it is safe to fork.
 #include "harness/base/process.h"
 #include "harness/base/util.h"
 #include "harness/execute/crash_site.h"
@@ -23,7 +23,7 @@ static bool in_flight(const nf_mailbox *mailbox) {
   return mailbox->begun != mailbox->answered.count;
 }
 
-static double time_limit(const nf_host_memory *memory, const nf_mailbox *mailbox) {
+static double time_limit(const nf_worker_memory *memory, const nf_mailbox *mailbox) {
   const nf_request *request = &mailbox->request;
   double for_size = (double)nf_view_count(&request->spec.view) * 1e-6;
   const int calls = request->timed_calls ? 2 * request->timed_calls + 3 : 1;
@@ -31,7 +31,8 @@ static double time_limit(const nf_host_memory *memory, const nf_mailbox *mailbox
                   for_size * (double)nf_max(request->series_calls, 1));
 }
 
-static bool is_overdue(const nf_host_memory *memory, const nf_mailbox *mailbox, stopwatch *watch) {
+static bool is_overdue(const nf_worker_memory *memory, const nf_mailbox *mailbox,
+                       stopwatch *watch) {
   if (!mailbox->in_target || mailbox->begun != watch->call ||
       mailbox->heartbeat != watch->heartbeat)
     *watch = (stopwatch){mailbox->begun, mailbox->heartbeat, 0};
@@ -39,31 +40,32 @@ static bool is_overdue(const nf_host_memory *memory, const nf_mailbox *mailbox, 
 }
 
 // A worker that has grown by gigabytes is replaced, so that a leak cannot take the machine.
-static bool has_swollen(const nf_host_memory *memory, pid_t worker, int64_t *at_start) {
-  const int64_t bytes = memory->state == NF_HOST_READY ? nf_resident_bytes(worker) : 0;
+static bool has_swollen(const nf_worker_memory *memory, pid_t worker, int64_t *at_start) {
+  const int64_t bytes = memory->state == NF_WORKER_READY ? nf_rss_bytes(worker) : 0;
   *at_start = *at_start ? *at_start : bytes;
   return bytes - *at_start > ((int64_t)2 << 30) + 8 * memory->setup.max_bytes;
 }
 
-// Returns the worker's wait status. `overdue` is the lane that it was killed for, or -1.
-static int watch_worker(nf_host_memory *memory, pid_t worker, const sigset_t *child, int *overdue) {
-  stopwatch watches[NF_MAX_LANES] = {0};
+// Returns the worker's wait status. `overdue` is the channel that it was killed for, or -1.
+static int watch_worker(nf_worker_memory *memory, pid_t worker, const sigset_t *child,
+                        int *overdue) {
+  stopwatch watches[NF_MAX_CHANNELS] = {0};
   int status = 0, loading_ticks = 0;
   int64_t ticks = 0, bytes_at_start = 0;
   *overdue = -1;
   while (waitpid(worker, &status, WNOHANG) == 0) {
     if (sigtimedwait(child, NULL, &(struct timespec){0, TICK_MS * 1000000L}) > 0)
       continue;
-    for (int i = 0; i < memory->lanes && *overdue < 0; i++)
+    for (int i = 0; i < memory->channels && *overdue < 0; i++)
       if (is_overdue(memory, &memory->mailboxes[i], &watches[i]))
         *overdue = i;
-    loading_ticks += memory->state == NF_HOST_STARTING;
+    loading_ticks += memory->state == NF_WORKER_STARTING;
     if (loading_ticks * TICK_MS > 1000 * NF_LOAD_SECONDS) {
       nf_error_set(&memory->error, NF_EXIT_CANNOT_TEST, "the target did not load within %d s",
                    NF_LOAD_SECONDS);
-      memory->state = NF_HOST_BROKEN;
+      memory->state = NF_WORKER_BROKEN;
     }
-    if (*overdue >= 0 || memory->state == NF_HOST_BROKEN ||
+    if (*overdue >= 0 || memory->state == NF_WORKER_BROKEN ||
         (ticks++ % 16 == 0 && has_swollen(memory, worker, &bytes_at_start)))
       kill(worker, SIGKILL);
     if (lseek(STDERR_FILENO, 0, SEEK_END) > LOG_BYTES && ftruncate(STDERR_FILENO, 0) != 0)
@@ -73,7 +75,7 @@ static int watch_worker(nf_host_memory *memory, pid_t worker, const sigset_t *ch
 }
 
 // How the worker ended, and the end of what it printed; or a sanitizer's report, from its start.
-static char *obituary(nf_host_memory *memory, int status) {
+static char *describe_death(nf_worker_memory *memory, int status) {
   char *how = nf_describe_exit(status), *log = nf_log_read(STDERR_FILENO, (size_t)16 * LOG_BYTES);
   const char *tail = strstr(log, "ERROR: ");
   if (!tail)
@@ -91,9 +93,9 @@ static char *obituary(nf_host_memory *memory, int status) {
 
 // The loader ends a process that calls a function that was not linked. That is no fault of the
 // code.
-static void explain_death(const char *obituary_text, bool is_suspect, nf_reply *reply) {
+static void explain_death(const char *description, bool is_suspect, nf_reply *reply) {
   static const char lack[] = "undefined symbol: ";
-  const char *lookup = strstr(obituary_text, "symbol lookup error"),
+  const char *lookup = strstr(description, "symbol lookup error"),
              *name = lookup ? strstr(lookup, lack) : NULL;
   reply->ending = name ? NF_ENDED_MISUSED : is_suspect ? NF_ENDED_CRASH : NF_ENDED_LOST;
   if (name)
@@ -101,10 +103,10 @@ static void explain_death(const char *obituary_text, bool is_suspect, nf_reply *
              "it calls %s, which is not linked; --ldflags can add what it needs",
              name + strlen(lack));
   else
-    nf_copy_text(reply->message, NF_MESSAGE_BYTES, obituary_text);
+    nf_copy_text(reply->message, NF_MESSAGE_BYTES, description);
 }
 
-static void explain_hang(const nf_host_memory *memory, nf_mailbox *mailbox) {
+static void explain_hang(const nf_worker_memory *memory, nf_mailbox *mailbox) {
   nf_reply *reply = &mailbox->reply;
   reply->ending = mailbox->waits_for_others ? NF_ENDED_UNMODELLED : NF_ENDED_HANG;
   if (mailbox->waits_for_others)
@@ -117,22 +119,22 @@ static void explain_hang(const nf_host_memory *memory, nf_mailbox *mailbox) {
 
 // Only a call that was in the target can be to blame. Where there is one, the others stay open
 // for the next worker.
-static void answer_for_worker(nf_host_memory *memory, int status, int overdue) {
+static void answer_for_worker(nf_worker_memory *memory, int status, int overdue) {
   const bool is_blameless = nf_was_killed(status) && overdue < 0;
   int suspects = 0;
-  for (int i = 0; i < memory->lanes && !is_blameless; i++)
+  for (int i = 0; i < memory->channels && !is_blameless; i++)
     suspects += memory->mailboxes[i].in_target != 0;
-  char *text = obituary(memory, status);
-  for (int i = 0; i < memory->lanes; i++) {
+  char *text = describe_death(memory, status);
+  for (int i = 0; i < memory->channels; i++) {
     nf_mailbox *mailbox = &memory->mailboxes[i];
     if (i == overdue && in_flight(mailbox)) {
       explain_hang(memory, mailbox);
     } else if (suspects && (!mailbox->in_target || overdue >= 0)) {
       mailbox->begun = mailbox->answered.count;
-    } else if (in_flight(mailbox) && !(suspects && mailbox->has_last_words)) {
+    } else if (in_flight(mailbox) && !(suspects && mailbox->has_replied)) {
       explain_death(text, suspects, &mailbox->reply);
     }
-    mailbox->in_target = mailbox->waits_for_others = mailbox->has_last_words = false;
+    mailbox->in_target = mailbox->waits_for_others = mailbox->has_replied = false;
     if (in_flight(mailbox)) {
       mailbox->reply.had_company = suspects > 1;
       nf_signal_set(&mailbox->answered, mailbox->begun);
@@ -141,20 +143,20 @@ static void answer_for_worker(nf_host_memory *memory, int status, int overdue) {
   free(text);
 }
 
-static uint32_t calls_begun(const nf_host_memory *memory) {
+static uint32_t calls_begun(const nf_worker_memory *memory) {
   uint32_t calls = 0;
-  for (int i = 0; i < memory->lanes; i++)
+  for (int i = 0; i < memory->channels; i++)
     calls += memory->mailboxes[i].begun;
   return calls;
 }
 
 // In the new process. A launcher may run the worker as a child of its own, so the worker is also
 // given a pipe whose end tells it to go.
-static _Noreturn void become_worker(nf_host_memory *memory, pid_t keeper, int lifeline) {
-  if (!nf_die_with(keeper))
+static _Noreturn void become_worker(nf_worker_memory *memory, pid_t supervisor, int lifeline) {
+  if (!nf_die_with(supervisor))
     _exit(1);
   if (!memory->setup.launcher[0])
-    nf_worker_run(memory, &nf_native_guest);
+    nf_worker_run(memory, &nf_native_backend);
   nf_words argv = {0};
   nf_words_split(&argv, memory->setup.launcher, &memory->error);
   nf_words_add(&argv, "work");
@@ -166,33 +168,35 @@ static _Noreturn void become_worker(nf_host_memory *memory, pid_t keeper, int li
   _exit(1);
 }
 
-void nf_keeper_run(nf_host_memory *memory) {
+void nf_supervisor_run(nf_worker_memory *memory) {
   sigset_t child, before;
   sigemptyset(&child);
   sigaddset(&child, SIGCHLD);
   sigprocmask(SIG_BLOCK, &child, &before);
   backtrace(&(void *){0}, 1); // loads the unwinder, which a signal handler could not
-  answer_for_worker(memory, W_EXITCODE(0, SIGKILL), -1); // there may have been a keeper before
+  answer_for_worker(memory, W_EXITCODE(0, SIGKILL), -1); // there may have been a supervisor before
   // A worker that ends with no call made, again and again, will never make one.
-  for (int idle_deaths = 0; memory->state != NF_HOST_BROKEN;) {
+  for (int idle_deaths = 0; memory->state != NF_WORKER_BROKEN;) {
     const uint32_t begun = calls_begun(memory);
     int lifeline[2] = {-1, -1};
-    memory->state = NF_HOST_STARTING;
+    memory->state = NF_WORKER_STARTING;
     const bool is_ready = ftruncate(STDERR_FILENO, 0) == 0 && pipe2(lifeline, O_CLOEXEC) == 0;
-    const pid_t keeper = getpid(), worker = is_ready ? fork() : -1;
+    const pid_t supervisor = getpid(), worker = is_ready ? fork() : -1;
     if (worker == 0) {
       sigprocmask(SIG_SETMASK, &before, NULL);
-      become_worker(memory, keeper, lifeline[0]);
+      become_worker(memory, supervisor, lifeline[0]);
     }
     int overdue = -1, status = worker > 0 ? watch_worker(memory, worker, &child, &overdue) : 0;
     close(lifeline[0]);
     close(lifeline[1]);
     idle_deaths = begun == calls_begun(memory) ? idle_deaths + 1 : 0;
-    if ((memory->state == NF_HOST_STARTING && !nf_was_killed(status)) || idle_deaths > MOST_KILLS) {
-      char *text = worker > 0 ? obituary(memory, status) : nf_strdup("no process could be started");
+    if ((memory->state == NF_WORKER_STARTING && !nf_was_killed(status)) ||
+        idle_deaths > MOST_KILLS) {
+      char *text =
+          worker > 0 ? describe_death(memory, status) : nf_strdup("no process could be started");
       nf_error_set(&memory->error, NF_EXIT_CANNOT_TEST, "while the target was loading, %s", text);
       free(text);
-      memory->state = NF_HOST_BROKEN;
+      memory->state = NF_WORKER_BROKEN;
     }
     answer_for_worker(memory, status, overdue);
   }

@@ -1,5 +1,5 @@
 // Calls whose inputs are made on the device, and whose results are judged there. A task goes up,
-// and an account of each call comes down.
+// and a call report of each call comes down.
 #ifndef NF_TASK_H
 #define NF_TASK_H
 
@@ -31,12 +31,12 @@ enum {
 typedef struct {
   uint64_t judged, skipped; // outputs
   // Checksums of the inputs. The first starts from a secret, so wiped memory does not add up.
-  uint64_t painted, read;
+  uint64_t generated, read;
   uint64_t seen; // NF_SAW_*
   // Of the results in which two targets may differ: those that fail, or on which nothing is
   // promised.
   uint64_t digest;
-} nf_account;
+} nf_call_report;
 
 // Which of some members decide their output, or -1; and the rank of their best number.
 typedef struct {
@@ -73,11 +73,11 @@ typedef struct {
   nf_layout x, results;
   int64_t unit, units; // in each slice, as the pattern cuts it
   nf_tiling of_unit, of_members;
-  // The figures' places say which members matter, so the rest are only read for the checksum.
+  // The suite slices' places say which members matter, so the rest are only read for the checksum.
   bool knows_places;
-  bool has_one_background; // and no gaps, so the figures go on a filled frame
-  // The frames hold the same backgrounds already, with the figures of these slices.
-  bool moves_figures;
+  bool has_one_background; // and no gaps, so the suite slices go on a filled frame
+  // The frames hold the same backgrounds already, with the suite slices of these slices.
+  bool moves_suite_slices;
   int64_t earlier_first;
   bool sums_in_tiles; // the slices are added to the checksum as they are summarized
   // In a frame, in bytes. The slices fill what lies from `solid` to `solid_end`.
@@ -91,7 +91,7 @@ typedef struct {
 // Fewer members are one thread's; and above a few tiles, a warp merges an output's summaries.
 enum { NF_LEAST_TILED = 96, NF_LEAST_TILE = 2048, NF_FEW_TILES = 4 };
 
-static inline bool nf_keeps_brushes(const nf_task *t) {
+static inline bool nf_keeps_slice_rules(const nf_task *t) {
   return t->of_unit.tiles && !t->has_one_background;
 }
 
@@ -110,27 +110,27 @@ static inline int64_t nf_row_room(const nf_task *t) {
          (t->series.outputs & NF_INDEX_OUTPUT ? (t->rows * t->length + 63) / 64 * 8 : 0);
 }
 
-// A lane's own memory on the device. Room for a brush to each unit, or a summary to each tile,
+// A lane's own memory on the device. Room for a slice rule to each unit, or a summary to each tile,
 // follows.
 typedef struct {
   nf_task task;
-  _Alignas(16) nf_account accounts[NF_MOST_SERIES_CALLS];
-} nf_desk;
+  _Alignas(16) nf_call_report call_reports[NF_MOST_SERIES_CALLS];
+} nf_workspace;
 
-// Each takes the desk, the first frame and a pass, and has a row of blocks for each call.
+// Each takes the workspace, the first frame and a pass, and has a row of blocks for each call.
 typedef enum {
   NF_PREPARE,
-  NF_PAINT_TILES, // or
-  NF_PAINT_UNITS, // or both of
-  NF_PAINT_BACKGROUND,
-  NF_MOVE_FIGURES, // which is all that a task that moves them needs
-  NF_PAINT_EXTRAS,
+  NF_GENERATE_TILES, // or
+  NF_GENERATE_UNITS, // or both of
+  NF_GENERATE_BACKGROUND,
+  NF_MOVE_SUITE_SLICES, // which is all that a task that moves them needs
+  NF_GENERATE_EXTRAS,
   // After the target's calls.
   NF_SUMMARIZE_SLICES, // or; where there are tiles
   NF_SUMMARIZE_SETS,   // or
   NF_CLEAR_ROOM,
   NF_JUDGE_SETS, // or one of the rest
-  NF_JUDGE_FIGURES,
+  NF_JUDGE_SUITE_SLICES,
   NF_JUDGE_PREFIXES,
   NF_JUDGE_RANKINGS,
   NF_JUDGE_SHARES,
@@ -138,19 +138,28 @@ typedef enum {
 } nf_stage;
 
 static inline const char *nf_stage_name(nf_stage stage) {
-  return (const char *const[]){"nf_prepare",          "nf_paint_tiles",    "nf_paint_units",
-                               "nf_paint_background", "nf_move_figures",   "nf_paint_extras",
-                               "nf_summarize_slices", "nf_summarize_sets", "nf_clear_room",
-                               "nf_judge_sets",       "nf_judge_figures",  "nf_judge_prefixes",
-                               "nf_judge_rankings",   "nf_judge_shares"}[stage];
+  return (const char *const[]){"nf_prepare",
+                               "nf_generate_tiles",
+                               "nf_generate_units",
+                               "nf_generate_background",
+                               "nf_move_suite_slices",
+                               "nf_generate_extras",
+                               "nf_summarize_slices",
+                               "nf_summarize_sets",
+                               "nf_clear_room",
+                               "nf_judge_sets",
+                               "nf_judge_suite_slices",
+                               "nf_judge_prefixes",
+                               "nf_judge_rankings",
+                               "nf_judge_shares"}[stage];
 }
 
 typedef struct {
   nf_stage stage;
   unsigned blocks, calls;
-  nf_desk *desk;
+  nf_workspace *workspace;
   char *frames;
-  int64_t desk_bytes, frames_bytes;
+  int64_t workspace_bytes, frames_bytes;
   int pass;
 } nf_stage_launch;
 

@@ -40,23 +40,23 @@ static void place_in_frame(nf_task *t, const nf_spec *spec) {
   }
 }
 
-static bool share_a_background(const nf_figures *f) {
+static bool share_a_background(const nf_suite_slices *f) {
   bool is_shared = true;
-  for (int i = 1; i < NF_FIGURE_COUNT; i++)
-    is_shared &= f->figures[i].background == f->figures->background;
+  for (int i = 1; i < NF_SUITE_SLICE_COUNT; i++)
+    is_shared &= f->suite_slices[i].background == f->suite_slices->background;
   return is_shared;
 }
 
-// A unit of fewer bytes than two brushes is one thread's. Each output of a scan takes a verdict, so
-// its tiles are small.
+// A unit of fewer bytes than two slice rules is one thread's. Each output of a scan takes a
+// verdict, so its tiles are small.
 static void share_out(nf_task *t) {
   const nf_pattern *p = &t->series.pattern;
   t->unit = p->unit ? p->unit : t->length;
   t->units = (t->length + t->unit - 1) / t->unit;
   t->of_unit = tiling_of(t->unit, 512 / t->format.size, NF_LEAST_TILE);
-  t->knows_places = t->kind == NF_WHOLE_SLICES && p->is_of_figures && t->of_unit.tiles;
+  t->knows_places = t->kind == NF_WHOLE_SLICES && p->is_of_suite_slices && t->of_unit.tiles;
   t->has_one_background = t->knows_places && t->solid_end > t->solid && !t->series.bars_nan &&
-                          share_a_background(&p->figures);
+                          share_a_background(&p->suite_slices);
   if (t->kind == NF_PREFIXES)
     t->of_members = tiling_of(t->length, 8, 128);
   else if (!t->knows_places)
@@ -95,17 +95,18 @@ int64_t nf_task_room(const nf_task *t) {
   const int64_t summaries = t->kind != NF_PREFIXES    ? t->outputs * t->of_members.tiles
                             : t->of_members.tiles > 1 ? t->rows * t->of_members.tiles
                                                       : 0;
-  return nf_max(nf_keeps_brushes(t) ? t->rows * t->units * (int64_t)sizeof(nf_brush) : 0,
+  return nf_max(nf_keeps_slice_rules(t) ? t->rows * t->units * (int64_t)sizeof(nf_slice_rule) : 0,
                 nf_is_of_rows(t->kind) ? nf_row_room(t) : summaries * (int64_t)sizeof(nf_summary));
 }
 
 bool nf_task_follows(const nf_task *task, const nf_task *earlier) {
-  const nf_figures *a = &task->series.pattern.figures, *b = &earlier->series.pattern.figures;
+  const nf_suite_slices *a = &task->series.pattern.suite_slices,
+                        *b = &earlier->series.pattern.suite_slices;
   bool follows = task->knows_places && earlier->knows_places && !task->series.bars_nan &&
                  share_a_background(a) && a->placing == b->placing && a->turn == b->turn &&
                  a->count == b->count;
-  for (int i = 0; follows && i < NF_FIGURE_COUNT; i++) {
-    const nf_figure *x = &a->figures[i], *y = &b->figures[i];
+  for (int i = 0; follows && i < NF_SUITE_SLICE_COUNT; i++) {
+    const nf_suite_slice *x = &a->suite_slices[i], *y = &b->suite_slices[i];
     follows = x->background == y->background && x->planted == y->planted &&
               x->partner == y->partner && x->has_partner == y->has_partner;
   }

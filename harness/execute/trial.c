@@ -10,45 +10,46 @@ nf_bits nf_input_poison(const nf_spec *spec) {
   return (nf_op_is_max(spec->op) ? 0 : f->sign) | (nf_largest(f) - 1);
 }
 
-// On a GPU, only the hosts that jobs share make series.
-static bool start_own_host(nf_host *host, nf_host_setup setup, nf_error *error) {
-  if (setup.device != NF_CPU)
-    setup.stages[0] = '\0';
-  return nf_host_start(host, &setup, 1, error);
+// On a GPU, only the workers that jobs share make series.
+static bool start_own_worker(nf_worker *worker, nf_worker_setup worker_setup, nf_error *error) {
+  if (worker_setup.device != NF_CPU)
+    worker_setup.stages[0] = '\0';
+  return nf_worker_start(worker, &worker_setup, 1, error);
 }
 
-static bool open_side(nf_lane *lane, const nf_host_setup *setup, int shared_fd, int which,
-                      nf_error *error) {
-  if (shared_fd >= 0 && setup->device != NF_CPU)
-    return nf_lane_open(lane, (nf_host){shared_fd}, which, error);
-  return (lane->host.keeper || start_own_host(&lane->host, *setup, error)) &&
-         nf_lane_open(lane, lane->host, 0, error);
+static bool open_side(nf_channel *channel, const nf_worker_setup *worker_setup, int shared_fd,
+                      int which, nf_error *error) {
+  if (shared_fd >= 0 && worker_setup->device != NF_CPU)
+    return nf_channel_open(channel, (nf_worker){shared_fd}, which, error);
+  return (channel->worker.supervisor || start_own_worker(&channel->worker, *worker_setup, error)) &&
+         nf_channel_open(channel, channel->worker, 0, error);
 }
 
-bool nf_trial_join(nf_trial *trial, const nf_subject *subject, const int host_fds[2], int lane,
+bool nf_trial_join(nf_trial *trial, const nf_setup *setup, const int worker_fds[2], int channel,
                    nf_error *error) {
-  *trial = (nf_trial){subject, {trial->lane.host}, {trial->other.host}};
-  return open_side(&trial->lane, &subject->setup, host_fds[0], lane, error) &&
-         (!subject->is_diff || open_side(&trial->other, &subject->other, host_fds[1], lane, error));
+  *trial = (nf_trial){setup, {trial->channel.worker}, {trial->other.worker}};
+  return open_side(&trial->channel, &setup->worker, worker_fds[0], channel, error) &&
+         (!setup->is_diff ||
+          open_side(&trial->other, &setup->other, worker_fds[1], channel, error));
 }
 
-bool nf_trial_prepare(nf_trial *trial, const nf_subject *subject, nf_error *error) {
-  return start_own_host(&trial->lane.host, subject->setup, error) &&
-         (!subject->is_diff || start_own_host(&trial->other.host, subject->other, error));
+bool nf_trial_prepare(nf_trial *trial, const nf_setup *setup, nf_error *error) {
+  return start_own_worker(&trial->channel.worker, setup->worker, error) &&
+         (!setup->is_diff || start_own_worker(&trial->other.worker, setup->other, error));
 }
 
-bool nf_trial_start(nf_trial *trial, const nf_subject *subject, nf_error *error) {
-  return nf_trial_join(trial, subject, (int[]){-1, -1}, 0, error);
+bool nf_trial_start(nf_trial *trial, const nf_setup *setup, nf_error *error) {
+  return nf_trial_join(trial, setup, (int[]){-1, -1}, 0, error);
 }
 
-static void close_side(nf_lane *lane) {
-  if (lane->host.keeper)
-    nf_host_stop(&lane->host);
-  nf_lane_close(lane);
+static void close_side(nf_channel *channel) {
+  if (channel->worker.supervisor)
+    nf_worker_stop(&channel->worker);
+  nf_channel_close(channel);
 }
 
 void nf_trial_stop(nf_trial *trial) {
-  close_side(&trial->lane);
+  close_side(&trial->channel);
   close_side(&trial->other);
   for (int i = 0; i < NF_MOST_INPUTS; i++)
     free(trial->inputs[i].data);
@@ -67,7 +68,7 @@ void *const *nf_trial_inputs(nf_trial *trial, const nf_spec *spec) {
   void **inputs = trial->judging.inputs;
   const int size = nf_spec_format(spec)->size;
   inputs[0] = is_in_slice_order(&spec->view)
-                  ? trial->lane.frame + nf_frame_of(spec).input + spec->view.offset * size
+                  ? trial->channel.frame + nf_frame_of(spec).input + spec->view.offset * size
                   : nf_buffer_reserve(&trial->inputs[0], nf_view_count(&spec->view) * size);
   for (int i = 0; i < nf_extra_count(spec->op); i++) {
     const nf_spec extra = nf_extra_spec(spec, i);
@@ -106,8 +107,8 @@ static void lay_out_input(nf_trial *trial, const nf_spec *spec, void *slices) {
   const nf_frame at = nf_frame_of(spec);
   const int size = nf_spec_format(spec)->size;
   const nf_bits poison = nf_input_poison(spec);
-  char *pad = trial->lane.frame + at.input_pad, *end = trial->lane.frame + at.size;
-  char *input = trial->lane.frame + at.input, *after = input + nf_view_span(view) * size;
+  char *pad = trial->channel.frame + at.input_pad, *end = trial->channel.frame + at.size;
+  char *input = trial->channel.frame + at.input, *after = input + nf_view_span(view) * size;
   if (is_in_slice_order(view)) {
     nf_fill(size, pad, ((char *)slices - pad) / size, poison);
     nf_fill(size, after, (end - after) / size, poison);
@@ -132,7 +133,7 @@ static void note_ending(const nf_reply *reply, const nf_spec *spec, nf_outcome *
            (reply->ending == NF_ENDED_ERROR && nf_tells_of_no_memory(reply->message)))
     skip(outcome, spec, "out of memory");
   else if (reply->ending == NF_ENDED_LOST)
-    skip(outcome, spec, "the host was killed, or ended outside the call");
+    skip(outcome, spec, "the worker was killed, or ended outside the call");
   else
     nf_outcome_add_whole(outcome, reply->ending == NF_ENDED_CRASH  ? NF_CRASH
                                   : reply->ending == NF_ENDED_HANG ? NF_HANG
@@ -141,16 +142,17 @@ static void note_ending(const nf_reply *reply, const nf_spec *spec, nf_outcome *
 }
 
 // One call on one side. False if the target cannot be tested.
-static bool call_side(nf_trial *trial, nf_lane *lane, const nf_request *request,
+static bool call_side(nf_trial *trial, nf_channel *channel, const nf_request *request,
                       nf_outcome *outcome, nf_error *error) {
-  const nf_subject *subject = trial->subject;
+  const nf_setup *setup = trial->setup;
   const nf_index_type index_type =
-      (lane == &trial->lane ? &subject->setup : &subject->other)->index_type;
+      (channel == &trial->channel ? &setup->worker : &setup->other)->index_type;
   const nf_reply *reply = NULL;
   for (int tries = 0; tries == 0 || (tries < 3 && reply && reply->ending == NF_ENDED_LOST);
        tries++) {
-    lay_out_extras(trial, &request->spec, index_type, lane->frame);
-    reply = trial->call ? trial->call(trial, lane, request) : nf_lane_call(lane, request, error);
+    lay_out_extras(trial, &request->spec, index_type, channel->frame);
+    reply = trial->call ? trial->call(trial, channel, request)
+                        : nf_channel_call(channel, request, error);
   }
   outcome->reply = trial->reply = reply;
   if (!reply)
@@ -162,7 +164,7 @@ static bool call_side(nf_trial *trial, nf_lane *lane, const nf_request *request,
   if (reply->message[0] && nf_tells_of_a_lack(reply->message))
     return nf_cannot_test(error, "it lacks a driver, a device or a library: %s", reply->message);
   nf_copy_text(outcome->message, sizeof outcome->message, reply->message);
-  nf_widen_indices(index_type, &request->spec, lane->frame);
+  nf_widen_indices(index_type, &request->spec, channel->frame);
   trial->judging.outputs =
       reply->outputs ? trial->judging.outputs & reply->outputs : trial->judging.outputs;
   if (reply->ending != NF_ENDED_OK)
@@ -171,23 +173,23 @@ static bool call_side(nf_trial *trial, nf_lane *lane, const nf_request *request,
     nf_outcome_add_whole(outcome, NF_INPUT_CHANGED);
   if (reply->ending == NF_ENDED_OK && reply->has_race)
     nf_outcome_add_whole(outcome, NF_RACE);
-  if (subject->has_reference && lane == &trial->other && outcome->failure_count)
+  if (setup->has_reference && channel == &trial->other && outcome->failure_count)
     return nf_cannot_test(error, "its reference fails, with %s: %s",
                           nf_kinds[outcome->failures[0].verdict.kind].name, reply->message);
   if (!trial->judging.outputs)
     return nf_bad_input(error, "the two targets have no output in common");
-  if (subject->is_diff && !subject->has_reference && outcome->failure_count)
+  if (setup->is_diff && !setup->has_reference && outcome->failure_count)
     snprintf(outcome->message, sizeof outcome->message, "in the %s target%s%.2000s",
-             lane == &trial->lane ? "first" : "second", *reply->message ? ": " : "",
+             channel == &trial->channel ? "first" : "second", *reply->message ? ": " : "",
              reply->message);
   return true;
 }
 
 static bool call_sides(nf_trial *trial, const nf_request *request, nf_outcome *outcome,
                        nf_error *error) {
-  if (trial->subject->is_diff) {
+  if (trial->setup->is_diff) {
     const nf_frame at = nf_frame_of(&request->spec);
-    memcpy(trial->other.frame + at.input_pad, trial->lane.frame + at.input_pad,
+    memcpy(trial->other.frame + at.input_pad, trial->channel.frame + at.input_pad,
            (size_t)(at.size - at.input_pad));
     nf_request plain = *request;
     plain.checks_races = plain.asks = false;
@@ -196,38 +198,37 @@ static bool call_sides(nf_trial *trial, const nf_request *request, nf_outcome *o
     if (trial->reply->ending != NF_ENDED_OK || outcome->failure_count)
       return true;
   }
-  return call_side(trial, &trial->lane, request, outcome, error);
+  return call_side(trial, &trial->channel, request, outcome, error);
 }
 
 // A search checks one call in so many of each size: the first, if it is small, and else the last.
 static bool checks_races(nf_trial *trial, const nf_spec *spec) {
   enum { SMALL = 8192, SMALL_SHARE = 10, LARGE_SHARE = 32, PER_CALL = 256 };
-  const nf_subject *subject = trial->subject;
-  if (!subject->on_runner || trial->skips_races || subject->races == NF_NO_RACES ||
-      (subject->is_diff && !subject->has_reference))
+  const nf_setup *setup = trial->setup;
+  if (!setup->on_runner || trial->skips_races || setup->races == NF_NO_RACES ||
+      (setup->is_diff && !setup->has_reference))
     return false;
   const int64_t work = nf_view_count(&spec->view) + PER_CALL;
   uint8_t *calls = &trial->calls_by_size[nf_bit_width(work) / 2];
   const bool is_small = work < SMALL;
   *calls = (uint8_t)((*calls + 1) % (is_small ? SMALL_SHARE : LARGE_SHARE));
-  return !trial->spot_checks || subject->races == NF_ALL_RACES || *calls == is_small;
+  return !trial->spot_checks || setup->races == NF_ALL_RACES || *calls == is_small;
 }
 
 bool nf_trial_run(nf_trial *trial, const nf_spec *spec, int calls, nf_outcome *outcome,
                   nf_error *error) {
-  const nf_subject *subject = trial->subject;
+  const nf_setup *setup = trial->setup;
   const size_t output_bytes = (size_t)nf_frame_of(spec).outputs_end;
-  char *frame = trial->lane.frame, *earlier = NULL;
+  char *frame = trial->channel.frame, *earlier = NULL;
   nf_judging *j = &trial->judging;
   j->spec = *spec;
-  j->value_type = nf_value_dtype(subject->setup.value_type, spec);
-  j->outputs = nf_op_outputs(spec->op, subject->limits.outputs);
+  j->value_type = nf_value_dtype(setup->worker.value_type, spec);
+  j->outputs = nf_op_outputs(spec->op, setup->limits.outputs);
   nf_request request = {.spec = *spec,
                         .timeout = trial->timeout,
                         .timed_calls = trial->timed_calls,
                         .times_copy = trial->times_copy};
-  nf_growth growth = {.span =
-                          calls < NF_LEAK_CALLS || subject->is_diff ? 0 : calls / NF_LEAK_SPANS};
+  nf_growth growth = {.span = calls < NF_LEAK_CALLS || setup->is_diff ? 0 : calls / NF_LEAK_SPANS};
   lay_out_input(trial, spec, nf_trial_inputs(trial, spec)[0]);
   nf_outcome_clear(outcome);
   for (; outcome->calls < calls && !outcome->failure_count; request.spec.schedule++) {
@@ -236,7 +237,7 @@ bool nf_trial_run(nf_trial *trial, const nf_spec *spec, int calls, nf_outcome *o
           memcpy(nf_buffer_reserve(&trial->earlier, (int64_t)output_bytes), frame, output_bytes);
     request.fresh = trial->fresh;
     request.check_input = !trial->times_copy && (trial->calls++ % 16 == 0 || !trial->spot_checks ||
-                                                 subject->setup.device == NF_CPU);
+                                                 setup->worker.device == NF_CPU);
     request.measures_memory = growth.span && outcome->calls % growth.span == 0;
     request.checks_races = checks_races(trial, spec);
     request.asks = trial->asks;
@@ -245,35 +246,31 @@ bool nf_trial_run(nf_trial *trial, const nf_spec *spec, int calls, nf_outcome *o
       return false;
     const nf_reply *reply = trial->reply;
     if (reply->ending != NF_ENDED_OK ||
-        (subject->is_diff && outcome->failure_count > reply->has_race))
+        (setup->is_diff && outcome->failure_count > reply->has_race))
       break;
-    j->versus = subject->has_reference ? NF_REFERENCE
-                : subject->is_diff     ? NF_PAIRED
-                : earlier              ? NF_AGAIN
-                                       : NF_ALONE;
+    j->versus = setup->has_reference ? NF_REFERENCE
+                : setup->is_diff     ? NF_PAIRED
+                : earlier            ? NF_AGAIN
+                                     : NF_ALONE;
     j->frame = j->versus == NF_PAIRED ? trial->other.frame : frame;
-    j->other = j->versus == NF_PAIRED   ? frame
-               : subject->has_reference ? trial->other.frame
-                                        : earlier;
-    nf_judge_frame(j, &subject->contract, outcome);
-    if (subject->is_diff && trial->other.mailbox->reply.is_in_doubt)
+    j->other = j->versus == NF_PAIRED ? frame : setup->has_reference ? trial->other.frame : earlier;
+    nf_judge_frame(j, &setup->contract, outcome);
+    if (setup->is_diff && trial->other.mailbox->reply.is_in_doubt)
       reply = &trial->other.mailbox->reply;
     if (outcome->failure_count && reply->is_in_doubt)
       return nf_cannot_test(error, "the CPU runner cannot model this: %s", reply->message);
     if (request.measures_memory)
-      nf_judge_growth(&growth, reply->memory, subject->setup.entry_kind == NF_ENTRY_PYTHON,
-                      outcome);
+      nf_judge_growth(&growth, reply->memory, setup->worker.entry_kind == NF_ENTRY_PYTHON, outcome);
   }
-  return !outcome->failure_count || !subject->lacks_gpu ||
+  return !outcome->failure_count || !setup->lacks_gpu ||
          nf_cannot_test(error, "it fails, but it holds CUDA code, and there is no GPU here");
 }
 
 bool nf_trial_run_case(nf_trial *trial, const nf_case *c, nf_outcome *outcome, nf_error *error) {
   nf_outcome_clear(outcome);
   for (int i = 0; i <= c->before; i++) {
-    const char *refusal = nf_limits_refusal(&trial->subject->limits, &c->calls[i].spec);
-    if (!refusal && trial->subject->limits.bars_nan &&
-        nf_input_classes(&c->calls[i]) & NF_HOLDS_NAN)
+    const char *refusal = nf_limits_refusal(&trial->setup->limits, &c->calls[i].spec);
+    if (!refusal && trial->setup->limits.bars_nan && nf_input_classes(&c->calls[i]) & NF_HOLDS_NAN)
       refusal = "a NaN, which the contract does not allow";
     if (refusal) {
       skip(outcome, &nf_case_input(c)->spec, refusal);

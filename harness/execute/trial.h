@@ -1,4 +1,4 @@
-// Runs a call through a host and judges it. Every command runs cases this one way.
+// Runs a call through a worker and judges it. Every command runs cases this one way.
 #ifndef NF_TRIAL_H
 #define NF_TRIAL_H
 
@@ -15,7 +15,7 @@ typedef enum { NF_SOME_RACES, NF_ALL_RACES, NF_NO_RACES } nf_race_checks;
 
 // All that it takes to run and judge a target. Plain data, so that engines can be handed it.
 typedef struct {
-  nf_host_setup setup;
+  nf_worker_setup worker;
   nf_limits limits;
   nf_contract contract;
   bool on_runner, compiles_per_shape;
@@ -24,14 +24,14 @@ typedef struct {
   bool judges_all_twice;  // and not only a sample of what the device passes
   bool is_diff;           // then each call also goes to `other`, and only a difference is a failure
   bool has_reference;     // and `other` is that: the user's own, whose results are right
-  nf_host_setup other;
+  nf_worker_setup other;
   nf_race_checks races; // which calls of a search are checked for them
   nf_gpus gpus;         // for fuzzing on several; the setup has the first
   char out[PATH_MAX];   // the campaign folder
-} nf_subject;
+} nf_setup;
 
-static inline bool nf_judges_on_device(const nf_subject *s) {
-  return *s->setup.stages && (!s->is_diff || (*s->other.stages && !s->has_reference));
+static inline bool nf_judges_on_device(const nf_setup *s) {
+  return *s->worker.stages && (!s->is_diff || (*s->other.stages && !s->has_reference));
 }
 
 // Seconds for a call, once a target is known to hang.
@@ -41,17 +41,18 @@ static inline bool nf_judges_on_device(const nf_subject *s) {
 nf_bits nf_input_poison(const nf_spec *spec);
 
 typedef struct nf_trial {
-  const nf_subject *subject;
-  nf_lane lane, other;
-  // In place of the lane's host, for a target in this process; `lane.frame` is then the caller's.
-  const nf_reply *(*call)(struct nf_trial *trial, nf_lane *lane, const nf_request *request);
+  const nf_setup *setup;
+  nf_channel channel, other;
+  // In place of the channel's worker, for a target in this process; `channel.frame` is then the
+  // caller's.
+  const nf_reply *(*call)(struct nf_trial *trial, nf_channel *channel, const nf_request *request);
   void *context;
   bool fresh;       // the next call goes to a worker that has made no other
   bool spot_checks; // look only now and then for races, and on a GPU for a changed input
   bool skips_races;
   uint8_t calls_by_size[33];
-  bool asks;      // the question in the host's memory, of a case's last call
-  double timeout; // 0 for the subject's
+  bool asks;      // the question in the worker's memory, of a case's last call
+  double timeout; // 0 for the setup's
   int timed_calls;
   bool times_copy; // see nf_request
   nf_buffer inputs[NF_MOST_INPUTS], earlier;
@@ -60,16 +61,16 @@ typedef struct nf_trial {
   const nf_reply *reply; // to the last call
 } nf_trial;
 
-// Starts hosts of its own, which load the target while the caller goes on. Stop it either way.
-bool nf_trial_prepare(nf_trial *trial, const nf_subject *subject, nf_error *error);
-// With hosts of its own: those, if it has been prepared. Stop it either way.
-bool nf_trial_start(nf_trial *trial, const nf_subject *subject, nf_error *error);
-// The same, but a side that is on a GPU goes through a lane of the host that is behind its fd.
-bool nf_trial_join(nf_trial *trial, const nf_subject *subject, const int host_fds[2], int lane,
+// Starts workers of its own, which load the target while the caller goes on. Stop it either way.
+bool nf_trial_prepare(nf_trial *trial, const nf_setup *setup, nf_error *error);
+// With workers of its own: those, if it has been prepared. Stop it either way.
+bool nf_trial_start(nf_trial *trial, const nf_setup *setup, nf_error *error);
+// The same, but a side that is on a GPU goes through a channel of the worker that is behind its fd.
+bool nf_trial_join(nf_trial *trial, const nf_setup *setup, const int worker_fds[2], int channel,
                    nf_error *error);
 void nf_trial_stop(nf_trial *trial);
 
-// Where to write x and its extras, in slice order. `spec` must be within the subject's limits.
+// Where to write x and its extras, in slice order. `spec` must be within the setup's limits.
 void *const *nf_trial_inputs(nf_trial *trial, const nf_spec *spec);
 // Makes that call until it fails, `calls` times at most. False if the target cannot be tested.
 bool nf_trial_run(nf_trial *trial, const nf_spec *spec, int calls, nf_outcome *outcome,

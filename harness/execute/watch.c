@@ -8,20 +8,20 @@
 #include "harness/runner/trace/tracer.h"
 
 static nf_mailbox *runner_mailbox;
-static nf_host_memory *shared;
+static nf_worker_memory *shared;
 static nf_bits winner; // before the call
 static bool traces;
 
-// Takes over the story.
-static void answer(json_t *story) {
-  const size_t size = story ? json_dumpb(story, shared->answer, NF_ANSWER_BYTES, 0) : 0;
+// Takes over the diagnosis.
+static void answer(json_t *diagnosis) {
+  const size_t size = diagnosis ? json_dumpb(diagnosis, shared->answer, NF_ANSWER_BYTES, 0) : 0;
   shared->answer[size < NF_ANSWER_BYTES ? size : 0] = '\0';
-  json_decref(story);
+  json_decref(diagnosis);
 }
 
 static void runner_stopped(bool unmodelled, const char *reason) {
   if (nf_ptx_tracer && !unmodelled)
-    answer(nf_story_of_fault(reason));
+    answer(nf_diagnosis_of_fault(reason));
   nf_worker_exit(runner_mailbox, unmodelled ? NF_ENDED_UNMODELLED : NF_ENDED_CRASH, reason);
 }
 
@@ -30,7 +30,7 @@ static void runner_progressed(bool waits_for_others) {
   runner_mailbox->waits_for_others = waits_for_others;
 }
 
-void nf_watch_runner(nf_host_memory *memory) {
+void nf_watch_runner(nf_worker_memory *memory) {
   shared = memory;
   runner_mailbox = &memory->mailboxes[0];
   nf_runner_set_hooks(
@@ -40,7 +40,7 @@ void nf_watch_runner(nf_host_memory *memory) {
 void nf_watch_call(const nf_request *request, const char *frame) {
   const nf_spec *spec = &request->spec;
   const nf_frame at = nf_frame_of(spec);
-  const nf_inquiry *q = &shared->question;
+  const nf_trace_query *q = &shared->question;
   const bool has_ptx = nf_ptx_units || shared->setup.is_triton; // which loads it as it goes
   traces = request->asks && !request->checks_races && has_ptx;
   winner = traces && q->winner >= 0 ? nf_load(nf_spec_format(spec)->size, frame + q->winner, 0) : 0;
@@ -51,8 +51,8 @@ void nf_watch_call(const nf_request *request, const char *frame) {
     nf_trace_begin();
 }
 
-void nf_tell_of_call(const nf_request *request, const char *frame, nf_ending ending,
-                     bool is_all_traced, nf_reply *reply) {
+void nf_finish_watched_call(const nf_request *request, const char *frame, nf_ending ending,
+                            bool is_all_traced, nf_reply *reply) {
   nf_trace_end();
   nf_edges_collect(reply->edges);
   const nf_race *race = ending == NF_ENDED_OK ? nf_ptx_race() : NULL;
@@ -60,8 +60,8 @@ void nf_tell_of_call(const nf_request *request, const char *frame, nf_ending end
   if (race)
     nf_copy_text(reply->message, NF_MESSAGE_BYTES, race->text);
   if (request->asks)
-    answer(race ? nf_story_of_race(race)
+    answer(race ? nf_diagnosis_of_race(race)
            : traces && is_all_traced
-               ? nf_story_of_result(&shared->question, &request->spec, frame, winner)
+               ? nf_diagnosis_of_result(&shared->question, &request->spec, frame, winner)
                : NULL);
 }

@@ -1,15 +1,15 @@
-// What a host learns from a call on the CPU: its edges and races, and where it went wrong.
+// What a worker learns from a call on the CPU: its edges and races, and where it went wrong.
 #ifndef NF_WATCH_H
 #define NF_WATCH_H
 
 #include "harness/execute/protocol.h"
 
-// Has the CPU runner report to the host's first lane, the only one that it ever serves.
-void nf_watch_runner(nf_host_memory *memory);
+// Has the CPU runner report to the worker's first channel, the only one that it ever serves.
+void nf_watch_runner(nf_worker_memory *memory);
 // These go around a call on the `frame`. Unless kernels did all the work, a trace has gaps, and
-// would tell a false story.
+// would tell a false diagnosis.
 void nf_watch_call(const nf_request *request, const char *frame);
-void nf_tell_of_call(const nf_request *request, const char *frame, nf_ending ending,
-                     bool is_all_traced, nf_reply *reply);
+void nf_finish_watched_call(const nf_request *request, const char *frame, nf_ending ending,
+                            bool is_all_traced, nf_reply *reply);
 
 #endif

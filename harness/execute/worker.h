@@ -1,4 +1,4 @@
-// The two processes of a host. protocol.h describes them. Both find its memory at NF_FIRST_FD.
+// The two processes of a worker. protocol.h describes them. Both find its memory at NF_FIRST_FD.
 #ifndef NF_WORKER_H
 #define NF_WORKER_H
 
@@ -8,15 +8,15 @@
 enum { NF_LIFELINE_FD = NF_FIRST_FD + 1, NF_LOAD_SECONDS = 120 };
 
 // Plug-ins and row functions.
-extern const nf_guest nf_native_guest;
+extern const nf_backend nf_native_backend;
 
-_Noreturn void nf_worker_run(nf_host_memory *memory, const nf_guest *guest);
+_Noreturn void nf_worker_run(nf_worker_memory *memory, const nf_backend *backend);
 // The same, in a program that the setup's launcher has started.
-_Noreturn void nf_worker_launched(const nf_guest *guest);
-// Ends the worker. The keeper passes the reply on.
+_Noreturn void nf_worker_launched(const nf_backend *backend);
+// Ends the worker. The supervisor passes the reply on.
 _Noreturn void nf_worker_exit(nf_mailbox *mailbox, nf_ending ending, const char *reason);
 
 // Returns only when no worker can be started.
-void nf_keeper_run(nf_host_memory *memory);
+void nf_supervisor_run(nf_worker_memory *memory);
 
 #endif

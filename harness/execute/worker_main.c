@@ -1,4 +1,4 @@
-// nanfuzz-host: the only program that loads a target or a driver.
+// nanfuzz-worker: the only program that loads a target or a driver.
 #include "harness/base/process.h"
 #include "harness/execute/comparisons.h"
 #include "harness/execute/device.h"
@@ -36,13 +36,13 @@ int main(int argc, char **argv) {
     answer(nf_comparisons_list(), &error);
   }
   if (has_fd && argc == 2 && strcmp(argv[1], "work") == 0)
-    nf_worker_launched(&nf_native_guest);
+    nf_worker_launched(&nf_native_backend);
   if (!has_fd || argc != 2 || strcmp(argv[1], "serve") != 0) {
-    fputs("nanfuzz-host is started by nanfuzz\n", stderr);
+    fputs("nanfuzz-worker is started by nanfuzz\n", stderr);
     return NF_EXIT_BAD_INPUT;
   }
-  nf_host_memory *memory = nf_map_shared(NF_FIRST_FD, 0, sizeof *memory, &error);
+  nf_worker_memory *memory = nf_map_shared(NF_FIRST_FD, 0, sizeof *memory, &error);
   if (memory)
-    nf_keeper_run(memory);
+    nf_supervisor_run(memory);
   return NF_EXIT_CANNOT_TEST;
 }

@@ -18,12 +18,12 @@ static const double exchange_seconds = 20;       // between visits to the campai
 enum { MOST_FINDINGS = 100 };                    // of one target
 static const double first_guess_of_triage = 0.1; // seconds for a hit
 
-// A minimizer's host that has held more bytes is stopped, unless the turn has fewer seconds left.
+// A minimizer's worker that has held more bytes is stopped, unless the turn has fewer seconds left.
 enum { IDLE_BYTES = 8 << 20, IDLE_SECONDS = 30 };
 
 struct nf_campaign {
   nf_plan plan;
-  nf_crew crew;
+  nf_engine_pool engine_pool;
   nf_backlog backlog;
   nf_trial trial;
   nf_triage triage;
@@ -67,45 +67,45 @@ static bool rests_on_known(const nf_campaign *c) {
 // Minimizing stops a little before the end, so that what it has got can be confirmed. A call that
 // is still open at the end is given up.
 static void set_deadlines(nf_campaign *c) {
-  nf_board *board = c->crew.board;
+  nf_shared_state *shared = c->engine_pool.shared;
   const double end = c->start + c->length + c->grace;
   c->triage.deadline = c->length > 0 ? end - fmin(c->grace / 4, 5) : 0;
   nf_set_deadline(c->length > 0 ? end : 0);
   const bool is_strict = c->length > 0 && !c->plan.cases && rests_on_known(c);
-  board->most_waiting = (int)fmin(
+  shared->most_waiting = (int)fmin(
       1 + 0.1 * fmax(c->triage.deadline - nf_now(), 0) / fmax(c->usual_triage, 1e-3), 1024);
-  board->examine_by = is_strict ? c->triage.deadline : 0;
-  board->wants_more = is_strict && c->in_triage < triage_share * (nf_now() - c->start);
+  shared->examine_by = is_strict ? c->triage.deadline : 0;
+  shared->wants_more = is_strict && c->in_triage < triage_share * (nf_now() - c->start);
 }
 
-static bool is_slow_to_start(const nf_subject *subject) {
-  return subject->setup.entry_kind == NF_ENTRY_PYTHON ||
-         (subject->is_diff && subject->other.entry_kind == NF_ENTRY_PYTHON);
+static bool is_slow_to_start(const nf_setup *setup) {
+  return setup->worker.entry_kind == NF_ENTRY_PYTHON ||
+         (setup->is_diff && setup->other.entry_kind == NF_ENTRY_PYTHON);
 }
 
 static nf_witness witness_of(const nf_campaign *c, const nf_hit *hit) {
-  nf_witness seen = {case_of(hit, &c->triage.target->subject.limits), hit->failure};
+  nf_witness seen = {case_of(hit, &c->triage.target->setup.limits), hit->failure};
   memcpy(seen.message, hit->message, sizeof seen.message);
   return seen;
 }
 
 // Two busy contexts take turns on a GPU, and both crawl. On the CPU, the CLI needs a core.
 static double begin_triage(nf_campaign *c) {
-  c->crew.board->paused =
-      c->triage.target->subject.setup.device != NF_CPU ? NF_MAX_LANES : c->plan.jobs > 1;
+  c->engine_pool.shared->paused =
+      c->triage.target->setup.worker.device != NF_CPU ? NF_MAX_CHANNELS : c->plan.jobs > 1;
   set_deadlines(c);
   return nf_now();
 }
 
 static bool end_triage(nf_campaign *c, double start, bool ok, const nf_error *error) {
   const bool ends_soon = c->triage.deadline > 0 && nf_now() + IDLE_SECONDS > c->triage.deadline;
-  if (c->trial.lane.used_bytes > IDLE_BYTES && !ends_soon &&
-      !is_slow_to_start(&c->triage.target->subject)) {
+  if (c->trial.channel.used_bytes > IDLE_BYTES && !ends_soon &&
+      !is_slow_to_start(&c->triage.target->setup)) {
     nf_trial_stop(&c->trial);
     malloc_trim(0);
   }
-  c->crew.board->has_hang = count_findings(c, NF_HANG, false) > 0;
-  c->crew.board->paused = 0;
+  c->engine_pool.shared->has_hang = count_findings(c, NF_HANG, false) > 0;
+  c->engine_pool.shared->paused = 0;
   c->in_triage += nf_now() - start;
   set_deadlines(c);
   return ok || (nf_must_stop() && error->status == NF_EXIT_CANNOT_TEST);
@@ -122,7 +122,7 @@ static void note_first_hit(nf_campaign *c, const nf_hit *hit) {
 
 static bool examine(nf_campaign *c, nf_hit hit, nf_error *error) {
   const nf_kind kind = hit.failure.verdict.kind;
-  // What else a host did may have made its memory grow, or its call slow.
+  // What else a worker did may have made its memory grow, or its call slow.
   const bool is_doubtful = hit.had_company || kind == NF_LEAK;
   if (is_doubtful && count_findings(c, kind, true) >= (kind == NF_CRASH ? 8 : 1))
     return true;
@@ -136,14 +136,14 @@ static bool examine(nf_campaign *c, nf_hit hit, nf_error *error) {
   const bool ok = nf_triage_run(&c->triage, &seen, is_doubtful, clock_at(c, hit.time), error);
   if (may_be_slow && c->triage.findings->last)
     note_first_hit(c, &hit);
-  c->crew.board->is_patient |= kind == NF_HANG && !c->triage.findings->last;
+  c->engine_pool.shared->is_patient |= kind == NF_HANG && !c->triage.findings->last;
   c->usual_triage += (nf_now() - start - c->usual_triage) / 8;
   return end_triage(c, start, ok, error);
 }
 
 static bool examine_one(nf_campaign *c, nf_error *error) {
   const bool ok = examine(c, nf_backlog_take(&c->backlog), error);
-  c->crew.board->waiting--;
+  c->engine_pool.shared->waiting--;
   return ok;
 }
 
@@ -168,35 +168,35 @@ static bool may_examine(const nf_campaign *c) {
 
 // Other runs with the same folder leave their recipes there, and take ours.
 static bool exchange(nf_campaign *c, nf_error *error) {
-  nf_board *board = c->crew.board;
+  nf_shared_state *shared = c->engine_pool.shared;
   // An entry that an engine has only just taken up may not have run yet.
   const bool ok =
-      nf_queue_save(&board->queue, board->job[0].queue_read - 1, c->queue_folder, error);
+      nf_queue_save(&shared->queue, shared->job[0].queue_read - 1, c->queue_folder, error);
   if (c->plan.resumes)
-    nf_queue_load(&board->queue, c->queue_folder);
+    nf_queue_load(&shared->queue, c->queue_folder);
   return ok;
 }
 
 static bool search(nf_campaign *c, nf_error *error) {
   const nf_plan *plan = &c->plan;
-  const int64_t cases_before = nf_crew_result(&c->crew).tally.cases;
+  const int64_t cases_before = nf_engine_pool_result(&c->engine_pool).tally.cases;
   double exchanged = 0;
   bool is_warm = false;
   for (int running = 1; running && !nf_interrupted() && !is_satisfied(c);) {
     // A library may take longer over its first call than the whole turn has.
-    is_warm = is_warm || !is_slow_to_start(&c->triage.target->subject) ||
-              nf_crew_result(&c->crew).tally.cases > cases_before;
+    is_warm = is_warm || !is_slow_to_start(&c->triage.target->setup) ||
+              nf_engine_pool_result(&c->engine_pool).tally.cases > cases_before;
     c->start = is_warm ? c->start : nf_now();
     const double elapsed = nf_now() - c->start;
     if (c->length > 0 && elapsed >= c->length)
       break;
     const bool is_due = elapsed > exchanged + exchange_seconds;
     exchanged = is_due ? elapsed : exchanged;
-    if (!nf_crew_check(&c->crew, &running, error) || (is_due && !exchange(c, error)) ||
-        !plan->progress(plan->context, error))
+    if (!nf_engine_pool_check(&c->engine_pool, &running, error) ||
+        (is_due && !exchange(c, error)) || !plan->progress(plan->context, error))
       return false;
     set_deadlines(c);
-    nf_backlog_read(&c->backlog, c->crew.hits[0]);
+    nf_backlog_read(&c->backlog, c->engine_pool.hits[0]);
     // With a count for a bound, hits are examined at the end, in an order that no clock decides.
     const bool is_time = !plan->cases || plan->stop_on_first || c->backlog.count > 4096;
     const bool has_share = c->in_triage < triage_share * elapsed,
@@ -211,7 +211,7 @@ static bool search(nf_campaign *c, nf_error *error) {
       if (c->backlog.count > 4096 && !may_examine(c)) // or the engines would have to wait
         nf_backlog_take(&c->backlog);
       else
-        poll(&(struct pollfd){c->crew.hits[0], POLLIN, 0}, c->backlog.count ? 0 : 1, 10);
+        poll(&(struct pollfd){c->engine_pool.hits[0], POLLIN, 0}, c->backlog.count ? 0 : 1, 10);
     }
   }
   return true;
@@ -221,12 +221,13 @@ static bool search(nf_campaign *c, nf_error *error) {
 // Its engine may instead be waiting for room in the pipe.
 static bool await_suspects(nf_campaign *c, nf_error *error) {
   const double end = nf_now();
-  c->crew.board->paused = NF_MAX_LANES;
-  c->crew.board->examine_by = 0;
-  for (int running; !c->crew.board->has_hang && !nf_interrupted();) {
-    if (!nf_crew_check(&c->crew, &running, error))
+  c->engine_pool.shared->paused = NF_MAX_CHANNELS;
+  c->engine_pool.shared->examine_by = 0;
+  for (int running; !c->engine_pool.shared->has_hang && !nf_interrupted();) {
+    if (!nf_engine_pool_check(&c->engine_pool, &running, error))
       return false;
-    if (!nf_crew_has_suspect(&c->crew, end) || !nf_backlog_read(&c->backlog, c->crew.hits[0]))
+    if (!nf_engine_pool_has_suspect(&c->engine_pool, end) ||
+        !nf_backlog_read(&c->backlog, c->engine_pool.hits[0]))
       break;
     poll(NULL, 0, 5);
   }
@@ -256,7 +257,7 @@ static bool keep_the_rest(nf_campaign *c, nf_error *error) {
 // would otherwise pass, since a new fault may look like a known one until it is minimized.
 static bool finish_backlog(nf_campaign *c, nf_error *error) {
   const double start = nf_now();
-  nf_backlog_read(&c->backlog, c->crew.hits[0]);
+  nf_backlog_read(&c->backlog, c->engine_pool.hits[0]);
   double calm = nf_now(); // when the user had not yet interrupted
   for (int extra = 0; !is_satisfied(c) && !nf_triage_is_late(&c->triage) &&
                       !(nf_interrupted() && nf_now() > calm + 0.5);) {
@@ -277,11 +278,12 @@ static bool finish_backlog(nf_campaign *c, nf_error *error) {
           examine(c, c->unexplained, error) || nf_interrupted());
 }
 
-nf_campaign *nf_campaign_open(const nf_testee *target, const nf_plan *plan, nf_findings *findings) {
+nf_campaign *nf_campaign_open(const nf_target_desc *target, const nf_plan *plan,
+                              nf_findings *findings) {
   nf_campaign *c = nf_alloc(sizeof *c);
   c->plan = *plan;
   c->usual_triage = first_guess_of_triage;
-  c->backlog.limits = &target->subject.limits;
+  c->backlog.limits = &target->setup.limits;
   c->triage = (nf_triage){findings, target, &c->trial, 300, .is_hasty = plan->stop_on_first};
   c->queue_folder = nf_queue_folder(findings->out, target);
   return c;
@@ -296,22 +298,24 @@ static bool recheck(nf_campaign *c, nf_error *error) {
   if (nf_triage_is_late(&triage))
     c->plan.say("--time is too short to run every known and earlier finding again",
                 c->plan.context);
-  c->crew.board->has_hang = count_findings(c, NF_HANG, false) > 0;
+  c->engine_pool.shared->has_hang = count_findings(c, NF_HANG, false) > 0;
   for (int i = 0; i < triage.findings->known.count; i++)
-    c->crew.board->has_hang |= triage.findings->known.entries[i].kind == NF_HANG &&
-                               nf_known_applies(&triage.findings->known.entries[i], triage.target);
+    c->engine_pool.shared->has_hang |=
+        triage.findings->known.entries[i].kind == NF_HANG &&
+        nf_known_applies(&triage.findings->known.entries[i], triage.target);
   return ok;
 }
 
-// A host that is slow to start does so beside the engines', before the clock runs.
+// A worker that is slow to start does so beside the engines', before the clock runs.
 static bool load(nf_campaign *c, nf_error *error) {
-  const nf_subject *subject = &c->triage.target->subject;
+  const nf_setup *setup = &c->triage.target->setup;
   const bool is_first = !c->has_begun;
   c->has_begun = true;
-  return (!is_first || nf_crew_open(&c->crew, subject, &c->plan, error)) && exchange(c, error) &&
-         (!is_slow_to_start(subject) || c->length == 0 ||
-          nf_trial_prepare(&c->trial, subject, error)) &&
-         nf_crew_start(&c->crew, error);
+  return (!is_first || nf_engine_pool_open(&c->engine_pool, setup, &c->plan, error)) &&
+         exchange(c, error) &&
+         (!is_slow_to_start(setup) || c->length == 0 ||
+          nf_trial_prepare(&c->trial, setup, error)) &&
+         nf_engine_pool_start(&c->engine_pool, error);
 }
 
 bool nf_campaign_turn(nf_campaign *c, double seconds, double grace, double *used, nf_error *error) {
@@ -323,13 +327,13 @@ bool nf_campaign_turn(nf_campaign *c, double seconds, double grace, double *used
   c->start = nf_now();
   ok = ok && (!is_first || recheck(c, error));
   if (ok) {
-    c->crew.board->waiting = c->backlog.count;
+    c->engine_pool.shared->waiting = c->backlog.count;
     set_deadlines(c);
-    c->crew.board->paused = 0;
+    c->engine_pool.shared->paused = 0;
     ok = search(c, error) || nf_interrupted();
     const double ran = nf_now() - c->start;
     ok = ok && (is_satisfied(c) || await_suspects(c, error));
-    nf_crew_stop(&c->crew);
+    nf_engine_pool_stop(&c->engine_pool);
     c->grace += fmax(nf_now() - c->start - ran - grace / 2, 0); // the call in flight is apart
     set_deadlines(c);
     // What was found before the target gave out still counts.
@@ -341,15 +345,15 @@ bool nf_campaign_turn(nf_campaign *c, double seconds, double grace, double *used
     free(second);
   }
   nf_set_deadline(0);
-  nf_crew_stop(&c->crew);
+  nf_engine_pool_stop(&c->engine_pool);
   nf_trial_stop(&c->trial);
-  while (waitpid(-1, NULL, WNOHANG) > 0) // the hosts of engines that are gone
+  while (waitpid(-1, NULL, WNOHANG) > 0) // the workers of engines that are gone
     continue;
   return ok;
 }
 
 nf_campaign_result nf_campaign_so_far(const nf_campaign *c) {
-  nf_campaign_result result = nf_crew_result(&c->crew);
+  nf_campaign_result result = nf_engine_pool_result(&c->engine_pool);
   result.unexamined = is_satisfied(c) ? 0 : c->backlog.count;
   result.seconds = c->before;
   return result;
@@ -357,7 +361,7 @@ nf_campaign_result nf_campaign_so_far(const nf_campaign *c) {
 
 void nf_campaign_close(nf_campaign *c) {
   if (c && c->has_begun)
-    nf_crew_free(&c->crew);
+    nf_engine_pool_free(&c->engine_pool);
   if (c) {
     free(c->backlog.hits);
     free(c->queue_folder);

@@ -8,7 +8,8 @@
 // It lasts over several turns, and has processes only during one.
 typedef struct nf_campaign nf_campaign;
 
-nf_campaign *nf_campaign_open(const nf_testee *target, const nf_plan *plan, nf_findings *findings);
+nf_campaign *nf_campaign_open(const nf_target_desc *target, const nf_plan *plan,
+                              nf_findings *findings);
 // Searches for `seconds`, or with 0 until the plan's cases are done; and examines what it found for
 // up to `grace` more. Sets *used to all of that; loading the target is apart. False if the target
 // cannot be tested.

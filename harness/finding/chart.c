@@ -41,13 +41,14 @@ static void name_shape(char key[32], const int64_t shape[2]) {
   snprintf(key, 32, "%lldx%lld", (long long)shape[0], (long long)shape[1]);
 }
 
-json_t *nf_chart_draw(const nf_effort *effort, const nf_testee *target, const nf_case *sample) {
+json_t *nf_chart_draw(const nf_effort *effort, const nf_target_desc *target,
+                      const nf_case *sample) {
   if (!is_movable(sample))
     return NULL;
   json_t *chart = json_pack("{so}", "device", nf_json_string(target->device));
   nf_outcome *outcome = nf_alloc(sizeof *outcome);
   bool ok = true;
-  for (int i = 0; ok && i < NF_COUNT(shapes); i += target->subject.compiles_per_shape ? 4 : 1) {
+  for (int i = 0; ok && i < NF_COUNT(shapes); i += target->setup.compiles_per_shape ? 4 : 1) {
     char key[32], cells[POSITIONS + 1] = "";
     for (int k = 0; ok && k < nf_min(shapes[i][1], POSITIONS); k++) {
       nf_case c = {{cell(nf_case_input(sample), shapes[i], k)}, .repeat = 1};
@@ -81,8 +82,8 @@ static bool check_cell(const nf_effort *effort, nf_witness *w, bool *fails) {
   return ok;
 }
 
-bool nf_chart_check(const nf_effort *effort, const nf_testee *target, const nf_known_entry *entry,
-                    nf_witness **found) {
+bool nf_chart_check(const nf_effort *effort, const nf_target_desc *target,
+                    const nf_known_entry *entry, nf_witness **found) {
   bool ok = true, fails = false;
   *found = NULL;
   if (!entry->chart || !is_movable(entry->sample) ||

@@ -7,9 +7,9 @@
 #include "harness/finding/known.h"
 
 // {"device": "CPU", "1x2": "x.", ...}; NULL for a case whose values cannot be moved about.
-json_t *nf_chart_draw(const nf_effort *effort, const nf_testee *target, const nf_case *sample);
+json_t *nf_chart_draw(const nf_effort *effort, const nf_target_desc *target, const nf_case *sample);
 // Sets *found to the first such cell, or to NULL. False if the target cannot be tested.
-bool nf_chart_check(const nf_effort *effort, const nf_testee *target, const nf_known_entry *entry,
-                    nf_witness **found);
+bool nf_chart_check(const nf_effort *effort, const nf_target_desc *target,
+                    const nf_known_entry *entry, nf_witness **found);
 
 #endif

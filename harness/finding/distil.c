@@ -14,7 +14,7 @@ static bool have_same_traits(const nf_witness *a, const nf_witness *b) {
 // An entry that is not exact has one case for all forms of its fault, so it takes in whatever comes
 // down to that case.
 static bool try_loose_entries(const nf_effort *effort, const nf_known *known,
-                              const nf_testee *target, nf_witness *w) {
+                              const nf_target_desc *target, nf_witness *w) {
   if (!nf_known_has_any(known, target, true))
     return true;
   nf_witness *freest = nf_witness_copy(w);
@@ -26,7 +26,7 @@ static bool try_loose_entries(const nf_effort *effort, const nf_known *known,
   return ok;
 }
 
-bool nf_distil(const nf_effort *effort, const nf_known *known, const nf_testee *target,
+bool nf_distil(const nf_effort *effort, const nf_known *known, const nf_target_desc *target,
                nf_witness *w, nf_witness **form) {
   nf_witness *own = *form = nf_witness_copy(w);
   if (!nf_minimize(effort, w, NF_KEEP_NUMBERS, true) ||

@@ -65,7 +65,7 @@ json_t *nf_map_failures(nf_trial *trial, const nf_witness *w, double deadline) {
                        ? nf_input_with_fill(found, 0)
                        : nf_input_copy(found);
   nf_input lengths = {0}; // as marks, which sort
-  for (int i = 0; i < NF_COUNT(usual); i += trial->subject->compiles_per_shape ? 4 : 1)
+  for (int i = 0; i < NF_COUNT(usual); i += trial->setup->compiles_per_shape ? 4 : 1)
     if (llabs(usual[i] - n) > 1 && usual[i] * (count / n) <= MOST_ELEMENTS)
       nf_input_add(&lengths, usual[i], 1);
   for (int64_t length = nf_max(n - 1, 1); length <= n + 1; length++)

@@ -10,7 +10,7 @@ void nf_finding_take_in(nf_finding *f, const nf_witness *witness) {
   nf_known_cover(&f->forms, f->target, witness);
 }
 
-nf_finding *nf_findings_recall(nf_findings *findings, const nf_testee *target,
+nf_finding *nf_findings_recall(nf_findings *findings, const nf_target_desc *target,
                                const nf_witness *witness) {
   for (int i = 0; i < findings->count; i++) {
     nf_finding *f = findings->items[i];
@@ -27,7 +27,7 @@ nf_finding *nf_findings_recall(nf_findings *findings, const nf_testee *target,
   return NULL;
 }
 
-nf_finding *nf_findings_merge(nf_findings *findings, const nf_testee *target,
+nf_finding *nf_findings_merge(nf_findings *findings, const nf_target_desc *target,
                               const nf_witness *witness) {
   const nf_known_entry *known = nf_known_match(&findings->known, target, witness);
   nf_fault fault = nf_fault_of(witness);
@@ -61,7 +61,7 @@ nf_finding *nf_findings_merge(nf_findings *findings, const nf_testee *target,
   return NULL;
 }
 
-int nf_findings_new(const nf_findings *findings, const nf_testee *target) {
+int nf_findings_new(const nf_findings *findings, const nf_target_desc *target) {
   int count = 0;
   for (int i = 0; i < findings->count; i++)
     count += nf_finding_fails(findings, findings->items[i]) &&
@@ -69,7 +69,7 @@ int nf_findings_new(const nf_findings *findings, const nf_testee *target) {
   return count;
 }
 
-int nf_findings_of_kind(const nf_findings *findings, const nf_testee *target, nf_kind kind,
+int nf_findings_of_kind(const nf_findings *findings, const nf_target_desc *target, nf_kind kind,
                         bool only_new) {
   int count = 0;
   for (int i = 0; i < findings->count; i++) {
@@ -80,8 +80,8 @@ int nf_findings_of_kind(const nf_findings *findings, const nf_testee *target, nf
   return count;
 }
 
-int nf_findings_of_verdict(const nf_findings *findings, const nf_testee *target, nf_verdict verdict,
-                           bool only_new) {
+int nf_findings_of_verdict(const nf_findings *findings, const nf_target_desc *target,
+                           nf_verdict verdict, bool only_new) {
   int count = 0;
   for (int i = 0; i < findings->count; i++) {
     const nf_finding *f = findings->items[i];

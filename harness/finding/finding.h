@@ -8,14 +8,14 @@
 #include "harness/search/minimize.h"
 #include "harness/target/catalog.h"
 
-// How often a case failed when it was run again in a fresh host.
+// How often a case failed when it was run again in a fresh worker.
 typedef struct {
   int failures, runs;
 } nf_rate;
 
 typedef struct {
   char id[48];
-  const nf_testee *target;
+  const nf_target_desc *target;
   nf_witness witness;
   nf_traits traits;
   nf_rate rate;
@@ -55,10 +55,10 @@ typedef struct {
 } nf_findings;
 
 // The finding that this is another form of, which then counts it in; or NULL.
-nf_finding *nf_findings_merge(nf_findings *findings, const nf_testee *target,
+nf_finding *nf_findings_merge(nf_findings *findings, const nf_target_desc *target,
                               const nf_witness *witness);
 // The same, but only one that has had a form like this, so that nothing need be minimized.
-nf_finding *nf_findings_recall(nf_findings *findings, const nf_testee *target,
+nf_finding *nf_findings_recall(nf_findings *findings, const nf_target_desc *target,
                                const nf_witness *witness);
 // Counts a failure in as a form of the finding.
 void nf_finding_take_in(nf_finding *finding, const nf_witness *witness);
@@ -74,12 +74,12 @@ static inline const nf_finding *nf_worse_finding(const nf_finding *a, const nf_f
   return a->witness.failure.verdict.hazard > b->witness.failure.verdict.hazard ? b : a;
 }
 // How many fail the run; of every target, for NULL.
-int nf_findings_new(const nf_findings *findings, const nf_testee *target);
+int nf_findings_new(const nf_findings *findings, const nf_target_desc *target);
 // How many of a target's were seen with a kind; or with any, for NF_PASS.
-int nf_findings_of_kind(const nf_findings *findings, const nf_testee *target, nf_kind kind,
+int nf_findings_of_kind(const nf_findings *findings, const nf_target_desc *target, nf_kind kind,
                         bool only_new);
-int nf_findings_of_verdict(const nf_findings *findings, const nf_testee *target, nf_verdict verdict,
-                           bool only_new);
+int nf_findings_of_verdict(const nf_findings *findings, const nf_target_desc *target,
+                           nf_verdict verdict, bool only_new);
 void nf_findings_free(nf_findings *findings);
 
 #endif

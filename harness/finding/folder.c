@@ -33,8 +33,9 @@ static void recall_minimization(nf_finding *f) {
   free(path);
 }
 
-nf_finding *nf_findings_add(nf_findings *findings, const nf_testee *target, nf_witness *witness,
-                            nf_rate rate, double seconds, json_t *map, nf_error *error) {
+nf_finding *nf_findings_add(nf_findings *findings, const nf_target_desc *target,
+                            nf_witness *witness, nf_rate rate, double seconds, json_t *map,
+                            nf_error *error) {
   nf_finding *f = nf_alloc(sizeof *f);
   *f = (nf_finding){.target = target,
                     .witness = *witness,

@@ -6,7 +6,8 @@
 
 // Takes over the witness and the map, writes the folder and reports it. NULL if it cannot be
 // written.
-nf_finding *nf_findings_add(nf_findings *findings, const nf_testee *target, nf_witness *witness,
-                            nf_rate rate, double seconds, json_t *map, nf_error *error);
+nf_finding *nf_findings_add(nf_findings *findings, const nf_target_desc *target,
+                            nf_witness *witness, nf_rate rate, double seconds, json_t *map,
+                            nf_error *error);
 
 #endif

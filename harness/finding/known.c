@@ -31,13 +31,13 @@ static bool is_in_versions(const char *range, const char *text) {
                      compare_versions(version, colon ? colon + 1 : range) <= 0);
 }
 
-bool nf_known_applies(const nf_known_entry *e, const nf_testee *target) {
+bool nf_known_applies(const nf_known_entry *e, const nf_target_desc *target) {
   const bool on_device = strcasecmp(e->device, "cuda") == 0
-                             ? nf_is_cuda(target->subject.setup.device)
+                             ? nf_is_cuda(target->setup.worker.device)
                              : strcasestr(target->device, e->device) != NULL;
   return names_target(e->target, target->name) && on_device &&
          is_in_versions(e->versions, target->version) &&
-         (!*e->contract || strcasecmp(e->contract, target->subject.contract.name) == 0);
+         (!*e->contract || strcasecmp(e->contract, target->setup.contract.name) == 0);
 }
 
 static bool is_of(const nf_known_entry *e, const nf_failure *f) {
@@ -47,7 +47,7 @@ static bool is_of(const nf_known_entry *e, const nf_failure *f) {
 }
 
 // A crash at the place of a known one is that one, whatever the input. What a race gives is chance.
-const nf_known_entry *nf_known_match(const nf_known *known, const nf_testee *target,
+const nf_known_entry *nf_known_match(const nf_known *known, const nf_target_desc *target,
                                      const nf_witness *w) {
   const nf_traits traits = known->count ? nf_traits_of(&w->c) : (nf_traits){0};
   for (int i = 0; i < known->count && !w->is_regression; i++) {
@@ -66,7 +66,7 @@ const nf_known_entry *nf_known_match(const nf_known *known, const nf_testee *tar
   return NULL;
 }
 
-const nf_known_entry *nf_known_near(const nf_known *known, const nf_testee *target,
+const nf_known_entry *nf_known_near(const nf_known *known, const nf_target_desc *target,
                                     const nf_witness *w) {
   const int64_t length = nf_view_length(&nf_case_input(&w->c)->spec.view);
   for (const nf_known_entry *e = known->entries; e && e < known->entries + known->count; e++)
@@ -77,7 +77,7 @@ const nf_known_entry *nf_known_near(const nf_known *known, const nf_testee *targ
   return NULL;
 }
 
-bool nf_known_has_any(const nf_known *known, const nf_testee *target, bool is_loose) {
+bool nf_known_has_any(const nf_known *known, const nf_target_desc *target, bool is_loose) {
   for (int i = 0; i < known->count; i++)
     if (nf_known_applies(&known->entries[i], target) && !(is_loose && known->entries[i].is_exact))
       return true;
@@ -92,7 +92,7 @@ static bool is_close(nf_range range, int64_t n) {
   return n <= 4 * range.min + 4 && range.max <= 4 * n + 4;
 }
 
-void nf_known_cover(nf_known *known, const nf_testee *target, const nf_witness *w) {
+void nf_known_cover(nf_known *known, const nf_target_desc *target, const nf_witness *w) {
   enum { MOST_FORMS = 256 };
   const nf_case *c = &w->c;
   const nf_traits t = nf_traits_of(c);
@@ -120,7 +120,7 @@ void nf_known_cover(nf_known *known, const nf_testee *target, const nf_witness *
                         nf_strdup(""),
                         nf_strdup(""),
                         nf_strdup(""),
-                        nf_strdup(target->subject.contract.name),
+                        nf_strdup(target->setup.contract.name),
                         w->failure.verdict.kind,
                         nf_alloc(sizeof *c),
                         t,

@@ -33,17 +33,17 @@ typedef struct {
 // Adds a file's entries.
 bool nf_known_load(nf_known *known, const char *path, nf_error *error);
 // The entry that covers a failure as it is, or NULL.
-const nf_known_entry *nf_known_match(const nf_known *known, const nf_testee *target,
+const nf_known_entry *nf_known_match(const nf_known *known, const nf_target_desc *target,
                                      const nf_witness *witness);
 // One for that verdict at about that length, whatever its values; or NULL.
-const nf_known_entry *nf_known_near(const nf_known *known, const nf_testee *target,
+const nf_known_entry *nf_known_near(const nf_known *known, const nf_target_desc *target,
                                     const nf_witness *witness);
 // Whether one is about this target; with `is_loose`, one that is not exact.
-bool nf_known_has_any(const nf_known *known, const nf_testee *target, bool is_loose);
+bool nf_known_has_any(const nf_known *known, const nf_target_desc *target, bool is_loose);
 // Whether the entry is about this target, on its device, in its version and under its contract.
-bool nf_known_applies(const nf_known_entry *entry, const nf_testee *target);
+bool nf_known_applies(const nf_known_entry *entry, const nf_target_desc *target);
 // Widens the entry for failures like this one so that it covers it, or adds one.
-void nf_known_cover(nf_known *known, const nf_testee *target, const nf_witness *witness);
+void nf_known_cover(nf_known *known, const nf_target_desc *target, const nf_witness *witness);
 // Whether `a` covers all that `b` does.
 bool nf_known_includes(const nf_known_entry *a, const nf_known_entry *b);
 

@@ -14,24 +14,24 @@
 enum { MOST_ELEMENTS = 1 << 18, MOST_SLICES = 1 << 12, SCHEDULES = 8 };
 
 struct nf_located {
-  const nf_testee *target;
-  nf_subject subject;
+  const nf_target_desc *target;
+  nf_setup setup;
   bool can_run;
   struct nf_located *next;
 };
 
-static const nf_subject *subject_for(nf_locator *l, const nf_testee *target) {
+static const nf_setup *setup_for(nf_locator *l, const nf_target_desc *target) {
   struct nf_located *known = l->targets;
   while (known && known->target != target)
     known = known->next;
   if (!known) {
     known = nf_alloc(sizeof *known);
-    *known = (struct nf_located){target, target->subject, target->source.on_ptx, l->targets};
+    *known = (struct nf_located){target, target->setup, target->source.on_ptx, l->targets};
     l->targets = known;
-    if (target->subject.setup.device != NF_CPU)
-      known->can_run = nf_twin_of(target, l->catalog, &known->subject);
+    if (target->setup.worker.device != NF_CPU)
+      known->can_run = nf_runner_copy_of(target, l->catalog, &known->setup);
   }
-  return known->can_run ? &known->subject : NULL;
+  return known->can_run ? &known->setup : NULL;
 }
 
 // The failure that is like the witness's, or NULL.
@@ -50,45 +50,45 @@ static const nf_failure *run(nf_trial *trial, const nf_case *c, const nf_failure
 }
 
 static json_t *take_answer(nf_trial *trial) {
-  char *text = trial->lane.memory->answer;
+  char *text = trial->channel.memory->answer;
   json_t *answer = json_loadb(text, strnlen(text, NF_ANSWER_BYTES), 0, NULL);
   *text = '\0';
   return answer;
 }
 
 // A result that the order of threads decides is put down to a race, if there is one.
-static json_t *ask(nf_trial *trial, nf_case *c, const nf_witness *w, bool is_twin) {
+static json_t *ask(nf_trial *trial, nf_case *c, const nf_witness *w, bool is_runner_copy) {
   nf_outcome *outcome = nf_alloc(sizeof *outcome);
   const nf_failure *failure = NULL;
-  json_t *race = NULL, *story = NULL;
-  const int tries = (int)nf_min(nf_max(c->repeat, is_twin ? SCHEDULES : 1), 8 * SCHEDULES);
+  json_t *race = NULL, *diagnosis = NULL;
+  const int tries = (int)nf_min(nf_max(c->repeat, is_runner_copy ? SCHEDULES : 1), 8 * SCHEDULES);
   c->repeat = 1;
   for (int i = 0; i < tries && !failure; i++) {
     c->calls[c->before].spec.schedule += i > 0;
     trial->skips_races = false;
-    trial->asks = trial->subject->races != NF_NO_RACES;
+    trial->asks = trial->setup->races != NF_NO_RACES;
     failure = run(trial, c, &w->failure, outcome);
     json_t *answer = take_answer(trial);
     json_decref(answer ? race : NULL);
     race = answer ? answer : race;
   }
-  if (race && (w->failure.verdict.kind == NF_RACE || w->is_racy || (is_twin && !failure))) {
-    story = json_incref(race);
+  if (race && (w->failure.verdict.kind == NF_RACE || w->is_racy || (is_runner_copy && !failure))) {
+    diagnosis = json_incref(race);
   } else if (failure) {
     const nf_failure first = *failure;
-    nf_ask(trial, &first, &trial->lane.memory->question);
+    nf_ask(trial, &first, &trial->channel.memory->question);
     trial->skips_races = trial->asks = true;
     failure = run(trial, c, &first, outcome);
-    story = take_answer(trial);
+    diagnosis = take_answer(trial);
     if (!failure || failure->output != first.output || failure->got.value != first.got.value ||
         (first.outputs & NF_INDEX_OUTPUT && failure->got.index != first.got.index)) {
-      json_decref(story);
-      story = json_incref(race);
+      json_decref(diagnosis);
+      diagnosis = json_incref(race);
     }
   }
   json_decref(race);
   free(outcome);
-  return story;
+  return diagnosis;
 }
 
 static void settle_places(json_t *list) {
@@ -108,7 +108,7 @@ static void complete(json_t *where) {
   json_object_del(where, "idiom");
 }
 
-static bool can_be_traced(const nf_testee *target, const nf_witness *w) {
+static bool can_be_traced(const nf_target_desc *target, const nf_witness *w) {
   const nf_kind kind = w->failure.verdict.kind;
   const nf_view *view = &nf_case_input(&w->c)->spec.view;
   return !target->sides[0] && kind != NF_HANG && kind != NF_LEAK && kind != NF_CALL_ERROR &&
@@ -117,14 +117,14 @@ static bool can_be_traced(const nf_testee *target, const nf_witness *w) {
           (nf_view_count(view) <= MOST_ELEMENTS && nf_view_slices(view) <= MOST_SLICES));
 }
 
-json_t *nf_locate(nf_locator *l, const nf_testee *target, const nf_witness *w) {
-  const nf_subject *subject =
-      can_be_traced(target, w) && !nf_interrupted() ? subject_for(l, target) : NULL;
-  if (!subject)
+json_t *nf_locate(nf_locator *l, const nf_target_desc *target, const nf_witness *w) {
+  const nf_setup *setup =
+      can_be_traced(target, w) && !nf_interrupted() ? setup_for(l, target) : NULL;
+  if (!setup)
     return NULL;
   char *text = nf_case_print(&w->c);
   const uint64_t question =
-      XXH3_64bits_withSeed(text, strlen(text), (uintptr_t)subject + w->failure.verdict.kind);
+      XXH3_64bits_withSeed(text, strlen(text), (uintptr_t)setup + w->failure.verdict.kind);
   free(text);
   if (question == l->last_question)
     return l->last_answer;
@@ -132,15 +132,15 @@ json_t *nf_locate(nf_locator *l, const nf_testee *target, const nf_witness *w) {
   l->last_question = question;
   l->last_answer = NULL;
   nf_error *ignored = nf_alloc(sizeof *ignored);
-  if (l->trial.subject != subject) {
+  if (l->trial.setup != setup) {
     nf_trial_stop(&l->trial);
-    if (!nf_trial_start(&l->trial, subject, ignored))
+    if (!nf_trial_start(&l->trial, setup, ignored))
       nf_trial_stop(&l->trial);
   }
   free(ignored);
   nf_case c = nf_case_copy(&w->c);
-  if (l->trial.subject &&
-      (l->last_answer = ask(&l->trial, &c, w, target->subject.setup.device != NF_CPU)))
+  if (l->trial.setup &&
+      (l->last_answer = ask(&l->trial, &c, w, target->setup.worker.device != NF_CPU)))
     complete(l->last_answer);
   nf_case_free(&c);
   return l->last_answer;

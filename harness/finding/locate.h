@@ -5,7 +5,7 @@
 #include "harness/search/witness.h"
 #include "harness/target/catalog.h"
 
-// It has a host of its own, for the target that it was last asked about.
+// It has a worker of its own, for the target that it was last asked about.
 typedef struct {
   nf_catalog *catalog;
   struct nf_located *targets;
@@ -15,7 +15,7 @@ typedef struct {
 } nf_locator;
 
 // `where`, as docs/explain.md has it, with its "path"; or NULL. It lasts until the next call.
-json_t *nf_locate(nf_locator *locator, const nf_testee *target, const nf_witness *witness);
+json_t *nf_locate(nf_locator *locator, const nf_target_desc *target, const nf_witness *witness);
 void nf_locator_free(nf_locator *locator);
 
 // A hash of its line; 0 for none. It is odd if the line itself is at fault, and

@@ -11,7 +11,7 @@ typedef enum { BROKEN, NO_ANSWER, PASSES, FAILS } ending;
 
 static ending rerun(const nf_triage *t, nf_witness *w, nf_kind kind, nf_error *error) {
   nf_outcome outcome;
-  if (kind == NF_RACE && (!t->target->source.on_ptx || t->target->subject.races == NF_NO_RACES))
+  if (kind == NF_RACE && (!t->target->source.on_ptx || t->target->setup.races == NF_NO_RACES))
     return NO_ANSWER;
   if (!nf_triage_ready(t, error))
     return BROKEN;
@@ -89,11 +89,10 @@ static void note_race(const nf_triage *t, nf_witness *w, nf_known_entry *entry) 
 
 static bool recheck_entry(const nf_triage *t, nf_known_entry *entry, nf_error *error) {
   nf_witness w = {*entry->sample};
-  if (entry->kind == NF_HANG && !t->target->subject.compiles_per_shape &&
-      !nf_triage_ready(t, error))
+  if (entry->kind == NF_HANG && !t->target->setup.compiles_per_shape && !nf_triage_ready(t, error))
     return false;
   t->trial->timeout =
-      entry->kind == NF_HANG && !t->target->subject.compiles_per_shape ? NF_SHORT_TIMEOUT : 0;
+      entry->kind == NF_HANG && !t->target->setup.compiles_per_shape ? NF_SHORT_TIMEOUT : 0;
   ending end = rerun(t, &w, entry->kind, error);
   t->trial->timeout = 0;
   if (end == FAILS && entry->line && !is_on_line(t, &w, entry->line))
@@ -120,14 +119,14 @@ bool nf_recheck_known(const nf_triage *t, nf_error *error) {
       if (round == CHARTS)
         ok = !e->chart || (nf_triage_ready(t, error) && check_chart(t, e, error));
       else if ((round == CRASHES) == nf_kind_has_cause(e->kind) &&
-               !nf_limits_refusal(&t->target->subject.limits, &nf_case_input(e->sample)->spec))
+               !nf_limits_refusal(&t->target->setup.limits, &nf_case_input(e->sample)->spec))
         ok = recheck_entry(t, e, error);
     }
   }
   return ok;
 }
 
-static bool has_same_contract(const char *folder, const nf_testee *target) {
+static bool has_same_contract(const char *folder, const nf_target_desc *target) {
   nf_error ignored;
   char *path = nf_sprintf("%s/contract.json", folder),
        *saved = nf_read_file(path, 1 << 20, NULL, &ignored), *now = nf_json_print(target->contract);

@@ -22,8 +22,8 @@ static bool can_be_surveyed(const nf_finding *f) {
   const nf_witness *w = &f->witness;
   return w->is_minimal && w->failure.slice >= 0 && !w->c.before && !w->c.is_fresh &&
          w->c.repeat == 1 && !w->is_racy && !f->traits.layout &&
-         f->traits.rows <= nf_max(f->target->subject.limits.rows.min, 1) &&
-         f->traits.length <= LONGEST && !f->target->subject.compiles_per_shape;
+         f->traits.rows <= nf_max(f->target->setup.limits.rows.min, 1) &&
+         f->traits.length <= LONGEST && !f->target->setup.compiles_per_shape;
 }
 
 typedef struct {
@@ -35,7 +35,7 @@ typedef struct {
 } survey;
 
 // Slice k has one special value at a position, and another everywhere else.
-static nf_input paint(const nf_spec *spec, const nf_limits *limits, int64_t at, int64_t first) {
+static nf_input generate(const nf_spec *spec, const nf_limits *limits, int64_t at, int64_t first) {
   const nf_format *f = nf_spec_format(spec);
   const int64_t n = nf_view_length(&spec->view);
   const nf_arrays arrays = nf_arrays_new(spec);
@@ -46,7 +46,7 @@ static nf_input paint(const nf_spec *spec, const nf_limits *limits, int64_t at, 
     nf_store(f->size, slice, at,
              nf_special(f, nf_op_is_max(spec->op), (int)(k % NF_SPECIAL_COUNT)));
   }
-  nf_paint_extras(nf_fixed_extras(spec, n, 0), spec, arrays.values);
+  nf_generate_extras(nf_fixed_extras(spec, n, 0), spec, arrays.values);
   nf_limits_fit_values(limits, spec, arrays.values);
   return nf_input_from_arrays(spec, &arrays);
 }
@@ -62,7 +62,7 @@ static bool is_first_of_form(survey *s, const nf_failure *failure) {
 
 static bool try_position(survey *s, nf_spec spec, int64_t n, int64_t at, nf_error *error) {
   const nf_triage *t = s->triage;
-  const nf_limits *limits = &t->target->subject.limits;
+  const nf_limits *limits = &t->target->setup.limits;
   const int64_t fit = nf_min(limits->max_bytes, MOST_BYTES) / (n * nf_spec_format(&spec)->size);
   const int64_t rows = nf_range_clamp(limits->rows, nf_max(nf_min(fit, 2LL * NF_SPECIAL_COUNT), 1));
   bool ok = true;
@@ -73,7 +73,7 @@ static bool try_position(survey *s, nf_spec spec, int64_t n, int64_t at, nf_erro
   for (int64_t first = 0;
        ok && !s->is_cut_short && first < (int64_t)NF_SPECIAL_COUNT * (n > 1 ? NF_SPECIAL_COUNT : 1);
        first += nf_view_slices(&spec.view)) {
-    nf_case c = {{paint(&spec, limits, at, first)}, .repeat = 1};
+    nf_case c = {{generate(&spec, limits, at, first)}, .repeat = 1};
     ok = nf_trial_run_case(t->trial, &c, &s->outcome, error);
     for (int i = 0; ok && i < s->outcome.failure_count && !s->is_cut_short; i++) {
       if (!is_first_of_form(s, &s->outcome.failures[i]))
@@ -91,7 +91,7 @@ static bool try_position(survey *s, nf_spec spec, int64_t n, int64_t at, nf_erro
 }
 
 static bool try_length(survey *s, const nf_finding *f, int64_t n, nf_error *error) {
-  const nf_limits *limits = &f->target->subject.limits;
+  const nf_limits *limits = &f->target->setup.limits;
   const nf_spec *found = &nf_case_input(&f->witness.c)->spec;
   const int64_t own = nf_min(f->witness.failure.winner, n - 1);
   bool ok = true;

@@ -15,15 +15,16 @@ static int64_t due_member(const nf_members *m, const nf_failure *f) {
   return f->verdict.kind == NF_WRONG_TIE && c->ties == NF_TIES_LAST ? e.last : e.first;
 }
 
-static void ask_about_members(nf_work *w, const nf_failure *f, const nf_frame *at, nf_inquiry *q) {
+static void ask_about_members(nf_work *w, const nf_failure *f, const nf_frame *at,
+                              nf_trace_query *q) {
   nf_members m;
   nf_members_at(&m, nf_row_of(w, f->slice), f->slice, 0);
   nf_family_of(w->spec->op)->members(w, f->output, &m);
-  memset(q->strangers, 0xff, sizeof q->strangers);
+  memset(q->non_members, 0xff, sizeof q->non_members);
   for (int64_t i = 0; i < m.slice.length; i++) {
     const int64_t position = nf_member_position(&m, i);
-    if (position >= 0 && position < NF_MOST_TOLD_APART)
-      q->strangers[position / 8] &= (uint8_t) ~(1 << position % 8);
+    if (position >= 0 && position < NF_MEMBER_BITS)
+      q->non_members[position / 8] &= (uint8_t) ~(1 << position % 8);
   }
   const int64_t due = due_member(&m, f);
   const int size = w->format->size;
@@ -43,31 +44,31 @@ static void ask_about_members(nf_work *w, const nf_failure *f, const nf_frame *a
   }
 }
 
-void nf_ask(nf_trial *trial, const nf_failure *f, nf_inquiry *q) {
+void nf_ask(nf_trial *trial, const nf_failure *f, nf_trace_query *q) {
   const nf_spec *spec = &trial->judging.spec;
   const nf_frame at = nf_frame_of(spec);
   const nf_view outputs = nf_output_view(spec);
   const int sizes[] = {nf_formats[trial->judging.value_type].size,
-                       nf_index_bits(trial->subject->setup.index_type) / 8};
-  *q = (nf_inquiry){*f,
-                    at.input_pad,
-                    at.size,
-                    at.input,
-                    at.outputs_end,
-                    at.input_pad,
-                    {at.value, at.index},
-                    {at.value + at.values * sizes[0], at.index + at.indices * sizes[1]},
-                    -1,
-                    -1,
-                    -1,
-                    -1,
-                    nf_family_of(spec->op)->members != NULL};
+                       nf_index_bits(trial->setup->worker.index_type) / 8};
+  *q = (nf_trace_query){*f,
+                        at.input_pad,
+                        at.size,
+                        at.input,
+                        at.outputs_end,
+                        at.input_pad,
+                        {at.value, at.index},
+                        {at.value + at.values * sizes[0], at.index + at.indices * sizes[1]},
+                        -1,
+                        -1,
+                        -1,
+                        -1,
+                        nf_family_of(spec->op)->members != NULL};
   if (f->slice < 0)
     return;
   const int64_t output = nf_view_address(&outputs, f->output);
   q->value = f->outputs & NF_VALUE_OUTPUT ? at.value + output * sizes[0] : -1;
   q->index = f->outputs & NF_INDEX_OUTPUT ? at.index + output * sizes[1] : -1;
-  nf_work w = nf_work_of(&trial->judging, &trial->subject->contract);
+  nf_work w = nf_work_of(&trial->judging, &trial->setup->contract);
   if (q->is_set)
     ask_about_members(&w, f, &at, q);
   else

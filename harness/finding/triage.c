@@ -12,7 +12,7 @@ typedef struct {
   bool persists; // many times, if once is not enough
 } attempt;
 
-// Cheapest first. A warm host is fast, but may lend a case state that a fresh one lacks.
+// Cheapest first. A warm worker is fast, but may lend a case state that a fresh one lacks.
 static const attempt attempts[] = {
     {false, false, false}, {false, true, false}, {true, true, false}, {false, false, true}};
 
@@ -81,13 +81,13 @@ static bool measure_rate(const nf_triage *t, nf_witness *w, bool cold, nf_rate *
     fails_fresh |= fails && round == 0;
   }
   if (fails_fresh && rate->failures == 1 && rate->runs == RATE_RUNS && w->c.repeat == 1)
-    rate->failures = 0; // it may need a fresh host, which the next attempt gives it
+    rate->failures = 0; // it may need a fresh worker, which the next attempt gives it
   if (kind == NF_LEAK)  // all the calls together are one run
     rate->runs = 1;
   return true;
 }
 
-// In a fresh host. A case that fails only now and then gets the repeats that its rate calls for.
+// In a fresh worker. A case that fails only now and then gets the repeats that its rate calls for.
 static bool confirm(const nf_triage *t, nf_witness *w, bool cold, nf_rate *rate, nf_error *error) {
   *rate = (nf_rate){0};
   if (w->failure.verdict.kind == NF_HANG ? !measure_hang(t->trial, w, cold, rate, error)
@@ -101,7 +101,7 @@ static bool confirm(const nf_triage *t, nf_witness *w, bool cold, nf_rate *rate,
 
 // Failures that come and go, or need earlier calls, are slow to minimize, and end at another case
 // each time. One new finding stands for all those with its verdict.
-static bool has_elusive_twin(const nf_triage *t, const nf_witness *w) {
+static bool has_similar_flaky_finding(const nf_triage *t, const nf_witness *w) {
   for (int i = 0; i < t->findings->count; i++) {
     nf_finding *f = t->findings->items[i];
     if (f->target == t->target && !f->known &&
@@ -136,7 +136,7 @@ static bool is_one_more(const nf_triage *t, const nf_witness *w) {
           (w->failure.slice >= 0 && nf_findings_of_kind(t->findings, t->target, NF_RACE, true)));
 }
 
-// *done is false if it does not fail in a fresh host.
+// *done is false if it does not fail in a fresh worker.
 static bool file(const nf_triage *t, nf_witness *w, bool cold, double seconds, bool *done,
                  nf_error *error) {
   const double timeout = t->trial->timeout;
@@ -182,7 +182,7 @@ static bool look_back(const nf_triage *t, nf_witness *original, nf_traits least,
   if (!first || (t->is_hasty && !first->known) || !w->is_minimal || w->is_racy || w->needs_total ||
       w->c.repeat > 1 || original->c.repeat > 1 || w->failure.verdict.kind == NF_HANG ||
       nf_cause_has_place(w->failure.cause) || least.layout ||
-      least.rows > nf_max(t->target->subject.limits.rows.min, 1))
+      least.rows > nf_max(t->target->setup.limits.rows.min, 1))
     return true;
   const nf_effort effort = nf_triage_effort(t, false, error);
   bool is_apart = false, done = false;
@@ -204,15 +204,15 @@ static bool try_attempt(const nf_triage *t, nf_witness *w, attempt how, double s
   while (!how.with_history && w->c.before)
     nf_case_drop_before(&w->c, 0);
   // Each run of a hang waits out the clock. Only the confirmation has the full time.
-  if (w->failure.verdict.kind == NF_HANG && !t->target->subject.compiles_per_shape)
-    t->trial->timeout = fmin(t->target->subject.setup.timeout, NF_SHORT_TIMEOUT);
+  if (w->failure.verdict.kind == NF_HANG && !t->target->setup.compiles_per_shape)
+    t->trial->timeout = fmin(t->target->setup.worker.timeout, NF_SHORT_TIMEOUT);
   if (!how.many_times && !rerun(t->trial, w, how.cold, &fails, calls, error))
     return false;
   how.many_times |= how.persists && !fails;
   if (how.many_times && !rerun_many_times(t->trial, w, &fails, calls, error))
     return false;
   const bool is_elusive = how.cold || how.many_times;
-  *done = fails && (is_elusive ? has_elusive_twin(t, w)
+  *done = fails && (is_elusive ? has_similar_flaky_finding(t, w)
                                : nf_cause_has_place(w->failure.cause) &&
                                      nf_findings_recall(t->findings, t->target, w));
   if (!fails || *done)
@@ -237,7 +237,7 @@ static bool try_attempt(const nf_triage *t, nf_witness *w, attempt how, double s
 
 // As it was seen, or as far as it got: a failure is never dropped.
 static bool keep(const nf_triage *t, nf_witness *w, nf_rate rate, double seconds, nf_error *error) {
-  return is_one_more(t, w) || has_elusive_twin(t, w) ||
+  return is_one_more(t, w) || has_similar_flaky_finding(t, w) ||
          (nf_known_match(&t->findings->known, t->target, w) &&
           nf_findings_merge(t->findings, t->target, w)) ||
          nf_findings_add(t->findings, t->target, w, rate, seconds, NULL, error) != NULL;
@@ -251,7 +251,7 @@ bool nf_triage_keep(const nf_triage *t, nf_witness *seen, double seconds, nf_err
 }
 
 bool nf_triage_ready(const nf_triage *t, nf_error *error) {
-  if (t->trial->subject || nf_trial_start(t->trial, &t->target->subject, error))
+  if (t->trial->setup || nf_trial_start(t->trial, &t->target->setup, error))
     return true;
   nf_trial_stop(t->trial);
   return false;

@@ -6,8 +6,8 @@
 
 typedef struct {
   nf_findings *findings;
-  const nf_testee *target;
-  nf_trial *trial; // with a host of its own, which is started when it is first needed
+  const nf_target_desc *target;
+  nf_trial *trial; // with a worker of its own, which is started when it is first needed
   double budget;   // seconds for minimizing one case
   double deadline; // for all of it, on nf_now()'s clock; 0 for none
   bool is_hasty;   // the first finding is all that is wanted
@@ -24,7 +24,7 @@ static inline nf_effort nf_triage_effort(const nf_triage *t, bool cold, nf_error
 
 bool nf_triage_ready(const nf_triage *triage, nf_error *error);
 // Takes over the witness, whose case holds the calls that came before the failure. `doubtful`
-// says that the host died with other calls in flight: then only a repeat of it counts.
+// says that the worker died with other calls in flight: then only a repeat of it counts.
 // What there is no time for is kept as it is, and is not known.
 bool nf_triage_run(const nf_triage *triage, nf_witness *seen, bool doubtful, double seconds,
                    nf_error *error);

@@ -22,7 +22,7 @@ json_t *nf_finding_to_json(const nf_finding *f) {
       "{si ss so so ss ss so ss ss sb so sf sb so so s{sisi} so}", "format", 1, "id", f->id,
       "target", nf_json_string(f->target->name), "device", nf_json_string(f->target->device), "op",
       nf_op_name(f->traits.op), "dtype", nf_formats[f->traits.dtype].name, "contract",
-      nf_json_string(f->target->subject.contract.name), "severity", nf_severity(w->failure.verdict),
+      nf_json_string(f->target->setup.contract.name), "severity", nf_severity(w->failure.verdict),
       "kind", nf_kinds[w->failure.verdict.kind].name, "known", f->known != NULL, "shape",
       nf_json_integers(view.shape, view.rank), "seconds", round(f->seconds * 1e4) / 1e4,
       "minimized", w->is_minimal, "ops", nf_set_to_json(&nf_op_words, f->ops), "dtypes",
@@ -40,7 +40,7 @@ json_t *nf_finding_to_json(const nf_finding *f) {
   json_object_set_new(object, "also", forms);
   json_object_set_new(object, "regression", json_boolean(w->is_regression));
   set_text(object, "input", nf_describe_input(input, w->failure.slice));
-  set_text(object, "expected", nf_describe_expected(w, &f->target->subject.contract));
+  set_text(object, "expected", nf_describe_expected(w, &f->target->setup.contract));
   set_text(object, "got", nf_describe_got(w));
   json_t *where = f->where ? json_copy(f->where) : json_null();
   json_object_del(where, "path");
@@ -54,7 +54,7 @@ json_t *nf_finding_to_json(const nf_finding *f) {
 
 json_t *nf_finding_record(const nf_finding *f) {
   const nf_failure *failure = &f->witness.failure;
-  const int base = f->target->subject.contract.index_base;
+  const int base = f->target->setup.contract.index_base;
   json_t *object = nf_finding_to_json(f);
   json_object_set_new(object, "fault", nf_fault_to_json(f->fault));
   json_object_set(object, "map", f->map);                             // nothing, if there is none

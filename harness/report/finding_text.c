@@ -24,7 +24,7 @@ static void put_headline(FILE *out, const nf_finding *f) {
   const nf_verdict verdict = f->witness.failure.verdict;
   char *line = nf_sprintf("%s  %s   %s   %s %s, contract %s, on %s", nf_severity(verdict),
                           nf_kinds[verdict.kind].name, f->target->name, nf_op_name(f->traits.op),
-                          nf_formats[f->traits.dtype].name, f->target->subject.contract.name,
+                          nf_formats[f->traits.dtype].name, f->target->setup.contract.name,
                           f->target->device);
   nf_put_line(out, line);
   fputc('\n', out);
@@ -85,7 +85,7 @@ static void put_failure(FILE *out, const nf_finding *f) {
   for (int i = 0; i < w->c.before; i++)
     put_field(out, "after", nf_describe_input(&w->c.calls[i], 0));
   put_field(out, "input", nf_describe_input(input, w->failure.slice));
-  put_field(out, "expected", nf_describe_expected(w, &f->target->subject.contract));
+  put_field(out, "expected", nf_describe_expected(w, &f->target->setup.contract));
   put_field(out, "got", nf_describe_got(w));
   if (f->where)
     put_where(out, f->where);
@@ -154,12 +154,12 @@ static void add_flags(nf_words *command, const char *option, const nf_words *fla
 
 // `folder` holds the case and the contract; or is empty, for those that the user has.
 static char *replay_command(const nf_finding *f, const char *folder, const nf_choices *choices) {
-  const nf_testee *target = f->target;
+  const nf_target_desc *target = f->target;
   nf_words command = {0};
   nf_words_add(&command, "nanfuzz");
   nf_words_add(&command, target->sides[0] ? "diff" : "replay");
   for (int i = 0; i < (target->sides[0] ? 2 : 1); i++) {
-    char *name = nf_testee_spelling(target->sides[0] ? target->sides[i] : target);
+    char *name = nf_target_spelling(target->sides[0] ? target->sides[i] : target);
     nf_words_add(&command, "%s", name);
     free(name);
   }
@@ -232,9 +232,9 @@ char *nf_finding_recipe(const nf_finding *f, const nf_choices *choices) {
 }
 
 // The line of --version that has the number in it.
-static char *compiler_version(const nf_testee *target) {
+static char *compiler_version(const nf_target_desc *target) {
   nf_source source = target->source;
-  source.language = target->subject.on_runner && !source.on_ptx ? NF_CXX : source.language;
+  source.language = target->setup.on_runner && !source.on_ptx ? NF_CXX : source.language;
   nf_words full = {0}, command = {0};
   nf_add_compiler(&full, &source);
   nf_words_add(&command, "%s", full.items[0]);
@@ -253,13 +253,13 @@ static char *compiler_version(const nf_testee *target) {
   return version ? version : nf_strdup("");
 }
 
-static char *environment(const nf_testee *target) {
+static char *environment(const nf_target_desc *target) {
   struct utsname system = {0};
   uname(&system);
   nf_text text;
   FILE *out = nf_text_open(&text);
   put_field(out, "device", nf_strdup(target->device));
-  if (target->subject.on_runner && !target->sides[0])
+  if (target->setup.on_runner && !target->sides[0])
     put_field(out, "runner", nf_strdup(target->source.on_ptx ? "ptx" : "source"));
   put_field(out, "versions", nf_strdup(target->version));
   if (target->source.path && target->source.language < NF_OPENCL)

@@ -151,7 +151,7 @@ static char *build_command(const nf_finding *f, bool for_runner, bool has_copies
     nf_words_add(&command, "-lm");
   nf_text text;
   nf_put_command(nf_text_open(&text), &command);
-  fputs(f->target->subject.setup.is_sanitized && source->arch
+  fputs(f->target->setup.worker.is_sanitized && source->arch
             ? " && compute-sanitizer --error-exitcode 1 ./repro"
             : " && ./repro",
         text.out);
@@ -163,7 +163,7 @@ static void put_top(FILE *out, const nf_finding *f, snapshot *s) {
   const nf_source *source = &f->target->source;
   const nf_case *c = &f->witness.c;
   fprintf(out, "// %s\n", f->repro_command);
-  if (f->target->subject.on_runner) {
+  if (f->target->setup.on_runner) {
     char *for_gpu = build_command(f, false, s->copied.count > 0);
     fprintf(out, "// That runs it on the CPU. On a GPU: %s\n", for_gpu);
     free(for_gpu);
@@ -211,7 +211,7 @@ static bool write_python(nf_finding *f, nf_error *error) {
   const nf_source *source = &f->target->source;
   const nf_kind kind = f->witness.failure.verdict.kind;
   f->repro = "repro.py";
-  f->repro_command = nf_strdup(f->target->subject.setup.is_sanitized
+  f->repro_command = nf_strdup(f->target->setup.worker.is_sanitized
                                    ? "compute-sanitizer --error-exitcode 1 python3 repro.py"
                                    : "python3 repro.py");
   nf_text text;
@@ -256,10 +256,10 @@ static bool write_for_a_side(nf_finding *f, const nf_choices *choices, nf_error 
     const nf_verdict verdict = f->witness.failure.sides[side];
     if (verdict.kind == NF_PASS || !f->target->sides[side]->source.call)
       continue;
-    nf_testee *target = nf_alloc(sizeof *target);
+    nf_target_desc *target = nf_alloc(sizeof *target);
     nf_finding alone = *f;
     *target = *f->target->sides[side];
-    target->subject.contract = f->target->subject.contract;
+    target->setup.contract = f->target->setup.contract;
     alone.target = target;
     alone.witness.failure.verdict = verdict;
     const bool ok = nf_repro_write(&alone, choices, error);
@@ -291,11 +291,10 @@ bool nf_repro_write(nf_finding *f, const nf_choices *choices, nf_error *error) {
       ok = (source->is_bundled || copy_includes(&s, source->head, source->folder, "source")) &&
            (!source->path ||
             copy_source(&s, source->folder, "source", nf_base_name(source->path), &found)) &&
-           (!f->target->subject.on_runner ||
-            copy_runner("runner", source->on_ptx, f->folder, error));
+           (!f->target->setup.on_runner || copy_runner("runner", source->on_ptx, f->folder, error));
   if (ok) {
     f->repro = names[source->language];
-    f->repro_command = build_command(f, f->target->subject.on_runner, s.copied.count > 0);
+    f->repro_command = build_command(f, f->target->setup.on_runner, s.copied.count > 0);
     nf_text text;
     put_top(nf_text_open(&text), f, &s);
     ok = write_with_template(f, &text, "report/program.c.in", error);

@@ -137,7 +137,7 @@ char *nf_allowed_expression(const nf_finding *finding, nf_operators operators) {
   nf_judging judging = {input->spec, .value_type = failure->value_type,
                         .outputs = failure->outputs};
   memcpy(judging.inputs, arrays.values, sizeof judging.inputs);
-  nf_work work = nf_work_of(&judging, &finding->target->subject.contract);
+  nf_work work = nf_work_of(&judging, &finding->target->setup.contract);
   nf_text text;
   survey s = {.operators = operators, .out = nf_text_open(&text)};
   nf_members_at(&s.members, nf_row_of(&work, failure->slice), failure->slice, 0);

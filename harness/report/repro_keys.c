@@ -79,11 +79,11 @@ static void set_values(json_t *keys, const nf_named_input *named) {
 }
 
 // A sanitizer sees a wild read only if it leaves the allocation, so there is no padding for one.
-static void set_input(json_t *keys, const nf_input *input, const nf_testee *target) {
+static void set_input(json_t *keys, const nf_input *input, const nf_target_desc *target) {
   const bool is_python = target->source.language == NF_PYTHON;
   const nf_named_input x = nf_named_part(input, 0);
   const nf_view *view = &x.view;
-  const int64_t pad = target->subject.setup.is_sanitized && !is_python
+  const int64_t pad = target->setup.worker.is_sanitized && !is_python
                           ? 0
                           : NF_PAD_BYTES / nf_spec_format(&input->spec)->size;
   set_number(keys, "rank", view->rank);
@@ -100,7 +100,7 @@ static void set_input(json_t *keys, const nf_input *input, const nf_testee *targ
   set_values(keys, &x);
 }
 
-static void set_arguments(json_t *keys, const nf_input *input, const nf_testee *target) {
+static void set_arguments(json_t *keys, const nf_input *input, const nf_target_desc *target) {
   const nf_spec *spec = &input->spec;
   const nf_op_row *op = nf_ops[spec->op];
   json_t *extras = json_array(), *params = json_array();
@@ -188,7 +188,7 @@ static json_t *call_keys(const nf_finding *f, int which) {
   set_input(keys, input, f->target);
   set_arguments(keys, input, f->target);
   set_statements(keys, spec, source);
-  take_text(keys, "axis", axis_argument(spec, f->target->subject.limits.takes));
+  take_text(keys, "axis", axis_argument(spec, f->target->setup.limits.takes));
   return keys;
 }
 
@@ -197,7 +197,7 @@ static json_t *run_keys(const nf_finding *f) {
   const nf_failure *failure = &f->witness.failure;
   const nf_allowed *a = &failure->allowed;
   const nf_spec *spec = &nf_case_input(&f->witness.c)->spec;
-  const nf_contract *contract = &f->target->subject.contract;
+  const nf_contract *contract = &f->target->setup.contract;
   const nf_format *format = &nf_formats[failure->value_type];
   const nf_view outputs = nf_output_view(spec);
   const nf_order order = nf_order_of(contract, format, true);
@@ -240,7 +240,7 @@ static void set_check(json_t *keys, const nf_finding *f) {
   set_number(keys, "output", nf_view_address(&outputs, w->failure.output));
   char *expected = w->failure.verdict.kind == NF_UNSTABLE
                        ? nf_strdup("the result of the first call")
-                       : nf_describe_expected(w, &f->target->subject.contract);
+                       : nf_describe_expected(w, &f->target->setup.contract);
   nf_text text;
   nf_put_c_string(nf_text_open(&text), expected);
   take_text(keys, "expected", nf_text_close(&text));
@@ -258,25 +258,23 @@ static void set_check(json_t *keys, const nf_finding *f) {
 
 json_t *nf_repro_keys(const nf_finding *f) {
   const nf_case *c = &f->witness.c;
-  const nf_testee *target = f->target;
+  const nf_target_desc *target = f->target;
   const nf_source *source = &target->source;
   const nf_kind kind = f->witness.failure.verdict.kind;
   json_t *calls = json_array();
   json_t *keys = json_pack(
       "{so ss sb sb sb sb sb sb ss ss si si sb si si si}", "calls", calls, "kind",
       nf_kinds[kind].name, nf_kinds[kind].name, true, "cuda", source->language == NF_CUDA, "on_gpu",
-      source->arch != NULL, "on_runner", target->subject.on_runner, "is_call", source->is_call,
+      source->arch != NULL, "on_runner", target->setup.on_runner, "is_call", source->is_call,
       "calls_plugin", source->calls_plugin, "index_type", nf_index_c_type(source->index_type),
-      "device",
-      target->subject.setup.device == NF_CPU && !target->subject.on_runner ? "cpu" : "cuda",
+      "device", target->setup.worker.device == NF_CPU && !target->setup.on_runner ? "cpu" : "cuda",
       "guard", NF_GUARD_BYTES, "repeat", c->repeat, "repeats", c->repeat > 1, "spans",
       NF_LEAK_SPANS, "span",
       source->language == NF_PYTHON ? (int)nf_max(c->repeat, 4096) : c->repeat / NF_LEAK_SPANS,
       "seconds",
-      (int)(target->subject.setup.timeout + 2 +
-            1e-6 * (double)(f->traits.length * f->traits.rows)));
+      (int)(target->setup.worker.timeout + 2 + 1e-6 * (double)(f->traits.length * f->traits.rows)));
   nf_text entry;
-  nf_put_c_string(nf_text_open(&entry), target->subject.setup.entry);
+  nf_put_c_string(nf_text_open(&entry), target->setup.worker.entry);
   take_text(keys, "entry", nf_text_close(&entry));
   set_flag(keys, "opencl", source->language == NF_OPENCL);
   set_bits(keys, "untouched", NF_POISON_BYTE);

@@ -54,7 +54,7 @@ static nf_input with_cuts(const nf_shrink *s, const cuts *c, side from) {
     i = nf_max(i, end) + (k < c->count ? c->gaps[k].cut : 0);
   }
   return nf_input_of_spans(input, nf_max(nf_shrink_slice(s), 0), kept, c->count + 1,
-                           nf_least_rows(&s->trial->subject->limits, input->spec.op));
+                           nf_least_rows(&s->trial->setup->limits, input->spec.op));
 }
 
 static bool try_cuts(nf_shrink *s, const cuts *c, side sides) {
@@ -62,7 +62,7 @@ static bool try_cuts(nf_shrink *s, const cuts *c, side sides) {
   for (int k = 0; k < c->count; k++)
     left -= c->gaps[k].cut;
   for (side from = 0;
-       from < sides && !s->stopped && nf_range_has(s->trial->subject->limits.length, left); from++)
+       from < sides && !s->stopped && nf_range_has(s->trial->setup->limits.length, left); from++)
     if (nf_shrink_try(s, with_cuts(s, c, from)))
       return true;
   return false;
@@ -116,7 +116,7 @@ static bool take_off_each(nf_shrink *s, cuts c, int64_t tile) {
 // that fails, or one less; but in the end each small period is tried.
 static bool take_step(nf_shrink *s, int64_t least) {
   const cuts c = find_gaps(s);
-  const int64_t n = length_of(s), step = s->trial->subject->limits.length.step;
+  const int64_t n = length_of(s), step = s->trial->setup->limits.length.step;
   const int64_t unit = nf_max(LEAST_UNIT, (int64_t)1 << nf_bit_width(least - 1));
   const int64_t periods[] = {unit * step, nf_max(least, 1), nf_max(least - 1, 1)};
   for (int i = 0; i < NF_COUNT(periods); i++)
@@ -142,9 +142,9 @@ static bool isolate(nf_shrink *s, int64_t least) {
   const nf_view *view = &nf_shrink_input(s)->spec.view;
   const int64_t unit = nf_max(LEAST_UNIT, (int64_t)1 << nf_bit_width(least - 1));
   const cuts c = find_gaps(s);
-  return jump(s, c, unit, unit * s->trial->subject->limits.length.step, 1) ||
+  return jump(s, c, unit, unit * s->trial->setup->limits.length.step, 1) ||
          (!nf_view_needs(view) &&
-          nf_view_slices(view) <= nf_max(s->trial->subject->limits.rows.min, 1)) ||
+          nf_view_slices(view) <= nf_max(s->trial->setup->limits.rows.min, 1)) ||
          try_cuts(s, &c, 1);
 }
 
@@ -177,7 +177,7 @@ static bool is_far(const nf_shrink *s, int64_t length) {
 // Values are simplified only once no cut helps: plain ones may wake another fault.
 bool nf_approach(const nf_effort *effort, nf_witness *original, int64_t length, bool *is_apart) {
   nf_shrink s = nf_shrink_begin(effort, original, NF_KEEP_NATURE);
-  *is_apart = is_far(&s, length) && !effort->trial->subject->limits.length.listed &&
+  *is_apart = is_far(&s, length) && !effort->trial->setup->limits.length.listed &&
               nf_family_of(nf_shrink_input(&s)->spec.op)->form != NF_PLANES &&
               (isolate(&s, length) || s.stopped);
   bool may_move = true;

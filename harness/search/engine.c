@@ -20,14 +20,14 @@ static const double runs_in_examining = 6;
 
 bool nf_engine_open(nf_engine *engine, int job) {
   nf_error error;
-  *engine = (nf_engine){nf_map_shared(NF_BOARD_FD, 0, sizeof(nf_board), &error), job};
-  if (!engine->board)
+  *engine = (nf_engine){nf_map_shared(NF_SHARED_STATE_FD, 0, sizeof(nf_shared_state), &error), job};
+  if (!engine->shared)
     return false;
-  const nf_board *board = engine->board;
-  engine->job = &engine->board->job[job];
+  const nf_shared_state *shared = engine->shared;
+  engine->job = &engine->shared->job[job];
   fcntl(NF_HITS_FD, F_SETFD, FD_CLOEXEC);
-  if (!nf_trial_join(&engine->trial, &board->subject,
-                     (int[]){NF_SHARED_HOST_FD, NF_SHARED_HOST_FD + 1}, job / board->gpus,
+  if (!nf_trial_join(&engine->trial, &shared->setup,
+                     (int[]){NF_SHARED_WORKER_FD, NF_SHARED_WORKER_FD + 1}, job / shared->gpus,
                      &engine->job->error))
     return false;
   engine->trial.spot_checks = true;
@@ -37,7 +37,7 @@ bool nf_engine_open(nf_engine *engine, int job) {
 
 // False if it is not sent, since enough like it have been.
 static bool report(nf_engine *engine, const nf_spec *spec, const nf_failure *failure, int calls) {
-  nf_board *board = engine->board;
+  nf_shared_state *shared = engine->shared;
   const uint32_t key[] = {spec->op,
                           spec->dtype,
                           failure->verdict.kind,
@@ -47,16 +47,16 @@ static bool report(nf_engine *engine, const nf_spec *spec, const nf_failure *fai
                           failure->place,
                           (uint32_t)nf_bit_width(nf_view_length(&spec->view)) / 3,
                           nf_view_layout(&spec->view)};
-  _Atomic uint8_t *sent = &board->buckets[XXH3_64bits(key, sizeof key) % sizeof board->buckets];
+  _Atomic uint8_t *sent = &shared->buckets[XXH3_64bits(key, sizeof key) % sizeof shared->buckets];
   if (*sent >= HITS_PER_BUCKET
-          ? !board->wants_more || board->waiting
-          : *sent && board->examine_by > 0 && board->waiting >= board->most_waiting)
+          ? !shared->wants_more || shared->waiting
+          : *sent && shared->examine_by > 0 && shared->waiting >= shared->most_waiting)
     return false;
-  while (board->examine_by > 0 && board->waiting >= board->most_waiting)
+  while (shared->examine_by > 0 && shared->waiting >= shared->most_waiting)
     usleep(200);
   // It may be innocent, and must not use up the bucket.
   *sent += !engine->outcome.had_company && *sent < HITS_PER_BUCKET;
-  board->waiting++;
+  shared->waiting++;
   nf_hit *hit = &engine->hit;
   hit->failure = *failure;
   hit->calls = calls;
@@ -82,13 +82,15 @@ static void report_failures(nf_engine *engine, const nf_spec *spec, int calls) {
 // A call that takes far longer than any before it is cut short, and left to the CLI to look into.
 // Python may compile something at any time.
 static double timeout_now(const nf_engine *engine) {
-  const nf_board *board = engine->board;
-  const nf_host_setup *setup = &board->subject.setup;
-  const bool is_steady = engine->slowest > 0 && !board->is_patient &&
-                         setup->entry_kind != NF_ENTRY_PYTHON &&
-                         !board->subject.compiles_per_shape && !board->subject.is_diff;
-  const double timeout = fmax(board->has_hang ? NF_SHORT_TIMEOUT : 1, 20 * engine->slowest);
-  return !board->cases && (board->has_hang || is_steady) && timeout < setup->timeout ? timeout : 0;
+  const nf_shared_state *shared = engine->shared;
+  const nf_worker_setup *worker_setup = &shared->setup.worker;
+  const bool is_steady = engine->slowest > 0 && !shared->is_patient &&
+                         worker_setup->entry_kind != NF_ENTRY_PYTHON &&
+                         !shared->setup.compiles_per_shape && !shared->setup.is_diff;
+  const double timeout = fmax(shared->has_hang ? NF_SHORT_TIMEOUT : 1, 20 * engine->slowest);
+  return !shared->cases && (shared->has_hang || is_steady) && timeout < worker_setup->timeout
+             ? timeout
+             : 0;
 }
 
 static void remember(nf_hit *hit, const nf_recipe *recipe) {
@@ -112,7 +114,7 @@ static nf_kind take_outcome(nf_engine *engine, const nf_recipe *recipe, const nf
 // Repeated calls, and inputs that a family draws itself, are the CPU's. A large one of those takes
 // as long as a hundred on the device, so nearly all give way to a pattern.
 static bool keeps_own_inputs(const nf_recipe *recipe, const nf_spec *spec) {
-  nf_rng rng = {(uint64_t)recipe->scene.seed << 32 | recipe->schedule};
+  nf_rng rng = {(uint64_t)recipe->slice_recipe.seed << 32 | recipe->schedule};
   return nf_view_count(&spec->view) > SMALL ? nf_one_in(&rng, 64)
                                             : nf_recipe_calls(recipe) > 1 || nf_one_in(&rng, 3);
 }
@@ -122,9 +124,9 @@ static bool keeps_own_inputs(const nf_recipe *recipe, const nf_spec *spec) {
 // must make up for them. What crashes is avoided by its values, which only the CPU has.
 static int plan_series(const nf_engine *engine, nf_recipe *recipe, const nf_spec *spec,
                        nf_pattern *pattern) {
-  const nf_board *board = engine->board;
+  const nf_shared_state *shared = engine->shared;
   nf_recipe planned = *recipe;
-  if (!nf_judges_on_device(&board->subject) || engine->has_crashed ||
+  if (!nf_judges_on_device(&shared->setup) || engine->has_crashed ||
       (engine->job->pace.opening && nf_view_count(&spec->view) <= SMALL))
     return 0;
   if (!keeps_own_inputs(recipe, spec)) {
@@ -132,12 +134,12 @@ static int plan_series(const nf_engine *engine, nf_recipe *recipe, const nf_spec
     planned.is_patterned = true;
   }
   const int room = nf_recipe_calls(&planned) == 1 && nf_recipe_pattern(&planned, spec, pattern)
-                       ? nf_series_room(&board->subject, spec, pattern)
+                       ? nf_series_room(&shared->setup, spec, pattern)
                        : 0;
-  const int64_t wanted = board->subject.limits.rows.max < FEW_ROWS ? 32 : 4;
+  const int64_t wanted = shared->setup.limits.rows.max < FEW_ROWS ? 32 : 4;
   *recipe = room ? planned : *recipe;
   return (int)nf_min(nf_min(wanted, room),
-                     board->cases ? board->cases - engine->job->tally.cases : wanted);
+                     shared->cases ? shared->cases - engine->job->tally.cases : wanted);
 }
 
 // Jobs that share a busy GPU each wait about as long, whatever their cases. So a size class is
@@ -145,13 +147,13 @@ static int plan_series(const nf_engine *engine, nf_recipe *recipe, const nf_spec
 // what the CPU would take.
 static double cost_of(const nf_engine *engine, const nf_spec *spec, int calls, double in_series) {
   static const double for_series = 25e-6, for_element = 4e-12;
-  const nf_board *board = engine->board;
+  const nf_shared_state *shared = engine->shared;
   const nf_pace *pace = &engine->job->pace;
   if (!nf_goes_for_volume(pace))
     return calls && pace->opening ? fmax(engine->seconds, nf_estimated_seconds(pace, spec))
                                   : engine->seconds;
   const double in_target = engine->trial.reply->seconds,
-               own = (engine->seconds - in_series) * board->gpus / board->jobs;
+               own = (engine->seconds - in_series) * shared->gpus / shared->jobs;
   return calls ? in_target + own + for_series +
                      for_element * calls * (double)nf_pace_weight(pace, spec)
                : fmax(in_target, own);
@@ -161,26 +163,27 @@ static bool is_fatal(nf_kind kind) { return kind == NF_CRASH || kind == NF_HANG;
 
 // Every job that runs may add a hit, so where each must be examined in time, only so many do.
 static bool must_wait(const nf_engine *engine) {
-  const nf_board *board = engine->board;
-  return engine->number < board->paused ||
-         (board->examine_by > 0 && engine->number + board->waiting > board->most_waiting);
+  const nf_shared_state *shared = engine->shared;
+  return engine->number < shared->paused ||
+         (shared->examine_by > 0 && engine->number + shared->waiting > shared->most_waiting);
 }
 
 static bool run_case(nf_engine *engine, const nf_recipe *given) {
   nf_recipe planned = *given, *recipe = &planned;
-  const nf_board *board = engine->board;
+  const nf_shared_state *shared = engine->shared;
   nf_job *job = engine->job;
   while (must_wait(engine))
     usleep(500);
   const double start = nf_now();
-  const nf_spec spec = nf_recipe_spec(recipe, &board->subject.limits);
+  const nf_spec spec = nf_recipe_spec(recipe, &shared->setup.limits);
   nf_outcome *outcome = &engine->outcome;
   const double weight = (double)nf_pace_weight(&job->pace, &spec);
   // The rate may be the device's, but a failure is examined on the CPU.
   const double on_cpu = fmax(engine->rate * weight, nf_estimated_seconds(&job->pace, &spec));
-  engine->was_avoided = board->examine_by > 0 && weight > LARGE &&
-                        start + runs_in_examining * on_cpu * (1 + engine->number + board->waiting) >
-                            board->examine_by;
+  engine->was_avoided =
+      shared->examine_by > 0 && weight > LARGE &&
+      start + runs_in_examining * on_cpu * (1 + engine->number + shared->waiting) >
+          shared->examine_by;
   if (engine->was_avoided) {
     nf_pace_charge(&job->pace, &spec, on_cpu); // or it would stay due
     return true;
@@ -189,9 +192,9 @@ static bool run_case(nf_engine *engine, const nf_recipe *given) {
   const int calls = plan_series(engine, recipe, &spec, &pattern);
   if (!calls) {
     void *const *inputs = nf_trial_inputs(&engine->trial, &spec);
-    nf_recipe_paint(recipe, &board->subject.limits, &spec, inputs);
+    nf_recipe_generate(recipe, &shared->setup.limits, &spec, inputs);
     // With a count for a bound, nothing may depend on the clock.
-    engine->was_avoided = !board->cases && nf_avoids(&job->avoidance, &spec, inputs[0], job->busy);
+    engine->was_avoided = !shared->cases && nf_avoids(&job->avoidance, &spec, inputs[0], job->busy);
   }
   if (engine->was_avoided) {
     job->avoided++;
@@ -205,7 +208,7 @@ static bool run_case(nf_engine *engine, const nf_recipe *given) {
   if (calls ? !nf_series_make(&engine->series, &engine->trial, &spec, &pattern, calls, &job->error)
             : !nf_trial_run(&engine->trial, &spec, nf_recipe_calls(recipe), outcome, &job->error))
     return false;
-  engine->seconds = board->cases ? nf_estimated_seconds(&job->pace, &spec) : nf_now() - start;
+  engine->seconds = shared->cases ? nf_estimated_seconds(&job->pace, &spec) : nf_now() - start;
   const double in_series = calls ? engine->seconds : 0;
   nf_kind first = NF_PASS;
   for (int call = 0; call < nf_max(calls, 1) && !is_fatal(first); call++) {
@@ -213,7 +216,7 @@ static bool run_case(nf_engine *engine, const nf_recipe *given) {
     const double before = nf_now();
     if (calls && !nf_series_next(&engine->series, outcome, &job->error))
       return false;
-    engine->seconds += board->cases ? 0 : nf_now() - before;
+    engine->seconds += shared->cases ? 0 : nf_now() - before;
     first = take_outcome(engine, &own, &spec);
   }
   job->busy += engine->seconds;
@@ -225,24 +228,24 @@ static bool run_case(nf_engine *engine, const nf_recipe *given) {
     engine->slowest = fmax(engine->slowest, engine->trial.reply->seconds);
     engine->rate = 4 * weight > LARGE ? engine->seconds / weight : engine->rate;
   }
-  return !board->cases || job->tally.cases < board->cases;
+  return !shared->cases || job->tally.cases < shared->cases;
 }
 
 // Returns whether it launched something that this campaign had not seen.
 static bool count_launches(nf_engine *engine) {
   const uint32_t launches = engine->trial.reply->launches;
   _Atomic uint8_t *seen =
-      &engine->board->launch_shapes[launches % sizeof engine->board->launch_shapes];
+      &engine->shared->launch_shapes[launches % sizeof engine->shared->launch_shapes];
   const bool is_new = launches && !*seen && !atomic_exchange(seen, 1);
   if (is_new)
-    engine->board->launch_count++;
+    engine->shared->launch_count++;
   return is_new;
 }
 
 static void fill_map(nf_engine *engine, uint8_t map[NF_MAP_BYTES]) {
-  const unsigned feedback = engine->board->feedback;
+  const unsigned feedback = engine->shared->feedback;
   const nf_reply *reply = engine->trial.reply;
-  if (feedback & NF_FEEDBACK_EDGES && engine->board->subject.setup.device == NF_CPU)
+  if (feedback & NF_FEEDBACK_EDGES && engine->shared->setup.worker.device == NF_CPU)
     memcpy(map, reply->edges, NF_EDGE_BYTES);
   // Edges fill their part from its start, and these from its end.
   for (int i = 0; feedback & NF_FEEDBACK_COMPARISONS && i < 4 * reply->comparison_count; i++)
@@ -254,20 +257,19 @@ static void fill_map(nf_engine *engine, uint8_t map[NF_MAP_BYTES]) {
 // A call that is far slower than its size explains may have compiled something.
 static bool reuse_shape(nf_engine *engine, nf_recipe recipe, const nf_spec *spec, nf_rng *rng) {
   enum { DECLARED_LEAST = 32 };
-  const nf_subject *subject = &engine->board->subject;
+  const nf_setup *setup = &engine->shared->setup;
   const double first = engine->seconds,
                usual = 2e-3 + 200e-9 * (double)nf_pace_weight(&engine->job->pace, spec);
   // A first call waits for the library to start, and a slice of one has few values worth trying.
   if (engine->job->tally.cases == 1 || nf_view_length(&spec->view) <= 1 ||
-      (subject->on_runner && !subject->compiles_per_shape))
+      (setup->on_runner && !setup->compiles_per_shape))
     return true;
   const uint64_t shape =
       XXH3_64bits_withSeed(spec->view.shape, sizeof spec->view.shape,
                            (uint64_t)spec->view.axes << 16 | (unsigned)spec->op << 8 | spec->dtype);
-  bool goes_on =
-      nf_reuse_begins(&engine->reuse, shape, first, usual) || subject->compiles_per_shape;
+  bool goes_on = nf_reuse_begins(&engine->reuse, shape, first, usual) || setup->compiles_per_shape;
   const int least =
-      subject->compiles_per_shape && nf_view_count(&spec->view) <= 1 << 20 ? DECLARED_LEAST : 0;
+      setup->compiles_per_shape && nf_view_count(&spec->view) <= 1 << 20 ? DECLARED_LEAST : 0;
   for (int i = 0; i < least || goes_on; i++) {
     if (engine->was_avoided ||
         (engine->outcome.failure_count && engine->outcome.failures[0].slice < 0))
@@ -277,14 +279,14 @@ static bool reuse_shape(nf_engine *engine, nf_recipe recipe, const nf_spec *spec
     if (!run_case(engine, &recipe))
       return false;
     goes_on = nf_reuse_goes_on(&engine->reuse, engine->seconds);
-    if (subject->compiles_per_shape) // that is no guess
+    if (setup->compiles_per_shape) // that is no guess
       goes_on = engine->reuse.spent < 2 * first && engine->seconds < first / 4;
   }
   return true;
 }
 
 static bool search_thresholds(nf_engine *engine, nf_rng *rng) {
-  const nf_limits *limits = &engine->board->subject.limits;
+  const nf_limits *limits = &engine->shared->setup.limits;
   nf_recipe probe;
   nf_bisection *step =
       nf_thresholds_next(&engine->thresholds, limits, &engine->job->pace, rng, &probe);
@@ -302,24 +304,24 @@ static bool search_thresholds(nf_engine *engine, nf_rng *rng) {
   return true;
 }
 
-// Now and then a case that passed is made many times over, while the host's memory is watched. It
+// Now and then a case that passed is made many times over, while the worker's memory is watched. It
 // is on the heap that a small leak shows soon; a GPU hands out memory in blocks of megabytes.
 static bool check_for_leak(nf_engine *engine, const nf_recipe *recipe, const nf_spec *spec) {
   const double share = 0.02, start = nf_now();
-  const nf_board *board = engine->board;
+  const nf_shared_state *shared = engine->shared;
   nf_job *job = engine->job;
   const bool is_small_on_gpu =
-      board->subject.setup.device != NF_CPU && board->subject.setup.entry_kind != NF_ENTRY_PYTHON &&
+      shared->setup.worker.device != NF_CPU && shared->setup.worker.entry_kind != NF_ENTRY_PYTHON &&
       nf_view_count(&spec->view) <= 1 << 16 && job->busy > 5 && job->tally.cases % 2;
   const int calls = NF_LEAK_CALLS * (is_small_on_gpu ? 64 : 1);
-  if (engine->number || board->subject.is_diff || engine->outcome.failure_count ||
+  if (engine->number || shared->setup.is_diff || engine->outcome.failure_count ||
       !engine->outcome.judged ||
       job->in_leak_checks + NF_LEAK_CALLS * engine->seconds > share * job->busy)
     return true;
-  nf_recipe_paint(recipe, &board->subject.limits, spec, nf_trial_inputs(&engine->trial, spec));
+  nf_recipe_generate(recipe, &shared->setup.limits, spec, nf_trial_inputs(&engine->trial, spec));
   if (!nf_trial_run(&engine->trial, spec, calls, &engine->outcome, &job->error))
     return false;
-  job->in_leak_checks += board->cases ? calls * engine->seconds : nf_now() - start;
+  job->in_leak_checks += shared->cases ? calls * engine->seconds : nf_now() - start;
   for (int i = 0; i < engine->outcome.failure_count; i++) {
     const nf_failure *failure = &engine->outcome.failures[i];
     report(engine, spec, failure, failure->verdict.kind == NF_LEAK ? calls : 1);
@@ -328,8 +330,8 @@ static bool check_for_leak(nf_engine *engine, const nf_recipe *recipe, const nf_
 }
 
 static bool run_input(nf_engine *engine, const nf_recipe *recipe, uint8_t map[NF_MAP_BYTES]) {
-  nf_board *board = engine->board;
-  const nf_spec spec = nf_recipe_spec(recipe, &board->subject.limits);
+  nf_shared_state *shared = engine->shared;
+  const nf_spec spec = nf_recipe_spec(recipe, &shared->setup.limits);
   if (!run_case(engine, recipe))
     return false;
   map[NF_MAP_ALWAYS] = 1; // an engine refuses an input that reaches nothing
@@ -339,16 +341,16 @@ static bool run_input(nf_engine *engine, const nf_recipe *recipe, uint8_t map[NF
   const bool is_cheap = nf_pace_weight(&engine->job->pace, &spec) <= 1 << 20;
   if (is_cheap) {
     fill_map(engine, map);
-    nf_queue_offer(&board->queue, engine->number, recipe, map);
+    nf_queue_offer(&shared->queue, engine->number, recipe, map);
   }
   const bool is_dear = nf_shapes_are_dear(&engine->reuse); // each step would compile
   const bool may_search =
-      engine->trial.reply->launches && board->feedback & NF_FEEDBACK_LAUNCHES && !is_dear;
-  nf_rng rng = {recipe->scene.seed + ((uint64_t)engine->job->tally.cases << 32)};
+      engine->trial.reply->launches && shared->feedback & NF_FEEDBACK_LAUNCHES && !is_dear;
+  nf_rng rng = {recipe->slice_recipe.seed + ((uint64_t)engine->job->tally.cases << 32)};
   if (count_launches(engine) && may_search)
-    nf_thresholds_begin(&engine->thresholds, recipe, &board->subject.limits);
+    nf_thresholds_begin(&engine->thresholds, recipe, &shared->setup.limits);
   else if (may_search && is_cheap && nf_one_in(&rng, CASES_PER_GRID_SEARCH))
-    nf_thresholds_begin_by_grid(&engine->thresholds, recipe, &board->subject.limits);
+    nf_thresholds_begin_by_grid(&engine->thresholds, recipe, &shared->setup.limits);
   return check_for_leak(engine, recipe, &spec) && reuse_shape(engine, *recipe, &spec, &rng) &&
          search_thresholds(engine, &rng);
 }

@@ -9,7 +9,7 @@
 #include "harness/search/thresholds.h"
 
 typedef struct {
-  nf_board *board;
+  nf_shared_state *shared;
   int number;
   nf_job *job;
   nf_trial trial;
@@ -25,7 +25,7 @@ typedef struct {
   nf_thresholds thresholds;
 } nf_engine;
 
-// Uses the descriptors of board.h. False if it cannot start; the job's error says why.
+// Uses the descriptors of shared state.h. False if it cannot start; the job's error says why.
 bool nf_engine_open(nf_engine *engine, int job);
 // Runs the recipe, and marks what it reached in the map, which must be clear. It may run a few
 // cases of its own after that. False once the engine should end.

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 // AFL++ takes most of its settings from the environment. It is kept from changing the machine,
-// from mutating by itself, and from timing calls, which is the host's job.
+// from mutating by itself, and from timing calls, which is the worker's job.
 static const char afl_settings[] =
     "env -u ASAN_OPTIONS -u MSAN_OPTIONS -u LSAN_OPTIONS "
     "AFL_CUSTOM_MUTATOR_ONLY=1 AFL_DISABLE_TRIM=1 AFL_NO_UI=1 AFL_NO_AFFINITY=1 AFL_FAST_CAL=1 "

@@ -1,4 +1,4 @@
-// The processes that fuzz one target: its engines, and on a GPU the host that they share.
+// The processes that fuzz one target: its engines, and on a GPU the worker that they share.
 #ifndef NF_ENGINE_POOL_H
 #define NF_ENGINE_POOL_H
 
@@ -7,27 +7,28 @@
 
 typedef struct {
   const nf_plan *plan;
-  nf_board *board;
-  int board_fd, hits[2], log;
-  nf_host hosts[NF_MAX_GPUS][2]; // for each GPU and side
-  pid_t engines[NF_MAX_LANES];   // 0 once it has ended
-  int starts, mishaps;           // of engines, over all turns
+  nf_shared_state *shared;
+  int shared_fd, hits[2], log;
+  nf_worker workers[NF_MAX_GPUS][2]; // for each GPU and side
+  pid_t engines[NF_MAX_CHANNELS];    // 0 once it has ended
+  int starts, mishaps;               // of engines, over all turns
   struct {
     int count;
     int64_t cases;
-  } kills[NF_MAX_LANES]; // of a job's engines, since it reached that many cases
-} nf_crew;
+  } kills[NF_MAX_CHANNELS]; // of a job's engines, since it reached that many cases
+} nf_engine_pool;
 
-// Makes the board, which lasts until nf_crew_free. Call that either way.
-bool nf_crew_open(nf_crew *crew, const nf_subject *subject, const nf_plan *plan, nf_error *error);
+// Makes the shared state, which lasts until nf_engine_pool_free. Call that either way.
+bool nf_engine_pool_open(nf_engine_pool *engine_pool, const nf_setup *setup, const nf_plan *plan,
+                         nf_error *error);
 // Returns once every engine has its target loaded, and is waiting for `paused` to be cleared.
-bool nf_crew_start(nf_crew *crew, nf_error *error);
+bool nf_engine_pool_start(nf_engine_pool *engine_pool, nf_error *error);
 // Replaces processes that were killed. False if an engine has given up. Sets how many are at work.
-bool nf_crew_check(nf_crew *crew, int *running, nf_error *error);
+bool nf_engine_pool_check(nf_engine_pool *engine_pool, int *running, nf_error *error);
 // Whether a call that was overdue at `time` has still not been reported on.
-bool nf_crew_has_suspect(const nf_crew *crew, double time);
-nf_campaign_result nf_crew_result(const nf_crew *crew);
-void nf_crew_stop(nf_crew *crew);
-void nf_crew_free(nf_crew *crew);
+bool nf_engine_pool_has_suspect(const nf_engine_pool *engine_pool, double time);
+nf_campaign_result nf_engine_pool_result(const nf_engine_pool *engine_pool);
+void nf_engine_pool_stop(nf_engine_pool *engine_pool);
+void nf_engine_pool_free(nf_engine_pool *engine_pool);
 
 #endif

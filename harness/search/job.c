@@ -12,10 +12,10 @@ static bool import(const nf_queue *queue, int number, nf_job *job, nf_recipe *re
   return false;
 }
 
-void nf_job_mutate(nf_board *board, int number, nf_recipe *recipe, uint32_t seed) {
-  nf_job *job = &board->job[number];
+void nf_job_mutate(nf_shared_state *shared, int number, nf_recipe *recipe, uint32_t seed) {
+  nf_job *job = &shared->job[number];
   nf_rng rng = {seed + ((uint64_t)job->tally.cases << 32)};
   // One turn in four, so that a long queue does not hold up the search.
-  if (!nf_one_in(&rng, 4) || !import(&board->queue, number, job, recipe))
-    nf_mutate(recipe, &board->subject.limits, &job->pace, &rng);
+  if (!nf_one_in(&rng, 4) || !import(&shared->queue, number, job, recipe))
+    nf_mutate(recipe, &shared->setup.limits, &job->pace, &rng);
 }

@@ -1,10 +1,11 @@
-// What an engine's mutator does. With AFL++ it runs in another process, so it has only the board.
+// What an engine's mutator does. With AFL++ it runs in another process, so it has only the shared
+// state.
 #ifndef NF_JOB_H
 #define NF_JOB_H
 
 #include "harness/search/shared_state.h"
 
 // Replaces the recipe with the next one that another job has put in the queue, or else mutates it.
-void nf_job_mutate(nf_board *board, int number, nf_recipe *recipe, uint32_t seed);
+void nf_job_mutate(nf_shared_state *shared, int number, nf_recipe *recipe, uint32_t seed);
 
 #endif

@@ -21,19 +21,19 @@ static bool add_to_hash(uint64_t *hash, const char *path, nf_error *error) {
   return true;
 }
 
-static char *folder_for(const nf_testee *target, nf_error *error) {
-  const nf_subject *s = &target->subject;
+static char *folder_for(const nf_target_desc *target, nf_error *error) {
+  const nf_setup *s = &target->setup;
   uint64_t code = 0;
   // For OpenCL and Triton, the module holds only the call.
-  if (!add_to_hash(&code, s->setup.module, error) ||
-      ((target->source.language == NF_OPENCL || s->setup.is_triton) &&
+  if (!add_to_hash(&code, s->worker.module, error) ||
+      ((target->source.language == NF_OPENCL || s->worker.is_triton) &&
        !add_to_hash(&code, target->source.file, error)))
     return NULL;
   nf_text text;
   FILE *out = nf_text_open(&text);
   fprintf(out, "%d\n%s\n%s\n%s\n%s\n%" PRIx64 " %" PRId64 " %d %u\n", NF_SUITE_VERSION,
-          target->name, target->device, target->version, s->setup.entry, code, s->limits.max_bytes,
-          s->setup.is_sanitized, s->limits.outputs);
+          target->name, target->device, target->version, s->worker.entry, code, s->limits.max_bytes,
+          s->worker.is_sanitized, s->limits.outputs);
   json_dumpf(target->contract, out, JSON_SORT_KEYS);
   put_range(out, &s->limits.length);
   put_range(out, &s->limits.rows);
@@ -61,7 +61,7 @@ static json_t *load_tests(const nf_ledger *l, const char *name) {
 }
 
 static void mark_passed(nf_ledger *l, const json_t *tests, nf_batch_state state) {
-  for (nf_paper *p = l->papers; p < l->papers + l->count; p++) {
+  for (nf_test_run *p = l->test_runs; p < l->test_runs + l->count; p++) {
     const char *flags = nf_text_at(tests, p->test.name);
     for (int i = 0; i < p->sweep.count && flags[i]; i++)
       if (flags[i] == '1' && p->sweep.states[i] == state)
@@ -69,12 +69,12 @@ static void mark_passed(nf_ledger *l, const json_t *tests, nf_batch_state state)
   }
 }
 
-static bool is_own(const nf_ledger *l, const nf_paper *p, int batch) {
+static bool is_own(const nf_ledger *l, const nf_test_run *p, int batch) {
   return (batch + p->test.group) % l->share.count == l->share.which;
 }
 
 static void deal(nf_ledger *l) {
-  for (nf_paper *p = l->papers; p < l->papers + l->count; p++)
+  for (nf_test_run *p = l->test_runs; p < l->test_runs + l->count; p++)
     for (int i = 0; i < p->sweep.count; i++)
       p->sweep.states[i] = is_own(l, p, i) ? NF_TO_DO : NF_FOR_OTHERS;
 }
@@ -82,7 +82,7 @@ static void deal(nf_ledger *l) {
 // Batches that were left out are tried again, but are no reason to resume: they would judge
 // nothing.
 static bool has_work(const nf_ledger *l) {
-  for (const nf_paper *p = l->papers; p < l->papers + l->count; p++) {
+  for (const nf_test_run *p = l->test_runs; p < l->test_runs + l->count; p++) {
     const char *flags = nf_text_at(l->own, p->test.name);
     for (int i = 0, known = (int)strlen(flags); i < p->sweep.count; i++)
       if (is_own(l, p, i) && (i >= known || flags[i] == '0'))
@@ -91,9 +91,9 @@ static bool has_work(const nf_ledger *l) {
   return false;
 }
 
-bool nf_ledger_open(nf_ledger *l, const nf_testee *target, nf_share share, nf_paper *papers,
-                    int count, nf_error *error) {
-  *l = (nf_ledger){folder_for(target, error), share, papers, count};
+bool nf_ledger_open(nf_ledger *l, const nf_target_desc *target, nf_share share,
+                    nf_test_run *test_runs, int count, nf_error *error) {
+  *l = (nf_ledger){folder_for(target, error), share, test_runs, count};
   if (!l->folder)
     return false;
   char name[40];
@@ -106,7 +106,7 @@ bool nf_ledger_open(nf_ledger *l, const nf_testee *target, nf_share share, nf_pa
 }
 
 bool nf_ledger_save(nf_ledger *l, nf_error *error) {
-  for (const nf_paper *p = l->papers; p < l->papers + l->count; p++) {
+  for (const nf_test_run *p = l->test_runs; p < l->test_runs + l->count; p++) {
     char *flags = nf_alloc((size_t)p->sweep.count + 1);
     for (int i = 0; i < p->sweep.count; i++) {
       const nf_batch_state state = p->sweep.states[i];

@@ -14,15 +14,15 @@ typedef struct {
 typedef struct {
   char *folder; // it is named for the code, its contract and its limits
   nf_share share;
-  nf_paper *papers;
+  nf_test_run *test_runs;
   int count;
   json_t *own; // the tests of this share's file
 } nf_ledger;
 
 // Marks the batches that are for others, and those that have passed. A share that is all done
 // begins again. Close it either way.
-bool nf_ledger_open(nf_ledger *ledger, const nf_testee *target, nf_share share, nf_paper *papers,
-                    int count, nf_error *error);
+bool nf_ledger_open(nf_ledger *ledger, const nf_target_desc *target, nf_share share,
+                    nf_test_run *test_runs, int count, nf_error *error);
 bool nf_ledger_save(nf_ledger *ledger, nf_error *error);
 // Marks what other shares have passed by now.
 void nf_ledger_read_others(nf_ledger *ledger);

@@ -28,7 +28,7 @@ static void shrink_schedule(nf_shrink *s) {
 static void look_for_race(nf_shrink *s) {
   const nf_failure *failure = &s->best->failure;
   for (uint32_t k = 1;
-       k < 8 && s->trial->subject->on_runner && failure->slice >= 0 && !s->best->is_racy; k++) {
+       k < 8 && s->trial->setup->on_runner && failure->slice >= 0 && !s->best->is_racy; k++) {
     nf_input other = nf_input_copy(nf_shrink_input(s));
     other.spec.schedule += k;
     const nf_outcome *outcome = nf_shrink_run(s, other);

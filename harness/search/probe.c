@@ -35,7 +35,7 @@ typedef struct {
   bool is_promised;              // the first theory had something to say of a sample
   bool has_index, index_varies, index_is_inside;
   int64_t index;
-} inquiry;
+} query;
 
 static void hold(sample *to, const nf_input *input, nf_result got) {
   if (!to->is_set)
@@ -47,7 +47,7 @@ static void release(sample *s) {
   *s = (sample){0};
 }
 
-static void add_theory(inquiry *q, const char *rule, const char *setting) {
+static void add_theory(query *q, const char *rule, const char *setting) {
   theory *t = &q->theories[q->count++];
   nf_error never;
   json_t *object = json_copy(q->contract);
@@ -60,7 +60,7 @@ static void add_theory(inquiry *q, const char *rule, const char *setting) {
 }
 
 // Hazards are no evidence: they arise only where a theory says nothing.
-static void weigh(inquiry *q, const nf_input *input, nf_result got) {
+static void weigh(query *q, const nf_input *input, nf_result got) {
   const nf_spec *spec = &input->spec;
   int allowed = 0;
   for (int i = 0; i < q->count; i++) {
@@ -88,10 +88,10 @@ static void weigh(inquiry *q, const nf_input *input, nf_result got) {
   }
 }
 
-static bool observe(inquiry *q, nf_input input, nf_error *error) {
+static bool observe(query *q, nf_input input, nf_error *error) {
   nf_case c = {{input}, .repeat = 1};
   const bool ok = nf_trial_run_case(&q->trial, &c, &q->outcome, error);
-  if (ok && !nf_limits_refusal(&q->trial.subject->limits, &input.spec)) {
+  if (ok && !nf_limits_refusal(&q->trial.setup->limits, &input.spec)) {
     nf_tally_count(q->tally, &input.spec, &q->outcome);
     if (q->trial.reply->ending == NF_ENDED_OK) {
       const nf_work w = nf_work_of(&q->trial.judging, &q->theories[0].contract);
@@ -105,10 +105,10 @@ static bool observe(inquiry *q, nf_input input, nf_error *error) {
 }
 
 // The first dtype has every length, and the others a few.
-static bool experiment_on(inquiry *q, nf_experiment e, nf_spec spec, bool is_thorough,
+static bool experiment_on(query *q, nf_experiment e, nf_spec spec, bool is_thorough,
                           nf_error *error) {
   static const int64_t lengths[] = {2, 3, 40, 1100, 4, 5, 8, 300, 70000};
-  const nf_limits *limits = &q->trial.subject->limits;
+  const nf_limits *limits = &q->trial.setup->limits;
   int64_t last = -1;
   for (int i = 0; i < (is_thorough ? NF_COUNT(lengths) : 4) && !q->broken.is_set; i++) {
     const int64_t n = e.fill ? nf_range_clamp(limits->length, lengths[i]) : 0;
@@ -151,10 +151,10 @@ static void add_witness(json_t *witnesses, const sample *s, bool has_result) {
 }
 
 // A fallback's index is whatever it always was; one that lies in the slice says nothing new.
-static char *adopt(inquiry *q, const char *rule, const theory *t) {
+static char *adopt(query *q, const char *rule, const theory *t) {
   json_t *value = json_deep_copy(t->value);
   if (json_is_object(value) &&
-      !(q->trial.subject->limits.ops & ~(unsigned)(NF_OP_ARGMAX | NF_OP_ARGMIN)))
+      !(q->trial.setup->limits.ops & ~(unsigned)(NF_OP_ARGMAX | NF_OP_ARGMIN)))
     json_object_clear(value);
   if (json_is_object(value) && q->has_index && !q->index_varies && !q->index_is_inside)
     json_object_set_new(value, "index", json_integer(q->index));
@@ -169,7 +169,7 @@ static bool is_same_sample(const sample *a, const sample *b) {
          nf_input_same_values(&a->input, &b->input);
 }
 
-static char *conclude(inquiry *q, const char *rule, json_t *witnesses) {
+static char *conclude(query *q, const char *rule, json_t *witnesses) {
   int fitting = 0, best = -1;
   for (int i = q->count - 1; i >= 0; i--)
     if (!q->theories[i].against.is_set)
@@ -207,8 +207,8 @@ static char *conclude(inquiry *q, const char *rule, json_t *witnesses) {
   return text;
 }
 
-static bool ask(inquiry *q, const nf_question *question, json_t *rules, nf_error *error) {
-  const nf_limits *limits = &q->trial.subject->limits;
+static bool ask(query *q, const nf_question *question, json_t *rules, nf_error *error) {
+  const nf_limits *limits = &q->trial.setup->limits;
   bool ok = true;
   q->count = 0;
   q->is_promised = q->has_index = q->index_varies = false;
@@ -239,17 +239,17 @@ static bool ask(inquiry *q, const nf_question *question, json_t *rules, nf_error
   return ok;
 }
 
-bool nf_probe(const nf_subject *subject, json_t *contract, json_t *rules, nf_tally *tally,
+bool nf_probe(const nf_setup *setup, json_t *contract, json_t *rules, nf_tally *tally,
               nf_error *error) {
-  inquiry *q = nf_alloc(sizeof *q);
-  nf_subject *unbound = nf_alloc(sizeof *unbound);
-  *unbound = *subject;
+  query *q = nf_alloc(sizeof *q);
+  nf_setup *unbound = nf_alloc(sizeof *unbound);
+  *unbound = *setup;
   unbound->contract = (nf_contract){0}; // so that no input is left out
   bool ok = nf_trial_start(&q->trial, unbound, error);
   q->tally = tally;
   q->contract = contract;
   const bool is_basic =
-      !(subject->limits.ops & ~(nf_mask)NF_BASIC_OPS) && subject->limits.dtypes & NF_FLOATS;
+      !(setup->limits.ops & ~(nf_mask)NF_BASIC_OPS) && setup->limits.dtypes & NF_FLOATS;
   for (int i = 0; ok && is_basic && i < nf_question_count; i++)
     ok = ask(q, &nf_questions[i], rules, error);
   ok = ok && (is_basic || nf_fit_contract(&q->trial, contract, rules, tally, error));

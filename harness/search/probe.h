@@ -8,7 +8,7 @@
 
 // Adds the settings to `contract`, a contract file, and to `rules` one of these for each:
 // {"rule", "behaviour", "witnesses": [{"text", "case"}]}. False if the target cannot be tested.
-bool nf_probe(const nf_subject *subject, json_t *contract, json_t *rules, nf_tally *tally,
+bool nf_probe(const nf_setup *setup, json_t *contract, json_t *rules, nf_tally *tally,
               nf_error *error);
 
 #endif

@@ -34,10 +34,10 @@ typedef struct {
 } study;
 
 static bool take_samples(study *s, nf_trial *trial, nf_tally *tally, nf_error *error) {
-  const nf_limits *limits = &trial->subject->limits;
+  const nf_limits *limits = &trial->setup->limits;
   nf_rng rng = {1};
   for (int i = 0; i < CASES; i++) {
-    const int shape = trial->subject->compiles_per_shape ? i % 12 : i;
+    const int shape = trial->setup->compiles_per_shape ? i % 12 : i;
     nf_recipe recipe = {
         1 + (uint64_t)nf_below_log(&(nf_rng){(uint64_t)shape}, shape % 8 ? 12 : 700), 1,
         .schedule = (uint32_t)shape + 1, .op = (uint8_t)(i / 3), .dtype = (uint8_t)(i / 7)};
@@ -59,7 +59,7 @@ static bool take_samples(study *s, nf_trial *trial, nf_tally *tally, nf_error *e
                      nf_arrays_of(&c.calls[0]),
                      {c.calls[0].spec, .value_type = trial->judging.value_type,
                       .outputs = trial->judging.outputs,
-                      .frame = memcpy(nf_alloc(bytes), trial->lane.frame, bytes)}};
+                      .frame = memcpy(nf_alloc(bytes), trial->channel.frame, bytes)}};
     memcpy(kept->judging.inputs, kept->arrays.values, sizeof kept->judging.inputs);
   }
   return true;
@@ -190,7 +190,7 @@ bool nf_fit_contract(nf_trial *trial, json_t *contract, json_t *rules, nf_tally 
   study *s = nf_alloc(sizeof *s);
   s->contract = contract;
   const bool ok = take_samples(s, trial, tally, error);
-  list_rules(s, trial->subject->limits.ops);
+  list_rules(s, trial->setup->limits.ops);
   for (int may_loosen = 0; ok && may_loosen < 2; may_loosen++) {
     for (int round = 0, changes = 1; changes && round < MOST_ROUNDS; round++) {
       changes = 0;

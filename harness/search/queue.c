@@ -33,8 +33,8 @@ void nf_queue_offer(nf_queue *queue, int job, const nf_recipe *recipe,
   }
 }
 
-char *nf_queue_folder(const char *out, const nf_testee *target) {
-  const nf_limits *limits = &target->subject.limits;
+char *nf_queue_folder(const char *out, const nf_target_desc *target) {
+  const nf_limits *limits = &target->setup.limits;
   char *identity = nf_sprintf("%s\n%s\n%" PRIx64 " %" PRIx64 " %x", target->name, target->device,
                               limits->ops, limits->dtypes, limits->takes);
   char *folder = nf_sprintf("%s/queue/%s-%08x", out, NF_VERSION,

@@ -10,7 +10,7 @@ void nf_queue_offer(nf_queue *queue, int job, const nf_recipe *recipe,
                     const uint8_t map[NF_MAP_BYTES]);
 
 // OUT/queue/..., for this target, its limits and this release's recipes. The caller frees it.
-char *nf_queue_folder(const char *out, const nf_testee *target);
+char *nf_queue_folder(const char *out, const nf_target_desc *target);
 // Adds the files that it does not hold yet. The queue only speeds up a search, so what cannot be
 // read is passed over.
 void nf_queue_load(nf_queue *queue, const char *folder);

@@ -1,5 +1,5 @@
-// What the CLI and its engines share while one target is fuzzed: the board, in shared memory, and
-// hits, which engines send down a pipe.
+// What the CLI and its engines share while one target is fuzzed: the shared state, in shared
+// memory, and hits, which engines send down a pipe.
 #ifndef NF_SHARED_STATE_H
 #define NF_SHARED_STATE_H
 
@@ -8,9 +8,9 @@
 #include "harness/execute/tally.h"
 #include "harness/search/avoid.h"
 
-// The descriptors that an engine is given. The last is one for each side: a host on a GPU, which
+// The descriptors that an engine is given. The last is one for each side: a worker on a GPU, which
 // engines share.
-enum { NF_BOARD_FD = NF_FIRST_FD, NF_HITS_FD, NF_SHARED_HOST_FD };
+enum { NF_SHARED_STATE_FD = NF_FIRST_FD, NF_HITS_FD, NF_SHARED_WORKER_FD };
 
 // What guides the search, beside chance.
 enum {
@@ -52,8 +52,8 @@ typedef struct {
 } nf_job;
 
 typedef struct {
-  nf_job job[NF_MAX_LANES];
-  nf_subject subject;
+  nf_job job[NF_MAX_CHANNELS];
+  nf_setup setup;
   int jobs, gpus;
   int64_t cases; // for each job; 0 for no limit
   unsigned feedback;
@@ -69,7 +69,7 @@ typedef struct {
   _Atomic uint8_t launch_shapes[1 << 16]; // 1 for each hash that was seen
   _Atomic int launch_count;
   _Atomic uint8_t buckets[1 << 16]; // how many hits each has sent
-} nf_board;
+} nf_shared_state;
 
 typedef struct {
   nf_recipe recipes[NF_MAX_BEFORE + 1]; // the last one failed

@@ -171,7 +171,7 @@ static bool prepare(const nf_shrink *s, nf_input *proposal) {
     nf_input_copy_extras(proposal, call);
   }
   nf_spec_fit(&proposal->spec);
-  if (s->stopped || nf_limits_refusal(&s->trial->subject->limits, &proposal->spec) ||
+  if (s->stopped || nf_limits_refusal(&s->trial->setup->limits, &proposal->spec) ||
       !nf_extras_check(proposal, &ignored))
     return false;
   nf_input_settle(proposal);

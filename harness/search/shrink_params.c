@@ -15,7 +15,7 @@ static bool try_param(nf_shrink *s, int which, int64_t value) {
 
 // Small ones, those about a warp's size, and then by bisection.
 static void shrink_size(nf_shrink *s, int which, const nf_param *param) {
-  const nf_range *given = nf_param_range(&s->trial->subject->limits.params, param->name);
+  const nf_range *given = nf_param_range(&s->trial->setup->limits.params, param->name);
   const nf_range range = given ? *given : (nf_range){param->least, NF_HUGE, 1};
   for (int64_t i = 0, size = range.min; i < 66 && size < current(s, which);
        i++, size = nf_range_next(range, size))

@@ -135,7 +135,7 @@ static bool is_allowed(const nf_shrink *s, int axis, int64_t size) {
   nf_spec spec = nf_shrink_input(s)->spec;
   spec.view = nf_view_resized(&spec.view, axis, size);
   nf_spec_fit(&spec);
-  return !nf_limits_refusal(&s->trial->subject->limits, &spec);
+  return !nf_limits_refusal(&s->trial->setup->limits, &spec);
 }
 
 static bool try_size(nf_shrink *s, int axis, int64_t size) {
@@ -158,7 +158,7 @@ static bool try_size(nf_shrink *s, int axis, int64_t size) {
 // The limits on this axis, if it is the only one of its kind that is longer than 1.
 static nf_range axis_range(const nf_shrink *s, int axis) {
   const nf_view *view = &nf_shrink_input(s)->spec.view;
-  const nf_limits *limits = &s->trial->subject->limits;
+  const nf_limits *limits = &s->trial->setup->limits;
   bool reduced = nf_view_reduces(view, axis);
   if (view->shape[axis] != (reduced ? nf_view_length(view) : nf_view_slices(view)))
     return NF_ANY_SIZE;
@@ -168,7 +168,7 @@ static nf_range axis_range(const nf_shrink *s, int axis) {
 // Most failures that are met in a large case show in a small piece of it too. This finds one
 // without a single run of the large case, or a pass over it.
 void nf_shrink_to_window(nf_shrink *s) {
-  const nf_limits *limits = &s->trial->subject->limits;
+  const nf_limits *limits = &s->trial->setup->limits;
   const nf_input *input = nf_shrink_input(s);
   const int64_t length = nf_view_length(&input->spec.view),
                 rows = nf_least_rows(limits, input->spec.op);

@@ -116,7 +116,7 @@ void nf_find_plain_form(nf_shrink *s) {
   enum { FROM_ZERO, BELOW_ZERO, NAN_AS_INF, WAYS };
   const nf_spec spec = nf_shrink_input(s)->spec;
   const nf_format *f = nf_spec_format(&spec);
-  const bool skips = s->trial->subject->contract.nan == NF_NAN_SKIP;
+  const bool skips = s->trial->setup->contract.nan == NF_NAN_SKIP;
   nf_bits from[FEW] = {0}, to[FEW];
   int place[FEW], count = list_values(nf_shrink_input(s), from);
   const int numbers = rank_values(&spec, from, count, place);

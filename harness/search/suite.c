@@ -46,15 +46,15 @@ typedef enum {
   EVERY_VALUE
 } plan;
 
-// As in nf_figure.
+// As in nf_suite_slice.
 typedef struct {
   uint8_t background, planted, partner;
-} figure;
+} suite_slice;
 
 static const struct {
   const char *name;
   plan plan;
-  figure figures[NF_FIGURE_COUNT]; // at the exhaustive level, just one
+  suite_slice suite_slices[NF_SUITE_SLICE_COUNT]; // at the exhaustive level, just one
 } groups[] = {
     {"specials", TUPLES},
     {"pairs", PAIRS},
@@ -149,7 +149,7 @@ const char *const nf_level_names[] = {"full", "quick", "exhaustive", NULL};
 int nf_suite_size(void) { return NF_COUNT(groups) * nf_op_count * NF_DTYPE_COUNT; }
 
 static bool plants_nan(const nf_test *test) {
-  return groups[test->group].figures->planted == A_NAN;
+  return groups[test->group].suite_slices->planted == A_NAN;
 }
 
 static bool is_in_level(const nf_test *test) {
@@ -251,15 +251,15 @@ static int64_t own_length(const nf_test *test, int number) {
 
 enum { MOST_ELEMENTS = 1 << 24, LEAST_LONG = 1 << 16 };
 
-// Slices take the figures in turn, from the batch's number on, so it takes that many batches to
-// have them all.
+// Slices take the suite slices in turn, from the batch's number on, so it takes that many batches
+// to have them all.
 static void fit_length(const nf_test *test, const nf_limits *limits, nf_batch *batch) {
   const plan p = groups[test->group].plan;
   const int64_t own = nf_view_length(&batch->view), rows = nf_view_slices(&batch->view);
   const int64_t n = nf_max(p == TUPLES || p == PAIRS ? nf_range_next(limits->length, own)
                                                      : nf_range_clamp(limits->length, own),
                            1);
-  const int64_t earlier = own_length(test, batch->number - NF_FIGURE_COUNT);
+  const int64_t earlier = own_length(test, batch->number - NF_SUITE_SLICE_COUNT);
   if (!nf_range_has(limits->length, n) || (p == LONG_AXES && n < LEAST_LONG))
     return;
   if (p == TUPLES || p == PAIRS) {
@@ -268,7 +268,7 @@ static void fit_length(const nf_test *test, const nf_limits *limits, nf_batch *b
   } else if (p != EVERY_LENGTH && p != SOME_LENGTHS) {
     rows_of(batch, nf_max(nf_min(rows, MOST_ELEMENTS / n), 1), n);
   } else if (!earlier || nf_max(nf_range_clamp(limits->length, earlier), 1) != n) {
-    rows_of(batch, nf_max(nf_place_count(nf_test_placing(test), n), NF_FIGURE_COUNT), n);
+    rows_of(batch, nf_max(nf_place_count(nf_test_placing(test), n), NF_SUITE_SLICE_COUNT), n);
   }
 }
 
@@ -286,7 +286,7 @@ bool nf_test_batch_within(const nf_test *test, int number, const nf_limits *limi
     extra++;
   const int64_t n = extra < limits->length.listed ? nf_max(limits->length.list[extra], 1) : 0;
   return (p == EVERY_LENGTH || p == SOME_LENGTHS) &&
-         rows_of(batch, nf_max(nf_place_count(nf_test_placing(test), n), NF_FIGURE_COUNT), n);
+         rows_of(batch, nf_max(nf_place_count(nf_test_placing(test), n), NF_SUITE_SLICE_COUNT), n);
 }
 
 static bool slices_pattern(const nf_test *test, const nf_batch *batch, int64_t first,
@@ -297,36 +297,37 @@ static bool slices_pattern(const nf_test *test, const nf_batch *batch, int64_t f
                        : p == EVERY_VALUE ? batch->number * count
                                           : batch->number;
   *pattern = (nf_pattern){true, {.placing = nf_test_placing(test), turn, first, count}};
-  for (int i = 0; i < NF_FIGURE_COUNT; i++) {
-    const figure *own = &groups[test->group].figures[p < EVERY_POSITION ? i : 0];
+  for (int i = 0; i < NF_SUITE_SLICE_COUNT; i++) {
+    const suite_slice *own = &groups[test->group].suite_slices[p < EVERY_POSITION ? i : 0];
     const nf_format *f = &nf_formats[test->dtype];
     const bool is_max = nf_op_is_max(test->op);
-    pattern->figures.figures[i] =
-        (nf_figure){nf_special(f, is_max, own->background), nf_special(f, is_max, own->planted),
-                    nf_special(f, is_max, own->partner), own->partner != NOTHING};
+    pattern->suite_slices.suite_slices[i] = (nf_suite_slice){
+        nf_special(f, is_max, own->background), nf_special(f, is_max, own->planted),
+        nf_special(f, is_max, own->partner), own->partner != NOTHING};
   }
   return p != TUPLES && p != PAIRS;
 }
 
 bool nf_batch_pattern(const nf_test *test, const nf_batch *batch, int64_t first,
                       const nf_spec *spec, nf_pattern *pattern) {
-  const bool is_of_figures = slices_pattern(test, batch, first, pattern);
+  const bool is_of_suite_slices = slices_pattern(test, batch, first, pattern);
   pattern->unit = nf_view_length(&batch->view);
   if (nf_extra_count(spec->op))
     pattern->extras = nf_fixed_extras(spec, pattern->unit, batch->number);
-  return is_of_figures &&
+  return is_of_suite_slices &&
          (nf_view_length(&spec->view) == pattern->unit || nf_view_slices(&spec->view) == 1);
 }
 
-static void paint_slices(const nf_test *test, const nf_batch *batch, int64_t first, int64_t count,
-                         void *slices) {
+static void generate_slices(const nf_test *test, const nf_batch *batch, int64_t first,
+                            int64_t count, void *slices) {
   const nf_format *f = &nf_formats[test->dtype];
   const plan p = groups[test->group].plan;
   const int64_t length = nf_view_length(&batch->view), all = nf_view_slices(&batch->view);
   const int64_t drawn = batch->drawn ? batch->drawn : length;
   nf_pattern pattern;
   if (slices_pattern(test, batch, first, &pattern)) {
-    nf_pattern_paint(&pattern, &(nf_canvas){f, nf_op_is_max(test->op), length}, count, 0, slices);
+    nf_pattern_generate(&pattern, &(nf_slice_type){f, nf_op_is_max(test->op), length}, count, 0,
+                        slices);
     return;
   }
   nf_bits values[NF_SPECIAL_COUNT];
@@ -374,17 +375,17 @@ int64_t nf_batch_call(const nf_test *test, const nf_batch *batch, int64_t rows,
   }
 }
 
-void nf_batch_paint(const nf_test *test, const nf_batch *batch, int64_t first, const nf_spec *spec,
-                    void *const *inputs) {
+void nf_batch_generate(const nf_test *test, const nf_batch *batch, int64_t first,
+                       const nf_spec *spec, void *const *inputs) {
   const int64_t unit = nf_view_length(&batch->view), count = nf_view_count(&spec->view),
                 size = nf_spec_format(spec)->size;
   if (count)
-    paint_slices(test, batch, first, count / unit, inputs[0]);
+    generate_slices(test, batch, first, count / unit, inputs[0]);
   if (count && count % unit) {
     void *last = nf_alloc((size_t)(unit * size));
-    paint_slices(test, batch, first + count / unit, 1, last);
+    generate_slices(test, batch, first + count / unit, 1, last);
     memcpy((char *)inputs[0] + (count - count % unit) * size, last, (size_t)(count % unit * size));
     free(last);
   }
-  nf_paint_extras(nf_fixed_extras(spec, unit, batch->number), spec, inputs);
+  nf_generate_extras(nf_fixed_extras(spec, unit, batch->number), spec, inputs);
 }

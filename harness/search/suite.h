@@ -49,7 +49,7 @@ bool nf_batch_pattern(const nf_test *test, const nf_batch *batch, int64_t first,
                       const nf_spec *spec, nf_pattern *pattern);
 // Writes its x and its extras, with the slices from `first` on. Past the batch's last, they begin
 // again.
-void nf_batch_paint(const nf_test *test, const nf_batch *batch, int64_t first, const nf_spec *spec,
-                    void *const *inputs);
+void nf_batch_generate(const nf_test *test, const nf_batch *batch, int64_t first,
+                       const nf_spec *spec, void *const *inputs);
 
 #endif

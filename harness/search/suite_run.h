@@ -13,32 +13,33 @@ typedef struct {
   nf_failure failure;
   bool had_company;
   char message[512];
-} nf_slip;
+} nf_failed_call;
 
 typedef struct {
   nf_test test;
   nf_tally tally;
-  nf_slip *slips; // the caller's to free; none explains another
-  int slip_count;
+  nf_failed_call *failed_calls; // the caller's to free; none explains another
+  int failed_call_count;
   bool is_done;
   nf_sweep sweep; // at the exhaustive level
-} nf_paper;
+} nf_test_run;
 
 // Whether `later` is most likely `earlier` again: of its form, and about as long.
-bool nf_slip_explains(const nf_slip *earlier, const nf_slip *later);
-nf_case nf_slip_case(const nf_test *test, const nf_slip *slip, const nf_limits *limits);
+bool nf_failed_call_explains(const nf_failed_call *earlier, const nf_failed_call *later);
+nf_case nf_failed_call_case(const nf_test *test, const nf_failed_call *failed_call,
+                            const nf_limits *limits);
 
 typedef struct {
   int done, count; // tests
   int64_t judged;
   double cost; // of the calls so far, as a sweep counts it
-} nf_sitting_course;
+} nf_suite_progress;
 
-// Called a few times a second. False, with the error set, ends the sitting.
-typedef bool nf_sitting_progress(nf_sitting_course course, void *context, nf_error *error);
-// Fills in each paper for its test. One ends after a few crashes, unless those may be known. False
-// if the target cannot be tested.
-bool nf_sit(const nf_subject *subject, nf_paper *papers, int count, int jobs, bool may_be_known,
-            nf_sitting_progress *progress, void *context, nf_error *error);
+// Called a few times a second. False, with the error set, ends the suite run.
+typedef bool nf_suite_callback(nf_suite_progress course, void *context, nf_error *error);
+// Fills in each test run for its test. One ends after a few crashes, unless those may be known.
+// False if the target cannot be tested.
+bool nf_suite_run(const nf_setup *setup, nf_test_run *test_runs, int count, int jobs,
+                  bool may_be_known, nf_suite_callback *progress, void *context, nf_error *error);
 
 #endif

@@ -129,7 +129,7 @@ static bool compile_adapter(const nf_source *source, unsigned dtypes, const nf_o
   char *file = nf_sprintf("%s/adapter.%s", folder, endings[source->language]);
   nf_words options = {0};
   if (source->language == NF_OPENCL) {
-    nf_words_add(&options, "-DNANFUZZ_HOSTED");
+    nf_words_add(&options, "-DNANFUZZ_IN_WORKER");
     nf_add_own_path(&options, "-I", "include");
   }
   bool ok = nf_write_file(folder, nf_base_name(file), text, error) &&

@@ -144,7 +144,7 @@ bool nf_catalog_add_as(nf_catalog *catalog, const char *target, const char *name
   const bool ok = nf_catalog_add(catalog, target, error);
   catalog->choices = usual;
   for (int i = first; ok && i < catalog->count; i++) {
-    nf_testee *added = &catalog->items[i];
+    nf_target_desc *added = &catalog->items[i];
     char *renamed = nf_sprintf(
         "%s%s", name, nf_starts_with(added->name, t.name) ? added->name + strlen(t.name) : "");
     free(added->name);
@@ -170,7 +170,7 @@ void nf_catalog_free(nf_catalog *catalog) {
   while (catalog->count)
     nf_catalog_drop_last(catalog);
   for (int i = 0; i < catalog->side_count; i++)
-    nf_testee_free(&catalog->sides[i]);
+    nf_target_free(&catalog->sides[i]);
   free(catalog->sides);
   if (catalog->work)
     nf_remove_tree(catalog->work);

@@ -1,4 +1,4 @@
-// Compiles a user's source into a module that a host can load.
+// Compiles a user's source into a module that a worker can load.
 #ifndef NF_COMPILE_H
 #define NF_COMPILE_H
 

@@ -106,17 +106,17 @@ static bool narrow_limits(nf_limits *limits, const nf_choices *choices, nf_error
          settle_ops(limits, choices, error);
 }
 
-static bool set_contract(nf_testee *testee, const char *declared, const nf_choices *choices,
+static bool set_contract(nf_target_desc *target, const char *declared, const nf_choices *choices,
                          nf_error *error) {
   const char *chosen = choices->contract;
-  nf_contract *contract = &testee->subject.contract;
+  nf_contract *contract = &target->setup.contract;
   json_t *written = chosen ? nf_contract_load(chosen, contract, error)
                            : nf_contract_parse(declared, contract, error);
   if (!written)
     return nf_failed_in(error, chosen ? "--contract" : "its contract");
   contract->rtol = choices->rtol.is_set ? choices->rtol : contract->rtol;
   contract->atol = choices->atol.is_set ? choices->atol : contract->atol;
-  testee->contract = nf_contract_to_json(contract, written);
+  target->contract = nf_contract_to_json(contract, written);
   json_decref(written);
   return true;
 }
@@ -133,100 +133,99 @@ static void set_template(nf_source *source, const json_t *description) {
   source->call = nf_strdup("");
 }
 
-static void set_stages(nf_host_setup *setup) {
-  char *compiled = nf_own_path(setup->device == NF_CPU ? "resident.so" : "resident.fatbin"),
-       *ptx = nf_own_path("resident.ptx");
+static void set_stages(nf_worker_setup *setup) {
+  char *compiled = nf_own_path(setup->device == NF_CPU ? "device-judge.so" : "device-judge.fatbin"),
+       *ptx = nf_own_path("device-judge.ptx");
   nf_copy_text(setup->stages, sizeof setup->stages,
                setup->device == NF_CPU || nf_is_file(compiled) ? compiled : ptx);
   free(compiled);
   free(ptx);
 }
 
-bool nf_testee_describe(nf_testee *testee, const json_t *description, const nf_choices *choices,
-                        const nf_placement *placement, nf_error *error) {
-  nf_subject *subject = &testee->subject;
-  nf_source *source = &testee->source;
+bool nf_target_describe(nf_target_desc *target, const json_t *description,
+                        const nf_choices *choices, const nf_placement *placement, nf_error *error) {
+  nf_setup *setup = &target->setup;
+  nf_source *source = &target->source;
   bool on_gpu = placement->device != NF_CPU;
-  const bool is_triton = subject->setup.is_triton =
-      source->language == NF_PYTHON && source->is_call;
-  subject->on_runner = !on_gpu && (source->language == NF_CUDA || is_triton);
+  const bool is_triton = setup->worker.is_triton = source->language == NF_PYTHON && source->is_call;
+  setup->on_runner = !on_gpu && (source->language == NF_CUDA || is_triton);
   source->on_ptx |= is_triton && !on_gpu;
-  subject->setup.index_type = source->index_type;
+  setup->worker.index_type = source->index_type;
   const bool on_opencl = source->language == NF_OPENCL;
-  testee->device = on_gpu ? nf_sprintf(on_opencl ? "OpenCL %s" : "%s", placement->name)
-                          : nf_strdup(subject->on_runner ? "CPU runner" : "CPU");
-  testee->summary = nf_strdup(text(description, "summary", ""));
+  target->device = on_gpu ? nf_sprintf(on_opencl ? "OpenCL %s" : "%s", placement->name)
+                          : nf_strdup(setup->on_runner ? "CPU runner" : "CPU");
+  target->summary = nf_strdup(text(description, "summary", ""));
   const char *version = text(description, "version", "");
-  testee->version = on_gpu ? nf_sprintf("%s%s%s driver %s", version, *version ? ", " : "",
+  target->version = on_gpu ? nf_sprintf("%s%s%s driver %s", version, *version ? ", " : "",
                                         on_opencl ? "OpenCL" : "CUDA", placement->driver)
                            : nf_strdup(version);
-  if (subject->setup.entry_kind == NF_ENTRY_PLUGIN && source->language != NF_BINARY)
+  if (setup->worker.entry_kind == NF_ENTRY_PLUGIN && source->language != NF_BINARY)
     set_template(source, description);
   if (source->language == NF_PYTHON && text(description, "repro_call", NULL)) {
     source->head = nf_strdup(text(description, "repro_head", ""));
     source->call = nf_strdup(text(description, "repro_call", ""));
   }
-  subject->limits = nf_declared_limits(description);
-  if (!set_contract(testee, text(description, "contract", "numpy"), choices, error) ||
-      !(nf_param_limits_parse(text(description, "params", ""), &subject->limits.params, error) ||
+  setup->limits = nf_declared_limits(description);
+  if (!set_contract(target, text(description, "contract", "numpy"), choices, error) ||
+      !(nf_param_limits_parse(text(description, "params", ""), &setup->limits.params, error) ||
         nf_failed_in(error, "its params")) ||
-      !narrow_limits(&subject->limits, choices, error))
+      !narrow_limits(&setup->limits, choices, error))
     return false;
-  subject->limits.bars_nan = subject->contract.nan == NF_NAN_NOT_ALLOWED;
-  subject->setup.device = placement->device;
-  subject->races = choices->races;
-  subject->gpus = placement->gpus;
-  subject->setup.is_sanitized = choices->sanitizes;
-  nf_copy_text(subject->setup.launcher, sizeof subject->setup.launcher, source->launcher);
-  subject->setup.takes = subject->limits.takes;
-  subject->setup.outputs = subject->limits.outputs;
-  subject->setup.value_type = source->value_type = choices->value_type;
-  subject->setup.max_bytes = subject->limits.max_bytes;
-  subject->compiles_per_shape = number(description, "flags", 0) & NF_COMPILES_PER_SHAPE;
+  setup->limits.bars_nan = setup->contract.nan == NF_NAN_NOT_ALLOWED;
+  setup->worker.device = placement->device;
+  setup->races = choices->races;
+  setup->gpus = placement->gpus;
+  setup->worker.is_sanitized = choices->sanitizes;
+  nf_copy_text(setup->worker.launcher, sizeof setup->worker.launcher, source->launcher);
+  setup->worker.takes = setup->limits.takes;
+  setup->worker.outputs = setup->limits.outputs;
+  setup->worker.value_type = source->value_type = choices->value_type;
+  setup->worker.max_bytes = setup->limits.max_bytes;
+  setup->compiles_per_shape = number(description, "flags", 0) & NF_COMPILES_PER_SHAPE;
   // Any Python or OpenCL driver may compile something on a call, and a sanitizer is slow.
-  const double usual = subject->compiles_per_shape || is_triton                           ? 300
+  const double usual = setup->compiles_per_shape || is_triton                             ? 300
                        : source->language == NF_PYTHON || on_opencl || choices->sanitizes ? 60
                                                                                           : 10;
-  subject->setup.timeout = choices->timeout > 0 ? choices->timeout : usual;
+  setup->worker.timeout = choices->timeout > 0 ? choices->timeout : usual;
   if (choices->judge >= NF_JUDGE_ON_DEVICE && choices->sanitizes)
     return nf_bad_input(error, "--sanitize needs --judge cpu");
   if (choices->judge >= NF_JUDGE_ON_DEVICE ||
       (!choices->judge && nf_is_cuda(placement->device) && !choices->sanitizes))
-    set_stages(&subject->setup);
-  subject->has_default_judge = !choices->judge;
-  subject->judges_all_twice = choices->judge == NF_JUDGE_ON_BOTH;
+    set_stages(&setup->worker);
+  setup->has_default_judge = !choices->judge;
+  setup->judges_all_twice = choices->judge == NF_JUDGE_ON_BOTH;
   if (nf_is_cuda(placement->device)) {
     char *toolkit = nf_toolkit_folder();
-    nf_copy_text(subject->setup.toolkit, sizeof subject->setup.toolkit, toolkit);
+    nf_copy_text(setup->worker.toolkit, sizeof setup->worker.toolkit, toolkit);
     free(toolkit);
   }
   return true;
 }
 
-void nf_testee_set_entry(nf_testee *testee, const char *module, nf_entry_kind kind,
+void nf_target_set_entry(nf_target_desc *target, const char *module, nf_entry_kind kind,
                          const char *entry) {
-  nf_host_setup *setup = &testee->subject.setup;
+  nf_worker_setup *setup = &target->setup.worker;
   nf_copy_text(setup->module, sizeof setup->module, module);
   nf_copy_text(setup->entry, sizeof setup->entry, entry);
   setup->entry_kind = kind;
 }
 
-char *nf_testee_spelling(const nf_testee *testee) {
-  const int device = testee->subject.setup.device;
+char *nf_target_spelling(const nf_target_desc *target) {
+  const int device = target->setup.worker.device;
   if (device >= NF_OPENCL_FIRST)
-    return nf_sprintf("%s@opencl:%d", testee->name, device - NF_OPENCL_FIRST);
+    return nf_sprintf("%s@opencl:%d", target->name, device - NF_OPENCL_FIRST);
   return nf_sprintf(device == NF_CPU ? "%s@cpu"
                     : device         ? "%s@cuda:%d"
                                      : "%s@cuda",
-                    testee->name, device);
+                    target->name, device);
 }
 
-void nf_testee_free(nf_testee *testee) {
-  free(testee->name);
-  free(testee->summary);
-  free(testee->version);
-  free(testee->unavailable);
-  free(testee->device);
-  json_decref(testee->contract);
-  nf_source_free(&testee->source);
+void nf_target_free(nf_target_desc *target) {
+  free(target->name);
+  free(target->summary);
+  free(target->version);
+  free(target->unavailable);
+  free(target->device);
+  json_decref(target->contract);
+  nf_source_free(&target->source);
 }

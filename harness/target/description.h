@@ -1,4 +1,4 @@
-// Fills in a testee: what the target declares, narrowed by what the user chose.
+// Fills in a target: what the target declares, narrowed by what the user chose.
 #ifndef NF_DESCRIPTION_H
 #define NF_DESCRIPTION_H
 
@@ -32,27 +32,27 @@ typedef struct {
   const char *compile_commands; // the file to take more flags from
 } nf_choices;
 
-typedef struct nf_testee {
+typedef struct nf_target_desc {
   char *name, *summary, *version;
   char *unavailable; // why it cannot be tested, or NULL; then only the name is sure to be set
   int group;         // which of the user's TARGETs it came from
   char *device;      // "CPU", "CPU runner" or the GPU's name
-  nf_subject subject;
-  json_t *contract;                 // every rule, with its source
-  nf_source source;                 // for repros; its `call` is NULL where none can be written
-  const struct nf_testee *sides[2]; // of a diff
-} nf_testee;
+  nf_setup setup;
+  json_t *contract;                      // every rule, with its source
+  nf_source source;                      // for repros; its `call` is NULL where none can be written
+  const struct nf_target_desc *sides[2]; // of a diff
+} nf_target_desc;
 
-// `description` has the fields of nf_target, as the host lists them. The testee's `source` must be
-// set. A failure with status 3 means that the choices leave nothing to test.
-bool nf_testee_describe(nf_testee *testee, const json_t *description, const nf_choices *choices,
-                        const nf_placement *placement, nf_error *error);
+// `description` has the fields of nf_target, as the worker lists them. The target's `source` must
+// be set. A failure with status 3 means that the choices leave nothing to test.
+bool nf_target_describe(nf_target_desc *target, const json_t *description,
+                        const nf_choices *choices, const nf_placement *placement, nf_error *error);
 nf_limits nf_declared_limits(const json_t *description);
-void nf_testee_set_entry(nf_testee *testee, const char *module, nf_entry_kind kind,
+void nf_target_set_entry(nf_target_desc *target, const char *module, nf_entry_kind kind,
                          const char *entry);
-void nf_testee_free(nf_testee *testee);
+void nf_target_free(nf_target_desc *target);
 
 // NAME@DEVICE, as a command would name it; the caller frees it.
-char *nf_testee_spelling(const nf_testee *testee);
+char *nf_target_spelling(const nf_target_desc *target);
 
 #endif

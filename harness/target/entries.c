@@ -53,20 +53,20 @@ bool nf_add_entries(nf_catalog *catalog, const nf_target_text *t, const char *fa
     return false;
   // compute-sanitizer wants a program that uses CUDA.
   json_t *entries =
-      nf_host_ask(strstr(source->launcher, "compute-sanitizer") ? "" : source->launcher, "describe",
-                  module, t->function, error);
+      nf_worker_ask(strstr(source->launcher, "compute-sanitizer") ? "" : source->launcher,
+                    "describe", module, t->function, error);
   bool ok = entries != NULL;
   if (ok)
     nf_error_set(error, NF_EXIT_BAD_INPUT, "there is no such target; `nanfuzz targets` lists them");
   for (size_t i = 0; ok && i < json_array_size(entries); i++) {
     json_t *description = json_array_get(entries, i);
     const char *entry = nf_text_at(description, "name");
-    nf_testee *testee = nf_catalog_append(catalog, t->function || source->is_call
-                                                       ? nf_strdup(t->name)
-                                                       : nf_sprintf("%s/%s", family, entry));
+    nf_target_desc *target = nf_catalog_append(catalog, t->function || source->is_call
+                                                            ? nf_strdup(t->name)
+                                                            : nf_sprintf("%s/%s", family, entry));
     nf_placement placement;
-    testee->source = nf_source_copy(source);
-    nf_testee_set_entry(testee, module, is_python ? NF_ENTRY_PYTHON : NF_ENTRY_PLUGIN, entry);
+    target->source = nf_source_copy(source);
+    nf_target_set_entry(target, module, is_python ? NF_ENTRY_PYTHON : NF_ENTRY_PLUGIN, entry);
     if (!json_object_get(description, "ops")) { // a plain function, of which only the user knows
       catalog->has_python_function = true;
       json_object_set_new(
@@ -86,12 +86,12 @@ bool nf_add_entries(nf_catalog *catalog, const nf_target_text *t, const char *fa
     if (!nf_integer_at(description, "ops") || has_namesake(entries, i)) {
       ok = has_namesake(entries, i) ? nf_bad_input(error, "two of its targets are named %s", entry)
                                     : check_python_op(catalog->choices, error);
-    } else if (!has_prefix(testee->name, t->name)) {
+    } else if (!has_prefix(target->name, t->name)) {
       nf_catalog_drop_last(catalog);
-    } else if (!place(catalog, t, description, &testee->source, &placement, error)) {
-      testee->unavailable = nf_strdup(error->text);
+    } else if (!place(catalog, t, description, &target->source, &placement, error)) {
+      target->unavailable = nf_strdup(error->text);
       ok = error->status != NF_EXIT_BAD_INPUT;
-    } else if (!nf_testee_describe(testee, description, catalog->choices, &placement, error)) {
+    } else if (!nf_target_describe(target, description, catalog->choices, &placement, error)) {
       nf_catalog_drop_last(catalog);
       ok = error->status != NF_EXIT_BAD_INPUT;
     }

@@ -12,7 +12,7 @@ typedef struct {
   const char *function, *device;
 } nf_target_text;
 
-// Asks a host for the targets of a module or a Python file, and adds each one whose name,
+// Asks a worker for the targets of a module or a Python file, and adds each one whose name,
 // FAMILY/ENTRY, begins as the user's does. Those that the user's choices rule out are left out,
 // unless that is all of them.
 bool nf_add_entries(nf_catalog *catalog, const nf_target_text *t, const char *family,

@@ -139,20 +139,20 @@ bool nf_add_function(nf_catalog *catalog, const nf_target_text *t, nf_mask ops, 
   const bool is_binary = source->language == NF_BINARY;
   if (nf_is_cuda(placement->device) && source->language != NF_CUDA && !is_binary)
     return nf_cannot_test(error, "a .c or .cpp function runs on the CPU only");
-  nf_testee *testee = nf_catalog_append(catalog, nf_strdup(t->name));
-  testee->source = *source;
+  nf_target_desc *target = nf_catalog_append(catalog, nf_strdup(t->name));
+  target->source = *source;
   *source = (nf_source){0};
-  nf_testee_set_entry(testee, module, is_binary ? NF_ENTRY_ROWS : NF_ENTRY_ADAPTER,
+  nf_target_set_entry(target, module, is_binary ? NF_ENTRY_ROWS : NF_ENTRY_ADAPTER,
                       is_binary ? t->function : "nanfuzz_adapter");
-  json_t *description = describe(&choices, t->function ? NULL : choices.call, ops, &testee->source);
+  json_t *description = describe(&choices, t->function ? NULL : choices.call, ops, &target->source);
   choices.ops = ops;
   const bool ok =
-      nf_testee_describe(testee, description, &choices, placement, error) &&
-      (t->function ? nf_compile_function(&testee->source, t->function, dtypes, module, error)
-                   : nf_compile_call(&testee->source, choices.call, choices.call_origin, dtypes,
+      nf_target_describe(target, description, &choices, placement, error) &&
+      (t->function ? nf_compile_function(&target->source, t->function, dtypes, module, error)
+                   : nf_compile_call(&target->source, choices.call, choices.call_origin, dtypes,
                                      module, error));
   json_decref(description);
-  testee->subject.lacks_gpu =
+  target->setup.lacks_gpu =
       ok && is_binary && placement->device == NF_CPU && misses_its_gpu(catalog, module);
   if (!ok)
     nf_catalog_drop_last(catalog);

@@ -82,7 +82,7 @@ bool nf_choose_launcher(nf_source *source, bool sanitizes, bool on_gpu, nf_error
   if (ok && source->language == NF_PYTHON)
     ok = add_python(&command, error);
   else if (sanitizes)
-    nf_add_own_path(&command, "", "nanfuzz-host");
+    nf_add_own_path(&command, "", "nanfuzz-worker");
   nf_text text;
   nf_put_command(nf_text_open(&text), &command);
   free(source->launcher);

@@ -6,18 +6,18 @@
 
 typedef struct {
   const nf_choices *choices;
-  nf_testee *items;
+  nf_target_desc *items;
   int count, groups, modules;
   bool has_call, has_function, has_python_function; // among the TARGETs
   bool is_adding_reference;
   char *work; // a temporary folder
   json_t *gpus, *opencl_devices;
-  nf_testee *sides; // what the items are pairs of
+  nf_target_desc *sides; // what the items are pairs of
   int side_count;
 } nf_catalog;
 
 // Takes over `name`.
-nf_testee *nf_catalog_append(nf_catalog *catalog, char *name);
+nf_target_desc *nf_catalog_append(nf_catalog *catalog, char *name);
 void nf_catalog_drop_last(nf_catalog *catalog);
 
 #endif

@@ -37,18 +37,18 @@ static nf_limits common_limits(const nf_limits *a, const nf_limits *b) {
   return both;
 }
 
-static char *side_name(const nf_testee *side) {
-  return side->unavailable ? nf_strdup(side->name) : nf_testee_spelling(side);
+static char *side_name(const nf_target_desc *side) {
+  return side->unavailable ? nf_strdup(side->name) : nf_target_spelling(side);
 }
 
-static void add_pair(nf_catalog *catalog, const nf_testee *a, const nf_testee *b) {
-  const nf_testee *absent = a->unavailable ? a : b->unavailable ? b : NULL;
+static void add_pair(nf_catalog *catalog, const nf_target_desc *a, const nf_target_desc *b) {
+  const nf_target_desc *absent = a->unavailable ? a : b->unavailable ? b : NULL;
   const nf_limits limits =
-      absent ? (nf_limits){0} : common_limits(&a->subject.limits, &b->subject.limits);
+      absent ? (nf_limits){0} : common_limits(&a->setup.limits, &b->setup.limits);
   if (!absent && (!limits.ops || !limits.dtypes))
     return;
   char *first = side_name(a), *second = side_name(b);
-  nf_testee *pair = nf_catalog_append(catalog, nf_sprintf("%s vs %s", first, second));
+  nf_target_desc *pair = nf_catalog_append(catalog, nf_sprintf("%s vs %s", first, second));
   free(first);
   free(second);
   if (absent) {
@@ -64,23 +64,23 @@ static void add_pair(nf_catalog *catalog, const nf_testee *a, const nf_testee *b
   pair->device = strcmp(a->device, b->device) == 0 ? nf_strdup(a->device)
                                                    : nf_sprintf("%s and %s", a->device, b->device);
   pair->contract = json_incref(a->contract);
-  pair->subject = a->subject;
-  pair->subject.is_diff = true;
-  pair->subject.other = b->subject.setup;
-  pair->subject.limits = limits;
-  pair->subject.gpus.count = 0;
-  pair->subject.on_runner |= b->subject.on_runner;
-  pair->subject.compiles_per_shape |= b->subject.compiles_per_shape;
+  pair->setup = a->setup;
+  pair->setup.is_diff = true;
+  pair->setup.other = b->setup.worker;
+  pair->setup.limits = limits;
+  pair->setup.gpus.count = 0;
+  pair->setup.on_runner |= b->setup.on_runner;
+  pair->setup.compiles_per_shape |= b->setup.compiles_per_shape;
 }
 
 bool nf_catalog_pair(nf_catalog *catalog, nf_error *error) {
   const bool by_name = group_size(catalog, 0) > 1 && group_size(catalog, 1) > 1;
-  const nf_testee *sides = catalog->sides = catalog->items;
+  const nf_target_desc *sides = catalog->sides = catalog->items;
   catalog->side_count = catalog->count;
   catalog->items = NULL;
   catalog->count = 0;
-  for (const nf_testee *a = sides; a < sides + catalog->side_count; a++)
-    for (const nf_testee *b = sides; b < sides + catalog->side_count; b++)
+  for (const nf_target_desc *a = sides; a < sides + catalog->side_count; a++)
+    for (const nf_target_desc *b = sides; b < sides + catalog->side_count; b++)
       if (a->group == 0 && b->group == 1 &&
           (!by_name || strcmp(nf_base_name(a->name), nf_base_name(b->name)) == 0))
         add_pair(catalog, a, b);

@@ -48,7 +48,7 @@ bool nf_place(const char *asked, bool prefers_gpu, json_t **listed, nf_placement
     return true;
   if (!nf_is_cuda(gpus->ordinals[0]))
     return nf_cannot_test(error, "only a .cl file runs on an OpenCL device");
-  if (!*listed && !(*listed = nf_host_ask("", "devices", NULL, NULL, error)))
+  if (!*listed && !(*listed = nf_worker_ask("", "devices", NULL, NULL, error)))
     return false;
   const json_t *devices = json_object_get(*listed, "devices");
   const int present = (int)json_array_size(devices);
@@ -100,7 +100,7 @@ bool nf_place_opencl(const char *asked, json_t **listed, nf_placement *placement
     return false;
   if (gpus.count && nf_is_cuda(gpus.ordinals[0]))
     return nf_cannot_test(error, "a .cl file needs --device opencl, or cpu");
-  if (!*listed && !(*listed = nf_host_ask("", "opencl-devices", NULL, NULL, error)))
+  if (!*listed && !(*listed = nf_worker_ask("", "opencl-devices", NULL, NULL, error)))
     return false;
   const json_t *devices = json_object_get(*listed, "devices"), *chosen;
   size_t number = gpus.count ? (size_t)(gpus.ordinals[0] - NF_OPENCL_FIRST) : 0;

@@ -6,7 +6,7 @@
 #include "harness/execute/trial.h"
 
 typedef struct {
-  int device;                       // as in nf_host_setup
+  int device;                       // as in nf_worker_setup
   const char *name, *arch, *driver; // unless that is the CPU; OpenCL has no `arch`
   nf_gpus gpus;                     // `device` is the first
 } nf_placement;
@@ -15,7 +15,7 @@ typedef struct {
 // "cuda:all" gives a count of -1. "opencl" and "opencl:N" give one device.
 bool nf_device_parse(const char *text, nf_gpus *gpus, nf_error *error);
 // With `asked` NULL: the first GPU if `prefers_gpu` and there is one, and otherwise the CPU.
-// `listed` caches the host's list, and owns the strings.
+// `listed` caches the worker's list, and owns the strings.
 bool nf_place(const char *asked, bool prefers_gpu, json_t **listed, nf_placement *placement,
               nf_error *error);
 // For an OpenCL file. With `asked` NULL, the first device; with "cpu", the first that is a CPU.

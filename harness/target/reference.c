@@ -2,20 +2,20 @@
 #include "harness/target/catalog.h"
 #include "harness/target/entries.h"
 
-static bool attach(nf_testee *target, const nf_testee *reference, nf_error *error) {
+static bool attach(nf_target_desc *target, const nf_target_desc *reference, nf_error *error) {
   if (reference->unavailable)
     return nf_cannot_test(error, "%s", reference->unavailable);
-  nf_subject *subject = &target->subject;
-  subject->is_diff = subject->has_reference = true;
-  subject->other = reference->subject.setup;
-  subject->limits.takes &= reference->subject.limits.takes;
-  subject->gpus.count = 0;
+  nf_setup *setup = &target->setup;
+  setup->is_diff = setup->has_reference = true;
+  setup->other = reference->setup.worker;
+  setup->limits.takes &= reference->setup.limits.takes;
+  setup->gpus.count = 0;
   return true;
 }
 
 bool nf_add_reference(nf_catalog *catalog, int which, nf_error *error) {
   const nf_choices *given = catalog->choices;
-  nf_limits *limits = &catalog->items[which].subject.limits;
+  nf_limits *limits = &catalog->items[which].setup.limits;
   nf_mask judged = 0; // by a reference
   for (nf_op op = 0; op < nf_op_count; op++)
     judged |= nf_family_of(op)->needs_reference ? limits->ops & nf_bit(op) : 0;

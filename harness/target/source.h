@@ -21,7 +21,7 @@ typedef struct {
   bool on_ptx;         // the CPU runner is the PTX runner
   char *arch;          // of the GPU, such as sm_90; NULL on the CPU
   char *opencl_device; // its name
-  char *launcher;      // as in nf_host_setup
+  char *launcher;      // as in nf_worker_setup
   bool calls_plugin;   // `call` is left to the repro's template
   nf_index_type index_type;
   nf_value_type value_type;

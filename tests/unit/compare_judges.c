@@ -1,6 +1,7 @@
 // Holds the device's generator and judge against the CPU's, on random calls, contracts and results.
 //
-//   compare_judges STAGES SERIES SEED [GPU]     STAGES is resident.so, or with a GPU, resident.ptx
+//   compare_judges STAGES SERIES SEED [GPU]     STAGES is device-judge.so, or with a GPU,
+//   device-judge.ptx
 //
 // $FAMILY keeps it to one.
 #include "harness/case/recipe.h"
@@ -13,14 +14,14 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { LANE_BYTES = 64 << 20 };
+enum { CHANNEL_BYTES = 64 << 20 };
 
 static nf_rng rng;
 static int most_rows = 12;
-static nf_subject subject = {.setup = {.stages = "yes", .max_bytes = 1 << 20}};
-static nf_trial trial = {&subject};
+static nf_setup setup = {.worker = {.stages = "yes", .max_bytes = 1 << 20}};
+static nf_trial trial = {&setup};
 static nf_outcome outcome;
-static nf_space space = {.shared_bytes = LANE_BYTES};
+static nf_space space = {.shared_bytes = CHANNEL_BYTES};
 static nf_request request;
 static nf_stages stages = {.frames = &space, .request = &request};
 static nf_error error;
@@ -80,7 +81,7 @@ static nf_recipe draw_recipe(void) {
                  .dtype = (uint8_t)any(256),
                  .variety = (uint8_t)any(256),
                  .is_patterned = true};
-  r.scene = nf_draw_scene(&rng, (int64_t)r.length);
+  r.slice_recipe = nf_draw_slice_recipe(&rng, (int64_t)r.length);
   return r;
 }
 
@@ -123,7 +124,7 @@ static bool give_results(const nf_spec *spec, char *frame) {
   const nf_view view = nf_output_view(spec);
   const int64_t stray = nf_one_in(&rng, 3) ? -1 : nf_below(&rng, at.values);
   trial.judging.frame = trial.judging.other = NULL;
-  nf_work w = nf_work_of(&trial.judging, &subject.contract);
+  nf_work w = nf_work_of(&trial.judging, &setup.contract);
   nf_result *results = nf_alloc((size_t)at.values * sizeof *results);
   if (!nf_is_of_rows(nf_family_of(spec->op)->sets))
     draw_set_results(&w, stray, results);
@@ -134,7 +135,7 @@ static bool give_results(const nf_spec *spec, char *frame) {
     const int64_t address = nf_view_address(&view, output);
     nf_store(w.format->size, frame + at.value, address, results[output].value);
     if (at.indices)
-      nf_store(nf_index_bits(subject.setup.index_type) / 8, frame + at.index, address,
+      nf_store(nf_index_bits(setup.worker.index_type) / 8, frame + at.index, address,
                (nf_bits)results[output].index);
   }
   free(results);
@@ -145,26 +146,27 @@ static bool give_results(const nf_spec *spec, char *frame) {
 }
 
 // The trial has laid out the call that the device has made too.
-static const nf_reply *make_call(nf_trial *t, nf_lane *lane, const nf_request *r) {
+static const nf_reply *make_call(nf_trial *t, nf_channel *channel, const nf_request *r) {
   static nf_reply reply;
   const nf_frame at = nf_frame_of(&r->spec);
   char *theirs = t->context;
-  require(memcmp(theirs, lane->frame, (size_t)at.size) == 0, "the frames differ");
+  require(memcmp(theirs, channel->frame, (size_t)at.size) == 0, "the frames differ");
   means_well = give_results(&r->spec, theirs);
-  memcpy(lane->frame, theirs, (size_t)at.outputs_end);
-  reply.input_changed = memcmp(theirs, lane->frame, (size_t)at.size) != 0;
+  memcpy(channel->frame, theirs, (size_t)at.outputs_end);
+  reply.input_changed = memcmp(theirs, channel->frame, (size_t)at.size) != 0;
   return &reply;
 }
 
-static void compare(const nf_account *a, const nf_account *cpu, bool must_be_sure) {
-  const bool is_clean = nf_account_is_clean(a, &request), fails = cpu->seen & NF_SAW_FAILURE;
-  const bool doubts =
-      a->seen / NF_SAW_FAILURE == NF_SAW_DOUBT / NF_SAW_FAILURE && nf_account_adds_up(a, &request);
+static void compare(const nf_call_report *a, const nf_call_report *cpu, bool must_be_sure) {
+  const bool is_clean = nf_call_report_is_clean(a, &request), fails = cpu->seen & NF_SAW_FAILURE;
+  const bool doubts = a->seen / NF_SAW_FAILURE == NF_SAW_DOUBT / NF_SAW_FAILURE &&
+                      nf_call_report_adds_up(a, &request);
   require(doubts || is_clean != fails,
           fails ? "the device passes a failure" : "the device fails a pass");
   require(!doubts || !must_be_sure, "the device doubts a rounded softmax");
-  require(fails || (a->judged == cpu->judged && a->skipped == cpu->skipped &&
-                    ((a->seen & NF_SAW_NAN) == cpu->seen || stages.desk.task.rules.has_ceiling)),
+  require(fails ||
+              (a->judged == cpu->judged && a->skipped == cpu->skipped &&
+               ((a->seen & NF_SAW_NAN) == cpu->seen || stages.workspace.task.rules.has_ceiling)),
           "the counts differ");
   counts.outputs += nf_output_count(&request.spec);
   counts.passed += is_clean;
@@ -172,34 +174,34 @@ static void compare(const nf_account *a, const nf_account *cpu, bool must_be_sur
   counts.doubted += doubts && !fails;
 }
 
-// With no recipe, the pattern is of figures.
+// With no recipe, the pattern is of suite slices.
 static void run_series(nf_spec spec, const nf_recipe *recipe, nf_pattern pattern, int calls) {
   const nf_device *device = stages.device;
-  const nf_series series = nf_series_of(&subject, &spec, &pattern);
+  const nf_series series = nf_series_of(&setup, &spec, &pattern);
   request = (nf_request){spec, .series_calls = calls, .secret = nf_random(&rng)};
   const int64_t size = nf_frame_of(&spec).size;
   require(device->reserve(&space, calls * size) &&
-              nf_stages_plan(&stages, &series, subject.setup.index_type) &&
-              nf_stages_paint(&stages) && device->download(&space, calls * size) &&
-              device->wait_for_lane(&space),
-          "cannot paint");
-  nf_account on_device[NF_MOST_SERIES_CALLS], on_cpu[NF_MOST_SERIES_CALLS];
+              nf_stages_plan(&stages, &series, setup.worker.index_type) &&
+              nf_stages_generate(&stages) && device->download(&space, calls * size) &&
+              device->wait_for_channel(&space),
+          "cannot generate");
+  nf_call_report on_device[NF_MOST_SERIES_CALLS], on_cpu[NF_MOST_SERIES_CALLS];
   bool must_be_sure[NF_MOST_SERIES_CALLS]; // or right kernels would keep the CPU busy
   for (int call = 0; call < calls; call++) {
     void *const *inputs = nf_trial_inputs(&trial, &spec);
     if (recipe) {
       const nf_recipe own = nf_recipe_of_call(recipe, &pattern, &spec, call);
-      nf_recipe_paint(&own, &subject.limits, &spec, inputs);
+      nf_recipe_generate(&own, &setup.limits, &spec, inputs);
     } else {
-      nf_pattern_paint_call(&pattern, &spec, series.bars_nan, call, inputs);
+      nf_pattern_generate_call(&pattern, &spec, series.bars_nan, call, inputs);
     }
     trial.context = space.shared + call * size;
     require(nf_trial_run(&trial, &spec, 1, &outcome, &error), "cannot judge");
     must_be_sure[call] = means_well && nf_family_of(spec.op)->sets == NF_SHARES &&
-                         !subject.contract.rtol.is_set && !subject.contract.atol.is_set;
-    on_cpu[call] = (nf_account){(uint64_t)outcome.judged, (uint64_t)outcome.skipped,
-                                .seen = outcome.failure_count ? NF_SAW_FAILURE
-                                                              : outcome.judged_nan * NF_SAW_NAN};
+                         !setup.contract.rtol.is_set && !setup.contract.atol.is_set;
+    on_cpu[call] = (nf_call_report){
+        (uint64_t)outcome.judged, (uint64_t)outcome.skipped,
+        .seen = outcome.failure_count ? NF_SAW_FAILURE : outcome.judged_nan * NF_SAW_NAN};
   }
   require(device->upload(&space, calls * size) && nf_stages_judge(&stages, 0) &&
               nf_stages_collect(&stages, on_device),
@@ -208,33 +210,33 @@ static void run_series(nf_spec spec, const nf_recipe *recipe, nf_pattern pattern
     compare(&on_device[call], &on_cpu[call], must_be_sure[call]);
 }
 
-static void draw_figures(const nf_spec *spec, nf_pattern *pattern) {
+static void draw_suite_slices(const nf_spec *spec, nf_pattern *pattern) {
   const nf_format *f = nf_spec_format(spec);
   const nf_bits background = nf_draw_special(&rng, f, true);
   const int64_t length = pattern->unit;
-  nf_figures *figures = &pattern->figures;
-  pattern->is_of_figures = true;
-  figures->placing = (nf_placing)any(length > 1 ? NF_OF_EVERY_VALUE : NF_AT_EVERY_PAIR);
-  figures->count = nf_place_count(figures->placing, length);
-  for (int i = 0; i < NF_FIGURE_COUNT; i++)
-    figures->figures[i] =
-        (nf_figure){any(8) ? background : nf_draw_special(&rng, f, true),
-                    nf_draw_special(&rng, f, true), nf_draw_special(&rng, f, true), any(2)};
+  nf_suite_slices *suite_slices = &pattern->suite_slices;
+  pattern->is_of_suite_slices = true;
+  suite_slices->placing = (nf_placing)any(length > 1 ? NF_OF_EVERY_VALUE : NF_AT_EVERY_PAIR);
+  suite_slices->count = nf_place_count(suite_slices->placing, length);
+  for (int i = 0; i < NF_SUITE_SLICE_COUNT; i++)
+    suite_slices->suite_slices[i] =
+        (nf_suite_slice){any(8) ? background : nf_draw_special(&rng, f, true),
+                         nf_draw_special(&rng, f, true), nf_draw_special(&rng, f, true), any(2)};
 }
 
 static void try_one(void) {
   const nf_recipe recipe = draw_recipe();
-  const nf_spec spec = nf_recipe_spec(&recipe, &subject.limits);
+  const nf_spec spec = nf_recipe_spec(&recipe, &setup.limits);
   const int64_t count = nf_view_count(&spec.view), outputs = nf_output_count(&spec);
-  subject.contract = draw_contract();
-  subject.limits.bars_nan = nf_one_in(&rng, 16);
-  subject.limits.outputs = (unsigned)any(3);
-  subject.setup.index_type = (nf_index_type){nf_one_in(&rng, 2) ? 64 : 32, seldom(2)};
+  setup.contract = draw_contract();
+  setup.limits.bars_nan = nf_one_in(&rng, 16);
+  setup.limits.outputs = (unsigned)any(3);
+  setup.worker.index_type = (nf_index_type){nf_one_in(&rng, 2) ? 64 : 32, seldom(2)};
   nf_pattern pattern;
   if (!nf_recipe_pattern(&recipe, &spec, &pattern))
     return;
   const int calls =
-      (int)nf_min(nf_series_room(&subject, &spec, &pattern), 1 + 256 / nf_max(count, 16));
+      (int)nf_min(nf_series_room(&setup, &spec, &pattern), 1 + 256 / nf_max(count, 16));
   // To find one group's members here, all are sorted out.
   if (!calls || (nf_family_of(spec.op)->sets == NF_GROUPS && outputs * (outputs + count) > 1 << 22))
     return;
@@ -242,14 +244,14 @@ static void try_one(void) {
     run_series(spec, &recipe, pattern, calls);
     return;
   }
-  draw_figures(&spec, &pattern);
+  draw_suite_slices(&spec, &pattern);
   for (int again = 0; again < 3; again++) {
     // A step of the second kind leaves one dot of each slice where it was.
-    pattern.figures.first +=
-        any(2) ? nf_below(&rng, pattern.figures.count) : pattern.unit * NF_FIGURE_COUNT * any(3);
-    pattern.figures.first %= pattern.figures.count;
+    pattern.suite_slices.first += any(2) ? nf_below(&rng, pattern.suite_slices.count)
+                                         : pattern.unit * NF_SUITE_SLICE_COUNT * any(3);
+    pattern.suite_slices.first %= pattern.suite_slices.count;
     run_series(spec, NULL, pattern, calls);
-    counts.moved += stages.desk.task.moves_figures;
+    counts.moved += stages.workspace.task.moves_suite_slices;
   }
 }
 
@@ -258,19 +260,19 @@ int main(int argc, char **argv) {
   stages.device = argc == 5 ? &nf_cuda_device : &nf_cpu_device;
   most_rows = argc == 5 ? 1 << 14 : most_rows; // the runner is slow
   rng.state = strtoull(argv[3], NULL, 10);
-  space.shared = nf_alloc(LANE_BYTES);
-  trial.lane.frame = nf_alloc(LANE_BYTES);
+  space.shared = nf_alloc(CHANNEL_BYTES);
+  trial.channel.frame = nf_alloc(CHANNEL_BYTES);
   trial.call = make_call;
-  subject.limits = (nf_limits){.dtypes = nf_bit(NF_DTYPE_COUNT) - 1,
-                               .takes = 2 * NF_TAKES_ALL_AXES - 1,
-                               .length = NF_ANY_SIZE,
-                               .rows = NF_ANY_SIZE,
-                               .max_bytes = subject.setup.max_bytes};
+  setup.limits = (nf_limits){.dtypes = nf_bit(NF_DTYPE_COUNT) - 1,
+                             .takes = 2 * NF_TAKES_ALL_AXES - 1,
+                             .length = NF_ANY_SIZE,
+                             .rows = NF_ANY_SIZE,
+                             .max_bytes = setup.worker.max_bytes};
   const char *family = getenv("FAMILY");
   for (nf_op op = 0; op < nf_op_count; op++)
     if (nf_family_of(op)->sets && (!family || strcmp(family, nf_family_of(op)->name) == 0))
-      subject.limits.ops |= nf_bit(op);
-  require(subject.limits.ops != 0, "the device judges no such FAMILY");
+      setup.limits.ops |= nf_bit(op);
+  require(setup.limits.ops != 0, "the device judges no such FAMILY");
   require(stages.device->open(argc == 5 ? (int)strtol(argv[4], NULL, 10) : NF_CPU, &error) &&
               stages.device->load_stages(argv[1], &error) && stages.device->attach(&space),
           "cannot start");

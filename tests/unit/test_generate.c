@@ -28,7 +28,7 @@ static nf_recipe random_recipe(nf_rng *rng) {
   return nf_recipe_from_bytes(bytes, (size_t)nf_below(rng, 2 * sizeof bytes) % (sizeof bytes + 1));
 }
 
-// Painting is checked by the sanitizers: the buffer has exactly the size that the spec needs.
+// Generating is checked by the sanitizers: the buffer has exactly the size that the spec needs.
 TEST(any_bytes_make_a_call_within_the_limits) {
   nf_rng rng = {5};
   nf_error error;

@@ -10,7 +10,7 @@ list(JOIN sources "\"\n#include \"" includes)
 file(CONFIGURE OUTPUT stages.c CONTENT "#include \"${includes}\"\n")
 file(GLOB headers CONFIGURE_DEPENDS *.h libc/*.h ../task.h ../../case/*.h ../../../reference/*.h)
 
-set(ptx "${NANFUZZ_BUILD_HOME}/resident.ptx")
+set(ptx "${NANFUZZ_BUILD_HOME}/device-judge.ptx")
 set(options -O2 -Xclang -target-feature -Xclang +ptx63 ${nanfuzz_warnings})
 add_custom_command(OUTPUT "${ptx}" VERBATIM
   COMMENT "Building the generator and the judge for GPUs"
@@ -21,17 +21,17 @@ add_custom_command(OUTPUT "${ptx}" VERBATIM
   COMMAND "${NANFUZZ_CLANG}" -x cuda --cuda-device-only --cuda-gpu-arch=sm_60 ${options} -nocudainc
     -nocudalib "--cuda-path=${CMAKE_CURRENT_BINARY_DIR}" -Xclang -mlink-builtin-bitcode -Xclang stages.bc
     -S "${CMAKE_CURRENT_SOURCE_DIR}/entries.cu" -o "${ptx}")
-add_custom_target(resident_ptx ALL DEPENDS "${ptx}")
-add_dependencies(cpu_only resident_ptx)
+add_custom_target(device_judge_ptx ALL DEPENDS "${ptx}")
+add_dependencies(cpu_only device_judge_ptx)
 install(FILES "${ptx}" DESTINATION ${NANFUZZ_HOME})
 
 # With this, the driver need not take seconds to compile it on a first run.
-set(fatbin "${NANFUZZ_BUILD_HOME}/resident.fatbin")
+set(fatbin "${NANFUZZ_BUILD_HOME}/device-judge.fatbin")
 if(nanfuzz_nvcc AND NANFUZZ_GPU)
-  add_custom_command(OUTPUT "${fatbin}" DEPENDS "${ptx}" resident_ptx VERBATIM
+  add_custom_command(OUTPUT "${fatbin}" DEPENDS "${ptx}" device_judge_ptx VERBATIM
     COMMAND "${nanfuzz_nvcc}" ${nanfuzz_arch_flags} -fatbin "${ptx}" -o "${fatbin}")
-  add_custom_target(resident_fatbin ALL DEPENDS "${fatbin}")
-  add_dependencies(cpu_only resident_fatbin)
+  add_custom_target(device_judge_fatbin ALL DEPENDS "${fatbin}")
+  add_dependencies(cpu_only device_judge_fatbin)
   install(FILES "${fatbin}" DESTINATION ${NANFUZZ_HOME})
 else()
   file(REMOVE "${fatbin}")
@@ -39,15 +39,15 @@ endif()
 
 # The same PTX for the CPU. Python loads it too, so it is never under the sanitizers.
 if(NOT NANFUZZ_SANITIZE)
-  add_custom_command(OUTPUT translated.c DEPENDS "${ptx}" resident_ptx translate
+  add_custom_command(OUTPUT translated.c DEPENDS "${ptx}" device_judge_ptx translate
     COMMAND translate nf_load_stages none < "${ptx}" > translated.c)
   set_source_files_properties(translated.c PROPERTIES COMPILE_OPTIONS "-w;-O1;-fwrapv")
-  add_library(resident MODULE on_runner.c translated.c)
-  target_include_directories(resident PRIVATE ../../runner/ptx/runtime)
-  target_link_libraries(resident PRIVATE nanfuzz_flags runner ptx_runtime m)
-  target_link_options(resident PRIVATE
+  add_library(device-judge MODULE on_runner.c translated.c)
+  target_include_directories(device-judge PRIVATE ../../runner/ptx/runtime)
+  target_link_libraries(device-judge PRIVATE nanfuzz_flags runner ptx_runtime m)
+  target_link_options(device-judge PRIVATE
     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/../../runner/exports.txt")
-  set_target_properties(resident PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${NANFUZZ_BUILD_HOME}")
-  install(TARGETS resident DESTINATION ${NANFUZZ_HOME})
-  add_dependencies(cpu_only resident)
+  set_target_properties(device-judge PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${NANFUZZ_BUILD_HOME}")
+  install(TARGETS device-judge DESTINATION ${NANFUZZ_HOME})
+  add_dependencies(cpu_only device-judge)
 endif()

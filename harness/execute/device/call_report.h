@@ -1,4 +1,4 @@
-// What every judge puts in a call's account, beside its verdicts.
+// What every judge puts in a call's call report, beside its verdicts.
 #ifndef NF_CALL_REPORT_H
 #define NF_CALL_REPORT_H
 
@@ -30,21 +30,21 @@ NF_ALWAYS_INLINE uint64_t nf_read_inputs(const nf_site *s, bool is_before) {
 }
 
 // With the guards and the inputs. Every thread must come.
-NF_ALWAYS_INLINE void nf_close_account(const nf_site *s, nf_account own) {
+NF_ALWAYS_INLINE void nf_close_call_report(const nf_site *s, nf_call_report own) {
   const nf_task *t = s->task;
   own.read += nf_read_inputs(s, false);
   if (!nf_guard_holds(s, 0, t->value) || !nf_guard_holds(s, t->value_end, t->index) ||
       !nf_guard_holds(s, t->index_end, t->outputs_end))
     own.seen |= NF_SAW_STRAY;
-  nf_add_up(s, &s->account->judged, own.judged);
-  nf_add_up(s, &s->account->skipped, own.skipped);
-  nf_add_up(s, &s->account->read, own.read);
-  nf_add_up(s, &s->account->digest, own.digest);
+  nf_add_up(s, &s->call_report->judged, own.judged);
+  nf_add_up(s, &s->call_report->skipped, own.skipped);
+  nf_add_up(s, &s->call_report->read, own.read);
+  nf_add_up(s, &s->call_report->digest, own.digest);
   int32_t seen = (int32_t)own.seen;
   for (int bit = 1; bit < NF_WARP_LANES; bit *= 2)
     seen |= nf_swap(seen, bit);
   if (s->lane == 0 && seen)
-    __nvvm_atom_or_gen_ll((long long *)&s->account->seen, seen);
+    __nvvm_atom_or_gen_ll((long long *)&s->call_report->seen, seen);
 }
 
 #endif

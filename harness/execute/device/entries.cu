@@ -1,23 +1,23 @@
 // C has no way to say that a function is a kernel. This needs clang alone, and no CUDA Toolkit.
 // Those that are bound by memory ask for many `blocks` on a multiprocessor.
 #define NF_ENTRY(name, blocks)                                                                     \
-  extern "C" __attribute__((device)) void name##_body(void *desk, char *frames, int pass);         \
+  extern "C" __attribute__((device)) void name##_body(void *workspace, char *frames, int pass);    \
   extern "C" __attribute__((global, launch_bounds(128, blocks))) void name(                        \
-      void *desk, char *frames, int pass) {                                                        \
-    name##_body(desk, frames, pass);                                                               \
+      void *workspace, char *frames, int pass) {                                                   \
+    name##_body(workspace, frames, pass);                                                          \
   }
 
 NF_ENTRY(nf_prepare, 4)
-NF_ENTRY(nf_paint_tiles, 6)
-NF_ENTRY(nf_paint_units, 4)
-NF_ENTRY(nf_paint_background, 8)
-NF_ENTRY(nf_move_figures, 4)
-NF_ENTRY(nf_paint_extras, 4)
+NF_ENTRY(nf_generate_tiles, 6)
+NF_ENTRY(nf_generate_units, 4)
+NF_ENTRY(nf_generate_background, 8)
+NF_ENTRY(nf_move_suite_slices, 4)
+NF_ENTRY(nf_generate_extras, 4)
 NF_ENTRY(nf_summarize_slices, 6)
 NF_ENTRY(nf_summarize_sets, 4)
 NF_ENTRY(nf_clear_room, 4)
 NF_ENTRY(nf_judge_sets, 4)
-NF_ENTRY(nf_judge_figures, 4)
+NF_ENTRY(nf_judge_suite_slices, 4)
 NF_ENTRY(nf_judge_prefixes, 4)
 NF_ENTRY(nf_judge_rankings, 4)
 NF_ENTRY(nf_judge_shares, 4)

@@ -1,21 +1,21 @@
 // Before the calls: poison in and around the outputs, and the pattern in the inputs.
 #include "harness/execute/device/checksum.h"
 
-NF_ALWAYS_INLINE nf_canvas canvas_of(const nf_site *s) {
-  return (nf_canvas){&s->format, s->task->is_max, s->task->unit};
+NF_ALWAYS_INLINE nf_slice_type slice_type_of(const nf_site *s) {
+  return (nf_slice_type){&s->format, s->task->is_max, s->task->unit};
 }
 
 // Units are numbered through all slices of a call.
 NF_ALWAYS_INLINE int64_t unit_count(const nf_task *t) { return t->rows * t->units; }
 
-__attribute__((noinline)) static void draw_brush(const nf_task *t, int call, int64_t unit,
-                                                 nf_brush *brush) {
-  nf_pattern_brush(&t->series.pattern, &(nf_canvas){&t->format, t->is_max, t->unit}, unit_count(t),
-                   call, unit, brush);
+__attribute__((noinline)) static void draw_slice_rule(const nf_task *t, int call, int64_t unit,
+                                                      nf_slice_rule *slice_rule) {
+  nf_pattern_slice_rule(&t->series.pattern, &(nf_slice_type){&t->format, t->is_max, t->unit},
+                        unit_count(t), call, unit, slice_rule);
 }
 
-NF_ALWAYS_INLINE nf_brush *kept_brush(const nf_site *s, int64_t unit) {
-  return (nf_brush *)s->room + s->call * unit_count(s->task) + unit;
+NF_ALWAYS_INLINE nf_slice_rule *kept_slice_rule(const nf_site *s, int64_t unit) {
+  return (nf_slice_rule *)s->room + s->call * unit_count(s->task) + unit;
 }
 
 typedef struct {
@@ -39,12 +39,12 @@ NF_ALWAYS_INLINE void fill_margin(int size, const nf_site *s) {
 }
 
 NF_STAGE(nf_prepare) {
-  const nf_site s = nf_site_of(desk, frames);
+  const nf_site s = nf_site_of(workspace, frames);
   poison_outputs(&s);
   NF_BY_SIZE(fill_margin, s.format.size, &s);
-  const bool keeps_brushes = nf_keeps_brushes(s.task);
-  for (int64_t unit = s.thread; keeps_brushes && unit < unit_count(s.task); unit += s.threads)
-    draw_brush(s.task, s.call, unit, kept_brush(&s, unit));
+  const bool keeps_slice_rules = nf_keeps_slice_rules(s.task);
+  for (int64_t unit = s.thread; keeps_slice_rules && unit < unit_count(s.task); unit += s.threads)
+    draw_slice_rule(s.task, s.call, unit, kept_slice_rule(&s, unit));
 }
 
 // This and those that call it return what they add to the checksum.
@@ -61,19 +61,19 @@ NF_ALWAYS_INLINE uint64_t replace(int size, const nf_site *s, int64_t address, n
 }
 
 // `is_dense` is for a warp on neighbours; only that is worth unrolling.
-NF_ALWAYS_INLINE uint64_t paint_background(nf_texture texture, int size, bool is_dense,
-                                           const nf_site *s, const nf_brush *kept, int64_t start,
-                                           nf_piece p) {
+NF_ALWAYS_INLINE uint64_t generate_background(nf_fill_kind fill_kind, int size, bool is_dense,
+                                              const nf_site *s, const nf_slice_rule *kept,
+                                              int64_t start, nf_piece p) {
   enum { AT_ONCE = 4 };
   nf_format format = nf_sized_format(size, s);
   format.is_integer &= !is_dense;
-  const nf_canvas canvas = {&format, s->task->is_max, s->task->unit};
+  const nf_slice_type slice_type = {&format, s->task->is_max, s->task->unit};
   const bool bars_nan = !is_dense && s->task->series.bars_nan;
-  const nf_brush b = {texture,
-                      kept->shift,
-                      kept->top,
-                      kept->state,
-                      {kept->few[0], kept->few[1], kept->few[2], kept->few[3]}};
+  const nf_slice_rule b = {fill_kind,
+                           kept->shift,
+                           kept->top,
+                           kept->state,
+                           {kept->few[0], kept->few[1], kept->few[2], kept->few[3]}};
   uint64_t sum = 0;
   uint32_t i = (uint32_t)(p.from + p.lane);
 #pragma nounroll
@@ -81,70 +81,73 @@ NF_ALWAYS_INLINE uint64_t paint_background(nf_texture texture, int size, bool is
        i += AT_ONCE * NF_WARP_LANES) {
 #pragma unroll
     for (uint32_t k = 0; k < AT_ONCE * NF_WARP_LANES; k += NF_WARP_LANES)
-      sum += put(size, s, false, start + i + k, nf_background_at(texture, &b, &canvas, i + k));
+      sum +=
+          put(size, s, false, start + i + k, nf_background_at(fill_kind, &b, &slice_type, i + k));
   }
 #pragma nounroll
   for (; i < (uint32_t)p.to; i += (uint32_t)p.lanes)
-    sum += put(size, s, bars_nan, start + i * s->step,
-               nf_background_at(texture, &b, &canvas, nf_is_ramp(texture) ? i : i % NF_PERIOD));
+    sum += put(
+        size, s, bars_nan, start + i * s->step,
+        nf_background_at(fill_kind, &b, &slice_type, nf_is_ramp(fill_kind) ? i : i % NF_PERIOD));
   return sum;
 }
 
 // The commonest case is floats as they come, in a piece that the period does not cut.
-NF_ALWAYS_INLINE uint64_t paint_piece(int size, const nf_site *s, const nf_brush *b, int64_t start,
-                                      nf_piece p) {
+NF_ALWAYS_INLINE uint64_t generate_piece(int size, const nf_site *s, const nf_slice_rule *b,
+                                         int64_t start, nf_piece p) {
   const bool is_dense = p.lanes > 1 && s->step == 1 && p.to <= NF_PERIOD && size > 1 &&
                         !s->format.is_integer && !s->task->series.bars_nan;
-  uint64_t sum = is_dense
-                     ? NF_BY_TEXTURE(paint_background, b->texture, size, true, s, b, start, p)
-                     : NF_BY_TEXTURE(paint_background, b->texture, size, false, s, b, start, p);
+  uint64_t sum =
+      is_dense ? NF_BY_FILL_KIND(generate_background, b->fill_kind, size, true, s, b, start, p)
+               : NF_BY_FILL_KIND(generate_background, b->fill_kind, size, false, s, b, start, p);
 #pragma nounroll
-  for (int k = 0; k < b->stroke_count; k++) {
-    const nf_stroke stroke = b->strokes[k];
+  for (int k = 0; k < b->overlay_count; k++) {
+    const nf_overlay overlay = b->overlays[k];
     const int64_t skipped =
-        stroke.first < p.from ? nf_round_up(p.from - stroke.first, stroke.step) : 0;
+        overlay.first < p.from ? nf_round_up(p.from - overlay.first, overlay.step) : 0;
     if (p.lanes > 1)
       __nvvm_bar_warp_sync(~0U);
 #pragma nounroll
-    for (int64_t i = stroke.first + skipped + p.lane * stroke.step; i <= stroke.last && i < p.to;
-         i += p.lanes * stroke.step)
-      sum += replace(size, s, start + i * s->step, stroke.value);
+    for (int64_t i = overlay.first + skipped + p.lane * overlay.step; i <= overlay.last && i < p.to;
+         i += p.lanes * overlay.step)
+      sum += replace(size, s, start + i * s->step, overlay.value);
   }
   return sum;
 }
 
-NF_STAGE(nf_paint_tiles) {
-  const nf_site s = nf_site_of(desk, frames);
+NF_STAGE(nf_generate_tiles) {
+  const nf_site s = nf_site_of(workspace, frames);
   const nf_tiling tiling = s.task->of_unit;
   uint64_t sum = 0;
   for (int64_t i = s.thread / NF_WARP_LANES, count = unit_count(s.task) * tiling.tiles; i < count;
        i += s.threads / NF_WARP_LANES) {
     const int64_t unit = nf_quotient(i, tiling.tiles);
     const place at = place_of(s.task, unit);
-    sum += NF_BY_SIZE(paint_piece, s.format.size, &s, kept_brush(&s, unit), at.start,
+    sum += NF_BY_SIZE(generate_piece, s.format.size, &s, kept_slice_rule(&s, unit), at.start,
                       nf_tile_of(&s, tiling, i - unit * tiling.tiles, at.length));
   }
-  nf_add_up(&s, &s.account->painted, sum);
+  nf_add_up(&s, &s.call_report->generated, sum);
 }
 
-NF_STAGE(nf_paint_units) {
-  const nf_site s = nf_site_of(desk, frames);
+NF_STAGE(nf_generate_units) {
+  const nf_site s = nf_site_of(workspace, frames);
   uint64_t sum = 0;
   for (int64_t unit = s.thread; unit < unit_count(s.task); unit += s.threads) {
     const place at = place_of(s.task, unit);
-    nf_brush brush;
-    draw_brush(s.task, s.call, unit, &brush);
-    sum += paint_piece(s.format.size, &s, &brush, at.start, (nf_piece){0, (int)at.length, 0, 1});
+    nf_slice_rule slice_rule;
+    draw_slice_rule(s.task, s.call, unit, &slice_rule);
+    sum += generate_piece(s.format.size, &s, &slice_rule, at.start,
+                          (nf_piece){0, (int)at.length, 0, 1});
   }
-  nf_add_up(&s, &s.account->painted, sum);
+  nf_add_up(&s, &s.call_report->generated, sum);
 }
 
 // Whole packs, and then the elements on either side of them.
-NF_STAGE(nf_paint_background) {
-  const nf_site s = nf_site_of(desk, frames);
+NF_STAGE(nf_generate_background) {
+  const nf_site s = nf_site_of(workspace, frames);
   const nf_task *t = s.task;
   const int size = s.format.size;
-  const nf_bits x = t->series.pattern.figures.figures->background;
+  const nf_bits x = t->series.pattern.suite_slices.suite_slices->background;
   const uint64_t wide = nf_widen(size, x), change = wide ^ nf_wide_poison(&s);
   const int64_t from = t->solid - t->input, to = t->solid_end - t->input, first = (from + 15) / 16,
                 end = to / 16;
@@ -158,7 +161,7 @@ NF_STAGE(nf_paint_background) {
     sum += put(size, &s, false, from / size + s.thread, x);
   if (end * 16 + s.thread * size < to)
     sum += put(size, &s, false, end * 16 / size + s.thread, x);
-  nf_add_up(&s, &s.account->painted, sum);
+  nf_add_up(&s, &s.call_report->generated, sum);
 }
 
 // The checksum goes by what should have been there, so that any change since then still shows.
@@ -170,19 +173,20 @@ NF_ALWAYS_INLINE uint64_t change(const nf_site *s, int64_t start, int64_t at, nf
 }
 
 // Scattered writes are dear, so a planted value that is in its place already stays there.
-NF_STAGE(nf_move_figures) {
-  const nf_site s = nf_site_of(desk, frames);
+NF_STAGE(nf_move_suite_slices) {
+  const nf_site s = nf_site_of(workspace, frames);
   const nf_task *t = s.task;
-  const nf_figures *f = &t->series.pattern.figures;
-  const nf_canvas canvas = canvas_of(&s);
+  const nf_suite_slices *f = &t->series.pattern.suite_slices;
+  const nf_slice_type slice_type = slice_type_of(&s);
   uint64_t sum = 0;
-  if (t->moves_figures) // else nf_prepare has run
+  if (t->moves_suite_slices) // else nf_prepare has run
     poison_outputs(&s);
   for (int64_t row = s.thread; row < t->rows; row += s.threads) {
     const int64_t start = nf_start_of(&t->x, row), slice = s.call * t->rows + row;
-    nf_dots now = nf_figure_dots(f, &canvas, slice);
-    if (t->moves_figures) {
-      nf_dots old = nf_figure_dots(f, &canvas, slice + t->earlier_first - f->first);
+    nf_planted_values now = nf_suite_slice_values(f, &slice_type, slice);
+    if (t->moves_suite_slices) {
+      nf_planted_values old =
+          nf_suite_slice_values(f, &slice_type, slice + t->earlier_first - f->first);
       if (old.planted_at == now.planted_at && old.planted == now.planted)
         old.planted_at = now.planted_at = -1;
       sum += change(&s, start, old.partner_at, old.partner, old.background);
@@ -191,12 +195,12 @@ NF_STAGE(nf_move_figures) {
     sum += change(&s, start, now.partner_at, now.background, now.partner);
     sum += change(&s, start, now.planted_at, now.background, now.planted);
   }
-  nf_add_up(&s, &s.account->painted, sum);
+  nf_add_up(&s, &s.call_report->generated, sum);
 }
 
 // Indices are followed by zeros, and values by the poison that is there already.
-NF_STAGE(nf_paint_extras) {
-  const nf_site s = nf_site_of(desk, frames);
+NF_STAGE(nf_generate_extras) {
+  const nf_site s = nf_site_of(workspace, frames);
   const nf_task *t = s.task;
   const nf_flat_input x = {&s.format, t->is_max, s.input + t->x.origin * s.format.size, s.step};
   const uint64_t poison = nf_wide_poison(&s);
@@ -217,5 +221,5 @@ NF_STAGE(nf_paint_extras) {
                    start + i);
     }
   }
-  nf_add_up(&s, &s.account->painted, sum);
+  nf_add_up(&s, &s.call_report->generated, sum);
 }

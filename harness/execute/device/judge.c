@@ -32,16 +32,18 @@ NF_ALWAYS_INLINE int32_t named_by(const nf_task *t, const nf_set *set, int64_t i
 
 enum { IS_SKIPPED = NF_SAW_STRAY << 1, IS_OPEN = IS_SKIPPED << 1 };
 
-NF_ALWAYS_INLINE nf_bits member_of_figure(const nf_task *t, const nf_dots *d, int64_t i) {
+NF_ALWAYS_INLINE nf_bits member_of_suite_slice(const nf_task *t, const nf_planted_values *d,
+                                               int64_t i) {
   const nf_bits x = nf_either(i == d->planted_at, d->planted,
                               nf_either(i == d->partner_at, d->partner, d->background));
   return t->series.bars_nan ? nf_without_nan(&t->format, x) : x;
 }
 
 // Returns NF_SAW_* and those. The first three members are always among the few, since some rules
-// are about short slices. With a figure they are not read, which the checksum makes up for.
-NF_ALWAYS_INLINE unsigned judge_few(const nf_task *t, nf_set set, const nf_dots *figure,
-                                    nf_summary m, nf_result got) {
+// are about short slices. With a suite slice they are not read, which the checksum makes up for.
+NF_ALWAYS_INLINE unsigned judge_few(const nf_task *t, nf_set set,
+                                    const nf_planted_values *suite_slice, nf_summary m,
+                                    nf_result got) {
   const int size = t->format.size;
   const int32_t named = named_by(t, &set, got.index);
   const int32_t places[] = {m.first,      m.last,     m.first_nan, m.last_nan,
@@ -51,7 +53,8 @@ NF_ALWAYS_INLINE unsigned judge_few(const nf_task *t, nf_set set, const nf_dots 
   nf_result among = {got.value, -1};
   few.elements = elements;
   for (int32_t at = 0; at < set.length; few.length++) {
-    const nf_bits x = figure ? member_of_figure(t, figure, at) : nf_member(size, &set, at);
+    const nf_bits x =
+        suite_slice ? member_of_suite_slice(t, suite_slice, at) : nf_member(size, &set, at);
     nf_store(size, elements, few.length, x & nf_compared_bits(t));
     among.index = at == named ? few.length + few.contract->index_base : among.index;
     int32_t next = at < 2 ? at + 1 : set.length;
@@ -75,9 +78,9 @@ NF_ALWAYS_INLINE unsigned judge_few(const nf_task *t, nf_set set, const nf_dots 
 
 // In the digest, all NaNs that pass are one.
 NF_ALWAYS_INLINE void judge_output(const nf_site *s, int64_t output, const nf_set *set,
-                                   const nf_dots *figure, nf_summary m, nf_result got,
-                                   nf_account *own) {
-  const unsigned seen = judge_few(s->task, *set, figure, m, got);
+                                   const nf_planted_values *suite_slice, nf_summary m,
+                                   nf_result got, nf_call_report *own) {
+  const unsigned seen = judge_few(s->task, *set, suite_slice, m, got);
   own->judged += !(seen & IS_SKIPPED);
   own->skipped += !!(seen & IS_SKIPPED);
   own->seen |= seen % IS_SKIPPED;
@@ -89,8 +92,8 @@ NF_ALWAYS_INLINE void judge_output(const nf_site *s, int64_t output, const nf_se
 }
 
 // With at most two dots, the background's first and last lie among the three at each end.
-NF_ALWAYS_INLINE nf_summary summarize_figure(const nf_site *s, const nf_dots *d, const nf_set *set,
-                                             nf_bits returned) {
+NF_ALWAYS_INLINE nf_summary summarize_suite_slice(const nf_site *s, const nf_planted_values *d,
+                                                  const nf_set *set, nf_bits returned) {
   enum { AT_END = 3 };
   const nf_task *t = s->task;
   nf_summary m = NF_NOTHING_SEEN;
@@ -101,7 +104,7 @@ NF_ALWAYS_INLINE nf_summary summarize_figure(const nf_site *s, const nf_dots *d,
                       : k < 2 * AT_END ? set->length - 2 * AT_END + k
                                        : (int64_t)nf_either(k == 2 * AT_END, (nf_bits)d->planted_at,
                                                             (nf_bits)d->partner_at);
-    const nf_bits x = member_of_figure(t, d, i) & nf_compared_bits(t);
+    const nf_bits x = member_of_suite_slice(t, d, i) & nf_compared_bits(t);
     nf_summary one = NF_NOTHING_SEEN;
     nf_take(&s->format, x, nf_worst_rank(&slice, x), returned, (int32_t)i, &one);
     m = nf_merge(m, one);
@@ -129,11 +132,11 @@ NF_ALWAYS_INLINE nf_set pair_of(const nf_site *s, int64_t i, nf_bits got, nf_bit
 }
 
 NF_STAGE(nf_judge_sets) {
-  const nf_site s = nf_site_of(desk, frames);
+  const nf_site s = nf_site_of(workspace, frames);
   const nf_task *t = s.task;
   const int32_t tiles = (int32_t)t->of_members.tiles;
   const int lanes = tiles > NF_FEW_TILES ? NF_WARP_LANES : 1, shift = lanes > 1 ? 5 : 0;
-  nf_account own = {.read = nf_read_inputs(&s, true)};
+  nf_call_report own = {.read = nf_read_inputs(&s, true)};
   for (int64_t output = s.thread >> shift; output < t->outputs; output += s.threads >> shift) {
     const nf_result got = nf_result_at(&s, output);
     nf_bits room[2];
@@ -147,22 +150,23 @@ NF_STAGE(nf_judge_sets) {
     if (s.lane % lanes == 0)
       judge_output(&s, output, &set, NULL, m, got, &own);
   }
-  nf_close_account(&s, own);
+  nf_close_call_report(&s, own);
 }
 
-NF_STAGE(nf_judge_figures) {
-  const nf_site s = nf_site_of(desk, frames);
+NF_STAGE(nf_judge_suite_slices) {
+  const nf_site s = nf_site_of(workspace, frames);
   const nf_task *t = s.task;
-  const nf_canvas canvas = {&t->format, t->is_max, t->length};
-  nf_account own = {.read = nf_read_inputs(&s, true)};
+  const nf_slice_type slice_type = {&t->format, t->is_max, t->length};
+  nf_call_report own = {.read = nf_read_inputs(&s, true)};
   for (int64_t row = s.thread; row < t->rows; row += s.threads) {
     const nf_result got = nf_result_at(&s, row);
     const nf_set set = {.length = (int32_t)t->length, .is_max = t->is_max};
-    const nf_dots dots =
-        nf_figure_dots(&t->series.pattern.figures, &canvas, s.call * t->rows + row);
-    judge_output(&s, row, &set, &dots, summarize_figure(&s, &dots, &set, got.value), got, &own);
+    const nf_planted_values dots =
+        nf_suite_slice_values(&t->series.pattern.suite_slices, &slice_type, s.call * t->rows + row);
+    judge_output(&s, row, &set, &dots, summarize_suite_slice(&s, &dots, &set, got.value), got,
+                 &own);
   }
-  nf_close_account(&s, own);
+  nf_close_call_report(&s, own);
 }
 
 // Adds to each lane's summary those of the lanes before it, and returns that of all.
@@ -178,11 +182,11 @@ NF_ALWAYS_INLINE nf_summary scan_lanes(const nf_site *s, nf_summary *m) {
 }
 
 NF_STAGE(nf_judge_prefixes) {
-  const nf_site s = nf_site_of(desk, frames);
+  const nf_site s = nf_site_of(workspace, frames);
   const nf_task *t = s.task;
   const int64_t tiles = nf_max(t->of_members.tiles, 1);
   const int shift = t->of_members.tiles ? 5 : 0;
-  nf_account own = {.read = nf_read_inputs(&s, true)};
+  nf_call_report own = {.read = nf_read_inputs(&s, true)};
   for (int64_t k = s.thread >> shift; k < t->rows * tiles; k += s.threads >> shift) {
     const int64_t row = nf_quotient(k, tiles), tile = k - row * tiles,
                   first = nf_start_of(&t->results, row);
@@ -204,5 +208,5 @@ NF_STAGE(nf_judge_prefixes) {
       before = nf_merge(before, all);
     }
   }
-  nf_close_account(&s, own);
+  nf_close_call_report(&s, own);
 }

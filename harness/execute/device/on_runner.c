@@ -12,11 +12,11 @@ __attribute__((visibility("default"))) bool nanfuzz_launch_stage(const nf_stage_
     for (nf_stage stage = 0; stage < NF_STAGE_COUNT; stage++)
       nf_ptx_bind(unit, &symbols[stage], nf_stage_name(stage));
   }
-  nf_desk *desk = l->desk;
+  nf_workspace *workspace = l->workspace;
   char *frames = nf_ptx_lend(l->frames, (u64)l->frames_bytes);
-  return nf_ptx_pin(desk, (u64)l->desk_bytes) &&
+  return nf_ptx_pin(workspace, (u64)l->workspace_bytes) &&
          nf_ptx_launch(&symbols[l->stage], (nf_runner_dim){l->blocks, l->calls, 1},
                        (nf_runner_dim){NF_BLOCK_THREADS, 1, 1}, 0,
-                       (void *[]){&desk, &frames, (void *)&l->pass}, false) == NF_LAUNCHED &&
-         nf_ptx_release((u64)desk);
+                       (void *[]){&workspace, &frames, (void *)&l->pass}, false) == NF_LAUNCHED &&
+         nf_ptx_release((u64)workspace);
 }

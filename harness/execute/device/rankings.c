@@ -142,6 +142,6 @@ NF_ALWAYS_INLINE nf_row_verdict judge_ranking(nf_team *k) {
 }
 
 NF_STAGE(nf_judge_rankings) {
-  const nf_site s = nf_site_of(desk, frames);
+  const nf_site s = nf_site_of(workspace, frames);
   nf_run_teams(&s, pass, judge_ranking);
 }

@@ -7,21 +7,21 @@
 
 // A call would put its arguments in local memory, whose traffic competes with that of the inputs.
 // NOLINTBEGIN(readability-redundant-declaration)
-__attribute__((always_inline)) nf_dots nf_figure_dots(const nf_figures *, const nf_canvas *,
-                                                      int64_t);
+__attribute__((always_inline)) nf_planted_values
+nf_suite_slice_values(const nf_suite_slices *, const nf_slice_type *, int64_t);
 __attribute__((always_inline)) nf_expected nf_reduce_finish(const nf_slice *, nf_expected);
 __attribute__((always_inline)) nf_verdict nf_judge(const nf_slice *, const nf_expected *,
                                                    nf_result);
 // NOLINTEND(readability-redundant-declaration)
 
 #define NF_STAGE(name)                                                                             \
-  __attribute__((always_inline)) void name##_body(nf_desk *desk, char *frames,                     \
+  __attribute__((always_inline)) void name##_body(nf_workspace *workspace, char *frames,           \
                                                   __attribute__((unused)) int pass)
 
 // These are copies of the task's, since a store to a frame might change that.
 typedef struct {
   const nf_task *task;
-  nf_account *account;
+  nf_call_report *call_report;
   char *frame, *input;
   void *room;
   nf_format format;
@@ -31,15 +31,15 @@ typedef struct {
   int call, lane;
 } nf_site;
 
-NF_ALWAYS_INLINE nf_site nf_site_of(nf_desk *desk, char *frames) {
-  const nf_task *t = &desk->task;
+NF_ALWAYS_INLINE nf_site nf_site_of(nf_workspace *workspace, char *frames) {
+  const nf_task *t = &workspace->task;
   const int call = __nvvm_read_ptx_sreg_ctaid_y(), inner = __nvvm_read_ptx_sreg_tid_x();
   char *frame = frames + call * t->frame_bytes;
   return (nf_site){t,
-                   &desk->accounts[call],
+                   &workspace->call_reports[call],
                    frame,
                    frame + t->input,
-                   desk + 1,
+                   workspace + 1,
                    t->format,
                    t->series.poison,
                    t->x.step,

@@ -100,8 +100,8 @@ NF_ALWAYS_INLINE uint64_t take_run(int size, const nf_site *s, int64_t start, nf
   return sum;
 }
 
-NF_ALWAYS_INLINE void summarize(bool is_plain, nf_desk *desk, char *frames) {
-  const nf_site s = nf_site_of(desk, frames);
+NF_ALWAYS_INLINE void summarize(bool is_plain, nf_workspace *workspace, char *frames) {
+  const nf_site s = nf_site_of(workspace, frames);
   const nf_task *t = s.task;
   const nf_tiling tiling = t->of_members;
   const int64_t sets = t->kind == NF_PREFIXES ? t->rows : t->outputs;
@@ -124,15 +124,15 @@ NF_ALWAYS_INLINE void summarize(bool is_plain, nf_desk *desk, char *frames) {
       nf_kept_summaries(&s, number)[tile] = m;
   }
   if (t->sums_in_tiles)
-    nf_add_up(&s, &s.account->read, sum);
+    nf_add_up(&s, &s.call_report->read, sum);
 }
 
-NF_STAGE(nf_summarize_slices) { summarize(true, desk, frames); }
-NF_STAGE(nf_summarize_sets) { summarize(false, desk, frames); }
+NF_STAGE(nf_summarize_slices) { summarize(true, workspace, frames); }
+NF_STAGE(nf_summarize_sets) { summarize(false, workspace, frames); }
 
 // In their place, where a slice's outputs are judged together.
 NF_STAGE(nf_clear_room) {
-  const nf_site s = nf_site_of(desk, frames);
+  const nf_site s = nf_site_of(workspace, frames);
   const int64_t words = nf_row_room(s.task) / 8;
   for (int64_t i = s.thread; i < words; i += s.threads)
     nf_store(8, s.room, s.call * words + i, 0);

@@ -81,7 +81,7 @@ typedef struct {
 } nf_row_verdict;
 
 // Two targets may differ in any output of a slice that is not plainly right.
-NF_ALWAYS_INLINE void nf_account_for(const nf_team *k, nf_row_verdict v, nf_account *own) {
+NF_ALWAYS_INLINE void nf_call_report_for(const nf_team *k, nf_row_verdict v, nf_call_report *own) {
   const uint64_t outputs = k->elements.from + k->elements.lane ? 0 : (uint64_t)k->each;
   own->skipped += v.is_skipped ? outputs : 0;
   if (v.is_skipped)
@@ -99,7 +99,7 @@ NF_ALWAYS_INLINE void nf_run_teams(const nf_site *s, int pass, nf_row_verdict ju
   const bool is_last = pass == NF_ROW_PASSES_IN_ALL - 1;
   const int64_t tiles = nf_max(t->of_members.tiles, 1), each = t->outputs / t->rows;
   const int shift = t->of_members.tiles ? 5 : 0;
-  nf_account own = {.read = is_last ? nf_read_inputs(s, true) : 0};
+  nf_call_report own = {.read = is_last ? nf_read_inputs(s, true) : 0};
   for (int64_t i = s->thread >> shift; i < t->rows * tiles; i += s->threads >> shift) {
     const int64_t row = nf_quotient(i, tiles);
     const nf_piece p = shift ? nf_tile_of(s, t->of_members, i - row * tiles, t->length)
@@ -112,10 +112,10 @@ NF_ALWAYS_INLINE void nf_run_teams(const nf_site *s, int pass, nf_row_verdict ju
     }
     const nf_row_verdict verdict = judge(&k);
     if (is_last)
-      nf_account_for(&k, verdict, &own);
+      nf_call_report_for(&k, verdict, &own);
   }
   if (is_last)
-    nf_close_account(s, own);
+    nf_close_call_report(s, own);
 }
 
 #endif

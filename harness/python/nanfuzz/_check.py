@@ -1,4 +1,4 @@
-"""nanfuzz.check: fuzzes a function from a test. It runs in a host, as any target does."""
+"""nanfuzz.check: fuzzes a function from a test. It runs in a worker, as any target does."""
 
 import hashlib
 import importlib.machinery

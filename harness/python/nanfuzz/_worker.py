@@ -132,6 +132,6 @@ def work() -> None:
 
 if __name__ == "__main__":
     sys.path[0] = str(HERE.parent)  # this release's package, whichever is installed
-    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # two hosts may share a GPU
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # two workers may share a GPU
     arguments, sys.argv[1:] = sys.argv[1:], []
     describe(*arguments[1:]) if arguments[0] == "describe" else work()

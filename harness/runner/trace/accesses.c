@@ -7,7 +7,7 @@
 enum { MOST_RUNS = 4 };
 
 static bool is_store(const nf_node *n) {
-  return n->at && n->deed != NF_LOADED && n->deed != NF_GIVEN;
+  return n->at && n->effect != NF_LOADED && n->effect != NF_GIVEN;
 }
 
 static uintptr_t gap(const u8 *a, const u8 *b) {
@@ -15,7 +15,7 @@ static uintptr_t gap(const u8 *a, const u8 *b) {
 }
 
 // "element 3", or "elements 3, 8 to 11 and 40 more"; NULL for none.
-static char *list_unread(const nf_clues *c, const bool *is_read) {
+static char *list_unread(const nf_taint *c, const bool *is_read) {
   const int64_t length = nf_view_length(&c->spec->view);
   int64_t count = 0, listed = 0;
   nf_text text;
@@ -40,7 +40,7 @@ static char *list_unread(const nf_clues *c, const bool *is_read) {
   return all;
 }
 
-bool nf_find_skipping_load(const nf_clues *c, nf_skipped what, nf_tale *tale) {
+bool nf_find_skipping_load(const nf_taint *c, nf_skipped what, nf_explanation *explanation) {
   const bool is_for_output = what == NF_FOR_THE_OUTPUT;
   bool is_shared = false;
   const u8 *winner = c->frame + c->q->winner;
@@ -63,19 +63,20 @@ bool nf_find_skipping_load(const nf_clues *c, nf_skipped what, nf_tale *tale) {
                      : NULL;
   const bool is_skipped = unread && (what == NF_ANY_MEMBER || !is_read[c->q->winner - c->q->input]);
   if (is_skipped)
-    nf_tell(tale, c, nearest, "unread", "read x here, but nothing read %s%s; the winner is %s",
-            unread, is_for_output ? " for this output" : "", nf_name_winner(c).text);
+    nf_explain_at(explanation, c, nearest, "unread",
+                  "read x here, but nothing read %s%s; the winner is %s", unread,
+                  is_for_output ? " for this output" : "", nf_name_winner(c).text);
   free(unread);
   free(is_read);
   return is_skipped;
 }
 
 // The load behind the output that read what another run of the same store wrote, nearest to it.
-static u32 load_beside(const nf_clues *c, const nf_node *store) {
+static u32 load_beside(const nf_taint *c, const nf_node *store) {
   u32 nearest = 0;
   for (u32 k = 1; k < c->count; k++) {
     const nf_node *n = &c->nodes[k], *source = &c->nodes[n->in[0]];
-    if (!c->is_behind[k] || n->deed != NF_LOADED || !n->in[0] || source->step != store->step)
+    if (!c->is_behind[k] || n->effect != NF_LOADED || !n->in[0] || source->step != store->step)
       continue;
     if (source->at == store->at)
       return 0;
@@ -85,26 +86,26 @@ static u32 load_beside(const nf_clues *c, const nf_node *store) {
   return nearest;
 }
 
-bool nf_find_skipped_part(const nf_clues *c, nf_tale *tale) {
+bool nf_find_skipped_part(const nf_taint *c, nf_explanation *explanation) {
   for (u32 k = c->count - 1, left = 8; k > 0 && left; k--) {
     const nf_node *n = &c->nodes[k];
-    if (n->deed != NF_STORED || !n->thread || !c->of_winner[k] ||
+    if (n->effect != NF_STORED || !n->thread || !c->of_winner[k] ||
         nf_is_within(c, n->at, 0, c->q->input_end))
       continue;
     left--;
     const u32 load = load_beside(c, n);
     if (load) {
-      nf_tell(tale, c, load, "unread",
-              "read other partial results here, but not the one that %s had stored: %s",
-              nf_name_thread(n->thread).text, nf_name_winner(c).text);
-      tale->carrier = k;
+      nf_explain_at(explanation, c, load, "unread",
+                    "read other partial results here, but not the one that %s had stored: %s",
+                    nf_name_thread(n->thread).text, nf_name_winner(c).text);
+      explanation->carrier = k;
       return true;
     }
   }
   return false;
 }
 
-bool nf_find_dead_end(const nf_clues *c, u32 thread, nf_tale *tale) {
+bool nf_find_dead_end(const nf_taint *c, u32 thread, nf_explanation *explanation) {
   u32 last = 0;
   for (u32 k = 1; k < c->count; k++) {
     const nf_node *n = &c->nodes[k];
@@ -112,33 +113,34 @@ bool nf_find_dead_end(const nf_clues *c, u32 thread, nf_tale *tale) {
       break;
     if (!c->of_winner[k] || !n->thread || (thread && n->thread != thread))
       continue;
-    if (n->deed == NF_SHUFFLED ||
-        (n->deed == NF_LOADED && (!last || c->nodes[last].deed == NF_LOADED)))
+    if (n->effect == NF_SHUFFLED ||
+        (n->effect == NF_LOADED && (!last || c->nodes[last].effect == NF_LOADED)))
       last = k;
-    else if (thread && n->deed != NF_MOVED) // the thread has used it
+    else if (thread && n->effect != NF_MOVED) // the thread has used it
       last = 0;
   }
-  if (!last || (thread && c->nodes[last].deed != NF_SHUFFLED))
+  if (!last || (thread && c->nodes[last].effect != NF_SHUFFLED))
     return false;
-  nf_tell(tale, c, last, "unread", "%s %s here, and nothing passed it on to the output",
-          c->nodes[last].deed == NF_SHUFFLED ? "was handed" : "read", nf_name_winner(c).text);
-  tale->carrier = c->nodes[last].in[0];
+  nf_explain_at(
+      explanation, c, last, "unread", "%s %s here, and nothing passed it on to the output",
+      c->nodes[last].effect == NF_SHUFFLED ? "was handed" : "read", nf_name_winner(c).text);
+  explanation->carrier = c->nodes[last].in[0];
   return true;
 }
 
-static long long output_number(const nf_clues *c, const u8 *at) {
+static long long output_number(const nf_taint *c, const u8 *at) {
   return (at - c->frame - c->q->outputs[0]) / nf_formats[c->q->failure.value_type].size;
 }
 
-bool nf_find_misdelivery(const nf_clues *c, nf_tale *tale) {
+bool nf_find_misdelivery(const nf_taint *c, nf_explanation *explanation) {
   for (u32 k = 1; k < c->count && c->q->value >= 0; k++) {
     const nf_node *n = &c->nodes[k];
     if (is_store(n) && c->of_winner[k] && n->at != c->frame + c->q->value &&
         nf_is_within(c, n->at, c->q->outputs[0], c->q->outputs_end[0])) {
-      nf_tell(tale, c, k, "misdelivered", "put %s in value[%lld], and not in value[%lld]",
-              nf_name_winner(c).text, output_number(c, n->at),
-              output_number(c, c->frame + c->q->value));
-      tale->carrier = k;
+      nf_explain_at(explanation, c, k, "misdelivered",
+                    "put %s in value[%lld], and not in value[%lld]", nf_name_winner(c).text,
+                    output_number(c, n->at), output_number(c, c->frame + c->q->value));
+      explanation->carrier = k;
       return true;
     }
   }
@@ -150,7 +152,7 @@ static const nf_line *only_store(const nf_code *code) {
   const nf_line *line = NULL;
   for (int i = 0; code && i < code->count; i++) {
     const nf_step *s = &code->steps[i];
-    if (s->deed != NF_STORED || !nf_step_has(s, "global") || !s->place)
+    if (s->effect != NF_STORED || !nf_step_has(s, "global") || !s->place)
       continue;
     if (line &&
         (line->path != s->place->path || llabs((long long)line->number - s->place->number) > 1))
@@ -160,7 +162,7 @@ static const nf_line *only_store(const nf_code *code) {
   return line;
 }
 
-bool nf_find_missing_store(const nf_clues *c, nf_tale *tale) {
+bool nf_find_missing_store(const nf_taint *c, nf_explanation *explanation) {
   const int which = c->q->value < 0 || c->value.node;
   const int64_t start = c->q->outputs[which], own = which ? c->q->index : c->q->value;
   u32 nearest = 0;
@@ -173,19 +175,20 @@ bool nf_find_missing_store(const nf_clues *c, nf_tale *tale) {
   if (nearest && c->nodes[nearest].at != c->frame + own) {
     const int size = which ? c->nodes[nearest].bytes : nf_formats[c->q->failure.value_type].size;
     const char *name = which ? "index" : "value";
-    nf_tell(tale, c, nearest, "unwritten", "wrote %s[%lld] here, but nothing wrote %s[%lld]", name,
-            (long long)(c->nodes[nearest].at - c->frame - start) / size, name,
-            (long long)(own - start) / size);
+    nf_explain_at(explanation, c, nearest, "unwritten",
+                  "wrote %s[%lld] here, but nothing wrote %s[%lld]", name,
+                  (long long)(c->nodes[nearest].at - c->frame - start) / size, name,
+                  (long long)(own - start) / size);
     return true;
   }
-  *tale = (nf_tale){
+  *explanation = (nf_explanation){
       nearest ? NULL : only_store(nf_trace_last_kernel()), "unwritten",
       .what = "no thread wrote an output here, and the kernel has no other store to global memory"};
-  return tale->place;
+  return explanation->place;
 }
 
-bool nf_find_stray_store(const nf_clues *c, nf_tale *tale) {
-  const nf_inquiry *q = c->q;
+bool nf_find_stray_store(const nf_taint *c, nf_explanation *explanation) {
+  const nf_trace_query *q = c->q;
   const bool changes_input = q->failure.verdict.kind == NF_INPUT_CHANGED;
   for (u32 k = 1; k < c->count; k++) {
     const nf_node *n = &c->nodes[k];
@@ -194,11 +197,13 @@ bool nf_find_stray_store(const nf_clues *c, nf_tale *tale) {
       continue;
     const int which = at + n->bytes > (q->outputs_end[0] + q->outputs[1]) / 2;
     if (changes_input)
-      nf_tell(tale, c, k, "stray", "wrote %d bytes to an input, or just around one", n->bytes);
+      nf_explain_at(explanation, c, k, "stray", "wrote %d bytes to an input, or just around one",
+                    n->bytes);
     else if (at < q->outputs[which] || at + n->bytes > q->outputs_end[which])
-      nf_tell(tale, c, k, "stray", "wrote %d bytes at byte %lld of `%s`, which has %lld", n->bytes,
-              (long long)(at - q->outputs[which]), which ? "index" : "value",
-              (long long)(q->outputs_end[which] - q->outputs[which]));
+      nf_explain_at(explanation, c, k, "stray",
+                    "wrote %d bytes at byte %lld of `%s`, which has %lld", n->bytes,
+                    (long long)(at - q->outputs[which]), which ? "index" : "value",
+                    (long long)(q->outputs_end[which] - q->outputs[which]));
     else
       continue;
     return true;

@@ -3,8 +3,8 @@
 static u64 input(const nf_node *n, int i) { return nf_the_graph.nodes[n->in[i]].value; }
 
 static bool map_mask(nf_node *n) {
-  const int masked = nf_the_graph.nodes[n->in[0]].deed == NF_GIVEN;
-  if (nf_the_graph.nodes[n->in[!masked]].deed != NF_GIVEN)
+  const int masked = nf_the_graph.nodes[n->in[0]].effect == NF_GIVEN;
+  if (nf_the_graph.nodes[n->in[!masked]].effect != NF_GIVEN)
     return false;
   for (int i = 0; i < n->step->bytes; i++) {
     const u8 mask = (u8)(input(n, !masked) >> 8 * i);
@@ -50,7 +50,7 @@ static bool map_bytes(nf_node *n, int item, int items) {
 void nf_map_move(nf_node *n, int item, int items) {
   if (map_bytes(n, item, items))
     return;
-  n->deed = NF_COMPUTED;
+  n->effect = NF_COMPUTED;
   memset(n->from, NF_FRESH, sizeof n->from);
 }
 

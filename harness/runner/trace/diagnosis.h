@@ -10,10 +10,10 @@
 // and "path"; or NULL.
 
 // `winner` is the element's value before the call.
-json_t *nf_story_of_result(const nf_inquiry *q, const nf_spec *spec, const void *frame,
-                           nf_bits winner);
+json_t *nf_diagnosis_of_result(const nf_trace_query *q, const nf_spec *spec, const void *frame,
+                               nf_bits winner);
 // For the fault that has just stopped the runner.
-json_t *nf_story_of_fault(const char *reason);
-json_t *nf_story_of_race(const nf_race *race);
+json_t *nf_diagnosis_of_fault(const char *reason);
+json_t *nf_diagnosis_of_race(const nf_race *race);
 
 #endif

@@ -4,17 +4,18 @@
 
 #include <stdarg.h>
 
-void nf_tell(nf_tale *tale, const nf_clues *c, u32 node, const char *sort, const char *format,
-             ...) {
+void nf_explain_at(nf_explanation *explanation, const nf_taint *c, u32 node, const char *sort,
+                   const char *format, ...) {
   const nf_node *n = &c->nodes[node];
-  *tale = (nf_tale){n->step->place, sort, .node = node};
+  *explanation = (nf_explanation){n->step->place, sort, .node = node};
   // The compiler gives some choices no line; their conditions have one.
-  if (!tale->place && n->deed == NF_SELECTED && n->by)
-    tale->place = c->nodes[n->by].step->place;
-  const int used = snprintf(tale->what, sizeof tale->what, "%s ", nf_name_thread(n->thread).text);
+  if (!explanation->place && n->effect == NF_SELECTED && n->by)
+    explanation->place = c->nodes[n->by].step->place;
+  const int used =
+      snprintf(explanation->what, sizeof explanation->what, "%s ", nf_name_thread(n->thread).text);
   va_list args;
   va_start(args, format);
-  vsnprintf(tale->what + used, sizeof tale->what - (size_t)used, format, args);
+  vsnprintf(explanation->what + used, sizeof explanation->what - (size_t)used, format, args);
   va_end(args);
 }
 
@@ -46,16 +47,16 @@ nf_phrase nf_name_number(nf_dtype type, u64 bits) {
                 nf_number_print(&nf_formats[type], bits & nf_all_bits(&nf_formats[type])).text);
 }
 
-nf_phrase nf_name_winner(const nf_clues *c) {
+nf_phrase nf_name_winner(const nf_taint *c) {
   return phrase(c->q->position < 0 ? "%s" : "%s (element %lld)",
                 nf_name_number(c->spec->dtype, c->winner).text, (long long)c->q->position);
 }
 
-nf_phrase nf_name_operand(const nf_clues *c, const nf_step *step, nf_spot operand) {
+nf_phrase nf_name_operand(const nf_taint *c, const nf_step *step, nf_spot operand) {
   const nf_format *f = &nf_formats[step->type];
   const nf_spot root = nf_root(c, operand, c->of_element);
   const nf_node *source = &c->nodes[root.node];
-  if (c->of_element[root.node] && source->deed == NF_LOADED) {
+  if (c->of_element[root.node] && source->effect == NF_LOADED) {
     const u8 *at = source->at + root.byte;
     const int64_t position = nf_position_at(c, at);
     if (position >= 0)
@@ -69,7 +70,7 @@ nf_phrase nf_name_operand(const nf_clues *c, const nf_step *step, nf_spot operan
   }
   // A move or a choice may name bits alone, and pack other things beside them.
   const bool is_typeless =
-      step->deed != NF_COMPARED && step->deed != NF_BEST &&
+      step->effect != NF_COMPARED && step->effect != NF_BEST &&
       (f->size == c->format->size || (f->size > c->format->size && f->is_integer));
   const nf_dtype type = is_typeless ? c->spec->dtype : step->type;
   const int size = nf_formats[type].size;

@@ -14,10 +14,10 @@ typedef struct {
   char what[512];
   u32 node;    // of the event
   u32 carrier; // that brought the winner there, if it came
-} nf_tale;
+} nf_explanation;
 
-void nf_tell(nf_tale *tale, const nf_clues *c, u32 node, const char *sort, const char *format, ...)
-    NF_PRINTF(5);
+void nf_explain_at(nf_explanation *explanation, const nf_taint *c, u32 node, const char *sort,
+                   const char *format, ...) NF_PRINTF(5);
 
 typedef struct {
   char text[120];
@@ -27,9 +27,9 @@ typedef struct {
 nf_phrase nf_name_thread(u32 thread);
 nf_phrase nf_name_block(u32 thread);
 // "nan (element 4)".
-nf_phrase nf_name_winner(const nf_clues *c);
+nf_phrase nf_name_winner(const nf_taint *c);
 // The operand of a step that compares or chooses: as its element, if it is one.
-nf_phrase nf_name_operand(const nf_clues *c, const nf_step *step, nf_spot operand);
+nf_phrase nf_name_operand(const nf_taint *c, const nf_step *step, nf_spot operand);
 nf_phrase nf_name_number(nf_dtype type, u64 bits);
 // {"file", "line", "callers"}, or null.
 json_t *nf_place_to_json(const nf_line *place);

@@ -18,7 +18,7 @@ typedef struct {
   u32 control; // the branch or the guard that let it happen
   u32 thread;
   u8 from[NF_NODE_BYTES];
-  u8 deed, bytes;
+  u8 effect, bytes;
 } nf_node;
 
 typedef struct {

@@ -5,10 +5,10 @@
 #include "harness/runner/trace/explanation.h"
 
 // True if the winner won, and it is its index that went wrong.
-bool nf_find_wrong_index(const nf_clues *c, nf_tale *tale);
+bool nf_find_wrong_index(const nf_taint *c, nf_explanation *explanation);
 // The choice that gave the winner its place, and left the index of the element that it beat.
-bool nf_find_stale_index(const nf_clues *c, nf_tale *tale);
+bool nf_find_stale_index(const nf_taint *c, nf_explanation *explanation);
 // The step that made the output's index, for want of anything better.
-bool nf_find_index_source(const nf_clues *c, nf_tale *tale);
+bool nf_find_index_source(const nf_taint *c, nf_explanation *explanation);
 
 #endif

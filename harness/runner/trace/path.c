@@ -4,7 +4,7 @@
 #include "harness/base/util.h"
 #include "harness/runner/trace/loss.h"
 
-enum { MOST_STEPS = 24 }; // before the tale's, and after it
+enum { MOST_STEPS = 24 }; // before the explanation's, and after it
 
 static json_t *thread_to_json(u32 thread) {
   const nf_traced_thread *t = &nf_the_graph.threads[thread];
@@ -23,13 +23,13 @@ static json_t *step_to_json(u32 thread, const nf_line *place, const char *part, 
 }
 
 // The thread that a value was last handed over by.
-static u32 sender_of(const nf_clues *c, nf_spot value, u32 thread) {
+static u32 sender_of(const nf_taint *c, nf_spot value, u32 thread) {
   while (value.node && (c->nodes[value.node].thread == thread || !c->nodes[value.node].thread))
     value = nf_earlier(c, value, c->of_element);
   return value.node ? c->nodes[value.node].thread : thread;
 }
 
-static void add_rival(const nf_clues *c, json_t *step, u32 node, nf_spot rival) {
+static void add_rival(const nf_taint *c, json_t *step, u32 node, nf_spot rival) {
   if (!rival.node)
     return;
   json_t *other = thread_to_json(sender_of(c, rival, c->nodes[node].thread));
@@ -38,7 +38,7 @@ static void add_rival(const nf_clues *c, json_t *step, u32 node, nf_spot rival) 
   json_object_set_new(step, "rival", other);
 }
 
-static json_t *describe(const nf_clues *c, nf_spot at, const char *part) {
+static json_t *describe(const nf_taint *c, nf_spot at, const char *part) {
   u32 node = 0;
   const nf_spot rival = nf_beaten_at(c, at, &node), before = nf_earlier(c, at, c->of_element);
   const nf_node *n = &c->nodes[node];
@@ -46,16 +46,16 @@ static json_t *describe(const nf_clues *c, nf_spot at, const char *part) {
   char *what = NULL;
   if (rival.node)
     what = nf_sprintf("kept it against %s", nf_name_operand(c, n->step, rival).text);
-  else if (n->deed == NF_LOADED && !before.node)
+  else if (n->effect == NF_LOADED && !before.node)
     what = nf_sprintf("read %s", nf_name_operand(c, n->step, at).text);
-  else if (n->deed == NF_STORED && node == c->value.node)
+  else if (n->effect == NF_STORED && node == c->value.node)
     what = nf_sprintf("wrote %s as the output", nf_name_operand(c, n->step, at).text);
-  else if ((n->deed == NF_LOADED || n->deed == NF_SHUFFLED) && sender && sender != n->thread)
+  else if ((n->effect == NF_LOADED || n->effect == NF_SHUFFLED) && sender && sender != n->thread)
     what = nf_sprintf("got it from %s, %s",
                       nf_the_graph.threads[sender].launch == nf_the_graph.threads[n->thread].launch
                           ? nf_name_thread(sender).text
                           : "an earlier kernel",
-                      n->deed == NF_SHUFFLED           ? "by a shuffle"
+                      n->effect == NF_SHUFFLED         ? "by a shuffle"
                       : nf_step_has(n->step, "shared") ? "through shared memory"
                                                        : "through memory");
   else
@@ -80,7 +80,7 @@ static bool agree(const json_t *a, const json_t *b) {
 }
 
 // Those of a value's steps that come after a node. Repeats of one become its count.
-static void add_steps(const nf_clues *c, nf_spot at, const u8 *marks, u32 after, const char *part,
+static void add_steps(const nf_taint *c, nf_spot at, const u8 *marks, u32 after, const char *part,
                       json_t *path) {
   json_t *steps = json_array();
   for (; at.node > after; at = nf_earlier(c, at, marks)) {
@@ -97,18 +97,19 @@ static void add_steps(const nf_clues *c, nf_spot at, const u8 *marks, u32 after,
   json_decref(steps);
 }
 
-json_t *nf_path_to_json(const nf_clues *c, const nf_tale *tale) {
+json_t *nf_path_to_json(const nf_taint *c, const nf_explanation *explanation) {
   json_t *path = json_array();
-  if (!tale->node)
+  if (!explanation->node)
     return path;
-  const nf_node *n = &c->nodes[tale->node];
+  const nf_node *n = &c->nodes[explanation->node];
   const size_t name = strlen(nf_name_thread(n->thread).text) + 1;
-  add_steps(c, nf_marked_spot(tale->carrier, c->of_winner), c->of_winner, 0, "winner", path);
-  json_t *own = step_to_json(n->thread, tale->place, "fault", nf_strdup(tale->what + name));
-  if (n->deed >= NF_SELECTED && n->deed != NF_JOINED)
-    add_rival(c, own, tale->node, nf_rival(c, tale->node));
+  add_steps(c, nf_marked_spot(explanation->carrier, c->of_winner), c->of_winner, 0, "winner", path);
+  json_t *own =
+      step_to_json(n->thread, explanation->place, "fault", nf_strdup(explanation->what + name));
+  if (n->effect >= NF_SELECTED && n->effect != NF_JOINED)
+    add_rival(c, own, explanation->node, nf_rival(c, explanation->node));
   json_array_append_new(path, own);
-  if (tale->carrier != c->value.node)
-    add_steps(c, c->value, c->of_element, tale->node, "result", path);
+  if (explanation->carrier != c->value.node)
+    add_steps(c, c->value, c->of_element, explanation->node, "result", path);
   return path;
 }

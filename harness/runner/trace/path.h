@@ -4,7 +4,7 @@
 
 #include "harness/runner/trace/explanation.h"
 
-// Its steps up to the tale's own, and then those of what became the output: docs/explain.md.
-json_t *nf_path_to_json(const nf_clues *c, const nf_tale *tale);
+// Its steps up to the explanation's own, and then those of what became the output: docs/explain.md.
+json_t *nf_path_to_json(const nf_taint *c, const nf_explanation *explanation);
 
 #endif

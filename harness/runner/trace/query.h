@@ -1,10 +1,10 @@
-// What a host is asked about a call that failed on the PTX runner.
+// What a worker is asked about a call that failed on the PTX runner.
 #ifndef NF_QUERY_H
 #define NF_QUERY_H
 
 #include "reference/work.h"
 
-enum { NF_MOST_TOLD_APART = 1 << 16, NF_ANSWER_BYTES = 1 << 16 };
+enum { NF_MEMBER_BITS = 1 << 16, NF_ANSWER_BYTES = 1 << 16 };
 
 // Offsets are bytes in the call's frame, or -1.
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
   bool is_set;                        // the output is the best of some elements
   bool is_rival; // there is no such element, and `winner` is one that should have lost
   // A bit for each of the slice's first positions that has no part in the output.
-  uint8_t strangers[NF_MOST_TOLD_APART / 8];
-} nf_inquiry;
+  uint8_t non_members[NF_MEMBER_BITS / 8];
+} nf_trace_query;
 
 #endif

@@ -48,11 +48,11 @@ static void note_types(nf_step *s) {
   s->lanes = nf_step_has(s, "v4") ? 4 : nf_step_has(s, "v2") ? 2 : s->lanes;
 }
 
-static nf_deed deed_of(const nf_step *s) {
+static nf_effect effect_of(const nf_step *s) {
   static const struct {
     const char *stem;
-    nf_deed deed;
-  } deeds[] = {
+    nf_effect effect;
+  } effects[] = {
       {"mov", NF_MOVED},    {"prmt", NF_MOVED},     {"shl", NF_MOVED},     {"shr", NF_MOVED},
       {"and", NF_MOVED},    {"cvt", NF_MOVED},      {"ld", NF_LOADED},     {"ldu", NF_LOADED},
       {"st", NF_STORED},    {"shfl", NF_SHUFFLED},  {"selp", NF_SELECTED}, {"min", NF_BEST},
@@ -60,9 +60,9 @@ static nf_deed deed_of(const nf_step *s) {
       {"set", NF_COMPARED}, {"testp", NF_COMPARED}, {"bra", NF_BRANCHED},  {"brx", NF_BRANCHED}};
   if (nf_step_is(s, "redux") && (nf_step_has(s, "min") || nf_step_has(s, "max")))
     return NF_BEST;
-  for (int i = 0; i < NF_COUNT(deeds); i++)
-    if (nf_step_is(s, deeds[i].stem))
-      return deeds[i].deed;
+  for (int i = 0; i < NF_COUNT(effects); i++)
+    if (nf_step_is(s, effects[i].stem))
+      return effects[i].effect;
   return NF_COMPUTED;
 }
 
@@ -80,7 +80,7 @@ static void decode(const nf_ptx_machine *machine, const char **code, nf_step *s)
     s->operands[i] = next_number(code);
   snprintf(s->stem, sizeof s->stem, "%.*s", (int)strcspn(s->opcode, "."), s->opcode);
   note_types(s);
-  s->deed = deed_of(s);
+  s->effect = effect_of(s);
   s->join = -1;
 }
 

@@ -21,7 +21,7 @@ typedef enum {
   NF_JOINED,   // kept, where a branch or a guard might have replaced it
   NF_COMPARED,
   NF_BRANCHED,
-} nf_deed;
+} nf_effect;
 
 typedef struct {
   const char *opcode, *uses;
@@ -31,7 +31,7 @@ typedef struct {
   u64 *operands;
   u32 *constants; // for each operand, the node that it last had
   char stem[8];
-  nf_deed deed;
+  nf_effect effect;
   nf_dtype type;      // of what it reads
   int bytes, lanes;   // of that, and how many of them a packed type or a vector has
   nf_dtype made_type; // of what it writes

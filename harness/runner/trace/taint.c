@@ -4,8 +4,8 @@
 
 #include <math.h>
 
-static bool is_element(const nf_clues *c, const u8 *at) {
-  const nf_inquiry *q = c->q;
+static bool is_element(const nf_taint *c, const u8 *at) {
+  const nf_trace_query *q = c->q;
   const nf_extra *extras = nf_ops[c->spec->op]->extras;
   return nf_is_within(c, at, q->input, q->input_end) ||
          (extras[0].name && extras[0].role == NF_PARTNERS &&
@@ -13,7 +13,7 @@ static bool is_element(const nf_clues *c, const u8 *at) {
          nf_is_within(c, at, q->outputs[0], q->outputs_end[0]);
 }
 
-static bool is_winner(const nf_clues *c, const u8 *at) {
+static bool is_winner(const nf_taint *c, const u8 *at) {
   return c->q->winner >= 0 && nf_is_within(c, at, c->q->winner, c->q->winner + c->format->size);
 }
 
@@ -37,12 +37,12 @@ static u8 mark_computed(const nf_node *n, const u8 *marks) {
   return (u8)low;
 }
 
-static u8 mark(const nf_clues *c, const nf_node *n, const u8 *marks,
-               bool (*is_source)(const nf_clues *, const u8 *)) {
-  if (n->deed == NF_COMPUTED)
+static u8 mark(const nf_taint *c, const nf_node *n, const u8 *marks,
+               bool (*is_source)(const nf_taint *, const u8 *)) {
+  if (n->effect == NF_COMPUTED)
     return mark_computed(n, marks);
   // Of two equal operands, the result is as much one as the other.
-  if ((n->deed == NF_BEST || n->deed == NF_UPDATED) &&
+  if ((n->effect == NF_BEST || n->effect == NF_UPDATED) &&
       c->nodes[n->in[0]].value == c->nodes[n->in[1]].value)
     return marks[n->in[0]] | marks[n->in[1]];
   u8 bytes = 0;
@@ -57,7 +57,7 @@ static u8 mark(const nf_clues *c, const nf_node *n, const u8 *marks,
   return bytes;
 }
 
-static void mark_behind(nf_clues *c, bool with_addresses) {
+static void mark_behind(nf_taint *c, bool with_addresses) {
   c->is_behind[c->value.node] = c->is_behind[c->index.node] = true;
   for (u32 k = c->count - 1; k > 0; k--) {
     const nf_node *n = &c->nodes[k];
@@ -71,9 +71,10 @@ static void mark_behind(nf_clues *c, bool with_addresses) {
   c->is_behind[0] = false;
 }
 
-nf_clues nf_clues_of(const nf_inquiry *q, const nf_spec *spec, const u8 *frame, nf_bits winner) {
+nf_taint nf_taint_of(const nf_trace_query *q, const nf_spec *spec, const u8 *frame,
+                     nf_bits winner) {
   const u32 count = nf_the_graph.count;
-  nf_clues c = {q,
+  nf_taint c = {q,
                 spec,
                 nf_spec_format(spec),
                 frame,
@@ -93,9 +94,9 @@ nf_clues nf_clues_of(const nf_inquiry *q, const nf_spec *spec, const u8 *frame, 
   return c;
 }
 
-void nf_clues_widen(nf_clues *c) { mark_behind(c, true); }
+void nf_taint_widen(nf_taint *c) { mark_behind(c, true); }
 
-void nf_clues_free(nf_clues *c) {
+void nf_taint_free(nf_taint *c) {
   free(c->of_winner);
   free(c->of_element);
   free(c->is_behind);
@@ -105,7 +106,7 @@ nf_spot nf_marked_spot(u32 node, const u8 *marks) {
   return (nf_spot){node, marks[node] ? __builtin_ctz(marks[node]) : 0};
 }
 
-nf_spot nf_earlier(const nf_clues *c, nf_spot spot, const u8 *marks) {
+nf_spot nf_earlier(const nf_taint *c, nf_spot spot, const u8 *marks) {
   const nf_node *n = &c->nodes[spot.node];
   const u8 from = n->from[spot.byte];
   const nf_spot copied = from < NF_UNTRACED
@@ -124,7 +125,7 @@ nf_spot nf_earlier(const nf_clues *c, nf_spot spot, const u8 *marks) {
   return marks[only] >> spot.byte & 1 ? (nf_spot){only, spot.byte} : nf_marked_spot(only, marks);
 }
 
-nf_spot nf_root(const nf_clues *c, nf_spot spot, const u8 *marks) {
+nf_spot nf_root(const nf_taint *c, nf_spot spot, const u8 *marks) {
   for (nf_spot earlier; spot.node && (earlier = nf_earlier(c, spot, marks)).node;)
     spot = earlier;
   return spot;
@@ -136,12 +137,12 @@ static long double number_of(const nf_format *f, nf_bits x) {
   return nf_is_negative(f, x) ? -(long double)nf_negated(f, x) : (long double)x;
 }
 
-bool nf_holds_winner(const nf_clues *c, u32 node) {
+bool nf_holds_winner(const nf_taint *c, u32 node) {
   const u8 bytes = c->of_winner[node];
   const int size = __builtin_popcount(bytes);
   const u64 bits = bytes ? c->nodes[node].value >> 8 * __builtin_ctz(bytes) : 0;
   if (size < c->format->size &&
-      c->nodes[nf_root(c, nf_marked_spot(node, c->of_winner), NULL).node].deed == NF_LOADED)
+      c->nodes[nf_root(c, nf_marked_spot(node, c->of_winner), NULL).node].effect == NF_LOADED)
     return false; // a piece of it, and no conversion
   const long double winner = number_of(c->format, c->winner);
   if (size >= c->format->size && c->format->is_integer &&
@@ -155,21 +156,21 @@ bool nf_holds_winner(const nf_clues *c, u32 node) {
   return false;
 }
 
-const u8 *nf_address_at(const nf_clues *c, int64_t position) {
+const u8 *nf_address_at(const nf_taint *c, int64_t position) {
   const nf_view *view = &c->spec->view;
   return c->frame + c->q->origin +
          nf_view_address(view, c->q->failure.slice * nf_view_length(view) + position) *
              c->format->size;
 }
 
-int64_t nf_position_at(const nf_clues *c, const u8 *at) {
+int64_t nf_position_at(const nf_taint *c, const u8 *at) {
   for (int64_t i = 0, length = nf_view_length(&c->spec->view); i < length; i++)
     if ((uintptr_t)at - (uintptr_t)nf_address_at(c, i) < (uintptr_t)c->format->size)
       return i;
   return -1;
 }
 
-bool nf_is_member(const nf_clues *c, int64_t position) {
+bool nf_is_member(const nf_taint *c, int64_t position) {
   return position >= 0 &&
-         (position >= NF_MOST_TOLD_APART || !(c->q->strangers[position / 8] >> position % 8 & 1));
+         (position >= NF_MEMBER_BITS || !(c->q->non_members[position / 8] >> position % 8 & 1));
 }

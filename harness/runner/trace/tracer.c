@@ -33,8 +33,8 @@ static const nf_code *last_kernel;
 
 static u32 control_of(const call *c) { return c->depth ? c->open[c->depth - 1].node : c->control; }
 
-static nf_node blank_node(const nf_step *step, u32 thread, u32 control, nf_deed deed) {
-  nf_node n = {step, .control = control, .thread = thread, .deed = (u8)deed};
+static nf_node blank_node(const nf_step *step, u32 thread, u32 control, nf_effect effect) {
+  nf_node n = {step, .control = control, .thread = thread, .effect = (u8)effect};
   memset(n.from, NF_FRESH, sizeof n.from);
   return n;
 }
@@ -44,7 +44,7 @@ static u32 node_of(call *c, int i) {
   if (nf_use(s, i) != 'k')
     return c->nodes[s->operands[i]];
   const nf_node *last = &nf_the_graph.nodes[s->constants[i]];
-  if (last->step != s || last->deed != NF_GIVEN || last->value != s->operands[i]) {
+  if (last->step != s || last->effect != NF_GIVEN || last->value != s->operands[i]) {
     nf_node n = blank_node(s, 0, 0, NF_GIVEN);
     n.value = s->operands[i];
     s->constants[i] = nf_graph_add(&n);
@@ -56,8 +56,8 @@ static u32 node_of(call *c, int i) {
 static void gather(call *c, u32 guard) {
   const nf_step *s = c->step;
   nf_node *n = &c->draft;
-  *n = blank_node(s, c->number, guard ? guard : control_of(c), s->deed);
-  const int skipped = 1 + (s->deed == NF_UPDATED); // the result, and an address
+  *n = blank_node(s, c->number, guard ? guard : control_of(c), s->effect);
+  const int skipped = 1 + (s->effect == NF_UPDATED); // the result, and an address
   for (int i = 0; i < s->count; i++) {
     const char use = nf_use(s, i);
     const int place = nf_operand_of(s, i) - skipped + nf_item_of(s, i);
@@ -88,7 +88,7 @@ static void record_load(call *c, const u8 *at, int each) {
     n.at = at + (ptrdiff_t)nf_item_of(s, i) * each;
     n.bytes = (u8)nf_min(each, NF_NODE_BYTES);
     const bool is_argument = (uintptr_t)at - (uintptr_t)c->frame->parameters < NF_PARAMETER_BANK;
-    n.deed = is_argument ? NF_GIVEN : NF_LOADED;
+    n.effect = is_argument ? NF_GIVEN : NF_LOADED;
     c->nodes[s->operands[i]] = is_argument ? nf_graph_add(&n) : nf_graph_load(n);
   }
 }
@@ -126,16 +126,16 @@ static void record_update(call *c, const u8 *at, int bytes) {
       nf_step_has(s, "max"))
     nf_map_choice(&n);
   else
-    n.deed = NF_COMPUTED;
+    n.effect = NF_COMPUTED;
   nf_graph_store(&n);
 }
 
 static void on_access(nf_thread *t, u8 *at, u32 bytes) {
   call *c = t->traced;
-  if (c->step->deed == NF_UPDATED)
+  if (c->step->effect == NF_UPDATED)
     record_update(c, at, (int)bytes);
   else
-    (c->step->deed == NF_LOADED ? record_load : record_store)(c, at, (int)bytes / c->step->lanes);
+    (c->step->effect == NF_LOADED ? record_load : record_store)(c, at, (int)bytes / c->step->lanes);
   c->is_recorded = true;
 }
 
@@ -149,7 +149,7 @@ static void on_copy(nf_thread *t, u8 *to, const u8 *from, u64 bytes, const nf_li
     const int size = (int)nf_min((int64_t)(bytes - i), 4);
     nf_node n = in_memory(blank_node(step, c ? c->number : 0, 0, NF_LOADED), from + i, size);
     const u32 loaded = nf_graph_load(n);
-    n.deed = NF_STORED;
+    n.effect = NF_STORED;
     n.at = to + i;
     n.in[0] = loaded;
     nf_node_take(&n, 0, size, 0, 0);
@@ -182,7 +182,7 @@ static u32 redux_node(const call *c, u64 result) {
 
 static void record_results(call *c) {
   const nf_step *s = c->step;
-  const u32 received = s->deed == NF_SHUFFLED ? shuffle_node(c) : 0;
+  const u32 received = s->effect == NF_SHUFFLED ? shuffle_node(c) : 0;
   int items = 0;
   for (int i = 0; i < s->count; i++)
     items = nf_use(s, i) == 'w' ? (int)nf_max(items, nf_item_of(s, i) + 1) : items;
@@ -191,17 +191,17 @@ static void record_results(call *c) {
       continue;
     nf_node n = c->draft;
     n.value = (u64)c->v[i];
-    if (s->deed == NF_MOVED) {
+    if (s->effect == NF_MOVED) {
       nf_map_move(&n, nf_item_of(s, i), items);
-    } else if (s->deed == NF_SHUFFLED) {
+    } else if (s->effect == NF_SHUFFLED) {
       memset(n.in, 0, sizeof n.in);
       n.in[0] = nf_item_of(s, i) ? 0 : received;
       nf_node_take(&n, 0, 4, 0, 0);
-    } else if (s->deed == NF_SELECTED) {
+    } else if (s->effect == NF_SELECTED) {
       n.by = n.in[2];
       n.in[2] = 0;
       nf_node_take(&n, 0, s->bytes, !nf_the_graph.nodes[n.by].value, 0);
-    } else if (s->deed == NF_BEST) {
+    } else if (s->effect == NF_BEST) {
       n.in[1] = nf_step_is(s, "redux") ? redux_node(c, n.value) : n.in[1];
       nf_map_choice(&n);
     }
@@ -229,7 +229,7 @@ static u32 decide(call *c, int at, bool is_taken) {
   for (int i = 0; i < s->count && !is_taken; i++)
     if (nf_use(s, i) == 'w')
       keep(c, s->operands[i], node);
-  if (s->deed != NF_BRANCHED)
+  if (s->effect != NF_BRANCHED)
     return node;
   if (s->join < 0)
     nf_find_join(c->code, at);

@@ -13,7 +13,7 @@
 #include <sys/mman.h>
 #include <vector>
 
-#ifdef NANFUZZ_HOSTED
+#ifdef NANFUZZ_IN_WORKER
 extern "C" cl_command_queue nf_opencl_queue();
 extern "C" cl_mem nf_opencl_buffer_at(const char *address, const char **start, size_t *bytes);
 #endif
@@ -29,7 +29,7 @@ struct stopped {
 };
 
 [[noreturn]] inline void stop(ending how, const std::string &why) {
-#ifdef NANFUZZ_HOSTED
+#ifdef NANFUZZ_IN_WORKER
   throw stopped{how, why};
 #else
   printf("%s\n", why.c_str());
@@ -62,7 +62,7 @@ Value value_from(Get get, Subjects... subjects) {
   return *value;
 }
 
-#ifdef NANFUZZ_HOSTED
+#ifdef NANFUZZ_IN_WORKER
 inline cl_command_queue queue() { return nf_opencl_queue(); }
 #else
 // The device of the finding, if this machine has it; otherwise a GPU, or any.
@@ -121,7 +121,7 @@ inline region region_at(const void *address) {
     if (uintptr_t(address) - uintptr_t(r.start) < r.bytes)
       return r;
   region r = {};
-#ifdef NANFUZZ_HOSTED
+#ifdef NANFUZZ_IN_WORKER
   r.buffer = nf_opencl_buffer_at(static_cast<const char *>(address), &r.start, &r.bytes);
 #endif
   return r;
