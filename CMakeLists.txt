@@ -1,8 +1,9 @@
 cmake_minimum_required(VERSION 3.21)
 project(nanfuzz VERSION 0.1.0 LANGUAGES C CXX)
 
-option(NANFUZZ_CUDA "Build the modules for the PTX runner and for GPUs, where there is an nvcc" ON)
-option(NANFUZZ_GPU "Build for GPUs what the PTX runner has too" ON)
+set(NANFUZZ_MODULES "" CACHE STRING
+  "Bundled CUDA modules to compile now, and not when they are named: FAMILY@cpu;all@gpu")
+option(NANFUZZ_GPU "Compile the device's judge for the GPU now, and not on its first run" ON)
 option(NANFUZZ_SANITIZE "Build under AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(NANFUZZ_WERROR "Treat warnings as errors" OFF)
 option(NANFUZZ_TESTS "Build the tests" OFF)
@@ -24,9 +25,8 @@ include(cmake/flags.cmake)
 include(cmake/stage.cmake)
 include(cmake/family.cmake)
 
-# All but the modules that nvcc builds, which take most of the time to compile.
-add_custom_target(cpu_only)
-add_custom_target(for_gpus)
+# All but the judge that runs on a device, which takes a third of the time to compile.
+add_custom_target(essentials)
 
 add_subdirectory(reference)
 add_subdirectory(harness)

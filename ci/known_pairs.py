@@ -1,6 +1,7 @@
 """Accepts each fault of the zoo, and adds a second: that must be red, and the first alone green.
 
-A pair counts if the second fails on an input that the first passes.
+A pair counts if the second fails on an input that the first passes. It needs a build with
+NANFUZZ_MODULES="faults@cpu;fixed@cpu", as `ci/test` makes.
 """
 
 import argparse
@@ -30,7 +31,7 @@ class Check:
         """The exit status, and the new findings."""
         families = self.args.nanfuzz.resolve().parents[1] / "lib/nanfuzz/targets"
         env = {"NANFUZZ_CACHE": str(self.work), **os.environ, "FAMILIES": str(families), **faults}
-        target = [ROOT / "tests/data/two_faults.cu@cpu", "--runner=source", "--max-bytes=64K"]
+        target = [ROOT / "tests/data/two_faults.cu@cpu", "--max-bytes=64K"]
         with tempfile.TemporaryDirectory(dir=self.work) as out:
             command = [self.args.nanfuzz, words[0], *target, "--out", out, "--json", *words[1:]]
             done = subprocess.run(list(map(str, command)), env=env, capture_output=True, text=True)

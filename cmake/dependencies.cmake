@@ -26,14 +26,12 @@ find_library(libfuzzer_LIBRARY REQUIRED PATHS ${clang_runtimes}
   NAMES clang_rt.fuzzer_no_main-${CMAKE_SYSTEM_PROCESSOR} clang_rt.fuzzer_no_main)
 
 set(nanfuzz_nvcc "")
-if(NANFUZZ_CUDA)
-  file(GLOB own_toolkit "${PROJECT_SOURCE_DIR}/.tools/cuda/nvidia/cu*/bin") # from ci/setup
-  find_program(NANFUZZ_NVCC nvcc PATHS /usr/local/cuda/bin ${own_toolkit})
-  if(NANFUZZ_NVCC)
-    set(nanfuzz_nvcc "${NANFUZZ_NVCC}")
-    get_filename_component(nanfuzz_toolkit "${nanfuzz_nvcc}" REALPATH)
-    get_filename_component(nanfuzz_toolkit "${nanfuzz_toolkit}/../.." ABSOLUTE)
-  endif()
+file(GLOB own_toolkit "${PROJECT_SOURCE_DIR}/.tools/cuda/nvidia/cu*/bin") # from ci/setup
+find_program(NANFUZZ_NVCC nvcc PATHS /usr/local/cuda/bin ${own_toolkit})
+if(NANFUZZ_NVCC)
+  set(nanfuzz_nvcc "${NANFUZZ_NVCC}")
+  get_filename_component(nanfuzz_toolkit "${nanfuzz_nvcc}" REALPATH)
+  get_filename_component(nanfuzz_toolkit "${nanfuzz_toolkit}/../.." ABSOLUTE)
 endif()
 
 # Without a GPU to ask, the oldest that every toolkit knows: its PTX runs on all later ones.

@@ -3,7 +3,7 @@ function(nanfuzz_stage_program target folder)
   set_target_properties(${target} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${folder}")
   install(TARGETS ${target} DESTINATION ${folder})
-  add_dependencies(cpu_only ${target})
+  add_dependencies(essentials ${target})
 endfunction()
 
 # Likewise for files, given relative to `base`. `target` is made to stand for the copies.
@@ -22,5 +22,5 @@ function(nanfuzz_stage_files target base folder)
     list(APPEND copies "${copy}")
   endforeach()
   add_custom_target(${target} ALL DEPENDS ${copies})
-  add_dependencies(cpu_only ${target})
+  add_dependencies(essentials ${target})
 endfunction()

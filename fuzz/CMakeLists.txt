@@ -20,13 +20,14 @@ if(NANFUZZ_AFL_RUNTIME)
   target_link_options(afl-mutator PRIVATE LINKER:--no-undefined)
   set_target_properties(afl-mutator PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${NANFUZZ_BUILD_HOME}")
   install(TARGETS afl-mutator DESTINATION ${NANFUZZ_HOME})
-  add_dependencies(cpu_only afl-mutator)
+  add_dependencies(essentials afl-mutator)
 endif()
 
 # One archive with all that a libFuzzer target needs of nanfuzz.
 add_library(nanfuzz_inprocess STATIC inprocess.c
-  $<TARGET_OBJECTS:harness> $<TARGET_OBJECTS:reference> $<TARGET_OBJECTS:runner>)
+  $<TARGET_OBJECTS:harness> $<TARGET_OBJECTS:reference> $<TARGET_OBJECTS:runner>
+  $<TARGET_OBJECTS:ptx_runtime>)
 target_link_libraries(nanfuzz_inprocess PRIVATE harness)
 set_target_properties(nanfuzz_inprocess PROPERTIES ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 install(TARGETS nanfuzz_inprocess DESTINATION lib)
-add_dependencies(cpu_only nanfuzz_inprocess)
+add_dependencies(essentials nanfuzz_inprocess)

@@ -5,9 +5,9 @@
 #include "harness/case/contract_file.h"
 #include "harness/case/mutate.h"
 #include "harness/execute/module.h"
-#include "harness/runner/include/runner/runner.h"
+#include "harness/runner/runtime/device.h"
 #include "harness/search/failure_text.h"
-#include "harness/target/description.h"
+#include "harness/target/declared.h"
 
 enum { MAX_BYTES = 1 << 20 };
 
@@ -22,6 +22,9 @@ typedef struct {
 static target *targets;
 static uint32_t target_count;
 
+// libFuzzer reads these as coverage.
+__attribute__((section("__libfuzzer_extra_counters"))) static uint8_t kernel_edges[NF_EDGE_FLAGS];
+
 // The target gets an allocation of just the frame's size, so that ASan sees a wild access.
 static const nf_reply *call(nf_trial *trial, nf_channel *channel, const nf_request *request) {
   target *t = (target *)trial;
@@ -30,7 +33,10 @@ static const nf_reply *call(nf_trial *trial, nf_channel *channel, const nf_reque
   memcpy(copy, frame, (size_t)at.size);
   nf_runner_seed(request->spec.schedule);
   t->reply.message[0] = '\0';
-  t->reply.ending = nf_module_call(&t->module, &request->spec, copy, NULL, t->reply.message);
+  t->reply.ending = nf_module_call(&t->module, &request->spec, nf_ptx_lend(copy, (u64)at.size),
+                                   NULL, t->reply.message);
+  memcpy(kernel_edges, nf_ptx_edges, sizeof kernel_edges);
+  memset(nf_ptx_edges, 0, sizeof kernel_edges);
   t->reply.input_changed = memcmp(frame + at.outputs_end, copy + at.outputs_end,
                                   (size_t)(at.size - at.outputs_end)) != 0;
   memcpy(frame, copy, (size_t)at.outputs_end);
@@ -38,33 +44,39 @@ static const nf_reply *call(nf_trial *trial, nf_channel *channel, const nf_reque
   return &t->reply;
 }
 
-static bool open_target(target *t, const json_t *description, nf_error *error) {
+static bool open_target(target *t, nf_error *error) {
   const char *contract = t->module.target.contract;
   json_t *written = nf_contract_parse(contract ? contract : "numpy", &t->setup.contract, error);
   json_decref(written);
   nf_limits *limits = &t->setup.limits;
-  *limits = nf_declared_limits(description);
+  if (!written || !nf_declared_limits(&t->module.target, limits, error))
+    return false;
   limits->max_bytes = nf_max(MAX_BYTES, 8 * limits->length.min * limits->rows.min);
   t->setup.worker = (nf_worker_setup){.device = NF_CPU, .max_bytes = limits->max_bytes};
   t->trial =
       (nf_trial){&t->setup, .channel.frame = nf_alloc((size_t)nf_channel_bytes(&t->setup.worker)),
                  .call = call};
   t->pace.row_weight = t->module.target.flags & NF_USES_CUDA ? NF_RUNNER_ROW_WEIGHT : NF_ROW_WEIGHT;
-  return written &&
-         nf_param_limits_parse(nf_text_at(description, "params"), &limits->params, error);
+  return true;
+}
+
+// An abort, so that libFuzzer keeps the input.
+static void stop(bool unmodelled, const char *reason) {
+  fprintf(stderr, "nanfuzz: %s: %s\n", unmodelled ? "the CPU runner cannot model this" : "crash",
+          reason);
+  abort();
 }
 
 static void open_targets(void) {
   static nf_error error;
   const nf_plugin *plugin = nanfuzz_plugin();
-  json_t *descriptions = nf_plugin_describe(plugin, &error);
-  bool ok = descriptions && (plugin->count || nf_bad_input(&error, "the plug-in lists no target"));
+  bool ok = nf_plugin_check(plugin, &error);
+  nf_runner_set_hooks((nf_runner_hooks){stop});
   targets = nf_alloc(plugin->count * sizeof *targets);
   for (; ok && target_count < plugin->count; target_count++) {
     targets[target_count].module = nf_module_of(plugin, target_count);
-    ok = open_target(&targets[target_count], json_array_get(descriptions, target_count), &error);
+    ok = open_target(&targets[target_count], &error);
   }
-  json_decref(descriptions);
   if (!ok) {
     fprintf(stderr, "nanfuzz: %s\n", error.text);
     abort();

@@ -25,31 +25,27 @@ target_link_libraries(nanfuzz PRIVATE harness yaml)
 nanfuzz_stage_program(nanfuzz bin)
 
 # The runner switches stacks, so it is left out of the sanitizers' sight.
-add_library(runner OBJECT runner/block.c runner/fiber.c runner/grid.c runner/memory.c)
+add_library(runner OBJECT runner/block.c runner/fiber.c runner/grid.c )
 target_link_libraries(runner PRIVATE nanfuzz_flags)
 
-file(GLOB sources CONFIGURE_DEPENDS runner/ptx/runtime/*.c)
+file(GLOB sources CONFIGURE_DEPENDS runner/runtime/*.c)
 add_library(ptx_runtime OBJECT ${sources})
 target_link_libraries(ptx_runtime PRIVATE nanfuzz_flags)
 target_compile_options(ptx_runtime PRIVATE -ffp-contract=off -frounding-math)
 
-file(GLOB sources CONFIGURE_DEPENDS runner/ptx/translate/*.c)
+file(GLOB sources CONFIGURE_DEPENDS runner/translate/*.c)
 add_executable(translate ${sources})
 target_link_libraries(translate PRIVATE nanfuzz_checked)
-nanfuzz_stage_program(translate ${NANFUZZ_HOME}/runner/ptx/bin)
+nanfuzz_stage_program(translate ${NANFUZZ_HOME}/runner/bin)
 
 # Each target has its own, built with its toolkit; it is built here to be checked.
 if(nanfuzz_nvcc)
   find_path(cudart_INCLUDE cuda_runtime_api.h HINTS "${nanfuzz_toolkit}/include" REQUIRED)
-  file(GLOB sources CONFIGURE_DEPENDS runner/ptx/cudart/*.c)
+  file(GLOB sources CONFIGURE_DEPENDS runner/cudart/*.c)
   add_library(ptx_cudart OBJECT ${sources})
   target_link_libraries(ptx_cudart PRIVATE nanfuzz_flags)
   target_include_directories(ptx_cudart SYSTEM PRIVATE "${cudart_INCLUDE}")
 endif()
-
-add_executable(rewrite runner/rewrite.c runner/tokens.c)
-target_link_libraries(rewrite PRIVATE nanfuzz_checked)
-nanfuzz_stage_program(rewrite ${NANFUZZ_HOME}/runner)
 
 file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/runner" runner/*)
 list(FILTER files EXCLUDE REGEX "__pycache__|^trace/")
@@ -78,7 +74,7 @@ target_link_libraries(python-worker PRIVATE plain_reference runner ptx_runtime j
 target_link_options(python-worker PRIVATE LINKER:--gc-sections,--no-undefined,--exclude-libs,ALL)
 set_target_properties(python-worker PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${NANFUZZ_BUILD_HOME}")
 install(TARGETS python-worker DESTINATION ${NANFUZZ_HOME})
-add_dependencies(cpu_only python-worker)
+add_dependencies(essentials python-worker)
 
 file(GLOB files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" python/nanfuzz/*.py
   report/*.in)

@@ -1,19 +1,11 @@
 find_library(cmocka_LIBRARY cmocka REQUIRED)
 find_program(NANFUZZ_PYTEST pytest HINTS "${PROJECT_SOURCE_DIR}/.tools/venv/bin" REQUIRED)
 
-# Of the modules that nvcc builds, the tests need only the smallest.
-add_custom_target(for_tests)
-add_dependencies(for_tests cpu_only cuda_ptx for_gpus reference_driver)
-if(TARGET ptx_cudart)
-  add_dependencies(for_tests ptx_cudart)
-endif()
-
 file(GLOB units CONFIGURE_DEPENDS unit/test_*.c)
 foreach(source IN LISTS units)
   get_filename_component(name "${source}" NAME_WE)
   add_executable(${name} "${source}")
   target_link_libraries(${name} PRIVATE harness "${cmocka_LIBRARY}")
-  add_dependencies(for_tests ${name})
   add_test(NAME unit/${name} COMMAND ${name})
 endforeach()
 
@@ -28,7 +20,6 @@ if(TARGET device-judge)
   nanfuzz_stage_program(compare_judges ${NANFUZZ_HOME}) # for ci/gpu-test
   add_library(broken_stages MODULE unit/broken_stages.c)
   target_link_libraries(broken_stages PRIVATE nanfuzz_flags ${CMAKE_DL_LIBS})
-  add_dependencies(for_tests compare_judges broken_stages)
   add_test(NAME judges COMMAND compare_judges $<TARGET_FILE:device-judge> 1500 1)
 endif()
 
@@ -36,7 +27,7 @@ endif()
 if(NANFUZZ_SANITIZE AND CMAKE_C_COMPILER_ID MATCHES "Clang")
   file(GLOB readers ../harness/base/*.c ../harness/case/*.c ../reference/*.c
     ../reference/*/*.c
-    ../harness/runner/ptx/translate/*.c)
+    ../harness/runner/translate/*.c)
   list(FILTER readers EXCLUDE REGEX "/main.c$")
   add_executable(fuzz_readers unit/fuzz_readers.c unit/fuzz_ptx.c ${readers} "${PROJECT_BINARY_DIR}/reference/families.c"
     ../harness/cli/project_file.c ../harness/target/kernels.c ../harness/target/c_text.c
@@ -45,7 +36,6 @@ if(NANFUZZ_SANITIZE AND CMAKE_C_COMPILER_ID MATCHES "Clang")
   target_link_libraries(fuzz_readers PRIVATE nanfuzz_checked jansson yaml xxhash m)
   target_compile_options(fuzz_readers PRIVATE -fsanitize=fuzzer)
   target_link_options(fuzz_readers PRIVATE -fsanitize=fuzzer)
-  add_dependencies(for_tests fuzz_readers)
   add_test(NAME readers COMMAND "${PROJECT_SOURCE_DIR}/ci/fuzz-readers" -runs=20000 -seed=1)
 endif()
 

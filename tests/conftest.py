@@ -92,27 +92,10 @@ def own_cache(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def nvcc_problem(prefix, tmp_path_factory):
-    """Why the PTX runner cannot be used, or None."""
-    runner = Nanfuzz(prefix, tmp_path_factory.mktemp("probe"))
-    return runner("targets", "cuda@cpu", "--runner=ptx", status=0)["targets"][0].get("reason")
-
-
-@pytest.fixture(autouse=True)
-def choose_runner(request, monkeypatch):
-    """nvcc is slow, so only the tests that are about it have it."""
-    if request.node.get_closest_marker("nvcc"):
-        if problem := request.getfixturevalue("nvcc_problem"):
-            pytest.skip(problem)
-    elif not request.node.get_closest_marker("gpu"):
-        monkeypatch.setenv("NANFUZZ_NVCC", "")
-
-
-@pytest.fixture(scope="session")
 def gpu_problem(prefix, tmp_path_factory):
     """Why the GPU cannot be used, or None."""
     runner = Nanfuzz(prefix, tmp_path_factory.mktemp("probe"))
-    return runner("targets", "builtin@cuda", status=0)["targets"][0].get("reason")
+    return runner("targets", "fixed/torch-nan@cuda", status=0)["targets"][0].get("reason")
 
 
 @pytest.fixture(autouse=True)
@@ -133,11 +116,6 @@ def skip_bulk_under_sanitizers(request):
 def skip_long(request):
     if request.node.get_closest_marker("long") and not request.config.getoption("--long"):
         pytest.skip("it is long; `ci/test --long` runs it")
-
-
-@pytest.fixture(params=["source", pytest.param("ptx", marks=pytest.mark.nvcc)])
-def runner(request):
-    return request.param
 
 
 @pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])

@@ -109,7 +109,7 @@ def assembly(form):
 
 def legal_forms(prefix, folder):
     """Those that the runner lists, and that NVIDIA's assembler takes."""
-    translate = prefix / "lib/nanfuzz/runner/ptx/bin/translate"
+    translate = prefix / "lib/nanfuzz/runner/bin/translate"
     forms = subprocess.check_output([translate, "--forms"], text=True).splitlines()
     head = ".version 8.0\n.target sm_90\n.address_size 64\n.entry k() { .reg .b64 x<8>;\n"
     while True:

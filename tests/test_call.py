@@ -55,8 +55,8 @@ def check_argmax(nanfuzz, name, *options):
     return finding
 
 
-def test_a_plain_kernel(nanfuzz, runner):
-    finding = check_argmax(nanfuzz, "k.cu", "--device=cpu", f"--runner={runner}")
+def test_a_plain_kernel(nanfuzz):
+    finding = check_argmax(nanfuzz, "k.cu", "--device=cpu")
     report = (nanfuzz.folder / finding["case"]).with_name("report.md").read_text()
     replay = next(line for line in report.splitlines() if "nanfuzz replay" in line)
     nanfuzz(*shlex.split(replay[replay.index("replay") :]), status=1)
@@ -147,9 +147,9 @@ def test_a_call_is_not_dropped_in_silence(nanfuzz):
     assert "--call is for" in nanfuzz.fuzz("builtin", "--call=*value = 0", status=2)["error"]
 
 
-def test_an_error_in_a_cuda_call_points_at_it(nanfuzz, runner):
+def test_an_error_in_a_cuda_call_points_at_it(nanfuzz):
     run = (nanfuzz.write("k.cu", KERNEL), *ARGMAX[2:], "--op=argmax", "--device=cpu")
-    error = nanfuzz.fuzz(*run, f"--runner={runner}", status=2)["error"]  # int64_t * for int *
+    error = nanfuzz.fuzz(*run, status=2)["error"]  # int64_t * for int *
     assert "--call(1)" in error or "--call:1" in error
 
 
@@ -204,9 +204,9 @@ class TestCache:
         for place in ("", f"{nanfuzz.folder}/k.c"):
             assert builds(NANFUZZ_CACHE=place) == ("5", True)
 
-    def test_a_cuda_header(self, nanfuzz, runner):
+    def test_a_cuda_header(self, nanfuzz):
         nanfuzz.write("k.cu", '#include "r.h"\n__global__ void k(float *v) { *v = R; }\n')
-        run = ("k.cu@cpu", "--call=k<<<1, 1>>>(value)", "--op=max", "--rows=1", "--runner", runner)
+        run = ("k.cu@cpu", "--call=k<<<1, 1>>>(value)", "--op=max", "--rows=1")
         for result in ("11", "12"):  # only the device code changes
             nanfuzz.write("r.h", f"#define R {result}\n")
             found = nanfuzz.fuzz(*run, "--stop-on-first", "--out", result, status=1, cases=5)

@@ -5,6 +5,7 @@ import json
 import os
 import pty
 import re
+import shutil
 import signal
 import subprocess
 import time
@@ -13,7 +14,23 @@ from pathlib import Path
 import pytest
 from conftest import DATA, Nanfuzz
 
-COMMANDS = "fuzz conform replay minimize diff probe report accept bench targets"
+# For each command, the operands of a run that needs no GPU, and its exit status.
+RIGHT = (f"{DATA}/rows.c:right", "--op=max")
+COMMANDS = {
+    "fuzz": ((*RIGHT, "--cases=5"), 0),
+    "conform": ((*RIGHT, "--level=quick", "--filter=specials"), 0),
+    "replay": ((*RIGHT, "case.json"), 0),
+    "minimize": (("faults/torch-nan@cpu", "case.json"), 1),
+    "explain": (("faults/torch-nan@cpu", "case.json"), 1),
+    "diff": (("faults/torch-nan@cpu", "fixed/torch-nan@cpu", "case.json"), 1),
+    "probe": (RIGHT, 0),
+    "report": ((DATA / "release-1/campaign", "--out=page.html"), 0),
+    "accept": ((DATA / "release-1/campaign",), 0),
+    "bench": (RIGHT, 3),
+    "targets": (("fixed/torch-nan",), 0),
+    "init": ((DATA / "planted.cu",), 0),
+    "completion": (("bash",), 0),
+}
 CASE = {"op": "max", "dtype": "f32", "shape": [1, 2], "axes": [1], "values": ["nan", 0]}
 
 
@@ -39,7 +56,7 @@ CASE = {"op": "max", "dtype": "f32", "shape": [1, 2], "axes": [1], "values": ["n
         (["fuzz", f"{DATA}/rows.c:f();g", "--op", "max"], "not a function's name"),
         (["fuzz", "builtin", "--out", "/dev/null/out"], "cannot make the folder"),
         (["fuzz", "builtin", "--known", "absent.json"], "absent.json: No such file"),
-        (["fuzz", "cub@cpu", "built"], "no such file"),  # 2 comes before 3
+        (["fuzz", "cublas@cpu", "built"], "no such file"),  # 2 comes before 3
     ],
 )
 def test_bad_usage_exits_2_with_the_cause(nanfuzz, args, text):
@@ -52,12 +69,41 @@ def test_a_finding_comes_before_a_target_that_cannot_be_tested(nanfuzz):
     assert "could not test cudnn" in result["error"]
 
 
-def test_help(nanfuzz):
-    for command in COMMANDS.split():
-        assert f"nanfuzz {command}" in nanfuzz.text("--help").stdout
-        done = nanfuzz.text(command, "--help")
-        assert done.returncode == 0 and "--json" in done.stdout
-        assert ("--seed" in done.stdout) == (command in ("fuzz", "diff"))
+def test_every_command_is_tested_here(nanfuzz):
+    listed = re.findall(r"^  nanfuzz (\w+)", nanfuzz.text("--help").stdout, re.MULTILINE)
+    assert sorted(listed) == sorted(COMMANDS)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_command_runs_has_help_and_refuses_what_it_lacks(nanfuzz, command):
+    nanfuzz.write("case.json", CASE)
+    operands, status = COMMANDS[command]
+    done = nanfuzz.text(command, *operands)
+    assert done.returncode == status and done.stdout, done.stderr
+    if command != "completion":
+        assert (nanfuzz(command, *operands, status=status)["error"] is None) == (status < 2)
+    done = nanfuzz.text(command, "--help")
+    assert done.returncode == 0 and done.stdout.startswith(f"nanfuzz {command} ")
+    assert ("--seed" in done.stdout) == (command in ("fuzz", "diff"))
+    done = nanfuzz.text(command, *operands, "--runner=ptx")
+    assert done.returncode == 2 and f"{command} has no option --runner" in done.stderr
+
+
+@pytest.mark.bulk
+def test_a_bundled_module_is_compiled_once_when_it_is_named(nanfuzz):
+    home = nanfuzz.folder / "copy"
+    left_out = shutil.ignore_patterns("*.cpu.so", "*.a")
+    for part in ("bin", "lib"):
+        shutil.copytree(nanfuzz.prefix / part, home / part, ignore=left_out)
+    for family in (home / "lib/nanfuzz/targets").iterdir():
+        if family.name != "faults":
+            shutil.rmtree(family)
+    copy = Nanfuzz(home, nanfuzz.folder)
+    (listed,) = copy("targets", "--device=cpu", status=0)["targets"]
+    assert "compiled when it is first named" in listed["reason"]
+    runs = [copy.text("targets", "faults/clang-min@cpu").stdout for _ in range(2)]
+    assert ["compiling faults/clang-min" in text for text in runs] == [True, False]
+    assert all("on CPU runner" in text for text in runs)
 
 
 def test_json_has_its_keys_whatever_the_target_prints(nanfuzz):

@@ -72,7 +72,6 @@ def test_it_offers_the_commands_and_options_of_the_help(nanfuzz: Nanfuzz) -> Non
         ("fuzz", "takes", "all-axes empty"),
         ("fuzz", "contract", "numpy cxx"),
         ("fuzz", "device", "cpu cuda opencl"),
-        ("fuzz", "runner", "ptx source"),
         ("fuzz", "races", "some all none"),
         ("fuzz", "judge", "cpu device"),
         ("fuzz", "engine", "libfuzzer afl"),

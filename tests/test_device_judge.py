@@ -1,4 +1,4 @@
-"""--judge device. On the CPU its kernels run on the PTX runner; unit/compare_judges.c has more."""
+"""--judge device. On the CPU its kernels run on the CPU runner; unit/compare_judges.c has more."""
 
 import re
 

@@ -46,8 +46,7 @@ def run_commands(checkout, page, on_gpu):
     [
         pytest.param(
             page,
-            marks=[pytest.mark.nvcc] * ("examples/" in str(blocks(page, "(?:sh|yaml)")))
-            + [pytest.mark.long] * (page in SLOW),
+            marks=[pytest.mark.long] * (page in SLOW),
         )
         for page in PAGES
         if blocks(page, "sh")
@@ -70,7 +69,6 @@ def test_a_first_result_takes_under_ten_lines():
     assert [len(source.splitlines()) + 1 < 10 for source in sources] == [True] * 3
 
 
-@pytest.mark.nvcc
 def test_the_finding_in_the_readme(checkout):
     command, *shown, _ = blocks("README.md", "console")[0].splitlines()
     done = checkout.text(

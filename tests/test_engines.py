@@ -2,6 +2,7 @@
 
 import subprocess
 
+import pytest
 from conftest import DATA, ROOT, kinds
 
 TAIL = (f"{DATA}/tail.cu:row_max@cpu", "--op", "maxloc")
@@ -72,3 +73,15 @@ def test_the_inprocess_library_makes_a_plain_libfuzzer_target(nanfuzz):
     assert nanfuzz("minimize", "one.c", nanfuzz.write("case.json", case), status=1)["findings"][0][
         "shape"
     ] == [1, 7]
+
+
+@pytest.mark.bulk
+def test_the_inprocess_library_takes_a_cuda_plugin(nanfuzz):
+    home = nanfuzz.prefix / "lib/nanfuzz"
+    build = [home / "runner/build", "--with", "clang++", "-fsanitize=fuzzer,address"]
+    inputs = [f"-I{home}/include", ROOT / "kernels/faults/historic.cu"]
+    libraries = [nanfuzz.prefix / "lib/libnanfuzz_inprocess.a", "-ljansson", "-lxxhash", "-lm"]
+    subprocess.run([*build, *inputs, *libraries, "-o", "fuzzer"], cwd=nanfuzz.folder, check=True)
+    run = ["./fuzzer", "-runs=3000", "-seed=1"]
+    done = subprocess.run(run, cwd=nanfuzz.folder, capture_output=True, text=True)
+    assert done.returncode != 0 and "The case, for `nanfuzz minimize`" in done.stderr, done.stderr

@@ -86,7 +86,6 @@ def test_what_the_machine_lacks_is_no_finding(nanfuzz, body):
     assert nanfuzz.fuzz(*python(nanfuzz, body), status=3, cases=20)["findings"] == []
 
 
-@pytest.mark.nvcc
 def test_a_library_of_kernels_with_no_gpu(nanfuzz):
     declared = 'extern "C" void row_max(const float *, long, long, float *, long *);\n'
     nanfuzz.write("k.cu", f'{declared}#include "{DATA}/tail.cu"')
@@ -142,7 +141,7 @@ def f(x, axis):
     nanfuzz.fuzz(*run, status=0, cases=100)
 
 
-def test_options_of_nvcc(nanfuzz, runner):
+def test_options_of_nvcc(nanfuzz):
     nanfuzz.write("more.txt", "--define-macro SECOND=1")
     flags = """-Xcompiler -ffast-math,-Wall --compiler-options=-march=native --ftz false -fmad=false
         --std c++17 --threads 2 -Xfatbin -compress-all -Xcudafe --diag_suppress=177 -m64 --restrict
@@ -151,7 +150,7 @@ def test_options_of_nvcc(nanfuzz, runner):
     kernel = """__global__ void k(const float *x, float *v) {
         *v = isnan(x[0]) || x[0] > x[SECOND] ? x[0] : x[1]; }"""
     run = (nanfuzz.write("k.cu", kernel), "--call=k<<<1, 1>>>(x, value)", "--op=max", "--length=2")
-    nanfuzz.fuzz(*run, "--rows=1", "--device=cpu", "--runner", runner, "--cflags", flags, status=0)
+    nanfuzz.fuzz(*run, "--rows=1", "--device=cpu", "--cflags", flags, status=0)
 
 
 def test_afl_takes_any_options_for_the_sanitizers(nanfuzz):

@@ -169,7 +169,7 @@ static nf_status run(const nf_call *call) {
 static const nf_target targets[] = {
     {"scatter", "", run, .dtypes = NF_DTYPE_I16, .takes = NF_TAKES_STRIDES | NF_TAKES_REVERSED,
      .op_names = "scattermin", .params = "segments=1:5"},
-    {"blanket", "", run, ~0U, ~0U}};
+    {"blanket", "", run, NF_OP_MAX, ~0U}};
 NF_PLUGIN(targets)"""
 
 
@@ -181,8 +181,8 @@ def test_a_plugin_of_version_2(nanfuzz):
     assert finding["input"].startswith("shape [1], segments 5: ") and "ids: [4]" in finding["input"]
     assert "FAIL: wrong-value" in nanfuzz.repro(finding).stdout
     assert nanfuzz.repro(finding, "-UFIXED -DFIXED=1").stdout == "pass\n"
-    (target,) = nanfuzz("targets", "k.c/blanket", "--cflags=-DFIXED=1", status=0)["targets"]
-    assert (len(target["ops"]), len(target["dtypes"])) == (6, 6)
+    error = nanfuzz("targets", "k.c/blanket", "--cflags=-DFIXED=1", status=2)["error"]
+    assert "bits that are no NF_DTYPE_*" in error
 
 
 def test_a_project_file_has_parameters_and_references(nanfuzz):

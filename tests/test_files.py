@@ -19,7 +19,7 @@ TARGET = "faults/clang-min@cpu"
         "\ufeff" + CLEAN,
         CLEAN.replace(", ", ",\r\n\t"),
         CLEAN.encode("utf-16"),
-        CLEAN.encode("utf-16-be"),
+        ("\ufeff" + CLEAN).encode("utf-16-be"),
         CLEAN.upper(),
         CLEAN.replace('"inf"', "Infinity").replace('"-0"', "-0"),
         CLEAN.replace('"-0"', "-0.0").replace("0.1", "1e-1").replace("[2, 2]", "[2.0, 2.0]"),
@@ -44,6 +44,7 @@ def test_each_spelling_gives_the_same_case(nanfuzz, content):
 @pytest.mark.parametrize(
     ("content", "text"),
     [
+        (CLEAN.encode("utf-16-be"), "save the file as UTF-8"),
         ("", "line 1"),
         (CLEAN.replace(", ", ",\n").replace("[1]", "[1"), "line 7"),
         ("[" * 100, "nested deeper"),

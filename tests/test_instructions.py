@@ -1,4 +1,4 @@
-"""Each instruction that the PTX runner computes gives a GPU's results."""
+"""Each instruction that the CPU runner computes gives a GPU's results."""
 
 import json
 
@@ -6,13 +6,13 @@ import instructions
 import pytest
 from conftest import DATA
 
-pytestmark = [pytest.mark.nvcc, pytest.mark.bulk]
+pytestmark = pytest.mark.bulk
 
 
 @pytest.fixture(scope="module")
 def on_the_runner(prefix, tmp_path_factory):
     folder = tmp_path_factory.mktemp("runner")
-    build = [prefix / "lib/nanfuzz/runner/ptx/build"]
+    build = [prefix / "lib/nanfuzz/runner/build"]
     return instructions.run(instructions.legal_forms(prefix, folder), build, folder)
 
 

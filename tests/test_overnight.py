@@ -94,7 +94,7 @@ def test_the_queue_does_not_grow_with_each_run(nanfuzz):
 
 
 @pytest.mark.bulk
-def test_a_host_gives_back_what_only_a_largest_case_needs(nanfuzz):
+def test_a_worker_gives_back_what_only_a_largest_case_needs(nanfuzz):
     source = f"""#include "{DATA}/rows.c"
         #include <stdio.h>
         ROWS(watched) {{
@@ -121,7 +121,7 @@ def test_kills(nanfuzz):
     assert done.returncode == 0, done.stderr
 
 
-def test_a_host_that_is_killed_is_not_the_targets_fault(nanfuzz):
+def test_a_worker_that_is_killed_is_not_the_targets_fault(nanfuzz):
     source = (DATA / "hostile.c").read_text().replace("abort();", "raise(SIGKILL);")
     result = nanfuzz.fuzz(
         f"{nanfuzz.write('killed.c', source)}/aborts",
@@ -130,7 +130,9 @@ def test_a_host_that_is_killed_is_not_the_targets_fault(nanfuzz):
         status=0,
         cases=30,
     )
-    assert list(result["targets"][0]["skips"]) == ["the host was killed, or ended outside the call"]
+    assert list(result["targets"][0]["skips"]) == [
+        "the worker was killed, or ended outside the call"
+    ]
 
 
 def test_an_engine_that_is_always_killed_ends_the_run(nanfuzz):
@@ -204,12 +206,12 @@ def test_a_leak_on_a_gpu(nanfuzz):
 
 
 @pytest.mark.gpu
-def test_each_gpu_in_a_list_has_a_host(nanfuzz):
+def test_each_gpu_in_a_list_has_a_worker(nanfuzz):
     result = nanfuzz.fuzz("faults/torch-nan", "--device=cuda:0,0", "--jobs=3", status=1, cases=300)
     assert result["cases"] == 300
 
 
-def test_a_fault_of_the_first_call_is_replayed_in_a_fresh_host(nanfuzz):
+def test_a_fault_of_the_first_call_is_replayed_in_a_fresh_worker(nanfuzz):
     source = (DATA / "hostile.c").read_text().replace("++calls % 1000 == 0", "++calls == 1")
     target = f"{nanfuzz.write('first.c', source)}/wavers"
     (finding,) = nanfuzz.fuzz(target, "--max-bytes=64", status=1, cases=5)["findings"]

@@ -39,10 +39,6 @@ def fuzzes_python_and_c(installed, env=None):
 @pytest.mark.long
 def test_a_wheel_in_a_new_environment(nanfuzz):
     run(nanfuzz, sys.executable, "-m", "venv", "env")
-    flags = [
-        "--config-settings=cmake.define.NANFUZZ_CUDA=OFF",
-        "--config-settings=cmake.build-type=MinSizeRel",
-    ]  # for speed
     run(
         nanfuzz,
         sys.executable,
@@ -50,7 +46,6 @@ def test_a_wheel_in_a_new_environment(nanfuzz):
         "pip",
         "wheel",
         "--no-deps",
-        *flags,
         ROOT,
         env={**os.environ, "CC": "clang", "CXX": "clang++"},
     )

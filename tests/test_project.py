@@ -83,7 +83,8 @@ def test_what_is_accepted_is_known_with_no_option(project):
     assert {f["target"] for f in findings} == {"lib/max", "lib/min"}
     assert project.repro(findings[0]).returncode == 1
     project("accept", "nanfuzz-out", status=0)
-    assert all(f["known"] for f in project.fuzz(status=0, cases=300)["findings"])
+    again = project.fuzz(status=0, cases=300)["findings"]
+    assert {(f["target"], f["known"]) for f in again} == {("lib/max", True), ("lib/min", True)}
     assert project("replay", "lib/min", "corpus/lib/min", status=0)["findings"]
 
 
@@ -157,7 +158,7 @@ def test_init_lists_kernels_and_writes_calls_to_complete(nanfuzz):
     for todo, filled in [("BLOCK", "32"), ("blocks", "rows"), ("threads", "32")]:
         text = text.replace(f"TODO /* {todo} */", filled)
     nanfuzz.write("nanfuzz.yaml", text)
-    nanfuzz.fuzz("row_max@cpu", "--length=1", "--rows=1:9", "--runner=source", status=0, cases=20)
+    nanfuzz.fuzz("row_max@cpu", "--length=1", "--rows=1:9", status=0, cases=20)
 
 
 def test_init_keeps_what_is_there(project):

@@ -91,9 +91,7 @@ def test_a_repro_is_a_plain_script_that_follows_the_file(nanfuzz, mine, name, ki
         cases=40,
     )
     finding = result["findings"][0]
-    assert finding["repro"].endswith("repro.py") and (
-        kind in finding["kinds"] or name == "forgets_the_axis"
-    )
+    assert finding["repro"].endswith("repro.py") and kind in finding["kinds"]
     assert "FAIL" in nanfuzz.repro(finding).stdout
     nanfuzz.write(mine, f"{FUNCTIONS}\ndef {name}(x, axis): return x.max(axis)")
     assert nanfuzz.repro(finding).stdout == "pass\n"

@@ -1,4 +1,4 @@
-"""Races on the PTX runner: found where the result is right, and not where CUDA defines it."""
+"""Races on the CPU runner: found where the result is right, and not where CUDA defines it."""
 
 import os
 import subprocess
@@ -6,7 +6,6 @@ import subprocess
 import pytest
 from conftest import DATA
 
-pytestmark = pytest.mark.nvcc
 LINES = (DATA / "races.cu").read_text().splitlines()
 TARGET = f"{DATA}/races.cu@cpu"
 CALL = ("--call=run(x, value)", "--op=max", "--length=128", "--rows=1")

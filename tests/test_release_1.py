@@ -1,6 +1,6 @@
-"""What the first release wrote, and what was built against it, still works.
+"""What the first release wrote still opens.
 
-That release made all of tests/data/release-1 but its two sources, and every figure here.
+That release made all of tests/data/release-1 but mine.c, and every figure here.
 """
 
 import json
@@ -21,11 +21,10 @@ def released(nanfuzz):
     return nanfuzz
 
 
-@pytest.fixture
-def recorder(released):
-    build = ["cc", "-O2", "-shared", "-fPIC", "recorder.c", "-o", "recorder.so"]
+def recorder(released, include):
+    build = ["cc", "-O2", "-shared", "-fPIC", "-I", include, DATA / "recorder.c", "-o", "r.so"]
     subprocess.run(build, cwd=released.folder, check=True)
-    return "./recorder.so"
+    return "./r.so"
 
 
 def ids(result):
@@ -67,10 +66,9 @@ def test_a_contract_keeps_its_rules(released):
     )  # an id hashes every rule
 
 
-def test_all_bits_mean_six_ops_and_six_dtypes(released, recorder):
-    (target,) = released("targets", recorder, status=0)["targets"]
-    assert target["ops"] == ["max", "min", "argmax", "argmin", "maxloc", "minloc"]
-    assert target["dtypes"] == ["f32", "f64", "f16", "bf16", "f8e4m3", "f8e5m2"]
+def test_a_plugin_of_version_1_is_to_be_rebuilt(released):
+    error = released("targets", recorder(released, "include"), status=2)["error"]
+    assert "version 1; rebuild it" in error
 
 
 @pytest.mark.bulk
@@ -86,8 +84,9 @@ def test_all_bits_mean_six_ops_and_six_dtypes(released, recorder):
         ),
     ],
 )
-def test_suite_1_makes_the_same_calls(released, recorder, choice, calls, digest):
+def test_suite_1_makes_the_same_calls(released, choice, calls, digest):
     totals = released.folder / released.write("calls", bytes(16))
-    result = released("conform", recorder, *choice, status=3, env={"CALLS": str(totals)})
+    plugin = recorder(released, released.prefix / "lib/nanfuzz/include")
+    result = released("conform", plugin, *choice, status=3, env={"CALLS": str(totals)})
     assert result["suite"]["version"] == 1
     assert struct.unpack("=2Q", totals.read_bytes()) == (calls, digest)

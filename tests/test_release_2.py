@@ -36,7 +36,6 @@ def test_a_project_file_opens_with_its_runner_keys(released):
     }
 
 
-@pytest.mark.nvcc
 def test_a_campaign_resumes_with_its_findings_and_its_queues(released):
     queues = set((released.folder / "campaign/queue").iterdir())
     result = released("fuzz", "--cases=1", "--out=campaign", status=1)
@@ -53,7 +52,6 @@ def test_a_campaign_is_reported_and_accepted_as_it_was(released):
     assert json.loads(known[0]) == json.loads(known[1])
 
 
-@pytest.mark.nvcc
 def test_a_corpus_gives_the_same_ids_and_its_known_file_covers_them(released):
     result = released("replay", "race", "corpus/race", status=1)
     assert ids(result) == {"race-aa85ab55"}

@@ -49,15 +49,9 @@ def source(tmp_path_factory):
     return path
 
 
-@pytest.fixture(
-    params=[
-        "--runner=source",
-        pytest.param("--runner=ptx", marks=pytest.mark.nvcc),
-        pytest.param("--device=cuda", marks=pytest.mark.gpu),
-    ]
-)
-def target(request, source):
-    return (source, "--call=run(x, rows, n, value)", "--op=max", "--device=cpu", request.param)
+@pytest.fixture
+def target(source, device):
+    return (source, "--call=run(x, rows, n, value)", "--op=max", "--device", device)
 
 
 def test_more_threads_than_the_launch_bounds(nanfuzz, target):

@@ -118,13 +118,13 @@ def test_a_wrong_signature_is_bad_input_and_no_finding(nanfuzz, function, dtype)
     assert f"void {function}(const " in result["error"]
 
 
-def test_gcc_serves_where_there_is_no_clang(nanfuzz, runner):
+def test_gcc_serves_where_there_is_no_clang(nanfuzz):
     tools = nanfuzz.folder / "bin"
     tools.mkdir()
     for program in Path("/usr/bin").iterdir():
         if "clang" not in program.name:
             (tools / program.name).symlink_to(program)
-    run = (f"{DATA}/tail.cu:row_max@cpu", "--op=maxloc", "--stop-on-first", "--runner", runner)
+    run = (f"{DATA}/tail.cu:row_max@cpu", "--op=maxloc", "--stop-on-first")
     result = nanfuzz("fuzz", *run, "--cases=20000", "--seed=1", status=1, env={"PATH": str(tools)})
     assert result["findings"][0]["shape"] == [1, 513]
 

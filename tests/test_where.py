@@ -7,7 +7,6 @@ import subprocess
 import pytest
 from conftest import DATA, ROOT
 
-pytestmark = pytest.mark.nvcc
 SOURCE = (DATA / "stories.cu").read_text()
 CALL = ("--call=run(x, n, is_max, value, index)", "--op=max,min,maxloc")
 TARGET = f"{DATA}/stories.cu@cpu"
@@ -89,9 +88,10 @@ def test_callers_and_the_path(nanfuzz):
 
 
 def test_with_no_line_it_says_why(nanfuzz):
-    run = ("faults/torch-nan@cpu", case(nanfuzz, "max", ["nan", 0]), "--runner=source")
+    nanfuzz.write("k.c", "")
+    run = ("k.c", case(nanfuzz, "max", ["nan", 0]), "--call=*value = 0")
     assert nanfuzz("explain", *run, status=1)["findings"][0]["where"] is None
-    assert "has no line: that takes the PTX runner" in nanfuzz.text("explain", *run).stdout
+    assert "has no line: lines are found in CUDA" in nanfuzz.text("explain", *run).stdout
 
 
 def test_two_lines_are_two_findings_and_stay_known_when_they_move(nanfuzz):

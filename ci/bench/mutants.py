@@ -119,12 +119,9 @@ def trial(nanfuzz: Path, mutant: Mutant, seconds: float, more: list[str]) -> tup
         plugin = Path(folder, "plugin.cu")
         plugin.write_text(narrowed(plugin.read_text(), mutant.file))
         options = "--dtype f32,i64 --jobs 1 --seed 1 --timeout 1 --stop-on-first --cflags -O1"
-        options += " --runner source"
         result = fuzz(nanfuzz, f"{plugin}@cpu", "--time", seconds, *options.split(), *more)
     if result["findings"]:
         return result["findings"][0]["kind"], result["findings"][0]["seconds"]
-    if "a block polls memory" in (result["error"] or ""):  # a loop of atomics with no end
-        return "hang, as exit 3", seconds
     if result["status"] == 3:
         raise RuntimeError(f"{mutant.name}: {result['error']}")
     return "invalid" if result["status"] == 2 else "survived", seconds

@@ -13,7 +13,7 @@ CHECKS = ["none", "some", "all"]
 
 def rate(args: argparse.Namespace, target: str, races: str) -> float:
     """A count bounds each run, so all three make the same calls."""
-    options = f"--runner=ptx --races={races} --cases={args.cases} --seed=1 --max-bytes=1M".split()
+    options = f"--races={races} --cases={args.cases} --seed=1 --max-bytes=1M".split()
     runs = [fuzz(args.nanfuzz, f"{target}@cpu", *options) for _ in range(args.repeats)]
     if any(run["status"] for run in runs):
         raise RuntimeError(f"{target}: {runs[0]['error'] or runs[0]['findings']}")

@@ -17,7 +17,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=31)
     args = parser.parse_args()
     source = f"{Path(__file__).with_name('relations.cu')}@cpu"
-    options = f"--op=max --length=7:16 --rows=1:4 --runner=ptx --jobs=1 --time={args.time}".split()
+    options = f"--op=max --length=7:16 --rows=1:4 --jobs=1 --time={args.time}".split()
     print_head(["found; median seconds", *FEEDBACK])
     for name in FAULTS:
         run = [source, f"--call=kernel<{name}><<<1, 1>>>(x, rows, n, value)", *options]

@@ -9,13 +9,11 @@
 #include <math.h>
 #include <string.h>
 
-// JSON starts with an ASCII character, so a zero in the first two bytes also means UTF-16.
+// A file is UTF-8, unless a byte order mark says that it is UTF-16.
 static char *to_utf8(const char *data, size_t *size, nf_error *error) {
-  const char *encoding = "UTF-8";
-  if (*size >= 2 && (memcmp(data, "\xff\xfe", 2) == 0 || !data[1]))
-    encoding = "UTF-16LE";
-  else if (*size >= 2 && (memcmp(data, "\xfe\xff", 2) == 0 || !data[0]))
-    encoding = "UTF-16BE";
+  const bool is_marked =
+      *size >= 2 && (memcmp(data, "\xff\xfe", 2) == 0 || memcmp(data, "\xfe\xff", 2) == 0);
+  const char *encoding = is_marked ? "UTF-16" : "UTF-8";
   size_t left = *size, room = 2 * left;
   char *text = nf_alloc(room + 1), *in = (char *)data, *out = text;
   iconv_t converter = iconv_open("UTF-8", encoding);
@@ -30,7 +28,11 @@ static char *to_utf8(const char *data, size_t *size, nf_error *error) {
     return NULL;
   }
   *size = (size_t)(out - text);
-  return text;
+  if (strlen(text) == *size)
+    return text;
+  nf_error_set(error, NF_EXIT_BAD_INPUT, "it holds a NUL byte; save the file as UTF-8");
+  free(text);
+  return NULL;
 }
 
 static bool is_token_char(char c) { return isalnum((unsigned char)c) || (c && strchr("+-._", c)); }

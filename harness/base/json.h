@@ -9,7 +9,7 @@
 
 enum { NF_JSON_MAX_BYTES = 512 << 20, NF_JSON_MAX_DEPTH = 32 };
 
-// Takes UTF-8 or UTF-16, with or without a BOM. Every bare token but a plain integer, true, false
+// Takes UTF-8, or UTF-16 with a byte order mark. Every bare token but a plain integer, true, false
 // and null arrives as a string of its own text: NaN, -0 and 0.1 reach the reader unrounded.
 // Keys arrive in lower case. NULL on failure.
 json_t *nf_json_parse(const char *data, size_t size, nf_error *error);

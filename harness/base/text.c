@@ -66,6 +66,13 @@ void nf_words_sort(nf_words *words) {
     qsort(words->items, (size_t)words->count, sizeof *words->items, compare_words);
 }
 
+bool nf_words_have(const nf_words *words, const char *word) {
+  for (int i = 0; i < words->count; i++)
+    if (strcmp(words->items[i], word) == 0)
+      return true;
+  return false;
+}
+
 void nf_words_free(nf_words *words) {
   for (int i = 0; i < words->count; i++)
     free(words->items[i]);

@@ -32,6 +32,7 @@ typedef struct {
 
 void nf_words_add(nf_words *words, const char *format, ...) NF_PRINTF(2);
 void nf_words_extend(nf_words *words, const nf_words *more);
+bool nf_words_have(const nf_words *words, const char *word);
 void nf_words_sort(nf_words *words);
 void nf_words_free(nf_words *words);
 // Splits as a shell does, with quotes and backslashes, but expands nothing.

@@ -198,11 +198,11 @@ char *nf_op_list(void) {
 }
 
 // In the order of NF_TAKES_*.
-static const char *const layout_names[] = {"any-axis", "axis-sets", "strided",
-                                           "reversed", "broadcast", "unaligned",
-                                           "empty",    "all-axes",  NULL};
-static const char *layout_name(int member) { return layout_names[member]; }
+const char *const nf_layout_names[] = {"any-axis", "axis-sets", "strided",
+                                       "reversed", "broadcast", "unaligned",
+                                       "empty",    "all-axes",  NULL};
+static const char *layout_name(int member) { return nf_layout_names[member]; }
 static bool parse_layout(const char *text, int *member, nf_error *error) {
-  return nf_choose(text, layout_names, member, error);
+  return nf_choose(text, nf_layout_names, member, error);
 }
 const nf_vocabulary nf_layout_words = {layout_name, parse_layout};

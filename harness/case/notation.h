@@ -26,6 +26,8 @@ typedef struct {
 extern const nf_vocabulary nf_op_words, nf_dtype_words, nf_class_words, nf_kind_words,
     nf_layout_words;
 
+extern const char *const nf_layout_names[]; // it ends with NULL
+
 // A set is a mask with a bit for each member. Text is names between commas.
 bool nf_set_parse(const nf_vocabulary *words, const char *text, nf_mask *set, nf_error *error);
 // From an array of names, or from text.

@@ -50,7 +50,7 @@ static bool fit(nf_spec *spec, const nf_limits *limits) {
 }
 
 static void add_line(rig *r, const nf_spec *spec, const char *axes) {
-  const nf_target_desc *target = &r->run->catalog.items[r->which];
+  const nf_target_desc *target = r->run->catalog.items[r->which];
   const nf_reply *reply = r->trial.reply;
   const double rate = (double)nf_spec_bytes(spec) / reply->seconds;
   json_array_append_new(json_object_get(r->run->extra, "times"),
@@ -65,7 +65,7 @@ static void add_line(rig *r, const nf_spec *spec, const char *axes) {
 // The first call is judged, and a time counts only if that is right. The copy is timed once.
 static bool time_one(rig *r, const nf_spec *spec, const char *axes, nf_error *error) {
   nf_invocation *run = r->run;
-  const nf_target_desc *target = &run->catalog.items[r->which];
+  const nf_target_desc *target = run->catalog.items[r->which];
   generate(spec, nf_trial_inputs(&r->trial, spec));
   r->trial.timed_calls = TIMED_CALLS;
   for (int pass = r->bandwidth > 0; pass < 2; pass++) {
@@ -96,12 +96,13 @@ static bool time_one(rig *r, const nf_spec *spec, const char *axes, nf_error *er
 
 static bool time_target(nf_invocation *run, int which, nf_error *error) {
   const nf_options *o = &run->options;
-  const nf_setup *setup = &run->catalog.items[which].setup;
+  const nf_setup *setup = &run->catalog.items[which]->setup;
   const nf_limits *limits = &setup->limits;
   const nf_mask usual_ops = limits->ops & (NF_OP_MAX | NF_OP_MAXLOC),
-                ops = o->choices.ops || !usual_ops ? limits->ops : usual_ops;
-  const nf_mask dtypes =
-      o->choices.dtypes || !(limits->dtypes & NF_DTYPE_F32) ? limits->dtypes : NF_DTYPE_F32;
+                ops = o->asked.setup.limits.ops || !usual_ops ? limits->ops : usual_ops;
+  const nf_mask dtypes = o->asked.setup.limits.dtypes || !(limits->dtypes & NF_DTYPE_F32)
+                             ? limits->dtypes
+                             : NF_DTYPE_F32;
   if (!nf_is_cuda(setup->worker.device))
     return nf_cannot_test(error, "bench times targets on a GPU, with CUDA");
   rig *r = nf_alloc(sizeof *r);
@@ -113,7 +114,7 @@ static bool time_target(nf_invocation *run, int which, nf_error *error) {
                     (nf_dtype)(i / o->axes.count / nf_op_count), o->shape};
     const char *axes = o->axes.items[i % o->axes.count];
     ok = nf_axes_parse(axes, spec.view.rank, &spec.view.axes, error);
-    nf_status_set(&run->status, "timing %s", run->catalog.items[which].name);
+    nf_status_set(&run->status, "timing %s", run->catalog.items[which]->name);
     if (ok && (ops >> spec.op) & 1 && (dtypes >> spec.dtype) & 1 && fit(&spec, limits))
       ok = time_one(r, &spec, axes, error);
   }
@@ -167,16 +168,17 @@ bool nf_command_bench(nf_invocation *run) {
   for (int i = 0; i < o->axes.count; i++)
     if (!nf_axes_parse(o->axes.items[i], o->shape.rank, &axes, &run->error))
       return false;
-  o->choices.max_bytes = nf_max(o->choices.max_bytes, 16 * nf_view_count(&o->shape));
+  o->asked.setup.limits.max_bytes =
+      nf_max(o->asked.setup.limits.max_bytes, 16 * nf_view_count(&o->shape));
   json_t *times = json_array();
   json_object_set_new(run->extra, "times", times);
   bool ok = nf_invocation_prepare(run, o->operands.count);
   const char *device = NULL;
   for (int i = 0; ok && i < run->catalog.count; i++) {
     nf_error error;
-    ok = run->catalog.items[i].unavailable || time_target(run, i, &error) ||
+    ok = run->catalog.items[i]->unavailable || time_target(run, i, &error) ||
          nf_invocation_give_up(run, i, &error);
-    device = run->results[i].tally.judged ? run->catalog.items[i].device : device;
+    device = run->results[i].tally.judged ? run->catalog.items[i]->device : device;
   }
   if (ok && json_array_size(times)) {
     print_table(run, times);

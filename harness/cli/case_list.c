@@ -29,7 +29,7 @@ static bool give_op(nf_spec *spec, nf_op op, const nf_options *o, nf_error *erro
   if (!o->axes.count)
     spec->view.axes = nf_usual_axes(row->family->form, spec->view.rank);
   for (int i = 0; row->params[i].name; i++) {
-    const nf_range *range = nf_param_range(&o->choices.params, row->params[i].name);
+    const nf_range *range = nf_param_range(&o->asked.setup.limits.params, row->params[i].name);
     if (row->params[i].kind == NF_SIZE && !range && row->params[i].least)
       return nf_bad_input(error, "%s needs --param %s=N", row->name, row->params[i].name);
     spec->params[i] = range ? range->min : 0;
@@ -47,19 +47,20 @@ static bool add_array(nf_case_list *l, const char *path, const nf_options *o, nf
   size_t size = 0;
   char *bytes =
       nf_read_file(path,
-                   (size_t)(o->choices.max_bytes ? o->choices.max_bytes : NF_DEFAULT_MAX_BYTES) +
+                   (size_t)(o->asked.setup.limits.max_bytes ? o->asked.setup.limits.max_bytes
+                                                            : NF_DEFAULT_MAX_BYTES) +
                        NF_NPY_MOST_HEADER,
                    &size, error);
   nf_array array;
   unsigned axes = 0;
   if (!bytes)
     return false;
-  bool ok = nf_npy_parse(bytes, size, o->choices.dtypes, &array, error) &&
+  bool ok = nf_npy_parse(bytes, size, o->asked.setup.limits.dtypes, &array, error) &&
             nf_axes_parse(o->axes.count     ? o->axes.items[o->axes.count - 1]
                           : array.view.rank ? "-1"
                                             : "all",
                           array.view.rank, &axes, error);
-  const nf_mask ops = o->choices.ops ? o->choices.ops : NF_BASIC_OPS;
+  const nf_mask ops = o->asked.setup.limits.ops ? o->asked.setup.limits.ops : NF_BASIC_OPS;
   nf_input input = {0};
   for (nf_op op = 0; ok && op < nf_op_count; op++) {
     nf_spec spec = {op, array.dtype, array.view};

@@ -1,6 +1,7 @@
 // What each comparison of floats in a target's source has seen, on the PTX runner.
 #include "harness/cli/invocation.h"
 #include "harness/finding/source_line.h"
+#include "harness/target/ask.h"
 
 // A library function such as logf has no lines of its own, so its comparisons come with the
 // caller's.
@@ -28,10 +29,10 @@ static const json_t *places_in(const nf_invocation *run, const nf_worker_setup *
 
 json_t *nf_comparisons_to_json(const nf_invocation *run, int target) {
   static const char *const outcomes[] = {"unordered", "greater", "less", "equal"};
-  const nf_target_desc *t = &run->catalog.items[target];
+  const nf_target_desc *t = run->catalog.items[target];
   const nf_tally *tally = &run->results[target].tally;
   // Triton's comparisons change with each shape that it compiles for.
-  if (!t->source.on_ptx || t->setup.worker.is_triton || t->sides[0] || !tally->judged ||
+  if (!nf_is_traceable(t) || t->setup.worker.is_triton || !tally->judged ||
       !(run->is_search || run->options.command == NF_CONFORM))
     return json_null();
   const json_t *places = places_in(run, &t->setup.worker);

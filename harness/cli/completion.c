@@ -39,18 +39,6 @@ static void offer_literals(answer *a, const char *text, const char *separators) 
   free(copy);
 }
 
-// The parser holds the only list of an option's words, and gives it when it refuses another.
-static void offer_what_parses(answer *a, nf_option which) {
-  static const char list_follows[] = "is not one of: ";
-  nf_options scratch = {0};
-  nf_error error;
-  const char *list =
-      nf_option_apply(&scratch, which, "?", &error) ? NULL : strstr(error.text, list_follows);
-  if (list)
-    offer_literals(a, list + strlen(list_follows), ", ");
-  nf_options_free(&scratch);
-}
-
 static void offer_paths(answer *a, const char *form) {
   if (strstr(form, "DIR"))
     a->paths = "folders";
@@ -66,7 +54,11 @@ static void offer_values(answer *a, nf_option which) {
     a->kept = (int)(comma + 1 - a->typed);
   else
     offer_literals(a, form, "|,[]");
-  offer_what_parses(a, which);
+  nf_words words = {0};
+  nf_option_words(which, &words);
+  for (int i = 0; i < words.count; i++)
+    offer(a, words.items[i], "");
+  nf_words_free(&words);
   for (int i = 0; which == CONTRACT && i < nf_preset_count; i++)
     offer(a, nf_presets[i].name, "");
   if (which == DEVICE)
@@ -78,13 +70,9 @@ static void offer_values(answer *a, nf_option which) {
 
 static void offer_targets(answer *a, nf_project *project) {
   nf_error ignored;
-  const char *name;
-  json_t *target;
-  if (nf_project_load(project, &ignored)) {
-    json_object_foreach(json_object_get(project->settings, "targets"), name, target) {
-      offer(a, name, "in " NF_PROJECT_FILE);
-    }
-  }
+  nf_project_load(project, &ignored);
+  for (int i = 0; project->file && i < project->file->count; i++)
+    offer(a, project->file->targets[i].name, "in " NF_PROJECT_FILE);
   char *folder = nf_own_path("targets");
   nf_words families = {0};
   nf_list_folder(folder, &families, &ignored);

@@ -54,10 +54,10 @@ static bool follow(marker *m, const nf_test *test, const nf_failed_call *failed_
     }
   }
   nf_witness w = {
-      nf_failed_call_case(test, failed_call, &run->catalog.items[m->which].setup.limits),
+      nf_failed_call_case(test, failed_call, &run->catalog.items[m->which]->setup.limits),
       failed_call->failure};
   nf_copy_text(w.message, sizeof w.message, failed_call->message);
-  const nf_triage triage = {&run->findings, &run->catalog.items[m->which], &m->trial, 300};
+  const nf_triage triage = {&run->findings, run->catalog.items[m->which], &m->trial, 300};
   const bool ok = nf_triage_run(&triage, &w, failed_call->had_company, 0, error);
   *finding = run->findings.last;
   if (!*finding && failed_call->had_company) {
@@ -86,7 +86,7 @@ static bool mark(marker *m, const nf_test_run *test_run, nf_error *error) {
                        : sweep->count                  ? "it is another share's"
                                                        : sweep->why_none;
   if (worst || (ok && test_run->is_done))
-    nf_invocation_test(run, &run->catalog.items[m->which], test_run->test.name,
+    nf_invocation_test(run, run->catalog.items[m->which], test_run->test.name,
                        test_run->tally.judged +
                            nf_sweep_slices(sweep, &test_run->test, 1 << NF_PASSED_BEFORE),
                        reason, worst);
@@ -95,7 +95,7 @@ static bool mark(marker *m, const nf_test_run *test_run, nf_error *error) {
 
 static bool show(nf_suite_progress course, void *context, nf_error *error) {
   marker *m = context;
-  const nf_target_desc *target = &m->run->catalog.items[m->which];
+  const nf_target_desc *target = m->run->catalog.items[m->which];
   m->run->results[m->which].tally.judged = course.judged;
   if (m->exhaustive.run)
     return nf_exhaustive_show(&m->exhaustive, course, error) && nf_journal_keep(m->run, error);
@@ -120,7 +120,7 @@ static void print_counts(nf_invocation *run, size_t first) {
 }
 
 static bool examine(nf_invocation *run, int which, nf_error *error) {
-  const nf_target_desc *target = &run->catalog.items[which];
+  const nf_target_desc *target = run->catalog.items[which];
   const size_t first = json_array_size(run->tests);
   nf_test_run *test_runs = nf_alloc((size_t)nf_suite_size() * sizeof *test_runs);
   const int count = choose_tests(&run->options, &target->setup.limits, test_runs);
@@ -192,7 +192,7 @@ bool nf_command_conform(nf_invocation *run) {
   bool ok = nf_invocation_prepare(run, o->operands.count);
   for (int i = 0; ok && i < run->catalog.count; i++) {
     nf_error error;
-    ok = run->catalog.items[i].unavailable || examine(run, i, &error) ||
+    ok = run->catalog.items[i]->unavailable || examine(run, i, &error) ||
          nf_invocation_give_up(run, i, &error);
   }
   return ok;

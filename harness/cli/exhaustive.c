@@ -10,7 +10,8 @@ bool nf_exhaustive_open(nf_exhaustive *e, nf_invocation *run, const nf_target_de
   const nf_options *o = &run->options;
   *e = (nf_exhaustive){run, target, {.test_runs = test_runs, .count = count}};
   for (nf_test_run *p = test_runs; p < test_runs + count; p++) {
-    if (!nf_sweep_open(&p->sweep, &p->test, &target->setup.limits, o->choices.length, error))
+    if (!nf_sweep_open(&p->sweep, &p->test, &target->setup.limits, o->asked.setup.limits.length,
+                       error))
       return false;
     p->sweep.goes_on =
         o->lets_hazards_pass || nf_known_has_any(&run->findings.known, target, false);
@@ -76,7 +77,9 @@ bool nf_exhaustive_show(nf_exhaustive *e, nf_suite_progress course, nf_error *er
 }
 
 bool nf_exhaustive_settle(nf_exhaustive *e, nf_error *error) {
-  e->run->results[e->target - e->run->catalog.items].seconds = nf_now() - e->start;
+  for (int i = 0; i < e->run->catalog.count; i++)
+    if (e->run->catalog.items[i] == e->target)
+      e->run->results[i].seconds = nf_now() - e->start;
   nf_ledger_read_others(&e->ledger);
   return nf_ledger_save(&e->ledger, error);
 }

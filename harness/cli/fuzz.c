@@ -22,7 +22,7 @@ typedef struct {
 static bool show(void *context, nf_error *error) {
   const player *p = context;
   nf_invocation *run = p->run;
-  const nf_target_desc *target = &run->catalog.items[p->which];
+  const nf_target_desc *target = run->catalog.items[p->which];
   const nf_tally *tally = &run->results[p->which].tally;
   run->results[p->which] = nf_campaign_so_far(p->campaign);
   nf_status_set(&run->status, "%d found (%d new)  %" PRId64 " slices  %.0f/s  %s on %s",
@@ -39,7 +39,7 @@ static void say(const char *line, void *context) {
 static void enter(player *p) {
   nf_invocation *run = p->run;
   const nf_options *o = &run->options;
-  const nf_target_desc *target = &run->catalog.items[p->which];
+  const nf_target_desc *target = run->catalog.items[p->which];
   const nf_plan plan = {
       .cases = o->cases,
       .seed = (uint64_t)o->seed,
@@ -97,7 +97,7 @@ static bool is_over(const nf_invocation *run) {
 static int most_due(const nf_invocation *run, const player *players) {
   int due = -1;
   for (int i = 0; i < run->catalog.count; i++)
-    if (!run->catalog.items[i].unavailable && (due < 0 || players[i].debt < players[due].debt))
+    if (!run->catalog.items[i]->unavailable && (due < 0 || players[i].debt < players[due].debt))
       due = i;
   return due;
 }
@@ -112,7 +112,7 @@ bool nf_command_fuzz(nf_invocation *run) {
   const int count = run->catalog.count;
   int usable = 0;
   for (int i = 0; i < count; i++)
-    usable += !run->catalog.items[i].unavailable;
+    usable += !run->catalog.items[i]->unavailable;
   const double total = o->time > 0 ? o->time
                        : o->cases  ? 0
                                    : fmax(30, 2 * usable),
@@ -125,7 +125,7 @@ bool nf_command_fuzz(nf_invocation *run) {
   bool ok = true;
   for (int i = 0; ok && i < count && !is_over(run); i++) {
     players[i] = (player){run, i};
-    if (!run->catalog.items[i].unavailable)
+    if (!run->catalog.items[i]->unavailable)
       ok = play(&players[i], has_rounds ? turn : fmax(a.left / usable--, share / 4), &a);
   }
   while (ok && has_rounds && !is_over(run) && a.left > 1 && (due = most_due(run, players)) >= 0)

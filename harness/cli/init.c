@@ -1,6 +1,7 @@
 // nanfuzz init: lists a file's kernels, and gives each a target in the project file.
 #include "harness/base/files.h"
 #include "harness/cli/invocation.h"
+#include "harness/target/c_text.h"
 #include "harness/target/kernels.h"
 
 #include <ctype.h>
@@ -130,9 +131,9 @@ static void put_target(FILE *out, const char *name, const nf_kernel *k, const nf
   nf_put_line(out, k->signature);
   fprintf(out, "\n  %s:\n", name);
   put_quoted(out, "file", nf_json_string(o->operands.items[0]));
-  if (o->choices.cflags.count) {
+  if (o->asked.cflags.count) {
     nf_text flags;
-    nf_put_command(nf_text_open(&flags), &o->choices.cflags);
+    nf_put_command(nf_text_open(&flags), &o->asked.cflags);
     char *line = nf_text_close(&flags);
     put_quoted(out, "cflags", nf_json_string(line));
     free(line);
@@ -152,33 +153,34 @@ static const char opening[] =
     "# `value` and `index`. A target may also have: length, rows, contract, cflags, ldflags.\n"
     "format: 1\nknown: corpus/known.json\ntargets:\n";
 
-static bool is_listed(json_t *targets, const nf_kernel *k, const char *file) {
-  const char *name, *own = strrchr(k->name, ':') ? strrchr(k->name, ':') + 1 : k->name;
-  json_t *target;
-  json_object_foreach(targets, name, target) {
-    if (strcmp(nf_text_at(json_object_get(target, "file"), "text"), file) == 0 &&
-        strstr(nf_text_at(json_object_get(target, "call"), "text"), own) &&
-        (nf_mentions(nf_text_at(json_object_get(target, "call"), "text"), own) || own != k->name))
+static bool is_listed(const nf_project_file *project, const nf_kernel *k, const char *file) {
+  const char *own = strrchr(k->name, ':') ? strrchr(k->name, ':') + 1 : k->name;
+  for (int i = 0; project && i < project->count; i++) {
+    const char *its_file = nf_project_text(&project->targets[i], "file"),
+               *call = nf_project_text(&project->targets[i], "call");
+    if (its_file && strcmp(its_file, file) == 0 && call && strstr(call, own) &&
+        (nf_mentions(call, own) || own != k->name))
       return true;
   }
   return false;
 }
 
-// The kernel's own, with a number if that is taken.
-static char *new_name(json_t *taken, const nf_kernel *k) {
+// The kernel's own, with a number if that is taken. It is added to those.
+static const char *new_name(nf_words *taken, const nf_kernel *k) {
   char *stem = nf_file_name(strrchr(k->name, ':') ? strrchr(k->name, ':') + 1 : k->name),
        *name = nf_strdup(stem);
-  for (int i = 2; json_object_get(taken, name); i++) {
+  for (int i = 2; nf_words_have(taken, name); i++) {
     free(name);
     name = nf_sprintf("%s-%d", stem, i);
   }
-  json_object_set_new(taken, name, json_true());
+  nf_words_add(taken, "%s", name);
   free(stem);
-  return name;
+  free(name);
+  return taken->items[taken->count - 1];
 }
 
 // What is there stays as it is, so the new targets must be able to follow it.
-static bool append_targets(const char *added, size_t total, nf_error *error) {
+static bool append_targets(const char *added, int total, nf_error *error) {
   size_t size = 0;
   char *old = nf_is_file(NF_PROJECT_FILE)
                   ? nf_read_file(NF_PROJECT_FILE, NF_PROJECT_MOST_BYTES, &size, error)
@@ -186,15 +188,15 @@ static bool append_targets(const char *added, size_t total, nf_error *error) {
   if (!old)
     return false;
   char *whole = nf_sprintf("%s%s", old, added);
-  json_t *project = nf_project_parse(whole, strlen(whole), error);
+  nf_project_file *project = nf_project_parse(whole, strlen(whole), error);
   const bool ok =
-      ((strlen(old) >= size && json_object_size(json_object_get(project, "targets")) == total) ||
+      ((strlen(old) >= size && project && project->count == total) ||
        nf_bad_input(error,
                     NF_PROJECT_FILE
                     " does not end in targets that are indented by 2, so add these by hand:\n%s",
                     added)) &&
       nf_write_path(NF_PROJECT_FILE, whole, error);
-  json_decref(project);
+  nf_project_file_free(project);
   free(old);
   free(whole);
   return ok;
@@ -209,38 +211,40 @@ bool nf_command_init(nf_invocation *run) {
     return false;
   const bool is_opencl = nf_ends_with(file, ".cl");
   nf_kernels kernels = nf_find_kernels(source, is_opencl);
-  json_t *targets = json_object_get(run->project.settings, "targets");
-  json_t *taken = targets ? json_copy(targets) : json_object(), *list = json_array();
+  const nf_project_file *project = run->project.file;
+  nf_words taken = {0};
+  for (int i = 0; project && i < project->count; i++)
+    nf_words_add(&taken, "%s", project->targets[i].name);
+  json_t *list = json_array();
   nf_text text;
   nf_text_open(&text);
   for (int i = 0; i < kernels.count; i++) {
     const nf_kernel *k = &kernels.items[i];
-    char *name = is_listed(targets, k, file) ? NULL : new_name(taken, k);
+    const char *name = is_listed(project, k, file) ? NULL : new_name(&taken, k);
     if (name)
       put_target(text.out, name, k, &run->options);
     nf_invocation_say(run, "%s:%d: %s\n", file, k->line, k->signature);
     json_array_append_new(list,
                           json_pack("{sosisoss?}", "name", nf_json_string(k->name), "line", k->line,
                                     "signature", nf_json_string(k->signature), "added_as", name));
-    free(name);
   }
   char *added = nf_text_close(&text);
-  const size_t count = json_object_size(taken) - json_object_size(targets);
+  const int count = taken.count - (project ? project->count : 0);
   const bool ok =
       (kernels.count ||
        nf_bad_input(&run->error,
                     "%s defines no %s function; docs/project.md shows a target for other code",
                     file, is_opencl ? "__kernel" : "__global__")) &&
-      (!count || append_targets(added, json_object_size(taken), &run->error));
+      (!count || append_targets(added, taken.count, &run->error));
   if (ok) {
     nf_invocation_say(run,
-                      count ? "%zu added to " NF_PROJECT_FILE
+                      count ? "%d added to " NF_PROJECT_FILE
                               ": fill in each TODO there, then run `nanfuzz fuzz`\n"
-                            : "%zu added: " NF_PROJECT_FILE " has them all\n",
+                            : "%d added: " NF_PROJECT_FILE " has them all\n",
                       count);
     nf_invocation_print(run, json_pack("{sssO}", "project", NF_PROJECT_FILE, "kernels", list));
   }
-  json_decref(taken);
+  nf_words_free(&taken);
   json_decref(list);
   nf_kernels_free(&kernels);
   free(added);

@@ -1,7 +1,8 @@
 #include "harness/cli/invocation.h"
 #include "harness/base/files.h"
 #include "harness/base/process.h"
-#include "harness/report/finding_text.h"
+#include "harness/target/pairs.h"
+#include "harness/target/resolve.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -27,10 +28,11 @@ static bool add_target(nf_invocation *run, const char *operand) {
   if (!strchr(operand, '.') && !nf_project_load(&run->project, &run->error))
     return false;
   if (nf_project_has(&run->project, operand))
-    return nf_project_add(&run->project, operand, &run->catalog, &run->findings.known, &run->error);
+    return nf_project_add(&run->project, operand, &run->options.asked, &run->catalog,
+                          &run->findings.known, &run->error);
   if (*operand)
-    return nf_catalog_add(&run->catalog, operand, &run->error);
-  return run->project.settings
+    return nf_resolve_operand(&run->catalog, operand, &run->options.asked, &run->error);
+  return run->project.file
              ? nf_bad_input(&run->error, NF_PROJECT_FILE " has no targets")
              : nf_bad_input(
                    &run->error,
@@ -43,7 +45,8 @@ static bool check_params(const nf_catalog *catalog, const nf_param_limits *param
                          nf_error *error) {
   for (int i = 0; i < params->count; i++) {
     bool is_used = false;
-    for (const nf_target_desc *t = catalog->items; t && t < catalog->items + catalog->count; t++) {
+    for (int k = 0; k < catalog->count; k++) {
+      const nf_target_desc *t = catalog->items[k];
       is_used |= t->unavailable != NULL;
       for (nf_op op = 0; op < nf_op_count; op++)
         for (const nf_param *p = nf_ops[op]->params; p->name && t->setup.limits.ops & nf_bit(op);
@@ -61,16 +64,16 @@ bool nf_invocation_add_targets(nf_invocation *run, int count) {
   for (int i = 0; i < nf_max(count, 1); i++)
     if (!add_target(run, count ? o->operands.items[i] : ""))
       return false;
-  if (o->choices.call && !run->catalog.has_call)
+  if (o->asked.call && !run->catalog.has_call)
     return nf_bad_input(&run->error, "--call is for a TARGET that is a file, with no :FUNCTION");
-  if (o->choices.takes && !run->catalog.has_python_function)
+  if (o->asked.setup.limits.takes && !run->catalog.has_python_function)
     return nf_bad_input(&run->error, "--takes is for a plain function in a .py file");
-  if (o->choices.value_type.is_set && !o->choices.reference)
+  if (o->asked.setup.worker.value_type.is_set && !o->asked.reference)
     return nf_bad_input(&run->error, "--value-type is for a target with a --reference");
-  if (!check_params(&run->catalog, &o->choices.params, &run->error))
+  if (!check_params(&run->catalog, &o->asked.setup.limits.params, &run->error))
     return false;
-  return !(o->choices.index_type.bits ||
-           (o->choices.outputs && !run->catalog.has_python_function)) ||
+  return !(o->asked.setup.worker.index_type.bits ||
+           (o->asked.setup.limits.outputs && !run->catalog.has_python_function)) ||
          run->catalog.has_function ||
          nf_bad_input(&run->error,
                       "--index-type and --outputs are for a --call, or a compiled FILE:FUNCTION");
@@ -96,14 +99,14 @@ bool nf_invocation_prepare(nf_invocation *run, int count) {
     return false;
   if (o->sarif && !nf_is_stream(o->sarif) && !nf_write_path(o->sarif, "", error))
     return false;
-  for (nf_target_desc *t = run->catalog.items; t < run->catalog.items + run->catalog.count; t++)
-    nf_copy_text(t->setup.out, sizeof t->setup.out, o->out);
+  for (int i = 0; i < run->catalog.count; i++)
+    nf_copy_text(run->catalog.items[i]->setup.out, PATH_MAX, o->out);
   run->results = nf_alloc((size_t)run->catalog.count * sizeof *run->results);
   return true;
 }
 
 bool nf_invocation_give_up(nf_invocation *run, int which, const nf_error *error) {
-  nf_target_desc *target = &run->catalog.items[which];
+  nf_target_desc *target = run->catalog.items[which];
   if (error->status == NF_EXIT_BAD_INPUT) {
     run->error = *error;
     return nf_failed_in(&run->error, "%s", target->name);

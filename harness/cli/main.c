@@ -16,7 +16,7 @@ static bool report(nf_finding *finding, bool has_folder, void *context, nf_error
   const bool explains = run->options.command == NF_EXPLAIN,
              is_log = !run->status.is_live && !finding->known && !explains;
   char *text = nf_finding_text(finding),
-       *recipe = is_log     ? nf_finding_recipe(finding, &run->options.choices)
+       *recipe = is_log     ? nf_finding_recipe(finding, &run->options.asked)
                  : explains ? nf_path_text(finding)
                             : NULL;
   nf_invocation_say(run, explains ? "\n%s\n%s\n" : "\n%s%s\n", text, recipe ? recipe : "");
@@ -24,6 +24,8 @@ static bool report(nf_finding *finding, bool has_folder, void *context, nf_error
   free(recipe);
   return ok;
 }
+
+static void say(const char *line, void *run) { nf_invocation_say(run, "%s\n", line); }
 
 static void ignore(int signal_number) { (void)signal_number; }
 
@@ -51,9 +53,9 @@ static nf_exit dispatch(nf_invocation *run, int argc, char **argv) {
     return NF_EXIT_CLEAN;
 
   run->text = o->json ? stderr : stdout;
-  run->catalog.choices = &o->choices;
+  run->catalog = (nf_catalog){.say = say, .context = run};
   run->findings = (nf_findings){.out = o->out,
-                                .choices = &o->choices,
+                                .asked = &o->asked,
                                 .locator = {&run->catalog},
                                 .report = report,
                                 .context = run,

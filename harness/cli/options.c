@@ -3,6 +3,7 @@
 #include "harness/case/contract_file.h"
 #include "harness/case/notation.h"
 #include "harness/target/placement.h"
+#include "harness/target/statements.h"
 
 #include <math.h>
 
@@ -91,67 +92,88 @@ static bool add_to_set(const nf_vocabulary *words, const char *text, nf_mask *se
   return ok;
 }
 
-// In the order of nf_engine_kind, and of NF_FEEDBACK_*.
+// Each list is in the order of its enum or its flags.
+static const char *const *const words_of[OPTION_COUNT] = {
+    [OUTPUTS] = (const char *const[]){"value", "index", NULL},
+    [INDEX_TYPE] = nf_index_type_names,
+    [TAKES] = nf_layout_names,
+    [ENGINE] = (const char *const[]){"libfuzzer", "afl", NULL},
+    [FEEDBACK] = (const char *const[]){"edges", "launches", "comparisons", NULL},
+    [LEVEL] = nf_level_names,
+    [JUDGE] = (const char *const[]){"cpu", "device", "both", NULL},
+    [FAIL_ON] = (const char *const[]){"hazard", "violation", NULL},
+    [RACES] = (const char *const[]){"some", "all", "none", NULL}};
+
+void nf_option_words(nf_option which, nf_words *words) {
+  for (nf_op op = 0; which == OP && op < nf_op_count; op++)
+    nf_words_add(words, "%s", nf_op_name(op));
+  for (int i = 0; (which == DTYPE || which == VALUE_TYPE) && i < NF_DTYPE_COUNT; i++)
+    nf_words_add(words, "%s", nf_formats[i].name);
+  for (const char *const *word = words_of[which]; word && *word; word++)
+    nf_words_add(words, "%s", *word);
+}
+
 static bool parse_engine(const char *text, int *member, nf_error *error) {
-  return nf_choose(text, (const char *const[]){"libfuzzer", "afl", NULL}, member, error);
+  return nf_choose(text, words_of[ENGINE], member, error);
 }
 static bool parse_feedback(const char *text, int *member, nf_error *error) {
-  return nf_choose(text, (const char *const[]){"edges", "launches", "comparisons", NULL}, member,
-                   error);
+  return nf_choose(text, words_of[FEEDBACK], member, error);
 }
 static bool parse_output(const char *text, int *member, nf_error *error) {
-  return nf_choose(text, (const char *const[]){"value", "index", NULL}, member, error);
+  return nf_choose(text, words_of[OUTPUTS], member, error);
 }
 
 bool nf_option_apply(nf_options *o, nf_option which, const char *value, nf_error *error) {
-  nf_choices *c = &o->choices;
+  nf_target_desc *t = &o->asked;
+  nf_limits *limits = &t->setup.limits;
   nf_gpus gpus;
+  nf_mask set = 0;
   int choice = 0;
   switch (which) {
   case OP:
-    return add_to_set(&nf_op_words, value, &c->ops, error);
+    return add_to_set(&nf_op_words, value, &limits->ops, error);
   case DTYPE:
-    return add_to_set(&nf_dtype_words, value, &c->dtypes, error);
+    return add_to_set(&nf_dtype_words, value, &limits->dtypes, error);
   case CALL:
-    c->call = value;
-    c->call_origin = (nf_origin){"--call", 1};
+    nf_set_text(&t->call, value);
+    t->call_origin = (nf_origin){"--call", 1};
     return true;
   case INDEX_TYPE:
-    return nf_index_type_parse(value, &c->index_type, error);
+    return nf_index_type_parse(value, &t->setup.worker.index_type, error);
   case OUTPUTS:
-    return add_to_set(&(nf_vocabulary){NULL, parse_output}, value, &c->outputs, error);
+    return nf_set_parse(&(nf_vocabulary){NULL, parse_output}, value, &set, error) &&
+           (limits->outputs |= (unsigned)set, true);
   case TAKES:
-    return add_to_set(&nf_layout_words, value, &c->takes, error);
+    return nf_set_parse(&nf_layout_words, value, &set, error) &&
+           (limits->takes |= (unsigned)set, true);
   case REFERENCE:
-    c->reference = value;
+    nf_set_text(&t->reference, value);
     return true;
   case VALUE_TYPE:
     return nf_dtype_words.parse(value, &choice, error) &&
-           (c->value_type = (nf_value_type){true, (nf_dtype)choice}, true);
+           (t->setup.worker.value_type = (nf_value_type){true, (nf_dtype)choice}, true);
   case RTOL:
   case ATOL:
-    return nf_tolerance_parse(value, which == RTOL ? &c->rtol : &c->atol, error);
+    return nf_tolerance_parse(
+        value, which == RTOL ? &t->setup.contract.rtol : &t->setup.contract.atol, error);
   case PARAM:
-    return nf_param_limits_parse(value, &c->params, error);
-  case RUNNER:
-    return nf_choose(value, (const char *const[]){"ptx", "source", NULL}, &choice, error) &&
-           (c->runner = choice ? NF_SOURCE_RUNNER : NF_PTX_RUNNER, true);
+    return nf_param_limits_parse(value, &limits->params, error);
   case CONTRACT:
-    c->contract = value;
+    nf_set_text(&t->asked_contract, value);
     return true;
   case DEVICE:
-    c->device = value;
+    nf_set_text(&t->asked_device, value);
     return nf_device_parse(value, &gpus, error);
   case LENGTH:
-    return nf_range_parse_list(value, &c->length, error);
+    return nf_range_parse_list(value, &limits->length, error);
   case ROWS:
-    return nf_range_parse_list(value, &c->rows, error);
+    return nf_range_parse_list(value, &limits->rows, error);
   case MAX_BYTES:
-    return parse_size(value, &c->max_bytes, error);
+    return parse_size(value, &limits->max_bytes, error);
   case CFLAGS:
-    return nf_words_split(&c->cflags, value, error);
+    return nf_words_split(&t->cflags, value, error);
   case LDFLAGS:
-    return nf_words_split(&c->ldflags, value, error);
+    return nf_words_split(&t->ldflags, value, error);
   case TIME:
     return parse_duration(value, &o->time, error);
   case CASES:
@@ -171,22 +193,22 @@ bool nf_option_apply(nf_options *o, nf_option which, const char *value, nf_error
     o->stop_on_first = true;
     return true;
   case TIMEOUT:
-    return parse_duration(value, &c->timeout, error);
+    return parse_duration(value, &t->setup.worker.timeout, error);
   case KNOWN:
     nf_words_add(&o->known, "%s", value);
     return true;
   case SANITIZE:
-    c->sanitizes = true;
+    t->setup.worker.is_sanitized = true;
     return true;
   case LEVEL:
-    return nf_choose(value, nf_level_names, &choice, error) && (o->level = (nf_level)choice, true);
+    return nf_choose(value, words_of[which], &choice, error) && (o->level = (nf_level)choice, true);
   case SHARE:
     return parse_share(value, &o->share, error);
   case JUDGE:
-    return nf_choose(value, (const char *const[]){"cpu", "device", "both", NULL}, &choice, error) &&
-           (c->judge = NF_JUDGE_ON_CPU + choice, true);
+    return nf_choose(value, words_of[which], &choice, error) &&
+           (t->setup.judge = NF_JUDGE_ON_CPU + choice, true);
   case FAIL_ON:
-    return nf_choose(value, (const char *const[]){"hazard", "violation", NULL}, &choice, error) &&
+    return nf_choose(value, words_of[which], &choice, error) &&
            (o->lets_hazards_pass = choice, true);
   case FILTER:
     o->filter = value;
@@ -212,8 +234,8 @@ bool nf_option_apply(nf_options *o, nf_option which, const char *value, nf_error
     o->sarif = value;
     return *value || nf_bad_input(error, "give a file");
   case RACES:
-    return nf_choose(value, (const char *const[]){"some", "all", "none", NULL}, &choice, error) &&
-           (c->races = (nf_race_checks)choice, true);
+    return nf_choose(value, words_of[which], &choice, error) &&
+           (t->setup.races = (nf_race_checks)choice, true);
   case OUT:
     o->has_out = true;
     o->out = value;
@@ -276,6 +298,5 @@ void nf_options_free(nf_options *o) {
   nf_words_free(&o->operands);
   nf_words_free(&o->known);
   nf_words_free(&o->axes);
-  nf_words_free(&o->choices.cflags);
-  nf_words_free(&o->choices.ldflags);
+  nf_target_clear(&o->asked);
 }

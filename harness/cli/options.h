@@ -4,12 +4,12 @@
 
 #include "harness/cli/table.h"
 #include "harness/search/ledger.h"
-#include "harness/target/catalog.h"
+#include "harness/target/description.h"
 
 typedef struct {
   nf_command command;
   nf_words operands, known;
-  nf_choices choices;
+  nf_target_desc asked; // of every TARGET
   const char *out, *junit, *sarif, *filter, *reason, *corpus;
   nf_words axes; // as given, each time
   nf_view shape; // of a benchmark
@@ -26,6 +26,8 @@ typedef struct {
 bool nf_options_parse(nf_options *options, int argc, char **argv, nf_error *error);
 // The options may point into `value`.
 bool nf_option_apply(nf_options *options, nf_option which, const char *value, nf_error *error);
+// Adds the words that an option takes, if it takes one of a list.
+void nf_option_words(nf_option which, nf_words *words);
 void nf_options_free(nf_options *options);
 // "all", or axes between commas; negative ones count from the end.
 bool nf_axes_parse(const char *text, int rank, unsigned *axes, nf_error *error);

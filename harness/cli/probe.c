@@ -14,7 +14,7 @@ static void print_rules(nf_invocation *run, const json_t *rules) {
 }
 
 static bool probe_one(nf_invocation *run, int which, nf_error *error) {
-  const nf_target_desc *target = &run->catalog.items[which];
+  const nf_target_desc *target = run->catalog.items[which];
   json_t *rules = json_array(), *contract = json_pack("{siss}", "format", 1, "name", "probed");
   char *stem = nf_file_name(target->name), *name = nf_sprintf("contracts/%s.json", stem);
   nf_status_set(&run->status, "probing %s on %s", target->name, target->device);
@@ -46,7 +46,7 @@ bool nf_command_probe(nf_invocation *run) {
   bool ok = nf_invocation_prepare(run, run->options.operands.count);
   for (int i = 0; ok && i < run->catalog.count; i++) {
     nf_error error;
-    ok = run->catalog.items[i].unavailable || probe_one(run, i, &error) ||
+    ok = run->catalog.items[i]->unavailable || probe_one(run, i, &error) ||
          nf_invocation_give_up(run, i, &error);
   }
   return ok;

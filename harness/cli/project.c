@@ -2,14 +2,17 @@
 
 #include "harness/base/files.h"
 #include "harness/cli/options.h"
+#include "harness/target/c_text.h"
 #include "harness/target/compile_commands.h"
+#include "harness/target/declared.h"
+#include "harness/target/resolve.h"
 
 bool nf_project_load(nf_project *project, nf_error *error) {
-  if (project->settings || !nf_is_file(NF_PROJECT_FILE))
+  if (project->file || !nf_is_file(NF_PROJECT_FILE))
     return true;
   size_t size = 0;
   char *bytes = nf_read_file(NF_PROJECT_FILE, NF_PROJECT_MOST_BYTES, &size, error);
-  const bool ok = bytes && ((project->settings = nf_project_parse(bytes, size, error)) ||
+  const bool ok = bytes && ((project->file = nf_project_parse(bytes, size, error)) ||
                             nf_failed_in(error, NF_PROJECT_FILE));
   free(bytes);
   return ok;
@@ -22,123 +25,90 @@ static bool names(const char *operand, const char *name) {
 }
 
 bool nf_project_has(const nf_project *project, const char *operand) {
-  const char *name;
-  json_t *target;
-  json_object_foreach(json_object_get(project->settings, "targets"), name, target) {
-    if (names(operand, name))
+  for (int i = 0; project->file && i < project->file->count; i++)
+    if (names(operand, project->file->targets[i].name))
       return true;
-  }
   return false;
 }
-
-// One target, as its settings are taken in.
-typedef struct {
-  nf_options options;
-  const char *file, *function;
-  nf_words texts; // that the options point into
-} target;
 
 static bool is_flags(const char *key) { return nf_ends_with(key, "flags"); }
 
 // A list is as the option would take it: words for flags, lines for a call, and otherwise with
 // commas.
-static const char *text_of(target *t, const char *key, const json_t *setting) {
-  const json_t *items = json_object_get(setting, "items");
-  if (!items)
-    return nf_text_at(setting, "text");
+static char *text_of(const nf_project_key *s) {
+  const bool has_lines =
+      is_flags(s->key) || strcmp(s->key, "call") == 0 || strcmp(s->key, "param") == 0;
   nf_text text;
   nf_text_open(&text);
-  for (size_t i = 0; i < json_array_size(items); i++)
-    fprintf(text.out, "%s%s",
-            !i                                                                       ? ""
-            : is_flags(key) || strcmp(key, "call") == 0 || strcmp(key, "param") == 0 ? "\n"
-                                                                                     : ",",
-            json_string_value(json_array_get(items, i)));
-  char *joined = nf_text_close(&text);
-  nf_words_add(&t->texts, "%s", joined);
-  free(joined);
-  return t->texts.items[t->texts.count - 1];
+  for (int i = 0; i < s->values.count; i++)
+    fprintf(text.out, "%s%s", !i ? "" : has_lines ? "\n" : ",", s->values.items[i]);
+  return nf_text_close(&text);
 }
 
-static bool take(target *t, const char *key, const json_t *setting, nf_error *error) {
-  const char *text = text_of(t, key, setting);
-  const int line = (int)nf_integer_at(setting, "line");
-  const json_t *items = json_object_get(setting, "items");
-  nf_choices *c = &t->options.choices;
+static bool take(nf_options *o, const nf_project_key *s, nf_error *error) {
+  char *text = text_of(s);
   bool ok = true;
   if (nf_starts_with(text, "TODO") || nf_mentions(text, "TODO"))
     ok = nf_bad_input(error, "fill in each TODO, or take the target out");
-  else if (!*text && !is_flags(key) && strcmp(key, "compile-commands") != 0)
+  else if (!*text && !is_flags(s->key) && strcmp(s->key, "compile-commands") != 0)
     ok = nf_bad_input(error, "it has no value");
-  else if (strcmp(key, "file") == 0)
-    t->file = text;
-  else if (strcmp(key, "function") == 0)
-    t->function = text;
-  else if (strcmp(key, "compile-commands") == 0)
-    c->compile_commands = text;
-  else if (strcmp(key, "known") == 0 && items)
-    for (size_t i = 0; i < json_array_size(items); i++)
-      nf_words_add(&t->options.known, "%s", json_string_value(json_array_get(items, i)));
-  else if (nf_option_named(key) < OPTION_COUNT)
-    ok = nf_option_apply(&t->options, nf_option_named(key), text, error);
-  if (strcmp(key, "call") == 0)
-    c->call_origin = (nf_origin){NF_PROJECT_FILE, line};
-  return ok || nf_failed_in(error, NF_PROJECT_FILE ": line %d: \"%s\"", line, key);
+  else if (strcmp(s->key, "file") == 0)
+    nf_set_text(&o->asked.file, text);
+  else if (strcmp(s->key, "function") == 0)
+    nf_set_text(&o->asked.function, text);
+  else if (strcmp(s->key, "compile-commands") == 0)
+    nf_set_text(&o->asked.compile_commands, text);
+  else if (strcmp(s->key, "known") == 0)
+    nf_words_extend(&o->known, &s->values);
+  else if (nf_option_named(s->key) < OPTION_COUNT)
+    ok = nf_option_apply(o, nf_option_named(s->key), text, error);
+  if (strcmp(s->key, "call") == 0)
+    o->asked.call_origin = (nf_origin){NF_PROJECT_FILE, s->line};
+  free(text);
+  return ok || nf_failed_in(error, NF_PROJECT_FILE ": line %d: \"%s\"", s->line, s->key);
 }
 
 // A target's own settings take the place of the project's, but flags and known findings add up.
-static bool take_all(target *t, json_t *defaults, json_t *own, nf_error *error) {
-  const char *key;
-  json_t *setting;
+static bool take_all(nf_options *o, const nf_project_keys *defaults, const nf_project_keys *own,
+                     nf_error *error) {
   bool ok = true;
-  t->options.choices.compile_commands = nf_find_compile_commands();
-  json_object_foreach(defaults, key, setting) {
-    if (strcmp(key, "targets") != 0 &&
-        (!json_object_get(own, key) || is_flags(key) || strcmp(key, "known") == 0))
-      ok = ok && take(t, key, setting, error);
-  }
-  json_object_foreach(own, key, setting) { ok = ok && take(t, key, setting, error); }
-  return ok;
+  nf_set_text(&o->asked.compile_commands, nf_find_compile_commands());
+  for (const nf_project_key *s = defaults->items; s < defaults->items + defaults->count; s++)
+    if (strcmp(s->key, "targets") != 0 &&
+        (!nf_project_find(own, s->key) || is_flags(s->key) || strcmp(s->key, "known") == 0))
+      ok = ok && take(o, s, error);
+  for (int i = 0; i < own->count; i++)
+    ok = ok && take(o, &own->items[i], error);
+  return ok && (o->asked.file || nf_bad_input(error, NF_PROJECT_FILE " gives it no \"file\"")) &&
+         (!o->asked.function || !nf_project_find(own, "call") ||
+          nf_bad_input(error, NF_PROJECT_FILE " gives it both a \"function\" and a \"call\""));
 }
 
-static nf_range narrowed(nf_range own, nf_range asked) {
-  return !asked.step ? own : !own.step ? asked : nf_range_intersect(own, asked);
-}
-
-static bool narrow_set(nf_mask *own, nf_mask asked) {
-  *own = !asked ? *own : !*own ? asked : *own & asked;
-  return *own || !asked;
-}
-
-// False if the command line's --op or --dtype leave the target out.
-static bool overlay(target *t, const nf_choices *asked) {
-  nf_choices *c = &t->options.choices;
-  if (!c->dtypes && (c->call || t->function))
-    c->dtypes = NF_DTYPE_F32;
-  c->length = narrowed(c->length, asked->length);
-  c->rows = narrowed(c->rows, asked->rows);
-  nf_words_extend(&c->cflags, &asked->cflags);
-  nf_words_extend(&c->ldflags, &asked->ldflags);
-  c->contract = asked->contract ? asked->contract : c->contract;
-  c->device = asked->device ? asked->device : c->device;
-  c->max_bytes = asked->max_bytes ? asked->max_bytes : c->max_bytes;
-  c->timeout = asked->timeout > 0 ? asked->timeout : c->timeout;
-  c->runner = asked->runner ? asked->runner : c->runner;
-  c->sanitizes = asked->sanitizes;
-  c->races = asked->races;
-  c->judge = asked->judge;
-  c->takes |= asked->takes;
-  c->rtol = asked->rtol.is_set ? asked->rtol : c->rtol;
-  c->atol = asked->atol.is_set ? asked->atol : c->atol;
-  return narrow_set(&c->ops, asked->ops) && narrow_set(&c->dtypes, asked->dtypes);
+// It fails with status 3 if the command line's --op or --dtype leave the target out.
+static bool overlay(nf_target_desc *t, const nf_target_desc *asked, nf_error *error) {
+  nf_setup *own = &t->setup;
+  const nf_setup *given = &asked->setup;
+  if (!own->limits.dtypes && (t->call || t->function))
+    own->limits.dtypes = nf_bit(NF_F32);
+  nf_words_extend(&t->cflags, &asked->cflags);
+  nf_words_extend(&t->ldflags, &asked->ldflags);
+  nf_set_text(&t->asked_contract,
+              asked->asked_contract ? asked->asked_contract : t->asked_contract);
+  nf_set_text(&t->asked_device, asked->asked_device ? asked->asked_device : t->asked_device);
+  own->worker.timeout = given->worker.timeout > 0 ? given->worker.timeout : own->worker.timeout;
+  own->worker.is_sanitized = given->worker.is_sanitized;
+  own->races = given->races;
+  own->judge = given->judge;
+  own->limits.takes |= given->limits.takes;
+  own->contract.rtol = given->contract.rtol.is_set ? given->contract.rtol : own->contract.rtol;
+  own->contract.atol = given->contract.atol.is_set ? given->contract.atol : own->contract.atol;
+  return nf_limits_narrow(&own->limits, &given->limits, error);
 }
 
 static bool load_known(nf_project *project, const nf_words *paths, nf_known *known,
                        nf_error *error) {
   for (int i = 0; i < paths->count; i++) {
-    bool is_read = false;
-    for (int k = 0; k < project->known.count; k++)
-      is_read |= strcmp(project->known.items[k], paths->items[i]) == 0;
+    const bool is_read = nf_words_have(&project->known, paths->items[i]);
     // One that is not there yet is for `accept` to make.
     if (!is_read && nf_is_file(paths->items[i]) && !nf_known_load(known, paths->items[i], error))
       return false;
@@ -147,38 +117,34 @@ static bool load_known(nf_project *project, const nf_words *paths, nf_known *kno
   return true;
 }
 
-static bool add_target(nf_project *project, const char *name, json_t *own, const char *device,
-                       nf_catalog *catalog, nf_known *known, nf_error *error) {
-  target t = {0};
-  bool ok =
-      (take_all(&t, project->settings, own, error) &&
-       (t.file || nf_bad_input(error, NF_PROJECT_FILE " gives it no \"file\"")) &&
-       (!t.function || !json_object_get(own, "call") ||
-        nf_bad_input(error, NF_PROJECT_FILE " gives it both a \"function\" and a \"call\""))) ||
-      nf_failed_in(error, "%s", name);
-  if (ok && overlay(&t, catalog->choices)) {
-    char *operand =
-        nf_sprintf("%s%s%s%s", t.file, t.function ? ":" : "", t.function ? t.function : "", device);
-    ok = nf_param_limits_add(&t.options.choices.params, &catalog->choices->params, error) &&
-         load_known(project, &t.options.known, known, error) &&
-         nf_catalog_add_as(catalog, operand, name, &t.options.choices, error);
-    free(operand);
+static bool add_target(nf_project *project, const nf_project_keys *own, const nf_target_desc *asked,
+                       const char *device, nf_catalog *catalog, nf_known *known, nf_error *error) {
+  nf_options o = {0};
+  nf_target_desc *t = &o.asked;
+  bool ok = take_all(&o, &project->file->defaults, own, error);
+  if (ok && !overlay(t, asked, error)) {
+    ok = error->status == NF_EXIT_CANNOT_TEST;
+  } else if (ok) {
+    char *selector = nf_sprintf("%s%s%s%s", t->file, t->function ? ":" : "",
+                                t->function ? t->function : "", device);
+    nf_target_select(t, selector);
+    nf_set_text(&t->name, own->name);
+    free(selector);
+    ok = load_known(project, &o.known, known, error) && nf_resolve(catalog, t, error);
   }
-  nf_options_free(&t.options);
-  nf_words_free(&t.texts);
-  return ok;
+  nf_options_free(&o);
+  return ok || nf_failed_in(error, "%s", own->name);
 }
 
-bool nf_project_add(nf_project *project, const char *operand, nf_catalog *catalog, nf_known *known,
-                    nf_error *error) {
+bool nf_project_add(nf_project *project, const char *operand, const nf_target_desc *asked,
+                    nf_catalog *catalog, nf_known *known, nf_error *error) {
   const int group = catalog->groups, first = catalog->count;
   const bool has_call = catalog->has_call, has_function = catalog->has_function;
-  const char *name;
-  json_t *own;
-  json_object_foreach(json_object_get(project->settings, "targets"), name, own) {
+  for (int i = 0; i < project->file->count; i++) {
+    const nf_project_keys *own = &project->file->targets[i];
     catalog->groups = group;
-    if (names(operand, name) &&
-        !add_target(project, name, own, operand + strcspn(operand, "@"), catalog, known, error))
+    if (names(operand, own->name) &&
+        !add_target(project, own, asked, operand + strcspn(operand, "@"), catalog, known, error))
       return false;
   }
   catalog->groups = group + 1;
@@ -189,10 +155,10 @@ bool nf_project_add(nf_project *project, const char *operand, nf_catalog *catalo
 }
 
 const char *nf_project_known(const nf_project *project) {
-  return json_string_value(json_object_get(json_object_get(project->settings, "known"), "text"));
+  return project->file ? nf_project_text(&project->file->defaults, "known") : NULL;
 }
 
 void nf_project_free(nf_project *project) {
-  json_decref(project->settings);
+  nf_project_file_free(project->file);
   nf_words_free(&project->known);
 }

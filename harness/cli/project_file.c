@@ -1,6 +1,6 @@
 #include "harness/cli/project_file.h"
 
-#include "harness/base/text.h"
+#include "harness/base/json.h"
 #include "harness/base/util.h"
 
 #include <string.h>
@@ -97,6 +97,7 @@ static json_t *read_document(reader *r) {
   return NULL;
 }
 
+// "runner" is taken so that older files open, and has no effect.
 static const char *const keys[] = {"file",      "function",   "call",    "op",
                                    "dtype",     "index-type", "outputs", "contract",
                                    "known",     "length",     "rows",    "max-bytes",
@@ -106,68 +107,79 @@ static const char *const keys[] = {"file",      "function",   "call",    "op",
                                    "format",    "targets",    NULL};
 enum { FORMAT = NF_COUNT(keys) - 3, TARGETS }; // these are for the top level alone
 
-static json_t *read_settings(const json_t *node, bool is_top, nf_error *error);
+const nf_project_key *nf_project_find(const nf_project_keys *settings, const char *key) {
+  for (int i = 0; i < settings->count; i++)
+    if (strcmp(settings->items[i].key, key) == 0)
+      return &settings->items[i];
+  return NULL;
+}
 
-static json_t *read_targets(const json_t *node, nf_error *error) {
-  json_t *map = json_object_get(node, "map"), *targets = json_object(), *each;
+const char *nf_project_text(const nf_project_keys *settings, const char *key) {
+  const nf_project_key *setting = nf_project_find(settings, key);
+  return setting && !setting->is_list && setting->values.count ? setting->values.items[0] : NULL;
+}
+
+static bool read_settings(const json_t *node, nf_project_keys *settings, nf_project_file *top,
+                          nf_error *error);
+
+static bool read_targets(const json_t *node, nf_project_file *file, nf_error *error) {
+  static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-/";
+  json_t *map = json_object_get(node, "map"), *each;
   const char *name;
-  bool ok =
-      map || (json_object_get(node, "text") && !*nf_text_at(node, "text")) ||
-      nf_bad_input(
-          error,
-          "line %d: \"targets\" must give each name its settings, as `name:` and lines below it",
-          (int)nf_integer_at(node, "line"));
+  if (!map && (!json_object_get(node, "text") || *nf_text_at(node, "text")))
+    return nf_bad_input(
+        error,
+        "line %d: \"targets\" must give each name its settings, as `name:` and lines below it",
+        (int)nf_integer_at(node, "line"));
+  file->targets = nf_alloc(json_object_size(map) * sizeof *file->targets);
   json_object_foreach(map, name, each) {
-    ok = ok &&
-         ((*name && *name != '-' &&
-           !name[strspn(name,
-                        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-/")]) ||
-          nf_bad_input(error, "\"%s\": a target's name is of letters, digits, _, - and /", name)) &&
-         json_object_set_new(targets, name, read_settings(each, false, error)) == 0;
+    if (!*name || *name == '-' || name[strspn(name, allowed)])
+      return nf_bad_input(error, "\"%s\": a target's name is of letters, digits, _, - and /", name);
+    file->targets[file->count].name = nf_strdup(name);
+    if (!read_settings(each, &file->targets[file->count++], NULL, error))
+      return false;
   }
-  if (!ok)
-    json_decref(targets);
-  return ok ? targets : NULL;
+  return true;
 }
 
-static json_t *read_setting(const json_t *node, const char *key, nf_error *error) {
+static bool read_values(const json_t *node, nf_project_key *setting, nf_error *error) {
   const json_t *items = json_object_get(node, "items");
-  json_t *texts = json_array();
-  for (size_t i = 0; i < json_array_size(items); i++)
-    json_array_append(texts, json_object_get(json_array_get(items, i), "text"));
-  if (json_object_get(node, "map") || json_array_size(texts) < json_array_size(items)) {
-    nf_error_set(error, NF_EXIT_BAD_INPUT, "line %d: \"%s\" must be text, or a list of that",
-                 (int)nf_integer_at(node, "line"), key);
-    json_decref(texts);
-    return NULL;
+  setting->is_list = items != NULL;
+  for (size_t i = 0; i < (items ? json_array_size(items) : 1); i++) {
+    const char *text =
+        json_string_value(json_object_get(items ? json_array_get(items, i) : node, "text"));
+    if (!text)
+      return nf_bad_input(error, "line %d: \"%s\" must be text, or a list of that", setting->line,
+                          setting->key);
+    nf_words_add(&setting->values, "%s", text);
   }
-  json_t *setting = json_copy((json_t *)node);
-  if (items)
-    json_object_set(setting, "items", texts);
-  json_decref(texts);
-  return setting;
+  return true;
 }
 
-static json_t *read_settings(const json_t *node, bool is_top, nf_error *error) {
-  json_t *map = json_object_get(node, "map"), *settings = json_object(), *each;
+// `top` is NULL for a target's.
+static bool read_settings(const json_t *node, nf_project_keys *settings, nf_project_file *top,
+                          nf_error *error) {
+  json_t *map = json_object_get(node, "map"), *each;
   const char *written;
-  bool ok = map || nf_bad_input(error, "line %d: expected settings, such as `file: mine.cu`",
-                                (int)nf_integer_at(node, "line"));
+  if (!map)
+    return nf_bad_input(error, "line %d: expected settings, such as `file: mine.cu`",
+                        (int)nf_integer_at(node, "line"));
+  settings->items = nf_alloc(json_object_size(map) * sizeof *settings->items);
   json_object_foreach(map, written, each) {
     const int line = (int)nf_integer_at(each, "line");
     int key = 0;
-    ok = ok && (nf_choose(written, keys, &key, error) || nf_failed_in(error, "line %d", line)) &&
-         (is_top || key < FORMAT ||
-          nf_bad_input(error, "line %d: \"%s\" belongs at the top", line, written)) &&
-         (!json_object_get(settings, keys[key]) ||
-          nf_bad_input(error, "line %d: \"%s\" is there twice", line, keys[key])) &&
-         json_object_set_new(settings, keys[key],
-                             key != TARGETS ? read_setting(each, keys[key], error)
-                                            : read_targets(each, error)) == 0;
+    if (!nf_choose(written, keys, &key, error))
+      return nf_failed_in(error, "line %d", line);
+    if (!top && key >= FORMAT)
+      return nf_bad_input(error, "line %d: \"%s\" belongs at the top", line, written);
+    if (nf_project_find(settings, keys[key]))
+      return nf_bad_input(error, "line %d: \"%s\" is there twice", line, keys[key]);
+    nf_project_key *setting = &settings->items[settings->count++];
+    *setting = (nf_project_key){keys[key], line};
+    if (key == TARGETS ? !read_targets(each, top, error) : !read_values(each, setting, error))
+      return false;
   }
-  if (!ok)
-    json_decref(settings);
-  return ok ? settings : NULL;
+  return true;
 }
 
 // First, since a later format may have keys that this one lacks.
@@ -179,12 +191,34 @@ static bool check_format(const json_t *root, nf_error *error) {
   return ok;
 }
 
-json_t *nf_project_parse(const char *bytes, size_t size, nf_error *error) {
+static void free_settings(nf_project_keys *settings) {
+  for (int i = 0; i < settings->count; i++)
+    nf_words_free(&settings->items[i].values);
+  free(settings->items);
+  free(settings->name);
+}
+
+void nf_project_file_free(nf_project_file *file) {
+  if (!file)
+    return;
+  for (int i = 0; i < file->count; i++)
+    free_settings(&file->targets[i]);
+  free_settings(&file->defaults);
+  free(file->targets);
+  free(file);
+}
+
+nf_project_file *nf_project_parse(const char *bytes, size_t size, nf_error *error) {
   reader r = {.anchors = json_object(), .error = error};
   yaml_parser_initialize(&r.parser);
   yaml_parser_set_input_string(&r.parser, (const unsigned char *)bytes, size);
-  json_t *root = read_document(&r),
-         *project = root && check_format(root, error) ? read_settings(root, true, error) : NULL;
+  json_t *root = read_document(&r);
+  nf_project_file *project = nf_alloc(sizeof *project);
+  if (!root || !check_format(root, error) ||
+      !read_settings(root, &project->defaults, project, error)) {
+    nf_project_file_free(project);
+    project = NULL;
+  }
   yaml_event_delete(&r.event);
   yaml_parser_delete(&r.parser);
   json_decref(r.anchors);

@@ -24,16 +24,16 @@ static bool prepare(nf_invocation *run, nf_case_list *l) {
     ops |= nf_bit(nf_case_input(l->cases[i])->spec.op);
     dtypes |= 1U << nf_case_input(l->cases[i])->spec.dtype;
   }
-  if (targets && (o->choices.call || nf_names_function(o->operands.items[0]) ||
+  if (targets && (o->asked.call || nf_names_function(o->operands.items[0]) ||
                   nf_names_function(o->operands.items[targets - 1]))) {
-    if (!o->choices.ops && nf_bit_count(ops) > 1)
+    if (!o->asked.setup.limits.ops && nf_bit_count(ops) > 1)
       return nf_bad_input(
           &run->error,
           "the cases have several ops, or none; say with --op which one the function does");
-    if (!o->choices.ops)
-      o->choices.ops = ops;
-    if (!o->choices.dtypes && nf_bit_count(dtypes) == 1) {
-      o->choices.dtypes = dtypes;
+    if (!o->asked.setup.limits.ops)
+      o->asked.setup.limits.ops = ops;
+    if (!o->asked.setup.limits.dtypes && nf_bit_count(dtypes) == 1) {
+      o->asked.setup.limits.dtypes = dtypes;
       if (dtypes != NF_DTYPE_F32)
         nf_invocation_say(run, "the input is %s, so that is taken as --dtype\n",
                           nf_formats[nf_first_bit(dtypes)].name);
@@ -119,7 +119,7 @@ static bool run_case(bench *b, const nf_case *original, const char *path, nf_tal
 }
 
 static bool run_target(nf_invocation *run, int which, const nf_case_list *l) {
-  bench b = {run, &run->catalog.items[which]};
+  bench b = {run, run->catalog.items[which]};
   nf_error error;
   const nf_triage triage = {&run->findings, b.target, &b.trial, 300};
   bool ok = nf_triage_ready(&triage, &error) && nf_recheck_known(&triage, &error);
@@ -137,7 +137,7 @@ bool nf_command_replay(nf_invocation *run) {
   nf_case_list l = {0};
   bool ok = prepare(run, &l);
   for (int i = 0; ok && i < run->catalog.count; i++)
-    ok = run->catalog.items[i].unavailable || run_target(run, i, &l);
+    ok = run->catalog.items[i]->unavailable || run_target(run, i, &l);
   nf_case_list_free(&l);
   return ok;
 }
@@ -157,9 +157,7 @@ static bool replay_for(nf_invocation *run, const char *purpose) {
 }
 
 static const char *why_no_line(const nf_target_desc *target) {
-  return target->source.language != NF_CUDA ? "lines are found in CUDA source alone"
-         : target->setup.on_runner && !target->source.on_ptx
-             ? "that takes the PTX runner, which needs nvcc"
+  return target->language != NF_CUDA ? "lines are found in CUDA source alone"
          : target->setup.on_runner
              ? "no step is plainly at fault, or the case is too large to trace; `nanfuzz minimize` "
                "shrinks it"

@@ -12,14 +12,14 @@
 bool nf_was_tested(const nf_invocation *run, int i) {
   bool failed = false;
   for (int k = 0; k < run->findings.count; k++)
-    failed |= run->findings.items[k]->target == &run->catalog.items[i] &&
+    failed |= run->findings.items[k]->target == run->catalog.items[i] &&
               (!run->findings.items[k]->known || run->findings.items[k]->inputs.count);
   return failed || run->results[i].tally.judged > 0;
 }
 
 // Cases and filters say for themselves what is to be run.
 static bool lacks_contest(const nf_invocation *run, int i) {
-  const nf_target_desc *target = &run->catalog.items[i];
+  const nf_target_desc *target = run->catalog.items[i];
   const nf_limits *limits = &target->setup.limits;
   const int64_t room = limits->max_bytes / nf_max(limits->rows.min, 1) /
                        nf_formats[nf_first_bit(limits->dtypes)].size;
@@ -30,7 +30,7 @@ static bool lacks_contest(const nf_invocation *run, int i) {
 
 // Replayed cases, and filtered tests, need only suit one of the targets that a name stands for.
 const char *nf_shortfall(const nf_invocation *run, int i) {
-  const nf_target_desc *target = &run->catalog.items[i];
+  const nf_target_desc *target = run->catalog.items[i];
   if (target->unavailable)
     return target->unavailable;
   bool tested = nf_was_tested(run, i) ||
@@ -39,7 +39,7 @@ const char *nf_shortfall(const nf_invocation *run, int i) {
                   (run->options.command == NF_REPLAY || run->options.command == NF_MINIMIZE ||
                    run->options.command == NF_EXPLAIN || run->options.filter);
        k++)
-    tested |= run->catalog.items[k].group == target->group && nf_was_tested(run, k);
+    tested |= run->catalog.items[k]->group == target->group && nf_was_tested(run, k);
   return !tested                 ? "no slice was judged"
          : lacks_contest(run, i) ? "no slice of two elements or more was judged, so none was ever "
                                    "compared; --length 1 asks for just that"
@@ -64,7 +64,7 @@ json_t *nf_untested(const nf_target_desc *target, const nf_tally *t) {
 }
 
 static json_t *target_to_json(const nf_invocation *run, int i) {
-  const nf_target_desc *target = &run->catalog.items[i];
+  const nf_target_desc *target = run->catalog.items[i];
   const nf_tally *t = &run->results[i].tally;
   const char *error = nf_shortfall(run, i);
   json_t *skips = json_object();

@@ -89,7 +89,7 @@ static char *all_errors(const nf_invocation *run) {
   FILE *out = nf_text_open(&text);
   for (int i = 0; i < run->catalog.count; i++)
     if (nf_shortfall(run, i))
-      fprintf(out, "%scould not test %s: %s", ftell(out) ? "\n" : "", run->catalog.items[i].name,
+      fprintf(out, "%scould not test %s: %s", ftell(out) ? "\n" : "", run->catalog.items[i]->name,
               nf_shortfall(run, i));
   return nf_text_close(&text);
 }
@@ -98,11 +98,11 @@ static json_t *texts_of(const nf_invocation *run) {
   json_t *texts = json_object();
   for (int i = 0; i < run->findings.count; i++) {
     const nf_finding *f = run->findings.items[i];
-    char *text = nf_finding_text(f), *recipe = nf_finding_recipe(f, &run->options.choices),
+    char *text = nf_finding_text(f), *recipe = nf_finding_recipe(f, &run->options.asked),
          *both = nf_sprintf("%s%s", text, recipe);
     json_t *own = json_pack("{sosbso}", "text", nf_json_string(both), "fails",
                             nf_finding_fails(&run->findings, f), "file",
-                            nf_json_string(f->target->source.file ? f->target->source.file : ""));
+                            nf_json_string(f->target->path ? f->target->path : ""));
     nf_settle_place(own, false);
     json_object_set_new(texts, f->id, own);
     free(text);
@@ -140,8 +140,8 @@ static void write_files(nf_invocation *run, const json_t *result) {
 
 static void print_idle_entries(FILE *out, const nf_invocation *run) {
   const nf_known *known = &run->findings.known;
-  for (const nf_target_desc *t = run->catalog.items;
-       t && t < run->catalog.items + run->catalog.count; t++) {
+  for (int i = 0; i < run->catalog.count; i++) {
+    const nf_target_desc *t = run->catalog.items[i];
     const nf_known_entry *e = known->entries;
     while (e && e < known->entries + known->count &&
            (!*e->contract || !nf_ends_with(t->name, e->target)))
@@ -167,7 +167,7 @@ static void print_ending(const nf_invocation *run) {
   print_idle_entries(out, run);
   for (int i = 0; run->results && i < run->catalog.count; i++) {
     if (run->results[i].tally.cases)
-      print_target(out, &run->catalog.items[i], &run->results[i]);
+      print_target(out, run->catalog.items[i], &run->results[i]);
     nf_print_comparisons(out, run, i);
     tested |= nf_was_tested(run, i);
   }

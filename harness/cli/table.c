@@ -70,8 +70,6 @@ const nf_option_row nf_option_table[OPTION_COUNT] = {
         {"device", "DEVICE", NAMING,
          "cpu, cuda[:N] or opencl[:N] (the first GPU, or else the CPU);\nto fuzz on several: "
          "cuda:0,1 or cuda:all"},
-    [RUNNER] = {"runner", "ptx|source", NAMING,
-                "how CUDA runs on the CPU (ptx, where there is an nvcc)"},
     [LENGTH] = {"length", "MIN:MAX[:STEP]", CALLING,
                 "the slice lengths that the target takes; or a list: 8,16,32"},
     [ROWS] = {"rows", "MIN:MAX", CALLING, "the numbers of slices that it takes in one call"},
@@ -83,7 +81,7 @@ const nf_option_row nf_option_table[OPTION_COUNT] = {
     [SANITIZE] = {"sanitize", NULL, JUDGING,
                   "under ASan on the CPU, or compute-sanitizer on a GPU"},
     [RACES] = {"races", "some|all|none", JUDGING,
-               "the calls to check for races, on the PTX runner (a search: some)"},
+               "the calls to check for races, on the CPU runner (a search: some)"},
     [JUDGE] = {"judge", "cpu|device|both", FUZZ | CONFORM,
                "where inputs are made and results judged (device, on a CUDA GPU)"},
     [TIME] = {"time", "DURATION", FUZZ | MINIMIZE,

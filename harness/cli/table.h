@@ -42,7 +42,6 @@ typedef enum {
   ATOL,
   CONTRACT,
   DEVICE,
-  RUNNER,
   LENGTH,
   ROWS,
   PARAM,

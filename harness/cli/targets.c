@@ -1,6 +1,7 @@
 // nanfuzz targets
 #include "harness/case/notation.h"
 #include "harness/cli/invocation.h"
+#include "harness/target/resolve.h"
 
 static json_t *to_json(const nf_target_desc *t) {
   json_t *object =
@@ -40,15 +41,15 @@ bool nf_command_targets(nf_invocation *run) {
   bool ok = names->count || nf_project_load(&run->project, &run->error);
   if (ok && (names->count || nf_project_has(&run->project, "")))
     ok = nf_invocation_add_targets(run, names->count);
-  ok = ok && (names->count || nf_catalog_add_bundled(&run->catalog, &run->error));
+  ok = ok && (names->count || nf_resolve_bundled(&run->catalog, &run->options.asked, &run->error));
   if (!ok)
     return false;
   json_t *list = json_array();
   for (int i = 0; i < run->catalog.count; i++) {
     if (run->options.json)
-      json_array_append_new(list, to_json(&run->catalog.items[i]));
+      json_array_append_new(list, to_json(run->catalog.items[i]));
     else
-      print(&run->catalog.items[i]);
+      print(run->catalog.items[i]);
   }
   nf_invocation_print(run, json_pack("{so}", "targets", list));
   return true;

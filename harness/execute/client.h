@@ -35,9 +35,4 @@ void nf_channel_trim(nf_channel *channel);
 // Calls the target on the frame. NULL if the worker is broken or the user interrupted.
 const nf_reply *nf_channel_call(nf_channel *channel, const nf_request *request, nf_error *error);
 
-// Asks a short-lived worker: "describe" a module's targets, list its "comparisons", or the CUDA
-// "devices". `launcher` is as in nf_worker_setup. NULL on failure.
-json_t *nf_worker_ask(const char *launcher, const char *question, const char *module,
-                      const char *function, nf_error *error);
-
 #endif

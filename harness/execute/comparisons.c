@@ -1,7 +1,7 @@
 #include "harness/execute/comparisons.h"
 
 #include "harness/base/util.h"
-#include "harness/runner/ptx/runtime/unit.h"
+#include "harness/runner/runtime/unit.h"
 
 void nf_comparisons_collect(nf_reply *reply) {
   reply->comparison_count = 0;

@@ -3,7 +3,7 @@
 #ifndef NF_LAUNCHES_H
 #define NF_LAUNCHES_H
 
-#include "harness/runner/include/runner/runner.h"
+#include "harness/runner/runner.h"
 
 // Does nothing if CUPTI is missing, or a profiler has it: it takes one subscriber.
 void nf_launches_subscribe(const char *toolkit);

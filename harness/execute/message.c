@@ -37,10 +37,8 @@ bool nf_tells_of_no_memory(const char *message) {
 
 // Its first phrase, without the sizes and addresses in it.
 static uint64_t sort_of(const char *message) {
-  static const char *const openings[] = {
-      "in the first target: ", "in the second target: ", "CUDA error: ", NULL};
-  for (const char *const *opening = openings; *opening; opening++)
-    message += nf_starts_with(message, *opening) ? strlen(*opening) : 0;
+  static const char opening[] = "CUDA error: ";
+  message += nf_starts_with(message, opening) ? strlen(opening) : 0;
   const bool keeps_numbers = nf_starts_with(message, "the process ");
   uint64_t hash = 0;
   for (const char *p = message; *p && !strchr(":;,\n", *p); p++)

@@ -1,8 +1,8 @@
 #include "harness/execute/module.h"
-#include "harness/execute/tensor.h"
+#include "harness/target/tensor.h"
 
 #include "harness/base/util.h"
-#include "harness/case/notation.h"
+#include "harness/target/declared.h"
 
 #include <dlfcn.h>
 
@@ -22,36 +22,38 @@ static void *find(const char *path, const char *symbol, const char *hint, nf_err
   return found;
 }
 
-static const nf_plugin *find_plugin(const char *path, nf_error *error) {
-  void *symbol = find(path, "nanfuzz_plugin",
-                      "a plug-in needs NF_PLUGIN, and a plain function is FILE:FUNCTION", error);
-  if (!symbol)
-    return NULL;
-  const nf_plugin *plugin = ((const nf_plugin *(*)(void))symbol)();
-  if (!plugin || plugin->count == 0)
-    nf_error_set(error, NF_EXIT_BAD_INPUT, "the plug-in lists no target");
-  else if (plugin->version > NF_TARGET_VERSION)
-    nf_error_set(error, NF_EXIT_BAD_INPUT, "plug-in version %u needs a newer nanfuzz",
-                 plugin->version);
-  else
-    return plugin;
-  return NULL;
-}
-
-static const nf_target *original_target(const nf_plugin *plugin, uint32_t i) {
-  return (const nf_target *)((const char *)plugin->targets + (size_t)i * plugin->target_size);
-}
-
-// The fields that an older plug-in lacks are zero.
 static nf_target read_target(const nf_plugin *plugin, uint32_t i) {
-  nf_target target = {0};
-  memcpy(&target, original_target(plugin, i), (size_t)nf_min(plugin->target_size, sizeof target));
+  nf_target target = plugin->targets[i];
+  target.takes &= NF_TAKES_ALL_AXES - 1; // that one is for Python alone
   return target;
 }
 
+bool nf_plugin_check(const nf_plugin *plugin, nf_error *error) {
+  if (!plugin || plugin->count == 0)
+    return nf_bad_input(error, "the plug-in lists no target");
+  if (plugin->version > NF_TARGET_VERSION)
+    return nf_bad_input(error, "plug-in version %u needs a newer nanfuzz", plugin->version);
+  if (plugin->version < NF_TARGET_VERSION)
+    return nf_bad_input(
+        error, "it has plug-in version %u; rebuild it with this release's <nanfuzz/target.h>",
+        plugin->version);
+  for (const nf_target *t = plugin->targets; t < plugin->targets + plugin->count; t++)
+    if (!t->name || !t->reduce || !(t->ops & NF_BASIC_OPS || (t->op_names && *t->op_names)) ||
+        !t->dtypes)
+      return nf_bad_input(error, "target %td needs a name, reduce, ops and dtypes",
+                          t - plugin->targets);
+  return true;
+}
+
+static const nf_plugin *find_plugin(const char *path, nf_error *error) {
+  void *symbol = find(path, "nanfuzz_plugin",
+                      "a plug-in needs NF_PLUGIN, and a plain function is FILE:FUNCTION", error);
+  const nf_plugin *plugin = symbol ? ((const nf_plugin *(*)(void))symbol)() : NULL;
+  return symbol && nf_plugin_check(plugin, error) ? plugin : NULL;
+}
+
 nf_module nf_module_of(const nf_plugin *plugin, uint32_t which) {
-  return (nf_module){NF_ENTRY_PLUGIN, NF_CPU, read_target(plugin, which),
-                     original_target(plugin, which)};
+  return (nf_module){NF_ENTRY_PLUGIN, NF_CPU, read_target(plugin, which), &plugin->targets[which]};
 }
 
 bool nf_module_load(nf_module *module, const nf_worker_setup *setup, nf_error *error) {
@@ -66,7 +68,7 @@ bool nf_module_load(nf_module *module, const nf_worker_setup *setup, nf_error *e
     *module = nf_module_of(plugin, i);
     module->device = setup->device;
     module->value_type = setup->value_type;
-    if (module->target.name && strcmp(module->target.name, setup->entry) == 0)
+    if (strcmp(module->target.name, setup->entry) == 0)
       return true;
   }
   return plugin && nf_bad_input(error, "the plug-in has no target %s", setup->entry);
@@ -163,49 +165,12 @@ nf_ending nf_module_call(const nf_module *module, const nf_spec *spec, char *mem
                                  : NF_ENDED_OK;
 }
 
-static void put_text(json_t *object, const char *key, const char *text) {
-  if (text)
-    json_object_set_new(object, key, nf_json_string(text));
-}
-
 json_t *nf_module_describe(const char *path, nf_error *error) {
   const nf_plugin *plugin = find_plugin(path, error);
-  return plugin ? nf_plugin_describe(plugin, error) : NULL;
-}
-
-static nf_mask dtypes_of(const nf_plugin *plugin, uint32_t flags) {
-  const bool is_blanket = plugin->version < 2 || flags % NF_DTYPE_I8 > NF_FLOATS;
-  return (flags & NF_FLOATS) | (is_blanket ? 0 : flags / NF_DTYPE_I8 % 256 << NF_I8);
-}
-
-json_t *nf_plugin_describe(const nf_plugin *plugin, nf_error *error) {
-  json_t *targets = json_array();
-  for (uint32_t i = 0; i < plugin->count; i++) {
+  json_t *targets = plugin ? json_array() : NULL;
+  for (uint32_t i = 0; plugin && i < plugin->count; i++) {
     const nf_target t = read_target(plugin, i);
-    nf_mask ops = 0;
-    const bool has_names = !t.op_names || nf_set_parse(&nf_op_words, t.op_names, &ops, error) ||
-                           nf_failed_in(error, "target %u: op_names", i);
-    ops |= t.ops & NF_BASIC_OPS;
-    if (!has_names || !t.name || !t.reduce || !ops || !dtypes_of(plugin, t.dtypes)) {
-      if (has_names)
-        nf_error_set(error, NF_EXIT_BAD_INPUT, "target %u needs a name, reduce, ops and dtypes", i);
-      json_decref(targets);
-      return NULL;
-    }
-    json_t *object = json_pack(
-        "{sI sI si si si sI sI sI sI sI}", "ops", (json_int_t)ops, "dtypes",
-        (json_int_t)dtypes_of(plugin, t.dtypes), "outputs", t.outputs & NF_BOTH_OUTPUTS, "takes",
-        t.takes & (NF_TAKES_ALL_AXES - 1), "flags", t.flags, "min_length", (json_int_t)t.min_length,
-        "max_length", (json_int_t)t.max_length, "length_multiple", (json_int_t)t.length_multiple,
-        "min_rows", (json_int_t)t.min_rows, "max_rows", (json_int_t)t.max_rows);
-    put_text(object, "name", t.name);
-    put_text(object, "params", t.params);
-    put_text(object, "summary", t.summary);
-    put_text(object, "contract", t.contract);
-    put_text(object, "version", t.version);
-    put_text(object, "repro_head", t.repro_head);
-    put_text(object, "repro_call", t.repro_call);
-    json_array_append_new(targets, object);
+    json_array_append_new(targets, nf_declared_to_json(&t));
   }
   return targets;
 }

@@ -22,7 +22,7 @@ nf_ending nf_module_call(const nf_module *module, const nf_spec *spec, char *mem
 
 // For a plug-in that is linked in: its target number `which`, on the CPU.
 nf_module nf_module_of(const nf_plugin *plugin, uint32_t which);
-json_t *nf_plugin_describe(const nf_plugin *plugin, nf_error *error);
+bool nf_plugin_check(const nf_plugin *plugin, nf_error *error);
 
 // The targets of a plug-in, as an array of objects with nf_target's fields. NULL on failure.
 json_t *nf_module_describe(const char *path, nf_error *error);

@@ -5,7 +5,7 @@
 #include "harness/execute/module.h"
 #include "harness/execute/watch.h"
 #include "harness/execute/worker.h"
-#include "harness/runner/ptx/runtime/device.h"
+#include "harness/runner/runtime/device.h"
 
 __attribute__((weak)) void __asan_poison_memory_region(const volatile void *start, size_t bytes);
 __attribute__((weak)) void __asan_unpoison_memory_region(const volatile void *start, size_t bytes);
@@ -49,9 +49,6 @@ static nf_ending call(const nf_request *request, nf_space *space, nf_reply *repl
   const nf_ending ending = call_module(request, space->memory, reply);
   if (has_asan)
     mark_pads(spec, space->memory, __asan_unpoison_memory_region);
-  const char *doubt = nf_runner_doubt(&reply->is_in_doubt);
-  if (doubt && (reply->is_in_doubt || ending == NF_ENDED_OK))
-    nf_copy_text(reply->message, NF_MESSAGE_BYTES, doubt);
   return ending;
 }
 

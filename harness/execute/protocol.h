@@ -8,63 +8,15 @@
 #define NF_PROTOCOL_H
 
 #include "harness/base/error.h"
-#include "harness/case/limits.h"
 #include "harness/execute/task.h"
 #include "harness/runner/trace/query.h"
+#include "harness/target/setup.h"
 
-#include <linux/limits.h>
 #include <stdatomic.h>
 
-enum { NF_MAX_CHANNELS = 64, NF_EDGE_BYTES = 2048, NF_MESSAGE_BYTES = 2048, NF_CPU = -1 };
-enum { NF_OPENCL_FIRST = 1 << 16 };
-static inline bool nf_is_cuda(int device) { return device != NF_CPU && device < NF_OPENCL_FIRST; }
+enum { NF_MAX_CHANNELS = 64, NF_EDGE_BYTES = 2048, NF_MESSAGE_BYTES = 2048 };
 // A comparison in the source has a bit for each outcome, and one for a launch of its kernel.
 enum { NF_MOST_COMPARISONS = 1024, NF_WAS_LAUNCHED = 1 << 4 };
-
-typedef enum {
-  NF_ENTRY_PLUGIN,  // a target of the module's nanfuzz_plugin()
-  NF_ENTRY_ROWS,    // a user's row function
-  NF_ENTRY_ADAPTER, // the wrapper that nanfuzz compiles around one
-  NF_ENTRY_PYTHON,  // a function or a target of a Python file
-} nf_entry_kind;
-
-// What a function writes for an index. All zeros is int64_t.
-typedef struct {
-  int bits;
-  bool is_unsigned;
-} nf_index_type;
-
-static inline int nf_index_bits(nf_index_type type) { return type.bits ? type.bits : 64; }
-
-// Of `value`, for an op with a reference of the user's own. It is otherwise that of x.
-typedef struct {
-  bool is_set;
-  nf_dtype dtype;
-} nf_value_type;
-
-static inline nf_dtype nf_value_dtype(nf_value_type type, const nf_spec *spec) {
-  return type.is_set && nf_family_of(spec->op)->needs_reference ? type.dtype : spec->dtype;
-}
-
-typedef struct {
-  char module[PATH_MAX];
-  char entry[256];
-  nf_entry_kind entry_kind;
-  nf_index_type index_type;
-  unsigned outputs; // as in nf_limits
-  nf_value_type value_type;
-  unsigned takes; // NF_TAKES_*, which decide how Python is given its axes
-  int device;     // NF_CPU, a CUDA ordinal, or NF_OPENCL_FIRST and an OpenCL one
-  double timeout;
-  int64_t max_bytes;
-  char toolkit[PATH_MAX]; // where to look for CUPTI first
-  char stages[PATH_MAX];  // the kernels that generate and judge on the device; or empty
-  bool watches_launches;
-  bool is_sanitized; // the input then ends where a sanitizer can tell
-  bool is_triton;    // the Python entry is a --call
-  // A command line that runs the worker, such as under Python or a sanitizer; or empty.
-  char launcher[3 * PATH_MAX];
-} nf_worker_setup;
 
 // Byte offsets in a channel: the outputs, the extras, and x. Each index, and each value whose type
 // the user chooses, has room for 8 bytes.
@@ -123,7 +75,6 @@ typedef struct {
   nf_ending ending;
   unsigned outputs; // that a Python function gave; otherwise 0
   bool input_changed;
-  bool is_in_doubt; // a failure may be the CPU runner's, as the message says
   bool had_company; // other channels had calls in flight when the worker died
   char message[NF_MESSAGE_BYTES];
   uint32_t launches;  // a hash of the kernels launched and their rough shapes; 0 if none was seen

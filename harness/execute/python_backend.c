@@ -1,9 +1,9 @@
 // python-worker.so: the worker as a library, which nanfuzz/_worker.py loads with ctypes. It is
 // built against no Python, so it serves any.
-#include "harness/execute/tensor.h"
 #include "harness/execute/watch.h"
 #include "harness/execute/worker.h"
-#include "harness/runner/ptx/runtime/device.h"
+#include "harness/runner/runtime/device.h"
+#include "harness/target/tensor.h"
 
 #include <stdio.h>
 #include <string.h>

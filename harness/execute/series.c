@@ -123,13 +123,13 @@ static bool went_well(const nf_reply *reply) {
 bool nf_series_make(nf_series_run *run, nf_trial *trial, const nf_spec *spec,
                     const nf_pattern *pattern, int calls, nf_error *error) {
   const bool is_diff = trial->setup->is_diff;
-  if (run->has_filled_channel && !trial->setup->judges_all_twice)
+  if (run->has_filled_channel && trial->setup->judge != NF_JUDGE_ON_BOTH)
     nf_channel_trim(&trial->channel);
   run->has_filled_channel = false;
   run->trial = trial;
   run->call = -1;
-  run->is_sampled =
-      trial->setup->judges_all_twice || is_sampled(run, calls * nf_view_count(&spec->view));
+  run->is_sampled = trial->setup->judge == NF_JUDGE_ON_BOTH ||
+                    is_sampled(run, calls * nf_view_count(&spec->view));
   run->request = (nf_request){.spec = *spec,
                               .timeout = trial->timeout,
                               .series_calls = calls,

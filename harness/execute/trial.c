@@ -255,10 +255,6 @@ bool nf_trial_run(nf_trial *trial, const nf_spec *spec, int calls, nf_outcome *o
     j->frame = j->versus == NF_PAIRED ? trial->other.frame : frame;
     j->other = j->versus == NF_PAIRED ? frame : setup->has_reference ? trial->other.frame : earlier;
     nf_judge_frame(j, &setup->contract, outcome);
-    if (setup->is_diff && trial->other.mailbox->reply.is_in_doubt)
-      reply = &trial->other.mailbox->reply;
-    if (outcome->failure_count && reply->is_in_doubt)
-      return nf_cannot_test(error, "the CPU runner cannot model this: %s", reply->message);
     if (request.measures_memory)
       nf_judge_growth(&growth, reply->memory, setup->worker.entry_kind == NF_ENTRY_PYTHON, outcome);
   }

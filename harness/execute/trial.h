@@ -6,30 +6,6 @@
 #include "harness/execute/client.h"
 #include "harness/execute/judge.h"
 
-enum { NF_MAX_GPUS = 16 };
-typedef struct {
-  int count, ordinals[NF_MAX_GPUS];
-} nf_gpus;
-
-typedef enum { NF_SOME_RACES, NF_ALL_RACES, NF_NO_RACES } nf_race_checks;
-
-// All that it takes to run and judge a target. Plain data, so that engines can be handed it.
-typedef struct {
-  nf_worker_setup worker;
-  nf_limits limits;
-  nf_contract contract;
-  bool on_runner, compiles_per_shape;
-  bool lacks_gpu;         // it is a library with CUDA code in it, so a failure may come of that
-  bool has_default_judge; // none was asked for
-  bool judges_all_twice;  // and not only a sample of what the device passes
-  bool is_diff;           // then each call also goes to `other`, and only a difference is a failure
-  bool has_reference;     // and `other` is that: the user's own, whose results are right
-  nf_worker_setup other;
-  nf_race_checks races; // which calls of a search are checked for them
-  nf_gpus gpus;         // for fuzzing on several; the setup has the first
-  char out[PATH_MAX];   // the campaign folder
-} nf_setup;
-
 static inline bool nf_judges_on_device(const nf_setup *s) {
   return *s->worker.stages && (!s->is_diff || (*s->other.stages && !s->has_reference));
 }

@@ -27,33 +27,27 @@ nf_finding *nf_findings_recall(nf_findings *findings, const nf_target_desc *targ
   return NULL;
 }
 
+static nf_fault present_fault(const nf_finding *f) {
+  nf_fault fault = f->fault;
+  fault.reported = f->witness.failure.verdict;
+  fault.is_minimal = f->witness.is_minimal;
+  fault.is_flaky = f->rate.failures < f->rate.runs;
+  fault.is_replayed = f->inputs.count > 0;
+  return fault;
+}
+
 nf_finding *nf_findings_merge(nf_findings *findings, const nf_target_desc *target,
                               const nf_witness *witness) {
   const nf_known_entry *known = nf_known_match(&findings->known, target, witness);
   nf_fault fault = nf_fault_of(witness);
   if (!known &&
       (witness->is_minimal || nf_view_count(&nf_case_input(&witness->c)->spec.view) <= 64))
-    fault.site = nf_site_of(nf_locate(&findings->locator, target, witness));
+    nf_fault_set_line(&fault, nf_locate(&findings->locator, target, witness));
   for (int i = 0; i < findings->count; i++) {
     nf_finding *f = findings->items[i];
-    // What is not known never hides in what is, nor a violation in a hazard.
-    if (f->target != target || f->known != known ||
-        f->witness.failure.verdict.hazard > witness->failure.verdict.hazard ||
-        (nf_causes_differ(f->fault.cause, fault.cause) &&
-         !(fault.verdict.kind == NF_RACE && nf_has_same_site(f->fault, fault))))
-      continue;
-    // A failure that comes and goes shrinks to another case each time.
-    bool both_flaky = f->rate.failures < f->rate.runs && witness->c.repeat > 1 &&
-                      nf_same_verdict(f->witness.failure.verdict, witness->failure.verdict);
-    // Cases that were not minimized say too little about their cause to be merged across kinds.
-    bool comparable = nf_same_verdict(f->witness.failure.verdict, witness->failure.verdict) ||
-                      (witness->is_minimal && f->witness.is_minimal && !f->inputs.count) ||
-                      (f->fault.verdict.kind == NF_RACE && witness->is_racy);
-    if (fault.verdict.kind == NF_RACE && !f->fault.cause)
-      continue;
-    if (known || both_flaky || nf_has_same_site(f->fault, fault) ||
-        (comparable && nf_same_fault(f->fault, fault)) ||
-        (!witness->is_minimal && nf_is_past_total(f->fault, fault))) {
+    // What is not known never hides in what is.
+    if (f->target == target && f->known == known &&
+        nf_joins(present_fault(f), fault, known != NULL)) {
       nf_finding_take_in(f, witness);
       return findings->last = f;
     }

@@ -40,7 +40,7 @@ static inline bool nf_finding_has_grown(const nf_finding *f) {
 
 typedef struct {
   const char *out; // the campaign folder
-  const nf_choices *choices;
+  const nf_target_desc *asked;
   nf_known known;
   nf_locator locator;
   bool lets_hazards_pass;

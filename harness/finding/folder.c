@@ -3,8 +3,6 @@
 #include "harness/base/files.h"
 #include "harness/case/case_file.h"
 
-#include <xxhash.h>
-
 // Replaying a finding's own case comes back to its folder, and must not undo what is known there.
 static void recall_minimization(nf_finding *f) {
   nf_error absent;
@@ -51,13 +49,11 @@ nf_finding *nf_findings_add(nf_findings *findings, const nf_target_desc *target,
   f->known = nf_known_match(&findings->known, target, &f->witness);
 
   char *text = nf_case_print(&f->witness.c), *contract = nf_json_print(target->contract);
-  char *identity = nf_sprintf("%s\n%s\n%s\n%s", target->name, target->device, contract, text);
-  snprintf(f->id, sizeof f->id, "%s-%08x", nf_kinds[f->witness.failure.verdict.kind].name,
-           (unsigned)XXH3_64bits(identity, strlen(identity)));
+  nf_finding_id(target, &f->witness, f->id);
   f->folder = nf_sprintf("%s/findings/%s", findings->out, f->id);
   recall_minimization(f);
   f->where = json_incref(nf_locate(&findings->locator, target, &f->witness));
-  f->fault.site = nf_site_of(f->where);
+  nf_fault_set_line(&f->fault, f->where);
   nf_known_cover(&f->forms, target, &f->witness);
   if (f->fault.verdict.kind == NF_RACE && *nf_text_at(f->where, "text") && f->forms.count &&
       !f->forms.entries->line)
@@ -72,6 +68,5 @@ nf_finding *nf_findings_add(nf_findings *findings, const nf_target_desc *target,
   const bool ok = findings->report(f, has_case, findings->context, error);
   free(text);
   free(contract);
-  free(identity);
   return ok ? f : NULL;
 }

@@ -1,28 +1,58 @@
-// Whether two failures are likely to have one cause.
+// Decides when two failures are one finding, and what that finding's id is.
+//
+// The first of these rules that applies decides.
+//
+//  1. A violation never joins a hazard, and a race never joins a finding that is only a wrong
+//  result.
+//  2. Crashes, errors and races have a cause, which is a hash of their message and its lines.
+//  Different
+//     causes are different findings, unless two races have the same unordered read.
+//  3. Failures that one known entry covers are one. So are two of one kind that come and go, as
+//     each shrinks to another case every time.
+//  4. Two failures on one line are one if that line is at fault itself. If a fault only shows
+//  there,
+//     they must also have about the same shape.
+//  5. Failures of different kinds are compared further only if both were minimized.
+//  6. Equal causes that name a line are one. So are two results that depend on the order of
+//  threads.
+//  7. Otherwise they need the same family of ops, the same special values, layouts of which one
+//     includes the other, and no two different lines at fault. Then they are one if:
+//     - both need strides, since a wrong address reads whatever is there at any size; or
+//     - both need a total size, and the totals are within 10%; or
+//     - they have one kind, and their lengths and row counts are within a factor of two; or
+//     - they have different kinds, and need the same unusual shape.
+//  8. A case that was not minimized joins a finding of its kind that needs a smaller total size.
 #ifndef NF_IDENTITY_H
 #define NF_IDENTITY_H
 
-#include "harness/base/json.h"
 #include "harness/finding/traits.h"
-#include "harness/search/minimize.h"
+#include "harness/search/witness.h"
+#include "harness/target/description.h"
 
-// A failure, as it is with the plainest values that still fail.
+// What those rules look at.
 typedef struct {
-  nf_verdict verdict;
-  nf_traits traits;
+  nf_verdict verdict; // with the plainest values that still fail
+  nf_traits traits;   // likewise
   bool is_of_a_slice, is_racy, needs_total;
   uint32_t cause;
-  uint32_t site; // as nf_site_of gives it
+  uint32_t line;    // a hash of where it went wrong, or 0
+  bool is_at_fault; // that line is, and does not merely show another's fault
+  // The rest is not stored with it, as it can change while a run goes on.
+  nf_verdict reported;
+  bool is_minimal, is_flaky, is_replayed, is_regression;
 } nf_fault;
 
 nf_fault nf_fault_of(const nf_witness *witness);
-// Whether `b` belongs to `a` by its line: one that is at fault itself, or on which both show in one
-// way at about one length.
-bool nf_has_same_site(nf_fault a, nf_fault b);
-bool nf_same_fault(nf_fault a, nf_fault b);
-// Whether a fault that needs a total size would fail `other` too. For a case that is not minimized,
-// whose own least size is unknown.
-bool nf_is_past_total(nf_fault cause, nf_fault other);
+// From `where`, as nf_locate gives it.
+void nf_fault_set_line(nf_fault *fault, const json_t *where);
+
+// Whether a new failure of the same target belongs to a finding of this run.
+bool nf_joins(nf_fault finding, nf_fault failure, bool share_known_entry);
+// The same for two findings of different runs, of which neither comes first.
+bool nf_are_one_finding(nf_fault a, nf_fault b);
+
+// Its kind, and a hash of its target, device, contract and case.
+void nf_finding_id(const nf_target_desc *target, const nf_witness *witness, char id[48]);
 
 // For finding.json, so that the findings of several runs can be merged. The list only grows.
 json_t *nf_fault_to_json(nf_fault fault);

@@ -26,7 +26,7 @@ static const nf_setup *setup_for(nf_locator *l, const nf_target_desc *target) {
     known = known->next;
   if (!known) {
     known = nf_alloc(sizeof *known);
-    *known = (struct nf_located){target, target->setup, target->source.on_ptx, l->targets};
+    *known = (struct nf_located){target, target->setup, nf_is_traceable(target), l->targets};
     l->targets = known;
     if (target->setup.worker.device != NF_CPU)
       known->can_run = nf_runner_copy_of(target, l->catalog, &known->setup);
@@ -153,20 +153,4 @@ void nf_locator_free(nf_locator *l) {
     next = l->targets->next;
     free(l->targets);
   }
-}
-
-// One missing barrier may leave several writes unordered, all with one read.
-uint32_t nf_site_of(const json_t *where) {
-  const char *sort = nf_text_at(where, "sort");
-  const json_t *place =
-      json_is_object(json_object_get(where, "other")) ? json_object_get(where, "other") : where;
-  const bool is_at_fault =
-      strcmp(sort, "lost") == 0 || strcmp(sort, "changed") == 0 || strcmp(sort, "index") == 0;
-  const bool is_a_choice = strcmp(sort, "lost") == 0 || strcmp(sort, "constant") == 0;
-  char *name = nf_sprintf("%s:%lld %s %s", nf_base_name(nf_text_at(place, "file")),
-                          (long long)nf_integer_at(place, "line"), is_at_fault ? "" : sort,
-                          is_a_choice ? nf_text_at(where, "about") : "");
-  const uint32_t hash = (uint32_t)XXH3_64bits(name, strlen(name));
-  free(name);
-  return *sort ? hash << 2 | 2 | is_at_fault : 0;
 }

@@ -18,8 +18,4 @@ typedef struct {
 json_t *nf_locate(nf_locator *locator, const nf_target_desc *target, const nf_witness *witness);
 void nf_locator_free(nf_locator *locator);
 
-// A hash of its line; 0 for none. It is odd if the line itself is at fault, and
-// not merely the place where another's fault shows.
-uint32_t nf_site_of(const json_t *where);
-
 #endif

@@ -11,7 +11,7 @@ typedef enum { BROKEN, NO_ANSWER, PASSES, FAILS } ending;
 
 static ending rerun(const nf_triage *t, nf_witness *w, nf_kind kind, nf_error *error) {
   nf_outcome outcome;
-  if (kind == NF_RACE && (!t->target->source.on_ptx || t->target->setup.races == NF_NO_RACES))
+  if (kind == NF_RACE && (!nf_is_traceable(t->target) || t->target->setup.races == NF_NO_RACES))
     return NO_ANSWER;
   if (!nf_triage_ready(t, error))
     return BROKEN;
@@ -97,12 +97,12 @@ static bool recheck_entry(const nf_triage *t, nf_known_entry *entry, nf_error *e
   t->trial->timeout = 0;
   if (end == FAILS && entry->line && !is_on_line(t, &w, entry->line))
     end = PASSES;
-  if (end == FAILS && t->target->source.on_ptx && w.failure.slice >= 0)
+  if (end == FAILS && nf_is_traceable(t->target) && w.failure.slice >= 0)
     note_race(t, &w, entry);
   if (end == PASSES)
     note_stale(t, entry->kind, "reason", entry->reason);
-  if (nf_kind_has_cause(entry->kind)) // one that is gone has none's cause
-    entry->cause = end == FAILS ? w.failure.cause : end == PASSES ? nf_cause_of("none") : 0;
+  if (nf_kind_has_cause(entry->kind))
+    entry->cause = end == FAILS ? w.failure.cause : end == PASSES ? NF_CAUSE_GONE : 0;
   return end != BROKEN;
 }
 

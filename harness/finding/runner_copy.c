@@ -1,39 +1,37 @@
 #include "harness/finding/runner_copy.h"
 
-#include "harness/base/files.h"
+#include "harness/base/util.h"
 #include "harness/target/adapter.h"
+#include "harness/target/bundled.h"
+#include "harness/target/compile.h"
 
-static bool build(const nf_target_desc *target, const char *module, nf_error *error) {
-  nf_source source = target->source;
-  source.arch = NULL;
-  source.path = source.file;
-  if (!source.file || !nf_choose_runner(&source, NF_PTX_RUNNER, error))
+// A bundled module may take minutes to compile, which is too long to hold up a search.
+static bool build(nf_target_desc *copy, nf_catalog *catalog, nf_error *error) {
+  if (nf_is_bundled(copy))
+    return nf_find_built_module(catalog, copy, error);
+  char *module = nf_catalog_new_path(catalog, "so", error);
+  if (!module)
     return false;
-  return target->setup.worker.entry_kind == NF_ENTRY_PLUGIN
-             ? nf_compile_plugin(&source, module, error)
-             : nf_compile_again(&source, (unsigned)target->setup.limits.dtypes, module, error);
+  nf_copy_text(copy->setup.worker.module, sizeof copy->setup.worker.module, module);
+  free(module);
+  return copy->inputs.count ? nf_compile(copy, &copy->inputs, error)
+                            : nf_compile_adapter(copy, error);
 }
 
-bool nf_runner_copy_of(const nf_target_desc *target, nf_catalog *catalog, nf_setup *copy) {
-  const nf_source *source = &target->source;
+bool nf_runner_copy_of(const nf_target_desc *target, nf_catalog *catalog, nf_setup *setup) {
+  if (target->language != NF_CUDA || target->setup.worker.entry_kind == NF_ENTRY_ROWS)
+    return false;
+  nf_target_desc *copy = nf_target_copy(target);
+  nf_worker_setup *worker = &copy->setup.worker;
+  nf_set_text(&copy->arch, NULL);
+  copy->setup.on_runner = true;
+  worker->device = NF_CPU;
+  worker->is_sanitized = false;
+  worker->launcher[0] = worker->stages[0] = '\0';
   nf_error *ignored = nf_alloc(sizeof *ignored);
-  char *module = NULL;
-  bool ok = source->language == NF_CUDA && target->setup.worker.entry_kind != NF_ENTRY_ROWS;
-  if (ok && source->is_bundled) {
-    ok = nf_is_file(module = nf_sprintf("%s/ptx.so", source->folder));
-  } else if (ok) {
-    ok = nf_catalog_work(catalog, ignored) &&
-         build(target, module = nf_sprintf("%s/%d.so", catalog->work, catalog->modules++), ignored);
-  }
-  if (ok) {
-    *copy = target->setup;
-    copy->on_runner = true;
-    copy->worker.device = NF_CPU;
-    copy->worker.is_sanitized = false;
-    copy->worker.launcher[0] = copy->worker.stages[0] = '\0';
-    nf_copy_text(copy->worker.module, sizeof copy->worker.module, module);
-  }
-  free(module);
+  const bool ok = build(copy, catalog, ignored);
+  *setup = copy->setup;
   free(ignored);
+  nf_target_free(copy);
   return ok;
 }

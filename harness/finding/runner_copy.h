@@ -5,6 +5,6 @@
 #include "harness/target/catalog.h"
 
 // False where it has no source, or that cannot be built for the runner.
-bool nf_runner_copy_of(const nf_target_desc *target, nf_catalog *catalog, nf_setup *copy);
+bool nf_runner_copy_of(const nf_target_desc *target, nf_catalog *catalog, nf_setup *setup);
 
 #endif

@@ -281,7 +281,7 @@ static bool varies(nf_trial *trial, const nf_witness *seen, bool *result, nf_err
 static bool file_race_first(const nf_triage *t, const nf_witness *seen, double seconds, bool *done,
                             nf_error *error) {
   enum { MOST_ELEMENTS = 1 << 22 };
-  if (!t->target->source.on_ptx || seen->failure.slice < 0 ||
+  if (!nf_is_traceable(t->target) || seen->failure.slice < 0 ||
       nf_view_count(&nf_case_input(&seen->c)->spec.view) > MOST_ELEMENTS)
     return true;
   nf_witness *race = nf_witness_copy(seen);

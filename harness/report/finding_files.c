@@ -7,7 +7,7 @@
 
 // finding.json comes last: a folder that has one is whole.
 static bool write_reports(const nf_findings *findings, nf_finding *finding, nf_error *error) {
-  char *page = nf_finding_page(finding, findings->choices);
+  char *page = nf_finding_page(finding, findings->asked);
   finding->is_unsaved = false;
   bool ok =
       nf_write_file(finding->folder, "report.md", page, error) &&
@@ -19,7 +19,7 @@ static bool write_reports(const nf_findings *findings, nf_finding *finding, nf_e
 
 bool nf_finding_write(const nf_findings *findings, nf_finding *finding, nf_error *error) {
   const bool ok =
-      nf_repro_write(finding, findings->choices, error) && write_reports(findings, finding, error);
+      nf_repro_write(finding, findings->asked, error) && write_reports(findings, finding, error);
   finding->repro = ok ? finding->repro : NULL;
   return ok;
 }

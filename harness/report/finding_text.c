@@ -4,6 +4,8 @@
 #include "harness/case/case_file.h"
 #include "harness/case/notation.h"
 #include "harness/search/failure_text.h"
+#include "harness/target/compile.h"
+#include "harness/target/statements.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -127,7 +129,7 @@ char *nf_finding_text(const nf_finding *f) {
   FILE *out = nf_text_open(&text);
   put_failure(out, f);
   if (f->witness.failure.verdict.kind == NF_CALL_ERROR && f->traits.layout &&
-      f->target->source.language == NF_PYTHON && !f->target->source.is_bundled)
+      f->target->language == NF_PYTHON && !nf_is_bundled(f->target))
     put_field(
         out, "hint",
         nf_strdup("if it is not meant for this layout, declare what it takes with nanfuzz.target"));
@@ -153,7 +155,7 @@ static void add_flags(nf_words *command, const char *option, const nf_words *fla
 }
 
 // `folder` holds the case and the contract; or is empty, for those that the user has.
-static char *replay_command(const nf_finding *f, const char *folder, const nf_choices *choices) {
+static char *replay_command(const nf_finding *f, const char *folder, const nf_target_desc *asked) {
   const nf_target_desc *target = f->target;
   nf_words command = {0};
   nf_words_add(&command, "nanfuzz");
@@ -164,56 +166,55 @@ static char *replay_command(const nf_finding *f, const char *folder, const nf_ch
     free(name);
   }
   nf_words_add(&command, "%s%scase.json", folder, *folder ? "/" : "nanfuzz-");
-  if (choices->contract && *folder)
+  if (asked->asked_contract && *folder)
     nf_words_add(&command, "--contract=%s/contract.json", folder);
-  else if (choices->contract)
-    nf_words_add(&command, "--contract=%s", choices->contract);
-  if (choices->sanitizes)
+  else if (asked->asked_contract)
+    nf_words_add(&command, "--contract=%s", asked->asked_contract);
+  if (asked->setup.worker.is_sanitized)
     nf_words_add(&command, "--sanitize");
-  if (choices->timeout > 0)
-    nf_words_add(&command, "--timeout=%g", choices->timeout);
-  if (choices->max_bytes > NF_DEFAULT_MAX_BYTES)
-    nf_words_add(&command, "--max-bytes=%" PRId64, choices->max_bytes);
-  if (choices->runner)
-    nf_words_add(&command, "--runner=%s", choices->runner == NF_PTX_RUNNER ? "ptx" : "source");
-  if (choices->call)
-    nf_words_add(&command, "--call=%s", choices->call);
-  if (choices->index_type.bits)
-    nf_words_add(&command, "--index-type=%s", nf_index_type_name(choices->index_type));
-  if (choices->takes && !f->target->source.is_bundled) {
+  if (asked->setup.worker.timeout > 0)
+    nf_words_add(&command, "--timeout=%g", asked->setup.worker.timeout);
+  if (asked->setup.limits.max_bytes > NF_DEFAULT_MAX_BYTES)
+    nf_words_add(&command, "--max-bytes=%" PRId64, asked->setup.limits.max_bytes);
+  if (asked->call)
+    nf_words_add(&command, "--call=%s", asked->call);
+  if (asked->setup.worker.index_type.bits)
+    nf_words_add(&command, "--index-type=%s", nf_index_type_name(asked->setup.worker.index_type));
+  if (asked->setup.limits.takes && !nf_is_bundled(f->target)) {
     nf_text layouts;
-    nf_set_print(nf_text_open(&layouts), &nf_layout_words, choices->takes);
+    nf_set_print(nf_text_open(&layouts), &nf_layout_words, asked->setup.limits.takes);
     char *names = nf_text_close(&layouts);
     nf_words_add(&command, "--takes=%s", names);
     free(names);
   }
-  if (choices->outputs) // a basic op says which
+  if (asked->setup.limits.outputs) // a basic op says which
     nf_words_add(&command, "--outputs=%s",
-                 f->traits.op < NF_BASIC_COUNT || choices->outputs == NF_BOTH_OUTPUTS
+                 f->traits.op < NF_BASIC_COUNT || asked->setup.limits.outputs == NF_BOTH_OUTPUTS
                      ? "value,index"
-                 : choices->outputs == NF_VALUE_OUTPUT ? "value"
-                                                       : "index");
-  if (choices->reference)
-    nf_words_add(&command, "--reference=%s", choices->reference);
-  if (choices->value_type.is_set)
-    nf_words_add(&command, "--value-type=%s", nf_formats[choices->value_type.dtype].name);
-  if (choices->rtol.is_set)
-    nf_words_add(&command, "--rtol=%.17g", choices->rtol.amount);
-  if (choices->atol.is_set)
-    nf_words_add(&command, "--atol=%.17g", choices->atol.amount);
-  add_flags(&command, "--cflags", &choices->cflags);
-  add_flags(&command, "--ldflags", &choices->ldflags);
+                 : asked->setup.limits.outputs == NF_VALUE_OUTPUT ? "value"
+                                                                  : "index");
+  if (asked->reference)
+    nf_words_add(&command, "--reference=%s", asked->reference);
+  if (asked->setup.worker.value_type.is_set)
+    nf_words_add(&command, "--value-type=%s",
+                 nf_formats[asked->setup.worker.value_type.dtype].name);
+  if (asked->setup.contract.rtol.is_set)
+    nf_words_add(&command, "--rtol=%.17g", asked->setup.contract.rtol.amount);
+  if (asked->setup.contract.atol.is_set)
+    nf_words_add(&command, "--atol=%.17g", asked->setup.contract.atol.amount);
+  add_flags(&command, "--cflags", &asked->cflags);
+  add_flags(&command, "--ldflags", &asked->ldflags);
   nf_text text;
   nf_put_command(nf_text_open(&text), &command);
   nf_words_free(&command);
   return nf_text_close(&text);
 }
 
-char *nf_replay_command(const nf_finding *f, const nf_choices *choices) {
-  return replay_command(f, f->folder, choices);
+char *nf_replay_command(const nf_finding *f, const nf_target_desc *asked) {
+  return replay_command(f, f->folder, asked);
 }
 
-char *nf_finding_recipe(const nf_finding *f, const nf_choices *choices) {
+char *nf_finding_recipe(const nf_finding *f, const nf_target_desc *asked) {
   enum { MOST_MARKS = 300 };
   int64_t marks = 0;
   for (int i = 0; i <= f->witness.c.before; i++)
@@ -221,7 +222,7 @@ char *nf_finding_recipe(const nf_finding *f, const nf_choices *choices) {
   if (marks > MOST_MARKS)
     return nf_strdup("  the case is too large for a log; `nanfuzz minimize` shrinks it\n");
   json_t *object = nf_case_to_json(&f->witness.c);
-  char *json = json_dumps(object, 0), *replay = replay_command(f, "", choices);
+  char *json = json_dumps(object, 0), *replay = replay_command(f, "", asked);
   nf_text text;
   put_field(nf_text_open(&text), "again",
             nf_sprintf("echo '%s' > nanfuzz-case.json && %s", json, replay));
@@ -233,10 +234,8 @@ char *nf_finding_recipe(const nf_finding *f, const nf_choices *choices) {
 
 // The line of --version that has the number in it.
 static char *compiler_version(const nf_target_desc *target) {
-  nf_source source = target->source;
-  source.language = target->setup.on_runner && !source.on_ptx ? NF_CXX : source.language;
   nf_words full = {0}, command = {0};
-  nf_add_compiler(&full, &source);
+  nf_add_compiler(&full, target);
   nf_words_add(&command, "%s", full.items[0]);
   nf_words_add(&command, "--version");
   nf_finished run;
@@ -259,10 +258,8 @@ static char *environment(const nf_target_desc *target) {
   nf_text text;
   FILE *out = nf_text_open(&text);
   put_field(out, "device", nf_strdup(target->device));
-  if (target->setup.on_runner && !target->sides[0])
-    put_field(out, "runner", nf_strdup(target->source.on_ptx ? "ptx" : "source"));
   put_field(out, "versions", nf_strdup(target->version));
-  if (target->source.path && target->source.language < NF_OPENCL)
+  if (target->includes_file && target->language < NF_OPENCL)
     put_field(out, "compiler", compiler_version(target));
   put_field(out, "system", nf_sprintf("%s %s %s", system.sysname, system.release, system.machine));
   put_field(out, "found by", nf_strdup("nanfuzz " NF_VERSION));
@@ -276,7 +273,7 @@ static void put_block(FILE *out, const char *language, char *text) {
 }
 
 // Whatever came from the user or the target stands in a code block.
-char *nf_finding_page(const nf_finding *f, const nf_choices *choices) {
+char *nf_finding_page(const nf_finding *f, const nf_target_desc *asked) {
   const nf_verdict verdict = f->witness.failure.verdict;
   nf_text page, failure;
   FILE *out = nf_text_open(&page);
@@ -302,7 +299,7 @@ char *nf_finding_page(const nf_finding *f, const nf_choices *choices) {
           f->repro, f->witness.is_minimal ? "" : " The case is not fully minimized.");
   nf_put_code_block(out, "sh", f->repro_command);
   fputs("\nOr, with nanfuzz and `case.json`:\n\n", out);
-  put_block(out, "sh", nf_replay_command(f, choices));
+  put_block(out, "sh", nf_replay_command(f, asked));
   if (nf_whole_bulk(nf_case_input(&f->witness.c)) <= 256) {
     fputc('\n', out);
     put_block(out, "json", nf_case_print(&f->witness.c));

@@ -1,6 +1,7 @@
 #include "harness/report/merge.h"
 
 #include "harness/base/files.h"
+#include "harness/case/notation.h"
 #include "harness/finding/identity.h"
 
 #include <string.h>
@@ -26,23 +27,24 @@ static bool is_elusive(const json_t *f) {
 
 // As within one run: a failure that comes and goes is told by its kind, and one that was not
 // minimized is compared only with its own kind.
+static nf_fault fault_in(const json_t *f) {
+  nf_fault fault = nf_fault_from_json(json_object_get(f, "fault"));
+  nf_error ignored;
+  int kind = 0;
+  nf_kind_words.parse(nf_text_at(f, "kind"), &kind, &ignored);
+  fault.reported = (nf_verdict){(nf_kind)kind, strcmp(nf_text_at(f, "severity"), "hazard") == 0};
+  fault.is_minimal = is_minimized(f);
+  fault.is_flaky = is_elusive(f);
+  fault.is_regression = json_is_true(json_object_get(f, "regression"));
+  return fault;
+}
+
 static bool is_same(const json_t *a, const json_t *b) {
   static const char *const keys[] = {"target", "device", "contract", "known", "reason", "stale"};
   for (int i = 0; i < NF_COUNT(keys); i++)
     if (!agree(a, b, keys[i]))
       return false;
-  const bool same_kind = agree(a, b, "kind") && agree(a, b, "severity");
-  if (agree(a, b, "id") || (same_kind && is_elusive(a) && is_elusive(b)))
-    return true;
-  const nf_fault x = nf_fault_from_json(json_object_get(a, "fault"));
-  const nf_fault y = nf_fault_from_json(json_object_get(b, "fault"));
-  if (same_kind && ((!is_minimized(b) && nf_is_past_total(x, y)) ||
-                    (!is_minimized(a) && nf_is_past_total(y, x))))
-    return true;
-  return json_is_true(json_object_get(a, "regression")) ==
-             json_is_true(json_object_get(b, "regression")) &&
-         (same_kind || (is_minimized(a) && is_minimized(b) && agree(a, b, "severity"))) &&
-         (nf_has_same_site(x, y) || nf_same_fault(x, y));
+  return agree(a, b, "id") || nf_are_one_finding(fault_in(a), fault_in(b));
 }
 
 static double size_of(const json_t *f) {

@@ -6,11 +6,12 @@
 #include "harness/report/repro_keys.h"
 #include "harness/report/template.h"
 #include "harness/target/adapter.h"
+#include "harness/target/compile.h"
 
 enum { MOST_LINES = 1 << 14 }; // of input
 
 typedef struct {
-  const nf_source *source;
+  const nf_target_desc *target;
   const char *folder; // the finding's
   nf_words copied;
   nf_error *error;
@@ -24,9 +25,8 @@ static char included_by(const char *line, char name[256]) {
 }
 
 static bool is_first_time(snapshot *s, const char *name) {
-  for (int i = 0; i < s->copied.count; i++)
-    if (strcmp(s->copied.items[i], name) == 0)
-      return false;
+  if (nf_words_have(&s->copied, name))
+    return false;
   nf_words_add(&s->copied, "%s", name);
   return true;
 }
@@ -58,9 +58,9 @@ static bool copy_source(snapshot *s, const char *from, const char *to, const cha
 static bool copy_include(snapshot *s, const char *name, bool quoted, const char *from,
                          const char *to) {
   bool found = false, ok = !quoted || copy_source(s, from, to, name, &found);
-  for (int i = 0; ok && quoted && !found && i < s->source->cflags.count; i++)
-    if (nf_starts_with(s->source->cflags.items[i], "-I"))
-      ok = copy_source(s, s->source->cflags.items[i] + 2, "source", name, &found);
+  for (int i = 0; ok && quoted && !found && i < s->target->cflags.count; i++)
+    if (nf_starts_with(s->target->cflags.items[i], "-I"))
+      ok = copy_source(s, s->target->cflags.items[i] + 2, "source", name, &found);
   char *own = nf_own_path("include"); // for a plug-in, and for OpenCL
   ok = ok && (found || copy_source(s, own, "source", name, &found));
   free(own);
@@ -82,7 +82,7 @@ static void put_with_headers(FILE *out, snapshot *s, const char *text) {
   for (const char *line = text; *line; line += strcspn(line, "\n"), line += *line == '\n') {
     char name[256], *header = NULL;
     if (included_by(line, name) == '"') {
-      char *path = nf_sprintf("%s/%s", s->source->folder, name);
+      char *path = nf_sprintf("%s/%s", s->target->folder, name);
       header = nf_read_file(path, 64 << 20, NULL, s->error);
       free(path);
     }
@@ -94,10 +94,9 @@ static void put_with_headers(FILE *out, snapshot *s, const char *text) {
   }
 }
 
-// The runner's sources: not the programs that were built for this machine, nor the other runner.
-static bool copy_runner(const char *part, bool on_ptx, const char *folder, nf_error *error) {
-  if (strcmp(part, "runner/rewrite") == 0 ||
-      strcmp(part, on_ptx ? "runner/ptx/bin" : "runner/ptx") == 0)
+// The runner's sources, and not the programs that were built for this machine.
+static bool copy_runner(const char *part, const char *folder, nf_error *error) {
+  if (strcmp(part, "runner/bin") == 0)
     return true;
   char *path = nf_own_path(part);
   nf_words names = {0};
@@ -105,7 +104,7 @@ static bool copy_runner(const char *part, bool on_ptx, const char *folder, nf_er
                                : nf_copy_file(path, folder, part, error);
   for (int i = 0; ok && i < names.count; i++) {
     char *inner = nf_sprintf("%s/%s", part, names.items[i]);
-    ok = copy_runner(inner, on_ptx, folder, error);
+    ok = copy_runner(inner, folder, error);
     free(inner);
   }
   nf_words_free(&names);
@@ -114,12 +113,12 @@ static bool copy_runner(const char *part, bool on_ptx, const char *folder, nf_er
 }
 
 // Where nanfuzz's own build lets a function be missing that is never called, so does this.
-static void add_leniency(nf_words *command, const nf_source *source, bool for_runner) {
+static void add_leniency(nf_words *command, const nf_target_desc *target, bool for_runner) {
   nf_error never;
-  if (!source->is_call || source->language == NF_OPENCL || (for_runner && source->on_ptx))
+  if (!target->call || target->language == NF_OPENCL || for_runner)
     return;
   nf_words_split(command,
-                 source->language == NF_CUDA
+                 target->language == NF_CUDA
                      ? "-Xcompiler=-ffunction-sections,-fdata-sections,-no-pie"
                      : "-ffunction-sections -fdata-sections -no-pie",
                  &never);
@@ -129,29 +128,29 @@ static void add_leniency(nf_words *command, const nf_source *source, bool for_ru
 }
 
 static char *build_command(const nf_finding *f, bool for_runner, bool has_copies) {
-  const nf_source *source = &f->target->source;
+  const nf_target_desc *target = f->target;
   nf_words command = {0};
   if (for_runner)
-    nf_add_builder(&command, source, "runner");
+    nf_add_builder(&command, target, "runner");
   else
-    nf_add_compiler(&command, source);
+    nf_add_compiler(&command, target);
   if (for_runner && f->witness.failure.verdict.kind == NF_RACE)
     nf_words_add(&command, "-DNANFUZZ_RACES");
-  nf_words_extend(&command, &source->cflags);
-  if (has_copies && !source->path) // the user's own headers first, so that a fix shows
-    nf_words_add(&command, "-I%s", source->folder);
+  nf_words_extend(&command, &target->cflags);
+  if (has_copies && !target->includes_file) // the user's own headers first, so that a fix shows
+    nf_words_add(&command, "-I%s", target->folder);
   if (has_copies)
     nf_words_add(&command, "-Isource");
   nf_words_add(&command, "%s", f->repro);
   nf_words_add(&command, "-o");
   nf_words_add(&command, "repro");
-  nf_words_extend(&command, &source->ldflags);
-  add_leniency(&command, source, for_runner);
-  if (source->language == NF_C)
+  nf_words_extend(&command, &target->ldflags);
+  add_leniency(&command, target, for_runner);
+  if (target->language == NF_C)
     nf_words_add(&command, "-lm");
   nf_text text;
   nf_put_command(nf_text_open(&text), &command);
-  fputs(f->target->setup.worker.is_sanitized && source->arch
+  fputs(f->target->setup.worker.is_sanitized && target->arch
             ? " && compute-sanitizer --error-exitcode 1 ./repro"
             : " && ./repro",
         text.out);
@@ -160,7 +159,7 @@ static char *build_command(const nf_finding *f, bool for_runner, bool has_copies
 }
 
 static void put_top(FILE *out, const nf_finding *f, snapshot *s) {
-  const nf_source *source = &f->target->source;
+  const nf_target_desc *target = f->target;
   const nf_case *c = &f->witness.c;
   fprintf(out, "// %s\n", f->repro_command);
   if (f->target->setup.on_runner) {
@@ -175,23 +174,25 @@ static void put_top(FILE *out, const nf_finding *f, snapshot *s) {
   unsigned dtypes = 0;
   for (int i = 0; i <= c->before; i++)
     dtypes |= 1U << c->calls[i].spec.dtype;
-  if (source->path) {
+  if (target->includes_file) {
     char *include = nf_sprintf(
         "// Your file, so that a fix shows here; on another machine, the copy.\n"
         "#if __has_include(\"%s\")\n#include \"%s\"\n#else\n#include \"source/%s\"\n#endif",
-        source->path, source->path, nf_base_name(source->path));
-    nf_put_user_file(out, source, dtypes, include);
+        target->path, target->path, nf_base_name(target->path));
+    nf_put_user_file(out, target, dtypes, include);
     free(include);
   } else {
-    nf_put_type_headers(out, source->language,
-                        dtypes | (source->value_type.is_set ? 1U << source->value_type.dtype : 0));
-    if (source->is_bundled)
-      put_with_headers(out, s, source->head);
+    nf_put_type_headers(out, target->language,
+                        dtypes | (target->setup.worker.value_type.is_set
+                                      ? 1U << target->setup.worker.value_type.dtype
+                                      : 0));
+    if (nf_is_bundled(target))
+      put_with_headers(out, s, target->head);
     else
-      fprintf(out, "%s\n", source->head);
+      fprintf(out, "%s\n", target->head);
   }
-  if (source->is_call)
-    nf_put_call_functions(out, source, dtypes, NULL);
+  if (target->call)
+    nf_put_call_functions(out, target, dtypes, NULL);
 }
 
 // Takes over `text`, which holds the top of the file.
@@ -208,7 +209,7 @@ static bool write_with_template(const nf_finding *f, nf_text *text, const char *
 
 // The target's head defines `repro_array`, which hands NumPy memory to its library, and `to_numpy`.
 static bool write_python(nf_finding *f, nf_error *error) {
-  const nf_source *source = &f->target->source;
+  const nf_target_desc *target = f->target;
   const nf_kind kind = f->witness.failure.verdict.kind;
   f->repro = "repro.py";
   f->repro_command = nf_strdup(f->target->setup.worker.is_sanitized
@@ -219,21 +220,21 @@ static bool write_python(nf_finding *f, nf_error *error) {
   fprintf(out, "# %s\n#\n# %s in ", f->repro_command, nf_kinds[kind].name);
   nf_put_line(out, f->target->name);
   fprintf(out, ". %s\n# Exits non-zero while the bug is there.\n%s", nf_kinds[kind].rule,
-          source->head);
-  char *copy = source->path ? nf_sprintf("source/%s", nf_base_name(source->path)) : NULL;
+          target->head);
+  char *copy = target->includes_file ? nf_sprintf("source/%s", nf_base_name(target->path)) : NULL;
   const bool ok = write_with_template(f, &text, "report/script.py.in", error) &&
-                  (!copy || nf_copy_file(source->path, f->folder, copy, error)) &&
-                  (!source->on_ptx || copy_runner("runner", true, f->folder, error));
+                  (!copy || nf_copy_file(target->path, f->folder, copy, error)) &&
+                  (!target->setup.on_runner || copy_runner("runner", f->folder, error));
   free(copy);
   return ok;
 }
 
-static bool write_replay_script(nf_finding *f, const nf_choices *choices, nf_error *error) {
-  char *here = nf_absolute("."), *replay = nf_replay_command(f, choices);
+static bool write_replay_script(nf_finding *f, const nf_target_desc *asked, nf_error *error) {
+  char *here = nf_absolute("."), *replay = nf_replay_command(f, asked);
   nf_text text;
   FILE *out = nf_text_open(&text);
   fputs(
-      f->target->source.call
+      f->target->statements
           ? "# sh repro.sh\n# The case is too large for a source file, so this needs nanfuzz.\ncd "
           : "# sh repro.sh\n# The target has no source to build a repro from, so this needs "
             "nanfuzz.\ncd ",
@@ -251,49 +252,48 @@ static bool write_replay_script(nf_finding *f, const nf_choices *choices, nf_err
 }
 
 // Where the reference faults one of two targets, that one can be shown alone.
-static bool write_for_a_side(nf_finding *f, const nf_choices *choices, nf_error *error) {
+static bool write_for_a_side(nf_finding *f, const nf_target_desc *asked, nf_error *error) {
   for (int side = 1; side >= 0; side--) {
     const nf_verdict verdict = f->witness.failure.sides[side];
-    if (verdict.kind == NF_PASS || !f->target->sides[side]->source.call)
+    if (verdict.kind == NF_PASS || !f->target->sides[side]->statements)
       continue;
-    nf_target_desc *target = nf_alloc(sizeof *target);
+    nf_target_desc *target = nf_target_copy(f->target->sides[side]);
     nf_finding alone = *f;
-    *target = *f->target->sides[side];
     target->setup.contract = f->target->setup.contract;
     alone.target = target;
     alone.witness.failure.verdict = verdict;
-    const bool ok = nf_repro_write(&alone, choices, error);
+    const bool ok = nf_repro_write(&alone, asked, error);
     f->repro = alone.repro;
     f->repro_command = alone.repro_command;
-    free(target);
+    nf_target_free(target);
     return ok;
   }
   return false;
 }
 
-bool nf_repro_write(nf_finding *f, const nf_choices *choices, nf_error *error) {
+bool nf_repro_write(nf_finding *f, const nf_target_desc *asked, nf_error *error) {
   static const char *const names[] = {[NF_C] = "repro.c",
                                       [NF_CXX] = "repro.cpp",
                                       [NF_CUDA] = "repro.cu",
                                       [NF_OPENCL] = "repro.cpp"};
-  const nf_source *source = &f->target->source;
-  if (f->witness.failure.verdict.kind == NF_DIFFERS && write_for_a_side(f, choices, error))
+  const nf_target_desc *target = f->target;
+  if (f->witness.failure.verdict.kind == NF_DIFFERS && write_for_a_side(f, asked, error))
     return true;
   int64_t bulk = 0;
   for (int i = 0; i <= f->witness.c.before; i++)
     bulk = nf_max(bulk, nf_whole_bulk(&f->witness.c.calls[i]));
-  if (!source->call || bulk > MOST_LINES)
-    return write_replay_script(f, choices, error);
-  if (source->language == NF_PYTHON)
+  if (!target->statements || bulk > MOST_LINES)
+    return write_replay_script(f, asked, error);
+  if (target->language == NF_PYTHON)
     return write_python(f, error);
-  snapshot s = {source, f->folder, .error = error};
+  snapshot s = {target, f->folder, .error = error};
   bool found,
-      ok = (source->is_bundled || copy_includes(&s, source->head, source->folder, "source")) &&
-           (!source->path ||
-            copy_source(&s, source->folder, "source", nf_base_name(source->path), &found)) &&
-           (!f->target->setup.on_runner || copy_runner("runner", source->on_ptx, f->folder, error));
+      ok = (nf_is_bundled(target) || copy_includes(&s, target->head, target->folder, "source")) &&
+           (!target->includes_file ||
+            copy_source(&s, target->folder, "source", nf_base_name(target->path), &found)) &&
+           (!f->target->setup.on_runner || copy_runner("runner", f->folder, error));
   if (ok) {
-    f->repro = names[source->language];
+    f->repro = names[target->language];
     f->repro_command = build_command(f, f->target->setup.on_runner, s.copied.count > 0);
     nf_text text;
     put_top(nf_text_open(&text), f, &s);

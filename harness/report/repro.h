@@ -5,6 +5,6 @@
 #include "harness/finding/finding.h"
 
 // Writes it and what it needs into the finding's folder, and sets `repro` and `repro_command`.
-bool nf_repro_write(nf_finding *finding, const nf_choices *choices, nf_error *error);
+bool nf_repro_write(nf_finding *finding, const nf_target_desc *asked, nf_error *error);
 
 #endif

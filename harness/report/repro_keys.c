@@ -1,9 +1,10 @@
 #include "harness/report/repro_keys.h"
 
 #include "harness/case/notation.h"
-#include "harness/execute/tensor.h"
 #include "harness/report/repro_allowed.h"
 #include "harness/search/failure_text.h"
+#include "harness/target/statements.h"
+#include "harness/target/tensor.h"
 
 #include <inttypes.h>
 
@@ -80,7 +81,7 @@ static void set_values(json_t *keys, const nf_named_input *named) {
 
 // A sanitizer sees a wild read only if it leaves the allocation, so there is no padding for one.
 static void set_input(json_t *keys, const nf_input *input, const nf_target_desc *target) {
-  const bool is_python = target->source.language == NF_PYTHON;
+  const bool is_python = target->language == NF_PYTHON;
   const nf_named_input x = nf_named_part(input, 0);
   const nf_view *view = &x.view;
   const int64_t pad = target->setup.worker.is_sanitized && !is_python
@@ -109,8 +110,9 @@ static void set_arguments(json_t *keys, const nf_input *input, const nf_target_d
     const nf_extra *extra = &op->extras[part - 1];
     json_t *own = json_pack("{ss si sb sb}", "name", named.name, "which", part - 1, "is_start",
                             extra->role == NF_STARTS, "is_partner", extra->role == NF_PARTNERS);
-    set_type(own, "own_", target->source.language,
-             nf_is_of_indices(extra) ? nf_index_dtype(target->source.index_type) : spec->dtype);
+    set_type(own, "own_", target->language,
+             nf_is_of_indices(extra) ? nf_index_dtype(target->setup.worker.index_type)
+                                     : spec->dtype);
     set_number(own, "count", nf_view_count(&named.view));
     set_bits(own, "padding", nf_is_of_indices(extra) ? 0 : nf_input_poison(spec));
     set_values(own, &named);
@@ -149,7 +151,7 @@ static char *axis_argument(const nf_spec *spec, unsigned takes) {
 }
 
 // The statements, and a flag for each name that they use, so that none is declared in vain.
-static void set_statements(json_t *keys, const nf_spec *spec, const nf_source *source) {
+static void set_statements(json_t *keys, const nf_spec *spec, const nf_target_desc *target) {
   static const char *const names[] = {"rank", "shape",   "strides", "axes",
                                       "op",   "op_name", "dtype",   "is_max"};
   const bool has_gaps = json_is_true(json_object_get(keys, "has_gaps"));
@@ -157,12 +159,13 @@ static void set_statements(json_t *keys, const nf_spec *spec, const nf_source *s
     char key[32];
     snprintf(key, sizeof key, "uses_%s", names[i]);
     set_flag(keys, key,
-             source->calls_plugin || (i < 3 && has_gaps) ||
-                 nf_mentions(source->is_call ? "is_max" : source->call, names[i]));
+             target->calls_plugin || (i < 3 && has_gaps) ||
+                 nf_mentions(target->call ? "is_max" : target->statements, names[i]));
   }
   nf_text text;
-  nf_put_argument_names(nf_text_open(&text), source, spec, source->is_call ? "" : source->call);
-  for (const char *line = source->call; *line; line += strcspn(line, "\n"), line += *line == '\n')
+  nf_put_argument_names(nf_text_open(&text), target, spec, target->call ? "" : target->statements);
+  for (const char *line = target->statements; *line;
+       line += strcspn(line, "\n"), line += *line == '\n')
     fprintf(text.out, "    %.*s\n", (int)strcspn(line, "\n"), line);
   take_text(keys, "statements", nf_text_close(&text));
 }
@@ -170,7 +173,7 @@ static void set_statements(json_t *keys, const nf_spec *spec, const nf_source *s
 static json_t *call_keys(const nf_finding *f, int which) {
   const nf_input *input = &f->witness.c.calls[which];
   const nf_spec *spec = &input->spec;
-  const nf_source *source = &f->target->source;
+  const nf_target_desc *target = f->target;
   const nf_op_form form = nf_family_of(spec->op)->form;
   const nf_view outputs = nf_shown_view(spec->op, nf_output_view(spec));
   json_t *keys = json_pack(
@@ -180,14 +183,14 @@ static json_t *call_keys(const nf_finding *f, int which) {
       nf_dtype_flag(spec->dtype), "dtype_name", nf_spec_format(spec)->name, "schedule",
       (json_int_t)spec->schedule, "output_count", (json_int_t)nf_view_count(&outputs),
       "output_rank", outputs.rank, "has_axis", form == NF_ALONG_AXES || form == NF_ALONG_AXIS);
-  set_list(keys, "output_shape", outputs.shape, outputs.rank, source->language == NF_PYTHON);
+  set_list(keys, "output_shape", outputs.shape, outputs.rank, target->language == NF_PYTHON);
   set_list(keys, "output_strides", outputs.strides, outputs.rank, false);
-  set_type(keys, "", source->language, spec->dtype);
-  set_type(keys, "value_", source->language, nf_value_dtype(source->value_type, spec));
-  set_type(keys, "index_", source->language, nf_index_dtype(source->index_type));
+  set_type(keys, "", target->language, spec->dtype);
+  set_type(keys, "value_", target->language, nf_value_dtype(target->setup.worker.value_type, spec));
+  set_type(keys, "index_", target->language, nf_index_dtype(target->setup.worker.index_type));
   set_input(keys, input, f->target);
   set_arguments(keys, input, f->target);
-  set_statements(keys, spec, source);
+  set_statements(keys, spec, target);
   take_text(keys, "axis", axis_argument(spec, f->target->setup.limits.takes));
   return keys;
 }
@@ -231,7 +234,7 @@ static void set_check(json_t *keys, const nf_finding *f) {
   const nf_witness *w = &f->witness;
   const nf_spec *spec = &nf_case_input(&w->c)->spec;
   const nf_view outputs = nf_output_view(spec);
-  const nf_language language = f->target->source.language;
+  const nf_language language = f->target->language;
   const nf_format *format = &nf_formats[w->failure.value_type];
   set_flag(keys, "checks_result", true);
   set_flag(keys, "has_value", w->failure.outputs & NF_VALUE_OUTPUT);
@@ -259,27 +262,26 @@ static void set_check(json_t *keys, const nf_finding *f) {
 json_t *nf_repro_keys(const nf_finding *f) {
   const nf_case *c = &f->witness.c;
   const nf_target_desc *target = f->target;
-  const nf_source *source = &target->source;
   const nf_kind kind = f->witness.failure.verdict.kind;
   json_t *calls = json_array();
   json_t *keys = json_pack(
       "{so ss sb sb sb sb sb sb ss ss si si sb si si si}", "calls", calls, "kind",
-      nf_kinds[kind].name, nf_kinds[kind].name, true, "cuda", source->language == NF_CUDA, "on_gpu",
-      source->arch != NULL, "on_runner", target->setup.on_runner, "is_call", source->is_call,
-      "calls_plugin", source->calls_plugin, "index_type", nf_index_c_type(source->index_type),
-      "device", target->setup.worker.device == NF_CPU && !target->setup.on_runner ? "cpu" : "cuda",
-      "guard", NF_GUARD_BYTES, "repeat", c->repeat, "repeats", c->repeat > 1, "spans",
-      NF_LEAK_SPANS, "span",
-      source->language == NF_PYTHON ? (int)nf_max(c->repeat, 4096) : c->repeat / NF_LEAK_SPANS,
+      nf_kinds[kind].name, nf_kinds[kind].name, true, "cuda", target->language == NF_CUDA, "on_gpu",
+      target->arch != NULL, "on_runner", target->setup.on_runner, "is_call", target->call != NULL,
+      "calls_plugin", target->calls_plugin, "index_type",
+      nf_index_c_type(target->setup.worker.index_type), "device",
+      target->setup.worker.device == NF_CPU && !target->setup.on_runner ? "cpu" : "cuda", "guard",
+      NF_GUARD_BYTES, "repeat", c->repeat, "repeats", c->repeat > 1, "spans", NF_LEAK_SPANS, "span",
+      target->language == NF_PYTHON ? (int)nf_max(c->repeat, 4096) : c->repeat / NF_LEAK_SPANS,
       "seconds",
       (int)(target->setup.worker.timeout + 2 + 1e-6 * (double)(f->traits.length * f->traits.rows)));
   nf_text entry;
   nf_put_c_string(nf_text_open(&entry), target->setup.worker.entry);
   take_text(keys, "entry", nf_text_close(&entry));
-  set_flag(keys, "opencl", source->language == NF_OPENCL);
+  set_flag(keys, "opencl", target->language == NF_OPENCL);
   set_bits(keys, "untouched", NF_POISON_BYTE);
   set_number(keys, "most_params", NF_MOST_PARAMS + 1);
-  set_text(keys, "call", source->call);
+  set_text(keys, "call", target->statements);
   for (int i = 0; i <= c->before; i++)
     json_array_append_new(calls, call_keys(f, i));
   if (f->witness.failure.slice >= 0)

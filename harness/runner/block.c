@@ -35,7 +35,7 @@ struct nf_block {
   void *context;
   int count, alive, polls;
   unsigned head, tail;
-  bool warps_run_ahead, polled, gave_way;
+  bool warps_run_ahead, gave_way;
   barrier barriers[NF_BARRIERS];
   short order[NF_MAX_THREADS];
   short queue[NF_MAX_THREADS]; // a ring of the threads that can run
@@ -52,7 +52,6 @@ static nf_fiber **idle_fibers;
 static int fibers_made, fibers_idle;
 
 bool nf_runner_is_in_kernel(void) { return block != NULL; }
-int nf_runner_lane(void) { return (int)(current % NF_WARP); }
 
 static void push_back(unsigned id) { block->queue[block->tail++ % NF_MAX_THREADS] = (short)id; }
 static void push_front(unsigned id) { block->queue[--block->head % NF_MAX_THREADS] = (short)id; }
@@ -197,8 +196,6 @@ int nf_block_barrier(unsigned id, int count, bool waits, bool predicate) {
   return b->result;
 }
 
-int nf_runner_barrier(bool predicate) { return nf_block_barrier(0, 0, true, predicate); }
-
 // Lanes that have exited are not waited for.
 static void release_lanes_if_met(const thread *one) {
   warp *w = own_warp();
@@ -254,13 +251,9 @@ unsigned nf_runner_ballot(unsigned mask, bool predicate) {
   return (unsigned)nf_runner_shuffle(mask, predicate, -1);
 }
 
-void nf_runner_yield(bool polled) {
+void nf_runner_yield(void) {
   self();
-  if (polled && !block->polled) {
-    block->polled = true;
-    nf_schedule_polling();
-  }
-  if (polled || (nf_schedule_seed() && nf_schedule_random() % 2)) {
+  if (nf_schedule_seed() && nf_schedule_random() % 2) {
     push_back(current);
     run_next();
   }
@@ -310,7 +303,6 @@ nf_block *nf_block_start(nf_block *used, const nf_launch *launch) {
   b->body = launch->thread;
   b->context = launch->context;
   b->count = b->alive = (int)(dim.x * dim.y * dim.z);
-  b->polled = false;
   memset(b->barriers, 0, sizeof b->barriers);
   nf_runner_dim index = {0, 0, 0};
   for (int id = 0; id < b->count; id++) {

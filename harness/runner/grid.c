@@ -13,19 +13,8 @@ enum { MOST_BLOCKS = 1024, MOST_THREADS = 24576 };
 static nf_runner_hooks hooks;
 static uint32_t seed;
 static uint64_t random_state, blocks_left;
-static bool reads_volatile, doubt_voids_failures;
-static const char *doubt;
 
 void nf_runner_set_hooks(nf_runner_hooks new_hooks) { hooks = new_hooks; }
-void nf_runner_note_volatile(void) { reads_volatile = true; }
-void nf_runner_note_doubt(const char *text, bool voids_failures) {
-  doubt = voids_failures || !doubt ? text : doubt;
-  doubt_voids_failures |= voids_failures;
-}
-const char *nf_runner_doubt(bool *voids_failures) {
-  *voids_failures = doubt_voids_failures;
-  return doubt;
-}
 void nf_runner_seed(uint32_t new_seed) { random_state = seed = new_seed; }
 uint32_t nf_schedule_seed(void) { return seed; }
 
@@ -37,11 +26,6 @@ uint64_t nf_schedule_random(void) {
 unsigned char nf_undefined_byte(void) {
   static const unsigned char bytes[] = {0x7b, 0xfb, 0xff, 0x00}; // huge, -huge, NaN, zero
   return bytes[seed % sizeof bytes];
-}
-
-void nf_schedule_polling(void) {
-  if (hooks.progress && blocks_left > 0)
-    hooks.progress(true);
 }
 
 __attribute__((noreturn)) static void stop(bool unmodelled, const char *reason) {
@@ -120,8 +104,6 @@ static bool give_turn(const nf_launch *launch, int slot, bool is_new) {
   nf_runner_block_idx = slots[slot].index;
   launch->enter(slot, is_new);
   slots[slot].is_taken = !nf_block_run(slots[slot].block);
-  if (!slots[slot].is_taken && launch->leave)
-    launch->leave();
   return !slots[slot].is_taken;
 }
 
@@ -145,7 +127,7 @@ void nf_grid_run(const nf_launch *launch) {
         slot++;
       slots[slot].index = next_block(&o, launch->grid);
       slots[slot].block = nf_block_start(slots[slot].block, launch);
-      note_progress(reads_volatile || waiting + 1 == room);
+      note_progress(waiting + 1 == room);
       if (!give_turn(launch, slot, true)) {
         waiting++;
         if (!o.started)

@@ -2,7 +2,7 @@
 #ifndef NF_RUNNER_INTERNAL_H
 #define NF_RUNNER_INTERNAL_H
 
-#include "include/runner/runner.h"
+#include "runner.h"
 
 enum { NF_WARP = 32, NF_MAX_THREADS = 1024, NF_BARRIERS = 16 };
 
@@ -12,7 +12,7 @@ static inline void *nf_require(void *allocation) {
   return allocation;
 }
 
-// A launch, in either runner. A block that waits for another stays resident while others run, and
+// A launch. A block that waits for another stays resident while others run, and
 // each resident block has a slot, from 0 on.
 typedef struct {
   nf_runner_dim grid, block;
@@ -20,7 +20,6 @@ typedef struct {
   void (*thread)(void *);
   void *context;
   void (*enter)(int slot, bool is_new); // before each turn of a block
-  void (*leave)(void);                  // after its last, or NULL
 } nf_launch;
 
 // grid.c: launches, and the seeded choices.
@@ -28,7 +27,6 @@ bool nf_grid_is_legal(nf_runner_dim grid, nf_runner_dim block);
 void nf_grid_run(const nf_launch *launch);
 uint32_t nf_schedule_seed(void);
 uint64_t nf_schedule_random(void);
-void nf_schedule_polling(void);
 // What undefined memory holds: bytes that win some reduction, so that a read of it shows.
 unsigned char nf_undefined_byte(void);
 

@@ -13,7 +13,7 @@
 enum { MOST_MISHAPS = 5, MOST_KILLS_IN_A_ROW = 20, OPENING_CASES = 1 << 14 };
 
 static bool is_all_on_gpu(const nf_setup *setup) {
-  bool is = !setup->judges_all_twice && setup->worker.device != NF_CPU;
+  bool is = setup->judge != NF_JUDGE_ON_BOTH && setup->worker.device != NF_CPU;
   for (nf_op op = 0; op < nf_op_count; op++)
     is &= !(setup->limits.ops & nf_bit(op)) || nf_device_takes(setup, op);
   return is;
@@ -29,12 +29,13 @@ static void set_up_shared_state(nf_shared_state *shared, const nf_setup *setup,
   shared->setup.worker.watches_launches = plan->feedback != 0;
   shared->cases = (plan->cases + plan->jobs - 1) / plan->jobs;
   for (int i = 0; i < plan->jobs; i++)
-    shared->job[i].pace = (nf_pace){
-        .row_weight = setup->on_runner ? NF_RUNNER_ROW_WEIGHT : NF_ROW_WEIGHT,
-        .takes_largest = i == 0,
-        .opening =
-            nf_judges_on_device(setup) && setup->has_default_judge ? OPENING_CASES / plan->jobs : 0,
-        .wants_volume = is_all_on_gpu(setup) && !plan->cases};
+    shared->job[i].pace =
+        (nf_pace){.row_weight = setup->on_runner ? NF_RUNNER_ROW_WEIGHT : NF_ROW_WEIGHT,
+                  .takes_largest = i == 0,
+                  .opening = nf_judges_on_device(setup) && setup->judge == NF_JUDGE_WHERE_IT_RUNS
+                                 ? OPENING_CASES / plan->jobs
+                                 : 0,
+                  .wants_volume = is_all_on_gpu(setup) && !plan->cases};
 }
 
 bool nf_engine_pool_open(nf_engine_pool *engine_pool, const nf_setup *setup, const nf_plan *plan,

@@ -26,8 +26,8 @@ static char *folder_for(const nf_target_desc *target, nf_error *error) {
   uint64_t code = 0;
   // For OpenCL and Triton, the module holds only the call.
   if (!add_to_hash(&code, s->worker.module, error) ||
-      ((target->source.language == NF_OPENCL || s->worker.is_triton) &&
-       !add_to_hash(&code, target->source.file, error)))
+      ((target->language == NF_OPENCL || s->worker.is_triton) &&
+       !add_to_hash(&code, target->path, error)))
     return NULL;
   nf_text text;
   FILE *out = nf_text_open(&text);

@@ -25,31 +25,35 @@ static const char lenient_pointer[] =
 
 // The second try takes long long for int64_t, a missing const, and other types for narrow floats;
 // or for an op that is not basic, the outputs that are judged.
-static void set_call(nf_source *source, const char *function, nf_dtype dtype, bool lenient) {
-  free(source->head);
-  free(source->call);
-  source->head = nf_strdup("");
-  if (source->op >= NF_BASIC_COUNT) {
+static void set_call(nf_target_desc *target, bool lenient) {
+  const char *function = target->function;
+  const nf_dtype dtype = (nf_dtype)nf_first_bit(target->setup.limits.dtypes);
+  const nf_op op = nf_first_bit(target->setup.limits.ops);
+  free(target->head);
+  free(target->statements);
+  target->head = nf_strdup("");
+  if (op >= NF_BASIC_COUNT) {
     static const char *const outputs[] = {"", "value", "index", "value, index"};
-    const unsigned own = nf_ops[source->op]->outputs;
-    source->call = nf_sprintf("%s%s(%s, %s);", source->language == NF_C ? "" : "::", function,
-                              nf_ops[source->op]->arguments,
-                              outputs[!lenient                 ? own
-                                      : source->outputs != own ? source->outputs
-                                                               : NF_BOTH_OUTPUTS]);
+    const unsigned own = nf_ops[op]->outputs;
+    target->statements = nf_sprintf(
+        "%s%s(%s, %s);", target->language == NF_C ? "" : "::", function, nf_ops[op]->arguments,
+        outputs[!lenient                              ? own
+                : target->setup.limits.outputs != own ? target->setup.limits.outputs
+                                                      : NF_BOTH_OUTPUTS]);
   } else if (!lenient)
-    source->call = nf_sprintf("%s%s(x, rows, n, value, index);",
-                              source->language == NF_C ? "" : "::", function);
-  else if (source->language != NF_C)
-    source->call =
+    target->statements = nf_sprintf("%s%s(x, rows, n, value, index);",
+                                    target->language == NF_C ? "" : "::", function);
+  else if (target->language != NF_C)
+    target->statements =
         nf_sprintf("::%s(repro_pointer<element>{x}, rows, n, repro_pointer<element>{value},\n"
                    "    repro_pointer<%s>{index});",
-                   function, nf_index_c_type(source->index_type));
+                   function, nf_index_c_type(target->setup.worker.index_type));
   else if (nf_formats[dtype].size >= 4)
-    source->call = nf_sprintf("%s((element *)x, rows, n, value, %sindex);", function,
-                              nf_index_bits(source->index_type) == 64 ? "(long long *)" : "");
+    target->statements =
+        nf_sprintf("%s((element *)x, rows, n, value, %sindex);", function,
+                   nf_index_bits(target->setup.worker.index_type) == 64 ? "(long long *)" : "");
   else
-    source->call = nf_sprintf(
+    target->statements = nf_sprintf(
         "#define REPRO_TAKES(type) void (*)(const type *, int64_t, int64_t, type *, int64_t *)\n"
         "_Static_assert(_Generic(&%s, REPRO_TAKES(float): 0, REPRO_TAKES(double): 0,\n"
         "    REPRO_TAKES(uint16_t): 0, REPRO_TAKES(uint8_t): 0, default: 1), \"another dtype\");\n"
@@ -57,107 +61,101 @@ static void set_call(nf_source *source, const char *function, nf_dtype dtype, bo
         function, function);
 }
 
-void nf_put_user_file(FILE *out, const nf_source *source, unsigned dtypes, const char *include) {
-  dtypes |= source->value_type.is_set ? 1U << source->value_type.dtype : 0;
+void nf_put_user_file(FILE *out, const nf_target_desc *target, unsigned dtypes,
+                      const char *include) {
+  dtypes |=
+      target->setup.worker.value_type.is_set ? 1U << target->setup.worker.value_type.dtype : 0;
   // A header before the file would defeat its feature macros. nvcc includes some anyway.
-  const bool has_prelude =
-      source->needs_prelude || (source->language == NF_CUDA && !source->is_call);
+  const bool has_prelude = target->needs_prelude || (target->language == NF_CUDA && !target->call);
   if (has_prelude)
-    nf_put_type_headers(out, source->language, dtypes);
-  fprintf(out, "%s\n", source->head);
-  if (source->language != NF_OPENCL)
+    nf_put_type_headers(out, target->language, dtypes);
+  fprintf(out, "%s\n", target->head);
+  if (target->language != NF_OPENCL)
     fprintf(out, "#define main repro_unused_main\n%s\n#undef main\n", include);
   if (!has_prelude)
-    nf_put_type_headers(out, source->language, dtypes);
-  if (strstr(source->call, "repro_pointer<"))
+    nf_put_type_headers(out, target->language, dtypes);
+  if (strstr(target->statements, "repro_pointer<"))
     fputs(lenient_pointer, out);
 }
 
 // module.c has its type.
-static void put_entry(FILE *out, const nf_source *source, unsigned dtypes) {
+static void put_entry(FILE *out, const nf_target_desc *target, unsigned dtypes) {
+  const nf_op op = nf_first_bit(target->setup.limits.ops);
   fprintf(
       out,
       "%s__attribute__((visibility(\"default\")))\n"
       "int nanfuzz_adapter(int nf_dtype, int nf_is_max, const void *x, int64_t rows, int64_t n,\n"
       "                    void *value, void *index, const void *const *nf_extras, const int64_t "
       "*nf_params, const char **nf_note) %s{\nint nf_ran = 1;\n",
-      source->language == NF_C ? "" : "extern \"C\" ", source->language == NF_OPENCL ? "try " : "");
+      target->language == NF_C ? "" : "extern \"C\" ", target->language == NF_OPENCL ? "try " : "");
   for (int i = 0; i < NF_DTYPE_COUNT; i++) {
-    const char *type = nf_element_type(source->language, (nf_dtype)i);
+    const char *type = nf_element_type(target->language, (nf_dtype)i);
     if ((dtypes >> i) & 1)
       fprintf(
           out,
           "if (nf_dtype == %d)\nnf_ran = " NF_CALL_FUNCTION
           "((const %s *)x, rows, n, (%s *)value, (%s *)index, nf_is_max, nf_extras, nf_params);\n",
-          i, nf_formats[i].name, type,
-          nf_source_value_type(source, &(nf_spec){source->op, (nf_dtype)i}),
-          nf_index_c_type(source->index_type));
+          i, nf_formats[i].name, type, nf_value_c_type(target, &(nf_spec){op, (nf_dtype)i}),
+          nf_index_c_type(target->setup.worker.index_type));
   }
-  fputs(source->language == NF_CUDA ? "cudaError_t nf_error = cudaGetLastError();\n"
+  fputs(target->language == NF_CUDA ? "cudaError_t nf_error = cudaGetLastError();\n"
                                       "*nf_note = cudaGetErrorString(nf_error);\n"
                                     : "int nf_error = 0;\n*nf_note = \"out of memory\";\n",
         out);
   fputs("return nf_ran ? (int)nf_error : 2;\n}\n", out);
-  if (source->language == NF_OPENCL)
+  if (target->language == NF_OPENCL)
     fputs("catch (const repro::stopped &nf_stopped) {\nstatic std::string nf_why;\n"
           "*nf_note = (nf_why = nf_stopped.why).c_str();\nreturn nf_stopped.how;\n}\n",
           out);
 }
 
-static char *adapter_text(const nf_source *source, unsigned dtypes, const nf_origin *origin) {
+static char *adapter_text(const nf_target_desc *target) {
+  const unsigned dtypes = (unsigned)target->setup.limits.dtypes;
   nf_text text;
   FILE *out = nf_text_open(&text);
-  char *include = nf_sprintf("#include \"%s\"", source->path);
-  nf_put_user_file(out, source, dtypes, include);
+  char *include = nf_sprintf("#include \"%s\"", target->path);
+  nf_put_user_file(out, target, dtypes, include);
   free(include);
-  if (source->language == NF_C)
+  if (target->language == NF_C)
     fputs("#pragma GCC diagnostic error \"-Wincompatible-pointer-types\"\n"
           "#pragma GCC diagnostic error \"-Wimplicit-function-declaration\"\n"
           "#pragma GCC diagnostic error \"-Wint-conversion\"\n",
           out);
-  nf_put_call_functions(out, source, dtypes, origin);
+  nf_put_call_functions(out, target, dtypes, target->call ? &target->call_origin : &own_call);
   fputs("#line 1 \"nanfuzz's adapter\"\n", out);
-  put_entry(out, source, dtypes);
+  put_entry(out, target, dtypes);
   return nf_text_close(&text);
 }
 
-static bool compile_adapter(const nf_source *source, unsigned dtypes, const nf_origin *origin,
-                            const char *module, nf_error *error) {
+bool nf_compile_adapter(const nf_target_desc *target, nf_error *error) {
   static const char *const endings[] = {
       [NF_C] = "c", [NF_CXX] = "cpp", [NF_CUDA] = "cu", [NF_OPENCL] = "cpp"};
-  char *text = adapter_text(source, dtypes, origin), *folder = nf_folder_of(module);
-  char *file = nf_sprintf("%s/adapter.%s", folder, endings[source->language]);
-  nf_words options = {0};
-  if (source->language == NF_OPENCL) {
-    nf_words_add(&options, "-DNANFUZZ_IN_WORKER");
-    nf_add_own_path(&options, "-I", "include");
+  char *text = adapter_text(target), *folder = nf_folder_of(target->setup.worker.module);
+  char *file = nf_sprintf("%s/adapter.%s", folder, endings[target->language]);
+  nf_words inputs = {0};
+  if (target->language == NF_OPENCL) {
+    nf_words_add(&inputs, "-DNANFUZZ_IN_WORKER");
+    nf_add_own_path(&inputs, "-I", "include");
   }
-  bool ok = nf_write_file(folder, nf_base_name(file), text, error) &&
-            nf_compile(source, file, &options, module, error);
-  if (!ok && options.count && strstr(error->text, "CL/cl.h"))
+  nf_words_add(&inputs, "%s", file);
+  bool ok =
+      nf_write_file(folder, nf_base_name(file), text, error) && nf_compile(target, &inputs, error);
+  if (!ok && target->language == NF_OPENCL && strstr(error->text, "CL/cl.h"))
     nf_error_set(error, NF_EXIT_CANNOT_TEST,
                  "a .cl file needs OpenCL's C headers; Debian has them in opencl-c-headers");
-  nf_words_free(&options);
+  nf_words_free(&inputs);
   free(text);
   free(folder);
   free(file);
   return ok;
 }
 
-bool nf_compile_call(nf_source *source, const char *call, nf_origin origin, unsigned dtypes,
-                     const char *module, nf_error *error) {
-  source->is_call = true;
-  if (source->language == NF_OPENCL)
-    return nf_opencl_adopt_call(source, call, error) &&
-           compile_adapter(source, dtypes, &origin, module, error);
-  source->head = nf_strdup("");
-  source->call = nf_strdup(call);
-  return compile_adapter(source, dtypes, &origin, module, error);
-}
-
-bool nf_compile_again(const nf_source *source, unsigned dtypes, const char *module,
-                      nf_error *error) {
-  return compile_adapter(source, dtypes, &own_call, module, error);
+bool nf_compile_call(nf_target_desc *target, nf_error *error) {
+  if (target->language == NF_OPENCL)
+    return nf_opencl_adopt_call(target, error) && nf_compile_adapter(target, error);
+  target->head = nf_strdup("");
+  target->statements = nf_strdup(target->call);
+  return nf_compile_adapter(target, error);
 }
 
 static bool is_in_call_alone(const char *messages) {
@@ -165,67 +163,67 @@ static bool is_in_call_alone(const char *messages) {
   return call && (!first || call < first);
 }
 
-static bool try_function(nf_source *source, const char *function, unsigned dtypes, bool lenient,
-                         const char *module, nf_error *error) {
-  set_call(source, function, (nf_dtype)__builtin_ctz(dtypes), lenient);
-  if (compile_adapter(source, dtypes, &own_call, module, error))
+static bool try_function(nf_target_desc *target, bool lenient, nf_error *error) {
+  set_call(target, lenient);
+  if (nf_compile_adapter(target, error))
     return true;
-  if (source->needs_prelude || source->language == NF_CUDA || error->status != NF_EXIT_BAD_INPUT ||
+  if (target->needs_prelude || target->language == NF_CUDA || error->status != NF_EXIT_BAD_INPUT ||
       lenient)
     return false;
   const bool is_in_call = is_in_call_alone(error->text);
-  source->needs_prelude = !is_in_call;
-  return !is_in_call && compile_adapter(source, dtypes, &own_call, module, error);
+  target->needs_prelude = !is_in_call;
+  return !is_in_call && nf_compile_adapter(target, error);
 }
 
 // A library is called as it is. Its repro declares the function, and links it.
-static void declare_binary(nf_source *source, const char *function) {
-  source->language = source->arch ? NF_CUDA : NF_C;
-  source->head = nf_sprintf("%svoid %s(const void *, int64_t, int64_t, void *, %s *);\n",
-                            source->arch ? "extern \"C\" " : "", function,
-                            nf_index_c_type(source->index_type));
-  source->call = nf_sprintf("%s(x, rows, n, value, index);", function);
-  nf_words_add(&source->ldflags, "-L%s", source->folder);
-  nf_words_add(&source->ldflags, "-l:%s", nf_base_name(source->path));
-  nf_words_add(&source->ldflags, "-Xlinker");
-  nf_words_add(&source->ldflags, "-rpath=%s", source->folder);
-  free(source->path);
-  source->path = NULL;
+static void declare_binary(nf_target_desc *target, const char *function) {
+  target->language = target->arch ? NF_CUDA : NF_C;
+  target->head = nf_sprintf("%svoid %s(const void *, int64_t, int64_t, void *, %s *);\n",
+                            target->arch ? "extern \"C\" " : "", function,
+                            nf_index_c_type(target->setup.worker.index_type));
+  target->statements = nf_sprintf("%s(x, rows, n, value, index);", function);
+  nf_words_add(&target->ldflags, "-L%s", target->folder);
+  nf_words_add(&target->ldflags, "-l:%s", nf_base_name(target->path));
+  nf_words_add(&target->ldflags, "-Xlinker");
+  nf_words_add(&target->ldflags, "-rpath=%s", target->folder);
+  target->includes_file = false;
 }
 
-bool nf_compile_function(nf_source *source, const char *function, unsigned dtypes,
-                         const char *module, nf_error *error) {
+bool nf_compile_function(nf_target_desc *target, nf_error *error) {
+  const char *function = target->function;
+  const nf_op op = nf_first_bit(target->setup.limits.ops);
+  const unsigned dtypes = (unsigned)target->setup.limits.dtypes;
   bool is_name = isalpha((unsigned char)function[0]) || function[0] == '_';
   for (const char *p = function; *p; p++)
     is_name &= isalnum((unsigned char)*p) || strchr("_:<>, ", *p) ||
                (*p == '-' && memchr(function, '<', (size_t)(p - function)));
   if (!is_name)
     return nf_bad_input(error, "\"%s\" is not a function's name", function);
-  if (source->language == NF_BINARY) {
-    declare_binary(source, function);
+  if (target->language == NF_BINARY) {
+    declare_binary(target, function);
     return true;
   }
-  if (try_function(source, function, dtypes, false, module, error))
+  if (try_function(target, false, error))
     return true;
   if (error->status != NF_EXIT_BAD_INPUT || !strstr(error->text, own_call.file))
     return false;
   nf_error *second = nf_alloc(sizeof *second);
-  bool ok = try_function(source, function, dtypes, true, module, second);
+  bool ok = try_function(target, true, second);
   free(second);
   const bool is_one = __builtin_popcount(dtypes) == 1;
   const nf_dtype first = (nf_dtype)__builtin_ctz(dtypes);
-  const char *type = is_one ? nf_element_type(source->language, first) : "T";
-  if (!ok && source->op >= NF_BASIC_COUNT) {
-    set_call(source, function, first, false);
+  const char *type = is_one ? nf_element_type(target->language, first) : "T";
+  if (!ok && op >= NF_BASIC_COUNT) {
+    set_call(target, false);
     return nf_failed_in(error,
                         "for %s, with elements of %s, sizes of int64_t and indices of %s, nanfuzz "
                         "calls\n  %s\nand with that call",
-                        nf_op_name(source->op), type, nf_index_c_type(source->index_type),
-                        source->call);
+                        nf_op_name(op), type, nf_index_c_type(target->setup.worker.index_type),
+                        target->statements);
   }
   return ok || nf_failed_in(error,
                             "for %s--dtype %s, nanfuzz calls\n  void %s(const %s *x, int64_t rows, "
                             "int64_t n, %s *value, %s *index)\nand with that call",
                             is_one ? "" : "each ", is_one ? nf_formats[first].name : "T", function,
-                            type, type, nf_index_c_type(source->index_type));
+                            type, type, nf_index_c_type(target->setup.worker.index_type));
 }

@@ -45,9 +45,8 @@ static uint64_t mix_file(uint64_t hash, const char *path) {
 // The compilers that a command may come to run, and nanfuzz's own parts.
 static void add_tools(nf_words *tools) {
   static const char *const programs[] = {"cc", "c++", "gcc", "g++", "clang", "clang++", "ld"};
-  static const char *const parts[] = {
-      "runner/build",  "runner/rewrite",   "runner/exports.txt",      "runner/nvcc-options",
-      "runner/nans.s", "runner/ptx/build", "runner/ptx/bin/translate"};
+  static const char *const parts[] = {"runner/build", "runner/exports.txt", "runner/nvcc-options",
+                                      "runner/bin/translate"};
   for (int i = 0; i <= NF_COUNT(programs); i++) {
     char *path = i < NF_COUNT(programs) ? nf_find_program(programs[i]) : nf_find_nvcc();
     char *real = path ? realpath(path, NULL) : NULL;
@@ -117,10 +116,10 @@ static uint64_t mix_rivals(uint64_t hash, const char *folder, const char *header
 
 static uint64_t fingerprint(const nf_build *b, const nf_words *headers, const void *module,
                             size_t size) {
-  const nf_words *flags = &b->source->cflags;
+  const nf_words *flags = &b->target->cflags;
   uint64_t hash = XXH3_64bits(module, size);
   for (int i = 0; i < headers->count; i++) {
-    hash = mix_rivals(mix_file(hash, headers->items[i]), b->source->folder, headers->items[i]);
+    hash = mix_rivals(mix_file(hash, headers->items[i]), b->target->folder, headers->items[i]);
     for (int k = 0; k < flags->count; k++)
       if (nf_starts_with(flags->items[k], "-I") || (k && nf_starts_with(flags->items[k - 1], "-i")))
         hash =
@@ -179,8 +178,8 @@ static bool settle_headers(nf_words *found, const char *work, struct timespec st
 // A compiler that is told to write dependencies of its own reports none here.
 static bool is_whole(const nf_build *b, const nf_words *headers) {
   for (int i = 0; i < headers->count; i++)
-    if (b->file == b->source->path ? nf_ends_with(headers->items[i], "nanfuzz/target.h")
-                                   : strcmp(headers->items[i], b->source->path) == 0)
+    if (b->target->inputs.count ? nf_ends_with(headers->items[i], "nanfuzz/target.h")
+                                : strcmp(headers->items[i], b->target->path) == 0)
       return true;
   return false;
 }
@@ -248,12 +247,25 @@ static bool run_and_store(const nf_build *b, const char *entry, nf_finished *run
   return ok;
 }
 
-bool nf_run_cached(const nf_build *build, nf_finished *finished, nf_error *error) {
+// NULL where the cache is turned off.
+static char *entry_of(const nf_build *build) {
   char *folder = cache_folder(),
        *entry = folder ? nf_sprintf("%s/%016" PRIx64, folder, key_of(build)) : NULL;
+  free(folder);
+  return entry;
+}
+
+bool nf_take_from_cache(const nf_build *build) {
+  char *entry = entry_of(build);
+  const bool found = entry && fetch(build, entry);
+  free(entry);
+  return found;
+}
+
+bool nf_run_cached(const nf_build *build, nf_finished *finished, nf_error *error) {
+  char *entry = entry_of(build);
   *finished = (nf_finished){0};
   const bool ok = (entry && fetch(build, entry)) || run_and_store(build, entry, finished, error);
-  free(folder);
   free(entry);
   return ok;
 }

@@ -4,14 +4,16 @@
 #define NF_CACHE_H
 
 #include "harness/base/process.h"
-#include "harness/target/source.h"
+#include "harness/target/description.h"
 
 typedef struct {
   const nf_words *command;
-  const nf_source *source;
-  const char *file, *module; // that the command compiles, and writes in a temporary folder
+  const nf_target_desc *target;
+  const char *module; // that the command writes, in a temporary folder
 } nf_build;
 
+// Writes the module, if the cache has it.
+bool nf_take_from_cache(const nf_build *build);
 // As nf_run. A cache that cannot be read or written only costs time.
 bool nf_run_cached(const nf_build *build, nf_finished *finished, nf_error *error);
 

@@ -1,22 +1,31 @@
-// Turns the TARGETs that a user names into things that can be run.
+// The targets of a run, as they are gathered.
 #ifndef NF_CATALOG_H
 #define NF_CATALOG_H
 
-#include "harness/target/list.h"
+#include "harness/target/description.h"
 
-// What cannot be tested is added as unavailable. False for bad input.
-bool nf_catalog_add(nf_catalog *catalog, const char *target, nf_error *error);
-// The same, by another name and with other choices.
-bool nf_catalog_add_as(nf_catalog *catalog, const char *target, const char *name,
-                       const nf_choices *choices, nf_error *error);
-bool nf_catalog_add_bundled(nf_catalog *catalog, nf_error *error);
-// Replaces the targets of two TARGETs with pairs of them.
-bool nf_catalog_pair(nf_catalog *catalog, nf_error *error);
+typedef struct {
+  nf_target_desc **items;
+  int count, groups;
+  nf_target_desc **sides; // what the items of a diff are pairs of
+  int side_count;
+  bool has_call, has_function, has_python_function; // among the TARGETs
+  char *why_left_out;                               // the last entry of a plug-in that was
+  bool only_lists;                                  // no bundled module is to be compiled
+  void (*say)(const char *line, void *context);
+  void *context;
+  char *work;                    // a temporary folder
+  int modules;                   // that have been named in it
+  json_t *gpus, *opencl_devices; // as a worker listed them
+} nf_catalog;
+
+// Adds a copy of `target`, and returns it.
+nf_target_desc *nf_catalog_append(nf_catalog *catalog, const nf_target_desc *target);
+void nf_catalog_drop_last(nf_catalog *catalog);
 // The temporary folder, made on first use; NULL on failure.
 const char *nf_catalog_work(nf_catalog *catalog, nf_error *error);
+// A new path in that folder, which the caller frees; NULL on failure.
+char *nf_catalog_new_path(nf_catalog *catalog, const char *ending, nf_error *error);
 void nf_catalog_free(nf_catalog *catalog);
-
-// Whether it has the form FILE:FUNCTION.
-bool nf_names_function(const char *target);
 
 #endif

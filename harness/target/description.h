@@ -1,58 +1,76 @@
-// Fills in a target: what the target declares, narrowed by what the user chose.
+// The one description of a target. Options, a project file and a Python call all fill in its first
+// part, where zero or NULL asks for the default. Resolving it (resolve.h) fills in the rest, and
+// narrows `setup` to what the code declares that it takes.
 #ifndef NF_DESCRIPTION_H
 #define NF_DESCRIPTION_H
 
-#include "harness/execute/trial.h"
-#include "harness/target/compile.h"
-#include "harness/target/placement.h"
-#include "harness/target/statements.h"
+#include "harness/base/json.h"
+#include "harness/base/text.h"
+#include "harness/target/setup.h"
 
-// The command line's say, or a project file's. Zero or NULL leaves the target's own.
+typedef enum { NF_C, NF_CXX, NF_CUDA, NF_OPENCL, NF_BINARY, NF_PYTHON } nf_language;
+
+// Where the user wrote a call, for the compiler's messages.
 typedef struct {
-  nf_mask ops, dtypes;
-  const char *contract, *device;
-  nf_range length, rows;
-  nf_param_limits params;
-  nf_tolerance rtol, atol;
-  const char *reference; // FILE:FUNCTION
-  nf_value_type value_type;
-  int64_t max_bytes;
-  double timeout;
-  nf_words cflags, ldflags;
-  bool sanitizes;
-  nf_runner runner;
-  nf_race_checks races;
-  enum { NF_JUDGE_WHERE_IT_RUNS, NF_JUDGE_ON_CPU, NF_JUDGE_ON_DEVICE, NF_JUDGE_ON_BOTH } judge;
-  // These are for a function, or for a file and a call.
-  const char *call;
-  nf_origin call_origin;
-  nf_index_type index_type;
-  nf_mask outputs;
-  nf_mask takes;                // for a Python function
-  const char *compile_commands; // the file to take more flags from
-} nf_choices;
+  const char *file;
+  int line;
+} nf_origin;
 
+// It owns its strings.
 typedef struct nf_target_desc {
-  char *name, *summary, *version;
+  char *name;            // in reports and known findings
+  char *selector;        // FILE, FILE:FUNCTION, FILE/ENTRY or FAMILY/ENTRY
+  char *file, *function; // the parts of that
+  char *call;
+  nf_origin call_origin;
+  char *asked_device;     // such as "cuda:1"
+  char *asked_contract;   // a preset's name, or a file's
+  char *reference;        // FILE:FUNCTION
+  char *compile_commands; // the file to take more flags from
+  nf_words cflags, ldflags;
+  nf_setup setup;
+
   char *unavailable; // why it cannot be tested, or NULL; then only the name is sure to be set
   int group;         // which of the user's TARGETs it came from
-  char *device;      // "CPU", "CPU runner" or the GPU's name
-  nf_setup setup;
-  json_t *contract;                      // every rule, with its source
-  nf_source source;                      // for repros; its `call` is NULL where none can be written
+  char *summary, *version;
+  char *device;       // "CPU", "CPU runner" or the GPU's name, for reports
+  char *gpu, *driver; // as the driver gives them; NULL on the CPU
+  char *arch;         // that CUDA source is compiled for, such as sm_90; NULL on the CPU
+  json_t *contract;   // every rule, with its source
   const struct nf_target_desc *sides[2]; // of a diff
+
+  // What it takes to build it, and to write a repro around it.
+  nf_language language;
+  char *path;         // of the file, absolute; NULL for a bundled target
+  char *folder;       // where `head` finds what it includes
+  char *head;         // text for the top of a repro, before the user's file
+  char *statements;   // that make one call; NULL where no repro can be written
+  nf_words inputs;    // the compiler's arguments that make a plug-in's module
+  char *prebuilt;     // the stem of a bundled module's files; NULL for the user's code
+  bool includes_file; // a repro includes `path`
+  bool needs_prelude; // the file counts on <stdint.h> and does not include it
+  bool calls_plugin;  // `statements` is left to the repro's template
 } nf_target_desc;
 
-// `description` has the fields of nf_target, as the worker lists them. The target's `source` must
-// be set. A failure with status 3 means that the choices leave nothing to test.
-bool nf_target_describe(nf_target_desc *target, const json_t *description,
-                        const nf_choices *choices, const nf_placement *placement, nf_error *error);
-nf_limits nf_declared_limits(const json_t *description);
-void nf_target_set_entry(nf_target_desc *target, const char *module, nf_entry_kind kind,
-                         const char *entry);
-void nf_target_free(nf_target_desc *target);
-
+// Replaces a string of a description with a copy of `text`, which may be NULL.
+void nf_set_text(char **field, const char *text);
+// Takes in a TARGET as users write it: a selector, with an optional @DEVICE. It is the name too.
+void nf_target_select(nf_target_desc *target, const char *operand);
+// Whether a TARGET has the form FILE:FUNCTION.
+bool nf_names_function(const char *operand);
 // NAME@DEVICE, as a command would name it; the caller frees it.
 char *nf_target_spelling(const nf_target_desc *target);
+
+static inline bool nf_is_bundled(const nf_target_desc *target) { return target->prebuilt; }
+// Whether its races can be checked, and its calls traced.
+static inline bool nf_is_traceable(const nf_target_desc *target) {
+  return target->setup.on_runner && !target->sides[0];
+}
+
+// Frees what it owns.
+void nf_target_clear(nf_target_desc *target);
+// These are for one on the heap.
+nf_target_desc *nf_target_copy(const nf_target_desc *target);
+void nf_target_free(nf_target_desc *target);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include "harness/base/files.h"
 #include "harness/base/process.h"
-#include "harness/execute/protocol.h"
 #include "harness/target/toolkit.h"
 
 #include <stdlib.h>
@@ -24,13 +23,13 @@ static bool add_python(nf_words *command, nf_error *error) {
   return true;
 }
 
-static bool add_compute_sanitizer(nf_words *command, nf_source *source, nf_error *error) {
+static bool add_compute_sanitizer(nf_words *command, nf_target_desc *target, nf_error *error) {
   char *toolkit = nf_toolkit_folder(), *found = nf_find_program("compute-sanitizer");
   nf_words_add(command, found ? "%s" : "%s/bin/compute-sanitizer", found ? found : toolkit);
   free(toolkit);
   free(found);
-  if (source->language == NF_CUDA)
-    nf_words_add(&source->cflags, "-lineinfo");
+  if (target->language == NF_CUDA)
+    nf_words_add(&target->cflags, "-lineinfo");
   return (nf_is_file(command->items[0]) ||
           nf_cannot_test(error,
                          "--sanitize on a GPU needs compute-sanitizer, from the CUDA Toolkit")) &&
@@ -46,19 +45,19 @@ static bool was_built_with_asan(const char *path, nf_error *error) {
   return found;
 }
 
-static bool add_asan(nf_words *command, nf_source *source, nf_error *error) {
-  if (source->is_bundled || source->language == NF_PYTHON ||
-      (source->language == NF_BINARY && !was_built_with_asan(source->path, error)))
+static bool add_asan(nf_words *command, nf_target_desc *target, nf_error *error) {
+  if (nf_is_bundled(target) || target->language == NF_PYTHON ||
+      (target->language == NF_BINARY && !was_built_with_asan(target->path, error)))
     return nf_cannot_test(error, "--sanitize on the CPU needs C, C++ or CUDA source, or a library "
                                  "built with -fsanitize=address");
-  nf_words_split(&source->cflags, "-g -fsanitize=address", error);
+  nf_words_split(&target->cflags, "-g -fsanitize=address", error);
   nf_words_split(command, "env ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0", error);
   if (__asan_init) // this build has it already
     return true;
   struct utsname system = {0};
   uname(&system);
   nf_words ask = {0};
-  nf_add_compiler(&ask, &(nf_source){.language = NF_C});
+  nf_words_add(&ask, "%s", nf_cpu_compiler(true));
   nf_words_add(&ask,
                nf_starts_with(ask.items[0], "clang") ? "-print-file-name=libclang_rt.asan-%s.so"
                                                      : "-print-file-name=libasan.so%.0s",
@@ -75,18 +74,20 @@ static bool add_asan(nf_words *command, nf_source *source, nf_error *error) {
   return ok;
 }
 
-bool nf_choose_launcher(nf_source *source, bool sanitizes, bool on_gpu, nf_error *error) {
+bool nf_choose_launcher(nf_target_desc *target, bool sanitizes, nf_error *error) {
+  const bool on_gpu = target->setup.worker.device != NF_CPU;
   nf_words command = {0};
-  bool ok = !sanitizes || (on_gpu ? add_compute_sanitizer(&command, source, error)
-                                  : add_asan(&command, source, error));
-  if (ok && source->language == NF_PYTHON)
+  bool ok = !sanitizes || (on_gpu ? add_compute_sanitizer(&command, target, error)
+                                  : add_asan(&command, target, error));
+  if (ok && target->language == NF_PYTHON)
     ok = add_python(&command, error);
   else if (sanitizes)
     nf_add_own_path(&command, "", "nanfuzz-worker");
   nf_text text;
   nf_put_command(nf_text_open(&text), &command);
-  free(source->launcher);
-  source->launcher = nf_text_close(&text);
+  char *line = nf_text_close(&text);
+  nf_copy_text(target->setup.worker.launcher, sizeof target->setup.worker.launcher, line);
+  free(line);
   nf_words_free(&command);
   return ok;
 }

@@ -2,9 +2,9 @@
 #ifndef NF_LAUNCHER_H
 #define NF_LAUNCHER_H
 
-#include "harness/target/compile.h"
+#include "harness/target/description.h"
 
-// Sets the source's `launcher`. `sanitizes` also adds to its flags.
-bool nf_choose_launcher(nf_source *source, bool sanitizes, bool on_gpu, nf_error *error);
+// Sets the worker's `launcher`, for the target's device. `sanitizes` also adds to its flags.
+bool nf_choose_launcher(nf_target_desc *target, bool sanitizes, nf_error *error);
 
 #endif

@@ -66,29 +66,30 @@ static void put_macros(FILE *out, const nf_words *flags, const char *call) {
   }
 }
 
-bool nf_opencl_adopt_call(nf_source *source, const char *call, nf_error *error) {
+bool nf_opencl_adopt_call(nf_target_desc *target, nf_error *error) {
+  const char *call = target->call;
   if (!strstr(call, "<<<"))
     return nf_bad_input(error, "the call launches no kernel: write NAME<<<GROUPS, ITEMS>>>(...)");
-  char *options = driver_options(&source->cflags),
-       *copy = nf_sprintf("source/%s", nf_base_name(source->path));
+  char *options = driver_options(&target->cflags),
+       *copy = nf_sprintf("source/%s", nf_base_name(target->path));
   nf_text head;
   FILE *out = nf_text_open(&head);
   fputs("// Your file, so that a fix shows here; on another machine, the copy.\n", out);
-  put_define(out, "REPRO_FILE", source->path);
+  put_define(out, "REPRO_FILE", target->path);
   put_define(out, "REPRO_COPY", copy);
   put_define(out, "REPRO_OPTIONS", options);
-  put_define(out, "REPRO_DEVICE", source->opencl_device);
+  put_define(out, "REPRO_DEVICE", target->gpu);
   fputs("#include \"opencl/launch.hpp\"\n", out);
-  put_macros(out, &source->cflags, call);
-  source->head = nf_text_close(&head);
-  source->call = with_launches(call);
+  put_macros(out, &target->cflags, call);
+  target->head = nf_text_close(&head);
+  target->statements = with_launches(call);
   nf_words includes = {0}; // for a repro to copy headers from
-  for (int i = 0; i < source->cflags.count; i++)
-    if (nf_starts_with(source->cflags.items[i], "-I"))
-      nf_words_add(&includes, "%s", source->cflags.items[i]);
-  nf_words_free(&source->cflags);
-  source->cflags = includes;
-  nf_words_add(&source->ldflags, "-l:libOpenCL.so.1");
+  for (int i = 0; i < target->cflags.count; i++)
+    if (nf_starts_with(target->cflags.items[i], "-I"))
+      nf_words_add(&includes, "%s", target->cflags.items[i]);
+  nf_words_free(&target->cflags);
+  target->cflags = includes;
+  nf_words_add(&target->ldflags, "-l:libOpenCL.so.1");
   free(options);
   free(copy);
   return true;

@@ -2,9 +2,9 @@
 #ifndef NF_OPENCL_H
 #define NF_OPENCL_H
 
-#include "harness/target/source.h"
+#include "harness/target/description.h"
 
-// Sets the source's `head` and `call`, and replaces its flags with those of the host's compiler.
-bool nf_opencl_adopt_call(nf_source *source, const char *call, nf_error *error);
+// Sets `head` and `statements`, and replaces its flags with those of the host's compiler.
+bool nf_opencl_adopt_call(nf_target_desc *target, nf_error *error);
 
 #endif

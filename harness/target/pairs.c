@@ -1,15 +1,14 @@
-// The targets of `nanfuzz diff`: each is one of the first TARGET's against one of the second's.
+#include "harness/target/pairs.h"
+
 #include "harness/base/files.h"
 #include "harness/case/recipe.h"
-#include "harness/target/catalog.h"
-#include "harness/target/entries.h"
 
 #include <string.h>
 
 static int group_size(const nf_catalog *catalog, int group) {
   int size = 0;
   for (int i = 0; i < catalog->count; i++)
-    size += catalog->items[i].group == group;
+    size += catalog->items[i]->group == group;
   return size;
 }
 
@@ -48,7 +47,9 @@ static void add_pair(nf_catalog *catalog, const nf_target_desc *a, const nf_targ
   if (!absent && (!limits.ops || !limits.dtypes))
     return;
   char *first = side_name(a), *second = side_name(b);
-  nf_target_desc *pair = nf_catalog_append(catalog, nf_sprintf("%s vs %s", first, second));
+  static const nf_target_desc blank;
+  nf_target_desc *pair = nf_catalog_append(catalog, &blank);
+  pair->name = nf_sprintf("%s vs %s", first, second);
   free(first);
   free(second);
   if (absent) {
@@ -75,15 +76,15 @@ static void add_pair(nf_catalog *catalog, const nf_target_desc *a, const nf_targ
 
 bool nf_catalog_pair(nf_catalog *catalog, nf_error *error) {
   const bool by_name = group_size(catalog, 0) > 1 && group_size(catalog, 1) > 1;
-  const nf_target_desc *sides = catalog->sides = catalog->items;
+  nf_target_desc **sides = catalog->sides = catalog->items;
   catalog->side_count = catalog->count;
   catalog->items = NULL;
   catalog->count = 0;
-  for (const nf_target_desc *a = sides; a < sides + catalog->side_count; a++)
-    for (const nf_target_desc *b = sides; b < sides + catalog->side_count; b++)
-      if (a->group == 0 && b->group == 1 &&
-          (!by_name || strcmp(nf_base_name(a->name), nf_base_name(b->name)) == 0))
-        add_pair(catalog, a, b);
+  for (nf_target_desc **a = sides; a < sides + catalog->side_count; a++)
+    for (nf_target_desc **b = sides; b < sides + catalog->side_count; b++)
+      if ((*a)->group == 0 && (*b)->group == 1 &&
+          (!by_name || strcmp(nf_base_name((*a)->name), nf_base_name((*b)->name)) == 0))
+        add_pair(catalog, *a, *b);
   return catalog->count ||
          nf_cannot_test(
              error, by_name ? "no two of these targets end in the same name and take the same calls"

@@ -1,9 +1,9 @@
 #include "harness/target/placement.h"
 
-#include "harness/base/text.h"
-#include "harness/execute/client.h"
+#include "harness/target/ask.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 static bool parse_opencl(const char *text, nf_gpus *gpus) {
@@ -38,23 +38,34 @@ bool nf_device_parse(const char *text, nf_gpus *gpus, nf_error *error) {
                       text, NF_MAX_GPUS);
 }
 
-bool nf_place(const char *asked, bool prefers_gpu, json_t **listed, nf_placement *placement,
-              nf_error *error) {
-  *placement = (nf_placement){NF_CPU, .gpus.count = prefers_gpu};
-  nf_gpus *gpus = &placement->gpus;
+static const json_t *list_gpus(nf_catalog *catalog, nf_error *error) {
+  return catalog->gpus =
+             catalog->gpus ? catalog->gpus : nf_worker_ask("", "devices", NULL, NULL, error);
+}
+
+bool nf_has_gpu(nf_catalog *catalog) {
+  nf_error ignored;
+  return json_array_size(json_object_get(list_gpus(catalog, &ignored), "devices"));
+}
+
+bool nf_place(nf_catalog *catalog, nf_target_desc *target, bool prefers_gpu, nf_error *error) {
+  const char *asked = target->asked_device;
+  nf_gpus *gpus = &target->setup.gpus;
+  *gpus = (nf_gpus){prefers_gpu};
+  target->setup.worker.device = NF_CPU;
   if (asked && !nf_device_parse(asked, gpus, error))
     return false;
   if (gpus->count == 0)
     return true;
   if (!nf_is_cuda(gpus->ordinals[0]))
     return nf_cannot_test(error, "only a .cl file runs on an OpenCL device");
-  if (!*listed && !(*listed = nf_worker_ask("", "devices", NULL, NULL, error)))
+  const json_t *listed = list_gpus(catalog, error), *devices = json_object_get(listed, "devices");
+  if (!listed)
     return false;
-  const json_t *devices = json_object_get(*listed, "devices");
   const int present = (int)json_array_size(devices);
   if (!present) {
     gpus->count = 0;
-    const char *reason = nf_text_at(*listed, "reason");
+    const char *reason = nf_text_at(listed, "reason");
     return !asked || nf_cannot_test(error, "there is no CUDA device (%s)",
                                     *reason ? reason : "none is listed");
   }
@@ -72,10 +83,11 @@ bool nf_place(const char *asked, bool prefers_gpu, json_t **listed, nf_placement
           error, "%s and %s are different GPUs; give each a run of its own, with the same --out",
           nf_text_at(first, "name"), nf_text_at(gpu, "name"));
   }
-  placement->device = gpus->ordinals[0];
-  placement->name = nf_text_at(first, "name");
-  placement->arch = nf_text_at(first, "arch");
-  placement->driver = nf_text_at(*listed, "driver");
+  target->setup.worker.device = gpus->ordinals[0];
+  nf_set_text(&target->gpu, nf_text_at(first, "name"));
+  nf_set_text(&target->driver, nf_text_at(listed, "driver"));
+  if (target->language == NF_CUDA || target->language == NF_BINARY)
+    nf_set_text(&target->arch, nf_text_at(first, "arch"));
   return true;
 }
 
@@ -94,7 +106,9 @@ static bool lacks_opencl_device(const json_t *listed, const char *asked, nf_erro
   return false;
 }
 
-bool nf_place_opencl(const char *asked, json_t **listed, nf_placement *placement, nf_error *error) {
+bool nf_place_opencl(nf_catalog *catalog, nf_target_desc *target, nf_error *error) {
+  const char *asked = target->asked_device;
+  json_t **listed = &catalog->opencl_devices;
   nf_gpus gpus;
   if (!nf_device_parse(asked ? asked : "opencl", &gpus, error))
     return false;
@@ -109,8 +123,9 @@ bool nf_place_opencl(const char *asked, json_t **listed, nf_placement *placement
     number++;
   if (!chosen)
     return lacks_opencl_device(*listed, asked, error);
-  const int device = NF_OPENCL_FIRST + (int)number;
-  *placement = (nf_placement){
-      device, nf_text_at(chosen, "name"), NULL, nf_text_at(chosen, "driver"), {1, {device}}};
+  target->setup.worker.device = NF_OPENCL_FIRST + (int)number;
+  target->setup.gpus = (nf_gpus){1, {target->setup.worker.device}};
+  nf_set_text(&target->gpu, nf_text_at(chosen, "name"));
+  nf_set_text(&target->driver, nf_text_at(chosen, "driver"));
   return true;
 }

@@ -36,27 +36,27 @@ static bool holds_cuda(const char *path, const char *call, nf_error *error) {
   return is_cuda;
 }
 
-static bool find_language(nf_source *source, const char *call, nf_error *error) {
-  const int ending = ending_of(source->path);
-  source->language = ending < 0 ? NF_BINARY : endings[ending].language;
-  if (nf_is_header(source->path) && holds_cuda(source->path, call, error))
-    source->language = NF_CUDA;
-  return ending >= 0 || strstr(nf_base_name(source->path), ".so.") ||
+static bool find_language(nf_target_desc *target, nf_error *error) {
+  const int ending = ending_of(target->path);
+  target->language = ending < 0 ? NF_BINARY : endings[ending].language;
+  if (nf_is_header(target->path) && holds_cuda(target->path, target->call, error))
+    target->language = NF_CUDA;
+  return ending >= 0 || strstr(nf_base_name(target->path), ".so.") ||
          nf_bad_input(error,
                       "a target's file must end in .c, .cpp, .cu, .cl, .so or .py, or be a header");
 }
 
 // -x names the language, as it does for a compiler.
-static bool take_language(nf_source *source, const nf_words *flags, nf_words *rest,
+static bool take_language(nf_target_desc *target, const nf_words *flags, nf_words *rest,
                           nf_error *error) {
   for (int i = 0; i < flags->count; i++) {
     int language = 0;
     if (strcmp(flags->items[i], "-x") != 0 || i + 1 == flags->count ||
-        source->language >= NF_BINARY)
+        target->language >= NF_BINARY)
       nf_words_add(rest, "%s", flags->items[i]);
     else if (nf_choose(flags->items[++i], (const char *const[]){"c", "c++", "cu", "cl", NULL},
                        &language, error))
-      source->language = (nf_language)language;
+      target->language = (nf_language)language;
     else
       return nf_failed_in(error, "-x");
   }
@@ -105,51 +105,22 @@ bool nf_adopt_flags(nf_words *to, const nf_words *from, const char *base, nf_err
   return true;
 }
 
-bool nf_source_open(nf_source *source, const char *path, const char *call, const nf_words *cflags,
-                    const nf_words *ldflags, nf_error *error) {
-  *source = (nf_source){.path = nf_absolute(path), .file = nf_absolute(path)};
-  source->folder = nf_folder_of(source->path);
-  if (!nf_is_file(path))
+bool nf_source_open(nf_target_desc *target, nf_error *error) {
+  target->path = nf_absolute(target->file);
+  target->includes_file = true;
+  target->folder = nf_folder_of(target->path);
+  if (!nf_is_file(target->file))
     return nf_bad_input(error, "there is no such file");
-  for (const char *p = source->path; *p; p++)
+  for (const char *p = target->path; *p; p++)
     if (iscntrl((unsigned char)*p) || *p == '"' || *p == '\\')
       return nf_bad_input(error, "a path with \", \\ or a control character cannot be #included");
-  nf_words rest = {0};
-  const bool ok = find_language(source, call, error) &&
-                  take_language(source, cflags, &rest, error) &&
-                  nf_adopt_flags(&source->cflags, &rest, "", error) &&
-                  nf_adopt_flags(&source->ldflags, ldflags, "", error);
+  nf_words cflags = target->cflags, ldflags = target->ldflags, rest = {0};
+  target->cflags = target->ldflags = (nf_words){0};
+  const bool ok = find_language(target, error) && take_language(target, &cflags, &rest, error) &&
+                  nf_adopt_flags(&target->cflags, &rest, "", error) &&
+                  nf_adopt_flags(&target->ldflags, &ldflags, "", error);
+  nf_words_free(&cflags);
+  nf_words_free(&ldflags);
   nf_words_free(&rest);
   return ok;
-}
-
-static char *copy_or_null(const char *text) { return text ? nf_strdup(text) : NULL; }
-
-nf_source nf_source_copy(const nf_source *source) {
-  nf_source copy = *source;
-  copy.path = copy_or_null(source->path);
-  copy.file = copy_or_null(source->file);
-  copy.folder = copy_or_null(source->folder);
-  copy.arch = copy_or_null(source->arch);
-  copy.opencl_device = copy_or_null(source->opencl_device);
-  copy.launcher = copy_or_null(source->launcher);
-  copy.head = copy.call = NULL;
-  copy.cflags = copy.ldflags = (nf_words){0};
-  nf_words_extend(&copy.cflags, &source->cflags);
-  nf_words_extend(&copy.ldflags, &source->ldflags);
-  return copy;
-}
-
-void nf_source_free(nf_source *source) {
-  free(source->path);
-  free(source->file);
-  free(source->folder);
-  free(source->head);
-  free(source->call);
-  free(source->arch);
-  free(source->opencl_device);
-  free(source->launcher);
-  nf_words_free(&source->cflags);
-  nf_words_free(&source->ldflags);
-  *source = (nf_source){0};
 }

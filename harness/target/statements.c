@@ -34,14 +34,16 @@ void nf_put_type_headers(FILE *out, nf_language language, unsigned dtypes) {
       fprintf(out, "#include <%s>\n", types[i].header);
 }
 
-static const char *const index_names[] = {"i8",  "u8",  "i16", "u16", "i32",
-                                          "u32", "i64", "u64", NULL};
+const char *const nf_index_type_names[] = {"i8",  "u8",  "i16", "u16", "i32",
+                                           "u32", "i64", "u64", NULL};
 
 static int index_number(nf_index_type type) {
   return 2 * __builtin_ctz((unsigned)nf_index_bits(type) / 8) + type.is_unsigned;
 }
 
-const char *nf_index_type_name(nf_index_type type) { return index_names[index_number(type)]; }
+const char *nf_index_type_name(nf_index_type type) {
+  return nf_index_type_names[index_number(type)];
+}
 
 const char *nf_index_c_type(nf_index_type type) {
   static const char *const names[] = {"int8_t",  "uint8_t",  "int16_t", "uint16_t",
@@ -51,7 +53,7 @@ const char *nf_index_c_type(nf_index_type type) {
 
 bool nf_index_type_parse(const char *text, nf_index_type *type, nf_error *error) {
   int number = 0;
-  const bool ok = nf_choose(text, index_names, &number, error);
+  const bool ok = nf_choose(text, nf_index_type_names, &number, error);
   *type = (nf_index_type){8 << number / 2, number % 2};
   return ok;
 }
@@ -74,16 +76,17 @@ static void put_scratch(FILE *out, nf_language language) {
           way->release, way->fails_to_allocate, way->fill);
 }
 
-const char *nf_source_value_type(const nf_source *source, const nf_spec *spec) {
-  return nf_element_type(source->language, nf_value_dtype(source->value_type, spec));
+const char *nf_value_c_type(const nf_target_desc *target, const nf_spec *spec) {
+  return nf_element_type(target->language, nf_value_dtype(target->setup.worker.value_type, spec));
 }
 
-void nf_put_argument_names(FILE *out, const nf_source *source, const nf_spec *spec,
+void nf_put_argument_names(FILE *out, const nf_target_desc *target, const nf_spec *spec,
                            const char *call) {
   const nf_op_row *op = nf_ops[spec->op];
-  const char *type = nf_element_type(source->language, spec->dtype);
+  const char *type = nf_element_type(target->language, spec->dtype);
   for (int i = 0; op->extras[i].name; i++) {
-    const char *own = nf_is_of_indices(&op->extras[i]) ? nf_index_c_type(source->index_type) : type;
+    const char *own =
+        nf_is_of_indices(&op->extras[i]) ? nf_index_c_type(target->setup.worker.index_type) : type;
     if (op->extras[i].role != NF_STARTS && nf_mentions(call, op->extras[i].name))
       fprintf(out, "  const %s *const %s = (const %s *)repro_extras[%d];\n", own,
               op->extras[i].name, own, i);
@@ -98,31 +101,31 @@ void nf_put_argument_names(FILE *out, const nf_source *source, const nf_spec *sp
   }
 }
 
-static void put_call_function(FILE *out, const nf_source *source, nf_dtype dtype,
+static void put_call_function(FILE *out, const nf_target_desc *target, nf_dtype dtype,
                               const nf_origin *origin) {
-  const char *call = source->call, *type = nf_element_type(source->language, dtype);
-  const nf_spec spec = {source->op, dtype};
+  const char *call = target->statements, *type = nf_element_type(target->language, dtype);
+  const nf_spec spec = {nf_first_bit(target->setup.limits.ops), dtype};
   fprintf(out,
           "static int " NF_CALL_FUNCTION
           "(const %s *x, int64_t rows, int64_t n, %s *value, %s *index, int is_max,\n"
           "    const void *const *repro_extras, const int64_t *repro_params) {\n"
           "  (void)x, (void)rows, (void)n, (void)value, (void)index, (void)is_max;\n"
           "  (void)repro_extras, (void)repro_params;\n",
-          nf_formats[dtype].name, type, nf_source_value_type(source, &spec),
-          nf_index_c_type(source->index_type));
-  nf_put_argument_names(out, source, &spec, call);
+          nf_formats[dtype].name, type, nf_value_c_type(target, &spec),
+          nf_index_c_type(target->setup.worker.index_type));
+  nf_put_argument_names(out, target, &spec, call);
   if (nf_mentions(call, "T") || nf_mentions(call, "element"))
-    fprintf(out, "  typedef %s %s;\n", type, source->is_call ? "T" : "element");
-  if (source->language == NF_CUDA && nf_mentions(call, "stream"))
+    fprintf(out, "  typedef %s %s;\n", type, target->call ? "T" : "element");
+  if (target->language == NF_CUDA && nf_mentions(call, "stream"))
     fputs("  const cudaStream_t stream = 0;\n", out);
-  if (source->language == NF_OPENCL)
+  if (target->language == NF_OPENCL)
     fprintf(out, "  static repro::program repro_program(\"%s\");\n", types[dtype].opencl);
   if (nf_mentions(call, "scratch") || nf_mentions(call, "scratch_bytes"))
     fprintf(
         out,
         "  const int64_t scratch_bytes = (4 << 20) + %d * rows * (n + 2);\n"
         "  void *const scratch = repro_scratch(scratch_bytes);\n  if (!scratch)\n    return 0;\n",
-        source->op < NF_BASIC_COUNT ? 8 : 32);
+        spec.op < NF_BASIC_COUNT ? 8 : 32);
   fputs("  {\n", out);
   if (origin) {
     fprintf(out, "#line %d ", origin->line);
@@ -132,18 +135,20 @@ static void put_call_function(FILE *out, const nf_source *source, nf_dtype dtype
   fprintf(out, "%s\n;}\n  return 1;\n}\n", call);
 }
 
-void nf_put_call_functions(FILE *out, const nf_source *source, unsigned dtypes,
+void nf_put_call_functions(FILE *out, const nf_target_desc *target, unsigned dtypes,
                            const nf_origin *origin) {
+  const nf_op_row *op = nf_ops[nf_first_bit(target->setup.limits.ops)];
   static const char *const names[] = {"x", "rows", "n", "value", "index", "T", "stream", "scratch"};
   for (int i = 0; i < NF_COUNT(names); i++)
     fprintf(out, "#undef %s\n", names[i]);
-  for (const nf_extra *e = nf_ops[source->op]->extras; e->name; e++)
+  for (const nf_extra *e = op->extras; e->name; e++)
     fprintf(out, "#undef %s\n", e->name);
-  for (const nf_param *p = nf_ops[source->op]->params; p->name; p++)
+  for (const nf_param *p = op->params; p->name; p++)
     fprintf(out, "#undef %s\n%s", p->name, p->kind == NF_ELEMENT ? "#include <string.h>\n" : "");
-  if (nf_mentions(source->call, "scratch") || nf_mentions(source->call, "scratch_bytes"))
-    put_scratch(out, source->language);
+  if (nf_mentions(target->statements, "scratch") ||
+      nf_mentions(target->statements, "scratch_bytes"))
+    put_scratch(out, target->language);
   for (int i = 0; i < NF_DTYPE_COUNT; i++)
     if ((dtypes >> i) & 1)
-      put_call_function(out, source, (nf_dtype)i, origin);
+      put_call_function(out, target, (nf_dtype)i, origin);
 }

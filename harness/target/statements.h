@@ -3,23 +3,18 @@
 #define NF_STATEMENTS_H
 
 #include "harness/target/c_text.h"
-#include "harness/target/source.h"
-
-// Where the user wrote them, for the compiler's messages.
-typedef struct {
-  const char *file;
-  int line;
-} nf_origin;
+#include "harness/target/description.h"
 
 const char *nf_element_type(nf_language language, nf_dtype dtype);
+extern const char *const nf_index_type_names[]; // it ends with NULL
 // Such as "int32_t", and "i32".
 const char *nf_index_c_type(nf_index_type type);
 const char *nf_index_type_name(nf_index_type type);
 bool nf_index_type_parse(const char *text, nf_index_type *type, nf_error *error);
-const char *nf_source_value_type(const nf_source *source, const nf_spec *spec);
+const char *nf_value_c_type(const nf_target_desc *target, const nf_spec *spec);
 // Declares those of the op's extras and parameters that the call mentions, from the arrays
 // `repro_extras` and `repro_params`.
-void nf_put_argument_names(FILE *out, const nf_source *source, const nf_spec *spec,
+void nf_put_argument_names(FILE *out, const nf_target_desc *target, const nf_spec *spec,
                            const char *call);
 // Includes for the types that the source uses for these dtypes, and for sizes.
 void nf_put_type_headers(FILE *out, nf_language language, unsigned dtypes);
@@ -27,7 +22,7 @@ void nf_put_type_headers(FILE *out, nf_language language, unsigned dtypes);
 // For each dtype, defines the source's statements as a function, which has the name that this gives
 // and takes (x, rows, n, value, index, is_max, extras, params). It is false if there was no memory
 // for `scratch`. `origin` may be NULL.
-void nf_put_call_functions(FILE *out, const nf_source *source, unsigned dtypes,
+void nf_put_call_functions(FILE *out, const nf_target_desc *target, unsigned dtypes,
                            const nf_origin *origin);
 #define NF_CALL_FUNCTION "repro_call_%s"
 

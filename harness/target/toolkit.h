@@ -2,8 +2,10 @@
 #ifndef NF_TOOLKIT_H
 #define NF_TOOLKIT_H
 
-#include <stdbool.h>
+#include "harness/base/error.h"
 
+// Fails with the command that installs it.
+bool nf_require_nvcc(nf_error *error);
 // The caller frees each of these. NULL if there is no nvcc.
 char *nf_find_nvcc(void);
 // The folder above nvcc's.

@@ -10,7 +10,7 @@ __device__ Bits load_once(const Bits *from) {
   return __ldcs(from);
 }
 
-#if __CUDA_ARCH__ >= 750 && !defined(__NANFUZZ_SOURCE_RUNNER__)
+#if __CUDA_ARCH__ >= 750
 // Where rows do not start on a cache line, neighbouring warps share one. This has the first of
 // them fetch all of it.
 inline __device__ uint4 load_once(const uint4 *from) {

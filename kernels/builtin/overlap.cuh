@@ -8,7 +8,7 @@ namespace builtin {
 
 // A kernel that is launched early calls this before it reads what the one before it wrote.
 inline __device__ void await_earlier_kernel() {
-#if __CUDA_ARCH__ >= 900 && !defined(__NANFUZZ_SOURCE_RUNNER__)
+#if __CUDA_ARCH__ >= 900
   cudaGridDependencySynchronize();
 #endif
 }
@@ -16,7 +16,7 @@ inline __device__ void await_earlier_kernel() {
 template <typename... Arguments>
 void launch_early(void (*kernel)(Arguments...), unsigned blocks, unsigned threads,
                   cudaStream_t stream, Arguments... arguments) {
-#if CUDART_VERSION >= 12000 && !defined(__NANFUZZ_SOURCE_RUNNER__)
+#if CUDART_VERSION >= 12000
   cudaFuncAttributes compiled = {};
   cudaFuncGetAttributes(&compiled, kernel);
   cudaLaunchAttribute early = {cudaLaunchAttributeProgrammaticStreamSerialization};

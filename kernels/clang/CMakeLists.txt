@@ -1,12 +1,11 @@
 # A target for each clang whose CUDA wrapper header is installed, and one for the host's library.
 # The header needs clang to compile, but no GPU.
-nanfuzz_begin_family(clang c++ "" "")
-_nanfuzz_note(cuda "clang's wrapper header is run on the CPU; use --device cpu")
-_nanfuzz_note(cpu "nanfuzz was built without clang++; install it, and build again")
 find_program(NANFUZZ_CLANGXX clang++)
 if(NOT NANFUZZ_CLANGXX)
   return()
 endif()
+set(modules [[{"name": "plugin"}]])
+nanfuzz_begin_family(clang c++ "" "" modules)
 
 file(GLOB wrappers CONFIGURE_DEPENDS "${clang_resources}/include/cuda_wrappers/algorithm"
   /usr/lib/llvm-*/lib/clang/*/include/cuda_wrappers/algorithm)
@@ -23,8 +22,8 @@ foreach(wrapper IN LISTS wrappers)
     list(APPEND objects "${object}")
   endif()
 endforeach()
-add_custom_command(OUTPUT "${built}/cpu.so" DEPENDS "${source}" ${objects} dlpack_header VERBATIM
-  COMMAND ${compile} -shared "${source}" ${objects} -o "${built}/cpu.so")
-add_custom_target(clang_cpu ALL DEPENDS "${built}/cpu.so")
-add_dependencies(cpu_only clang_cpu)
-install(FILES "${built}/cpu.so" DESTINATION "${folder}")
+add_custom_command(OUTPUT "${built}/plugin.cpu.so" DEPENDS "${source}" ${objects} dlpack_header VERBATIM
+  COMMAND ${compile} -shared "${source}" ${objects} -o "${built}/plugin.cpu.so")
+add_custom_target(clang_cpu ALL DEPENDS "${built}/plugin.cpu.so")
+add_dependencies(essentials clang_cpu)
+install(FILES "${built}/plugin.cpu.so" DESTINATION "${folder}")

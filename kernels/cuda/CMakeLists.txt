@@ -1,1 +1,1 @@
-nanfuzz_add_family(cuda SOURCES plugin.cu NEEDS_NVCC)
+nanfuzz_add_family(cuda SOURCES plugin.cu)

@@ -2,6 +2,7 @@
 // for its repros alike.
 #pragma once
 
+#include "declare.cuh"
 #include "elements.cuh"
 #include "integers.cuh"
 #include "orders.cuh"
@@ -11,16 +12,7 @@
 #include "segments.cuh"
 #include "softmaxes.cuh"
 
-#include <cstdio>
 #include <nanfuzz/target.h>
-
-inline nf_status launch_status(const nf_call *call) {
-  const cudaError_t error = cudaGetLastError();
-  if (error == cudaSuccess)
-    return NF_OK;
-  snprintf(call->message, call->message_size, "%s", cudaGetErrorString(error));
-  return error == cudaErrorMemoryAllocation ? NF_OUT_OF_MEMORY : NF_ERROR;
-}
 
 // The names that a repro has.
 template <typename T>
@@ -75,12 +67,6 @@ nf_target faulty(nf_status (*reduce)(const nf_call *), const char *head, const c
     t.max_length = 1024, t.max_rows = 16;
   return t;
 }
-
-#if FIXED
-#define HEAD(file) "#define FIXED 1\n#include \"" #file ".cuh\""
-#else
-#define HEAD(file) "#include \"" #file ".cuh\""
-#endif
 
 #define FAULTY(T, file, name, op, summary, ...)                                                    \
   faulty<T>(                                                                                       \

@@ -1,28 +1,16 @@
-// The faulty kernels as targets: `faults/NAME`, and with FIXED, `fixed/NAME`.
-#include "arrayfire_index.cuh"
+// The faulty kernels, but for those of historic.cu, as targets: `faults/NAME`, and with FIXED,
+// `fixed/NAME`.
 #include "atomics.cuh"
-#include "clang_min.cuh"
 #include "families.cuh"
 #include "identities.cuh"
 #include "layouts.cuh"
 #include "nans.cuh"
 #include "sizes.cuh"
 #include "ties.cuh"
-#include "torch_nan.cuh"
 
 #include <nanfuzz/target.h>
 
 namespace {
-
-using RowFunction = void(const float *, int64_t, int64_t, bool, float *, int64_t *);
-
-template <RowFunction Function>
-nf_status call_rows(const nf_call *call) {
-  Function(static_cast<const float *>(call->input->data), call->rows, call->length,
-           (call->op & NF_OPS_MAX) != 0, static_cast<float *>(call->value->data),
-           static_cast<int64_t *>(call->index->data));
-  return launch_status(call);
-}
 
 template <typename Fault, typename T = typename Fault::Element>
 nf_status call_skeleton(const nf_call *call) {
@@ -39,18 +27,7 @@ constexpr uint32_t dtype_of = sizeof(T) == 8   ? NF_DTYPE_F64
                               : sizeof(T) == 2 ? NF_DTYPE_BF16
                                                : NF_DTYPE_F8E4M3;
 
-struct Code {
-  nf_status (*reduce)(const nf_call *);
-  uint32_t dtype;
-  const char *head, *call;
-};
-
-// A kernel of its own, in `space`.cuh; or a step of the skeleton, in `file`.cuh.
-#define KERNEL(space)                                                                              \
-  Code {                                                                                           \
-    call_rows<space::reduce>, NF_DTYPE_F32, HEAD(space),                                           \
-        #space "::reduce(x, rows, n, is_max, value, index);"                                       \
-  }
+// A step of the skeleton, in `file`.cuh.
 #define STEP(file, Fault)                                                                          \
   Code {                                                                                           \
     call_skeleton<skeleton::Fault>, dtype_of<skeleton::Fault::Element>, HEAD(file),                \
@@ -58,35 +35,10 @@ struct Code {
         ">(x, rank, shape, strides, axes, rows, n, value, index);"                                 \
   }
 
-nf_target fault(Code code, const char *name, const char *summary, uint32_t ops, uint32_t takes = 0,
-                const char *contract = "numpy", int64_t length = 0) {
-  nf_target t = {};
-  t.name = name;
-  t.summary = summary;
-  t.reduce = code.reduce;
-  t.ops = ops;
-  t.dtypes = code.dtype;
-  t.takes = takes;
-  t.flags = NF_USES_CUDA;
-  t.contract = contract;
-  t.min_length = t.max_length = length;
-  t.repro_head = code.head;
-  t.repro_call = code.call;
-  return t;
-}
-
-const char arrayfire[] = R"({"format": 1, "name": "arrayfire", "nan": "skip",
-  "sources": {"nan": "af/algorithm.h, min with location: NaN values are ignored"}})";
 const char empty_gives_nan[] = R"({"format": 1, "name": "empty-gives-nan", "base": "numpy",
   "empty": {"value": "nan"}})";
 
 const nf_target targets[] = {
-    fault(KERNEL(torch_nan), "torch-nan", "PyTorch 0.4: the next comparison overwrites a NaN",
-          NF_OP_MAX | NF_OP_MIN),
-    fault(KERNEL(clang_min), "clang-min", "clang's CUDA std::min: the second operand wins",
-          NF_OP_MIN, 0, "cxx", 2),
-    fault(KERNEL(arrayfire_index), "arrayfire-index", "ArrayFire: idle lanes win ties with +inf",
-          NF_OP_MINLOC, 0, arrayfire),
     fault(STEP(nans, LastVectorFlag), "last-vector-flag",
           "the NaN flag is read before the last vector", NF_OP_MAXLOC),
     fault(STEP(nans, LaterNan), "later-nan", "among blocks, the later NaN wins", NF_OP_MAXLOC),

@@ -60,6 +60,15 @@ __global__ void asserts(const float *x, float *value) {
     __trap();
 }
 
+__global__ void leaves_itself_out(const float *x, float *value) { *value = __shfl_sync(1, *x, 0); }
+
+__global__ void fills_dynamic_shared(const float *x, float *value) {
+  extern __shared__ float cells[];
+  cells[threadIdx.x] = *x;
+  __syncthreads();
+  *value = cells[0];
+}
+
 void run(const float *x, int64_t which, float *value, float *scratch) {
   static float on_host;
   float *cells = nullptr;
@@ -105,6 +114,10 @@ void run(const float *x, int64_t which, float *value, float *scratch) {
     return first<<<1, 1>>>(x, value);
   case 18:
     return asserts<<<1, 1>>>(x, value);
+  case 20:
+    return leaves_itself_out<<<1, 2>>>(x, value);
+  case 21:
+    return fills_dynamic_shared<<<1, 64, 64>>>(x, value);
   default:
     on_host = *x; // NOLINT: the host reads device memory
     return first<<<1, 1>>>(x, value + (on_host == 123));

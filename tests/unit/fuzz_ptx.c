@@ -1,7 +1,7 @@
 // The PTX translator, for fuzz_readers.c. It stands alone, and some of its names are the harness's
 // too.
 #include "harness/base/text.h"
-#include "harness/runner/ptx/translate/emit.h"
+#include "harness/runner/translate/emit.h"
 
 #include <stdlib.h>
 #include <string.h>

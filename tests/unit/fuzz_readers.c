@@ -73,7 +73,7 @@ static char *read_npy(const char *data, size_t size) {
 }
 
 static char *read_project(const char *data, size_t size) {
-  json_decref(nf_project_parse(data, size, &error));
+  nf_project_file_free(nf_project_parse(data, size, &error));
   return NULL;
 }
 

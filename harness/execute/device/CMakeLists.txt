@@ -22,7 +22,6 @@ add_custom_command(OUTPUT "${ptx}" VERBATIM
     -nocudalib "--cuda-path=${CMAKE_CURRENT_BINARY_DIR}" -Xclang -mlink-builtin-bitcode -Xclang stages.bc
     -S "${CMAKE_CURRENT_SOURCE_DIR}/entries.cu" -o "${ptx}")
 add_custom_target(device_judge_ptx ALL DEPENDS "${ptx}")
-add_dependencies(cpu_only device_judge_ptx)
 install(FILES "${ptx}" DESTINATION ${NANFUZZ_HOME})
 
 # With this, the driver need not take seconds to compile it on a first run.
@@ -31,7 +30,6 @@ if(nanfuzz_nvcc AND NANFUZZ_GPU)
   add_custom_command(OUTPUT "${fatbin}" DEPENDS "${ptx}" device_judge_ptx VERBATIM
     COMMAND "${nanfuzz_nvcc}" ${nanfuzz_arch_flags} -fatbin "${ptx}" -o "${fatbin}")
   add_custom_target(device_judge_fatbin ALL DEPENDS "${fatbin}")
-  add_dependencies(cpu_only device_judge_fatbin)
   install(FILES "${fatbin}" DESTINATION ${NANFUZZ_HOME})
 else()
   file(REMOVE "${fatbin}")
@@ -43,11 +41,10 @@ if(NOT NANFUZZ_SANITIZE)
     COMMAND translate nf_load_stages none < "${ptx}" > translated.c)
   set_source_files_properties(translated.c PROPERTIES COMPILE_OPTIONS "-w;-O1;-fwrapv")
   add_library(device-judge MODULE on_runner.c translated.c)
-  target_include_directories(device-judge PRIVATE ../../runner/ptx/runtime)
+  target_include_directories(device-judge PRIVATE ../../runner/runtime)
   target_link_libraries(device-judge PRIVATE nanfuzz_flags runner ptx_runtime m)
   target_link_options(device-judge PRIVATE
     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/../../runner/exports.txt")
   set_target_properties(device-judge PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${NANFUZZ_BUILD_HOME}")
   install(TARGETS device-judge DESTINATION ${NANFUZZ_HOME})
-  add_dependencies(cpu_only device-judge)
 endif()

@@ -1,6 +1,6 @@
 // The device's kernels for a host on the CPU: their PTX, with a PTX runner of its own.
 #include "harness/execute/task.h"
-#include "harness/runner/ptx/runtime/device.h"
+#include "harness/runner/runtime/device.h"
 
 void **nf_load_stages(void);
 

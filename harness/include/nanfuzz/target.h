@@ -1,8 +1,7 @@
 // The nanfuzz plug-in interface. A plug-in is a source file or shared library that lists its
 // targets with NF_PLUGIN. docs/plugins.md has a whole example.
 //
-// Structs only ever grow at the end, and zero means the default, so a plug-in built against an
-// older header keeps working.
+// In every field, zero means the default.
 #ifndef NANFUZZ_TARGET_H
 #define NANFUZZ_TARGET_H
 
@@ -36,7 +35,6 @@ enum {
   NF_DTYPE_BF16 = 1 << 3,
   NF_DTYPE_F8E4M3 = 1 << 4, // the fn kind: no infinity
   NF_DTYPE_F8E5M2 = 1 << 5,
-  // A set with any of the bits from 6 to 15, such as ~0U, has no integers.
   NF_DTYPE_I8 = 1 << 16,
   NF_DTYPE_I16 = 1 << 17,
   NF_DTYPE_I32 = 1 << 18,
@@ -102,7 +100,6 @@ typedef struct {
   char *message; // for the reason, with any status but NF_OK
   size_t message_size;
   const nf_target *target;
-  // From version 2 on.
   const char *op_name;
   uint32_t is_max; // false for an op that takes the least
   uint32_t argument_count;
@@ -139,8 +136,7 @@ struct nf_target {
   // one call. docs/plugins.md lists the names that the statements may use.
   const char *repro_head;
   const char *repro_call;
-  const void *context; // the plug-in's own
-  // From version 2 on.
+  const void *context;  // the plug-in's own
   const char *op_names; // more ops, between commas: "cummax,cummin"
   uint32_t outputs;     // NF_OUTPUT_*: those that it writes, if not all
   const char *params;   // limits, as for --param and between spaces: "k=1:32 pad_h=0"

@@ -10,9 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from nanfuzz import _standalone
+from nanfuzz._ops import all_ops
 from nanfuzz._target import LAYOUTS, Target, declared, flags, usual_layouts
 
-COMPILES_PER_SHAPE = 1 << 2
+# As in <nanfuzz/target.h>.
+COMPILES_PER_SHAPE, FLOAT_COUNT, FIRST_INTEGER_BIT = 1 << 2, 6, 16
 
 
 class UsageError(Exception):
@@ -109,7 +111,10 @@ def describe(target: Target, path: str) -> dict[str, Any]:
     sizes = ("min_length", "max_length", "length_multiple", "min_rows", "max_rows")
     return {
         "name": target.name,
-        **({"ops": target.ops, "dtypes": target.dtypes} if target.ops else {}),
+        "op_names": ",".join(op.name for i, op in enumerate(all_ops()) if target.ops >> i & 1)
+        or None,
+        "dtypes": target.dtypes % (1 << FLOAT_COUNT)
+        | target.dtypes >> FLOAT_COUNT << FIRST_INTEGER_BIT,
         "takes": target.takes,
         "outputs": target.outputs,
         "params": target.params,

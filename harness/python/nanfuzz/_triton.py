@@ -33,7 +33,7 @@ class Statements:
         triton._utils.TRITON_MAX_TENSOR_NUMEL = LARGEST_BLOCK
         self.runner = None
         if on_runner:
-            sys.path.append(str(worker_library().parent / "runner" / "ptx"))
+            sys.path.append(str(worker_library().parent / "runner"))
             from for_triton.driver import Runner
 
             self.runner = Runner(worker_library())
@@ -44,7 +44,6 @@ def describe(path: str) -> dict[str, Any]:
     lack = lack_of_cuda("torch")
     settings = Statements(path, on_runner=bool(lack)).settings
     return {
-        **settings["description"],
         "name": "call",
         "version": f"Triton {sys.modules['triton'].__version__}",
         "not_on_cuda": lack,

@@ -3,7 +3,7 @@
 #define NF_DIAGNOSIS_H
 
 #include "harness/base/json.h"
-#include "harness/runner/ptx/runtime/device.h"
+#include "harness/runner/runtime/device.h"
 #include "harness/runner/trace/query.h"
 
 // Each gives {"file", "line", "callers", "what", "sort"}, perhaps with "about", "idiom", "other"

@@ -2,7 +2,7 @@
 #ifndef NF_STEP_H
 #define NF_STEP_H
 
-#include "harness/runner/ptx/runtime/kernel.h"
+#include "harness/runner/runtime/kernel.h"
 #include "reference/dtype.h"
 
 #include <string.h>

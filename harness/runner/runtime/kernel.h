@@ -1,0 +1,194 @@
+// All that translated PTX is made of: a thread, its memory, and its dealings with other threads.
+#ifndef NF_PTX_KERNEL_H
+#define NF_PTX_KERNEL_H
+
+#include "../runner.h"
+#include "floats.h"
+#include "steps.h"
+
+typedef struct {
+  u64 to, from;
+  u32 bytes, filled, group;
+  const nf_line *place;
+} nf_copy;
+
+// The cp.async copies that a thread has not waited for.
+typedef struct {
+  nf_copy items[64];
+  u32 done, count, groups;
+} nf_copies;
+
+typedef struct nf_thread {
+  nf_runner_dim tid, ctaid;
+  u32 lane, warp;
+  const struct nf_region *regions; // empty ones, while each access is to be seen
+  u8 *shared, *local;
+  u32 local_used, local_bytes;
+  u64 watched, watched_value, looks; // for seeing that it polls
+  nf_copies *copies;
+  void *traced; // the tracer's
+} nf_thread;
+
+// How memory is accessed. Threads may share it through strong accesses: volatile, relaxed or
+// atomic.
+enum { NF_WRITES = 1, NF_STRONG = 2, NF_UPDATES = 4, NF_RELEASES = 8, NF_IN_BLOCK = 16 };
+
+// Device memory is an address space of its own, which the host cannot read. It is cut into regions,
+// one to an allocation. The first ones are the host's, where pinned memory lies.
+enum { NF_REGION_SHIFT = 40, NF_REGIONS = 1 << 14 };
+enum { NF_SHARED_REGION = 256, NF_LOCAL_REGION, NF_PARAMETER_REGION, NF_CODE_REGION };
+enum { NF_PARAMETER_BANK = 1 << 15 };
+#define NF_WINDOW(region) ((u64)(region) << NF_REGION_SHIFT)
+#define NF_shared NF_WINDOW(NF_SHARED_REGION)
+#define NF_local NF_WINDOW(NF_LOCAL_REGION)
+#define NF_PARAMETERS NF_WINDOW(NF_PARAMETER_REGION)
+#define NF_CODE NF_WINDOW(NF_CODE_REGION)
+#define NF_IS_IN(window, address) ((address) >> 32 == (window) >> 32)
+
+typedef struct nf_region {
+  u64 start;
+  u64 quick[2]; // an aligned read, or write, that starts within so many bytes needs no closer look
+  u8 *host;
+} nf_region;
+
+extern nf_region nf_ptx_regions[NF_REGIONS];
+extern const nf_region *nf_ptx_quick_regions;
+// Of the current launch: a byte for each of shared memory, which is set if a variable has it.
+extern u8 *nf_ptx_shared_map;
+
+// Each `place` is for messages, and may be NULL.
+// Where an access lands, after every check. It does not return from a bad one.
+__attribute__((cold)) u8 *nf_ptx_reach(nf_thread *t, u64 address, u32 bytes, u32 how,
+                                       const nf_line *place);
+
+NF_INLINE u8 *nf_at(nf_thread *t, u64 address, u32 bytes, u32 how, const nf_line *place) {
+  const nf_region *r = &t->regions[(address >> NF_REGION_SHIFT) % NF_REGIONS];
+  if (__builtin_expect(address - r->start < r->quick[how & NF_WRITES] && address % bytes == 0, 1))
+    return r->host + (address - r->start);
+  return nf_ptx_reach(t, address, bytes, how, place);
+}
+
+NF_INLINE u8 *nf_at_shared(nf_thread *t, u32 offset, u32 bytes, u32 how, const nf_line *place) {
+  if (__builtin_expect(offset < t->regions[NF_SHARED_REGION].quick[0] && offset % bytes == 0 &&
+                           (!(how & NF_WRITES) || nf_ptx_shared_map[offset + bytes - 1]),
+                       1))
+    return t->shared + offset;
+  return nf_ptx_reach(t, NF_shared + offset, bytes, how, place);
+}
+
+NF_INLINE u8 *nf_at_local(nf_thread *t, u32 offset, u32 bytes, u32 how, const nf_line *place) {
+  if (__builtin_expect((u64)offset + bytes <= t->local_used && offset % bytes == 0, 1))
+    return t->local + offset;
+  return nf_ptx_reach(t, NF_local + offset, bytes, how, place);
+}
+
+NF_INLINE void nf_begin(nf_thread *t) {
+  const nf_runner_dim at = nf_runner_thread_idx, size = nf_runner_block_dim;
+  const u32 id = at.x + size.x * (at.y + size.y * at.z);
+  *t = (nf_thread){at,      nf_runner_block_idx,  id % 32,
+                   id / 32, nf_ptx_quick_regions, nf_ptx_regions[NF_SHARED_REGION].host};
+}
+
+// Takes undefined local memory for a function, and returns its address.
+u32 nf_ptx_take_local(nf_thread *t, u32 bytes);
+
+__attribute__((noreturn)) void nf_ptx_fault(const char *what, const nf_line *place);
+__attribute__((noreturn)) void nf_ptx_unmodelled(const char *what, const nf_line *place);
+
+// threads.c
+
+// Shuffles that do not depend on each other are made in one meeting of their lanes.
+enum { NF_MOST_SHUFFLES = 8 };
+typedef struct {
+  u32 count;
+  struct {
+    u32 mask, source, given, received;
+  } items[NF_MOST_SHUFFLES];
+} nf_shuffles;
+void nf_ptx_shuffle(nf_shuffles *shuffles);
+
+enum { NF_SHUFFLE_up, NF_SHUFFLE_down, NF_SHUFFLE_bfly, NF_SHUFFLE_idx };
+// The lane to read, or -1 if that is out of range.
+NF_INLINE s32 nf_shuffle_source(int mode, u32 lane, u32 b, u32 c) {
+  const u32 section = (c >> 8) & 31, first = lane & section;
+  const s32 limit = (s32)(first | (c & 31 & ~section));
+  const s32 source = (s32)(mode == NF_SHUFFLE_up     ? lane - b % 32
+                           : mode == NF_SHUFFLE_down ? lane + b % 32
+                           : mode == NF_SHUFFLE_bfly ? lane ^ b % 32
+                                                     : first | (b % 32 & ~section));
+  return (mode == NF_SHUFFLE_up ? source >= limit : source <= limit) ? source : -1;
+}
+
+typedef enum {
+  NF_REDUX_add,
+  NF_REDUX_min,
+  NF_REDUX_max,
+  NF_REDUX_and,
+  NF_REDUX_or,
+  NF_REDUX_xor
+} nf_redux;
+u32 nf_ptx_redux(u32 mask, nf_redux op, s64 value);
+// The lanes that give the same value.
+u32 nf_ptx_match(u32 mask, u64 value);
+// Those that take part, if they all give the same; or 0.
+u32 nf_ptx_match_all(u32 mask, u64 value);
+u32 nf_ptx_converge(u32 place);
+
+typedef enum {
+  NF_BARRIER_sync,
+  NF_BARRIER_arrive,
+  NF_BARRIER_popc,
+  NF_BARRIER_and,
+  NF_BARRIER_or
+} nf_barrier;
+u32 nf_ptx_barrier(nf_barrier kind, u32 id, u32 count, bool predicate, const nf_line *place);
+
+// The thread has looked at memory that another may change. If it goes round in circles, others
+// get to run. An address of 0 is a fence or a sleep.
+void nf_ptx_look(nf_thread *t, u64 address, u64 value);
+void nf_ptx_fence(nf_thread *t, bool is_in_block);
+void nf_ptx_after_atomic(nf_thread *t, u64 address, u64 value, bool is_a_look);
+u64 nf_ptx_clock(void);
+
+// `update` may use `old`. `is_read`: the thread uses the result.
+#define NF_ATOMIC(type, address, how, update, is_read, place)                                      \
+  ({                                                                                               \
+    const u64 where = (address);                                                                   \
+    type *cell = (type *)nf_at(t, where, sizeof(type), how, place); /* NOLINT: it is a type */     \
+    if (nf_ptx_tracer)                                                                             \
+      nf_ptx_tracer->access(t, (u8 *)cell, sizeof(type));                                          \
+    const type old = *cell;                                                                        \
+    *cell = (type)(update);                                                                        \
+    if (nf_ptx_tracer)                                                                             \
+      nf_ptx_tracer->access(t, (u8 *)cell, sizeof(type));                                          \
+    nf_ptx_after_atomic(t, where, (u64)old, (is_read) && *cell == old);                            \
+    old;                                                                                           \
+  })
+
+// copies.c: asynchronous copies, and the barriers in shared memory that wait for them.
+void nf_ptx_copy_async(nf_thread *t, u64 to, u64 from, u32 bytes, u32 filled, const nf_line *place);
+// Finishes all but the copies of the last `groups` that were committed; for -1, all.
+void nf_ptx_wait_copies(nf_thread *t, s32 groups);
+// `barrier` may be 0.
+void nf_ptx_copy_bulk(nf_thread *t, u64 to, u64 from, u32 bytes, u64 barrier, const nf_line *place);
+void nf_ptx_mbarrier_init(nf_thread *t, u64 address, u32 count, const nf_line *place);
+// Expects more bytes, then arrives, and leaves for good if it `drops`. Returns the phase.
+u64 nf_ptx_mbarrier_arrive(nf_thread *t, u64 address, s32 bytes, u32 count, bool drops,
+                           const nf_line *place);
+bool nf_ptx_mbarrier_test(nf_thread *t, u64 address, u64 phase, const nf_line *place);
+
+// library.c: the functions that PTX takes from the driver. The result's address comes first.
+typedef void nf_function(nf_thread *t, u8 **arguments);
+nf_function nf_ptx_vprintf, nf_ptx___assertfail, nf_ptx_malloc, nf_ptx_free;
+
+// Of the current launch.
+extern u32 nf_ptx_dynamic_bytes, nf_ptx_static_bytes;
+extern u64 nf_ptx_grid_workspace;
+// What cooperative groups may use of the shared memory that each block has reserved.
+enum { NF_GROUPS_START = 64, NF_GROUPS_BYTES = 512 };
+
+enum { NF_EDGE_FLAGS = 2048 };
+extern u8 nf_ptx_edges[NF_EDGE_FLAGS];
+#define NF_OUTCOME(a, b) (((a) >= (b)) + 2 * ((a) <= (b)))
+
+#endif

@@ -1,0 +1,250 @@
+// Device memory: allocations, and the checks of each access.
+#include "../internal.h"
+#include "device.h"
+#include "races.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LENT_REGION = NF_CODE_REGION + 1, FIRST_ALLOCATED, ALIGNMENT = 256 };
+// A read this far outside is taken to stay in memory that a GPU has mapped.
+enum { SLACK = 1024 };
+// An allocation starts in the middle of its region, so that what lies before it is known as such.
+#define MIDDLE (NF_WINDOW(1) / 2)
+
+__attribute__((weak)) void *__asan_region_is_poisoned(void *start, size_t bytes);
+
+nf_region nf_ptx_regions[NF_REGIONS];
+const nf_region *nf_ptx_quick_regions = nf_ptx_regions;
+const nf_line *nf_ptx_fault_place;
+static u64 sizes[NF_REGIONS];
+static bool is_open, is_exact;
+
+typedef struct pinned {
+  u8 *start;
+  u64 bytes;
+  bool is_owned;
+  struct pinned *next;
+} pinned;
+static pinned *all_pinned;
+
+void nf_ptx_open(bool exact) {
+  is_open = true;
+  is_exact = exact;
+}
+
+static int region_of(u64 address) { return (int)((address >> NF_REGION_SHIFT) % NF_REGIONS); }
+
+static u64 place_region(int region, u64 start, u8 *host, u64 bytes) {
+  const u64 quick = is_exact ? 0 : bytes / 16 * 16;
+  nf_ptx_regions[region] = (nf_region){start, {quick, quick}, host};
+  sizes[region] = bytes;
+  return start;
+}
+
+void nf_ptx_set_window(int region, u8 *host, u64 bytes) {
+  place_region(region, NF_WINDOW(region), host, bytes);
+  nf_ptx_regions[region].quick[true] = 0;
+}
+
+char *nf_ptx_lend(char *memory, u64 bytes) {
+  if (!is_open)
+    return memory;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): it is an address on the device
+  return (char *)place_region(LENT_REGION, NF_WINDOW(LENT_REGION) + MIDDLE, (u8 *)memory, bytes);
+}
+
+bool nf_ptx_pin(void *host, u64 bytes) {
+  pinned *added = malloc(sizeof *added);
+  if (added) {
+    *added = (pinned){host, bytes, false, all_pinned};
+    all_pinned = added;
+  }
+  return added != NULL;
+}
+
+u64 nf_ptx_lent_address(const u8 *host) {
+  const nf_region *r = &nf_ptx_regions[LENT_REGION];
+  const u64 offset = (u64)host - (u64)r->host;
+  return offset < sizes[LENT_REGION] ? r->start + offset : 0;
+}
+
+// Regions are taken in turn, so that one that was freed stays so for a long time.
+u64 nf_ptx_map(u8 *host, u64 bytes) {
+  static int region = FIRST_ALLOCATED;
+  for (int tries = 0; tries < NF_REGIONS; tries++) {
+    region = region + 1 < NF_REGIONS ? region + 1 : FIRST_ALLOCATED;
+    if (!nf_ptx_regions[region].host)
+      return place_region(region, NF_WINDOW(region) + MIDDLE, host, bytes);
+  }
+  return 0;
+}
+
+void nf_ptx_unmap(u64 address) { place_region(region_of(address), address, NULL, 0); }
+
+u64 nf_ptx_allocate(u64 bytes, bool is_pinned) {
+  void *host = NULL;
+  if (bytes >= MIDDLE || posix_memalign(&host, ALIGNMENT, bytes + !bytes))
+    return 0;
+  memset(host, nf_undefined_byte(), bytes);
+  if (is_pinned && nf_ptx_pin(host, bytes)) {
+    all_pinned->is_owned = true;
+    return (u64)host;
+  }
+  const u64 address = is_pinned ? 0 : nf_ptx_map(host, bytes);
+  if (!address)
+    free(host);
+  return address;
+}
+
+bool nf_ptx_release(u64 address) {
+  const int region = region_of(address);
+  if (region >= FIRST_ALLOCATED && nf_ptx_regions[region].start == address &&
+      nf_ptx_regions[region].host) {
+    free(nf_ptx_regions[region].host);
+    nf_ptx_unmap(address);
+    return true;
+  }
+  for (pinned **link = &all_pinned; *link; link = &(*link)->next) {
+    pinned *found = *link;
+    if ((u64)found->start == address) {
+      place_region(region, 0, NULL, 0);
+      *link = found->next;
+      free(found->is_owned ? found->start : NULL);
+      free(found);
+      return true;
+    }
+  }
+  return false;
+}
+
+bool nf_ptx_is_on_device(u64 address) { return address >= NF_shared; }
+
+static bool is_within(u64 address, u64 bytes, u64 start, u64 size) {
+  return address - start <= size && bytes <= size - (address - start);
+}
+
+// The region of a host's address stands for the pinned memory that was last used in it.
+static void choose_pinned(u64 address) {
+  for (const pinned *p = all_pinned; p && !nf_ptx_is_on_device(address); p = p->next)
+    if (is_within(address, 1, (u64)p->start, p->bytes))
+      place_region(region_of(address), (u64)p->start, p->start, p->bytes);
+}
+
+u8 *nf_ptx_find(u64 address, u64 bytes) {
+  choose_pinned(address);
+  const nf_region *r = &nf_ptx_regions[region_of(address)];
+  return r->host && is_within(address, bytes, r->start, sizes[region_of(address)])
+             ? r->host + (address - r->start)
+             : NULL;
+}
+
+void nf_ptx_patch(u64 address, u64 value, u32 bytes) {
+  memcpy(nf_ptx_find(address, bytes), &value, bytes);
+}
+
+nf_line_name nf_ptx_name_line(const nf_line *place) {
+  nf_line_name name = {""};
+  const char *slash = place ? strrchr(place->path, '/') : NULL;
+  if (place)
+    snprintf(name.text, sizeof name.text, "%.240s:%u", slash ? slash + 1 : place->path,
+             place->number);
+  return name;
+}
+
+static void stop_with(void (*stop)(const char *), const char *what, const nf_line *place) {
+  char reason[1024];
+  snprintf(reason, sizeof reason, "%.600s%s%.400s", what, place ? ", at " : "",
+           nf_ptx_name_line(place).text);
+  nf_ptx_fault_place = place;
+  stop(reason);
+}
+
+void nf_ptx_fault(const char *what, const nf_line *place) {
+  stop_with(nf_runner_fault, what, place);
+  __builtin_unreachable();
+}
+
+void nf_ptx_unmodelled(const char *what, const nf_line *place) {
+  stop_with(nf_runner_unmodelled, what, place);
+  __builtin_unreachable();
+}
+
+// Says what is wrong with an access that is aligned. True if a GPU would let a read of it pass.
+static bool describe_miss(const nf_thread *t, u64 address, char *text, size_t size) {
+  const int region = region_of(address);
+  const nf_region *r = &nf_ptx_regions[region];
+  const u64 offset = address - r->start;
+  if (NF_IS_IN(NF_shared, address)) {
+    snprintf(
+        text, size,
+        "outside a __shared__ variable and the dynamic shared memory that the launch asked for");
+    return offset < sizes[region];
+  }
+  if (NF_IS_IN(NF_local, address)) {
+    snprintf(text, size, "outside the thread's local memory");
+    return (u32)address + SLACK < t->local_used + 2 * SLACK;
+  }
+  if (!nf_ptx_is_on_device(address))
+    snprintf(text, size, address < 4096 ? "through a null pointer" : "of host memory");
+  else if (address >> NF_REGION_SHIFT != r->start >> NF_REGION_SHIFT)
+    snprintf(text, size, "at an address that no allocation has");
+  else if (!r->host)
+    snprintf(text, size, "of memory that was freed");
+  else if (region == NF_PARAMETER_REGION)
+    snprintf(text, size, "that the kernel's parameters do not allow");
+  else if (region == LENT_REGION)
+    snprintf(text, size, "outside the input and the outputs");
+  else
+    snprintf(text, size, "at byte %" PRId64 " of an allocation of %" PRIu64, (s64)offset,
+             sizes[region]);
+  return r->host && offset + SLACK < sizes[region] + 2 * SLACK;
+}
+
+static u8 *land(const nf_thread *t, u64 address, u32 bytes, bool writes) {
+  if (NF_IS_IN(NF_local, address))
+    return is_within(address, bytes, NF_local, t->local_used) ? t->local + (u32)address : NULL;
+  u8 *host = nf_ptx_find(address, bytes);
+  if (host && NF_IS_IN(NF_shared, address))
+    return nf_ptx_shared_map[(u32)address + bytes - 1] ? host : NULL;
+  if ((writes && NF_IS_IN(NF_PARAMETERS, address)) ||
+      (host && is_exact && __asan_region_is_poisoned && __asan_region_is_poisoned(host, bytes)))
+    return NULL;
+  return host;
+}
+
+u8 *nf_ptx_reach(nf_thread *t, u64 address, u32 bytes, u32 how, const nf_line *place) {
+  const bool writes = how & NF_WRITES;
+  static _Alignas(16) u8 undefined[16];
+  u8 *host = address % bytes ? NULL : land(t, address, bytes, writes);
+  if (host && t->regions != nf_ptx_regions && !NF_IS_IN(NF_local, address))
+    nf_races_access(t, host, bytes, how, NF_IS_IN(NF_shared, address), place);
+  if (host)
+    return host;
+  char miss[160], what[256];
+  if (address % bytes) {
+    snprintf(what, sizeof what, "misaligned address: a %s of %u bytes, %u past a multiple of that",
+             writes ? "write" : "read", bytes, (unsigned)(address % bytes));
+    nf_ptx_fault(what, place);
+  }
+  if (describe_miss(t, address, miss, sizeof miss) && !writes && !is_exact) {
+    memset(undefined, nf_undefined_byte(), sizeof undefined);
+    if (!NF_IS_IN(NF_shared, address) && !NF_IS_IN(NF_local, address))
+      for (u32 i = 0; i < bytes; i++) // a vector may begin inside
+        undefined[i] = *(nf_ptx_find(address + i, 1) ? nf_ptx_find(address + i, 1) : undefined + i);
+    return NF_IS_IN(NF_shared, address) ? t->shared + (u32)address : undefined;
+  }
+  snprintf(what, sizeof what, "illegal memory access: a %s %s", writes ? "write" : "read", miss);
+  nf_ptx_fault(what, place);
+}
+
+u32 nf_ptx_take_local(nf_thread *t, u32 bytes) {
+  const u32 start = t->local_used;
+  if (bytes > t->local_bytes - start)
+    nf_runner_unmodelled("a recursion this deep");
+  memset(t->local + start, nf_undefined_byte(), bytes);
+  t->local_used += bytes;
+  return start;
+}

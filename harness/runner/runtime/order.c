@@ -1,0 +1,174 @@
+// Barriers and warps need only the time of their last meeting. What fences order is a graph.
+#include "order.h"
+
+#include "../internal.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { WARPS = NF_MAX_THREADS / NF_WARP, MOST_NODES = 1 << 21, MOST_VISITS = 1 << 14 };
+
+// All before a fence in its thread, and before that thread's last meetings in its warp and block;
+// and all that the two parts hold.
+typedef struct {
+  nf_moment fence;
+  u32 warp_time, block_time;
+  bool is_in_block;
+  nf_past parts[2];
+  u32 visit;
+} node;
+
+typedef struct {
+  u32 all_met;               // when all 32 lanes last did
+  u32 met[NF_WARP][NF_WARP]; // what the first lane knows of the second, from smaller meetings
+  bool has_parts;
+} warp;
+
+typedef struct {
+  u32 number, barrier;
+  bool has_past; // some thread has acquired or released something
+  warp warps[WARPS];
+  nf_past acquired[NF_MAX_THREADS], released[NF_MAX_THREADS];
+} block;
+
+static block **slots, *running;
+static int slot_count;
+static node *nodes;
+static u32 now, blocks, node_count, visits;
+
+void nf_order_reset(void) {
+  nodes = nodes ? nodes : nf_require(calloc(MOST_NODES, sizeof *nodes));
+  now = node_count = 1;
+  blocks = visits = 0;
+}
+
+void nf_order_enter(int slot, bool is_new) {
+  if (slot == slot_count) {
+    slots = nf_require(realloc(slots, (size_t)++slot_count * sizeof(block *)));
+    slots[slot] = nf_require(calloc(1, sizeof(block)));
+  }
+  running = slots[slot];
+  if (!is_new)
+    return;
+  for (warp *w = running->warps; w < running->warps + WARPS; w++) {
+    if (w->has_parts)
+      memset(w, 0, sizeof *w);
+    w->all_met = 0;
+  }
+  if (running->has_past) {
+    memset(running->acquired, 0, sizeof running->acquired);
+    memset(running->released, 0, sizeof running->released);
+  }
+  running->number = ++blocks;
+  running->barrier = 0;
+  running->has_past = false;
+}
+
+nf_moment nf_order_now(u32 thread) { return (nf_moment){now, running->number, (u16)thread}; }
+
+static nf_past add(node n) {
+  if (node_count == MOST_NODES)
+    return 0;
+  nodes[node_count] = n;
+  return node_count++;
+}
+
+nf_past nf_order_join(nf_past a, nf_past b) {
+  if (!a || !b || a == b || nodes[a].parts[1] == b)
+    return a ? a : b;
+  const u32 times[] = {nodes[a].fence.time, nodes[b].fence.time};
+  return add((node){{times[times[0] < times[1]]}, .parts = {a, b}});
+}
+
+// `lanes` repeats for each 32 threads.
+static void share(nf_past *pasts, u32 count, u32 lanes) {
+  nf_past all = 0, last = 0;
+  for (u32 i = 0; i < count; i++) {
+    if (lanes >> i % NF_WARP & 1 && pasts[i] && pasts[i] != last) {
+      all = nf_order_join(all, pasts[i]);
+      last = pasts[i];
+    }
+  }
+  for (u32 i = 0; i < count; i++)
+    pasts[i] = lanes >> i % NF_WARP & 1 ? all : pasts[i];
+}
+
+static void meet_in_part(warp *w, u32 lanes) {
+  u32 known[NF_WARP] = {0};
+  for (u32 rest = lanes; rest; rest &= rest - 1)
+    for (u32 k = 0, *own = w->met[__builtin_ctz(rest)]; k < NF_WARP; k++)
+      known[k] = lanes >> k & 1 ? now : own[k] > known[k] ? own[k] : known[k];
+  for (u32 rest = lanes; rest; rest &= rest - 1)
+    memcpy(w->met[__builtin_ctz(rest)], known, sizeof known);
+  w->has_parts = true;
+}
+
+void nf_order_meet(unsigned warp_number, unsigned lanes) {
+  now++;
+  if (!lanes)
+    running->barrier = now;
+  else if (lanes == ~0U)
+    running->warps[warp_number].all_met = now;
+  else
+    meet_in_part(&running->warps[warp_number], lanes);
+  if (running->has_past) {
+    const u32 first = warp_number * NF_WARP, count = lanes ? NF_WARP : NF_MAX_THREADS;
+    share(running->acquired + first, count, lanes ? lanes : ~0U);
+    share(running->released + first, count, lanes ? lanes : ~0U);
+  }
+}
+
+void nf_order_fence(u32 thread, bool is_in_block) {
+  const warp *w = &running->warps[thread / NF_WARP];
+  const u32 part = w->met[thread % NF_WARP][thread % NF_WARP];
+  now++;
+  const nf_past own = add((node){nf_order_now(thread),
+                                 part > w->all_met ? part : w->all_met,
+                                 running->barrier,
+                                 is_in_block,
+                                 {running->acquired[thread]}});
+  running->released[thread] = nf_order_join(running->released[thread], own);
+  running->has_past = true;
+}
+
+nf_past nf_order_released(u32 thread) { return running->released[thread]; }
+
+void nf_order_acquire(u32 thread, nf_past past) {
+  running->acquired[thread] = nf_order_join(running->acquired[thread], past);
+  running->has_past |= past != 0;
+}
+
+static bool holds(nf_past past, nf_moment m) {
+  static nf_past stack[MOST_VISITS + 2];
+  int depth = 0;
+  stack[depth++] = past;
+  visits++;
+  for (int left = MOST_VISITS; depth && left; left--) {
+    node *n = &nodes[stack[--depth]];
+    if (n->fence.time <= m.time || n->visit == visits ||
+        (n->is_in_block && n->fence.block != running->number))
+      continue;
+    n->visit = visits;
+    if (n->fence.block == m.block &&
+        (n->fence.thread == m.thread || m.time < n->block_time ||
+         (n->fence.thread / NF_WARP == m.thread / NF_WARP && m.time < n->warp_time)))
+      return true;
+    stack[depth++] = n->parts[0];
+    stack[depth++] = n->parts[1];
+  }
+  return depth > 0;
+}
+
+bool nf_order_is_recent(nf_moment m) {
+  return m.block == running->number && m.time >= running->barrier;
+}
+
+bool nf_order_is_before(nf_moment m, u32 thread) {
+  const warp *w = &running->warps[thread / NF_WARP];
+  if (m.block == running->number &&
+      (m.thread == thread || m.time < running->barrier ||
+       (m.thread / NF_WARP == thread / NF_WARP &&
+        (m.time < w->all_met || m.time < w->met[thread % NF_WARP][m.thread % NF_WARP]))))
+    return true;
+  return node_count == MOST_NODES || holds(running->acquired[thread], m);
+}

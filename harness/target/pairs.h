@@ -1,0 +1,10 @@
+// The targets of `nanfuzz diff`: each is one of the first TARGET's against one of the second's.
+#ifndef NF_PAIRS_H
+#define NF_PAIRS_H
+
+#include "harness/target/catalog.h"
+
+// Replaces the targets of two TARGETs with pairs of them.
+bool nf_catalog_pair(nf_catalog *catalog, nf_error *error);
+
+#endif

@@ -1,0 +1,16 @@
+// Turns the description of a target into targets that can be run.
+#ifndef NF_RESOLVE_H
+#define NF_RESOLVE_H
+
+#include "harness/target/catalog.h"
+
+// Adds each target that it selects. One that cannot be tested is added as unavailable. False for
+// bad input.
+bool nf_resolve(nf_catalog *catalog, const nf_target_desc *asked, nf_error *error);
+// The same, for a TARGET of the command line with the options in `asked`.
+bool nf_resolve_operand(nf_catalog *catalog, const char *operand, const nf_target_desc *asked,
+                        nf_error *error);
+// Every bundled family, with none compiled.
+bool nf_resolve_bundled(nf_catalog *catalog, const nf_target_desc *asked, nf_error *error);
+
+#endif

@@ -1,0 +1,85 @@
+// The part of a target's description that says how it is run and judged. It holds no pointers, so
+// that engines and workers can read it from shared memory.
+#ifndef NF_SETUP_H
+#define NF_SETUP_H
+
+#include "harness/case/limits.h"
+#include <linux/limits.h>
+
+enum { NF_CPU = -1, NF_OPENCL_FIRST = 1 << 16, NF_MAX_GPUS = 16 };
+static inline bool nf_is_cuda(int device) { return device != NF_CPU && device < NF_OPENCL_FIRST; }
+
+typedef struct {
+  int count, ordinals[NF_MAX_GPUS];
+} nf_gpus;
+
+typedef enum {
+  NF_ENTRY_PLUGIN,  // a target of the module's nanfuzz_plugin()
+  NF_ENTRY_ROWS,    // a user's row function
+  NF_ENTRY_ADAPTER, // the wrapper that nanfuzz compiles around one
+  NF_ENTRY_PYTHON,  // a function or a target of a Python file
+} nf_entry_kind;
+
+// What a function writes for an index. All zeros is int64_t.
+typedef struct {
+  int bits;
+  bool is_unsigned;
+} nf_index_type;
+
+static inline int nf_index_bits(nf_index_type type) { return type.bits ? type.bits : 64; }
+
+// Of `value`, for an op with a reference of the user's own. It is otherwise that of x.
+typedef struct {
+  bool is_set;
+  nf_dtype dtype;
+} nf_value_type;
+
+static inline nf_dtype nf_value_dtype(nf_value_type type, const nf_spec *spec) {
+  return type.is_set && nf_family_of(spec->op)->needs_reference ? type.dtype : spec->dtype;
+}
+
+// What one worker process loads, and how it calls it.
+typedef struct {
+  char module[PATH_MAX];
+  char entry[256];
+  nf_entry_kind entry_kind;
+  nf_index_type index_type;
+  unsigned outputs; // as in nf_limits
+  nf_value_type value_type;
+  unsigned takes; // NF_TAKES_*, which decide how Python is given its axes
+  int device;     // NF_CPU, a CUDA ordinal, or NF_OPENCL_FIRST and an OpenCL one
+  double timeout;
+  int64_t max_bytes;
+  char toolkit[PATH_MAX]; // where to look for CUPTI first
+  char stages[PATH_MAX];  // the kernels that generate and judge on the device; or empty
+  bool watches_launches;
+  bool is_sanitized; // the input then ends where a sanitizer can tell
+  bool is_triton;    // the Python entry is a --call
+  // A command line that runs the worker, such as under Python or a sanitizer; or empty.
+  char launcher[3 * PATH_MAX];
+} nf_worker_setup;
+
+typedef enum { NF_SOME_RACES, NF_ALL_RACES, NF_NO_RACES } nf_race_checks;
+typedef enum {
+  NF_JUDGE_WHERE_IT_RUNS,
+  NF_JUDGE_ON_CPU,
+  NF_JUDGE_ON_DEVICE,
+  NF_JUDGE_ON_BOTH
+} nf_judge_place;
+
+typedef struct {
+  nf_worker_setup worker;
+  nf_limits limits;
+  nf_contract contract;
+  nf_judge_place judge;
+  nf_race_checks races; // which calls of a search are checked for them
+  nf_gpus gpus;         // for fuzzing on several; `worker` has the first
+  bool on_runner, compiles_per_shape;
+  bool lacks_gpu;     // it is a library with CUDA code in it, so a failure may come of that
+  bool is_diff;       // each call also goes to `other`, and only a difference is a failure
+  bool has_reference; // and `other` is the user's reference, whose results are right
+  nf_worker_setup other;
+  char out[PATH_MAX]; // the campaign folder
+} nf_setup;
+
+#endif
