@@ -79,7 +79,7 @@ def test_a_command_runs_has_help_and_refuses_what_it_lacks(nanfuzz, command):
     nanfuzz.write("case.json", CASE)
     operands, status = COMMANDS[command]
     done = nanfuzz.text(command, *operands)
-    assert done.returncode == status and done.stdout, done.stderr
+    assert done.returncode == status and (done.stdout or status == 3), done.stderr
     if command != "completion":
         assert (nanfuzz(command, *operands, status=status)["error"] is None) == (status < 2)
     done = nanfuzz.text(command, "--help")

@@ -135,7 +135,7 @@ def run_a_copy_without_its_judge(nanfuzz):
     home, copy = (root / "lib" / "nanfuzz" for root in (nanfuzz.prefix, nanfuzz.folder / "copy"))
     copy.mkdir(parents=True)
     for part in home.iterdir():
-        if part.stem != "resident":
+        if part.stem != "device-judge":
             (copy / part.name).symlink_to(part)
     program = nanfuzz.write("copy/bin/nanfuzz", nanfuzz.program.read_bytes())
     nanfuzz.program = nanfuzz.folder / program

@@ -131,7 +131,7 @@ def test_a_worker_that_is_killed_is_not_the_targets_fault(nanfuzz):
         cases=30,
     )
     assert list(result["targets"][0]["skips"]) == [
-        "the worker was killed, or ended outside the call"
+        "the worker was killed, or ended between calls"
     ]
 
 

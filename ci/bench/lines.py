@@ -81,7 +81,7 @@ def findings_of(nanfuzz: Path, mutant: mutants.Mutant, *options: str) -> list[Re
         Path(folder, mutant.file).write_text(mutant.text)
         plugin = Path(folder, "plugin.cu")
         plugin.write_text(mutants.narrowed(plugin.read_text(), mutant.file))
-        usual = "--dtype f32,i64 --jobs 1 --seed 1  --max-bytes 4M"
+        usual = "--dtype f32,i64 --jobs 1 --seed 1 --max-bytes 4M"
         findings: list[Result] = fuzz(nanfuzz, f"{plugin}@cpu", *usual.split(), *options)[
             "findings"
         ]

@@ -133,7 +133,7 @@ static void note_ending(const nf_reply *reply, const nf_spec *spec, nf_outcome *
            (reply->ending == NF_ENDED_ERROR && nf_tells_of_no_memory(reply->message)))
     skip(outcome, spec, "out of memory");
   else if (reply->ending == NF_ENDED_LOST)
-    skip(outcome, spec, "the worker was killed, or ended outside the call");
+    skip(outcome, spec, "the worker was killed, or ended between calls");
   else
     nf_outcome_add_whole(outcome, reply->ending == NF_ENDED_CRASH  ? NF_CRASH
                                   : reply->ending == NF_ENDED_HANG ? NF_HANG
