@@ -1,10 +1,12 @@
-"""Checks that includes go one way: between folders, and between a folder's units.
+"""Checks that includes go one way between folders, and that no files depend on each other.
 
-A unit is a header with the source of its name. docs/architecture.md has the layers.
+A unit is a header with the source of its name. docs/architecture.md has the layers. Calls between
+files are read from the objects in build/.
 """
 
 import graphlib
 import re
+import subprocess
 import sys
 from pathlib import Path
 
@@ -37,6 +39,21 @@ def includes(path: Path) -> list[Path]:
     return [each.relative_to(ROOT) for each in found if each.is_file()]
 
 
+def calls() -> dict[Path, set[Path]]:
+    """For each source file of the harness, those that define what it uses."""
+    homes: dict[str, Path] = {}
+    uses: dict[Path, set[str]] = {}
+    for built in (ROOT / "build/harness/CMakeFiles").glob("*.dir/**/*.c.o"):
+        source = Path("harness", str(built.with_suffix("")).partition(".dir/")[2])
+        listed = subprocess.check_output(["nm", "-g", built], text=True)
+        for kind, name in re.findall(r"(\w) (nf_\w+)", listed) * (ROOT / source).exists():
+            if kind == "U":
+                uses.setdefault(source, set()).add(name)
+            else:
+                homes[name] = source
+    return {source: {homes[n] for n in names if n in homes} for source, names in uses.items()}
+
+
 def main() -> int:
     problems = []
     units: dict[Path, set[Path]] = {}
@@ -52,10 +69,11 @@ def main() -> int:
         problems += [
             f"{source} may not include {p}" for p in used_by_kernel if p.parts[0] != "kernels"
         ]
-    try:
-        graphlib.TopologicalSorter(units).prepare()
-    except graphlib.CycleError as error:
-        problems.append("these include each other: " + ", ".join(map(str, error.args[1])))
+    for verb, graph in (("include", units), ("call", calls())):
+        try:
+            graphlib.TopologicalSorter(graph).prepare()
+        except graphlib.CycleError as error:
+            problems.append(f"these {verb} each other: " + ", ".join(map(str, error.args[1])))
     sys.stderr.writelines(f"{problem}\n" for problem in problems)
     return int(bool(problems))
 

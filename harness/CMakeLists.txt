@@ -25,7 +25,7 @@ target_link_libraries(nanfuzz PRIVATE harness yaml)
 nanfuzz_stage_program(nanfuzz bin)
 
 # The runner switches stacks, so it is left out of the sanitizers' sight.
-add_library(runner OBJECT runner/block.c runner/fiber.c runner/grid.c )
+add_library(runner OBJECT runner/block.c runner/fiber.c runner/grid.c runner/state.c)
 target_link_libraries(runner PRIVATE nanfuzz_flags)
 
 file(GLOB sources CONFIGURE_DEPENDS runner/runtime/*.c)

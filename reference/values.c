@@ -1,7 +1,5 @@
 #include "reference/values.h"
 
-const char *const nf_class_names[] = {"nan", "odd-nan", "inf", "negative-zero", "subnormal", NULL};
-
 // In the places of a float's oddities: the ends, and neighbours that are one number as floats.
 static nf_bits special_integer(const nf_format *f, bool is_max, int which) {
   const int64_t exact = (int64_t)1 << (f->size == 8   ? 53

@@ -36,7 +36,6 @@ enum {
 };
 
 // In the order of their bits; ends with NULL.
-extern const char *const nf_class_names[];
 
 unsigned nf_classes(const nf_format *f, const void *elements, int64_t count);
 

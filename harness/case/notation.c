@@ -109,7 +109,6 @@ json_t *nf_number_to_json(const nf_format *f, nf_bits x) {
 
 static const char *op_name(int member) { return nf_op_name((nf_op)member); }
 static const char *dtype_name(int member) { return nf_formats[member].name; }
-static const char *class_name(int member) { return nf_class_names[member]; }
 
 static bool parse_op(const char *text, int *member, nf_error *error) {
   const char *names[NF_MOST_OPS + 1] = {0};
@@ -128,10 +127,6 @@ static bool parse_dtype(const char *text, int *member, nf_error *error) {
   return nf_choose(text, names, member, error);
 }
 
-static bool parse_class(const char *text, int *member, nf_error *error) {
-  return nf_choose(text, nf_class_names, member, error);
-}
-
 static const char *kind_name(int member) { return nf_kinds[member].name; }
 
 static bool parse_kind(const char *text, int *member, nf_error *error) {
@@ -146,7 +141,6 @@ static bool parse_kind(const char *text, int *member, nf_error *error) {
 const nf_vocabulary nf_kind_words = {kind_name, parse_kind};
 const nf_vocabulary nf_op_words = {op_name, parse_op};
 const nf_vocabulary nf_dtype_words = {dtype_name, parse_dtype};
-const nf_vocabulary nf_class_words = {class_name, parse_class};
 
 bool nf_set_parse(const nf_vocabulary *words, const char *text, nf_mask *set, nf_error *error) {
   char *copy = nf_strdup(text), *rest = NULL;

@@ -23,8 +23,7 @@ typedef struct {
   bool (*parse)(const char *text, int *member, nf_error *error);
 } nf_vocabulary;
 
-extern const nf_vocabulary nf_op_words, nf_dtype_words, nf_class_words, nf_kind_words,
-    nf_layout_words;
+extern const nf_vocabulary nf_op_words, nf_dtype_words, nf_kind_words, nf_layout_words;
 
 extern const char *const nf_layout_names[]; // it ends with NULL
 

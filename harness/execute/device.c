@@ -1,15 +1,7 @@
 #include "harness/execute/device.h"
 
-#include "harness/execute/protocol.h"
-
 #include <dlfcn.h>
 #include <string.h>
-
-const nf_device *nf_device_of(int device) {
-  return device == NF_CPU     ? &nf_cpu_device
-         : nf_is_cuda(device) ? &nf_cuda_device
-                              : &nf_opencl_device;
-}
 
 const char *nf_import_all(const char *name, const nf_import *functions, int count) {
   void *library = dlopen(name, RTLD_NOW);

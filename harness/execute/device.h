@@ -5,6 +5,7 @@
 #include "harness/base/json.h"
 #include "harness/base/util.h"
 #include "harness/execute/task.h"
+#include "harness/target/setup.h"
 
 // One channel's part of a device.
 typedef struct {
@@ -50,7 +51,11 @@ typedef struct {
 enum { NF_MOST_MARKS = 256 };
 
 extern const nf_device nf_cpu_device, nf_cuda_device, nf_opencl_device;
-const nf_device *nf_device_of(int device);
+static inline const nf_device *nf_device_of(int device) {
+  return device == NF_CPU     ? &nf_cpu_device
+         : nf_is_cuda(device) ? &nf_cuda_device
+                              : &nf_opencl_device;
+}
 
 // A function of a driver, and the pointer that is to hold it.
 typedef struct {

@@ -1,44 +1,13 @@
 // Launches: checks the configuration, and runs the blocks in the seed's order.
 #include "internal.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <xmmintrin.h>
-
-nf_runner_dim nf_runner_thread_idx, nf_runner_block_idx, nf_runner_block_dim, nf_runner_grid_dim;
 
 // Resident at once. Each thread's stack takes two of the 65,530 mappings that Linux allows.
 enum { MOST_BLOCKS = 1024, MOST_THREADS = 24576 };
 
-static nf_runner_hooks hooks;
-static uint32_t seed;
-static uint64_t random_state, blocks_left;
-
-void nf_runner_set_hooks(nf_runner_hooks new_hooks) { hooks = new_hooks; }
-void nf_runner_seed(uint32_t new_seed) { random_state = seed = new_seed; }
-uint32_t nf_schedule_seed(void) { return seed; }
-
-uint64_t nf_schedule_random(void) {
-  random_state = random_state * 6364136223846793005U + 1442695040888963407U;
-  return random_state >> 33;
-}
-
-unsigned char nf_undefined_byte(void) {
-  static const unsigned char bytes[] = {0x7b, 0xfb, 0xff, 0x00}; // huge, -huge, NaN, zero
-  return bytes[seed % sizeof bytes];
-}
-
-__attribute__((noreturn)) static void stop(bool unmodelled, const char *reason) {
-  if (hooks.stop)
-    hooks.stop(unmodelled, reason);
-  fprintf(stderr, "%s: %s\n", unmodelled ? "the CPU runner cannot model this" : "kernel fault",
-          reason);
-  fflush(NULL);
-  _Exit(unmodelled ? 3 : 1);
-}
-
-void nf_runner_fault(const char *reason) { stop(false, reason); }
-void nf_runner_unmodelled(const char *reason) { stop(true, reason); }
+static uint64_t blocks_left;
 
 static uint64_t volume(nf_runner_dim d) { return (uint64_t)d.x * d.y * d.z; }
 static uint64_t gcd(uint64_t a, uint64_t b) { return b ? gcd(b, a % b) : a; }
@@ -58,7 +27,7 @@ typedef struct {
 // A step that shares no factor with the count visits every block once.
 static order draw_order(uint64_t count) {
   order o = {count, .step = 1};
-  if (seed) {
+  if (nf_schedule_seed()) {
     const bool backward = nf_schedule_random() % 2;
     o.first = o.at = backward ? count - 1 : nf_schedule_random() % count;
     for (o.step = backward ? count - 1 : nf_schedule_random() % count; gcd(count, o.step) != 1;)
@@ -95,8 +64,8 @@ static struct {
 } slots[MOST_BLOCKS];
 
 static void note_progress(bool may_wait) {
-  if (hooks.progress)
-    hooks.progress(may_wait && blocks_left > 0);
+  if (nf_hooks.progress)
+    nf_hooks.progress(may_wait && blocks_left > 0);
 }
 
 // True if the block ended.
@@ -110,8 +79,8 @@ static bool give_turn(const nf_launch *launch, int slot, bool is_new) {
 void nf_grid_run(const nf_launch *launch) {
   if (nf_runner_is_in_kernel())
     nf_runner_unmodelled("a kernel launches a kernel");
-  if (hooks.launch)
-    hooks.launch((uintptr_t)launch->thread, launch->grid, launch->block, launch->shared_bytes);
+  if (nf_hooks.launch)
+    nf_hooks.launch((uintptr_t)launch->thread, launch->grid, launch->block, launch->shared_bytes);
   const unsigned host_modes = _mm_getcsr(); // host code may flush subnormals, or round otherwise
   _mm_setcsr(_MM_MASK_MASK);
   nf_runner_grid_dim = launch->grid;

@@ -22,9 +22,12 @@ typedef struct {
   void (*enter)(int slot, bool is_new); // before each turn of a block
 } nf_launch;
 
-// grid.c: launches, and the seeded choices.
+// grid.c
 bool nf_grid_is_legal(nf_runner_dim grid, nf_runner_dim block);
 void nf_grid_run(const nf_launch *launch);
+
+// state.c
+extern nf_runner_hooks nf_hooks;
 uint32_t nf_schedule_seed(void);
 uint64_t nf_schedule_random(void);
 // What undefined memory holds: bytes that win some reduction, so that a read of it shows.

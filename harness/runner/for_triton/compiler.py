@@ -56,8 +56,7 @@ def translator() -> Path:
 
 
 def runner_library() -> Path:
-    shared = [RUNNER / f"{name}.c" for name in ("block", "grid", "fiber")]
-    return cached("runner.so", [*LIBRARY, *RUNNER.glob("runtime/*.c"), *shared])
+    return cached("runner.so", [*LIBRARY, *RUNNER.glob("runtime/*.c"), *RUNNER.glob("*.c")])
 
 
 def with_whole_statements(ptx: str) -> str:

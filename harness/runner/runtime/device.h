@@ -28,6 +28,11 @@ u64 nf_ptx_lent_address(const u8 *host);
 // Shows more of the host's memory as an allocation, until it is unmapped. 0 if there is no room.
 u64 nf_ptx_map(u8 *host, u64 bytes);
 void nf_ptx_unmap(u64 address);
+// For each turn of a block, and each launch.
+void nf_ptx_set_window(int region, u8 *host, u64 bytes);
+
+// faults.c
+
 typedef struct {
   char text[256];
 } nf_line_name;
@@ -35,8 +40,6 @@ typedef struct {
 nf_line_name nf_ptx_name_line(const nf_line *place);
 // Of the fault that stopped the runner, or NULL.
 extern const nf_line *nf_ptx_fault_place;
-// For each turn of a block, and each launch.
-void nf_ptx_set_window(int region, u8 *host, u64 bytes);
 
 // races.c
 

@@ -12,7 +12,7 @@ enum { GAP = 1024 };
 
 __attribute__((weak)) void __sanitizer_cov_bool_flag_init(void *start, void *end);
 
-u8 nf_ptx_edges[NF_EDGE_FLAGS], *nf_ptx_shared_map;
+u8 nf_ptx_edges[NF_EDGE_FLAGS];
 u32 nf_ptx_dynamic_bytes, nf_ptx_static_bytes;
 u64 nf_ptx_grid_workspace;
 nf_ptx_unit *nf_ptx_units;
@@ -186,7 +186,8 @@ nf_launch_result nf_ptx_launch(const void *symbol, nf_runner_dim grid, nf_runner
   launches++;
   running->was_launched = true;
   lay_out_shared();
-  nf_races_launch();
+  static const nf_region empty[NF_REGIONS]; // so that every access takes the slow path
+  nf_ptx_quick_regions = nf_races_launch() ? empty : nf_ptx_regions;
   nf_grid_run(&(nf_launch){grid, block, dynamic_bytes, running->run, parameters, enter});
   nf_races_land();
   if (is_cooperative)

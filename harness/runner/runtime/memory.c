@@ -18,7 +18,7 @@ __attribute__((weak)) void *__asan_region_is_poisoned(void *start, size_t bytes)
 
 nf_region nf_ptx_regions[NF_REGIONS];
 const nf_region *nf_ptx_quick_regions = nf_ptx_regions;
-const nf_line *nf_ptx_fault_place;
+u8 *nf_ptx_shared_map;
 static u64 sizes[NF_REGIONS];
 static bool is_open, is_exact;
 
@@ -143,33 +143,6 @@ u8 *nf_ptx_find(u64 address, u64 bytes) {
 
 void nf_ptx_patch(u64 address, u64 value, u32 bytes) {
   memcpy(nf_ptx_find(address, bytes), &value, bytes);
-}
-
-nf_line_name nf_ptx_name_line(const nf_line *place) {
-  nf_line_name name = {""};
-  const char *slash = place ? strrchr(place->path, '/') : NULL;
-  if (place)
-    snprintf(name.text, sizeof name.text, "%.240s:%u", slash ? slash + 1 : place->path,
-             place->number);
-  return name;
-}
-
-static void stop_with(void (*stop)(const char *), const char *what, const nf_line *place) {
-  char reason[1024];
-  snprintf(reason, sizeof reason, "%.600s%s%.400s", what, place ? ", at " : "",
-           nf_ptx_name_line(place).text);
-  nf_ptx_fault_place = place;
-  stop(reason);
-}
-
-void nf_ptx_fault(const char *what, const nf_line *place) {
-  stop_with(nf_runner_fault, what, place);
-  __builtin_unreachable();
-}
-
-void nf_ptx_unmodelled(const char *what, const nf_line *place) {
-  stop_with(nf_runner_unmodelled, what, place);
-  __builtin_unreachable();
 }
 
 // Says what is wrong with an access that is aligned. True if a GPU would let a read of it pass.

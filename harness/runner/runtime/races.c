@@ -253,13 +253,14 @@ void nf_races_enter(int slot, bool is_new) {
   nf_order_enter(slot, is_new);
 }
 
-void nf_races_launch(void) {
+bool nf_races_launch(void) {
   if (!is_on)
-    return;
+    return false;
   while (page_count)
     buckets[pages[--page_count].bucket] = 0;
   suspect_count = peek_count = 0;
   nf_order_reset();
+  return true;
 }
 
 static bool is_peek(const suspect *s) {
@@ -295,13 +296,11 @@ void nf_races_land(void) {
 }
 
 void nf_ptx_watch_races(const nf_race_watch *asked) {
-  static nf_region empty[NF_REGIONS];
   is_on = asked != NULL;
   watch = asked ? *asked : watch;
   *found.text = '\0';
   if (is_on && !pages)
     pages = nf_require(calloc(MOST_PAGES, sizeof *pages));
-  nf_ptx_quick_regions = is_on ? empty : nf_ptx_regions;
   nf_block_on_meeting = is_on ? meet : NULL;
 }
 

@@ -4,7 +4,8 @@
 
 #include "kernel.h"
 
-void nf_races_launch(void);
+// False if races are not being checked.
+bool nf_races_launch(void);
 void nf_races_enter(int slot, bool is_new);
 // Before the bytes are read or written; no other access may come between.
 void nf_races_access(const nf_thread *t, u8 *at, u32 bytes, u32 how, bool is_shared,
