@@ -25,9 +25,9 @@ static nf_engine engine;
 static uint32_t slots[NF_MAP_BYTES];
 static uint8_t map[NF_MAP_BYTES];
 
-// afl-fuzz removes its System V memory only if it ends by itself. Marked now, that memory goes
-// when the last process that uses it does.
-static void let_go_of(const char *variable) {
+// afl-fuzz removes its System V shared memory only if it ends by itself. Once marked for removal,
+// the memory is freed when the last process that uses it ends.
+static void mark_for_removal(const char *variable) {
   const char *id = getenv(variable);
   if (id)
     shmctl((int)strtol(id, NULL, 10), IPC_RMID, NULL);
@@ -35,8 +35,8 @@ static void let_go_of(const char *variable) {
 
 int main(int argc, char **argv) {
   prctl(PR_SET_PDEATHSIG, SIGKILL); // afl-fuzz gives this process a group of its own
-  let_go_of("__AFL_SHM_ID");
-  let_go_of("__AFL_SHM_FUZZ_ID");
+  mark_for_removal("__AFL_SHM_ID");
+  mark_for_removal("__AFL_SHM_FUZZ_ID");
   for (int i = 0; i < NF_COUNT(nf_sanitizer_settings); i++) {
     char name[32];
     snprintf(name, sizeof name, "NANFUZZ_%s", nf_sanitizer_settings[i]);
@@ -52,7 +52,7 @@ int main(int argc, char **argv) {
   __sanitizer_cov_trace_pc_guard_init(slots, slots + NF_MAP_BYTES);
   const pid_t server = getpid();
   __afl_manual_init();
-  if (!nf_die_with(server)) // now in the forked child, unless there is no server
+  if (!nf_die_with(server)) // this runs in the forked child, unless there is no fork server
     _exit(NF_EXIT_CANNOT_TEST);
   while (__afl_persistent_loop(INT_MAX)) {
     memset(map, 0, sizeof map);

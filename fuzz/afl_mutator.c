@@ -1,5 +1,4 @@
-// The same mutator, as a library that afl-fuzz loads. It finds the shared state where the engines
-// do.
+// nanfuzz's mutator, as a library that afl-fuzz loads. It maps the state that the engines share.
 #include "harness/search/job.h"
 
 #include <sys/mman.h>
@@ -29,7 +28,7 @@ size_t afl_custom_fuzz(mutator *m, uint8_t *data, size_t size, uint8_t **result,
   m->recipe = nf_recipe_from_bytes(data, size);
   if (other && nf_one_in(&m->rng, 4)) {
     const nf_recipe donor = nf_recipe_from_bytes(other, other_size);
-    nf_cross(&m->recipe, &donor, &m->rng);
+    nf_crossover(&m->recipe, &donor, &m->rng);
   }
   nf_job_mutate(m->shared, m->job, &m->recipe, (uint32_t)nf_random(&m->rng));
   *result = (uint8_t *)&m->recipe;

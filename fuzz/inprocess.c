@@ -12,7 +12,7 @@
 enum { MAX_BYTES = 1 << 20 };
 
 typedef struct {
-  nf_trial trial; // first, so that a call can find the rest
+  nf_trial trial; // first, so that call() can cast a pointer to it back to the target
   nf_setup setup;
   nf_module module;
   nf_pace pace;
@@ -25,7 +25,7 @@ static uint32_t target_count;
 // libFuzzer reads these as coverage.
 __attribute__((section("__libfuzzer_extra_counters"))) static uint8_t kernel_edges[NF_EDGE_FLAGS];
 
-// The target gets an allocation of just the frame's size, so that ASan sees a wild access.
+// The target gets an allocation of exactly its buffers' size, so that ASan sees a wild access.
 static const nf_reply *call(nf_trial *trial, nf_channel *channel, const nf_request *request) {
   target *t = (target *)trial;
   const nf_frame at = nf_frame_of(&request->spec);
@@ -60,7 +60,7 @@ static bool open_target(target *t, nf_error *error) {
   return true;
 }
 
-// An abort, so that libFuzzer keeps the input.
+// Aborts, so that libFuzzer saves the input.
 static void stop(bool unmodelled, const char *reason) {
   fprintf(stderr, "nanfuzz: %s: %s\n", unmodelled ? "the CPU runner cannot model this" : "crash",
           reason);

@@ -1,5 +1,5 @@
-// The libFuzzer engine. The CLI starts it as `nanfuzz-libfuzzer JOB SEED`. A failure goes to the
-// CLI as a hit and is never a crash here, so the search goes on.
+// The libFuzzer engine. The CLI starts it as `nanfuzz-libfuzzer JOB SEED`. A failure is sent to the
+// CLI and is never a crash here, so the search goes on.
 #include "harness/search/engine.h"
 #include "harness/search/job.h"
 
@@ -14,9 +14,8 @@ __attribute__((section("__libfuzzer_extra_counters"), used,
 static nf_engine engine;
 
 static int run_one(const uint8_t *data, size_t size) {
-  if (!nf_engine_run(&engine, data, size, map)) {
+  if (!nf_engine_run(&engine, data, size, map))
     _exit(0); // libFuzzer would take exit() for a crash
-  }
   return 0;
 }
 
@@ -36,7 +35,7 @@ size_t LLVMFuzzerCustomCrossOver(const uint8_t *first, size_t first_size, const 
                                  size_t second_size, uint8_t *data, size_t room, unsigned seed) {
   nf_recipe recipe = nf_recipe_from_bytes(first, first_size),
             other = nf_recipe_from_bytes(second, second_size);
-  nf_cross(&recipe, &other, &(nf_rng){seed});
+  nf_crossover(&recipe, &other, &(nf_rng){seed});
   return LLVMFuzzerCustomMutator(data, store(&recipe, data, room), room, seed);
 }
 
@@ -48,8 +47,7 @@ int main(int argc, char **argv) {
   char seed[32], size[32];
   snprintf(seed, sizeof seed, "-seed=%s", argv[2]);
   snprintf(size, sizeof size, "-max_len=%zu", sizeof(nf_recipe));
-  // The worker has the clock, --max-bytes bounds the memory, and nothing is left in the user's
-  // folder.
+  // The worker enforces timeouts, --max-bytes bounds the memory, and no artifact is written.
   char *options[] = {argv[0],
                      seed,
                      size,

@@ -17,7 +17,7 @@ void nf_error_set(nf_error *error, nf_exit status, const char *format, ...) NF_P
 // Puts "CONTEXT: " before the text.
 void nf_error_prefix(nf_error *error, const char *format, ...) NF_PRINTF(2);
 
-// Each of these is false, for `return nf_bad_input(error, ...)`.
+// Each of these evaluates to false, so that one can write `return nf_bad_input(error, ...)`.
 #define nf_bad_input(error, ...) (nf_error_set(error, NF_EXIT_BAD_INPUT, __VA_ARGS__), false)
 #define nf_cannot_test(error, ...) (nf_error_set(error, NF_EXIT_CANNOT_TEST, __VA_ARGS__), false)
 #define nf_failed_in(error, ...) (nf_error_prefix(error, __VA_ARGS__), false)

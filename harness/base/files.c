@@ -77,7 +77,7 @@ static bool write_all(int fd, const char *data, size_t size) {
   return true;
 }
 
-// Where the file system can, the draft has no name until it is whole, so that a kill leaves none.
+// With O_TMPFILE the draft has no name until it is complete, so a killed run leaves no stray file.
 static bool write_draft(const char *parent, const char *draft, const void *data, size_t size) {
   char link[64];
   int fd = open(parent, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);

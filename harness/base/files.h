@@ -10,7 +10,7 @@ bool nf_is_folder(const char *path);
 bool nf_is_stream(const char *path);
 const char *nf_base_name(const char *path);
 char *nf_folder_of(const char *path);
-// With the current folder before a relative path; links are not followed.
+// Puts the current folder before a relative path. Links are not followed.
 char *nf_absolute(const char *path);
 
 // The contents, with a NUL after them; NULL if it cannot be read or has over `limit` bytes.

@@ -25,10 +25,10 @@ bool nf_json_check_format(const json_t *object, int newest, nf_error *error);
 bool nf_json_integer(const json_t *object, const char *key, int64_t least, int64_t most,
                      int64_t *result, nf_error *error);
 bool nf_json_text(const json_t *object, const char *key, const char **result, nf_error *error);
-// An integer, also as 2.0 or "2".
+// Reads an integer, which may also be written as 2.0 or "2".
 bool nf_json_as_integer(const json_t *value, int64_t *result);
 
-// The place of `name` among `names`, which ends with NULL; any letter case, and _ for -.
+// Finds the index of `name` in the NULL-terminated `names`. Case is ignored, and _ matches -.
 bool nf_choose(const char *name, const char *const *names, int *result, nf_error *error);
 
 // A string from any bytes: those that are not UTF-8 become '?'.
@@ -39,11 +39,11 @@ int64_t nf_integer_at(const json_t *object, const char *key);
 double nf_number_at(const json_t *object, const char *key);
 // Reads such a record, which must have a "format" of 1. NULL on failure.
 json_t *nf_record_load(const char *path, nf_error *error);
-// Writes FOLDER/NAME, and takes over the object.
+// Writes FOLDER/NAME, and releases the caller's reference to the object.
 bool nf_json_write(const char *folder, const char *name, json_t *object, nf_error *error);
 
 json_t *nf_json_integers(const int64_t *numbers, int count);
-// An object with a key a line, and a line for each object in its arrays. The caller frees it.
+// Prints one key per line, and one line for each object in an array. The caller frees the text.
 char *nf_json_print(json_t *object);
 
 #endif

@@ -46,11 +46,11 @@ bool nf_die_with(pid_t parent) {
 }
 
 // Returns only if the program could not be started.
-static void become(char **argv, char **settings, pid_t parent, int log, const int *fds,
-                   int fd_count) {
+static void exec_child(char **argv, char **settings, pid_t parent, int log, const int *fds,
+                       int fd_count) {
   if (!nf_die_with(parent))
     return;
-  // An interruption is for the parent, also where it is sent to every process of a job.
+  // Only the parent handles an interrupt, even one that is sent to every process of a job.
   sigset_t blocked;
   sigemptyset(&blocked);
   for (int i = 0; i < NF_COUNT(interrupts); i++)
@@ -58,7 +58,7 @@ static void become(char **argv, char **settings, pid_t parent, int log, const in
   sigprocmask(SIG_BLOCK, &blocked, NULL);
   setpgid(0, 0);
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-  int moved[NF_MAX_FDS]; // out of the way first: one may sit where another must go
+  int moved[NF_MAX_FDS]; // copied first, since one may have the number that another needs
   for (int i = 0; i < fd_count; i++)
     moved[i] = fcntl(fds[i], F_DUPFD_CLOEXEC, NF_FIRST_FD + NF_MAX_FDS);
   dup2(log, STDOUT_FILENO);
@@ -82,7 +82,7 @@ static pid_t spawn(const nf_words *argv, char **settings, int log, const int *fd
     pid = fork();
     if (pid == 0) {
       int out = fcntl(report[1], F_DUPFD_CLOEXEC, NF_FIRST_FD + NF_MAX_FDS);
-      become(argv->items, settings, parent, log, fds, fd_count);
+      exec_child(argv->items, settings, parent, log, fds, fd_count);
       cause = errno;
       _exit(write(out, &cause, sizeof cause) < 0 ? 126 : 127);
     }

@@ -6,25 +6,25 @@
 
 #include <sys/types.h>
 
-// A child finds the descriptors that it was given from this number on.
+// A child receives its extra descriptors in order, starting at NF_FIRST_FD.
 enum { NF_FIRST_FD = 3, NF_MAX_FDS = 4 };
 
-// Its stdout and stderr go to `log`. -1 on failure.
+// Starts a child whose stdout and stderr go to `log`. Returns -1 on failure.
 pid_t nf_spawn(const nf_words *argv, int log, const int *fds, int fd_count, nf_error *error);
-// In a new child: has it killed when `parent` ends. False if that has happened already.
+// Called in a new child, so that it is killed when `parent` ends. False if `parent` has ended.
 bool nf_die_with(pid_t parent);
-// Kills it and all that it started, and waits for it.
+// Kills a child and all that it started, and waits for them.
 void nf_kill(pid_t pid);
-// Whether it has ended. It is left to be reaped, so that its group can still be killed.
+// Whether a child has ended. It is not reaped, so that its process group can still be killed.
 bool nf_has_ended(pid_t pid, int *wait_status);
-// By SIGKILL or SIGTERM: from the user, or for want of memory.
+// Whether a child died of SIGKILL or SIGTERM, which come from the user or the out-of-memory killer.
 bool nf_was_killed(int wait_status);
-// "was killed by SIGSEGV (Segmentation fault)" or "exited with status 1", from a wait status.
+// "was killed by signal 11 (Segmentation fault)" or "exited with status 1", from a wait status.
 char *nf_describe_exit(int wait_status);
 
-// A nameless file in memory that only appends; -1 on failure.
+// Opens an anonymous, append-only file in memory. Returns -1 on failure.
 int nf_log_open(nf_error *error);
-// At most `limit` bytes from its start.
+// Reads at most `limit` bytes from the start of the log.
 char *nf_log_read(int log, size_t limit);
 
 typedef struct {
@@ -46,7 +46,7 @@ char *nf_find_program(const char *name);
 // After this, SIGINT, SIGTERM and SIGHUP only make nf_interrupted() true.
 void nf_catch_interrupts(void);
 bool nf_interrupted(void);
-// A moment later. Until then calls are still made, so that a large failure can be cut down.
+// True from 0.6 s after an interrupt. Calls go on until then, so that a large failure can shrink.
 bool nf_must_stop(void);
 // nf_must_stop() is also true past this time on nf_now()'s clock; 0 for none.
 void nf_set_deadline(double time);

@@ -9,7 +9,7 @@
 // Results are the caller's to free, unless const.
 char *nf_sprintf(const char *format, ...) NF_PRINTF(1);
 char *nf_strdup(const char *text);
-// Cuts `text` to fit.
+// Truncates `text` if it does not fit.
 void nf_copy_text(char *to, size_t size, const char *text);
 bool nf_starts_with(const char *text, const char *prefix);
 bool nf_ends_with(const char *text, const char *suffix);
@@ -24,7 +24,7 @@ typedef struct {
 FILE *nf_text_open(nf_text *text);
 char *nf_text_close(nf_text *text);
 
-// A list that owns its strings. `items` ends with NULL once there is one, so it serves as argv.
+// A list that owns its strings. Unless it is empty, `items` ends with NULL and can serve as argv.
 typedef struct {
   char **items;
   int count;
@@ -38,18 +38,17 @@ void nf_words_free(nf_words *words);
 // Splits as a shell does, with quotes and backslashes, but expands nothing.
 bool nf_words_split(nf_words *words, const char *line, nf_error *error);
 
-// As one shell word; as a command line.
+// These write text quoted as one shell word, and as a command line.
 void nf_put_shell_word(FILE *out, const char *word);
 void nf_put_command(FILE *out, const nf_words *words);
-// On one line, safe in a terminal or a // comment: control characters become spaces.
+// Writes one line that is safe in a terminal or a // comment: control characters become spaces.
 void nf_put_line(FILE *out, const char *text);
-// As text or an attribute's value, in HTML or XML. What XML cannot hold becomes '?'.
+// Escapes text or an attribute's value for HTML or XML. What XML cannot hold becomes '?'.
 void nf_put_markup(FILE *out, const char *text);
-// Letters, digits, '.', '_' and '-' alone, for the name of a file.
+// Makes a file name of the text, with only letters, digits, '.', '_' and '-'.
 char *nf_file_name(const char *text);
-// As a C string literal.
 void nf_put_c_string(FILE *out, const char *text);
-// As a Markdown code block that the text cannot close.
+// Writes a Markdown code block, with a fence that the text cannot close.
 void nf_put_code_block(FILE *out, const char *language, const char *text);
 
 #endif

@@ -13,8 +13,8 @@ static inline void *nf_realloc(void *old, size_t bytes) {
   return nf_checked(realloc(old, bytes ? bytes : 1));
 }
 
-// Memory for cases is reused, since new pages are dear. But the few cases that need more than this
-// give the rest back, or a long run's memory would creep up with each new largest case.
+// Buffers for cases are reused, since new pages are slow to fault in. One that grew past this size
+// is given back, or a long run's memory would creep up with each new largest case.
 enum { NF_KEPT_BYTES = 128 << 20 };
 static inline bool nf_is_spare(int64_t held, int64_t needed) {
   return held > NF_KEPT_BYTES && needed <= NF_KEPT_BYTES;
@@ -31,7 +31,7 @@ void *nf_buffer_reserve(nf_buffer *buffer, int64_t bytes);
 // Seconds on the monotonic clock.
 double nf_now(void);
 
-// From the system, so that runs on many machines differ.
+// Random bits from the operating system, so that runs on different machines differ.
 uint64_t nf_entropy(void);
 
 #endif

@@ -23,7 +23,7 @@ static void remove_abandoned(const char *folder) {
     const int fd = open(found.gl_pathv[i], O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (fd < 0)
       continue;
-    // The age is for a TMPDIR that machines share, where a lock may not be seen.
+    // The age is checked too, since a lock may be invisible in a TMPDIR that machines share.
     if (fstat(fd, &info) == 0 && info.st_uid == getuid() &&
         time(NULL) - info.st_mtime > 7 * 86400 && flock(fd, LOCK_EX | LOCK_NB) == 0)
       nf_remove_tree(found.gl_pathv[i]);
@@ -33,7 +33,7 @@ static void remove_abandoned(const char *folder) {
   free(pattern);
 }
 
-// It waits for the end of a pipe that only this process holds.
+// Starts a shell that removes the folder once a pipe that only this process holds is closed.
 static void remove_at_exit(char *folder) {
   char *argv[] = {"sh", "-c",
                   "cd /; (read -r _ <&3; [ ! -e \"$0\" ] || { sleep 1; rm -rf \"$0\"; }) &", folder,

@@ -1,5 +1,5 @@
-// A run's temporary folder. A shell waits to remove it however the run ends. In case that is killed
-// too, the folder is locked while in use, so that a later run can clear it away.
+// A run's temporary folder. A background shell removes it however the run ends. In case the shell
+// is killed too, the folder is locked while in use, so that a later run can tell it is abandoned.
 #ifndef NF_WORK_FOLDER_H
 #define NF_WORK_FOLDER_H
 

@@ -18,7 +18,7 @@ static nf_bits common_value(int size, const void *slices, int64_t count) {
   return leader;
 }
 
-static nf_input sketch(const nf_spec *spec, const void *slices, nf_bits fill) {
+static nf_input sparse_input(const nf_spec *spec, const void *slices, nf_bits fill) {
   nf_input input = {.spec = *spec, .fill = fill};
   int size = nf_spec_format(spec)->size;
   for (int64_t i = 0, count = nf_view_count(&spec->view); i < count; i++)
@@ -29,7 +29,7 @@ static nf_input sketch(const nf_spec *spec, const void *slices, nf_bits fill) {
 
 nf_input nf_input_from_slices(const nf_spec *spec, const void *slices) {
   int size = nf_spec_format(spec)->size;
-  return sketch(spec, slices, common_value(size, slices, nf_view_count(&spec->view)));
+  return sparse_input(spec, slices, common_value(size, slices, nf_view_count(&spec->view)));
 }
 
 static size_t dense_bytes(const nf_spec *spec) {
@@ -38,7 +38,7 @@ static size_t dense_bytes(const nf_spec *spec) {
 
 nf_dense *nf_dense_new(const nf_spec *spec) {
   nf_dense *dense = nf_alloc(sizeof *dense + dense_bytes(spec));
-  dense->holders = 1;
+  dense->ref_count = 1;
   return dense;
 }
 
@@ -98,7 +98,7 @@ int64_t nf_whole_bulk(const nf_input *input) {
   return bulk;
 }
 
-// Takes over `values`, and keeps the extras.
+// Takes ownership of `values`. The input keeps its extras.
 static void replace_values(nf_input *input, nf_input values) {
   values.extras = input->extras;
   input->extras = NULL;
@@ -110,7 +110,7 @@ void nf_input_thin(nf_input *input) {
   for (int i = 1; i < nf_part_count(input); i++)
     nf_input_thin(nf_part(input, i));
   if (input->dense)
-    replace_values(input, sketch(&input->spec, input->dense->values, input->fill));
+    replace_values(input, sparse_input(&input->spec, input->dense->values, input->fill));
 }
 
 static unsigned class_of(const nf_format *f, nf_bits x) {
@@ -144,15 +144,14 @@ void nf_input_to_slices(const nf_input *input, void *slices) {
 }
 
 static void *expand(const nf_input *input) {
-  void *slices =
-      nf_alloc((size_t)(nf_view_count(&input->spec.view) * nf_spec_format(&input->spec)->size));
+  void *slices = nf_alloc(dense_bytes(&input->spec));
   nf_input_to_slices(input, slices);
   return slices;
 }
 
 nf_input nf_input_with_fill(const nf_input *input, nf_bits fill) {
   void *slices = expand(input);
-  nf_input result = sketch(&input->spec, slices, fill);
+  nf_input result = sparse_input(&input->spec, slices, fill);
   free(slices);
   nf_input_copy_extras(&result, input);
   return result;
@@ -181,7 +180,7 @@ void nf_input_copy_extras(nf_input *input, const nf_input *from) {
 nf_input nf_input_copy(const nf_input *input) {
   nf_input copy = {.spec = input->spec, .fill = input->fill, .dense = input->dense};
   if (copy.dense)
-    copy.dense->holders++;
+    copy.dense->ref_count++;
   for (int64_t i = 0; i < input->mark_count; i++)
     nf_input_add(&copy, input->marks[i].position, input->marks[i].bits);
   nf_input_copy_extras(&copy, input);
@@ -189,7 +188,7 @@ nf_input nf_input_copy(const nf_input *input) {
 }
 
 void nf_input_free(nf_input *input) {
-  if (input->dense && --input->dense->holders == 0)
+  if (input->dense && --input->dense->ref_count == 0)
     free(input->dense);
   free(input->marks);
   for (int i = 0; input->extras && i < NF_MOST_EXTRAS; i++)
@@ -203,7 +202,7 @@ void nf_input_free(nf_input *input) {
 
 void nf_input_add(nf_input *input, int64_t position, nf_bits bits) {
   int64_t n = input->mark_count++;
-  if ((n & (n - 1)) == 0) // the room doubles at each power of two
+  if ((n & (n - 1)) == 0) // the capacity doubles at each power of two
     input->marks = nf_realloc(input->marks, (size_t)nf_max(2 * n, 1) * sizeof *input->marks);
   input->marks[n] = (nf_mark){position, bits};
 }
@@ -246,7 +245,7 @@ nf_bits nf_input_at(const nf_input *input, int64_t position) {
   return mark ? mark->bits : input->fill;
 }
 
-void nf_input_settle(nf_input *input) {
+void nf_input_resolve_aliases(nf_input *input) {
   const nf_spec spec = input->spec;
   if (!(nf_view_needs(&spec.view) & NF_TAKES_BROADCAST))
     return;

@@ -1,4 +1,6 @@
-// A case: the explicit input of a call, with the calls that must come before it.
+// A case: the explicit input of a call, with the calls that must come before it. An input is the
+// tensor x and any further tensors, its extras. A slice is the elements along the op's axes, and
+// "slice order" lists the elements of one slice after another.
 #ifndef NF_CASE_H
 #define NF_CASE_H
 
@@ -9,14 +11,14 @@ typedef struct {
   nf_bits bits;
 } nf_mark;
 
-// Values in slice order. Copies of an input share them, so they never change.
+// Values in slice order. Copies of an input share them, so they must not change.
 typedef struct {
-  int holders;
+  int ref_count;
   _Alignas(16) unsigned char values[];
 } nf_dense;
 
-// Every element is `fill` but the marks, which are sorted and differ from it. Or, where marks would
-// be too many, `dense` has every element, and there are none.
+// A sparse input is `fill` everywhere but at its marks, which are sorted and differ from the fill.
+// A dense input, for which marks would be too many, has every element in `dense` and no marks.
 typedef struct nf_input {
   nf_spec spec;
   nf_bits fill;
@@ -26,7 +28,7 @@ typedef struct nf_input {
   struct nf_input *extras; // NF_MOST_EXTRAS, each with its nf_extra_spec; NULL for an op with none
 } nf_input;
 
-// How many values it takes to write it down, beside its fill.
+// How many values the input stores, apart from its fill.
 static inline int64_t nf_input_bulk(const nf_input *input) {
   return input->dense ? nf_view_count(&input->spec.view) : input->mark_count;
 }
@@ -47,14 +49,14 @@ enum { NF_MAX_BEFORE = 8, NF_MAX_REPEAT = 100000 };
 
 typedef struct {
   nf_input calls[NF_MAX_BEFORE + 1];
-  int before;    // calls[before] is the one that is judged
-  int repeat;    // how many times that one is made
+  int before;    // calls[before] is the call that is judged
+  int repeat;    // how many times the judged call is made
   bool is_fresh; // no other call may come before these
 } nf_case;
 
 static inline const nf_input *nf_case_input(const nf_case *c) { return &c->calls[c->before]; }
 
-// Room for a call's values, and the input that takes them over once they are written.
+// Allocates a call's values; and makes an input that takes ownership of them once they are written.
 nf_dense *nf_dense_new(const nf_spec *spec);
 nf_input nf_input_from_dense(const nf_spec *spec, nf_dense *dense);
 // The same, for x and its extras.
@@ -64,32 +66,31 @@ typedef struct {
 } nf_arrays;
 nf_arrays nf_arrays_new(const nf_spec *spec);
 nf_input nf_input_from_arrays(const nf_spec *spec, const nf_arrays *arrays);
-// A copy of every part's values, which nf_arrays_free frees.
+// Copies the values of x and its extras. Free them with nf_arrays_free.
 nf_arrays nf_arrays_of(const nf_input *input);
 void nf_arrays_free(nf_arrays *arrays);
-// Gives the input a copy of another's extras.
 void nf_input_copy_extras(nf_input *input, const nf_input *from);
-// Gives a dense input marks instead.
+// Converts a dense input to a sparse one.
 void nf_input_thin(nf_input *input);
-// From and to values in slice order. The fill is the most common value.
+// Convert from and to an array in slice order. The most common value becomes the fill.
 nf_input nf_input_from_slices(const nf_spec *spec, const void *slices);
 void nf_input_to_slices(const nf_input *input, void *slices);
-// NF_HOLDS_*, of all its elements and its extras.
+// The classes of special value (NF_HOLDS_*) that occur in x or its extras.
 unsigned nf_input_classes(const nf_input *input);
-// The same values over another fill.
+// A copy with the same values, stored against another fill.
 nf_input nf_input_with_fill(const nf_input *input, nf_bits fill);
 // Makes the most common value the fill.
 void nf_input_refill(nf_input *input);
 nf_input nf_input_copy(const nf_input *input);
 void nf_input_free(nf_input *input);
 
-// Marks may be added in any order; then tidy sorts them, and drops the fills and repeats.
+// Marks may be added in any order. nf_input_tidy sorts them, and drops fills and duplicates.
 void nf_input_add(nf_input *input, int64_t position, nf_bits bits);
 void nf_input_tidy(nf_input *input);
 void nf_input_sort(nf_input *input);
 nf_bits nf_input_at(const nf_input *input, int64_t position);
-// Where elements share memory, gives each the value that it would be read as.
-void nf_input_settle(nf_input *input);
+// Where strides make elements share an address, gives each the value that a kernel would read.
+void nf_input_resolve_aliases(nf_input *input);
 bool nf_input_same_values(const nf_input *a, const nf_input *b);
 
 nf_case nf_case_copy(const nf_case *c);

@@ -17,7 +17,7 @@ static bool read_name(const json_t *object, const char *key, const nf_vocabulary
   return words->parse(text, member, error) || nf_failed_in(error, "\"%s\"", key);
 }
 
-// A list of integers, one for an axis at most. A lone integer is a list of one.
+// Reads a list of at most NF_MAX_RANK integers. A lone integer is a list of one.
 static bool read_list(const json_t *object, const char *key, int64_t least, int64_t most,
                       int64_t list[NF_MAX_RANK], int *count, nf_error *error) {
   const json_t *array = json_object_get(object, key);
@@ -51,7 +51,7 @@ static bool read_axes(const json_t *object, nf_view *view, nf_error *error) {
   return true;
 }
 
-// Only a reduction must name its axes. The others work along the last, or as their form says.
+// Only a reduction must name its axes. Other ops default to the usual axes of their form.
 static bool read_view(const json_t *object, nf_op_form form, nf_view *view, nf_error *error) {
   const bool has_axes = form == NF_ALONG_AXES || json_object_get(object, "axes");
   if (!read_list(object, "shape", 0, NF_HUGE, view->shape, &view->rank, error) ||
@@ -94,7 +94,7 @@ static bool read_element(nf_input *input, int64_t row_major, const json_t *value
   return true;
 }
 
-// Lists nested as the shape is, from `axis` down.
+// Reads lists that are nested like the shape, from `axis` inward.
 static bool read_nested(nf_input *input, const json_t *value, int axis, nf_error *error) {
   const nf_view *view = &input->spec.view;
   if (axis == view->rank)
@@ -139,18 +139,18 @@ static bool read_set(nf_input *input, json_t *set, nf_error *error) {
   return true;
 }
 
-// By address, so that the work follows the marks and not the size of the tensor.
-static int64_t sharers(const nf_view *view, int axis, int64_t address) {
+// Counts the elements at an address, without a pass over the whole tensor.
+static int64_t count_aliases(const nf_view *view, int axis, int64_t address) {
   if (axis == view->rank)
     return address == 0;
   if (view->strides[axis] == 0)
-    return view->shape[axis] * sharers(view, axis + 1, address);
+    return view->shape[axis] * count_aliases(view, axis + 1, address);
   int64_t low = 0, high = 0, total = 0, stride = view->strides[axis];
   for (int d = axis + 1; d < view->rank; d++)
     *(view->strides[d] < 0 ? &low : &high) += (view->shape[d] - 1) * view->strides[d];
   int64_t a = (address - low) / stride, b = (address - high) / stride;
   for (int64_t i = nf_max(nf_min(a, b), 0); i <= nf_max(a, b) && i < view->shape[axis]; i++)
-    total += sharers(view, axis + 1, address - i * stride);
+    total += count_aliases(view, axis + 1, address - i * stride);
   return total;
 }
 
@@ -168,7 +168,7 @@ static bool check_shared_memory(const nf_input *input, nf_error *error) {
     n = 1;
     while (i + n < memory.mark_count && memcmp(first, first + n, sizeof *first) == 0)
       n++;
-    ok = n == sharers(view, 0, first->position - nf_view_origin(view));
+    ok = n == count_aliases(view, 0, first->position - nf_view_origin(view));
   }
   nf_input_free(&memory);
   return ok || nf_bad_input(error, "\"strides\" put elements with different values in one place");
@@ -190,7 +190,7 @@ static bool read_values_file(const char *name, const char *beside, nf_input *inp
     nf_dense *dense = nf_dense_new(&spec);
     memcpy(dense->values, bytes, size);
     *input = nf_input_from_dense(&spec, dense);
-    nf_input_settle(input);
+    nf_input_resolve_aliases(input);
   }
   free(bytes);
   free(path);
@@ -232,7 +232,7 @@ static bool check_call_keys(json_t *object, nf_op op, bool is_whole_case, nf_err
   return nf_json_check_keys(object, keys, error);
 }
 
-// The number of outputs may be left to the length of a list that has one for each.
+// The number of outputs may be omitted if a list of offsets or initial values implies it.
 static bool read_output_count(const json_t *object, nf_spec *spec, nf_error *error) {
   const nf_op_row *op = nf_ops[spec->op];
   spec->params[0] = -1;
@@ -272,8 +272,8 @@ static bool read_params(const json_t *object, nf_spec *spec, nf_error *error) {
   return true;
 }
 
-// Each is a list, or an object with the keys that give the values of x. What the outputs hold
-// before the call is the identity, unless it is given.
+// Each extra input is a list, or an object with the same keys that give the values of x. The
+// outputs' initial values default to the op's identity.
 static bool read_extras(const json_t *object, const char *beside, nf_input *input,
                         nf_error *error) {
   static const char *const keys[] = {"values", "values_file", "fill", "set", NULL};

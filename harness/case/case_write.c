@@ -9,7 +9,7 @@ static size_t dense_bytes(const nf_input *input) {
   return (size_t)(nf_input_bulk(input) * nf_spec_format(&input->spec)->size);
 }
 
-// By its content, so that the case's text still stands for the case.
+// The file is named for a hash of its content, so that the case's text identifies the case.
 static json_t *values_file(const nf_input *input) {
   return json_sprintf("values-%016" PRIx64 ".bin",
                       XXH3_64bits(input->dense->values, dense_bytes(input)));
@@ -29,7 +29,7 @@ bool nf_case_write_values(const nf_case *c, const char *folder, nf_error *error)
   return ok;
 }
 
-// The shortest decimal is slow to find, and nobody reads so many.
+// The shortest decimal is slow to find, so a long list of floats is written as bits.
 static json_t *element_to_json(const nf_input *input, nf_bits x) {
   const nf_format *f = nf_spec_format(&input->spec);
   return input->mark_count > 4096 && !f->is_integer

@@ -24,7 +24,7 @@ static const struct {
     {"signalling_nan", offsetof(nf_contract, signalling), {"as-quiet", "unspecified"}},
 };
 
-// The keys of all rules, and then those of `more`. It ends with NULL, as `more` does.
+// The keys of all rules, followed by those of `more`, which ends with NULL.
 static nf_words rule_keys(const char *const *more) {
   static const char *const own[] = {
       "nan",      "all_nan",        "empty",   "ties",         "nan_ties",   "zeros", "subnormals",
@@ -157,7 +157,7 @@ static bool read_rules(const json_t *object, nf_contract *contract, nf_error *er
          read_fallback(object, "empty", &contract->empty, error);
 }
 
-// Takes over `object`, and returns it on success.
+// Takes ownership of `object`, and returns it on success.
 static json_t *read_contract(json_t *object, const char *name, nf_contract *contract,
                              nf_error *error) {
   static const char *const keys[] = {"format", "name", "base", "sources", "note", NULL};
@@ -228,7 +228,7 @@ json_t *nf_contract_to_json(const nf_contract *contract, const json_t *written) 
     json_object_set_new(object, "by_magnitude", json_true());
   if (contract->index_base)
     json_object_set_new(object, "index_base", json_integer(contract->index_base));
-  // Only where they are set: the text is part of a finding's id.
+  // These are written only if they are set, since the text is part of a finding's id.
   for (int i = 0; i < nf_rule_count; i++)
     if (contract->rules[i])
       json_object_set_new(object, nf_rules[i]->key,

@@ -5,8 +5,8 @@
 #include "harness/base/json.h"
 #include "reference/contract.h"
 
-// From a preset's name or the text of a file; and from a preset's name or the path of a file.
-// Each returns the contract's JSON as it was written, or NULL on failure.
+// Both take a preset's name. Otherwise the first takes a file's text, and the second its path. Each
+// returns the contract's JSON as it was written, or NULL on failure.
 json_t *nf_contract_parse(const char *name_or_text, nf_contract *contract, nf_error *error);
 json_t *nf_contract_load(const char *name_or_path, nf_contract *contract, nf_error *error);
 

@@ -23,24 +23,25 @@ static int count_factors(int64_t n) {
   return count + (n != 1);
 }
 
-// Splits n over the given dims, which start at 1. Dealt `in_turn`, its factors leave the fewest so.
+// Splits n over the given dims, which start at 1. `round_robin` hands out its prime factors round
+// robin, which leaves the fewest dims at 1.
 static void factor(nf_rng *rng, int64_t n, int64_t *shape, const int *dims, int count,
-                   bool in_turn) {
+                   bool round_robin) {
   if (count == 0)
     return;
   for (int tries = 0; n == 0 && tries < count; tries++)
     shape[dims[tries]] = 1 + nf_below(rng, 3);
 
-  int dealt = 0;
-  if (n > 0 && !in_turn && nf_one_in(rng, 2)) { // one dim gets whole vectors, if there are any
+  int next = 0;
+  if (n > 0 && !round_robin && nf_one_in(rng, 2)) { // one dim gets whole vectors, if there are any
     const int64_t vector = nf_min(n & -n, 16);
     shape[dims[nf_below(rng, count)]] = vector;
     n /= vector;
   }
   for (int64_t prime = 2; n > 1 && prime < PRIMES_BELOW; prime++)
     for (; n % prime == 0; n /= prime)
-      shape[dims[in_turn ? dealt++ % count : nf_below(rng, count)]] *= prime;
-  shape[dims[in_turn ? dealt % count : nf_below(rng, count)]] *= n;
+      shape[dims[round_robin ? next++ % count : nf_below(rng, count)]] *= prime;
+  shape[dims[round_robin ? next % count : nf_below(rng, count)]] *= n;
 }
 
 nf_view nf_draw_axes(uint32_t seed, unsigned takes, int64_t rows, int64_t length) {
@@ -60,12 +61,12 @@ nf_view nf_draw_axes(uint32_t seed, unsigned takes, int64_t rows, int64_t length
     reduced = (length != 1) + (int)nf_below_log(&rng, 4);
   else if (nf_one_in(&rng, 8))
     kept += 3;
-  // Kernels drop dims of 1, so the highest rank that they meet takes an axis for each factor.
-  const bool in_turn = nf_one_in(&rng, 4);
-  if (in_turn && takes & NF_TAKES_AXIS_SETS && nf_one_in(&rng, 2)) {
+  // Kernels drop dims of 1, so the highest rank that they can see has one axis per prime factor.
+  const bool round_robin = nf_one_in(&rng, 4);
+  if (round_robin && takes & NF_TAKES_AXIS_SETS && nf_one_in(&rng, 2)) {
     reduced = (int)nf_min(count_factors(length), NF_MAX_RANK - (rows != 1));
     kept = (int)nf_min(count_factors(rows), NF_MAX_RANK - reduced);
-  } else if (in_turn) {
+  } else if (round_robin) {
     kept = (int)nf_min(count_factors(rows), NF_MAX_RANK - 1);
     reduced = (int)nf_min(reduced, NF_MAX_RANK - kept);
   }
@@ -78,8 +79,8 @@ nf_view nf_draw_axes(uint32_t seed, unsigned takes, int64_t rows, int64_t length
   shuffle(&rng, order, view.rank);
   for (int k = 0; k < reduced; k++)
     view.axes |= 1U << order[k];
-  factor(&rng, length, view.shape, order, reduced, in_turn);
-  factor(&rng, rows, view.shape, order + reduced, kept, in_turn);
+  factor(&rng, length, view.shape, order, reduced, round_robin);
+  factor(&rng, rows, view.shape, order + reduced, kept, round_robin);
   nf_view_make_contiguous(&view);
   return view;
 }
@@ -94,8 +95,8 @@ void nf_draw_strides(uint32_t seed, unsigned takes, nf_view *view) {
   bool broadcast = (takes & NF_TAKES_BROADCAST) && nf_one_in(&rng, 5);
   if ((takes & NF_TAKES_UNALIGNED) && nf_one_in(&rng, 2))
     view->offset = 1 + nf_below_log(&rng, 64);
-  // A path that loads vectors must check every stride. So each but the innermost is padded to whole
-  // vectors, and then at most one is made to miss.
+  // A vectorized path must check the alignment of every stride. So each but the innermost is padded
+  // to whole vectors, and then at most one is misaligned.
   const bool pitched = (takes & NF_TAKES_STRIDES) && nf_one_in(&rng, 3);
   const int64_t misses = pitched ? nf_below(&rng, view->rank + 1) : 0;
   if (pitched) {
@@ -115,7 +116,7 @@ void nf_draw_strides(uint32_t seed, unsigned takes, nf_view *view) {
       view->strides[d] = 0;
       continue;
     }
-    if (slice && nf_one_in(&rng, 2)) // every other one, a few spare, or padded to a pitch
+    if (slice && nf_one_in(&rng, 2)) // a step, a few spare elements, or padding to a pitch
       stride = nf_one_in(&rng, 3)   ? stride * (2 + nf_below_log(&rng, 4))
                : nf_one_in(&rng, 2) ? stride + 1 + nf_below_log(&rng, 8)
                                     : nf_round_up(stride, (int64_t)2 << nf_below(&rng, 6));

@@ -1,12 +1,12 @@
 #include "harness/case/draw_sizes.h"
 
-// Each class starts where an index type or a dispatch rule is likely to give out. A case is "wide"
-// if its weight comes from its many slices; those have their own time, so that they do not use up
-// that of the long axes.
+// Each class starts where an index type or a dispatch rule is likely to give out. A case is WIDE if
+// its weight comes from many slices, and LONG if from their length. Each kind has its own share of
+// the time, so that wide cases do not crowd out long ones.
 static const struct {
-  int64_t above, most; // weights
+  int64_t above, most; // the range of weights
   enum { EITHER, LONG, WIDE } kind;
-  double share, later_share; // of the time
+  double share, later_share; // of the time; the second once large cases are favoured
 } classes[NF_SIZE_CLASSES] = {
     {0, 1 << 12, EITHER, 0.18, 0.10},
     {1 << 12, 1 << 16, EITHER, 0.26, 0.12},
@@ -22,7 +22,7 @@ static const struct {
 enum { FIRST_OF_LARGEST = 8 };
 
 static double share_of(const nf_pace *pace, int k) {
-  return nf_goes_for_volume(pace) ? classes[k].later_share : classes[k].share;
+  return nf_favours_large_cases(pace) ? classes[k].later_share : classes[k].share;
 }
 
 static int64_t weight(const nf_pace *pace, int64_t rows, int64_t length) {
@@ -51,7 +51,7 @@ void nf_pace_charge(nf_pace *pace, const nf_spec *spec, double seconds) {
   int k = nf_size_class(pace, spec);
   pace->spent[k] += seconds;
   pace->cases[k]++;
-  if (pace->opening && k <= 1 && --pace->opening == 0 && pace->wants_volume) {
+  if (pace->opening && k <= 1 && --pace->opening == 0 && pace->wants_large_cases) {
     memset(pace->spent, 0, sizeof pace->spent);
     memset(pace->cases, 0, sizeof pace->cases);
   }
@@ -64,7 +64,7 @@ bool nf_pace_affords(const nf_pace *pace, const nf_spec *spec) {
     total += pace->spent[i];
     shares += i != k && pace->cases[i] ? share_of(pace, i) : 0;
   }
-  // A little over its share, since the mutator keeps every class at just that.
+  // A class may go a little over its share, since the mutator keeps each at exactly its share.
   return k < FIRST_OF_LARGEST && pace->spent[k] <= 1.2 * total * share_of(pace, k) / shares;
 }
 
@@ -98,10 +98,10 @@ int nf_class_due(const nf_pace *pace, const nf_limits *limits, nf_rng *rng) {
     reachable[k] = k == lowest || is_reachable(k, pace, limits);
     total += pace->spent[k];
     shares += reachable[k] ? share_of(pace, k) : 0;
-    // A class not yet tried is taken to cost a little more than the one before it.
+    // A class that has not been tried is assumed to cost twice as much as the one before it.
     below = cost[k] = pace->cases[k] ? pace->spent[k] / (double)pace->cases[k] : 2 * below;
   }
-  // By chance among those that are due: a draw can fall outside its class, which then stays due.
+  // Choose at random among those due: a shape may fall outside its class, which then stays due.
   int due = lowest, count = 0;
   for (int k = lowest; k < NF_SIZE_CLASSES && pace->cases[lowest]; k++)
     if (reachable[k] && pace->spent[k] + cost[k] / 2 <= total * share_of(pace, k) / shares &&
@@ -110,7 +110,7 @@ int nf_class_due(const nf_pace *pace, const nf_limits *limits, nf_rng *rng) {
   return due;
 }
 
-// In [least, most].
+// Draws a size in [least, most].
 static int64_t draw_size(nf_rng *rng, int64_t least, int64_t most) {
   if (most <= least)
     return least;
@@ -152,16 +152,17 @@ void nf_draw_shape(nf_recipe *recipe, int size_class, const nf_limits *limits, c
   const int64_t room = nf_room(limits, smallest.op, smallest.dtype);
   if (smallest.op >= NF_BASIC_COUNT &&
       classes[size_class].above >= room + (classes[size_class].kind == WIDE) * 15 * room)
-    size_class = 0; // it is due for another op
+    size_class = 0; // only another op can have a case this large
   const int64_t above = classes[size_class].above;
   const int64_t most = nf_min(classes[size_class].most, nf_max(room, above + 1));
-  // Very many short slices, or fewer and longer. A run may afford only one, so that has very many.
+  // A wide case has very many short slices, or fewer and longer. The first of a class has very
+  // many, since a run may afford only one.
   const int64_t many = above / nf_max(pace->row_weight, 1) + 1; // just past a power of two
-  const bool is_for_volume =
-      nf_goes_for_volume(pace) && classes[size_class].kind == WIDE && nf_class_is_large(size_class);
+  const bool favours_large = nf_favours_large_cases(pace) && classes[size_class].kind == WIDE &&
+                             nf_class_is_large(size_class);
   const bool by_rows =
       classes[size_class].kind == WIDE && ((!pace->cases[size_class] && many <= limits->rows.max) ||
-                                           nf_one_in(rng, is_for_volume ? 16 : 2));
+                                           nf_one_in(rng, favours_large ? 16 : 2));
   int64_t shortest =
       nf_max(limits->length.min, (above + 1) / nf_max(limits->rows.max, 1) - pace->row_weight);
   int64_t longest = nf_min(limits->length.max, most / nf_max(limits->rows.min, 1));
@@ -170,7 +171,7 @@ void nf_draw_shape(nf_recipe *recipe, int size_class, const nf_limits *limits, c
     shortest = nf_max(shortest, nf_min(above + 1, longest));
   else if (classes[size_class].kind == WIDE)
     longest = nf_min(longest, !by_rows ? above : nf_one_in(rng, 2) ? 8 : 128);
-  if (is_for_volume && !by_rows) // there a slice costs as much as hundreds of elements
+  if (favours_large && !by_rows) // on a GPU a slice costs as much as hundreds of elements
     shortest = nf_max(shortest, nf_min(256, longest / 2));
   int64_t length = nf_range_clamp(limits->length, draw_size(rng, nf_max(shortest, 1), longest));
   if (limits->length.listed) { // each is as likely as another, however close they lie
@@ -184,7 +185,7 @@ void nf_draw_shape(nf_recipe *recipe, int size_class, const nf_limits *limits, c
   int64_t most_rows = nf_min((most + pace->row_weight) / nf_max(each, 1), limits->rows.max);
   if (by_rows && many <= most_rows)
     fewest = nf_max(fewest, many);
-  if (nf_class_is_large(size_class) && !is_for_volume)
+  if (nf_class_is_large(size_class) && !favours_large)
     most_rows =
         nf_min(most_rows, fewest << nf_below(rng, classes[size_class].kind == WIDE ? 5 : 2));
   int64_t rows = nf_one_in(rng, 2) ? draw_size(rng, fewest, most_rows)

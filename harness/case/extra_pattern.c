@@ -1,6 +1,6 @@
 #include "harness/case/extra_pattern.h"
 
-// In a large call the sets are of about one size, since a GPU gives each as many threads.
+// In a large call all outputs get about as many elements, since a GPU gives each as many threads.
 nf_extra_pattern nf_draw_extras(const nf_spec *spec, nf_rng *rng) {
   const nf_format *f = nf_spec_format(spec);
   const bool is_max = nf_op_is_max(spec->op);
@@ -18,13 +18,13 @@ nf_extra_pattern nf_draw_extras(const nf_spec *spec, nf_rng *rng) {
     p.first_id = count - 1;
     p.id_step = -p.id_step;
   }
-  p.cutting = (nf_cutting)nf_below(rng, NF_ONE_LONG_RUN + is_small);
+  p.segmentation = (nf_segmentation)nf_below(rng, NF_ONE_LONG_RUN + is_small);
   p.long_run = nf_below(rng, count);
   return p;
 }
 
-// Each element's partner is the next. Each slice has an id, the last first; in every third call
-// the elements take turns.
+// Each element's partner is the next element. Each slice has one id, counting down from the last;
+// in every third call the id changes with each element instead.
 nf_extra_pattern nf_fixed_extras(const nf_spec *spec, int64_t unit, int number) {
   const int64_t n = nf_view_length(&spec->view), count = nf_output_count(spec);
   const bool takes_turns = nf_family_of(spec->op)->sets == NF_GROUPS && number % 3 == 2;
@@ -38,7 +38,7 @@ nf_extra_pattern nf_fixed_extras(const nf_spec *spec, int64_t unit, int number) 
       .used = nf_min(n / nf_max(unit, 1) + 1, count),
       .first_id = count - 1,
       .id_step = -1,
-      .cutting = number % 2 ? NF_UNITS_AND_EMPTIES : NF_UNITS};
+      .segmentation = number % 2 ? NF_UNITS_AND_EMPTIES : NF_UNITS};
 }
 
 void nf_generate_extras(nf_extra_pattern pattern, const nf_spec *spec, void *const *inputs) {
@@ -54,8 +54,8 @@ void nf_generate_extras(nf_extra_pattern pattern, const nf_spec *spec, void *con
 int64_t nf_most_members(const nf_extra_pattern *p, nf_set_kind kind) {
   if (kind == NF_GROUPS)
     return (p->length / (p->run * p->used) + 1) * p->run + 1;
-  if (p->cutting == NF_ONE_LONG_RUN)
+  if (p->segmentation == NF_ONE_LONG_RUN)
     return p->length;
-  return p->cutting < NF_UNITS ? 3 * (p->length / p->outputs + 1)
-                               : nf_max(p->run, p->length - nf_bound_at(p, p->outputs - 1));
+  return p->segmentation < NF_UNITS ? 3 * (p->length / p->outputs + 1)
+                                    : nf_max(p->run, p->length - nf_bound_at(p, p->outputs - 1));
 }

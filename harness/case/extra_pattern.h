@@ -1,4 +1,6 @@
-// A call's extras, each element from its position and from x alone, so that a GPU can make them.
+// Generates a call's inputs beside x: partners (the second operand), ids (each element's output),
+// bounds (segment offsets) and starts (the outputs' initial values). Each element depends only on
+// its position and on x, so a GPU can generate them.
 #ifndef NF_EXTRA_PATTERN_H
 #define NF_EXTRA_PATTERN_H
 
@@ -8,27 +10,27 @@
 typedef enum {
   NF_EVEN_RUNS,
   NF_RAGGED_RUNS,
-  NF_ONE_LONG_RUN,     // among tiny ones
-  NF_UNITS,            // a run to each of `run` elements
-  NF_UNITS_AND_EMPTIES // an empty one follows each, and the first is cut short
-} nf_cutting;
+  NF_ONE_LONG_RUN,     // among tiny segments
+  NF_UNITS,            // segments of `run` elements
+  NF_UNITS_AND_EMPTIES // the same, with an empty segment after each and a short first one
+} nf_segmentation;
 
 typedef struct {
   int64_t length, outputs;
   uint64_t seed;
-  int rarity; // one partner or start in so many is drawn; or none
-  // A partner is otherwise the element that is so many places on.
+  int rarity; // one partner or start in this many is random; 0 for none
+  // Any other partner is the element of x that lies `shift` places further on.
   int64_t shift;
-  // A start is otherwise this; but every other one may go through the special values.
+  // Any other start is `start`; with `alternates`, the odd ones cycle through the special values.
   nf_bits start;
   bool alternates;
-  // Runs of elements take turns among `used` ids, which go in steps from the first.
+  // Runs of `run` elements cycle through `used` ids, which go from `first_id` in steps.
   int64_t run, used, first_id, id_step;
-  nf_cutting cutting;
+  nf_segmentation segmentation;
   int64_t long_run;
 } nf_extra_pattern;
 
-// x, where its elements lie `step` apart.
+// The tensor x, whose elements lie `step` apart.
 typedef struct {
   const nf_format *format;
   bool is_max;
@@ -40,13 +42,13 @@ static inline nf_rng nf_rng_at(const nf_extra_pattern *p, int64_t i) {
   return (nf_rng){nf_random(&(nf_rng){p->seed + (uint64_t)i})};
 }
 
-// Where run i starts, or the last one ends.
+// Where segment i starts; for i == outputs, where the last one ends.
 static inline int64_t nf_bound_at(const nf_extra_pattern *p, int64_t i) {
   const int64_t n = p->length, count = p->outputs;
   if (i == 0 || i == count)
     return i ? n : 0;
   nf_rng rng = nf_rng_at(p, i);
-  switch (p->cutting) {
+  switch (p->segmentation) {
   case NF_EVEN_RUNS:
     return i * n / count;
   case NF_RAGGED_RUNS:
@@ -82,13 +84,13 @@ static inline nf_bits nf_extra_at(const nf_extra_pattern *p, int role, const nf_
                                 : p->start;
 }
 
-// For the search, where x has elements.
+// A random pattern, for fuzzing. x must not be empty.
 nf_extra_pattern nf_draw_extras(const nf_spec *spec, nf_rng *rng);
-// For the suite, so these never change. x is slices of `unit` elements.
+// The conformance suite's pattern, which must never change. x is slices of `unit` elements.
 nf_extra_pattern nf_fixed_extras(const nf_spec *spec, int64_t unit, int number);
-// x is in `inputs` already.
+// Writes the extras. inputs[0] must already hold x.
 void nf_generate_extras(nf_extra_pattern pattern, const nf_spec *spec, void *const *inputs);
-// No run between its bounds, or group of one id, has more elements.
+// An upper bound on the elements in one segment, or with one id.
 int64_t nf_most_members(const nf_extra_pattern *pattern, nf_set_kind kind);
 
 #endif

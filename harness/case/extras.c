@@ -42,7 +42,7 @@ bool nf_extras_check(const nf_input *input, nf_error *error) {
   return true;
 }
 
-static void carry_marks(nf_input *to, const nf_input *from, nf_position_map *map,
+static void remap_marks(nf_input *to, const nf_input *from, nf_position_map *map,
                         const void *context) {
   for (int64_t i = 0, ignored; i < from->mark_count; i++) {
     const int64_t at = map(context, from->marks[i].position, &ignored);
@@ -52,8 +52,8 @@ static void carry_marks(nf_input *to, const nf_input *from, nf_position_map *map
   nf_input_tidy(to);
 }
 
-static nf_input carried_bounds(const nf_input *from, int64_t old_n, int64_t n, nf_position_map *map,
-                               const void *context) {
+static nf_input remap_bounds(const nf_input *from, int64_t old_n, int64_t n, nf_position_map *map,
+                             const void *context) {
   nf_dense *dense = nf_dense_new(&from->spec);
   const int64_t last = nf_view_count(&from->spec.view) - 1;
   for (int64_t i = 1, before = 0; i <= last; i++) {
@@ -71,8 +71,8 @@ static bool is_per_element(const nf_extra *extra) {
   return extra->role == NF_PARTNERS || extra->role == NF_IDS;
 }
 
-// All that are not per element; the others have only their fills.
-static void carry_extras(nf_input *to, const nf_input *from, nf_position_map *map,
+// Remaps the extras that are not per element. The per-element ones get only their fills.
+static void remap_extras(nf_input *to, const nf_input *from, nf_position_map *map,
                          const void *context) {
   to->extras = from->extras ? nf_alloc(NF_MOST_EXTRAS * sizeof *to) : NULL;
   for (int part = 1; part < nf_part_count(from); part++) {
@@ -81,17 +81,17 @@ static void carry_extras(nf_input *to, const nf_input *from, nf_position_map *ma
                              ? (nf_input){nf_extra_spec(&to->spec, part - 1), old->fill}
                          : extra_of(from, part)->role == NF_STARTS
                              ? nf_input_copy(old)
-                             : carried_bounds(old, nf_view_count(&from->spec.view),
-                                              nf_view_count(&to->spec.view), map, context);
+                             : remap_bounds(old, nf_view_count(&from->spec.view),
+                                            nf_view_count(&to->spec.view), map, context);
   }
 }
 
-void nf_input_carry(nf_input *to, const nf_input *from, nf_position_map *map, const void *context) {
-  carry_marks(to, from, map, context);
-  carry_extras(to, from, map, context);
+void nf_input_remap(nf_input *to, const nf_input *from, nf_position_map *map, const void *context) {
+  remap_marks(to, from, map, context);
+  remap_extras(to, from, map, context);
   for (int part = 1; part < nf_part_count(from); part++)
     if (is_per_element(extra_of(from, part)))
-      carry_marks(nf_part(to, part), nf_part(from, part), map, context);
+      remap_marks(nf_part(to, part), nf_part(from, part), map, context);
 }
 
 typedef struct {
@@ -107,7 +107,8 @@ static int64_t through_spans(const void *context, int64_t position, int64_t *bou
   return -1;
 }
 
-static nf_input picked(const nf_spec *spec, const nf_input *from, int64_t start, span_list list) {
+static nf_input gather_spans(const nf_spec *spec, const nf_input *from, int64_t start,
+                             span_list list) {
   const int size = nf_spec_format(spec)->size;
   const int64_t n = nf_view_length(&spec->view);
   nf_dense *dense = nf_dense_new(spec);
@@ -127,12 +128,12 @@ nf_input nf_input_of_spans(const nf_input *input, int64_t slice, const nf_span *
     n += spans[k].size;
   nf_spec spec = input->spec;
   spec.view = nf_view_of_rows(rows, n);
-  nf_input result = picked(&spec, input, slice * nf_view_length(&input->spec.view), list);
-  carry_extras(&result, input, through_spans, &list);
+  nf_input result = gather_spans(&spec, input, slice * nf_view_length(&input->spec.view), list);
+  remap_extras(&result, input, through_spans, &list);
   for (int part = 1; part < nf_part_count(input); part++)
     if (is_per_element(extra_of(input, part)))
       *nf_part(&result, part) =
-          picked(&nf_part(&result, part)->spec, nf_part(input, part), 0, list);
+          gather_spans(&nf_part(&result, part)->spec, nf_part(input, part), 0, list);
   return result;
 }
 
@@ -168,7 +169,7 @@ nf_input nf_input_without_outputs(const nf_input *input, nf_span outputs) {
     nf_input_free(nf_part(&result, part));
     *nf_part(&result, part) = extra_of(input, part)->role == NF_IDS
                                   ? ids_without(old, outputs)
-                                  : picked(&spec, old, 0, (span_list){kept, 2});
+                                  : gather_spans(&spec, old, 0, (span_list){kept, 2});
   }
   return result;
 }

@@ -60,7 +60,7 @@ static void put_element(FILE *out, const nf_named_input *named, int64_t position
           nf_number_print(nf_spec_format(&input->spec), nf_input_at(input, position)).text);
 }
 
-// Of many, those that are shown are the failing slice's NaNs and infinities, and then its first.
+// Of many values, shows the failing slice's NaNs and infinities, and then its first other ones.
 static void put_marks(FILE *out, const nf_named_input *named, int64_t slice) {
   const nf_input *input = named->input;
   const nf_format *f = nf_spec_format(&input->spec);

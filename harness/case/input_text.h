@@ -11,7 +11,7 @@ char *nf_describe_input(const nf_input *input, int64_t slice);
 // "[1, 513]".
 void nf_put_list(FILE *out, const int64_t *numbers, int count);
 
-// x or an extra, as a target gets it.
+// The tensor x or another input, with the view that a target gets.
 typedef struct {
   const char *name;
   const nf_input *input;

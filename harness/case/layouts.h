@@ -1,4 +1,4 @@
-// What a target must take, for a view.
+// Which layouts a target must support in order to take a view.
 #ifndef NF_LAYOUTS_H
 #define NF_LAYOUTS_H
 
@@ -14,11 +14,11 @@ static inline bool nf_view_is_whole(const nf_view *view) {
 }
 // The NF_TAKES_* that a target needs for this view.
 unsigned nf_view_needs(const nf_view *view);
-// Those of them that are about memory, not about axes.
+// Only the flags that concern memory, not axes.
 static inline unsigned nf_view_layout(const nf_view *view) {
   return nf_view_needs(view) & ~(unsigned)(NF_TAKES_ANY_AXIS | NF_TAKES_AXIS_SETS);
 }
-// What the op needs, beyond its plainest form.
+// The flags that a call needs, beyond the plainest form of its op.
 unsigned nf_spec_needs(const nf_spec *spec);
 
 #endif

@@ -66,7 +66,7 @@ void nf_limits_fit_params(const nf_limits *limits, nf_spec *spec) {
   const nf_op_row *op = nf_ops[spec->op];
   for (int i = 0; op->params[i].name; i++) {
     const nf_range *range = nf_param_range(&limits->params, op->params[i].name);
-    if (range && !nf_range_has(*range, spec->params[i])) // not always its nearest end
+    if (range && !nf_range_has(*range, spec->params[i])) // wrapped, not clamped to an end
       spec->params[i] =
           range->listed ? range->list[spec->params[i] % range->listed]
                         : nf_range_clamp(*range, range->min + spec->params[i] %

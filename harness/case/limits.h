@@ -23,15 +23,15 @@ typedef struct {
   nf_range length, rows;
   int64_t max_bytes;
   bool bars_nan;
-  unsigned outputs; // those that it has; 0 for all
-  int64_t most_ids; // 0 for any number
+  unsigned outputs; // the outputs that the target has; 0 for all
+  int64_t most_ids; // how many outputs its id type can number; 0 for no limit
   nf_param_limits params;
 } nf_limits;
 
-// Narrows them by NAME=RANGE, or by several of those between spaces.
+// Narrows the limits by NAME=RANGE, or by several of those separated by spaces.
 bool nf_param_limits_parse(const char *text, nf_param_limits *params, nf_error *error);
 bool nf_param_limits_add(nf_param_limits *params, const nf_param_limits *more, nf_error *error);
-// NULL if there is none.
+// NULL if the parameter has no limits.
 const nf_range *nf_param_range(const nf_param_limits *params, const char *name);
 // Brings the parameters within the limits and makes them legal, with a larger view if they need it.
 void nf_limits_fit_params(const nf_limits *limits, nf_spec *spec);
@@ -45,11 +45,11 @@ static inline int64_t nf_least_rows(const nf_limits *limits, nf_op op) {
 }
 // What --max-bytes counts: the input, in memory or as a dense array if that is larger.
 int64_t nf_spec_bytes(const nf_spec *spec);
-// The most outputs of one call, or elements of an extra: they take memory too.
+// The most outputs of one call, or elements of an input beside x, since they take memory too.
 static inline int64_t nf_most_slices(int64_t max_bytes) { return nf_max(max_bytes / 16, 1 << 16); }
 // The most elements in x.
 int64_t nf_room(const nf_limits *limits, nf_op op, nf_dtype dtype);
-// Where NaN is barred, puts a number in the place of each, in x and in its extras.
+// If the limits bar NaN, replaces each NaN in every input with a number.
 void nf_limits_fit_values(const nf_limits *limits, const nf_spec *spec, void *const *inputs);
 // Why the call is illegal or outside the limits, or NULL.
 const char *nf_limits_refusal(const nf_limits *limits, const nf_spec *spec);

@@ -31,7 +31,7 @@ static void draw_layout(nf_recipe *recipe, nf_rng *rng) {
 static void draw_values(nf_recipe *recipe, nf_rng *rng) {
   int64_t length = nf_max((int64_t)recipe->length, 1);
   recipe->slice_recipe = nf_draw_slice_recipe(rng, length);
-  if (length > 1 << 25) // or it could not be kept as a case
+  if (length > 1 << 25) // other backgrounds would be too large to save as a case
     recipe->slice_recipe.background =
         recipe->slice_recipe.background == NF_SPECIAL ? NF_SPECIAL : NF_FLAT;
 }
@@ -95,7 +95,7 @@ void nf_mutate_values(nf_recipe *recipe, nf_rng *rng) {
   draw_variety(recipe, rng);
 }
 
-// At, just below or just past a threshold, if one that is drawn is of this size class.
+// Moves the shape to or near a launch threshold, if a few draws find one in the size class `due`.
 static void move_to_threshold(nf_recipe *recipe, int due, const nf_limits *limits,
                               const nf_pace *pace, nf_rng *rng) {
   for (int tries = 0; tries < 4; tries++) {
@@ -121,9 +121,9 @@ void nf_mutate(nf_recipe *recipe, const nf_limits *limits, const nf_pace *pace, 
   nf_spec spec = nf_recipe_spec(recipe, limits);
   recipe->length = (uint64_t)nf_view_length(&spec.view);
   recipe->rows = (uint32_t)nf_view_slices(&spec.view);
-  // The queue holds what reached new code, which says little about values: half is made anew.
-  bool anew = nf_class_is_large(due) || nf_one_in(rng, 2);
-  if (anew) {
+  // Queued recipes reached new code, which says little about values, so half are drawn afresh.
+  bool is_fresh = nf_class_is_large(due) || nf_one_in(rng, 2);
+  if (is_fresh) {
     recipe->op = (uint8_t)nf_below(rng, 240); // a multiple of most small counts
     recipe->dtype = (uint8_t)nf_below(rng, 240);
     draw_layout(recipe, rng);
@@ -132,16 +132,16 @@ void nf_mutate(nf_recipe *recipe, const nf_limits *limits, const nf_pace *pace, 
       change_one_part(recipe, limits, rng);
     spec = nf_recipe_spec(recipe, limits);
   }
-  if (anew || nf_size_class(pace, &spec) != due)
+  if (is_fresh || nf_size_class(pace, &spec) != due)
     nf_draw_shape(recipe, due, limits, pace, rng);
-  if (anew && pace->threshold_count && nf_one_in(rng, 4))
+  if (is_fresh && pace->threshold_count && nf_one_in(rng, 4))
     move_to_threshold(recipe, due, limits, pace, rng);
-  if (anew)
+  if (is_fresh)
     nf_mutate_values(recipe, rng);
   draw_call(recipe, rng);
 }
 
-void nf_cross(nf_recipe *recipe, const nf_recipe *other, nf_rng *rng) {
+void nf_crossover(nf_recipe *recipe, const nf_recipe *other, nf_rng *rng) {
   if (nf_one_in(rng, 4)) {
     recipe->axes_seed = other->axes_seed;
     recipe->layout_seed = other->layout_seed;

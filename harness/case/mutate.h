@@ -6,9 +6,9 @@
 
 // Changes a part of the recipe, or replaces it.
 void nf_mutate(nf_recipe *recipe, const nf_limits *limits, const nf_pace *pace, nf_rng *rng);
-// New values for the same call.
+// Draws new values, and keeps the op, the dtype and the shape.
 void nf_mutate_values(nf_recipe *recipe, nf_rng *rng);
-// Takes the values, or the layout, from another.
-void nf_cross(nf_recipe *recipe, const nf_recipe *other, nf_rng *rng);
+// Copies the values, or the layout, from another recipe.
+void nf_crossover(nf_recipe *recipe, const nf_recipe *other, nf_rng *rng);
 
 #endif

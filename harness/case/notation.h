@@ -17,7 +17,7 @@ bool nf_number_from_json(const nf_format *f, const json_t *value, nf_bits *x, nf
 nf_number_text nf_number_print(const nf_format *f, nf_bits x);
 json_t *nf_number_to_json(const nf_format *f, nf_bits x);
 
-// The members of a set of names, for the sets below.
+// Converts between the members of an enumeration and their names.
 typedef struct {
   const char *(*name)(int member);
   bool (*parse)(const char *text, int *member, nf_error *error);
@@ -27,7 +27,7 @@ extern const nf_vocabulary nf_op_words, nf_dtype_words, nf_kind_words, nf_layout
 
 extern const char *const nf_layout_names[]; // it ends with NULL
 
-// A set is a mask with a bit for each member. Text is names between commas.
+// A set is a mask with a bit for each member. As text, it is names separated by commas.
 bool nf_set_parse(const nf_vocabulary *words, const char *text, nf_mask *set, nf_error *error);
 // From an array of names, or from text.
 bool nf_set_from_json(const nf_vocabulary *words, const json_t *value, nf_mask *set,
@@ -35,7 +35,7 @@ bool nf_set_from_json(const nf_vocabulary *words, const json_t *value, nf_mask *
 json_t *nf_set_to_json(const nf_vocabulary *words, nf_mask set);
 void nf_set_print(FILE *out, const nf_vocabulary *words, nf_mask set);
 
-// What an op may be, for a message: "max, min, ...". The caller frees it.
+// The names of all ops, for a message: "max, min, ...". The caller frees it.
 char *nf_op_list(void);
 
 #endif

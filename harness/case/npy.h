@@ -1,4 +1,4 @@
-// NumPy's .npy files, versions 1.0 to 3.0, in either order and byte order.
+// NumPy's .npy files, versions 1.0 to 3.0, in C or Fortran order and in either byte order.
 #ifndef NF_NPY_H
 #define NF_NPY_H
 

@@ -1,5 +1,5 @@
-// A pattern says what each slice of a call holds, and of the calls after it with the same shape. It
-// is small, and no slice depends on another, so a GPU can expand it.
+// A pattern describes the values in each slice (row) of a call, and of later calls of that shape.
+// It is small, and no slice depends on another, so a GPU can expand it.
 #ifndef NF_PATTERN_H
 #define NF_PATTERN_H
 
@@ -10,7 +10,7 @@
 // How the slices of one call differ.
 typedef enum {
   NF_REDRAWN, // after the first, each has a random slice recipe of its own
-  NF_SWEPT,   // the plants move along by `sweep` from one slice to the next
+  NF_SWEPT,   // the planted values move along by `sweep` from one slice to the next
   NF_SPARSE,  // most slices have only the background, each at another level
   NF_VARIETY_COUNT
 } nf_variety;
@@ -22,21 +22,21 @@ typedef struct {
   nf_slice_recipe slice_recipe;
   nf_variety variety;
   uint32_t sweep;
-  // Each slice of the call is generated as slices of this length, or 0. The last may be cut short.
+  // If not 0, each slice is generated in pieces of this length. The last piece may be shorter.
   int64_t unit;
   nf_extra_pattern extras;
 } nf_pattern;
 
-// The slice recipe that a later call has in place of this one.
+// The slice recipe for call number `call` of a series. Call 0 keeps the given one.
 nf_slice_recipe nf_slice_recipe_of_call(const nf_slice_recipe *slice_recipe, int64_t length,
                                         int call);
-// For one of a call's `rows`.
-void nf_pattern_slice_rule(const nf_pattern *pattern, const nf_slice_type *slice_type, int64_t rows,
-                           int call, int64_t row, nf_slice_rule *slice_rule);
-// Writes them all.
-void nf_pattern_generate(const nf_pattern *pattern, const nf_slice_type *slice_type, int64_t rows,
+// Makes the rule for slice `row` of a call that has `rows` slices.
+void nf_pattern_slice_rule(const nf_pattern *pattern, const nf_slice_type *type, int64_t rows,
+                           int call, int64_t row, nf_slice_rule *rule);
+// Writes all `rows` slices of a call.
+void nf_pattern_generate(const nf_pattern *pattern, const nf_slice_type *type, int64_t rows,
                          int call, void *slices);
-// Writes a call's x and its extras, in slice order.
+// Writes x and the call's other inputs, slice by slice.
 void nf_pattern_generate_call(const nf_pattern *pattern, const nf_spec *spec, bool bars_nan,
                               int call, void *const *inputs);
 

@@ -3,13 +3,12 @@
 #include "harness/case/limits.h"
 #include "harness/case/pattern.h"
 
-void nf_pattern_generate(const nf_pattern *pattern, const nf_slice_type *slice_type, int64_t rows,
+void nf_pattern_generate(const nf_pattern *pattern, const nf_slice_type *type, int64_t rows,
                          int call, void *slices) {
-  nf_slice_rule slice_rule;
+  nf_slice_rule rule;
   for (int64_t row = 0; row < rows; row++) {
-    nf_pattern_slice_rule(pattern, slice_type, rows, call, row, &slice_rule);
-    nf_slice_rule_generate(&slice_rule, slice_type,
-                           (char *)slices + row * slice_type->length * slice_type->format->size);
+    nf_pattern_slice_rule(pattern, type, rows, call, row, &rule);
+    nf_slice_rule_generate(&rule, type, (char *)slices + row * type->length * type->format->size);
   }
 }
 
@@ -17,21 +16,21 @@ void nf_pattern_generate_call(const nf_pattern *pattern, const nf_spec *spec, bo
                               int call, void *const *inputs) {
   const int64_t length = nf_view_length(&spec->view), unit = pattern->unit ? pattern->unit : length,
                 each = (length + unit - 1) / unit, units = nf_view_slices(&spec->view) * each;
-  const nf_slice_type slice_type = {nf_spec_format(spec), nf_op_is_max(spec->op), unit};
+  const nf_slice_type type = {nf_spec_format(spec), nf_op_is_max(spec->op), unit};
   const nf_limits limits = {.bars_nan = bars_nan};
-  const int size = slice_type.format->size;
+  const int size = type.format->size;
   char *to = inputs[0], *spare = nf_alloc(length % unit ? (size_t)(unit * size) : 1);
   for (int64_t i = 0; i < units; i++) {
     const int64_t count = nf_min(unit, length - i % each * unit);
-    nf_slice_rule slice_rule;
-    nf_pattern_slice_rule(pattern, &slice_type, units, call, i, &slice_rule);
-    nf_slice_rule_generate(&slice_rule, &slice_type, count < unit ? spare : to);
+    nf_slice_rule rule;
+    nf_pattern_slice_rule(pattern, &type, units, call, i, &rule);
+    nf_slice_rule_generate(&rule, &type, count < unit ? spare : to);
     if (count < unit)
       memcpy(to, spare, (size_t)(count * size));
     to += count * size;
   }
   free(spare);
-  nf_limits_fit_values(&limits, spec, inputs); // the extras are made from what x then holds
+  nf_limits_fit_values(&limits, spec, inputs); // first, since the other inputs derive from x
   nf_generate_extras(pattern->extras, spec, inputs);
   nf_limits_fit_values(&limits, spec, inputs);
 }

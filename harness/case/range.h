@@ -22,14 +22,14 @@ typedef struct {
 
 // "N", "MIN:MAX" or "MIN:MAX:STEP"; an end that is left out is open.
 bool nf_range_parse(const char *text, nf_range *range, nf_error *error);
-// One of those, or several between commas.
+// One such range, or several separated by commas.
 bool nf_range_parse_list(const char *text, nf_range *range, nf_error *error);
 bool nf_range_has(nf_range range, int64_t n);
 // The largest member up to n, or else the smallest.
 int64_t nf_range_clamp(nf_range range, int64_t n);
-// The smallest member above n, or else what is above its max.
+// The smallest member above n. If there is none, the result is above the range's max.
 int64_t nf_range_next(nf_range range, int64_t n);
-// Its min is above its max if they share nothing.
+// The result's min is above its max if the ranges share nothing.
 nf_range nf_range_intersect(nf_range a, nf_range b);
 
 #endif

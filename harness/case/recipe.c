@@ -15,7 +15,7 @@ static int nth_member(nf_mask set, int n) {
   return nf_first_bit(set);
 }
 
-// Its view is rows, or planes, as large as are wished for and allowed.
+// Gives the spec contiguous rows or planes, as near to the given size as the limits allow.
 static void draw_shape(nf_spec *spec, const nf_limits *limits, int64_t rows, int64_t length,
                        uint64_t seed) {
   const nf_family *family = nf_family_of(spec->op);
@@ -44,7 +44,7 @@ const char *nf_least_call(const nf_limits *limits, nf_spec *spec) {
   return first;
 }
 
-// The axes of the plain shape, in as many dims as the op's form has room for.
+// Splits the plain shape over more dims, as far as the op's form allows.
 static nf_view draw_axes(const nf_spec *spec, uint32_t seed, unsigned takes) {
   const nf_view *plain = &spec->view;
   const nf_op_form form = nf_family_of(spec->op)->form;
@@ -54,7 +54,7 @@ static nf_view draw_axes(const nf_spec *spec, uint32_t seed, unsigned takes) {
     return nf_draw_axes(seed, form == NF_ALONG_AXES ? takes : of_one_axis, rows, length);
   if (!seed || !(takes & NF_TAKES_ANY_AXIS))
     return *plain;
-  // The dims of a flat x; or those before the planes.
+  // Split the length of a flat x, or the dim before the planes.
   nf_view view =
       nf_draw_axes(seed * 4 + 1, NF_TAKES_ALL_AXES, 1, form == NF_FLAT_ARRAY ? length : rows);
   if (form == NF_PLANES) {
@@ -97,7 +97,7 @@ nf_spec nf_recipe_spec(const nf_recipe *recipe, const nf_limits *limits) {
   return nf_limits_refusal(limits, &laid_out) ? spec : laid_out;
 }
 
-// Where an output sees only a part of a slice, the parts have slice recipes of their own.
+// Where an output sees only a part of a slice, draws a length for pieces with their own values.
 static int64_t draw_unit(const nf_spec *spec, nf_rng *rng) {
   const nf_op_form form = nf_family_of(spec->op)->form;
   const int64_t length = nf_view_length(&spec->view), count = nf_view_count(&spec->view);
@@ -106,7 +106,7 @@ static int64_t draw_unit(const nf_spec *spec, nf_rng *rng) {
              : length;
 }
 
-// Where x alone will do, the family has its say in one call of three.
+// Where a pattern for x is enough, the op's family still draws the inputs in one call of three.
 bool nf_recipe_pattern(const nf_recipe *recipe, const nf_spec *spec, nf_pattern *pattern) {
   const nf_family *family = nf_family_of(spec->op);
   nf_rng rng = {recipe->length + recipe->schedule + recipe->sweep};
@@ -159,6 +159,6 @@ nf_input nf_recipe_input(const nf_recipe *recipe, const nf_limits *limits) {
   const nf_arrays arrays = nf_arrays_new(&spec);
   nf_recipe_generate(recipe, limits, &spec, arrays.values);
   nf_input input = nf_input_from_arrays(&spec, &arrays);
-  nf_input_settle(&input);
+  nf_input_resolve_aliases(&input);
   return input;
 }

@@ -17,7 +17,7 @@ typedef struct {
   uint8_t op, dtype; // counted among those that the target takes
   uint8_t variety;
   uint8_t again : 7;        // further calls on the same input
-  uint8_t is_patterned : 1; // the inputs are a pattern, whatever the family would draw
+  uint8_t is_patterned : 1; // use an nf_pattern, not the op family's own generator
   nf_slice_recipe slice_recipe;
 } nf_recipe;
 
@@ -27,14 +27,14 @@ nf_recipe nf_recipe_from_bytes(const uint8_t *data, size_t size);
 // The limits must admit a call of each op in every dtype; nf_least_call says if they do.
 nf_spec nf_recipe_spec(const nf_recipe *recipe, const nf_limits *limits);
 static inline int nf_recipe_calls(const nf_recipe *recipe) { return 1 + recipe->again % 4; }
-// The first call that a search for one finds. Returns why there is none, or NULL.
+// Finds a small call of the spec's op and dtype within the limits. Returns NULL, or why it cannot.
 const char *nf_least_call(const nf_limits *limits, nf_spec *spec);
-// False if the call's inputs are more than that pattern.
+// Makes the recipe's pattern. False if the pattern alone does not give the call's inputs.
 bool nf_recipe_pattern(const nf_recipe *recipe, const nf_spec *spec, nf_pattern *pattern);
-// The recipe whose call is a later one of that pattern.
+// The recipe that reproduces call number `call` of the pattern's series.
 nf_recipe nf_recipe_of_call(const nf_recipe *recipe, const nf_pattern *pattern, const nf_spec *spec,
                             int call);
-// Writes x and its extras, in slice order.
+// Writes x and the call's other inputs, slice by slice.
 void nf_recipe_generate(const nf_recipe *recipe, const nf_limits *limits, const nf_spec *spec,
                         void *const *inputs);
 nf_input nf_recipe_input(const nf_recipe *recipe, const nf_limits *limits);

@@ -1,5 +1,6 @@
-// A slice recipe says what one slice holds, whatever its length and dtype: a background, and a few
-// planted values. Any bytes make a valid slice recipe.
+// A slice recipe describes the values of one slice (row), whatever its length and dtype: a
+// background, and a few planted values, or plants. Any bytes make a valid recipe. "Better" means
+// larger for max and smaller for min.
 #ifndef NF_SLICE_RECIPE_H
 #define NF_SLICE_RECIPE_H
 
@@ -19,11 +20,11 @@ typedef enum {
 
 typedef enum {
   NF_WINNER,    // beats all so far
-  NF_TIE,       // the same as the plant before it, or as the best of the background
+  NF_TIE,       // equals the previous plant, or the best of the background
   NF_RUNNER_UP, // just short of the best so far
   NF_A_NAN,
   NF_A_SPECIAL,
-  NF_NEGATED, // the plant before it, with the other sign
+  NF_NEGATED, // the previous plant, with the other sign
   NF_ROLE_COUNT
 } nf_role;
 
@@ -32,7 +33,7 @@ typedef enum {
   NF_FROM_END,
   NF_ANYWHERE,  // `distance` is a random number
   NF_FROM_TILE, // just before, at or after a multiple of `distance`
-  NF_AFTER,     // the plant before it
+  NF_AFTER,     // `distance` after the previous plant
   NF_BEFORE,
   NF_ANCHOR_COUNT
 } nf_anchor;
@@ -57,13 +58,13 @@ typedef struct {
   nf_plant plants[NF_MAX_PLANTS];
 } nf_slice_recipe;
 
-// `shift` moves every plant along, wrapping around the end.
-void nf_slice_recipe_rule(const nf_slice_recipe *slice_recipe, const nf_slice_type *slice_type,
-                          int64_t shift, nf_slice_rule *slice_rule);
+// Makes the rule that generates the slice. `shift` moves every plant along, wrapping at the end.
+void nf_slice_recipe_rule(const nf_slice_recipe *recipe, const nf_slice_type *type, int64_t shift,
+                          nf_slice_rule *rule);
 
 // Random choices, weighted toward what breaks kernels. `length` only guides them.
 nf_slice_recipe nf_draw_slice_recipe(nf_rng *rng, int64_t length);
-void nf_draw_background(nf_rng *rng, nf_slice_recipe *slice_recipe);
+void nf_draw_background(nf_rng *rng, nf_slice_recipe *recipe);
 nf_plant nf_draw_plant(nf_rng *rng, int64_t length, bool is_first);
 
 #endif

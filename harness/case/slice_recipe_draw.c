@@ -1,14 +1,14 @@
 #include "harness/case/slice_recipe.h"
 
-void nf_draw_background(nf_rng *rng, nf_slice_recipe *slice_recipe) {
+void nf_draw_background(nf_rng *rng, nf_slice_recipe *recipe) {
   static const uint8_t weights[NF_BACKGROUND_COUNT] = {
       [NF_FLAT] = 9,    [NF_RANDOM] = 8, [NF_RISING] = 2, [NF_FALLING] = 2,
       [NF_SPECIAL] = 7, [NF_MIXED] = 2,  [NF_ZEROS] = 1,  [NF_NOISE] = 1};
   uint64_t r = nf_random(rng);
-  slice_recipe->background = (uint8_t)nf_draw_weighted(rng, weights, NF_BACKGROUND_COUNT);
-  slice_recipe->level = (uint8_t)r;
-  slice_recipe->spread = (uint8_t)(r >> 8);
-  slice_recipe->seed = (uint32_t)(r >> 32);
+  recipe->background = (uint8_t)nf_draw_weighted(rng, weights, NF_BACKGROUND_COUNT);
+  recipe->level = (uint8_t)r;
+  recipe->spread = (uint8_t)(r >> 8);
+  recipe->seed = (uint32_t)(r >> 32);
 }
 
 static uint32_t draw_distance(nf_rng *rng, nf_anchor anchor, int64_t length) {
@@ -53,28 +53,28 @@ nf_plant nf_draw_plant(nf_rng *rng, int64_t length, bool is_first) {
   return plant;
 }
 
-// Whatever else a kernel gets wrong about a shape, it mostly shows as an element lost at an end.
-static nf_slice_recipe draw_edge_slice_recipe(nf_rng *rng, int64_t length) {
-  nf_slice_recipe slice_recipe = {.plant_count = 1};
-  nf_draw_background(rng, &slice_recipe);
-  slice_recipe.background = nf_one_in(rng, 2) ? NF_FLAT : NF_RANDOM;
-  slice_recipe.plants[0] =
+// Most mistakes about a shape show as an element that is lost at one end of the slice.
+static nf_slice_recipe draw_edge_recipe(nf_rng *rng, int64_t length) {
+  nf_slice_recipe recipe = {.plant_count = 1};
+  nf_draw_background(rng, &recipe);
+  recipe.background = nf_one_in(rng, 2) ? NF_FLAT : NF_RANDOM;
+  recipe.plants[0] =
       (nf_plant){nf_one_in(rng, 3) ? NF_A_NAN : NF_WINNER, (uint8_t)nf_random(rng),
                  nf_one_in(rng, length > NF_LONG_SLICE ? 8 : 4) ? NF_FROM_START : NF_FROM_END};
   if (nf_one_in(rng, 2))
-    slice_recipe.plants[0].distance = (uint32_t)nf_below_log(rng, nf_max(length / 16, 4));
-  return slice_recipe;
+    recipe.plants[0].distance = (uint32_t)nf_below_log(rng, nf_max(length / 16, 4));
+  return recipe;
 }
 
 nf_slice_recipe nf_draw_slice_recipe(nf_rng *rng, int64_t length) {
-  // A long slice is dear, and is there for what happens far along it.
+  // A long slice is costly, and its purpose is to test what happens near its far end.
   if (length > NF_LONG_SLICE ? !nf_one_in(rng, 3) : nf_one_in(rng, 4))
-    return draw_edge_slice_recipe(rng, length);
+    return draw_edge_recipe(rng, length);
   static const uint8_t counts[NF_MAX_PLANTS + 1] = {3, 10, 10, 3, 1};
-  nf_slice_recipe slice_recipe = {.plant_count =
-                                      (uint8_t)nf_draw_weighted(rng, counts, NF_COUNT(counts))};
-  nf_draw_background(rng, &slice_recipe);
-  for (int p = 0; p < slice_recipe.plant_count; p++)
-    slice_recipe.plants[p] = nf_draw_plant(rng, length, p == 0);
-  return slice_recipe;
+  nf_slice_recipe recipe = {.plant_count =
+                                (uint8_t)nf_draw_weighted(rng, counts, NF_COUNT(counts))};
+  nf_draw_background(rng, &recipe);
+  for (int p = 0; p < recipe.plant_count; p++)
+    recipe.plants[p] = nf_draw_plant(rng, length, p == 0);
+  return recipe;
 }

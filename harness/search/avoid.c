@@ -24,8 +24,8 @@ bool nf_avoids(nf_avoidance *a, const nf_spec *spec, const void *slices, double 
                                          classes,
                                          classes & NF_HOLDS_NAN};
   memcpy(a->features, features, sizeof features);
-  // A feature is to blame if most cases with it were fatal. One that is in nearly all cases only
-  // looks so, and then a feature that has been safe outweighs it.
+  // A feature is to blame if most cases with it were fatal. One that nearly all cases have may only
+  // look guilty, so a case still runs if another of its features has never been fatal.
   double worst = 0, best = 1;
   for (int i = 0; i < NF_FEATURES; i++) {
     const uint32_t runs = a->seen[i][features[i]].runs, fatal = a->seen[i][features[i]].fatal;

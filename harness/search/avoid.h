@@ -17,7 +17,7 @@ typedef struct {
   } seen[NF_FEATURES][NF_FEATURE_VALUES];
 } nf_avoidance;
 
-// `busy` is all the time so far. If this is false, run the case and note how it ended.
+// Whether to skip a case; `busy` is the seconds so far. If not, run it and note how it ended.
 bool nf_avoids(nf_avoidance *avoidance, const nf_spec *spec, const void *slices, double busy);
 void nf_avoidance_note(nf_avoidance *avoidance, bool was_fatal, double seconds);
 

@@ -9,8 +9,8 @@ static int length_class(const nf_backlog *backlog, const nf_hit *hit) {
   return (int)nf_min(nf_bit_width(nf_view_length(&spec.view)) / 4, NF_LENGTH_CLASSES - 1);
 }
 
-// Lower goes first: a new verdict, then the verdict and length that have had the fewest turns.
-static int turns(const nf_backlog *backlog, const nf_hit *hit) {
+// Lower goes first: a new verdict, then the verdict and length that were minimized least often.
+static int priority(const nf_backlog *backlog, const nf_hit *hit) {
   const int *done = backlog->done[hit->failure.verdict.kind][hit->failure.verdict.hazard];
   int total = 0;
   for (int i = 0; i < NF_LENGTH_CLASSES; i++)
@@ -21,8 +21,8 @@ static int turns(const nf_backlog *backlog, const nf_hit *hit) {
 static int next(const nf_backlog *backlog, int *fewest) {
   int best = 0;
   *fewest = INT32_MAX;
-  for (int i = 0; i<backlog->count && * fewest> 0; i++) {
-    int n = turns(backlog, &backlog->hits[i]);
+  for (int i = 0; *fewest > 0 && i < backlog->count; i++) {
+    int n = priority(backlog, &backlog->hits[i]);
     if (n < *fewest) {
       *fewest = n;
       best = i;
@@ -34,7 +34,7 @@ static int next(const nf_backlog *backlog, int *fewest) {
 bool nf_backlog_read(nf_backlog *backlog, int pipe) {
   if (!backlog->hits)
     backlog->hits = nf_alloc(MOST_HITS * sizeof *backlog->hits);
-  // When it is full, the engines wait.
+  // When the backlog is full, the pipe fills and the engines wait.
   while (backlog->count < MOST_HITS &&
          read(pipe, &backlog->hits[backlog->count], sizeof(nf_hit)) == sizeof(nf_hit))
     backlog->count++;
@@ -51,8 +51,8 @@ nf_hit nf_backlog_take(nf_backlog *backlog) {
   int fewest, which = next(backlog, &fewest);
   nf_hit hit = backlog->hits[which];
   backlog->hits[which] = backlog->hits[--backlog->count];
-  // One that may be innocent counts for little, but must not be news for ever.
-  if (!hit.had_company || ++backlog->doubts % 16 == 0)
+  // A hit that another call may have caused counts as 1/16, so that it does not stay new for ever.
+  if (!hit.had_company || ++backlog->uncertain_hits % 16 == 0)
     backlog
         ->done[hit.failure.verdict.kind][hit.failure.verdict.hazard][length_class(backlog, &hit)]++;
   return hit;

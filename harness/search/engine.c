@@ -35,7 +35,7 @@ bool nf_engine_open(nf_engine *engine, int job) {
   return true;
 }
 
-// False if it is not sent, since enough like it have been.
+// Sends a failure to the CLI, unless enough like it (in its bucket) were sent. False if not sent.
 static bool report(nf_engine *engine, const nf_spec *spec, const nf_failure *failure, int calls) {
   nf_shared_state *shared = engine->shared;
   const uint32_t key[] = {spec->op,
@@ -54,7 +54,7 @@ static bool report(nf_engine *engine, const nf_spec *spec, const nf_failure *fai
     return false;
   while (shared->examine_by > 0 && shared->waiting >= shared->most_waiting)
     usleep(200);
-  // It may be innocent, and must not use up the bucket.
+  // A failure that another call in flight may have caused must not use up the bucket.
   *sent += !engine->outcome.had_company && *sent < HITS_PER_BUCKET;
   shared->waiting++;
   nf_hit *hit = &engine->hit;
@@ -68,7 +68,7 @@ static bool report(nf_engine *engine, const nf_spec *spec, const nf_failure *fai
   return true;
 }
 
-// Each from another place in the list, since a large case can afford only a few.
+// Each case starts at another place in the list, since a large case can afford only a few reports.
 static void report_failures(nf_engine *engine, const nf_spec *spec, int calls) {
   const nf_outcome *outcome = &engine->outcome;
   const int most = nf_pace_weight(&engine->job->pace, spec) > LARGE ? 2 : outcome->failure_count;
@@ -79,8 +79,8 @@ static void report_failures(nf_engine *engine, const nf_spec *spec, int calls) {
                &outcome->failures[(i + engine->job->tally.cases) % outcome->failure_count], calls);
 }
 
-// A call that takes far longer than any before it is cut short, and left to the CLI to look into.
-// Python may compile something at any time.
+// A call that takes far longer than any before it is cut short, for the CLI to examine. Python is
+// exempt, since it may compile at any time. Returns 0 for the usual timeout.
 static double timeout_now(const nf_engine *engine) {
   const nf_shared_state *shared = engine->shared;
   const nf_worker_setup *worker_setup = &shared->setup.worker;
@@ -111,17 +111,17 @@ static nf_kind take_outcome(nf_engine *engine, const nf_recipe *recipe, const nf
   return first;
 }
 
-// Repeated calls, and inputs that a family draws itself, are the CPU's. A large one of those takes
-// as long as a hundred on the device, so nearly all give way to a pattern.
+// Repeated calls, and inputs that an op's family draws itself, need the CPU. A large one takes as
+// long as a hundred on the device, so nearly all are replaced by a pattern that a GPU can expand.
 static bool keeps_own_inputs(const nf_recipe *recipe, const nf_spec *spec) {
   nf_rng rng = {(uint64_t)recipe->slice_recipe.seed << 32 | recipe->schedule};
   return nf_view_count(&spec->view) > SMALL ? nf_one_in(&rng, 64)
                                             : nf_recipe_calls(recipe) > 1 || nf_one_in(&rng, 3);
 }
 
-// How many calls of the recipe's shape the device is to make and judge; 0 leaves it to the CPU.
-// That tries more small shapes a second, so it has those of the opening. Where rows are few, calls
-// must make up for them. What crashes is avoided by its values, which only the CPU has.
+// How many calls of the recipe's shape the device is to generate and judge; 0 leaves it to the CPU.
+// The CPU tries more small shapes a second, so it gets those that open the search. A target with
+// few rows gets more calls. After a crash all go to the CPU, since avoiding one needs the values.
 static int plan_series(const nf_engine *engine, nf_recipe *recipe, const nf_spec *spec,
                        nf_pattern *pattern) {
   const nf_shared_state *shared = engine->shared;
@@ -143,13 +143,13 @@ static int plan_series(const nf_engine *engine, nf_recipe *recipe, const nf_spec
 }
 
 // Jobs that share a busy GPU each wait about as long, whatever their cases. So a size class is
-// charged for the device's time, and for a job's share of its own. In the opening, it is charged
-// what the CPU would take.
+// charged the device's time, plus the job's CPU time divided among the GPU's jobs. During the small
+// cases that open the search, it is charged what the CPU would take.
 static double cost_of(const nf_engine *engine, const nf_spec *spec, int calls, double in_series) {
   static const double for_series = 25e-6, for_element = 4e-12;
   const nf_shared_state *shared = engine->shared;
   const nf_pace *pace = &engine->job->pace;
-  if (!nf_goes_for_volume(pace))
+  if (!nf_favours_large_cases(pace))
     return calls && pace->opening ? fmax(engine->seconds, nf_estimated_seconds(pace, spec))
                                   : engine->seconds;
   const double in_target = engine->trial.reply->seconds,
@@ -161,7 +161,7 @@ static double cost_of(const nf_engine *engine, const nf_spec *spec, int calls, d
 
 static bool is_fatal(nf_kind kind) { return kind == NF_CRASH || kind == NF_HANG; }
 
-// Every job that runs may add a hit, so where each must be examined in time, only so many do.
+// Any running job may report a failure, so fewer jobs run when all must be examined by a deadline.
 static bool must_wait(const nf_engine *engine) {
   const nf_shared_state *shared = engine->shared;
   return engine->number < shared->paused ||
@@ -185,7 +185,7 @@ static bool run_case(nf_engine *engine, const nf_recipe *given) {
       start + runs_in_examining * on_cpu * (1 + engine->number + shared->waiting) >
           shared->examine_by;
   if (engine->was_avoided) {
-    nf_pace_charge(&job->pace, &spec, on_cpu); // or it would stay due
+    nf_pace_charge(&job->pace, &spec, on_cpu); // or its size class would be chosen again at once
     return true;
   }
   nf_pattern pattern = {0};
@@ -193,7 +193,7 @@ static bool run_case(nf_engine *engine, const nf_recipe *given) {
   if (!calls) {
     void *const *inputs = nf_trial_inputs(&engine->trial, &spec);
     nf_recipe_generate(recipe, &shared->setup.limits, &spec, inputs);
-    // With a count for a bound, nothing may depend on the clock.
+    // A run that is bounded by a number of cases must not depend on the clock.
     engine->was_avoided = !shared->cases && nf_avoids(&job->avoidance, &spec, inputs[0], job->busy);
   }
   if (engine->was_avoided) {
@@ -203,8 +203,7 @@ static bool run_case(nf_engine *engine, const nf_recipe *given) {
     return true;
   }
   engine->trial.timeout = timeout_now(engine);
-  job->overdue_at =
-      nf_now() + fmax(0.3, 5 * engine->slowest) + 1e-6 * (double)nf_pace_weight(&job->pace, &spec);
+  job->overdue_at = nf_now() + fmax(0.3, 5 * engine->slowest) + 1e-6 * weight;
   if (calls ? !nf_series_make(&engine->series, &engine->trial, &spec, &pattern, calls, &job->error)
             : !nf_trial_run(&engine->trial, &spec, nf_recipe_calls(recipe), outcome, &job->error))
     return false;
@@ -223,7 +222,7 @@ static bool run_case(nf_engine *engine, const nf_recipe *given) {
   engine->has_crashed |= is_fatal(first);
   if (!calls)
     nf_avoidance_note(&job->avoidance, is_fatal(first), engine->seconds);
-  if (first != NF_HANG) { // which would take its size class's time for long
+  if (first != NF_HANG) { // a hang would use up its size class's time for a long while
     nf_pace_charge(&job->pace, &spec, cost_of(engine, &spec, calls, in_series));
     engine->slowest = fmax(engine->slowest, engine->trial.reply->seconds);
     engine->rate = 4 * weight > LARGE ? engine->seconds / weight : engine->rate;
@@ -231,7 +230,7 @@ static bool run_case(nf_engine *engine, const nf_recipe *given) {
   return !shared->cases || job->tally.cases < shared->cases;
 }
 
-// Returns whether it launched something that this campaign had not seen.
+// Returns whether the last call launched something that this campaign had not seen.
 static bool count_launches(nf_engine *engine) {
   const uint32_t launches = engine->trial.reply->launches;
   _Atomic uint8_t *seen =
@@ -247,14 +246,14 @@ static void fill_map(nf_engine *engine, uint8_t map[NF_MAP_BYTES]) {
   const nf_reply *reply = engine->trial.reply;
   if (feedback & NF_FEEDBACK_EDGES && engine->shared->setup.worker.device == NF_CPU)
     memcpy(map, reply->edges, NF_EDGE_BYTES);
-  // Edges fill their part from its start, and these from its end.
+  // Edges fill their part of the map from its start, and comparisons from its end.
   for (int i = 0; feedback & NF_FEEDBACK_COMPARISONS && i < 4 * reply->comparison_count; i++)
     map[NF_EDGE_BYTES - 1 - i % NF_EDGE_BYTES] |= reply->comparisons[i / 4] >> i % 4 & 1;
   if (feedback & NF_FEEDBACK_LAUNCHES && reply->launches)
     map[NF_MAP_LAUNCHES + reply->launches % (NF_MAP_BYTES - NF_MAP_LAUNCHES)] = 1;
 }
 
-// A call that is far slower than its size explains may have compiled something.
+// A call that is far slower than its size explains may have compiled, so its shape gets more cases.
 static bool reuse_shape(nf_engine *engine, nf_recipe recipe, const nf_spec *spec, nf_rng *rng) {
   enum { DECLARED_LEAST = 32 };
   const nf_setup *setup = &engine->shared->setup;
@@ -279,7 +278,7 @@ static bool reuse_shape(nf_engine *engine, nf_recipe recipe, const nf_spec *spec
     if (!run_case(engine, &recipe))
       return false;
     goes_on = nf_reuse_goes_on(&engine->reuse, engine->seconds);
-    if (setup->compiles_per_shape) // that is no guess
+    if (setup->compiles_per_shape) // declared, so nothing has to be guessed
       goes_on = engine->reuse.spent < 2 * first && engine->seconds < first / 4;
   }
   return true;
@@ -304,8 +303,8 @@ static bool search_thresholds(nf_engine *engine, nf_rng *rng) {
   return true;
 }
 
-// Now and then a case that passed is made many times over, while the worker's memory is watched. It
-// is on the heap that a small leak shows soon; a GPU hands out memory in blocks of megabytes.
+// Now and then a case that passed is repeated many times, while the worker's memory is watched. A
+// small leak shows soon on the heap, but needs more calls on a GPU, which allocates by megabytes.
 static bool check_for_leak(nf_engine *engine, const nf_recipe *recipe, const nf_spec *spec) {
   const double share = 0.02, start = nf_now();
   const nf_shared_state *shared = engine->shared;
@@ -334,7 +333,7 @@ static bool run_input(nf_engine *engine, const nf_recipe *recipe, uint8_t map[NF
   const nf_spec spec = nf_recipe_spec(recipe, &shared->setup.limits);
   if (!run_case(engine, recipe))
     return false;
-  map[NF_MAP_ALWAYS] = 1; // an engine refuses an input that reaches nothing
+  map[NF_MAP_ALWAYS] = 1; // libFuzzer and AFL++ refuse an input that reaches nothing
   if (engine->was_avoided)
     return true;
   // An engine runs what it keeps again and again, so a large case must not seem worth keeping.
@@ -343,9 +342,10 @@ static bool run_input(nf_engine *engine, const nf_recipe *recipe, uint8_t map[NF
     fill_map(engine, map);
     nf_queue_offer(&shared->queue, engine->number, recipe, map);
   }
-  const bool is_dear = nf_shapes_are_dear(&engine->reuse); // each step would compile
-  const bool may_search =
-      engine->trial.reply->launches && shared->feedback & NF_FEEDBACK_LAUNCHES && !is_dear;
+  const bool shapes_are_costly =
+      nf_shapes_are_dear(&engine->reuse); // each bisection step would compile
+  const bool may_search = engine->trial.reply->launches &&
+                          shared->feedback & NF_FEEDBACK_LAUNCHES && !shapes_are_costly;
   nf_rng rng = {recipe->slice_recipe.seed + ((uint64_t)engine->job->tally.cases << 32)};
   if (count_launches(engine) && may_search)
     nf_thresholds_begin(&engine->thresholds, recipe, &shared->setup.limits);

@@ -1,5 +1,5 @@
-// An engine's side of a campaign: runs recipes, and reports what fails. The fuzzing engines are
-// thin programs around this.
+// The part of a fuzzing process that runs recipes (generated cases) and reports what fails. The
+// libFuzzer and AFL++ engines in fuzz/ are thin programs around it.
 #ifndef NF_ENGINE_H
 #define NF_ENGINE_H
 
@@ -16,19 +16,19 @@ typedef struct {
   nf_series_run series;
   nf_hit hit; // its recipes are the last few that ran
   nf_outcome outcome;
-  double seconds;   // that the last case took
-  double slowest;   // of the cases that returned
+  double seconds;   // the duration of the last case
+  double slowest;   // seconds in the target, for the slowest case that returned
   double rate;      // seconds for a unit of weight, in the last large case
-  bool was_avoided; // the last case, which then has no outcome
-  bool has_crashed; // or hung, in any case
+  bool was_avoided; // the last case was skipped, and has no outcome
+  bool has_crashed; // some case has crashed or hung
   nf_reuse reuse;
   nf_thresholds thresholds;
 } nf_engine;
 
-// Uses the descriptors of shared state.h. False if it cannot start; the job's error says why.
+// Uses the descriptors in shared_state.h. False if it cannot start; the job's error says why.
 bool nf_engine_open(nf_engine *engine, int job);
-// Runs the recipe, and marks what it reached in the map, which must be clear. It may run a few
-// cases of its own after that. False once the engine should end.
+// Runs the recipe in `data`, and marks what it reached in the coverage map, which must be clear. It
+// may then run a few cases of its own. False once the engine should end.
 bool nf_engine_run(nf_engine *engine, const uint8_t *data, size_t size, uint8_t map[NF_MAP_BYTES]);
 
 #endif

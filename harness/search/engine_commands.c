@@ -42,7 +42,6 @@ static bool add_afl(nf_words *argv, const nf_plan *plan, int job, int64_t seed, 
   }
   free(fuzzer);
   free(engine);
-
   free(folder);
   return ok;
 }

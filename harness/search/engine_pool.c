@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MOST_MISHAPS = 5, MOST_KILLS_IN_A_ROW = 20, OPENING_CASES = 1 << 14 };
+enum { MOST_FAILURES = 5, MOST_KILLS_IN_A_ROW = 20, OPENING_CASES = 1 << 14 };
 
 static bool is_all_on_gpu(const nf_setup *setup) {
   bool is = setup->judge != NF_JUDGE_ON_BOTH && setup->worker.device != NF_CPU;
@@ -25,7 +25,7 @@ static void set_up_shared_state(nf_shared_state *shared, const nf_setup *setup,
   shared->jobs = plan->jobs;
   shared->gpus = (int)nf_min(nf_max(setup->gpus.count, 1), plan->jobs);
   shared->feedback = plan->feedback;
-  // They are counted even where they do not guide; with no feedback at all, CUPTI is left alone.
+  // Launches are counted even if they do not guide the search. With no feedback, CUPTI is unused.
   shared->setup.worker.watches_launches = plan->feedback != 0;
   shared->cases = (plan->cases + plan->jobs - 1) / plan->jobs;
   for (int i = 0; i < plan->jobs; i++)
@@ -35,52 +35,48 @@ static void set_up_shared_state(nf_shared_state *shared, const nf_setup *setup,
                   .opening = nf_judges_on_device(setup) && setup->judge == NF_JUDGE_WHERE_IT_RUNS
                                  ? OPENING_CASES / plan->jobs
                                  : 0,
-                  .wants_volume = is_all_on_gpu(setup) && !plan->cases};
+                  .wants_large_cases = is_all_on_gpu(setup) && !plan->cases};
 }
 
-bool nf_engine_pool_open(nf_engine_pool *engine_pool, const nf_setup *setup, const nf_plan *plan,
+bool nf_engine_pool_open(nf_engine_pool *pool, const nf_setup *setup, const nf_plan *plan,
                          nf_error *error) {
-  *engine_pool =
-      (nf_engine_pool){plan, .shared_fd = nf_create_shared(sizeof(nf_shared_state), error),
-                       .hits = {-1, -1}, .log = nf_log_open(error)};
-  if (engine_pool->shared_fd < 0 || engine_pool->log < 0 ||
-      !(engine_pool->shared =
-            nf_map_shared(engine_pool->shared_fd, 0, sizeof(nf_shared_state), error)))
+  *pool = (nf_engine_pool){plan, .shared_fd = nf_create_shared(sizeof(nf_shared_state), error),
+                           .hits = {-1, -1}, .log = nf_log_open(error)};
+  if (pool->shared_fd < 0 || pool->log < 0 ||
+      !(pool->shared = nf_map_shared(pool->shared_fd, 0, sizeof(nf_shared_state), error)))
     return false;
-  set_up_shared_state(engine_pool->shared, setup, plan);
-  if (pipe2(engine_pool->hits, O_CLOEXEC) != 0)
+  set_up_shared_state(pool->shared, setup, plan);
+  if (pipe2(pool->hits, O_CLOEXEC) != 0)
     return nf_cannot_test(error, "cannot make a pipe: %s", strerror(errno));
-  fcntl(engine_pool->hits[0], F_SETFL, O_NONBLOCK);
-  fcntl(engine_pool->hits[0], F_SETPIPE_SZ,
-        1 << 20); // so that engines need not wait for a minimization
+  fcntl(pool->hits[0], F_SETFL, O_NONBLOCK);
+  fcntl(pool->hits[0], F_SETPIPE_SZ, 1 << 20); // so that engines need not wait for the minimizer
   return true;
 }
 
-static bool start_engine(nf_engine_pool *engine_pool, int job, nf_error *error) {
+static bool start_engine(nf_engine_pool *pool, int job, nf_error *error) {
   nf_words argv = {0};
-  const nf_worker *workers = engine_pool->workers[job % engine_pool->shared->gpus];
-  const int fds[] = {engine_pool->shared_fd, engine_pool->hits[1],
-                     workers[0].supervisor ? workers[0].fd : engine_pool->shared_fd,
-                     workers[1].supervisor ? workers[1].fd : engine_pool->shared_fd};
-  engine_pool->shared->job[job].is_ready = false;
-  engine_pool->shared->job[job].overdue_at = 0;
-  engine_pool->shared->job[job].queue_read = 0; // a new engine has no corpus
-  if (nf_engine_command(&argv, engine_pool->plan, job,
-                        engine_pool->starts++ / engine_pool->shared->jobs, error))
-    engine_pool->engines[job] = nf_spawn(&argv, engine_pool->log, fds, NF_COUNT(fds), error);
+  const nf_worker *workers = pool->workers[job % pool->shared->gpus];
+  const int fds[] = {pool->shared_fd, pool->hits[1],
+                     workers[0].supervisor ? workers[0].fd : pool->shared_fd,
+                     workers[1].supervisor ? workers[1].fd : pool->shared_fd};
+  pool->shared->job[job].is_ready = false;
+  pool->shared->job[job].overdue_at = 0;
+  pool->shared->job[job].queue_read = 0; // a new engine has no corpus
+  if (nf_engine_command(&argv, pool->plan, job, pool->starts++ / pool->shared->jobs, error))
+    pool->engines[job] = nf_spawn(&argv, pool->log, fds, NF_COUNT(fds), error);
   nf_words_free(&argv);
-  return engine_pool->engines[job] > 0;
+  return pool->engines[job] > 0;
 }
 
-static bool start_workers(nf_engine_pool *engine_pool, nf_error *error) {
-  const nf_shared_state *shared = engine_pool->shared;
+static bool start_workers(nf_engine_pool *pool, nf_error *error) {
+  const nf_shared_state *shared = pool->shared;
   const nf_setup *setup = &shared->setup;
   for (int gpu = 0; gpu < shared->gpus; gpu++) {
     for (int side = 0; side <= setup->is_diff; side++) {
       nf_worker_setup worker_setup = side ? setup->other : setup->worker;
       worker_setup.device = gpu ? setup->gpus.ordinals[gpu] : worker_setup.device;
       if (worker_setup.device != NF_CPU &&
-          !nf_worker_start(&engine_pool->workers[gpu][side], &worker_setup,
+          !nf_worker_start(&pool->workers[gpu][side], &worker_setup,
                            (shared->jobs + shared->gpus - 1) / shared->gpus, error))
         return false;
     }
@@ -88,17 +84,17 @@ static bool start_workers(nf_engine_pool *engine_pool, nf_error *error) {
   return true;
 }
 
-bool nf_engine_pool_start(nf_engine_pool *engine_pool, nf_error *error) {
-  nf_shared_state *shared = engine_pool->shared;
+bool nf_engine_pool_start(nf_engine_pool *pool, nf_error *error) {
+  nf_shared_state *shared = pool->shared;
   for (int i = 0; i < nf_min(shared->queue.count, NF_COUNT(shared->queue.entries)); i++)
     if (shared->queue.entries[i].job >= 0)
       shared->queue.entries[i].job = NF_EARLIER;
   shared->paused = NF_MAX_CHANNELS; // until all are ready, and the clock starts
-  bool ok = ftruncate(engine_pool->log, 0) == 0 && start_workers(engine_pool, error);
+  bool ok = ftruncate(pool->log, 0) == 0 && start_workers(pool, error);
   for (int job = 0; ok && job < shared->jobs; job++)
-    ok = start_engine(engine_pool, job, error);
+    ok = start_engine(pool, job, error);
   for (int job = 0, running; ok && job < shared->jobs;) {
-    ok = nf_engine_pool_check(engine_pool, &running, error) &&
+    ok = nf_engine_pool_check(pool, &running, error) &&
          (!nf_interrupted() || nf_cannot_test(error, "interrupted"));
     if (shared->job[job].is_ready)
       job++;
@@ -108,23 +104,22 @@ bool nf_engine_pool_start(nf_engine_pool *engine_pool, nf_error *error) {
   return ok;
 }
 
-static bool is_always_killed(nf_engine_pool *engine_pool, int job) {
-  const int64_t cases = engine_pool->shared->job[job].tally.cases;
-  engine_pool->kills[job].count =
-      cases == engine_pool->kills[job].cases ? engine_pool->kills[job].count + 1 : 1;
-  engine_pool->kills[job].cases = cases;
-  return engine_pool->kills[job].count >= MOST_KILLS_IN_A_ROW;
+static bool is_always_killed(nf_engine_pool *pool, int job) {
+  const int64_t cases = pool->shared->job[job].tally.cases;
+  pool->kills[job].count = cases == pool->kills[job].cases ? pool->kills[job].count + 1 : 1;
+  pool->kills[job].cases = cases;
+  return pool->kills[job].count >= MOST_KILLS_IN_A_ROW;
 }
 
 // An engine that is killed or fails by itself is replaced, but not again and again.
-static bool handle_end(nf_engine_pool *engine_pool, int job, int status, nf_error *error) {
-  if (engine_pool->shared->job[job].error.status) {
-    *error = engine_pool->shared->job[job].error;
+static bool handle_end(nf_engine_pool *pool, int job, int status, nf_error *error) {
+  if (pool->shared->job[job].error.status) {
+    *error = pool->shared->job[job].error;
     return false;
   }
-  if (engine_pool->shared->job[job].is_done)
+  if (pool->shared->job[job].is_done)
     return true;
-  char *how = nf_describe_exit(status), *log = nf_log_read(engine_pool->log, 1 << 20);
+  char *how = nf_describe_exit(status), *log = nf_log_read(pool->log, 1 << 20);
   nf_error_set(error, NF_EXIT_CANNOT_TEST,
                "nanfuzz's own engine %s, which is no fault of the target's%s%s", how,
                nf_was_killed(status) ? "" : ":\n",
@@ -132,50 +127,50 @@ static bool handle_end(nf_engine_pool *engine_pool, int job, int status, nf_erro
   free(how);
   free(log);
   if (!nf_was_killed(status) &&
-      (!engine_pool->shared->job[job].is_ready || ++engine_pool->mishaps > MOST_MISHAPS))
+      (!pool->shared->job[job].is_ready || ++pool->failures > MOST_FAILURES))
     return false;
-  if (nf_was_killed(status) && is_always_killed(engine_pool, job))
+  if (nf_was_killed(status) && is_always_killed(pool, job))
     return nf_cannot_test(error,
                           "nanfuzz's own engine was killed %d times without finishing a case; "
                           "if memory is short, lower --jobs or --max-bytes",
                           MOST_KILLS_IN_A_ROW);
-  engine_pool->plan->say(error->text, engine_pool->plan->context);
-  engine_pool->starts += engine_pool->shared->jobs;
-  return start_engine(engine_pool, job, error);
+  pool->plan->say(error->text, pool->plan->context);
+  pool->starts += pool->shared->jobs;
+  return start_engine(pool, job, error);
 }
 
-bool nf_engine_pool_check(nf_engine_pool *engine_pool, int *running, nf_error *error) {
+bool nf_engine_pool_check(nf_engine_pool *pool, int *running, nf_error *error) {
   int status;
   *running = 0;
-  for (int job = 0; job < engine_pool->shared->jobs; job++) {
-    if (engine_pool->engines[job] > 0 && (nf_has_ended(engine_pool->engines[job], &status) ||
-                                          engine_pool->shared->job[job].is_done)) {
-      nf_kill(engine_pool->engines[job]);
-      engine_pool->engines[job] = 0;
-      if (!handle_end(engine_pool, job, status, error))
+  for (int job = 0; job < pool->shared->jobs; job++) {
+    if (pool->engines[job] > 0 &&
+        (nf_has_ended(pool->engines[job], &status) || pool->shared->job[job].is_done)) {
+      nf_kill(pool->engines[job]);
+      pool->engines[job] = 0;
+      if (!handle_end(pool, job, status, error))
         return false;
     }
-    *running += engine_pool->engines[job] > 0;
+    *running += pool->engines[job] > 0;
   }
-  for (int gpu = 0; gpu < engine_pool->shared->gpus; gpu++)
-    if (!nf_worker_tend(&engine_pool->workers[gpu][0], error) ||
-        !nf_worker_tend(&engine_pool->workers[gpu][1], error))
+  for (int gpu = 0; gpu < pool->shared->gpus; gpu++)
+    if (!nf_worker_tend(&pool->workers[gpu][0], error) ||
+        !nf_worker_tend(&pool->workers[gpu][1], error))
       return false;
   return true;
 }
 
-bool nf_engine_pool_has_suspect(const nf_engine_pool *engine_pool, double time) {
-  for (int job = 0; job < engine_pool->shared->jobs; job++) {
-    const double overdue_at = engine_pool->shared->job[job].overdue_at;
-    if (engine_pool->engines[job] > 0 && overdue_at > 0 && overdue_at < time)
+bool nf_engine_pool_has_suspect(const nf_engine_pool *pool, double time) {
+  for (int job = 0; job < pool->shared->jobs; job++) {
+    const double overdue_at = pool->shared->job[job].overdue_at;
+    if (pool->engines[job] > 0 && overdue_at > 0 && overdue_at < time)
       return true;
   }
   return false;
 }
 
-nf_campaign_result nf_engine_pool_result(const nf_engine_pool *engine_pool) {
+nf_campaign_result nf_engine_pool_result(const nf_engine_pool *pool) {
   nf_campaign_result result = {0};
-  const nf_shared_state *shared = engine_pool->shared;
+  const nf_shared_state *shared = pool->shared;
   if (!shared)
     return result;
   for (int job = 0; job < shared->jobs; job++) {
@@ -191,31 +186,31 @@ nf_campaign_result nf_engine_pool_result(const nf_engine_pool *engine_pool) {
   return result;
 }
 
-void nf_engine_pool_stop(nf_engine_pool *engine_pool) {
-  // All at once: a process with a GPU or gigabytes takes a while to go.
+void nf_engine_pool_stop(nf_engine_pool *pool) {
+  // Signal all before waiting for any: a process with a GPU or gigabytes takes a while to exit.
   for (int job = 0; job < NF_MAX_CHANNELS; job++)
-    if (engine_pool->engines[job] > 0)
-      kill(-engine_pool->engines[job], SIGKILL);
+    if (pool->engines[job] > 0)
+      kill(-pool->engines[job], SIGKILL);
   for (int gpu = 0; gpu < NF_MAX_GPUS; gpu++)
     for (int side = 0; side < 2; side++)
-      if (engine_pool->workers[gpu][side].supervisor > 0)
-        kill(-engine_pool->workers[gpu][side].supervisor, SIGKILL);
+      if (pool->workers[gpu][side].supervisor > 0)
+        kill(-pool->workers[gpu][side].supervisor, SIGKILL);
   for (int job = 0; job < NF_MAX_CHANNELS; job++) {
-    if (engine_pool->engines[job] > 0)
-      nf_kill(engine_pool->engines[job]);
-    engine_pool->engines[job] = 0;
+    if (pool->engines[job] > 0)
+      nf_kill(pool->engines[job]);
+    pool->engines[job] = 0;
   }
   for (int gpu = 0; gpu < NF_MAX_GPUS; gpu++)
     for (int side = 0; side < 2; side++)
-      nf_worker_stop(&engine_pool->workers[gpu][side]);
+      nf_worker_stop(&pool->workers[gpu][side]);
 }
 
-void nf_engine_pool_free(nf_engine_pool *engine_pool) {
-  nf_engine_pool_stop(engine_pool);
-  if (engine_pool->shared)
-    munmap(engine_pool->shared, sizeof *engine_pool->shared);
-  close(engine_pool->shared_fd);
-  close(engine_pool->hits[0]);
-  close(engine_pool->hits[1]);
-  close(engine_pool->log);
+void nf_engine_pool_free(nf_engine_pool *pool) {
+  nf_engine_pool_stop(pool);
+  if (pool->shared)
+    munmap(pool->shared, sizeof *pool->shared);
+  close(pool->shared_fd);
+  close(pool->hits[0]);
+  close(pool->hits[1]);
+  close(pool->log);
 }

@@ -21,7 +21,7 @@ static const char *whole_call_expectation(nf_kind kind) {
                                     : "a result";
 }
 
-static void put_silence(FILE *out, const nf_failure *failure) {
+static void put_unspecified(FILE *out, const nf_failure *failure) {
   fputs(failure->outputs & NF_VALUE_OUTPUT ? "" : "the index of ", out);
   if (failure->expected.by == NF_BY_SIGNALLING) {
     fputs("an element", out);
@@ -51,7 +51,7 @@ static void put_allowed(FILE *out, const nf_failure *f) {
             nf_number_print(format, a->high).text);
 }
 
-// As the target counts its outputs.
+// Names an output by its index or its coordinates, as the target sees them.
 static void put_output_name(FILE *out, const nf_spec *spec, int64_t output) {
   const nf_view view = nf_shown_view(spec->op, nf_output_view(spec));
   int64_t at[NF_MAX_RANK];
@@ -88,7 +88,7 @@ char *nf_describe_expected(const nf_witness *witness, const nf_contract *contrac
     if (failure->outputs & ~fixed & NF_INDEX_OUTPUT && e->by == NF_BY_ALL_NAN)
       fputs(" at an index in the slice", out);
   } else {
-    put_silence(out, failure);
+    put_unspecified(out, failure);
   }
   put_output_name(out, &nf_case_input(&witness->c)->spec, failure->output);
   return nf_text_close(&text);

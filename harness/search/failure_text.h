@@ -5,7 +5,7 @@
 #include "harness/case/input_text.h"
 #include "harness/search/witness.h"
 
-// "nan at 512", and "0 at 0".
+// The expected and the actual result, such as "nan at 512" and "0 at 0".
 char *nf_describe_expected(const nf_witness *witness, const nf_contract *contract);
 char *nf_describe_got(const nf_witness *witness);
 // Of two targets, whose result the contract allows: "the first", "the second", "both" or "neither".

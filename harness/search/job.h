@@ -1,4 +1,4 @@
-// What an engine's mutator does. With AFL++ it runs in another process, so it has only the shared
+// The mutation step of a fuzzing job. AFL++ runs it in another process, so it has only shared
 // state.
 #ifndef NF_JOB_H
 #define NF_JOB_H

@@ -61,31 +61,30 @@ static json_t *load_tests(const nf_ledger *l, const char *name) {
 }
 
 static void mark_passed(nf_ledger *l, const json_t *tests, nf_batch_state state) {
-  for (nf_test_run *p = l->test_runs; p < l->test_runs + l->count; p++) {
-    const char *flags = nf_text_at(tests, p->test.name);
-    for (int i = 0; i < p->sweep.count && flags[i]; i++)
-      if (flags[i] == '1' && p->sweep.states[i] == state)
-        p->sweep.states[i] = NF_PASSED_BEFORE;
+  for (nf_test_run *run = l->test_runs; run < l->test_runs + l->count; run++) {
+    const char *flags = nf_text_at(tests, run->test.name);
+    for (int i = 0; i < run->sweep.count && flags[i]; i++)
+      if (flags[i] == '1' && run->sweep.states[i] == state)
+        run->sweep.states[i] = NF_PASSED_BEFORE;
   }
 }
 
-static bool is_own(const nf_ledger *l, const nf_test_run *p, int batch) {
-  return (batch + p->test.group) % l->share.count == l->share.which;
+static bool is_own(const nf_ledger *l, const nf_test_run *run, int batch) {
+  return (batch + run->test.group) % l->share.count == l->share.which;
 }
 
-static void deal(nf_ledger *l) {
-  for (nf_test_run *p = l->test_runs; p < l->test_runs + l->count; p++)
-    for (int i = 0; i < p->sweep.count; i++)
-      p->sweep.states[i] = is_own(l, p, i) ? NF_TO_DO : NF_FOR_OTHERS;
+static void assign_batches(nf_ledger *l) {
+  for (nf_test_run *run = l->test_runs; run < l->test_runs + l->count; run++)
+    for (int i = 0; i < run->sweep.count; i++)
+      run->sweep.states[i] = is_own(l, run, i) ? NF_TO_DO : NF_FOR_OTHERS;
 }
 
-// Batches that were left out are tried again, but are no reason to resume: they would judge
-// nothing.
+// Skipped batches are tried again, but are no reason to resume, since they would judge nothing.
 static bool has_work(const nf_ledger *l) {
-  for (const nf_test_run *p = l->test_runs; p < l->test_runs + l->count; p++) {
-    const char *flags = nf_text_at(l->own, p->test.name);
-    for (int i = 0, known = (int)strlen(flags); i < p->sweep.count; i++)
-      if (is_own(l, p, i) && (i >= known || flags[i] == '0'))
+  for (const nf_test_run *run = l->test_runs; run < l->test_runs + l->count; run++) {
+    const char *flags = nf_text_at(l->own, run->test.name);
+    for (int i = 0, known = (int)strlen(flags); i < run->sweep.count; i++)
+      if (is_own(l, run, i) && (i >= known || flags[i] == '0'))
         return true;
   }
   return false;
@@ -99,23 +98,23 @@ bool nf_ledger_open(nf_ledger *l, const nf_target_desc *target, nf_share share,
   char name[40];
   name_file(share, name);
   l->own = load_tests(l, name);
-  deal(l);
+  assign_batches(l);
   if (has_work(l))
     mark_passed(l, l->own, NF_TO_DO);
   return nf_ledger_save(l, error);
 }
 
 bool nf_ledger_save(nf_ledger *l, nf_error *error) {
-  for (const nf_test_run *p = l->test_runs; p < l->test_runs + l->count; p++) {
-    char *flags = nf_alloc((size_t)p->sweep.count + 1);
-    for (int i = 0; i < p->sweep.count; i++) {
-      const nf_batch_state state = p->sweep.states[i];
-      flags[i] = (char)(!is_own(l, p, i)                                  ? '0'
+  for (const nf_test_run *run = l->test_runs; run < l->test_runs + l->count; run++) {
+    char *flags = nf_alloc((size_t)run->sweep.count + 1);
+    for (int i = 0; i < run->sweep.count; i++) {
+      const nf_batch_state state = run->sweep.states[i];
+      flags[i] = (char)(!is_own(l, run, i)                                ? '0'
                         : state == NF_PASSED || state == NF_PASSED_BEFORE ? '1'
-                        : state == NF_LEFT_OUT                            ? '-'
+                        : state == NF_BATCH_SKIPPED                       ? '-'
                                                                           : '0');
     }
-    json_object_set_new(l->own, p->test.name, json_string(flags));
+    json_object_set_new(l->own, run->test.name, json_string(flags));
     free(flags);
   }
   char name[40];

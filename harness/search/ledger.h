@@ -1,26 +1,26 @@
-// What has passed of a target's exhaustive tests, kept in the campaign folder: for a run that
-// resumes, and for the runs that have the other shares. docs/ci.md has the format.
+// Records in the campaign folder which batches of a target's exhaustive tests have passed, for a
+// run that resumes and for runs with other shares of the work. docs/ci.md has the format.
 #ifndef NF_LEDGER_H
 #define NF_LEDGER_H
 
 #include "harness/search/suite_run.h"
 #include "harness/target/description.h"
 
-// One of `count` equal parts of the work, from 0.
+// One of `count` equal parts of the work, numbered from 0.
 typedef struct {
   int which, count;
 } nf_share;
 
 typedef struct {
-  char *folder; // it is named for the code, its contract and its limits
+  char *folder; // named for a hash of the target's code, contract and limits
   nf_share share;
   nf_test_run *test_runs;
   int count;
   json_t *own; // the tests of this share's file
 } nf_ledger;
 
-// Marks the batches that are for others, and those that have passed. A share that is all done
-// begins again. Close it either way.
+// Marks the batches that belong to other shares, and those that have passed. A share that is
+// complete starts over. Close the ledger even if this fails.
 bool nf_ledger_open(nf_ledger *ledger, const nf_target_desc *target, nf_share share,
                     nf_test_run *test_runs, int count, nf_error *error);
 bool nf_ledger_save(nf_ledger *ledger, nf_error *error);

@@ -39,7 +39,7 @@ static void look_for_race(nf_shrink *s) {
   nf_witness_try_schedules(s->best, s->trial);
 }
 
-// The passes that leave few marks and few elements come first: they make the rest cheap.
+// The passes that leave few values and few elements come first, since they make the rest cheap.
 static void shrink_input(nf_shrink *s, bool is_thorough) {
   nf_shrink_to_window(s);
   nf_shrink_to_essentials(s);
@@ -86,9 +86,9 @@ bool nf_minimize(const nf_effort *effort, nf_witness *witness, nf_keeping keepin
 bool nf_characterize(const nf_effort *effort, nf_witness *witness) {
   nf_shrink s = nf_shrink_begin(effort, witness, NF_KEEP_NO_MORE);
   if (!s.stopped && !nf_is_dense(nf_shrink_input(&s))) {
-    nf_state_boundary(&s);
+    nf_find_boundary(&s);
     nf_find_plain_form(&s);
-    witness->needs_total = nf_total_decides(&s);
+    witness->needs_total = nf_depends_on_total(&s);
     if (nf_view_count(&nf_shrink_input(&s)->spec.view) <= 1 << 20)
       look_for_race(&s);
   }

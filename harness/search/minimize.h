@@ -4,18 +4,18 @@
 
 #include "harness/search/witness.h"
 
-// Each of these is false if the target can no longer be tested; the witness still fails as it says.
+// These return false if the target can no longer be tested. The witness stays a valid failing case.
 
 // `is_thorough` adds the slow search of every length.
 bool nf_minimize(const nf_effort *effort, nf_witness *witness, nf_keeping keeping,
                  bool is_thorough);
-// Fills in the boundary, the plain form and the rest, for a witness that is minimal.
+// Fills in the fields from `boundary` to `never_passes`, for a witness that is minimal.
 bool nf_characterize(const nf_effort *effort, nf_witness *witness);
 
-// A minimizer jumps, and may land on another fault than the one that it set out from. This shortens
-// the failing slice of `original` by steps that keep what it holds, to see if it comes near
-// `length`. If it does, or cannot be tried, *is_apart is false. Otherwise the witness is as far as
-// it got, and is minimal unless the time ran out.
+// The minimizer takes large steps, and may end on another fault than it began with. This shortens
+// the failing slice of `original` by steps that keep its values, to see if it still fails near
+// `length`. If it does, or cannot be tried, *is_apart is false. Otherwise `original` becomes the
+// shortest failure that was reached, which is minimal unless the time ran out.
 bool nf_approach(const nf_effort *effort, nf_witness *original, int64_t length, bool *is_apart);
 
 #endif

@@ -1,6 +1,6 @@
 #include "harness/search/probe_experiments.h"
 
-const nf_question nf_questions[] = {
+const nf_rule_probe nf_rule_probes[] = {
     {"index_base", {{NF_USUAL, NF_BETTER}}, {"0", "1"}},
     {"by_magnitude", {{NF_USUAL, NF_NEGATED_WINNER}}, {"false", "true"}},
     {"initial", {{NF_WRONG_SIDE}, {NF_WORST}}, {"\"none\"", "\"losing-finite\"", "0"}},
@@ -37,9 +37,9 @@ const nf_question nf_questions[] = {
       "{\"value\": 0}"},
      "{}"},
 };
-const int nf_question_count = sizeof nf_questions / sizeof *nf_questions;
+const int nf_rule_probe_count = sizeof nf_rule_probes / sizeof *nf_rule_probes;
 
-static nf_bits bits_of(nf_ingredient what, const nf_spec *spec, bool by_magnitude) {
+static nf_bits bits_of(nf_probe_value what, const nf_spec *spec, bool by_magnitude) {
   const nf_format *f = nf_spec_format(spec);
   const bool is_max = nf_op_is_max(spec->op);
   const nf_bits losing = is_max ? f->sign : 0, binade = nf_least_normal(f), two = f->sign >> 1;
@@ -50,7 +50,7 @@ static nf_bits bits_of(nf_ingredient what, const nf_spec *spec, bool by_magnitud
     return is_max ? two + binade : two - binade;
   case NF_NEGATED_WINNER:
     return f->sign | (two + binade);
-  case NF_WRONG_SIDE: // of zero; by magnitude, only a minimum has one
+  case NF_WRONG_SIDE: // negative for max, positive for min; 0 for a max of magnitudes
     return by_magnitude && is_max ? 0 : losing | two;
   case NF_WORST:
     return by_magnitude && is_max ? 0 : losing | f->top;

@@ -4,8 +4,8 @@
 
 #include "harness/case/case.h"
 
-// As they are for max. For min each is chosen so that it wins and loses in the same way, whether
-// the target compares values or magnitudes.
+// The values in an experiment, named as for max. For min, each is chosen so that it wins and loses
+// in the same way, whether the target compares values or magnitudes.
 typedef enum {
   NF_NO_VALUE,
   NF_USUAL,
@@ -20,10 +20,10 @@ typedef enum {
   NF_QUIET,
   NF_PAYLOAD,
   NF_SIGNALLING_NAN
-} nf_ingredient;
+} nf_probe_value;
 
 typedef struct {
-  nf_ingredient fill, first, second;
+  nf_probe_value fill, first, second;
 } nf_experiment;
 
 typedef struct {
@@ -31,13 +31,13 @@ typedef struct {
   nf_experiment experiments[2]; // with no fill, the slice is empty
   const char *settings[6];      // as JSON, the strictest first
   const char *otherwise;        // the setting that promises nothing, or NULL for none
-} nf_question;
+} nf_rule_probe;
 
-// In the order in which to ask them: each builds on the answers before it.
-extern const nf_question nf_questions[];
-extern const int nf_question_count;
+// In the order in which to run them, since each builds on the settings found before it.
+extern const nf_rule_probe nf_rule_probes[];
+extern const int nf_rule_probe_count;
 
-// `rows` alike, with the two planted values at these positions.
+// An input whose rows all hold the experiment's fill, with its two values at `first` and `second`.
 nf_input nf_experiment_input(nf_experiment experiment, nf_spec spec, bool by_magnitude,
                              int64_t first, int64_t second);
 

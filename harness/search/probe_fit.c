@@ -1,6 +1,5 @@
-// Each rule in turn takes the setting under which the fewest cases fail, and the strictest of
-// those, until none changes. A setting that promises nothing always fits, so those come last of
-// all.
+// Each rule in turn takes the strictest setting under which the fewest cases fail, until none
+// changes. A setting that promises nothing always fits, so those are tried last of all.
 #include "harness/search/probe_fit.h"
 
 #include "harness/base/text.h"
@@ -21,8 +20,8 @@ typedef struct {
 
 typedef struct {
   const char *key;
-  json_t *settings,
-      *loosest; // a list, the strictest first; and the one that promises nothing, or NULL
+  json_t *settings; // a list, the strictest first
+  json_t *loosest;  // the setting that promises nothing, or NULL
 } rule;
 
 typedef struct {
@@ -31,9 +30,9 @@ typedef struct {
   int count, rule_count;
   json_t *contract;
   nf_outcome outcome;
-} study;
+} fit_state;
 
-static bool take_samples(study *s, nf_trial *trial, nf_tally *tally, nf_error *error) {
+static bool take_samples(fit_state *s, nf_trial *trial, nf_tally *tally, nf_error *error) {
   const nf_limits *limits = &trial->setup->limits;
   nf_rng rng = {1};
   for (int i = 0; i < CASES; i++) {
@@ -65,7 +64,7 @@ static bool take_samples(study *s, nf_trial *trial, nf_tally *tally, nf_error *e
   return true;
 }
 
-// A result for no element may have an index too, which is the stricter setting.
+// A setting such as that of "empty" may also fix the index, which is stricter and so comes first.
 static void add_setting(rule *r, json_t *setting, bool has_index) {
   for (int index = -1; has_index && json_is_object(setting) && index <= 1; index++) {
     json_t *with_index = json_copy(setting);
@@ -75,7 +74,7 @@ static void add_setting(rule *r, json_t *setting, bool has_index) {
   json_array_append_new(r->settings, setting);
 }
 
-static void list_rules(study *s, nf_mask ops) {
+static void list_rules(fit_state *s, nf_mask ops) {
   for (const nf_family *const *family = nf_families; *family; family++) {
     bool is_used = false;
     for (nf_op op = 0; op < nf_op_count; op++)
@@ -90,7 +89,7 @@ static void list_rules(study *s, nf_mask ops) {
           json_array_append_new(r->settings, json_string(*word));
     }
   }
-  for (const nf_question *q = nf_questions; q < nf_questions + nf_question_count; q++) {
+  for (const nf_rule_probe *q = nf_rule_probes; q < nf_rule_probes + nf_rule_probe_count; q++) {
     rule *r = &s->rules[s->rule_count++];
     *r = (rule){q->rule, json_array(),
                 q->otherwise ? json_loads(q->otherwise, JSON_DECODE_ANY, NULL) : NULL};
@@ -107,15 +106,15 @@ typedef struct {
   nf_failure failure;
 } score;
 
-static score weigh(study *s, const char *key, json_t *setting) {
+static score evaluate(fit_state *s, const char *key, json_t *setting) {
   static nf_error never;
   nf_contract contract;
-  json_t *theory = json_copy(s->contract);
-  json_object_set(theory, key, setting);
-  char *text = json_dumps(theory, 0);
+  json_t *candidate = json_copy(s->contract);
+  json_object_set(candidate, key, setting);
+  char *text = json_dumps(candidate, 0);
   json_decref(nf_contract_parse(text, &contract, &never));
   free(text);
-  json_decref(theory);
+  json_decref(candidate);
   score result = {0};
   for (sample *each = s->samples; each < s->samples + s->count; each++) {
     s->outcome.failure_count = 0;
@@ -124,10 +123,10 @@ static score weigh(study *s, const char *key, json_t *setting) {
     const nf_failure *f = s->outcome.failures, *end = f + s->outcome.failure_count;
     while (f < end && f->verdict.hazard)
       f++;
-    // "first-operand" is silent past length 2, which is no reason to believe it.
-    const bool evades = contract.nan == NF_NAN_FIRST_OPERAND && s->outcome.skipped;
+    // "first-operand" specifies nothing past length 2, which is no evidence for it.
+    const bool is_vacuous = contract.nan == NF_NAN_FIRST_OPERAND && s->outcome.skipped;
     result.judged += s->outcome.judged;
-    result.failures += f < end || evades;
+    result.failures += f < end || is_vacuous;
     if (f < end && (!result.witness || nf_view_count(&each->input.spec.view) <
                                            nf_view_count(&result.witness->input.spec.view)))
       result.witness = each, result.failure = *f;
@@ -135,15 +134,15 @@ static score weigh(study *s, const char *key, json_t *setting) {
   return result;
 }
 
-// A rule that makes no difference is left out. Returns whether it changed.
-static bool choose(study *s, const rule *r, bool may_loosen) {
+// Chooses a rule's setting, unless the rule makes no difference. Returns whether it changed.
+static bool choose(fit_state *s, const rule *r, bool may_loosen) {
   json_t *best = NULL, *setting, *was = json_incref(json_object_get(s->contract, r->key));
   score least = {0}, first = {0};
   bool matters = false;
   for (size_t i = 0;
        (setting = i == json_array_size(r->settings) ? r->loosest : json_array_get(r->settings, i));
        i++) {
-    const score own = weigh(s, r->key, setting);
+    const score own = evaluate(s, r->key, setting);
     first = i ? first : own;
     matters |= own.failures != first.failures || own.judged != first.judged;
     if (!i || (own.failures < least.failures && (may_loosen || setting != r->loosest)))
@@ -156,13 +155,13 @@ static bool choose(study *s, const rule *r, bool may_loosen) {
   return has_changed;
 }
 
-// Its witness is a case that another setting would not allow.
-static json_t *report(study *s, const rule *r) {
+// Describes a rule's setting, with a case that another setting would not allow as its witness.
+static json_t *report(fit_state *s, const rule *r) {
   json_t *witnesses = json_array(), *chosen = json_object_get(s->contract, r->key);
-  const score own = chosen ? weigh(s, r->key, chosen) : (score){0};
+  const score own = chosen ? evaluate(s, r->key, chosen) : (score){0};
   for (size_t i = 0; chosen && !json_array_size(witnesses) && i < json_array_size(r->settings);
        i++) {
-    const score other = weigh(s, r->key, json_array_get(r->settings, i));
+    const score other = evaluate(s, r->key, json_array_get(r->settings, i));
     if (other.failures <= own.failures || !other.witness)
       continue;
     const nf_witness w = {{{other.witness->input}, .repeat = 1}, other.failure};
@@ -187,7 +186,7 @@ static json_t *report(study *s, const rule *r) {
 
 bool nf_fit_contract(nf_trial *trial, json_t *contract, json_t *rules, nf_tally *tally,
                      nf_error *error) {
-  study *s = nf_alloc(sizeof *s);
+  fit_state *s = nf_alloc(sizeof *s);
   s->contract = contract;
   const bool ok = take_samples(s, trial, tally, error);
   list_rules(s, trial->setup->limits.ops);
@@ -198,7 +197,8 @@ bool nf_fit_contract(nf_trial *trial, json_t *contract, json_t *rules, nf_tally 
         changes += choose(s, &s->rules[may_loosen ? s->rule_count - 1 - i : i], may_loosen);
     }
   }
-  const int unexplained = ok ? weigh(s, "format", json_object_get(contract, "format")).failures : 0;
+  const int unexplained =
+      ok ? evaluate(s, "format", json_object_get(contract, "format")).failures : 0;
   for (int i = 0; i < s->rule_count; i++) {
     if (ok)
       json_array_append_new(rules, report(s, &s->rules[i]));

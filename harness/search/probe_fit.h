@@ -1,4 +1,4 @@
-// The contract that best explains a target's results on seeded cases, for any family.
+// Finds the contract that best explains a target's results on seeded cases, for any op.
 #ifndef NF_PROBE_FIT_H
 #define NF_PROBE_FIT_H
 

@@ -51,7 +51,7 @@ static int queue_size(const nf_queue *queue) {
   return (int)nf_min(queue->count, NF_COUNT(queue->entries));
 }
 
-// The names of the entries: all, or those that have reached something new in this run.
+// The file names of all entries, or only of those that have reached something new in this run.
 static json_t *names_in(const nf_queue *queue, bool only_useful) {
   json_t *names = json_object();
   char name[32];

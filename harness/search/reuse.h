@@ -1,6 +1,5 @@
-// Guesses from timings whether a target compiles for each new shape, and so how long a shape should
-// be kept. A busy machine looks the same at first, but it also slows calls with a shape that is not
-// new.
+// Guesses from timings whether a target compiles for each new shape, and so how long to keep a
+// shape. A busy machine looks the same at first, but it also slows calls with a known shape.
 #ifndef NF_REUSE_H
 #define NF_REUSE_H
 
@@ -8,16 +7,16 @@
 #include <stdint.h>
 
 typedef struct {
-  uint64_t shapes[1024]; // hashes of some that have been run
+  uint64_t shapes[1024]; // hashes of some shapes that have been run
   double first, spent;   // seconds for the current shape's first call, and for its others
-  int count;             // of those others
+  int count;             // of those other calls
   int trust;             // how often the guess has held, less how often it has not
-  double share;          // of recent calls, those that kept a shape
+  double share;          // the fraction of recent calls that reused a shape
 } nf_reuse;
 
-// After a call with a shape of the engine's choice. Whether to make another with that shape.
+// Call after a case whose shape the mutator chose. Returns whether to run that shape again.
 bool nf_reuse_begins(nf_reuse *reuse, uint64_t shape, double seconds, double usual_seconds);
-// After each such other call. Whether to make one more.
+// Call after each such further case. Returns whether to run one more.
 bool nf_reuse_goes_on(nf_reuse *reuse, double seconds);
 static inline bool nf_shapes_are_dear(const nf_reuse *reuse) { return reuse->share > 0.5; }
 

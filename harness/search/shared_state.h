@@ -1,5 +1,5 @@
-// What the CLI and its engines share while one target is fuzzed: the shared state, in shared
-// memory, and hits, which engines send down a pipe.
+// What the CLI and its engines (fuzzing processes) share while one target is fuzzed: a struct in
+// shared memory, and hits, which are failures that engines send down a pipe.
 #ifndef NF_SHARED_STATE_H
 #define NF_SHARED_STATE_H
 
@@ -8,8 +8,8 @@
 #include "harness/execute/tally.h"
 #include "harness/search/avoid.h"
 
-// The descriptors that an engine is given. The last is one for each side: a worker on a GPU, which
-// engines share.
+// The descriptors that an engine is given. NF_SHARED_WORKER_FD and the next lead to the GPU worker
+// processes that engines share, one for each target of a diff.
 enum { NF_SHARED_STATE_FD = NF_FIRST_FD, NF_HITS_FD, NF_SHARED_WORKER_FD };
 
 // What guides the search, beside chance.
@@ -27,11 +27,10 @@ enum { NF_LOADED = -1, NF_EARLIER = -2 };
 // The recipes that first reached some part of the map, in any engine or an earlier run.
 typedef struct {
   _Atomic int count, discoveries;
-
   _Atomic uint8_t reached[NF_MAP_BYTES];
   struct {
     _Atomic bool is_written;
-    int job; // that found it in this turn; or else NF_LOADED or NF_EARLIER
+    int job; // that found it since the engines last started; or NF_LOADED or NF_EARLIER
     nf_recipe recipe;
   } entries[2 * NF_MAP_BYTES];
 } nf_queue;
@@ -43,7 +42,7 @@ typedef struct {
   _Atomic bool is_ready, is_done;
   int queue_read;   // how far it has read the queue
   int64_t imported; // recipes that it took from others
-  int64_t reused;   // cases that kept a shape, because a new one is dear
+  int64_t reused;   // cases that kept a shape, because a new one is costly
   int64_t avoided;  // cases that were not run, because they are like those that crash or hang
   nf_avoidance avoidance;
   _Atomic double overdue_at;   // when its call will have taken suspiciously long; 0 between calls
@@ -57,18 +56,18 @@ typedef struct {
   int jobs, gpus;
   int64_t cases; // for each job; 0 for no limit
   unsigned feedback;
-  _Atomic bool has_hang;   // one is reported, so more of them need not be waited out
+  _Atomic bool has_hang;   // a hang has been reported, so calls get a short timeout
   _Atomic bool is_patient; // a call that looked like a hang was only slow
-  _Atomic int paused;      // how many engines are to wait, from the first on
-  // While the run would pass only because its failures are known, each that is sent must be
-  // examined by then, on nf_now()'s clock. Otherwise this is 0.
+  _Atomic int paused;      // engines with a number below this wait
+  // While the run would pass only because its failures are known, every hit must be examined by
+  // this time on nf_now()'s clock. Otherwise it is 0.
   _Atomic double examine_by;
   _Atomic int waiting, most_waiting; // hits that have been sent and not yet examined
-  _Atomic bool wants_more;           // also of buckets that are full
+  _Atomic bool wants_more;           // send hits even if their bucket is full
   nf_queue queue;
   _Atomic uint8_t launch_shapes[1 << 16]; // 1 for each hash that was seen
   _Atomic int launch_count;
-  _Atomic uint8_t buckets[1 << 16]; // how many hits each has sent
+  _Atomic uint8_t buckets[1 << 16]; // hits sent, for each hash of a kind of failure
 } nf_shared_state;
 
 typedef struct {

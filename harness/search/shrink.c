@@ -10,7 +10,7 @@ enum { REJECTED_SLOTS = 1 << 14, COSTS = 12 };
 
 int nf_value_cost(const nf_spec *spec, nf_bits x) {
   const nf_format *f = nf_spec_format(spec);
-  // Millions of elements may come this way, so most are turned away without a look at the table.
+  // This may run on millions of elements, so most are rejected without a search of the table.
   nf_bits digits = x & (nf_least_normal(f) - 1), all = nf_least_normal(f) - 1;
   if (!f->is_integer && digits > 1 && digits < all - 1 && digits != nf_quiet_bit(f) &&
       digits != nf_quiet_bit(f) - 1)
@@ -42,7 +42,7 @@ static void add_value_costs(const nf_input *input, value_costs *c) {
   }
 }
 
-// Compared in order. Every step lowers it, so the search ends.
+// Costs are compared lexicographically. Every step lowers them, so the search ends.
 static void cost(const nf_input *input, double costs[COSTS]) {
   const nf_spec *spec = &input->spec;
   const nf_view *view = &spec->view;
@@ -92,7 +92,7 @@ static bool is_simpler(const nf_input *a, const nf_input *b) {
   return false;
 }
 
-// Where no class of value can come back, it is a step to lose one, whatever the numbers then cost.
+// If no class of special value may come back, losing one is progress, whatever the other costs.
 static bool is_plainer(const nf_shrink *s, const nf_input *proposal) {
   const nf_input *now = &s->best->c.calls[s->which];
   if (s->keeping != NF_KEEP_NATURE || nf_is_dense(proposal) || nf_is_dense(now) ||
@@ -157,7 +157,7 @@ static bool still_fails(nf_shrink *s, const nf_case *c) {
   return failure != NULL;
 }
 
-// Makes a whole call of it.
+// Completes the proposal with the call's other inputs. False if it cannot be run.
 static bool prepare(const nf_shrink *s, nf_input *proposal) {
   static _Thread_local nf_error ignored;
   const nf_input *call = &s->best->c.calls[s->which];
@@ -174,7 +174,7 @@ static bool prepare(const nf_shrink *s, nf_input *proposal) {
   if (s->stopped || nf_limits_refusal(&s->trial->setup->limits, &proposal->spec) ||
       !nf_extras_check(proposal, &ignored))
     return false;
-  nf_input_settle(proposal);
+  nf_input_resolve_aliases(proposal);
   return true;
 }
 

@@ -10,16 +10,16 @@ enum { NF_SMALL_CASE = 32 }; // elements
 typedef struct {
   nf_trial *trial;
   nf_witness *best;
-  int which, part; // the call that is being shrunk, and its input: x, but for passes on values
+  int which, part; // the call being shrunk, and its input: 0 (x) except in passes on values
   bool cold;
   nf_keeping keeping;
   double deadline;
   bool stopped; // by the deadline or an error
   bool broken;
-  bool has_lost_a_class; // by a step that was otherwise no simpler, which none may undo
+  bool has_lost_a_class; // a step removed a class of special value, which must not return
   nf_error *error;
   int64_t steps;
-  uint64_t *rejected; // hashes of proposals that were run in vain
+  uint64_t *rejected; // hashes of proposals that have already been run
   nf_outcome outcome;
 } nf_shrink;
 
@@ -35,17 +35,17 @@ nf_shrink nf_shrink_begin(const nf_effort *effort, nf_witness *witness, nf_keepi
 // False if the target can no longer be tested.
 bool nf_shrink_end(nf_shrink *s);
 
-// Each of these takes over the proposal, which gets the current extras if it has none.
-// Pointers into the current input do not outlive success.
+// These take ownership of the proposal. If it has only x, it gets the call's other inputs. Pointers
+// into the current input are invalid once a proposal has been taken.
 bool nf_shrink_try(nf_shrink *s, nf_input proposal);
 // Runs the case with this input in its place, and takes no step. NULL if it was not run.
 const nf_outcome *nf_shrink_run(nf_shrink *s, nf_input proposal);
 
-// The same, for the whole case.
+// As nf_shrink_try, for a whole case.
 bool nf_shrink_try_case(nf_shrink *s, nf_case proposal);
-// Once a step has been taken in another call, a proposal that was run in vain may do.
+// Forgets the rejected proposals, which may succeed after a step in another call of the case.
 void nf_shrink_forget(nf_shrink *s);
-// The place of a value in the table of specials; others come after all of them.
+// The index of a value in the table of special values. Other values cost more than all of those.
 int nf_value_cost(const nf_spec *spec, nf_bits x);
 
 #endif

@@ -1,4 +1,4 @@
-// Rank, axes, strides and offset. None of these steps moves an element in slice order.
+// Shrinks rank, axes, strides and offset. No step moves an element within or between slices.
 #include "harness/search/shrink_passes.h"
 
 static bool lies_inside(const nf_view *view, int d, int e) {
@@ -7,9 +7,9 @@ static bool lies_inside(const nf_view *view, int d, int e) {
   return (view->shape[d] > 1) != (view->shape[e] > 1) ? view->shape[d] <= 1 : d > e;
 }
 
-// Rebuilds the strides for a new shape, from the smallest up. A stride that was a multiple of
-// what lies inside it stays that multiple, and one that was a little more stays that much more;
-// but that of `trimmed` becomes `times` what lies inside it, plus `extra`.
+// Rebuilds the strides for a new shape, from the smallest up. A stride that was a multiple of the
+// extent of the inner dims stays that multiple, and one with padding keeps its padding. The stride
+// of dim `trimmed` becomes `times` that extent, plus `extra`.
 static nf_view restride(const nf_view *old, nf_view view, int trimmed, int64_t times,
                         int64_t extra) {
   int order[NF_MAX_RANK] = {0};

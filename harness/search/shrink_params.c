@@ -1,4 +1,4 @@
-// Parameters, and the number of outputs where that is one.
+// Shrinks an op's parameters, including the number of outputs where that is a parameter.
 #include "harness/case/extras.h"
 #include "harness/search/shrink_passes.h"
 #include "reference/values.h"
@@ -13,7 +13,7 @@ static bool try_param(nf_shrink *s, int which, int64_t value) {
   return nf_shrink_try(s, proposal);
 }
 
-// Small ones, those about a warp's size, and then by bisection.
+// Tries the 66 smallest values, which covers two warps, and then bisects.
 static void shrink_size(nf_shrink *s, int which, const nf_param *param) {
   const nf_range *given = nf_param_range(&s->trial->setup->limits.params, param->name);
   const nf_range range = given ? *given : (nf_range){param->least, NF_HUGE, 1};
@@ -53,7 +53,7 @@ static bool try_without(nf_shrink *s, int64_t start, int64_t size) {
          nf_shrink_try(s, nf_input_without_outputs(nf_shrink_input(s), (nf_span){start, size}));
 }
 
-// The last one of a cut, or the first, stays to take in the elements of the others.
+// Removes outputs. A neighbour of those that go takes over their elements.
 static void shrink_outputs(nf_shrink *s) {
   const int64_t *failing = &s->best->failure.output;
   const bool has_place = nf_shrink_slice(s) >= 0;

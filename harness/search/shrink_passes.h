@@ -1,4 +1,4 @@
-// The minimizer's passes. Each only proposes.
+// The minimizer's passes. Each proposes simpler inputs to nf_shrink_try.
 #ifndef NF_SHRINK_PASSES_H
 #define NF_SHRINK_PASSES_H
 
@@ -24,7 +24,7 @@ void nf_shrink_to_one_slice(nf_shrink *s);
 // The current input with one dim cut, at its end or at its start.
 nf_input nf_shrink_cut(const nf_shrink *s, int axis, int64_t size, bool keeps_head);
 void nf_shrink_sizes(nf_shrink *s, bool every_length);
-void nf_state_boundary(nf_shrink *s);
-bool nf_total_decides(nf_shrink *s);
+void nf_find_boundary(nf_shrink *s);
+bool nf_depends_on_total(nf_shrink *s);
 
 #endif

@@ -1,5 +1,5 @@
-// Dims. Failure is often not monotone in length, and depends on where the marks lie, so each size
-// is tried with the marks placed in several ways.
+// Shrinks dims. Failure is often not monotone in length, and depends on where the marks lie (the
+// elements that differ from the input's fill), so each size is tried with several placements.
 #include "harness/case/extras.h"
 #include "harness/search/shrink_passes.h"
 
@@ -11,7 +11,7 @@ typedef enum {
   AROUND_FAILURE, // a window that ends at the failing element
   KEEP_HEAD,
   KEEP_TAIL,
-  // These are for a few marks.
+  // The rest apply only if there are few marks.
   PACK_AT_END,
   PACK_AT_START,
   SPLIT_TO_ENDS,
@@ -114,7 +114,7 @@ static nf_input moved(const nf_input *input, int64_t size, resizing r) {
   result.spec.view = nf_view_resized(&input->spec.view, r.axis, size);
   r.from = &input->spec.view;
   r.to = &result.spec.view;
-  nf_input_carry(&result, input, move, &r);
+  nf_input_remap(&result, input, move, &r);
   return result;
 }
 
@@ -143,7 +143,7 @@ static bool try_size(nf_shrink *s, int axis, int64_t size) {
   if (s->stopped || size < 0 || size >= input->spec.view.shape[axis] || !is_allowed(s, axis, size))
     return false;
   const axis_plan plan = plan_axis(s, axis);
-  // A large case is dear to run, so its marks are only kept as they are, as far as they fit.
+  // A large case is slow to run, so its marks only keep their spacing, as far as they fit.
   const bool is_large = nf_view_count(&input->spec.view) / plan.size * size > 4 * EVERY_LENGTH;
   for (placement how = 0; how < (is_large ? PACK_AT_END : placements(&plan)); how++) {
     nf_input proposal = resized(input, &plan, size, how);
@@ -165,8 +165,8 @@ static nf_range axis_range(const nf_shrink *s, int axis) {
   return reduced ? limits->length : limits->rows;
 }
 
-// Most failures that are met in a large case show in a small piece of it too. This finds one
-// without a single run of the large case, or a pass over it.
+// Most failures of a large case also show in a small window of it. This looks for such a window
+// without running the large case or scanning it.
 void nf_shrink_to_window(nf_shrink *s) {
   const nf_limits *limits = &s->trial->setup->limits;
   const nf_input *input = nf_shrink_input(s);
@@ -239,7 +239,7 @@ static bool try_cut(nf_shrink *s, int axis, int64_t start, int64_t size) {
       s, moved(input, size_of(s, axis) - size, (resizing){.axis = axis, .cut = start}));
 }
 
-// Pieces from the middle, where the marks are too many to place one by one.
+// Cuts pieces out of the middle, for when the marks are too many to place one by one.
 static void cut_pieces(nf_shrink *s, int axis) {
   enum { MOST_PIECES = 64 };
   for (int bit = nf_bit_width(size_of(s, axis)) - 2;
@@ -275,7 +275,7 @@ static bool passes_at(nf_shrink *s, int axis, int64_t size) {
   return passes;
 }
 
-void nf_state_boundary(nf_shrink *s) {
+void nf_find_boundary(nf_shrink *s) {
   const nf_view view = nf_shrink_input(s)->spec.view;
   char *text = s->best->boundary;
   text[0] = '\0';
@@ -308,8 +308,8 @@ static bool fails_when_traded(nf_shrink *s, int cut_axis, int grown_axis) {
   return false;
 }
 
-// No dim of a minimal case can be cut alone. If another can make up for it, their product decides.
-bool nf_total_decides(nf_shrink *s) {
+// No dim of a minimal case can be cut alone. If growing another makes up for it, the total decides.
+bool nf_depends_on_total(nf_shrink *s) {
   enum { LEAST_TOTAL = 1024 };
   const nf_view view = nf_shrink_input(s)->spec.view;
   if (view.rank < 2 || nf_view_count(&view) < LEAST_TOTAL)
@@ -318,6 +318,6 @@ bool nf_total_decides(nf_shrink *s) {
   for (int d = 1; d < view.rank; d++)
     longest = view.shape[d] > view.shape[longest] ? d : longest;
   const int other = longest == view.rank - 1 ? 0 : view.rank - 1;
-  // Both ways, since the fill that makes a slice longer may hide its failure.
+  // Try both ways, since the fill that makes a slice longer may hide its failure.
   return fails_when_traded(s, longest, other) || fails_when_traded(s, other, longest);
 }

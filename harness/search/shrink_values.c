@@ -1,4 +1,4 @@
-// Values: fewer marks, simpler numbers, earlier positions.
+// Shrinks values: fewer marks (elements other than the fill), simpler numbers, earlier positions.
 #include "harness/search/shrink_passes.h"
 #include "reference/values.h"
 
@@ -48,13 +48,13 @@ static void drop_marks(nf_shrink *s) {
       if (!nf_shrink_try(s, proposal))
         start += run;
     }
-    // If no part can go, smaller parts are dear to try; shrinking the sizes comes first.
+    // If no run can go, shorter runs are costly to try, so the sizes are shrunk first.
     if (s->steps == steps && nf_shrink_input(s)->mark_count / run >= 2 * FEW)
       return;
   }
 }
 
-// The distinct values, if there are few.
+// Lists the distinct values and returns their number, or 0 if there are more than FEW.
 static int list_values(const nf_input *input, nf_bits values[FEW]) {
   int count = 0;
   if (input->mark_count < nf_view_count(&input->spec.view))
@@ -90,7 +90,7 @@ static bool try_translation(nf_shrink *s, const nf_bits *from, const nf_bits *to
   return nf_shrink_try(s, translated(s, from, to, count));
 }
 
-// How many of the values are worse than each, and how many are numbers.
+// Sets place[i] to the number of values that are worse than value i. Returns how many are not NaN.
 static int rank_values(const nf_spec *spec, const nf_bits *values, int count, int place[FEW]) {
   const nf_format *f = nf_spec_format(spec);
   const nf_order order = nf_order_of(&(nf_contract){0}, f, nf_op_is_max(spec->op));
@@ -110,8 +110,8 @@ static nf_bits nth_best(const nf_spec *spec, int n) {
   return nf_nearest(nf_spec_format(spec), nf_op_is_max(spec->op) ? n : -n);
 }
 
-// Small integers in place of all the values, with a NaN as the best or, where it is skipped, the
-// worst; failing that, the losing infinity in place of a skipped NaN.
+// Tests whether the case still fails with small integers for all values, where a NaN becomes the
+// best or, if NaNs are skipped, the worst. Failing that, a skipped NaN becomes the losing infinity.
 void nf_find_plain_form(nf_shrink *s) {
   enum { FROM_ZERO, BELOW_ZERO, NAN_AS_INF, WAYS };
   const nf_spec spec = nf_shrink_input(s)->spec;
@@ -142,7 +142,7 @@ void nf_find_plain_form(nf_shrink *s) {
   }
 }
 
-// All the numbers at once, with their order kept: as small integers, or as neighbours of 1 or 0.
+// Replaces all numbers at once, in the same order, with small integers or neighbours of 1 or 0.
 static void renumber(nf_shrink *s) {
   const nf_spec spec = nf_shrink_input(s)->spec;
   const nf_format *f = nf_spec_format(&spec);

@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-// Places in the table of special values, as they are for max.
+// Indices in nf_special's table of values, named as for max.
 enum {
   ZERO,
   ONE,
@@ -46,7 +46,7 @@ typedef enum {
   EVERY_VALUE
 } plan;
 
-// As in nf_suite_slice.
+// As nf_suite_slice, but with indices in that table.
 typedef struct {
   uint8_t background, planted, partner;
 } suite_slice;
@@ -231,7 +231,7 @@ bool nf_test_batch(const nf_test *test, int number, nf_batch *batch) {
   case MANY_ROWS:
     return number < (is_quick(test) ? 1 : 3) &&
            rows_of(batch, many_rows[number][0], many_rows[number][1]);
-  case PARAMETERS: // the number of a batch chooses them
+  case PARAMETERS: // the batch's number chooses the parameters
     n = (const int64_t[]){12, 35, 66, 5, 143, 1056, 7}[number % 7];
     return number < (is_quick(test) ? 40 : 320) && rows_of(batch, nf_min(n, 66), n);
   case AXES:
@@ -251,8 +251,8 @@ static int64_t own_length(const nf_test *test, int number) {
 
 enum { MOST_ELEMENTS = 1 << 24, LEAST_LONG = 1 << 16 };
 
-// Slices take the suite slices in turn, from the batch's number on, so it takes that many batches
-// to have them all.
+// Moves a batch to a length that the limits allow. Each batch starts at another of the group's
+// suite_slices, so up to NF_SUITE_SLICE_COUNT batches may share a length in order to cover them.
 static void fit_length(const nf_test *test, const nf_limits *limits, nf_batch *batch) {
   const plan p = groups[test->group].plan;
   const int64_t own = nf_view_length(&batch->view), rows = nf_view_slices(&batch->view);

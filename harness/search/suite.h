@@ -20,35 +20,34 @@ typedef struct {
   nf_level level;
 } nf_test;
 
-// Slices of one shape. Plain rows may be split over several calls.
+// A batch is slices of one shape. Contiguous rows may be split over several calls.
 typedef struct {
   int number;
   nf_view view;
-  int64_t drawn; // the length of the slices that these stretch, or 0
+  int64_t drawn; // the original length of slices that were stretched to fit, or 0
 } nf_batch;
 
-// Some of these have no name: their op has no such dtype or no parameters, or they are of another
-// level.
+// Tests are numbered below nf_suite_size(). One with an empty name does not exist: its op lacks the
+// dtype or the parameters, or it belongs to another level.
 int nf_suite_size(void);
 nf_test nf_suite_test(int which, nf_level level);
 nf_placing nf_test_placing(const nf_test *test);
-// Whether it is nothing without a NaN.
+// Whether the test is pointless if the contract allows no NaN.
 bool nf_test_needs_nan(const nf_test *test);
-// False once there are no more. At the exhaustive level, the batches are a sweep's.
+// Gets a test's batch; false after the last. The exhaustive level uses nf_sweep_batch instead.
 bool nf_test_batch(const nf_test *test, int number, nf_batch *batch);
-// The same, but plain rows get a length that the limits allow, if one will do. Batches go on past
-// the test's own, for the lengths of a list.
+// The same, but contiguous rows get a length that the limits allow, if there is a suitable one. If
+// the limits list their lengths, further batches follow for those.
 bool nf_test_batch_within(const nf_test *test, int number, const nf_limits *limits,
                           nf_batch *batch);
-// The call for up to `rows` of a batch's slices, which must be all unless they are plain rows.
-// Returns how many it has.
+// Makes the call for up to `rows` of a batch's slices. Only contiguous rows can be split, so other
+// batches give all of theirs. Returns how many slices the call has.
 int64_t nf_batch_call(const nf_test *test, const nf_batch *batch, int64_t rows,
                       const nf_limits *limits, nf_spec *spec);
-// That call's inputs, with the slices from `first` on. False if they are not a pattern.
+// The pattern of that call's inputs, from slice `first` on. False if no pattern describes them.
 bool nf_batch_pattern(const nf_test *test, const nf_batch *batch, int64_t first,
                       const nf_spec *spec, nf_pattern *pattern);
-// Writes its x and its extras, with the slices from `first` on. Past the batch's last, they begin
-// again.
+// Writes that call's inputs, from slice `first` on. After the batch's last slice they wrap around.
 void nf_batch_generate(const nf_test *test, const nf_batch *batch, int64_t first,
                        const nf_spec *spec, void *const *inputs);
 

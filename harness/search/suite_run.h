@@ -8,7 +8,7 @@
 // A failure, and enough to make its call again.
 typedef struct {
   nf_batch batch;
-  int64_t first; // slice of the batch
+  int64_t first; // the call's first slice within the batch
   nf_spec spec;
   nf_failure failure;
   bool had_company;
@@ -24,7 +24,7 @@ typedef struct {
   nf_sweep sweep; // at the exhaustive level
 } nf_test_run;
 
-// Whether `later` is most likely `earlier` again: of its form, and about as long.
+// Whether `later` is most likely the same fault: a failure of the same form, layout and rough size.
 bool nf_failed_call_explains(const nf_failed_call *earlier, const nf_failed_call *later);
 nf_case nf_failed_call_case(const nf_test *test, const nf_failed_call *failed_call,
                             const nf_limits *limits);
@@ -32,14 +32,15 @@ nf_case nf_failed_call_case(const nf_test *test, const nf_failed_call *failed_ca
 typedef struct {
   int done, count; // tests
   int64_t judged;
-  double cost; // of the calls so far, as a sweep counts it
+  double cost; // of the calls so far, by nf_cost_of_slices
 } nf_suite_progress;
 
-// Called a few times a second. False, with the error set, ends the suite run.
-typedef bool nf_suite_callback(nf_suite_progress course, void *context, nf_error *error);
-// Fills in each test run for its test. One ends after a few crashes, unless those may be known.
-// False if the target cannot be tested.
+// Called a few times a second. Returning false, with the error set, ends the run.
+typedef bool nf_suite_callback(nf_suite_progress progress, void *context, nf_error *error);
+// Runs each test and fills in its results. A test ends after a few crashes, unless `may_be_known`
+// says that they may be accepted findings. False if the target cannot be tested.
 bool nf_suite_run(const nf_setup *setup, nf_test_run *test_runs, int count, int jobs,
-                  bool may_be_known, nf_suite_callback *progress, void *context, nf_error *error);
+                  bool may_be_known, nf_suite_callback *on_progress, void *context,
+                  nf_error *error);
 
 #endif

@@ -66,7 +66,7 @@ double nf_sweep_cost(const nf_sweep *s, const nf_test *test, unsigned states) {
   return cost;
 }
 
-// Each run is as long as it can be.
+// Lists the batches in the given states as [first, last, step] runs, each as long as it can be.
 static json_t *runs_of(const nf_sweep *s, const nf_test *test, unsigned states) {
   const int64_t width = is_of_values(test) ? FIRST_VALUES : 1;
   int64_t run[3] = {0};
@@ -91,7 +91,7 @@ static json_t *runs_of(const nf_sweep *s, const nf_test *test, unsigned states) 
 json_t *nf_sweep_coverage(const nf_sweep *s, const nf_test *test) {
   return json_pack("{ss so so so so}", "of", is_of_values(test) ? "first values" : "lengths",
                    "passed", runs_of(s, test, 1 << NF_PASSED | 1 << NF_PASSED_BEFORE), "failed",
-                   runs_of(s, test, 1 << NF_FAILED), "left_out", runs_of(s, test, 1 << NF_LEFT_OUT),
-                   "not_run",
-                   runs_of(s, test, 1 << NF_TO_DO | 1 << NF_FOR_OTHERS | 1 << NF_UNDER_WAY));
+                   runs_of(s, test, 1 << NF_FAILED), "left_out",
+                   runs_of(s, test, 1 << NF_BATCH_SKIPPED), "not_run",
+                   runs_of(s, test, 1 << NF_TO_DO | 1 << NF_FOR_OTHERS | 1 << NF_RUNNING));
 }

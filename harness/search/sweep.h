@@ -1,4 +1,4 @@
-// A test of the exhaustive level: its batches, and how far each has come.
+// A sweep is one test of the suite's exhaustive level: its batches, and the state of each.
 #ifndef NF_SWEEP_H
 #define NF_SWEEP_H
 
@@ -9,29 +9,29 @@
 
 typedef enum {
   NF_TO_DO,
-  NF_FOR_OTHERS, // it is in another share
-  NF_UNDER_WAY,
+  NF_FOR_OTHERS, // it is in another run's share of the work
+  NF_RUNNING,
   NF_PASSED,
   NF_PASSED_BEFORE, // in an earlier run, or another share
   NF_FAILED,
-  NF_LEFT_OUT, // the target or the contract would have none of it
+  NF_BATCH_SKIPPED, // skipped, because the target or the contract excludes it
 } nf_batch_state;
 
-// A batch is a length; or for pairs of values, a run of first values.
+// A batch covers one length; or, in a test of all pairs of values, 256 values of the first element.
 typedef struct {
   nf_range lengths;
   int count;
   _Atomic uint8_t *states; // nf_batch_state; the caller's to free
   const char *why_none;
-  bool goes_on; // however many fail
+  bool goes_on; // continue however many batches fail
   _Atomic int failures;
 } nf_sweep;
 
-// `asked` is --length, whose end is then the sweep's. False if that is too far.
+// `asked` is the range of --length, whose end becomes the sweep's. False if that is too large.
 bool nf_sweep_open(nf_sweep *sweep, const nf_test *test, const nf_limits *limits, nf_range asked,
                    nf_error *error);
 nf_batch nf_sweep_batch(const nf_sweep *sweep, const nf_test *test, int number);
-// The slices of the batches whose states are in a mask; and roughly what they cost.
+// The number of slices in the batches whose states are in the mask, and roughly what they cost.
 int64_t nf_sweep_slices(const nf_sweep *sweep, const nf_test *test, unsigned states);
 double nf_sweep_cost(const nf_sweep *sweep, const nf_test *test, unsigned states);
 // {"of": "lengths", "passed": [[FIRST, LAST, STEP], ...], "failed", "left_out", "not_run"}

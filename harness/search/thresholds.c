@@ -73,7 +73,7 @@ nf_bisection *nf_thresholds_next(nf_thresholds *search, const nf_limits *limits,
   return NULL;
 }
 
-// False if it was known.
+// Records a threshold. False if it was known already, or the table is full.
 static bool record(const nf_bisection *b, nf_pace *pace) {
   const nf_threshold found = {b->recipe.length, b->recipe.rows, b->recipe.op, b->recipe.dtype,
                               b->in_rows};

@@ -10,12 +10,12 @@
 #include "harness/execute/protocol.h"
 
 typedef struct {
-  nf_recipe recipe; // at the upper bound
+  nf_recipe recipe; // the case at the upper bound
   bool in_rows, by_grid;
-  int cases_left;    // at a length that was found by the grid
+  int cases_left;    // further cases to run at the threshold that was found
   bool is_started;   // `launches` is known
   uint32_t launches; // at the upper bound
-  int64_t below;     // steps up the range at which it is known to differ, or -1
+  int64_t below;     // the highest step of the range known to launch differently, or -1
 } nf_bisection;
 
 typedef struct {
@@ -27,7 +27,7 @@ void nf_thresholds_begin(nf_thresholds *search, const nf_recipe *recipe, const n
 // Does nothing while many searches are open.
 void nf_thresholds_begin_by_grid(nf_thresholds *search, const nf_recipe *recipe,
                                  const nf_limits *limits);
-// The next step that the pace affords, or NULL. Run `probe`, then report what it launched.
+// The next step that fits the time budget, or NULL. Run `probe`, then report what it launched.
 nf_bisection *nf_thresholds_next(nf_thresholds *search, const nf_limits *limits,
                                  const nf_pace *pace, nf_rng *rng, nf_recipe *probe);
 void nf_thresholds_report(nf_thresholds *search, nf_bisection *b, const nf_recipe *probe,

@@ -1,4 +1,4 @@
-// A failing case, and what may be spent on it.
+// A witness is a failing case. An effort is the worker and the time that may be spent on one.
 #ifndef NF_WITNESS_H
 #define NF_WITNESS_H
 
@@ -11,13 +11,13 @@ typedef struct {
   char message[NF_MESSAGE_BYTES];
   bool is_minimal;    // no step helped, as opposed to the time running out
   char boundary[160]; // the smaller sizes that were run and passed, or empty
-  // Set if it also fails with plainer values in the same places, and then with which verdict and
-  // which special values still there. Failures of one fault tend to meet in that.
+  // If it also fails with plainer values in the same places: that verdict, and the classes of
+  // special value that remain. Failures of one fault tend to agree in these.
   nf_verdict plain_verdict;
   unsigned plain_classes;
   bool needs_total;   // it also fails with one dim cut, and another made longer
   bool is_racy;       // on the CPU runner, another schedule gives another result
-  bool never_passes;  // and yet none gives a right one, so there may be more to it than a race
+  bool never_passes;  // no schedule gives a right result, so it may be more than a race
   bool is_regression; // it passed when a known finding was accepted, so none covers it
 } nf_witness;
 
@@ -25,13 +25,13 @@ typedef struct {
 nf_witness *nf_witness_copy(const nf_witness *witness);
 void nf_witness_free(nf_witness *witness);
 
-// Sets `never_passes` for one that `is_racy`.
+// Sets `never_passes` for a witness that `is_racy`.
 void nf_witness_try_schedules(nf_witness *witness, nf_trial *trial);
 
-// What a step must keep, beside the verdict and the cause of a crash.
+// What a shrinking step must preserve, beside the verdict and the cause of a crash.
 typedef enum {
   NF_KEEP_NATURE,  // no new class of special value, and a winner of the same sign
-  NF_KEEP_NUMBERS, // no NaN where there was none: users who have none would pass that by
+  NF_KEEP_NUMBERS, // no new NaN, since users whose data has none would dismiss the case
   NF_KEEP_NO_MORE
 } nf_keeping;
 
