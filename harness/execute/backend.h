@@ -1,4 +1,4 @@
-// The kind of code that a worker runs.
+// How a worker loads and calls its target. Compiled code has one backend, and Python another.
 #ifndef NF_BACKEND_H
 #define NF_BACKEND_H
 
@@ -7,9 +7,9 @@
 
 typedef struct {
   bool (*load)(nf_worker_memory *memory, bool *is_concurrent, nf_error *error);
-  // `space` holds the frame. It may set the reply's message and edges.
+  // `space` holds the call's inputs and outputs. This may set the reply's message and edges.
   nf_ending (*call)(const nf_request *request, nf_space *space, nf_reply *reply);
-  bool answers_in_channel; // it writes its results in the channel, not in the device's copy
+  bool answers_in_channel; // the target writes its outputs to shared memory, not to the device
 } nf_backend;
 
 #endif

@@ -50,7 +50,7 @@ bool nf_worker_tend(nf_worker *worker, nf_error *error) {
     nf_kill(worker->supervisor);
     return start_supervisor(worker, error);
   }
-  // One that cannot load the target has said why. Either way, its clients learn of it.
+  // If the target could not be loaded, the error is set already. Clients see the broken state.
   nf_worker_memory *memory = nf_map_shared(worker->fd, 0, sizeof *memory, error);
   if (memory && memory->state != NF_WORKER_BROKEN) {
     char *how = nf_describe_exit(status);
@@ -98,7 +98,7 @@ void nf_channel_close(nf_channel *channel) {
   *channel = (nf_channel){0};
 }
 
-// Pages that a GPU's worker has pinned must stay.
+// Frees the channel's pages beyond `bytes`, except those that the worker has pinned for a GPU.
 static void keep_only(nf_channel *channel, int64_t bytes) {
   const int64_t kept = nf_round_up(nf_max(bytes, channel->mailbox->pinned_bytes), 4096);
   if (kept < channel->frame_bytes)

@@ -1,4 +1,4 @@
-// The client's side of a worker: starting one, and calling through one of its channels.
+// Starts a worker process, and calls its target through a shared-memory channel (protocol.h).
 #ifndef NF_CLIENT_H
 #define NF_CLIENT_H
 
@@ -30,9 +30,9 @@ typedef struct {
 // Waits until the target is loaded. Close the channel either way.
 bool nf_channel_open(nf_channel *channel, nf_worker worker, int which, nf_error *error);
 void nf_channel_close(nf_channel *channel);
-// Gives back the frame's pages, but for those that the worker has pinned.
+// Frees the channel's pages, except those that the worker has pinned.
 void nf_channel_trim(nf_channel *channel);
-// Calls the target on the frame. NULL if the worker is broken or the user interrupted.
+// Calls the target on the inputs in `frame`. NULL if the worker is broken or the user interrupted.
 const nf_reply *nf_channel_call(nf_channel *channel, const nf_request *request, nf_error *error);
 
 #endif

@@ -4,10 +4,10 @@
 
 #include "harness/execute/protocol.h"
 
-// In a worker, with the target loaded: has a crash leave its addresses in `memory`.
+// In the worker, once the target is loaded: makes a crash record its addresses in `memory`.
 void nf_watch_for_crashes(nf_worker_memory *memory);
-// In the supervisor: takes those, as ", at FILE:LINE" for each, or "". The text lasts until the
-// next call.
+// In the supervisor: clears the addresses and returns them as ", at FILE:LINE", or "" if there are
+// none. The text lasts until the next call.
 const char *nf_take_crash_site(nf_worker_memory *memory);
 
 #endif

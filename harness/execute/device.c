@@ -19,10 +19,10 @@ bool nf_differs_in_parts(nf_part_reader *read_part, nf_space *space, int64_t off
   *result = false;
   for (int64_t end = offset + bytes, part; offset < end && !*result; offset += part) {
     part = nf_min(end - offset, 16 << 20);
-    void *echo = nf_buffer_reserve(&space->echo, part);
-    if (!read_part(space, echo, offset, part))
+    void *readback = nf_buffer_reserve(&space->readback, part);
+    if (!read_part(space, readback, offset, part))
       return false;
-    *result = memcmp(echo, space->shared + offset, (size_t)part) != 0;
+    *result = memcmp(readback, space->shared + offset, (size_t)part) != 0;
   }
   return true;
 }

@@ -7,7 +7,7 @@
 #include "harness/execute/task.h"
 #include "harness/target/setup.h"
 
-// One channel's part of a device.
+// The device memory of one channel: a copy of the shared memory through which a client calls.
 typedef struct {
   char *shared;         // the channel, which the client reads and writes
   int64_t shared_bytes; // its size
@@ -15,13 +15,13 @@ typedef struct {
   int64_t capacity;
   void *stream, *buffer; // CUDA's, and OpenCL's
   int64_t pinned_bytes;
-  nf_buffer echo;    // for reading the input back
+  nf_buffer readback;
   bool is_exact;     // the copy is to end where the input does, for a sanitizer
-  bool is_generated; // the input was made in the copy, and the channel lacks it
+  bool is_generated; // the input was generated on the device, and is not in `shared`
   const char *failure;
 } nf_space;
 
-// A false result leaves its cause in `failure`.
+// A function that returns false leaves the cause in the space's `failure`.
 typedef struct {
   const char *name;
   bool (*open)(int ordinal, nf_error *error);
@@ -33,22 +33,22 @@ typedef struct {
   bool (*download)(nf_space *space, int64_t bytes);
   bool (*wait_for_channel)(nf_space *space);
   bool (*wait_for_all)(nf_space *space);
-  // Compares a part of the copy with the channel.
+  // Compares a range of the device's copy with the channel.
   bool (*differs)(nf_space *space, int64_t offset, int64_t bytes, bool *result);
-  // The kernels of harness/execute/device. A launch may return before it is done. OpenCL has
-  // neither.
+  // These load and launch the kernels in device/, which generate inputs and judge outputs. A launch
+  // is asynchronous. OpenCL has neither function.
   bool (*load_stages)(const char *path, nf_error *error);
   bool (*launch)(nf_space *space, const nf_stage_launch *launch);
-  // The rest are CUDA's alone.
+  // Only CUDA has the rest.
   int64_t (*bytes_in_use)(void);
-  // Records event number `which`, up to NF_MOST_MARKS, in the channel's stream or the default one.
-  bool (*mark)(nf_space *space, bool in_channel, int which);
+  // Records event `which`, below NF_MOST_EVENTS, in the channel's stream or the default one.
+  bool (*record_event)(nf_space *space, bool in_channel, int which);
   double (*seconds_before)(int which);
-  // Copies the first `bytes` of the copy to the next ones.
+  // Copies the first `bytes` of the device's copy to the `bytes` that follow them.
   bool (*copy_within)(nf_space *space, int64_t bytes);
 } nf_device;
 
-enum { NF_MOST_MARKS = 256 };
+enum { NF_MOST_EVENTS = 256 };
 
 extern const nf_device nf_cpu_device, nf_cuda_device, nf_opencl_device;
 static inline const nf_device *nf_device_of(int device) {
@@ -63,10 +63,10 @@ typedef struct {
   const char *name;
 } nf_import;
 
-// Why the library or one of them is missing, or NULL.
+// Loads the functions from the library `name`. Returns the loader's error, or NULL on success.
 const char *nf_import_all(const char *name, const nf_import *functions, int count);
 
-// `differs`, for a device whose memory must be read back. A reader returns when it is done.
+// Implements `differs` for a device whose memory must be read back. The reader is synchronous.
 typedef bool nf_part_reader(nf_space *space, void *to, int64_t offset, int64_t bytes);
 bool nf_differs_in_parts(nf_part_reader *read_part, nf_space *space, int64_t offset, int64_t bytes,
                          bool *result);

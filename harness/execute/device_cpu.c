@@ -1,5 +1,5 @@
-// The target works on a private copy of the channel, between pages that cannot be touched, so that
-// a wild write crashes it and leaves the client alone.
+// The CPU as a device. The target works on a private copy of the shared memory, between guard
+// pages, so that a wild write crashes the worker and leaves the client alone.
 #include "harness/execute/device.h"
 
 #include <dlfcn.h>

@@ -40,7 +40,7 @@ static struct {
                 void *stream, void **arguments, void **extra);
 } cu;
 
-static void *context, *events[NF_MOST_MARKS], *stages[NF_STAGE_COUNT];
+static void *context, *events[NF_MOST_EVENTS], *stages[NF_STAGE_COUNT];
 
 static const char *load_driver(void) {
   const nf_import functions[] = {
@@ -127,8 +127,8 @@ static bool open_cuda(int ordinal, nf_error *error) {
        (result = cu.retain(&context, device)) ||
        (result = cu.set_current(context))))
     problem = describe(result);
-  // Small allocations share a block, which the driver wipes once all of them are freed. Holding
-  // one lets a target find its scratch memory as it left it, as it would in a real program.
+  // Small allocations share a block, which the driver wipes once all of them are freed. Holding one
+  // lets a target find its scratch memory as it left it, as it would in a real program.
   char *held;
   if (!problem)
     cu.allocate(&held, 256);
@@ -146,7 +146,7 @@ static bool attach(nf_space *space) {
          check(space, cu.stream_create(&space->stream, NON_BLOCKING));
 }
 
-// To allocate or to pin stalls every channel, so either takes more than is needed.
+// Allocating or pinning stalls every stream, so both take more than is needed.
 static int64_t with_room_to_grow(const nf_space *space, int64_t bytes) {
   return nf_min(nf_round_up(bytes + nf_min(3 * bytes, 64 << 20), 8 << 20), space->shared_bytes);
 }
@@ -164,7 +164,7 @@ static bool reserve(nf_space *space, int64_t bytes) {
   return true;
 }
 
-// Where that is refused, copies are only slower.
+// If pinning fails, copies are only slower.
 static void pin(nf_space *space, int64_t bytes) {
   if (space->is_exact || bytes <= space->pinned_bytes)
     return;
@@ -224,7 +224,7 @@ static int64_t bytes_in_use(void) {
   return (int64_t)(total - available);
 }
 
-static bool mark(nf_space *space, bool in_channel, int which) {
+static bool record_event(nf_space *space, bool in_channel, int which) {
   return (events[which] || check(space, cu.event_create(&events[which], 0))) &&
          check(space, cu.event_record(events[which], in_channel ? space->stream : NULL));
 }
@@ -240,7 +240,7 @@ static bool copy_within(nf_space *space, int64_t bytes) {
                cu.within(space->memory + bytes, space->memory, (size_t)bytes, space->stream));
 }
 
-const nf_device nf_cuda_device = {"CUDA",  open_cuda,      attach,           reserve,
-                                  upload,  download,       wait_for_channel, wait_for_all,
-                                  differs, load_stages,    launch,           bytes_in_use,
-                                  mark,    seconds_before, copy_within};
+const nf_device nf_cuda_device = {"CUDA",       open_cuda,      attach,           reserve,
+                                  upload,       download,       wait_for_channel, wait_for_all,
+                                  differs,      load_stages,    launch,           bytes_in_use,
+                                  record_event, seconds_before, copy_within};

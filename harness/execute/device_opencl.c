@@ -1,5 +1,5 @@
-// An OpenCL device, through the loader, which is opened at run time. A channel's copy is one
-// buffer. OpenCL has no addresses, so a range that cannot be touched stands for it.
+// An OpenCL device, through the ICD loader, which is opened at run time. Each channel has one
+// buffer. A buffer has no address, so a range of inaccessible host addresses stands for it.
 #include "harness/execute/device.h"
 
 #include "harness/base/text.h"
@@ -13,7 +13,7 @@ enum { TYPE = 0x1000, NAME = 0x102B, DRIVER = 0x102D, CPU = 2, GPU = 4 };
 enum { READ_WRITE = 1, OUT_OF_RESOURCES = -5, MOST_DEVICES = 64 };
 
 typedef int transfer(void *queue, void *buffer, unsigned waits, size_t offset, size_t bytes,
-                     void *worker, unsigned event_count, void *events, void *event);
+                     void *host_pointer, unsigned event_count, void *events, void *event);
 
 static struct {
   int (*platforms)(unsigned most, void **platforms, unsigned *count);
@@ -22,7 +22,7 @@ static struct {
   void *(*context)(void *properties, unsigned count, void **devices, void *notify, void *data,
                    int *result);
   void *(*queue)(void *context, void *device, uint64_t properties, int *result);
-  void *(*buffer)(void *context, uint64_t flags, size_t bytes, void *worker, int *result);
+  void *(*buffer)(void *context, uint64_t flags, size_t bytes, void *host_pointer, int *result);
   int (*release)(void *buffer);
   transfer *write, *read;
   int (*finish)(void *queue);
@@ -43,7 +43,7 @@ static const char *load_loader(void) {
   return nf_import_all("libOpenCL.so.1", functions, NF_COUNT(functions));
 }
 
-// Of all platforms; GPUs come first.
+// Lists the devices of all platforms, with GPUs first.
 static int find_devices(void *devices[MOST_DEVICES]) {
   void *platforms[MOST_DEVICES], *own[MOST_DEVICES];
   unsigned platform_count = 0, own_count = 0;
@@ -153,7 +153,7 @@ static bool differs(nf_space *space, int64_t offset, int64_t bytes, bool *result
 const nf_device nf_opencl_device = {"OpenCL", open_opencl, attach, reserve, upload,
                                     download, finish,      finish, differs};
 
-// What harness/target/opencl asks of its worker.
+// The code in harness/target/opencl calls these two from inside the worker.
 void *nf_opencl_queue(void) { return queue; }
 
 void *nf_opencl_buffer_at(const char *address, const char **start, size_t *bytes) {

@@ -6,7 +6,7 @@ static struct { uint8_t *start, *end; } regions[64];
 static int region_count;
 static uint8_t traced[NF_EDGE_BYTES];
 
-// nanfuzz itself compiles with flags: a counter would wrap to zero in a block of 256 threads.
+// nanfuzz compiles targets with flags, because an 8-bit counter can wrap to zero.
 void __sanitizer_cov_bool_flag_init(void *start, void *end) {
   if (region_count < NF_COUNT(regions) &&
       (!region_count || regions[region_count - 1].start != start)) {

@@ -5,7 +5,7 @@
 
 #include "harness/execute/protocol.h"
 
-// Marks the edges taken since the last time, and forgets them.
+// Fills `edges` with the edges taken since the last collection, and resets them.
 void nf_edges_collect(uint8_t edges[NF_EDGE_BYTES]);
 
 #endif

@@ -51,7 +51,7 @@ static void add(nf_outcome *outcome, const nf_failure *failure) {
       is_new_verdict = false;
     }
   }
-  // Half of the room is kept for new verdicts, so that none is crowded out.
+  // Half of the array is kept for new verdicts, so that none is crowded out.
   if (outcome->failure_count < NF_COUNT(outcome->failures) / (is_new_verdict ? 1 : 2))
     outcome->failures[outcome->failure_count++] = *failure;
 }
@@ -83,7 +83,7 @@ void nf_widen_indices(nf_index_type type, const nf_spec *spec, char *frame) {
   char *indices = frame + at.index;
   if (!count)
     return;
-  if (!is_poison(indices + count * size, count * (8 - size))) // the guard takes the blame
+  if (!is_poison(indices + count * size, count * (8 - size))) // report it as a write to the guard
     indices[count * 8] = 0;
   for (int64_t i = count - 1; i >= 0; i--) {
     const uint64_t bits = nf_load(size, indices, i);
@@ -116,11 +116,11 @@ static void take_failure(nf_work *w, nf_failure *f, const nf_slice *source) {
   add(((nf_judging *)w->context)->outcome, f);
 }
 
-static void *lend_scratch(nf_work *w, int64_t bytes) {
+static void *reserve_scratch(nf_work *w, int64_t bytes) {
   return nf_buffer_reserve(&((nf_judging *)w->context)->scratch, nf_max(bytes, 1));
 }
 
-// In slice order, which is not the order in memory if an axis before the last has outputs along it.
+// The results in slice order. They are gathered into `room` if their order in memory differs.
 static nf_results results_of(const nf_judging *j, const char *frame, const nf_view *view,
                              nf_buffer *room) {
   const nf_frame at = nf_frame_of(&j->spec);
@@ -147,7 +147,7 @@ nf_work nf_work_of(nf_judging *j, const nf_contract *contract) {
                nf_view_length(&outputs),
                .versus = j->versus,
                .fail = take_failure,
-               .scratch = lend_scratch,
+               .scratch = reserve_scratch,
                .context = j};
   memcpy(w.inputs, j->inputs, sizeof w.inputs);
   if (j->frame)
@@ -185,8 +185,8 @@ void nf_judge_growth(nf_growth *growth, const int64_t memory[NF_MEMORY_KINDS], b
     growth->least[k] = growth->count <= 2 ? each : nf_min(growth->least[k], each);
     growth->most[k] = growth->count <= 2 ? each : nf_max(growth->most[k], each);
     growth->last[k] = memory[k];
-    // A GPU's suite slice includes other programs. They allocate in bursts, and a leak is even, to
-    // within a block.
+    // A GPU's memory use includes that of other programs. Those allocate in bursts, whereas a leak
+    // grows evenly, to within one 2 MiB block.
     const bool is_even =
         k != NF_ON_DEVICE || growth->most[k] <= growth->least[k] + (2 << 20) / growth->span + 1;
     if (is_even && growth->count == NF_LEAK_SPANS && growth->least[k] >= bookkeeping[k] &&

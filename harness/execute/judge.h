@@ -1,4 +1,4 @@
-// Judges the frame that a call left behind.
+// Judges on the CPU what a call left in its frame: the outputs, and the guards around them.
 #ifndef NF_JUDGE_H
 #define NF_JUDGE_H
 
@@ -7,13 +7,13 @@
 #include "harness/execute/protocol.h"
 #include "reference/work.h"
 
-// A call that is made at least this many times is also watched for a leak, over so many spans.
+// A call that is repeated NF_LEAK_CALLS times or more is checked for leaks, in NF_LEAK_SPANS spans.
 enum { NF_LEAK_CALLS = 320, NF_LEAK_SPANS = 5 };
 
 typedef struct {
   int64_t judged, skipped; // outputs
   bool judged_nan;
-  bool on_device, on_both; // the device judged them; and the CPU as well
+  bool on_device, on_both; // the device judged the outputs; the CPU did so too
   const char *skip_reason;
   int calls;
   bool had_company;      // see nf_reply
@@ -25,11 +25,11 @@ typedef struct {
 } nf_outcome;
 
 void nf_outcome_clear(nf_outcome *outcome);
-// Adds outputs that were judged, and that the contract does not cover.
+// Counts outputs that were judged, and outputs skipped because the contract does not cover them.
 void nf_outcome_count(nf_outcome *outcome, int64_t judged, int64_t skipped, bool judged_nan);
-// Whether two are alike in all but their slices' lengths and plain numbers.
+// Whether two failures are alike in all but their slices' lengths and ordinary values.
 bool nf_same_form(const nf_failure *a, const nf_failure *b);
-// NULL if there is none with this verdict.
+// NULL if no failure has this verdict.
 const nf_failure *nf_outcome_find(const nf_outcome *outcome, nf_verdict verdict);
 void nf_outcome_add_whole(nf_outcome *outcome, nf_kind kind);
 
@@ -39,17 +39,17 @@ typedef struct {
   void *inputs[NF_MOST_INPUTS];
   nf_dtype value_type;
   unsigned outputs;
-  const char *frame, *other; // the second is as `versus` says, or NULL
+  const char *frame, *other; // `other` has the results to compare with, as `versus` says
   nf_versus versus;
   nf_buffer scratch, gathered[4];
   nf_outcome *outcome;
 } nf_judging;
 
-// The call as its family takes it; its results are left out if there is no frame.
+// The call, as the op's reference judge takes it. Its results are left out if there is no frame.
 nf_work nf_work_of(nf_judging *j, const nf_contract *contract);
 void nf_judge_frame(nf_judging *j, const nf_contract *contract, nf_outcome *outcome);
 void nf_judging_free(nf_judging *j);
-// Makes int64_t of the narrower indices that a target wrote, as if it had written those.
+// Widens the indices that a target wrote to int64_t, in place.
 void nf_widen_indices(nf_index_type type, const nf_spec *spec, char *frame);
 
 // A worker's memory, as it is measured after each span of calls.

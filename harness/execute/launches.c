@@ -44,7 +44,7 @@ void nf_launches_from_runner(uintptr_t kernel, nf_runner_dim grid, nf_runner_dim
   note(kernel % 4096, grid, block, shared_bytes); // the part that is the same at each load
 }
 
-// The starts of CUPTI's structs, and its numbers, which are part of its ABI.
+// The leading fields of CUPTI's structs, and its constants, which are part of its ABI.
 typedef struct {
   int site;
   const char *function;
@@ -66,7 +66,7 @@ static void on_launch(void *user, int domain, uint32_t call, const callback_data
   (void)user, (void)domain;
   if (data->site != ON_ENTRY || !data->parameters)
     return;
-  // The Ex form starts with a pointer to it; the others have it after the function.
+  // The Ex form starts with a pointer to the configuration; the others have it after the function.
   const void *const *parameters = data->parameters;
   const configuration *c = call >= LAUNCH_EX ? parameters[0] : parameters + 1;
   if (c)

@@ -5,7 +5,7 @@
 
 #include "harness/runner/runner.h"
 
-// Does nothing if CUPTI is missing, or a profiler has it: it takes one subscriber.
+// Does nothing if CUPTI is missing or a profiler is using it, since it allows one subscriber.
 void nf_launches_subscribe(const char *toolkit);
 void nf_launches_from_runner(uintptr_t kernel, nf_runner_dim grid, nf_runner_dim block,
                              size_t shared_bytes);

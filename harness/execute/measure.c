@@ -33,13 +33,13 @@ static int compare(const void *a, const void *b) {
   return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-// The calls are queued back to back with an event between each two, so the GPU never waits for
-// the worker. Work in a stream of the target's own passes the events by, and is timed as a whole.
+// The calls are queued back to back with events between them, so the GPU never waits for the host.
+// The events do not see work in a stream of the target's own; that is timed by the wall clock.
 bool nf_time_calls(const nf_device *device, const nf_backend *backend, bool is_concurrent,
                    const nf_request *request, nf_space *space, nf_reply *reply) {
-  const int count = (int)nf_min(request->timed_calls, NF_MOST_MARKS - 1);
+  const int count = (int)nf_min(request->timed_calls, NF_MOST_EVENTS - 1);
   const bool in_channel = is_concurrent || request->times_copy;
-  double times[NF_MOST_MARKS], start = 0, by_events = 0;
+  double times[NF_MOST_EVENTS], start = 0, by_events = 0;
   for (int round = 0; round < 2; round++) {
     start = nf_now();
     for (int i = 0; i <= count; i++) {
@@ -47,7 +47,7 @@ bool nf_time_calls(const nf_device *device, const nf_backend *backend, bool is_c
         backend->call(request, space, reply);
       else if (!device->copy_within(space, nf_frame_of(&request->spec).size / 512 * 256))
         return false;
-      if (!device->mark(space, in_channel, i))
+      if (!device->record_event(space, in_channel, i))
         return false;
     }
     if (!device->wait_for_all(space))

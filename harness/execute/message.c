@@ -13,7 +13,7 @@ static bool has_any(const char *message, const char *const *phrases) {
   return *phrases != NULL;
 }
 
-bool nf_tells_of_a_lack(const char *message) {
+bool nf_reports_missing_dependency(const char *message) {
   return has_any(message, (const char *const[]){
                               // CUDA's runtime and driver
                               "driver version is insufficient", "no CUDA-capable device",
@@ -29,13 +29,13 @@ bool nf_tells_of_a_lack(const char *message) {
                               "not compiled with CUDA", NULL});
 }
 
-bool nf_tells_of_no_memory(const char *message) {
+bool nf_reports_out_of_memory(const char *message) {
   return has_any(message, (const char *const[]){
                               "_ALLOC_FAILED", "_ALLOCATION_FAILED", "CUDA_ERROR_OUT_OF_MEMORY",
                               "CUDA error: out of memory", "cudaErrorMemoryAllocation", NULL});
 }
 
-// Its first phrase, without the sizes and addresses in it.
+// Hashes the message's first phrase, without the sizes and addresses in it.
 static uint64_t sort_of(const char *message) {
   static const char opening[] = "CUDA error: ";
   message += nf_starts_with(message, opening) ? strlen(opening) : 0;
@@ -46,8 +46,8 @@ static uint64_t sort_of(const char *message) {
   return hash;
 }
 
-// Places are FILE:LINE, or as Python prints them. The first line has all of a crash's, if it has
-// any; otherwise the first below counts, or for an exception the last.
+// Source locations are FILE:LINE, or as Python prints them. For a crash, those on the message's
+// first line count, or else the first one below it. For an exception, the last one counts.
 uint32_t nf_cause_of(const char *message) {
   regex_t place;
   regmatch_t match;

@@ -24,7 +24,7 @@ static void *find(const char *path, const char *symbol, const char *hint, nf_err
 
 static nf_target read_target(const nf_plugin *plugin, uint32_t i) {
   nf_target target = plugin->targets[i];
-  target.takes &= NF_TAKES_ALL_AXES - 1; // that one is for Python alone
+  target.takes &= NF_TAKES_ALL_AXES - 1; // NF_TAKES_ALL_AXES is for Python targets only
   return target;
 }
 
@@ -124,7 +124,7 @@ static nf_status call_plugin(const nf_module *module, const nf_spec *spec, addre
 }
 
 typedef void row_function(const void *x, int64_t rows, int64_t n, void *value, void *index);
-// Returns the last CUDA error, or an ending of harness/target/opencl, and puts its text in `note`.
+// Returns the last CUDA error, or a status of harness/target/opencl, and puts its text in `note`.
 typedef int adapter(int dtype, int is_max, const void *x, int64_t rows, int64_t n, void *value,
                     void *index, const void *const *extras, const int64_t *params,
                     const char **note);

@@ -1,4 +1,4 @@
-// The backend for compiled targets: a module, and around it the CPU runner and ASan.
+// The backend for compiled targets. On the CPU, it sets up the CPU runner and ASan for each call.
 #include "harness/base/text.h"
 #include "harness/execute/comparisons.h"
 #include "harness/execute/crash_site.h"
@@ -20,7 +20,7 @@ static bool load(nf_worker_memory *memory, bool *is_concurrent, nf_error *error)
   return ok;
 }
 
-// Before and after the input.
+// Applies `mark` to the padding before and after the input.
 static void mark_pads(const nf_spec *spec, char *memory,
                       void (*mark)(const volatile void *, size_t)) {
   const nf_frame at = nf_frame_of(spec);

@@ -55,9 +55,9 @@ void nf_signal_raise(nf_signal *signal) {
   wake(signal);
 }
 
-// Most calls are shorter than a sleep and a wake-up. Yielding lets the other side have this core,
-// if it has none of its own. But on a busy machine each yield gives a whole time slice to some
-// other program, so after a slow one this stands back, for longer each time.
+// Most calls are shorter than a sleep and a wake-up, so this spins first. Yielding lets the other
+// side have this core. But on a busy machine each yield gives a whole time slice to some other
+// program, so after a slow yield the spinning is skipped, with exponential backoff.
 static void wait_awake(const nf_signal *signal, uint32_t old) {
   static _Thread_local int slow_yields, waits_to_skip;
   if (waits_to_skip > 0) {

@@ -1,9 +1,9 @@
-// The shared memory where clients meet a worker.
+// The shared memory through which clients call a worker.
 //
-// It starts with an nf_worker_memory; each client then has a channel, which holds one frame: the
-// outputs and the input of its call, with guards around them. The worker is two processes. The
-// worker owns the target and the GPU. The supervisor starts it, times its calls, and answers for it
-// when it dies, so a client always gets a reply.
+// It starts with an nf_worker_memory. Each client then has a channel, which holds one frame: the
+// outputs and the inputs of its call, with guards around them. The worker process owns the target
+// and the GPU. A supervisor process starts the worker, times its calls, and answers for it when it
+// dies, so a client always gets a reply.
 #ifndef NF_PROTOCOL_H
 #define NF_PROTOCOL_H
 
@@ -18,8 +18,8 @@ enum { NF_MAX_CHANNELS = 64, NF_EDGE_BYTES = 2048, NF_MESSAGE_BYTES = 2048 };
 // A comparison in the source has a bit for each outcome, and one for a launch of its kernel.
 enum { NF_MOST_COMPARISONS = 1024, NF_WAS_LAUNCHED = 1 << 4 };
 
-// Byte offsets in a channel: the outputs, the extras, and x. Each index, and each value whose type
-// the user chooses, has room for 8 bytes.
+// Byte offsets in a frame: the outputs, the extras (an op's other inputs), and the input x. Each
+// index, and each value whose type the user chooses, has room for 8 bytes.
 typedef struct {
   int64_t value, index, outputs_end, extras[NF_MOST_EXTRAS], input_pad, input, size;
   int64_t values, indices; // how many
@@ -58,15 +58,15 @@ typedef struct {
   double timeout;   // seconds; 0 for the setup's
   bool measures_memory;
   int timed_calls; // for a benchmark, on a GPU
-  bool times_copy; // in place of the target's calls, copies of half of the frame
-  // In place of the channel's frame: so many calls of the mailbox's series, each in the next frame.
+  bool times_copy; // time a copy of half of the frame, instead of the target
+  // If not 0, the device generates this many calls from the mailbox's series, a frame for each.
   int series_calls;
-  bool overlaps;      // each is made with no wait for the one before it
-  bool wants_results; // they come back to the channel, even if the device finds them right
-  uint64_t secret;    // for the call reports
-  // These are for the PTX runner.
+  bool overlaps;      // the calls are queued without waiting for each other
+  bool wants_results; // download the outputs, even if the device finds them right
+  uint64_t secret;    // the value that each call report's checksum starts from
+  // These are for the CPU runner.
   bool checks_races;
-  bool asks; // the worker's question
+  bool asks; // trace the call, to answer nf_worker_memory's `question`
 } nf_request;
 
 enum { NF_HEAP, NF_RSS, NF_ON_DEVICE, NF_MEMORY_KINDS };
@@ -88,10 +88,10 @@ typedef struct {
   uint8_t comparisons[NF_MOST_COMPARISONS];
 } nf_reply;
 
-// Whether the device saw a call's input as it had made it.
+// Whether a call's input still had, after the call, the checksum that it was generated with.
 bool nf_call_report_adds_up(const nf_call_report *call_report, const nf_request *request);
-// Whether a call's results are all right, as far as the device knows. If not, they come back to the
-// channel.
+// Whether the device found all of a call's results right. If it did not, the worker downloads them
+// to the channel.
 bool nf_call_report_is_clean(const nf_call_report *call_report, const nf_request *request);
 
 typedef struct {
@@ -103,7 +103,7 @@ typedef struct {
   // For the supervisor.
   _Alignas(64) _Atomic uint32_t begun; // the last call that the worker took up
   _Atomic uint32_t in_target;          // the target is running: the clock runs
-  _Atomic uint32_t heartbeat;          // the CPU runner's blocks: each one resets the clock
+  _Atomic uint32_t heartbeat;          // counts the CPU runner's blocks; each resets the clock
   _Atomic uint32_t waits_for_others;
   _Atomic uint32_t has_replied; // the worker filled in the reply before it exited
   nf_reply reply;

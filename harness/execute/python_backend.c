@@ -10,15 +10,15 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 
-// All int64, for one struct.unpack. The inputs are on the device, and so are the outputs of a
-// --call. A function's are in the channel.
+// Every field is an int64, for one struct.unpack. The inputs are on the device, and so are the
+// outputs of a --call. A Python function's outputs go to shared memory.
 typedef struct {
   int64_t address, dtype, rank, shape[NF_MAX_RANK], strides[NF_MAX_RANK];
 } python_tensor;
 
 typedef struct {
-  int64_t outputs;  // that the function is to give, or 0; it answers with those that it gave
-  int64_t has_gaps; // it answers whether any of the work was not a kernel's
+  int64_t outputs;  // those wanted, or 0; Python sets it to those that the function gave
+  int64_t has_gaps; // Python sets it if some of the work was done outside a kernel
   int64_t op, is_max, axes, rows, n, schedule, stream, is_timed, tidies, takes;
   int64_t params[NF_MOST_PARAMS];
   python_tensor tensors[2 + NF_MOST_INPUTS]; // value, index, and then the inputs
@@ -150,7 +150,7 @@ EXPORTED versioned *nf_python_versioned(DLManagedTensor *inner, bool is_copy) {
   return v;
 }
 
-// A copy of the frame, which lasts until a later call needs its room; or NULL.
+// Copies the call's memory to a buffer that a later call will reuse. NULL on failure.
 static char *copy_frame(bool to_cpu) {
   enum { MOST_COPIES = 16 };
   static nf_space spaces[2][MOST_COPIES];
@@ -161,7 +161,7 @@ static char *copy_frame(bool to_cpu) {
        !(from->download(own_space, frame.size) && from->wait_for_channel(own_space))))
     return NULL;
   nf_space *space = &spaces[to_cpu][copies_made++];
-  if (!space->shared) { // an exact one pins nothing
+  if (!space->shared) { // with is_exact, no host memory is pinned
     *space = (nf_space){own_space->shared, own_space->shared_bytes, .is_exact = true};
     space->shared = on->attach(space) ? space->shared : NULL;
   }
@@ -174,7 +174,7 @@ static char *copy_frame(bool to_cpu) {
              : NULL;
 }
 
-// A tensor of the call under way, or a copy; NULL if there is no room for that. Its deleter needs
+// A tensor of the current call, or a copy of it; NULL if the copy cannot be made. Its deleter needs
 // no Python, so any thread may run it.
 EXPORTED DLManagedTensor *nf_python_tensor(int which, bool copies, bool to_cpu) {
   const char *memory = copies ? copy_frame(to_cpu) : own_space->memory;

@@ -30,8 +30,8 @@ nf_series nf_series_of(const nf_setup *setup, const nf_spec *spec, const nf_patt
                      most_members(spec, pattern, &setup->contract)};
 }
 
-// Sets that overlap much, or of which a few are far larger than the rest, would have more summaries
-// than x has bytes.
+// If outputs share many inputs, or a few have far more than the rest, the summaries of their tiles
+// would take more memory than the input.
 static bool has_too_many_tiles(const nf_setup *setup, const nf_spec *spec,
                                const nf_pattern *pattern) {
   const int64_t members = most_members(spec, pattern, &setup->contract);
@@ -60,8 +60,8 @@ int nf_series_room(const nf_setup *setup, const nf_spec *spec, const nf_pattern 
              : (int)nf_max(nf_min(fit, NF_MOST_SERIES_CALLS), 1);
 }
 
-// The CPU is a hundred times slower. So of each size it judges one series in so many: from the
-// first on; or if they are large, from another in each channel.
+// The CPU is a hundred times slower, so it rechecks only a sample of the series of each size. The
+// sample starts at the first series; for large ones, at a different one in each channel.
 static bool is_sampled(nf_series_run *run, int64_t elements) {
   enum { SMALL = 1 << 16, LARGE = 1 << 22, SMALL_SHARE = 16, SHARE = 128, LARGE_SHARE = 1024 };
   const nf_channel *channel = &run->trial->channel;
@@ -74,13 +74,13 @@ static bool is_sampled(nf_series_run *run, int64_t elements) {
                         : (channel->mailbox - channel->memory->mailboxes + 1) * 64 % LARGE_SHARE);
 }
 
-// Two targets may well be wrong alike.
+// In `diff`, a call passes if both targets give the same results, even if both are wrong.
 static bool device_passes(const nf_series_run *run, int call) {
   nf_call_report own = run->own.call_reports[call], other = run->other.call_reports[call];
   if (!run->trial->setup->is_diff)
     return nf_call_report_is_clean(&own, &run->request);
-  own.seen &= NF_SAW_STRAY;
-  other.seen &= NF_SAW_STRAY;
+  own.seen &= NF_SAW_GUARD_WRITE;
+  other.seen &= NF_SAW_GUARD_WRITE;
   return nf_call_report_is_clean(&own, &run->request) &&
          nf_call_report_is_clean(&other, &run->request) && own.digest == other.digest &&
          own.judged == other.judged;
@@ -90,7 +90,7 @@ static bool needs_cpu(const nf_series_run *run, int call) {
   return run->is_sampled || !device_passes(run, call);
 }
 
-// The channel's first frame is where the CPU lays out each call that it judges.
+// Saves the frames that the CPU will judge, since it lays out each call over the first of them.
 static void keep_frames(const nf_series_run *run, const nf_channel *channel, nf_series_side *side) {
   const nf_frame at = nf_frame_of(&run->request.spec);
   char *kept = NULL;
@@ -144,7 +144,7 @@ bool nf_series_make(nf_series_run *run, nf_trial *trial, const nf_spec *spec,
   run->losses = ending == NF_ENDED_LOST ? run->losses + 1 : 0;
   run->is_explained =
       ending != NF_ENDED_CRASH && ending != NF_ENDED_HANG && ending != NF_ENDED_ERROR;
-  run->goes_singly = run->is_explained ? !went_well(run->reply) : calls > 1;
+  run->reruns_calls = run->is_explained ? !went_well(run->reply) : calls > 1;
   if (went_well(run->reply))
     keep_frames(run, &trial->channel, &run->own);
   if (went_well(run->reply) && is_diff)
@@ -159,8 +159,8 @@ static void generate(const nf_series_run *run, void *const *inputs) {
                            run->call, inputs);
 }
 
-// Stands in for the worker, with what the call has already given.
-static const nf_reply *recall(nf_trial *trial, nf_channel *channel, const nf_request *request) {
+// Stands in for the worker: gives the saved results of the call, instead of making it again.
+static const nf_reply *replay(nf_trial *trial, nf_channel *channel, const nf_request *request) {
   nf_series_run *run = trial->context;
   nf_series_side *side = channel == &trial->channel ? &run->own : &run->other;
   if (run->reply->ending != NF_ENDED_OK)
@@ -180,7 +180,7 @@ static bool judge_on_cpu(nf_series_run *run, bool calls_again, nf_outcome *outco
   nf_trial *trial = run->trial;
   generate(run, nf_trial_inputs(trial, &run->request.spec));
   run->has_filled_channel = nf_spec_bytes(&run->request.spec) > SERIES_BYTES;
-  trial->call = calls_again ? NULL : recall;
+  trial->call = calls_again ? NULL : replay;
   trial->context = run;
   const bool ok = nf_trial_run(trial, &run->request.spec, 1, outcome, error);
   trial->call = NULL;
@@ -189,9 +189,10 @@ static bool judge_on_cpu(nf_series_run *run, bool calls_again, nf_outcome *outco
 
 static bool adds_up(const nf_series_run *run, const nf_series_side *side,
                     const nf_outcome *outcome) {
-  const nf_call_report *a = &side->call_reports[run->call];
-  return nf_call_report_adds_up(a, &run->request) && a->judged == (uint64_t)outcome->judged &&
-         a->skipped == (uint64_t)outcome->skipped;
+  const nf_call_report *report = &side->call_reports[run->call];
+  return nf_call_report_adds_up(report, &run->request) &&
+         report->judged == (uint64_t)outcome->judged &&
+         report->skipped == (uint64_t)outcome->skipped;
 }
 
 // NULL if the judges agree.
@@ -201,7 +202,7 @@ static const char *disagreement(const nf_series_run *run, const nf_outcome *outc
     return device_passes(run, run->call) ? "the device passed a call that the CPU fails" : NULL;
   if (!adds_up(run, &run->own, outcome) || (is_diff && !adds_up(run, &run->other, outcome)))
     return "the device's call report of a call does not add up";
-  return !is_diff && run->own.call_reports[run->call].seen & (NF_SAW_FAILURE | NF_SAW_STRAY)
+  return !is_diff && run->own.call_reports[run->call].seen & (NF_SAW_FAILURE | NF_SAW_GUARD_WRITE)
              ? "the device failed a call that the CPU passes"
              : NULL;
 }
@@ -225,8 +226,8 @@ static bool report_disagreement(const nf_series_run *run, const char *what, nf_e
   return false;
 }
 
-// If no call fails alone as the series did, it is put down to the last, in company.
-static bool call_singly(nf_series_run *run, nf_outcome *outcome, nf_error *error) {
+// If no call fails alone as the series did, the last gets the failure, marked as concurrent.
+static bool rerun_alone(nf_series_run *run, nf_outcome *outcome, nf_error *error) {
   if (!judge_on_cpu(run, true, outcome, error))
     return false;
   run->is_explained |= outcome->failure_count && run->trial->reply->ending != NF_ENDED_OK;
@@ -236,8 +237,8 @@ static bool call_singly(nf_series_run *run, nf_outcome *outcome, nf_error *error
   return judge_on_cpu(run, false, outcome, error);
 }
 
-// A target need not bear a call while the last is under way. So a failure must show without that
-// too; or else it is in doubt, and calls overlap no more.
+// A target need not support overlapping calls, so a failure must also show in a call made alone. If
+// it does not, it is marked as concurrent, and later calls do not overlap.
 static bool rule_out_overlap(nf_series_run *run, nf_outcome *outcome, nf_error *error) {
   if (!judge_on_cpu(run, true, outcome, error))
     return false;
@@ -250,16 +251,17 @@ static bool rule_out_overlap(nf_series_run *run, nf_outcome *outcome, nf_error *
 }
 
 bool nf_series_next(nf_series_run *run, nf_outcome *outcome, nf_error *error) {
-  const nf_call_report *a = &run->own.call_reports[++run->call];
-  if (run->goes_singly)
-    return call_singly(run, outcome, error);
+  const nf_call_report *report = &run->own.call_reports[++run->call];
+  if (run->reruns_calls)
+    return rerun_alone(run, outcome, error);
   if (run->reply->ending != NF_ENDED_OK)
     return judge_on_cpu(run, false, outcome, error);
   if (!needs_cpu(run, run->call)) {
     nf_outcome_clear(outcome);
     outcome->calls = 1;
     outcome->reply = run->trial->reply = run->reply;
-    nf_outcome_count(outcome, (int64_t)a->judged, (int64_t)a->skipped, a->seen & NF_SAW_NAN);
+    nf_outcome_count(outcome, (int64_t)report->judged, (int64_t)report->skipped,
+                     report->seen & NF_SAW_NAN);
   } else if (!judge_on_cpu(run, false, outcome, error)) {
     return false;
   } else if (disagreement(run, outcome)) {

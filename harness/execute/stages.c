@@ -9,15 +9,15 @@ static bool check(nf_stages *s, const nf_space *space, bool ok) {
   return ok;
 }
 
-// An exact space pins nothing, and a small copy goes up fastest from there.
-static bool open_room(nf_stages *s) {
+// With is_exact, nothing is pinned. A small upload is fastest from pageable memory.
+static bool open_scratch(nf_stages *s) {
   const int64_t bytes = nf_round_up(sizeof(nf_workspace), PAGE);
-  s->room = (nf_space){(char *)&s->workspace, 2 * s->frames->shared_bytes, .is_exact = true};
-  if (!check(s, &s->room, s->device->attach(&s->room)))
+  s->scratch = (nf_space){(char *)&s->workspace, 2 * s->frames->shared_bytes, .is_exact = true};
+  if (!check(s, &s->scratch, s->device->attach(&s->scratch)))
     return false;
-  s->back = (nf_space){aligned_alloc(PAGE, (size_t)bytes), bytes};
-  s->room.stream = s->back.stream = s->frames->stream;
-  return s->back.shared != NULL;
+  s->readback = (nf_space){aligned_alloc(PAGE, (size_t)bytes), bytes};
+  s->scratch.stream = s->readback.stream = s->frames->stream;
+  return s->readback.shared != NULL;
 }
 
 static bool has_held_shape(const nf_stages *s) {
@@ -36,12 +36,12 @@ bool nf_stages_plan(nf_stages *s, const nf_series *series, nf_index_type index_t
   for (int call = 0; call < calls; call++)
     s->workspace.call_reports[call] = (nf_call_report){
         .generated = s->request->secret + (t.moves_suite_slices ? s->held_sums[call] : 0)};
-  const int64_t bytes = (int64_t)sizeof(nf_workspace) + calls * nf_task_room(&t);
-  // Growing stalls every channel, so it is done seldom.
-  return (s->back.shared || open_room(s)) &&
-         (bytes <= s->room.capacity ||
-          check(s, &s->room,
-                s->device->reserve(&s->room, nf_round_up(bytes + bytes / 2, 4 << 20))));
+  const int64_t bytes = (int64_t)sizeof(nf_workspace) + calls * nf_task_scratch(&t);
+  // Allocating stalls every stream, so this takes more than is needed.
+  return (s->readback.shared || open_scratch(s)) &&
+         (bytes <= s->scratch.capacity ||
+          check(s, &s->scratch,
+                s->device->reserve(&s->scratch, nf_round_up(bytes + bytes / 2, 4 << 20))));
 }
 
 static bool launch_pass(nf_stages *s, nf_stage stage, int pass, int64_t threads) {
@@ -49,8 +49,8 @@ static bool launch_pass(nf_stages *s, nf_stage stage, int pass, int64_t threads)
   const int64_t blocks = (threads + NF_BLOCK_THREADS - 1) / NF_BLOCK_THREADS;
   return s->device->launch(s->frames,
                            &(nf_stage_launch){stage, (unsigned)nf_min(blocks, MOST_BLOCKS / calls),
-                                              (unsigned)calls, (nf_workspace *)s->room.memory,
-                                              s->frames->memory, s->room.capacity,
+                                              (unsigned)calls, (nf_workspace *)s->scratch.memory,
+                                              s->frames->memory, s->scratch.capacity,
                                               calls * s->workspace.task.frame_bytes, pass});
 }
 
@@ -63,21 +63,21 @@ static int64_t workspace_bytes(const nf_stages *s) {
          (const char *)&s->workspace;
 }
 
-// Threads enough for the part of the frame that no slice fills.
+// Enough threads for the part of the frame that is outside the gapless input.
 static int64_t for_margin(const nf_task *t) {
-  return (t->frame_bytes - (t->solid_end - t->solid)) / 256;
+  return (t->frame_bytes - (t->dense_end - t->dense)) / 256;
 }
 
 bool nf_stages_generate(nf_stages *s) {
   const nf_task *t = &s->workspace.task;
   const int64_t units = t->rows * t->units;
-  if (!check(s, &s->room, s->device->upload(&s->room, workspace_bytes(s))))
+  if (!check(s, &s->scratch, s->device->upload(&s->scratch, workspace_bytes(s))))
     return false;
   if (t->moves_suite_slices)
     return launch(s, NF_MOVE_SUITE_SLICES, t->rows);
   if (t->has_one_background)
     return launch(s, NF_PREPARE, for_margin(t)) &&
-           launch(s, NF_GENERATE_BACKGROUND, (t->solid_end - t->solid) / 64) &&
+           launch(s, NF_GENERATE_BACKGROUND, (t->dense_end - t->dense) / 64) &&
            launch(s, NF_MOVE_SUITE_SLICES, t->rows);
   return launch(s, NF_PREPARE, nf_max(units, for_margin(t))) &&
          (t->of_unit.tiles ? launch(s, NF_GENERATE_TILES, units * t->of_unit.tiles * NF_WARP_LANES)
@@ -93,7 +93,7 @@ static nf_stage summarizer_of(const nf_task *t) {
              : NF_SUMMARIZE_SLICES;
 }
 
-// The last stage also reads the inputs, with at least so many threads.
+// The last kernel also checksums the inputs, which needs at least this many threads.
 static int64_t for_checksum(const nf_task *t) {
   return nf_max(t->sums_in_tiles ? 0 : t->frame_bytes / 4096, for_margin(t));
 }
@@ -106,7 +106,7 @@ static bool judge_sets(nf_stages *s) {
                 for_verdicts = is_scan                ? nf_max(for_tiles, sets)
                                : tiles > NF_FEW_TILES ? sets * NF_WARP_LANES
                                                       : sets;
-  if (t->knows_places)
+  if (t->knows_positions)
     return launch(s, NF_JUDGE_SUITE_SLICES, nf_max(sets, for_checksum(t)));
   return (tiles <= is_scan || launch(s, summarizer_of(t), for_tiles)) &&
          launch(s, is_scan ? NF_JUDGE_PREFIXES : NF_JUDGE_SETS,
@@ -118,20 +118,20 @@ static bool judge_rows(nf_stages *s) {
   const nf_stage stage = t->kind == NF_SHARES ? NF_JUDGE_SHARES : NF_JUDGE_RANKINGS;
   const int64_t tiles = t->of_members.tiles, threads = t->rows * nf_max(tiles * NF_WARP_LANES, 1);
   const int last = NF_ROW_PASSES_IN_ALL - 1;
-  bool ok = !nf_row_room(t) || launch(s, NF_CLEAR_ROOM, nf_row_room(t) / 8);
+  bool ok = !nf_row_scratch(t) || launch(s, NF_CLEAR_SCRATCH, nf_row_scratch(t) / 8);
   for (int pass = 0; ok && tiles > 1 && pass < last; pass++)
     ok = launch_pass(s, stage, pass, threads);
   return ok && launch_pass(s, stage, last, nf_max(threads, for_checksum(t)));
 }
 
-// The task goes up again, since the target may have written over it.
+// The task is uploaded again, since the target may have written over it.
 bool nf_stages_judge(nf_stages *s, unsigned outputs) {
   nf_task *t = &s->workspace.task;
   t->series.outputs &= outputs ? outputs : NF_BOTH_OUTPUTS;
-  s->back.memory = s->room.memory;
-  return check(s, &s->room, s->device->upload(&s->room, sizeof *t)) &&
+  s->readback.memory = s->scratch.memory;
+  return check(s, &s->scratch, s->device->upload(&s->scratch, sizeof *t)) &&
          (nf_is_of_rows(t->kind) ? judge_rows(s) : judge_sets(s)) &&
-         check(s, &s->back, s->device->download(&s->back, workspace_bytes(s)));
+         check(s, &s->readback, s->device->download(&s->readback, workspace_bytes(s)));
 }
 
 bool nf_stages_collect(nf_stages *s, nf_call_report *call_reports) {
@@ -143,7 +143,7 @@ bool nf_stages_collect(nf_stages *s, nf_call_report *call_reports) {
   s->held_calls = calls;
   s->held_spec = s->request->spec;
   for (int call = 0; call < calls; call++) {
-    call_reports[call] = ((const nf_workspace *)s->back.shared)->call_reports[call];
+    call_reports[call] = ((const nf_workspace *)s->readback.shared)->call_reports[call];
     s->held_sums[call] = call_reports[call].read;
     if (!nf_call_report_adds_up(&call_reports[call], s->request)) {
       needed = (call + 1) * at.size;

@@ -1,31 +1,30 @@
-// The worker's side of a series: the stages before and after the target's calls.
+// Launches the kernels that generate a series' inputs before its calls, and judge them after.
 #ifndef NF_STAGES_H
 #define NF_STAGES_H
 
 #include "harness/execute/device.h"
 #include "harness/execute/protocol.h"
 
-// One channel's. A false result leaves its cause in `frames->failure`.
+// Each channel has one. A function that returns false leaves the cause in `frames->failure`.
 typedef struct {
   const nf_device *device;
   nf_space *frames;
   const nf_request *request;
-  nf_space room,
-      back; // the workspace on the device, and what follows it; and where it comes back to
+  nf_space scratch;  // the workspace on the device, and the scratch memory after it
+  nf_space readback; // where the workspace is downloaded to
   nf_workspace workspace;
-  // The frames still hold the inputs of so many calls of the workspace's task, with these
-  // checksums.
+  // The frames still hold the inputs of this many calls of the last task, with these checksums.
   int held_calls;
   nf_spec held_spec;
   uint64_t held_sums[NF_MOST_SERIES_CALLS];
 } nf_stages;
 
-// Takes up the series. False if the device has no memory for it.
+// Plans the series. False if the device has no memory for it.
 bool nf_stages_plan(nf_stages *stages, const nf_series *series, nf_index_type index_type);
 // These may return before they are done. `outputs` are those that the target gave, or 0 for all.
 bool nf_stages_generate(nf_stages *stages);
 bool nf_stages_judge(nf_stages *stages, unsigned outputs);
-// Waits for the call reports. The frames come back to the channel too, if they are needed.
+// Waits for the call reports, and downloads the frames that the CPU needs to see.
 bool nf_stages_collect(nf_stages *stages, nf_call_report *call_reports);
 
 #endif

@@ -39,8 +39,8 @@ static bool is_overdue(const nf_worker_memory *memory, const nf_mailbox *mailbox
   return watch->ticks++ * TICK_MS > 1000 * time_limit(memory, mailbox);
 }
 
-// A worker that has grown by gigabytes is replaced, so that a leak cannot take the machine.
-static bool has_swollen(const nf_worker_memory *memory, pid_t worker, int64_t *at_start) {
+// A worker that has grown by gigabytes is replaced, so that a leak cannot exhaust the machine.
+static bool uses_too_much_memory(const nf_worker_memory *memory, pid_t worker, int64_t *at_start) {
   const int64_t bytes = memory->state == NF_WORKER_READY ? nf_rss_bytes(worker) : 0;
   *at_start = *at_start ? *at_start : bytes;
   return bytes - *at_start > ((int64_t)2 << 30) + 8 * memory->setup.max_bytes;
@@ -66,7 +66,7 @@ static int watch_worker(nf_worker_memory *memory, pid_t worker, const sigset_t *
       memory->state = NF_WORKER_BROKEN;
     }
     if (*overdue >= 0 || memory->state == NF_WORKER_BROKEN ||
-        (ticks++ % 16 == 0 && has_swollen(memory, worker, &bytes_at_start)))
+        (ticks++ % 16 == 0 && uses_too_much_memory(memory, worker, &bytes_at_start)))
       kill(worker, SIGKILL);
     if (lseek(STDERR_FILENO, 0, SEEK_END) > LOG_BYTES && ftruncate(STDERR_FILENO, 0) != 0)
       kill(worker, SIGKILL); // its output would fill the memory
@@ -91,8 +91,7 @@ static char *describe_death(nf_worker_memory *memory, int status) {
   return text;
 }
 
-// The loader ends a process that calls a function that was not linked. That is no fault of the
-// code.
+// The loader ends a process that calls a function that was not linked. That is not a crash.
 static void explain_death(const char *description, bool is_suspect, nf_reply *reply) {
   static const char lack[] = "undefined symbol: ";
   const char *lookup = strstr(description, "symbol lookup error"),
@@ -117,8 +116,8 @@ static void explain_hang(const nf_worker_memory *memory, nf_mailbox *mailbox) {
              time_limit(memory, mailbox));
 }
 
-// Only a call that was in the target can be to blame. Where there is one, the others stay open
-// for the next worker.
+// Answers the calls of a dead worker. Only a call that was inside the target can be to blame; if
+// there is one, the others stay open for the next worker.
 static void answer_for_worker(nf_worker_memory *memory, int status, int overdue) {
   const bool is_blameless = nf_was_killed(status) && overdue < 0;
   int suspects = 0;
@@ -150,8 +149,8 @@ static uint32_t calls_begun(const nf_worker_memory *memory) {
   return calls;
 }
 
-// In the new process. A launcher may run the worker as a child of its own, so the worker is also
-// given a pipe whose end tells it to go.
+// Runs in the forked process. A launcher may run the worker as a child of its own, so the worker
+// also gets a pipe, `lifeline`, and exits when the supervisor's end of it closes.
 static _Noreturn void become_worker(nf_worker_memory *memory, pid_t supervisor, int lifeline) {
   if (!nf_die_with(supervisor))
     _exit(1);
@@ -175,7 +174,7 @@ void nf_supervisor_run(nf_worker_memory *memory) {
   sigprocmask(SIG_BLOCK, &child, &before);
   backtrace(&(void *){0}, 1); // loads the unwinder, which a signal handler could not
   answer_for_worker(memory, W_EXITCODE(0, SIGKILL), -1); // there may have been a supervisor before
-  // A worker that ends with no call made, again and again, will never make one.
+  // If workers keep dying before they begin a call, the supervisor gives up.
   for (int idle_deaths = 0; memory->state != NF_WORKER_BROKEN;) {
     const uint32_t begun = calls_begun(memory);
     int lifeline[2] = {-1, -1};

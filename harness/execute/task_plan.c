@@ -27,8 +27,8 @@ static void place_in_frame(nf_task *t, const nf_spec *spec) {
   t->index_end = at.index + at.indices * t->index_size;
   t->outputs_end = at.outputs_end;
   t->input = at.input;
-  t->solid = at.input + spec->view.offset * size;
-  t->solid_end = t->solid + (nf_view_has_gaps(&spec->view) ? 0 : t->rows * t->length * size);
+  t->dense = at.input + spec->view.offset * size;
+  t->dense_end = t->dense + (nf_view_has_gaps(&spec->view) ? 0 : t->rows * t->length * size);
   t->frame_bytes = at.size;
   t->extra_count = nf_extra_count(spec->op);
   for (int i = 0; i < t->extra_count; i++) {
@@ -40,28 +40,28 @@ static void place_in_frame(nf_task *t, const nf_spec *spec) {
   }
 }
 
-static bool share_a_background(const nf_suite_slices *f) {
+static bool share_a_background(const nf_suite_slices *suite) {
   bool is_shared = true;
   for (int i = 1; i < NF_SUITE_SLICE_COUNT; i++)
-    is_shared &= f->suite_slices[i].background == f->suite_slices->background;
+    is_shared &= suite->suite_slices[i].background == suite->suite_slices->background;
   return is_shared;
 }
 
-// A unit of fewer bytes than two slice rules is one thread's. Each output of a scan takes a
-// verdict, so its tiles are small.
-static void share_out(nf_task *t) {
+// One thread generates a unit of fewer bytes than two slice rules. A scan has an output to judge
+// for each element, so its tiles are small.
+static void choose_tilings(nf_task *t) {
   const nf_pattern *p = &t->series.pattern;
   t->unit = p->unit ? p->unit : t->length;
   t->units = (t->length + t->unit - 1) / t->unit;
   t->of_unit = tiling_of(t->unit, 512 / t->format.size, NF_LEAST_TILE);
-  t->knows_places = t->kind == NF_WHOLE_SLICES && p->is_of_suite_slices && t->of_unit.tiles;
-  t->has_one_background = t->knows_places && t->solid_end > t->solid && !t->series.bars_nan &&
+  t->knows_positions = t->kind == NF_WHOLE_SLICES && p->is_of_suite_slices && t->of_unit.tiles;
+  t->has_one_background = t->knows_positions && t->dense_end > t->dense && !t->series.bars_nan &&
                           share_a_background(&p->suite_slices);
   if (t->kind == NF_PREFIXES)
     t->of_members = tiling_of(t->length, 8, 128);
-  else if (!t->knows_places)
+  else if (!t->knows_positions)
     t->of_members = tiling_of(t->series.most_members, NF_LEAST_TILED, NF_LEAST_TILE);
-  t->sums_in_tiles = t->kind == NF_WHOLE_SLICES && t->of_members.tiles && t->solid_end > t->solid;
+  t->sums_in_tiles = t->kind == NF_WHOLE_SLICES && t->of_members.tiles && t->dense_end > t->dense;
 }
 
 nf_task nf_task_of(const nf_spec *spec, const nf_series *series, nf_index_type index_type) {
@@ -87,22 +87,23 @@ nf_task nf_task_of(const nf_spec *spec, const nf_series *series, nf_index_type i
   t.padded = t.series.contract;
   t.padded.initial = (nf_constant){NF_CONSTANT_NUMBER, 0};
   place_in_frame(&t, spec);
-  share_out(&t);
+  choose_tilings(&t);
   return t;
 }
 
-int64_t nf_task_room(const nf_task *t) {
+int64_t nf_task_scratch(const nf_task *t) {
   const int64_t summaries = t->kind != NF_PREFIXES    ? t->outputs * t->of_members.tiles
                             : t->of_members.tiles > 1 ? t->rows * t->of_members.tiles
                                                       : 0;
   return nf_max(nf_keeps_slice_rules(t) ? t->rows * t->units * (int64_t)sizeof(nf_slice_rule) : 0,
-                nf_is_of_rows(t->kind) ? nf_row_room(t) : summaries * (int64_t)sizeof(nf_summary));
+                nf_is_of_rows(t->kind) ? nf_row_scratch(t)
+                                       : summaries * (int64_t)sizeof(nf_summary));
 }
 
 bool nf_task_follows(const nf_task *task, const nf_task *earlier) {
   const nf_suite_slices *a = &task->series.pattern.suite_slices,
                         *b = &earlier->series.pattern.suite_slices;
-  bool follows = task->knows_places && earlier->knows_places && !task->series.bars_nan &&
+  bool follows = task->knows_positions && earlier->knows_positions && !task->series.bars_nan &&
                  share_a_background(a) && a->placing == b->placing && a->turn == b->turn &&
                  a->count == b->count;
   for (int i = 0; follows && i < NF_SUITE_SLICE_COUNT; i++) {

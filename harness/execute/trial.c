@@ -10,7 +10,7 @@ nf_bits nf_input_poison(const nf_spec *spec) {
   return (nf_op_is_max(spec->op) ? 0 : f->sign) | (nf_largest(f) - 1);
 }
 
-// On a GPU, only the workers that jobs share make series.
+// On a GPU, only the workers that jobs share run the device's judge, so this one does not load it.
 static bool start_own_worker(nf_worker *worker, nf_worker_setup worker_setup, nf_error *error) {
   if (worker_setup.device != NF_CPU)
     worker_setup.stages[0] = '\0';
@@ -77,7 +77,7 @@ void *const *nf_trial_inputs(nf_trial *trial, const nf_spec *spec) {
   return inputs;
 }
 
-// Each is followed by values that would win, or by indices of 0.
+// Poisons the outputs, and writes the extra inputs, padded with winning values or with index 0.
 static void lay_out_extras(const nf_trial *trial, const nf_spec *spec, nf_index_type type,
                            char *frame) {
   const nf_frame at = nf_frame_of(spec);
@@ -130,7 +130,7 @@ static void note_ending(const nf_reply *reply, const nf_spec *spec, nf_outcome *
   if (reply->ending == NF_ENDED_UNSUPPORTED)
     skip(outcome, spec, "refused by the target");
   else if (reply->ending == NF_ENDED_OUT_OF_MEMORY ||
-           (reply->ending == NF_ENDED_ERROR && nf_tells_of_no_memory(reply->message)))
+           (reply->ending == NF_ENDED_ERROR && nf_reports_out_of_memory(reply->message)))
     skip(outcome, spec, "out of memory");
   else if (reply->ending == NF_ENDED_LOST)
     skip(outcome, spec, "the worker was killed, or ended between calls");
@@ -141,7 +141,7 @@ static void note_ending(const nf_reply *reply, const nf_spec *spec, nf_outcome *
   outcome->had_company = reply->had_company;
 }
 
-// One call on one side. False if the target cannot be tested.
+// Makes one call of one of the targets. False if the target cannot be tested.
 static bool call_side(nf_trial *trial, nf_channel *channel, const nf_request *request,
                       nf_outcome *outcome, nf_error *error) {
   const nf_setup *setup = trial->setup;
@@ -161,7 +161,7 @@ static bool call_side(nf_trial *trial, nf_channel *channel, const nf_request *re
     return nf_cannot_test(error, "the CPU runner cannot model this: %s", reply->message);
   if (reply->ending == NF_ENDED_MISUSED)
     return nf_bad_input(error, "%s", reply->message);
-  if (reply->message[0] && nf_tells_of_a_lack(reply->message))
+  if (reply->message[0] && nf_reports_missing_dependency(reply->message))
     return nf_cannot_test(error, "it lacks a driver, a device or a library: %s", reply->message);
   nf_copy_text(outcome->message, sizeof outcome->message, reply->message);
   nf_widen_indices(index_type, &request->spec, channel->frame);
@@ -201,7 +201,7 @@ static bool call_sides(nf_trial *trial, const nf_request *request, nf_outcome *o
   return call_side(trial, &trial->channel, request, outcome, error);
 }
 
-// A search checks one call in so many of each size: the first, if it is small, and else the last.
+// A search checks a sample of the calls of each size. Small sizes start with their first call.
 static bool checks_races(nf_trial *trial, const nf_spec *spec) {
   enum { SMALL = 8192, SMALL_SHARE = 10, LARGE_SHARE = 32, PER_CALL = 256 };
   const nf_setup *setup = trial->setup;

@@ -19,15 +19,15 @@ nf_bits nf_input_poison(const nf_spec *spec);
 typedef struct nf_trial {
   const nf_setup *setup;
   nf_channel channel, other;
-  // In place of the channel's worker, for a target in this process; `channel.frame` is then the
-  // caller's.
+  // If set, this is called instead of a worker. For a target in this process, the caller also
+  // provides `channel.frame`.
   const nf_reply *(*call)(struct nf_trial *trial, nf_channel *channel, const nf_request *request);
   void *context;
   bool fresh;       // the next call goes to a worker that has made no other
   bool spot_checks; // look only now and then for races, and on a GPU for a changed input
   bool skips_races;
   uint8_t calls_by_size[33];
-  bool asks;      // the question in the worker's memory, of a case's last call
+  bool asks;      // trace a case's last call, to answer the worker's `question`
   double timeout; // 0 for the setup's
   int timed_calls;
   bool times_copy; // see nf_request
@@ -37,11 +37,11 @@ typedef struct nf_trial {
   const nf_reply *reply; // to the last call
 } nf_trial;
 
-// Starts workers of its own, which load the target while the caller goes on. Stop it either way.
+// Starts workers, which load the target in the background. Stop the trial even if this fails.
 bool nf_trial_prepare(nf_trial *trial, const nf_setup *setup, nf_error *error);
-// With workers of its own: those, if it has been prepared. Stop it either way.
+// Starts workers of its own, unless nf_trial_prepare has done so. Stop the trial either way.
 bool nf_trial_start(nf_trial *trial, const nf_setup *setup, nf_error *error);
-// The same, but a side that is on a GPU goes through a channel of the worker that is behind its fd.
+// The same, but a target on a GPU is called through a channel of the shared worker in `worker_fds`.
 bool nf_trial_join(nf_trial *trial, const nf_setup *setup, const int worker_fds[2], int channel,
                    nf_error *error);
 void nf_trial_stop(nf_trial *trial);

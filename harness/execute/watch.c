@@ -12,7 +12,7 @@ static nf_worker_memory *shared;
 static nf_bits winner; // before the call
 static bool traces;
 
-// Takes over the diagnosis.
+// Writes the diagnosis to shared memory, and releases it.
 static void answer(json_t *diagnosis) {
   const size_t size = diagnosis ? json_dumpb(diagnosis, shared->answer, NF_ANSWER_BYTES, 0) : 0;
   shared->answer[size < NF_ANSWER_BYTES ? size : 0] = '\0';
@@ -41,7 +41,7 @@ void nf_watch_call(const nf_request *request, const char *frame) {
   const nf_spec *spec = &request->spec;
   const nf_frame at = nf_frame_of(spec);
   const nf_trace_query *q = &shared->question;
-  const bool has_ptx = nf_ptx_units || shared->setup.is_triton; // which loads it as it goes
+  const bool has_ptx = nf_ptx_units || shared->setup.is_triton; // Triton loads PTX lazily
   traces = request->asks && !request->checks_races && has_ptx;
   winner = traces && q->winner >= 0 ? nf_load(nf_spec_format(spec)->size, frame + q->winner, 0) : 0;
   const nf_race_watch watch = {(const u8 *)frame + at.outputs_end, (u64)(at.size - at.outputs_end)};

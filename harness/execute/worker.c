@@ -27,7 +27,7 @@ static struct {
   const nf_worker_setup *setup;
   bool is_concurrent;
   atomic_bool is_used;
-  _Atomic int starved; // calls in a row that ran out of memory
+  _Atomic int oom_calls; // calls in a row that ran out of memory
   channel channels[NF_MAX_CHANNELS];
 } worker;
 
@@ -38,138 +38,138 @@ _Noreturn void nf_worker_exit(nf_mailbox *mailbox, nf_ending ending, const char 
   _exit(1);
 }
 
-// A fault on a GPU lasts as long as the process. It may be another channel's, or a sanitizer's to
-// describe, so it is printed too.
-static void require(channel *l, bool ok) {
+// A GPU fault is sticky, so the worker exits. Another channel may have caused it, or a sanitizer
+// may describe it better, so it is printed too.
+static void require(channel *c, bool ok) {
   if (ok)
     return;
-  const char *reason = nf_sprintf("%s error: %s", worker.device->name, l->space.failure);
+  const char *reason = nf_sprintf("%s error: %s", worker.device->name, c->space.failure);
   dprintf(STDERR_FILENO, "%s\n", reason);
-  if (l->space.is_exact)
+  if (c->space.is_exact)
     _exit(1);
-  nf_worker_exit(l->mailbox, NF_ENDED_CRASH, reason);
+  nf_worker_exit(c->mailbox, NF_ENDED_CRASH, reason);
 }
 
-static void answer(channel *l) {
-  worker.starved = l->mailbox->reply.ending == NF_ENDED_OUT_OF_MEMORY ? worker.starved + 1 : 0;
-  l->mailbox->pinned_bytes = l->space.pinned_bytes;
-  nf_signal_set(&l->mailbox->answered, l->mailbox->begun);
+static void answer(channel *c) {
+  worker.oom_calls = c->mailbox->reply.ending == NF_ENDED_OUT_OF_MEMORY ? worker.oom_calls + 1 : 0;
+  c->mailbox->pinned_bytes = c->space.pinned_bytes;
+  nf_signal_set(&c->mailbox->answered, c->mailbox->begun);
 }
 
-// Takes up the channel's call, and starts to copy or to generate its frame. False if it is answered
-// already.
-static bool begin(channel *l) {
-  nf_mailbox *mailbox = l->mailbox;
-  // The next worker finds the call still open. One that has no memory left may have leaked it.
-  if ((mailbox->request.fresh && worker.is_used) || worker.starved > 64)
+// Begins the channel's call, and starts to upload or generate its inputs. False if the call has
+// already been answered, for lack of memory.
+static bool begin(channel *c) {
+  nf_mailbox *mailbox = c->mailbox;
+  // A new worker will find the call still open. One that keeps running out of memory may leak.
+  if ((mailbox->request.fresh && worker.is_used) || worker.oom_calls > 64)
     raise(SIGKILL);
   worker.is_used = true;
-  l->request = mailbox->request;
-  l->frame = nf_frame_of(&l->request.spec);
-  if (l->space.is_exact && worker.device == &nf_cuda_device)
-    l->frame.size = l->frame.input +
-                    nf_view_span(&l->request.spec.view) * nf_spec_format(&l->request.spec)->size;
+  c->request = mailbox->request;
+  c->frame = nf_frame_of(&c->request.spec);
+  if (c->space.is_exact && worker.device == &nf_cuda_device)
+    c->frame.size = c->frame.input +
+                    nf_view_span(&c->request.spec.view) * nf_spec_format(&c->request.spec)->size;
   mailbox->begun = mailbox->answered.count + 1;
   mailbox->reply.input_changed = mailbox->reply.had_company = mailbox->reply.has_race = false;
   mailbox->reply.outputs = 0;
   mailbox->reply.message[0] = '\0';
-  l->space.is_generated = l->request.series_calls > 0;
-  if (!l->space.is_generated)
-    l->stages.held_calls = 0;
-  if (!worker.device->reserve(&l->space, l->frame.size * nf_max(l->request.series_calls, 1)) ||
-      (l->space.is_generated &&
-       !nf_stages_plan(&l->stages, &mailbox->series, worker.setup->index_type))) {
-    require(l, worker.device->wait_for_channel(&l->space));
-    l->stages.held_calls = 0;
+  c->space.is_generated = c->request.series_calls > 0;
+  if (!c->space.is_generated)
+    c->stages.held_calls = 0;
+  if (!worker.device->reserve(&c->space, c->frame.size * nf_max(c->request.series_calls, 1)) ||
+      (c->space.is_generated &&
+       !nf_stages_plan(&c->stages, &mailbox->series, worker.setup->index_type))) {
+    require(c, worker.device->wait_for_channel(&c->space));
+    c->stages.held_calls = 0;
     mailbox->reply.ending = NF_ENDED_OUT_OF_MEMORY;
-    answer(l);
+    answer(c);
     return false;
   }
-  require(l, l->space.is_generated ? nf_stages_generate(&l->stages)
-                                   : worker.device->upload(&l->space, l->frame.size));
+  require(c, c->space.is_generated ? nf_stages_generate(&c->stages)
+                                   : worker.device->upload(&c->space, c->frame.size));
   return true;
 }
 
-// It stops at a call that has anything to say.
-static void call_series(channel *l) {
+// Stops at the first call that fails or leaves a message.
+static void call_series(channel *c) {
   const nf_device *device = worker.device;
-  nf_reply *reply = &l->mailbox->reply;
-  char *const first = l->space.memory;
+  nf_reply *reply = &c->mailbox->reply;
+  char *const first = c->space.memory;
   const double start = nf_now();
   bool goes_on = true;
-  l->mailbox->in_target = true;
+  c->mailbox->in_target = true;
   if (worker.backend->answers_in_channel)
-    memset(l->space.shared, NF_POISON_BYTE, (size_t)l->frame.outputs_end);
-  for (int left = l->request.series_calls; left-- > 0 && goes_on;
-       l->space.memory += l->frame.size) {
-    reply->ending = worker.backend->call(&l->request, &l->space, reply);
-    if (l->space.memory == first)
+    memset(c->space.shared, NF_POISON_BYTE, (size_t)c->frame.outputs_end);
+  for (int left = c->request.series_calls; left-- > 0 && goes_on;
+       c->space.memory += c->frame.size) {
+    reply->ending = worker.backend->call(&c->request, &c->space, reply);
+    if (c->space.memory == first)
       reply->launches = nf_launches_take(&reply->grids);
     goes_on = reply->ending == NF_ENDED_OK && !reply->message[0];
-    if (!left || !goes_on || !l->request.overlaps)
-      require(l,
-              (worker.is_concurrent ? device->wait_for_channel : device->wait_for_all)(&l->space));
+    if (!left || !goes_on || !c->request.overlaps)
+      require(c,
+              (worker.is_concurrent ? device->wait_for_channel : device->wait_for_all)(&c->space));
   }
-  l->space.memory = first;
+  c->space.memory = first;
   reply->seconds = nf_now() - start;
-  l->mailbox->in_target = false;
+  c->mailbox->in_target = false;
 }
 
-static void start_judging(channel *l) {
-  if (l->space.is_generated)
-    require(l, (!worker.backend->answers_in_channel ||
-                worker.device->upload(&l->space, l->frame.outputs_end)) &&
-                   nf_stages_judge(&l->stages, l->mailbox->reply.outputs));
+static void start_judging(channel *c) {
+  if (c->space.is_generated)
+    require(c, (!worker.backend->answers_in_channel ||
+                worker.device->upload(&c->space, c->frame.outputs_end)) &&
+                   nf_stages_judge(&c->stages, c->mailbox->reply.outputs));
 }
 
 // The outputs may still be on their way when this returns.
-static void call_target(channel *l) {
-  nf_launches_take(&(uint32_t){0}); // those of the stages
-  if (l->space.is_generated) {
-    call_series(l);
+static void call_target(channel *c) {
+  nf_launches_take(&(uint32_t){0}); // discard the launches of nanfuzz's own kernels
+  if (c->space.is_generated) {
+    call_series(c);
     return;
   }
   const nf_device *device = worker.device;
-  nf_reply *reply = &l->mailbox->reply;
+  nf_reply *reply = &c->mailbox->reply;
   const double start = nf_now();
-  l->mailbox->in_target = true;
-  nf_request once = l->request;
+  c->mailbox->in_target = true;
+  nf_request once = c->request;
   once.timed_calls = 0;
-  reply->ending = worker.backend->call(&once, &l->space, reply);
+  reply->ending = worker.backend->call(&once, &c->space, reply);
   if (!worker.is_concurrent) // it may use any stream, and keep scratch memory between calls
-    require(l, device->wait_for_all(&l->space));
+    require(c, device->wait_for_all(&c->space));
   if (!worker.backend->answers_in_channel)
-    require(l, device->download(&l->space, l->frame.outputs_end));
+    require(c, device->download(&c->space, c->frame.outputs_end));
   if (worker.is_concurrent)
-    require(l, device->wait_for_channel(&l->space));
+    require(c, device->wait_for_channel(&c->space));
   reply->seconds = nf_now() - start;
-  if (l->request.timed_calls && device->mark && reply->ending == NF_ENDED_OK)
-    require(l, nf_time_calls(device, worker.backend, worker.is_concurrent, &l->request, &l->space,
+  if (c->request.timed_calls && device->record_event && reply->ending == NF_ENDED_OK)
+    require(c, nf_time_calls(device, worker.backend, worker.is_concurrent, &c->request, &c->space,
                              reply));
-  l->mailbox->in_target = false;
+  c->mailbox->in_target = false;
   reply->launches = nf_launches_take(&reply->grids);
 }
 
-static void finish(channel *l) {
-  nf_reply *reply = &l->mailbox->reply;
-  if (l->space.is_generated)
-    require(l, nf_stages_collect(&l->stages, l->mailbox->call_reports));
-  if (l->request.check_input)
-    require(l, worker.device->differs(&l->space, l->frame.outputs_end,
-                                      l->frame.size - l->frame.outputs_end, &reply->input_changed));
-  if (l->request.measures_memory)
+static void finish(channel *c) {
+  nf_reply *reply = &c->mailbox->reply;
+  if (c->space.is_generated)
+    require(c, nf_stages_collect(&c->stages, c->mailbox->call_reports));
+  if (c->request.check_input)
+    require(c, worker.device->differs(&c->space, c->frame.outputs_end,
+                                      c->frame.size - c->frame.outputs_end, &reply->input_changed));
+  if (c->request.measures_memory)
     nf_measure_memory(worker.device, reply->memory);
-  answer(l);
+  answer(c);
 }
 
 static void *serve_one_channel(void *argument) {
-  channel *l = argument;
-  require(l, worker.device->attach(&l->space));
+  channel *c = argument;
+  require(c, worker.device->attach(&c->space));
   for (;;) {
-    if (nf_signal_wait(&l->mailbox->asked, l->mailbox->answered.count, 60) && begin(l)) {
-      call_target(l);
-      start_judging(l);
-      finish(l);
+    if (nf_signal_wait(&c->mailbox->asked, c->mailbox->answered.count, 60) && begin(c)) {
+      call_target(c);
+      start_judging(c);
+      finish(c);
     }
   }
   return NULL;
@@ -181,12 +181,12 @@ typedef struct {
 } batch;
 
 static void begin_waiting_channels(const nf_worker_memory *memory, batch *b) {
-  for (channel *l = worker.channels; l < worker.channels + memory->channels; l++)
-    if (l->mailbox->asked.count != l->mailbox->begun && b->count < NF_MAX_CHANNELS && begin(l))
-      b->channels[b->count++] = l;
+  for (channel *c = worker.channels; c < worker.channels + memory->channels; c++)
+    if (c->mailbox->asked.count != c->mailbox->begun && b->count < NF_MAX_CHANNELS && begin(c))
+      b->channels[b->count++] = c;
 }
 
-// Each call's outputs come down during the next call. The series are judged together at the end,
+// Each call's outputs are downloaded during the next call. Series are judged together at the end,
 // and meanwhile the channels that have their answers begin the next batch.
 static batch serve_batch(const nf_worker_memory *memory, const batch *b) {
   channel *const *channels = b->channels, *last = channels[b->count - 1];
@@ -239,11 +239,11 @@ _Noreturn void nf_worker_run(nf_worker_memory *memory, const nf_backend *backend
     nf_space space = {.shared_bytes = nf_channel_bytes(setup), .is_exact = setup->is_sanitized};
     space.shared =
         nf_map_shared(NF_FIRST_FD, nf_channel_offset(setup, i), space.shared_bytes, error);
-    channel *l = &worker.channels[i];
-    *l = (channel){&memory->mailboxes[i], space, .stages = {worker.device, &l->space, &l->request}};
+    channel *c = &worker.channels[i];
+    *c = (channel){&memory->mailboxes[i], space, .stages = {worker.device, &c->space, &c->request}};
     pthread_t thread;
     ok = space.shared && (i == 0 || !worker.is_concurrent ||
-                          pthread_create(&thread, NULL, serve_one_channel, l) == 0 ||
+                          pthread_create(&thread, NULL, serve_one_channel, c) == 0 ||
                           nf_cannot_test(error, "cannot start a thread for each job"));
   }
   memory->state = ok ? NF_WORKER_READY : NF_WORKER_BROKEN;

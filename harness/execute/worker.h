@@ -1,4 +1,4 @@
-// The two processes of a worker. protocol.h describes them. Both find its memory at NF_FIRST_FD.
+// The worker and its supervisor (see protocol.h). Both find the shared memory at NF_FIRST_FD.
 #ifndef NF_WORKER_H
 #define NF_WORKER_H
 
@@ -7,7 +7,6 @@
 
 enum { NF_LIFELINE_FD = NF_FIRST_FD + 1, NF_LOAD_SECONDS = 120 };
 
-// Plug-ins and row functions.
 extern const nf_backend nf_native_backend;
 
 _Noreturn void nf_worker_run(nf_worker_memory *memory, const nf_backend *backend);

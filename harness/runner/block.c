@@ -11,15 +11,15 @@ enum { STACK_BYTES = 640 << 10, GUARD_BYTES = 64 << 10 };
 enum { WARPS = NF_MAX_THREADS / NF_WARP, POLLS_IN_A_TURN = 64, POLLS_IN_LOCKSTEP = 1024 };
 
 typedef struct {
-  nf_fiber *fiber; // from its start to its end
+  nf_fiber *fiber; // set when the thread first runs
   nf_runner_dim index;
-  unsigned awaited; // a barrier, a mask or a place, as its warp says
+  unsigned awaited; // a barrier, a lane mask or a place in the code; its warp's sets say which
   nf_exchange *exchange;
 } thread;
 
 typedef struct {
-  unsigned alive, barred, meeting, converging; // sets of lanes
-  int polls;                                   // since its converging lanes were last all together
+  unsigned alive, at_barrier, at_warp_op, converging; // sets of lanes
+  int polls;                                          // since no lane last waited to reconverge
   unsigned char order[NF_WARP];
   void *data[NF_WARP];
 } warp;
@@ -35,7 +35,7 @@ struct nf_block {
   void *context;
   int count, alive, polls;
   unsigned head, tail;
-  bool warps_run_ahead, gave_way;
+  bool warps_run_ahead, has_yielded;
   barrier barriers[NF_BARRIERS];
   short order[NF_MAX_THREADS];
   short queue[NF_MAX_THREADS]; // a ring of the threads that can run
@@ -43,7 +43,7 @@ struct nf_block {
   thread threads[NF_MAX_THREADS];
 };
 
-void (*nf_block_on_meeting)(unsigned warp, unsigned lanes);
+void (*nf_block_on_sync)(unsigned warp, unsigned lanes);
 
 static nf_block *block; // the one that runs
 static unsigned current;
@@ -56,12 +56,7 @@ bool nf_runner_is_in_kernel(void) { return block != NULL; }
 static void push_back(unsigned id) { block->queue[block->tail++ % NF_MAX_THREADS] = (short)id; }
 static void push_front(unsigned id) { block->queue[--block->head % NF_MAX_THREADS] = (short)id; }
 
-static thread *self(void) {
-  if (!block)
-    nf_runner_unmodelled("a device function is called outside a kernel");
-  return &block->threads[current];
-}
-
+static thread *self(void) { return &block->threads[current]; }
 static warp *own_warp(void) { return &block->warps[current / NF_WARP]; }
 static unsigned own_bit(void) { return 1U << current % NF_WARP; }
 static unsigned first_lane(void) { return current - current % NF_WARP; }
@@ -100,8 +95,8 @@ static inline void run_next(void) {
 
 static void release_lanes(unsigned lanes) {
   const warp *w = own_warp();
-  if (nf_block_on_meeting)
-    nf_block_on_meeting(current / NF_WARP, lanes);
+  if (nf_block_on_sync)
+    nf_block_on_sync(current / NF_WARP, lanes);
   for (int k = 0; k < NF_WARP; k++) {
     const unsigned lane = w->order[block->warps_run_ahead ? NF_WARP - 1 - k : k];
     if ((lanes >> lane) & 1)
@@ -124,10 +119,10 @@ static void release_earliest_lanes(void) {
   release_lanes(group);
 }
 
-// The thread waits, or has ended.
-static inline void stand_aside(void) {
+// The running thread has begun to wait, or has ended.
+static inline void switch_thread(void) {
   const warp *w = own_warp();
-  if (w->converging && !(w->alive & ~(w->barred | w->meeting | w->converging)))
+  if (w->converging && !(w->alive & ~(w->at_barrier | w->at_warp_op | w->converging)))
     release_earliest_lanes();
   run_next();
 }
@@ -136,7 +131,7 @@ unsigned nf_block_converge(unsigned place) {
   thread *t = self();
   t->awaited = place;
   own_warp()->converging |= own_bit();
-  stand_aside();
+  switch_thread();
   return t->awaited;
 }
 
@@ -145,12 +140,12 @@ static void open_barrier_if_full(unsigned id) {
   if (!b->arrived || b->arrived < (b->expected ? b->expected : block->alive))
     return;
   *b = (barrier){.result = b->votes, .openings = b->openings + 1};
-  if (nf_block_on_meeting)
-    nf_block_on_meeting(0, 0);
+  if (nf_block_on_sync)
+    nf_block_on_sync(0, 0);
   for (int k = 0; k < block->count; k++) {
     const unsigned other = (unsigned)block->order[k], bit = 1U << other % NF_WARP;
-    if (block->warps[other / NF_WARP].barred & bit && block->threads[other].awaited == id) {
-      block->warps[other / NF_WARP].barred &= ~bit;
+    if (block->warps[other / NF_WARP].at_barrier & bit && block->threads[other].awaited == id) {
+      block->warps[other / NF_WARP].at_barrier &= ~bit;
       push_back(other);
     }
   }
@@ -185,65 +180,65 @@ int nf_block_barrier(unsigned id, int count, bool waits, bool predicate) {
   const barrier *b = &block->barriers[id];
   arrival own = {id, b->openings, count, predicate};
   if (count)
-    nf_block_meet(~0U, arrive_as_warp, &own);
+    nf_block_sync_warp(~0U, arrive_as_warp, &own);
   if (waits && b->openings == own.openings) {
     t->awaited = id;
-    own_warp()->barred |= own_bit();
+    own_warp()->at_barrier |= own_bit();
     if (!count)
       arrive(id, 0, 1, predicate);
-    stand_aside();
+    switch_thread();
   }
   return b->result;
 }
 
 // Lanes that have exited are not waited for.
-static void release_lanes_if_met(const thread *one) {
+static void release_lanes_if_arrived(const thread *one) {
   warp *w = own_warp();
   const thread *lanes = &block->threads[first_lane()];
-  const unsigned met = one->awaited & w->alive;
-  if ((w->meeting & met) != met)
+  const unsigned arrived = one->awaited & w->alive;
+  if ((w->at_warp_op & arrived) != arrived)
     return;
-  for (unsigned rest = met; rest; rest &= rest - 1)
+  for (unsigned rest = arrived; rest; rest &= rest - 1)
     if (lanes[__builtin_ctz(rest)].awaited != one->awaited ||
         lanes[__builtin_ctz(rest)].exchange != one->exchange)
       return;
-  w->meeting &= ~met;
-  one->exchange(w->data, met);
-  release_lanes(met);
+  w->at_warp_op &= ~arrived;
+  one->exchange(w->data, arrived);
+  release_lanes(arrived);
 }
 
-void nf_block_meet(unsigned mask, nf_exchange *exchange, void *data) {
+void nf_block_sync_warp(unsigned mask, nf_exchange *exchange, void *data) {
   thread *t = self();
   if (!(mask & own_bit()))
     nf_runner_fault("a lane takes part in a warp operation whose mask leaves it out");
   t->awaited = mask;
   t->exchange = exchange;
   own_warp()->data[current % NF_WARP] = data;
-  own_warp()->meeting |= own_bit();
-  release_lanes_if_met(t);
-  stand_aside();
+  own_warp()->at_warp_op |= own_bit();
+  release_lanes_if_arrived(t);
+  switch_thread();
 }
 
 typedef struct {
   uint64_t given, received;
   int source; // a lane, or -1 for a ballot
-} offer;
+} lane_value;
 
-static void pass_offers(void *const data[NF_WARP], unsigned lanes) {
+static void exchange_values(void *const data[NF_WARP], unsigned lanes) {
   unsigned ballot = 0;
   for (unsigned rest = lanes; rest; rest &= rest - 1)
-    ballot |= ((const offer *)data[__builtin_ctz(rest)])->given & 1 ? rest & -rest : 0;
+    ballot |= ((const lane_value *)data[__builtin_ctz(rest)])->given & 1 ? rest & -rest : 0;
   for (unsigned rest = lanes; rest; rest &= rest - 1) {
-    offer *o = data[__builtin_ctz(rest)];
+    lane_value *o = data[__builtin_ctz(rest)];
     o->received = o->source < 0               ? ballot
-                  : (lanes >> o->source) & 1U ? ((const offer *)data[o->source])->given
+                  : (lanes >> o->source) & 1U ? ((const lane_value *)data[o->source])->given
                                               : 0x0101010101010101U * nf_undefined_byte();
   }
 }
 
 uint64_t nf_runner_shuffle(unsigned mask, uint64_t value, int source) {
-  offer o = {value, 0, source};
-  nf_block_meet(mask, pass_offers, &o);
+  lane_value o = {value, 0, source};
+  nf_block_sync_warp(mask, exchange_values, &o);
   return o.received;
 }
 
@@ -252,7 +247,6 @@ unsigned nf_runner_ballot(unsigned mask, bool predicate) {
 }
 
 void nf_runner_yield(void) {
-  self();
   if (nf_schedule_seed() && nf_schedule_random() % 2) {
     push_back(current);
     run_next();
@@ -261,11 +255,11 @@ void nf_runner_yield(void) {
 
 void nf_block_poll(bool on_other_blocks) {
   if (own_warp()->converging && ++own_warp()->polls > POLLS_IN_LOCKSTEP)
-    while (own_warp()->converging) // it may be these that it waits for
+    while (own_warp()->converging) // the polling lane may be waiting for these lanes
       release_earliest_lanes();
   push_back(current);
-  block->gave_way = on_other_blocks && ++block->polls >= POLLS_IN_A_TURN;
-  if (block->gave_way)
+  block->has_yielded = on_other_blocks && ++block->polls >= POLLS_IN_A_TURN;
+  if (block->has_yielded)
     nf_fiber_switch(NULL);
   else
     run_next();
@@ -276,27 +270,25 @@ static void retire(void) {
   idle_fibers[fibers_idle++] = block->threads[current].fiber;
   block->alive--;
   w->alive &= ~own_bit();
-  for (unsigned rest = w->meeting; rest; rest &= (rest - 1) & w->meeting)
-    release_lanes_if_met(&block->threads[first_lane() + (unsigned)__builtin_ctz(rest)]);
-  // With a thread that can still run, no barrier has all that live.
+  for (unsigned rest = w->at_warp_op; rest; rest &= (rest - 1) & w->at_warp_op)
+    release_lanes_if_arrived(&block->threads[first_lane() + (unsigned)__builtin_ctz(rest)]);
+  // While some thread can still run, no barrier can have all of the live threads.
   for (unsigned id = 0; id < NF_BARRIERS && block->head == block->tail && block->alive; id++)
     open_barrier_if_full(id);
 }
 
-// A fiber serves one thread after another: where none waits, a block needs only one.
+// A fiber runs one thread after another, so a block whose threads never wait needs only one.
 static void serve_threads(void) {
   for (;;) {
     block->body(block->context);
     retire();
-    stand_aside();
+    switch_thread();
   }
 }
 
 nf_block *nf_block_start(nf_block *used, const nf_launch *launch) {
   enum { ASCENDING, DESCENDING, SHUFFLED };
-  nf_block *b = used ? used : calloc(1, sizeof *b);
-  if (!b)
-    nf_runner_unmodelled("out of memory");
+  nf_block *b = used ? used : nf_require(calloc(1, sizeof *b));
   const nf_runner_dim dim = launch->block;
   int kind = nf_schedule_seed() ? (int)(nf_schedule_random() % 3) : ASCENDING;
   b->warps_run_ahead = !nf_schedule_seed() || nf_schedule_random() % 2;
@@ -330,18 +322,18 @@ nf_block *nf_block_start(nf_block *used, const nf_launch *launch) {
 bool nf_block_run(nf_block *b) {
   block = b;
   b->polls = 0;
-  b->gave_way = false;
+  b->has_yielded = false;
   run_next();
   block = NULL;
-  if (b->alive && !b->gave_way) {
-    int barred = 0;
+  if (b->alive && !b->has_yielded) {
+    int at_barrier = 0;
     for (int w = 0; w < WARPS; w++)
-      barred += __builtin_popcount(b->warps[w].barred);
+      at_barrier += __builtin_popcount(b->warps[w].at_barrier);
     char reason[200];
     snprintf(reason, sizeof reason,
              "deadlock: %d threads wait at a barrier, and %d in warp operations whose masks name "
              "lanes that never come",
-             barred, b->alive - barred);
+             at_barrier, b->alive - at_barrier);
     nf_runner_fault(reason);
   }
   return !b->alive;

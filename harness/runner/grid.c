@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <xmmintrin.h>
 
-// Resident at once. Each thread's stack takes two of the 65,530 mappings that Linux allows.
+// The most that are resident. Each thread's stack takes two of Linux's 65,530 mappings.
 enum { MOST_BLOCKS = 1024, MOST_THREADS = 24576 };
 
 static uint64_t blocks_left;
@@ -38,9 +38,7 @@ static order draw_order(uint64_t count) {
 
 // Blocks that wait for others count on earlier ones starting first, as they do on a GPU.
 static void turn_ascending(order *o) {
-  o->started = calloc(o->count / 8 + 1, 1);
-  if (!o->started)
-    nf_runner_unmodelled("out of memory");
+  o->started = nf_require(calloc(o->count / 8 + 1, 1));
   for (uint64_t i = blocks_left, at = o->first; i < o->count; i++, at = (at + o->step) % o->count)
     o->started[at / 8] |= 1U << at % 8;
   o->at = 0;

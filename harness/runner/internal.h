@@ -40,29 +40,29 @@ nf_block *nf_block_start(nf_block *used, const nf_launch *launch);
 // True if it ran to its end; false if it stopped to let other blocks run.
 bool nf_block_run(nf_block *block);
 
-// Told of the lanes of a warp that have met; and with no lanes, that a barrier has opened.
-extern void (*nf_block_on_meeting)(unsigned warp, unsigned lanes);
+// Called with the lanes of a warp that have synchronized, or with no lanes when a barrier opens.
+extern void (*nf_block_on_sync)(unsigned warp, unsigned lanes);
 
 // The rest of block.c is for a kernel's threads.
 
-// Called once for lanes that have all come, with the `data` of each.
+// Performs a warp operation once all of its lanes have arrived, with the `data` of each.
 typedef void nf_exchange(void *const data[NF_WARP], unsigned lanes);
-// Waits for the living lanes of `mask` to come with the same mask and exchange.
-void nf_block_meet(unsigned mask, nf_exchange *exchange, void *data);
-// Waits until no other lane of the warp can run. Then the lanes at the earliest `place` go on
-// together, as on a GPU, and get the set of themselves.
+// Waits for the live lanes of `mask` to arrive with the same mask and exchange.
+void nf_block_sync_warp(unsigned mask, nf_exchange *exchange, void *data);
+// Waits until no other lane of the warp can run. Then the lanes at the earliest `place` in the code
+// go on together, as on a GPU. Returns their mask.
 unsigned nf_block_converge(unsigned place);
-// The barrier opens for `count` threads, in whole warps; or with 0, for all that live.
-// Returns how many gave a true predicate.
+// The barrier opens for `count` threads, in whole warps; or with 0, for all live threads. Returns
+// how many gave a true predicate.
 int nf_block_barrier(unsigned id, int count, bool waits, bool predicate);
-// The thread has found memory as it last saw it, so others must run: maybe of other blocks too.
+// The thread is spinning on memory, so this lets other threads run, and perhaps other blocks.
 void nf_block_poll(bool on_other_blocks);
 
 // fiber.c
 typedef struct nf_fiber nf_fiber;
-// One that will call `entry` when it is first switched to. The stack ends on a multiple of 16.
+// A fiber that calls `entry` when it is first switched to. The stack ends on a multiple of 16.
 nf_fiber *nf_fiber_new(void (*entry)(void), void *stack, size_t size);
-// NULL is the stack of the launch. A switch to the one that is running does nothing.
+// NULL switches back to the launch's own stack. A switch to the running fiber does nothing.
 void nf_fiber_switch(nf_fiber *to);
 
 #endif

@@ -19,10 +19,10 @@ extern nf_runner_dim nf_runner_thread_idx, nf_runner_block_idx, nf_runner_block_
 // for a fault and 3 for what it does not model.
 typedef struct {
   void (*stop)(bool unmodelled, const char *reason); // must not return
-  // Told as each block starts. `waits_for_others` says that
-  // if the block never ends, the cause may be that it waits for one that has not run yet.
+  // Called as each block starts. `waits_for_others` says that if the block never ends, the cause
+  // may be that it waits for a block that has not run yet.
   void (*progress)(bool waits_for_others);
-  // `kernel` is the same for each launch from one place in the source.
+  // Called for each launch. `kernel` is the address of the kernel's code.
   void (*launch)(uintptr_t kernel, nf_runner_dim grid, nf_runner_dim block, size_t shared_bytes);
 } nf_runner_hooks;
 
@@ -37,12 +37,12 @@ bool nf_runner_is_in_kernel(void);
 
 // The rest of these are for a kernel's threads.
 
-// The lanes of `mask` meet, and each gets the value of its source lane; from a lane that takes
-// no part, the value is undefined.
+// The lanes of `mask` synchronize, and each gets the value of its source lane. From a lane that
+// takes no part, the value is undefined.
 uint64_t nf_runner_shuffle(unsigned mask, uint64_t value, int source);
-// The lanes of `mask` meet, and get the set of those with a true predicate.
+// The lanes of `mask` synchronize, and get the mask of those with a true predicate.
 unsigned nf_runner_ballot(unsigned mask, bool predicate);
-// May let other threads run, as the seed has it.
+// May let other threads run, depending on the seed.
 void nf_runner_yield(void);
 
 #endif

@@ -1,4 +1,4 @@
-// What every judge puts in a call's call report, beside its verdicts.
+// What every judging kernel adds to a call's report: checks of the guards and the inputs.
 #ifndef NF_CALL_REPORT_H
 #define NF_CALL_REPORT_H
 
@@ -13,7 +13,7 @@ NF_ALWAYS_INLINE uint64_t nf_digest_of(const nf_task *t, int64_t output, nf_resu
   return nf_random(&rng);
 }
 
-NF_ALWAYS_INLINE bool nf_guard_holds(const nf_site *s, int64_t from, int64_t to) {
+NF_ALWAYS_INLINE bool nf_guard_holds(const nf_thread_state *s, int64_t from, int64_t to) {
   bool holds = true;
 #pragma nounroll
   for (int64_t i = from + s->thread; i < to; i += s->threads)
@@ -21,28 +21,28 @@ NF_ALWAYS_INLINE bool nf_guard_holds(const nf_site *s, int64_t from, int64_t to)
   return holds;
 }
 
-// Blocks read different shares of the inputs before their verdicts, so that memory is never idle.
-NF_ALWAYS_INLINE uint64_t nf_read_inputs(const nf_site *s, bool is_before) {
+// Blocks checksum different shares of the inputs before they judge, so that memory is never idle.
+NF_ALWAYS_INLINE uint64_t nf_read_inputs(const nf_thread_state *s, bool is_before) {
   if (s->task->sums_in_tiles)
     return is_before ? 0 : nf_read_margin(s->format.size, s);
   const int part = (int)(s->thread / NF_BLOCK_THREADS % NF_READ_PARTS);
   return is_before ? nf_read_all(s, 0, part) : nf_read_all(s, part, NF_READ_PARTS);
 }
 
-// With the guards and the inputs. Every thread must come.
-NF_ALWAYS_INLINE void nf_close_call_report(const nf_site *s, nf_call_report own) {
+// Checks the guards and the inputs, and adds `own` to the report. Every thread must call this.
+NF_ALWAYS_INLINE void nf_finish_report(const nf_thread_state *s, nf_call_report own) {
   const nf_task *t = s->task;
   own.read += nf_read_inputs(s, false);
   if (!nf_guard_holds(s, 0, t->value) || !nf_guard_holds(s, t->value_end, t->index) ||
       !nf_guard_holds(s, t->index_end, t->outputs_end))
-    own.seen |= NF_SAW_STRAY;
-  nf_add_up(s, &s->call_report->judged, own.judged);
-  nf_add_up(s, &s->call_report->skipped, own.skipped);
-  nf_add_up(s, &s->call_report->read, own.read);
-  nf_add_up(s, &s->call_report->digest, own.digest);
+    own.seen |= NF_SAW_GUARD_WRITE;
+  nf_warp_add(s, &s->call_report->judged, own.judged);
+  nf_warp_add(s, &s->call_report->skipped, own.skipped);
+  nf_warp_add(s, &s->call_report->read, own.read);
+  nf_warp_add(s, &s->call_report->digest, own.digest);
   int32_t seen = (int32_t)own.seen;
   for (int bit = 1; bit < NF_WARP_LANES; bit *= 2)
-    seen |= nf_swap(seen, bit);
+    seen |= nf_shuffle_xor(seen, bit);
   if (s->lane == 0 && seen)
     __nvvm_atom_or_gen_ll((long long *)&s->call_report->seen, seen);
 }

@@ -1,5 +1,5 @@
-// C has no way to say that a function is a kernel. This needs clang alone, and no CUDA Toolkit.
-// Those that are bound by memory ask for many `blocks` on a multiprocessor.
+// C cannot mark a function as a kernel, so these wrap the C bodies. This needs no CUDA Toolkit. The
+// memory-bound kernels ask for more `blocks` on each multiprocessor.
 #define NF_ENTRY(name, blocks)                                                                     \
   extern "C" __attribute__((device)) void name##_body(void *workspace, char *frames, int pass);    \
   extern "C" __attribute__((global, launch_bounds(128, blocks))) void name(                        \
@@ -15,7 +15,7 @@ NF_ENTRY(nf_move_suite_slices, 4)
 NF_ENTRY(nf_generate_extras, 4)
 NF_ENTRY(nf_summarize_slices, 6)
 NF_ENTRY(nf_summarize_sets, 4)
-NF_ENTRY(nf_clear_room, 4)
+NF_ENTRY(nf_clear_scratch, 4)
 NF_ENTRY(nf_judge_sets, 4)
 NF_ENTRY(nf_judge_suite_slices, 4)
 NF_ENTRY(nf_judge_prefixes, 4)

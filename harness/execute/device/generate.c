@@ -1,11 +1,11 @@
-// Before the calls: poison in and around the outputs, and the pattern in the inputs.
+// The kernels that run before the target: they poison the outputs and generate the inputs.
 #include "harness/execute/device/checksum.h"
 
-NF_ALWAYS_INLINE nf_slice_type slice_type_of(const nf_site *s) {
+NF_ALWAYS_INLINE nf_slice_type slice_type_of(const nf_thread_state *s) {
   return (nf_slice_type){&s->format, s->task->is_max, s->task->unit};
 }
 
-// Units are numbered through all slices of a call.
+// A unit is a part of a slice with a slice rule of its own. This counts those of a whole call.
 NF_ALWAYS_INLINE int64_t unit_count(const nf_task *t) { return t->rows * t->units; }
 
 __attribute__((noinline)) static void draw_slice_rule(const nf_task *t, int call, int64_t unit,
@@ -14,8 +14,8 @@ __attribute__((noinline)) static void draw_slice_rule(const nf_task *t, int call
                         unit_count(t), call, unit, slice_rule);
 }
 
-NF_ALWAYS_INLINE nf_slice_rule *kept_slice_rule(const nf_site *s, int64_t unit) {
-  return (nf_slice_rule *)s->room + s->call * unit_count(s->task) + unit;
+NF_ALWAYS_INLINE nf_slice_rule *kept_slice_rule(const nf_thread_state *s, int64_t unit) {
+  return (nf_slice_rule *)s->scratch + s->call * unit_count(s->task) + unit;
 }
 
 typedef struct {
@@ -27,19 +27,19 @@ NF_ALWAYS_INLINE place place_of(const nf_task *t, int64_t unit) {
   return (place){nf_start_of(&t->x, row) + from * t->x.step, nf_min(t->unit, t->length - from)};
 }
 
-NF_ALWAYS_INLINE void poison_outputs(const nf_site *s) {
+NF_ALWAYS_INLINE void poison_outputs(const nf_thread_state *s) {
   for (int64_t i = s->thread, count = s->task->outputs_end / 8; i < count; i += s->threads)
     nf_store(8, s->frame, i, NF_POISON_BYTE * (UINT64_MAX / 255));
 }
 
-NF_ALWAYS_INLINE void fill_margin(int size, const nf_site *s) {
+NF_ALWAYS_INLINE void fill_margin(int size, const nf_thread_state *s) {
 #pragma nounroll
   for (int64_t i = s->thread, count = nf_margin_count(size, s->task); i < count; i += s->threads)
     nf_store(size, s->input, nf_margin_address(size, s->task, i), s->poison);
 }
 
 NF_STAGE(nf_prepare) {
-  const nf_site s = nf_site_of(workspace, frames);
+  const nf_thread_state s = nf_thread_state_of(workspace, frames);
   poison_outputs(&s);
   NF_BY_SIZE(fill_margin, s.format.size, &s);
   const bool keeps_slice_rules = nf_keeps_slice_rules(s.task);
@@ -47,62 +47,63 @@ NF_STAGE(nf_prepare) {
     draw_slice_rule(s.task, s.call, unit, kept_slice_rule(&s, unit));
 }
 
-// This and those that call it return what they add to the checksum.
-NF_ALWAYS_INLINE uint64_t put(int size, const nf_site *s, bool bars_nan, int64_t address,
+// This function and its callers return what their stores add to the checksum.
+NF_ALWAYS_INLINE uint64_t put(int size, const nf_thread_state *s, bool bars_nan, int64_t address,
                               nf_bits x) {
   x = bars_nan ? nf_without_nan(&s->format, x) : x;
   nf_store(size, s->input, address, x);
   return nf_checksum_of(size, s, x, address);
 }
 
-NF_ALWAYS_INLINE uint64_t replace(int size, const nf_site *s, int64_t address, nf_bits x) {
+NF_ALWAYS_INLINE uint64_t replace(int size, const nf_thread_state *s, int64_t address, nf_bits x) {
   const uint64_t old = nf_checksum_of(size, s, nf_load(size, s->input, address), address);
   return put(size, s, s->task->series.bars_nan, address, x) - old;
 }
 
-// `is_dense` is for a warp on neighbours; only that is worth unrolling.
-NF_ALWAYS_INLINE uint64_t generate_background(nf_fill_kind fill_kind, int size, bool is_dense,
-                                              const nf_site *s, const nf_slice_rule *kept,
+// With `is_coalesced`, a warp writes consecutive elements. Only that case is worth unrolling.
+NF_ALWAYS_INLINE uint64_t generate_background(nf_fill_kind fill_kind, int size, bool is_coalesced,
+                                              const nf_thread_state *s, const nf_slice_rule *kept,
                                               int64_t start, nf_piece p) {
   enum { AT_ONCE = 4 };
   nf_format format = nf_sized_format(size, s);
-  format.is_integer &= !is_dense;
+  format.is_integer &= !is_coalesced;
   const nf_slice_type slice_type = {&format, s->task->is_max, s->task->unit};
-  const bool bars_nan = !is_dense && s->task->series.bars_nan;
-  const nf_slice_rule b = {fill_kind,
-                           kept->shift,
-                           kept->top,
-                           kept->state,
-                           {kept->few[0], kept->few[1], kept->few[2], kept->few[3]}};
+  const bool bars_nan = !is_coalesced && s->task->series.bars_nan;
+  const nf_slice_rule rule = {fill_kind,
+                              kept->shift,
+                              kept->top,
+                              kept->state,
+                              {kept->few[0], kept->few[1], kept->few[2], kept->few[3]}};
   uint64_t sum = 0;
   uint32_t i = (uint32_t)(p.from + p.lane);
 #pragma nounroll
-  for (; is_dense && i + (AT_ONCE - 1) * NF_WARP_LANES < (uint32_t)p.to;
+  for (; is_coalesced && i + (AT_ONCE - 1) * NF_WARP_LANES < (uint32_t)p.to;
        i += AT_ONCE * NF_WARP_LANES) {
 #pragma unroll
     for (uint32_t k = 0; k < AT_ONCE * NF_WARP_LANES; k += NF_WARP_LANES)
-      sum +=
-          put(size, s, false, start + i + k, nf_background_at(fill_kind, &b, &slice_type, i + k));
+      sum += put(size, s, false, start + i + k,
+                 nf_background_at(fill_kind, &rule, &slice_type, i + k));
   }
 #pragma nounroll
   for (; i < (uint32_t)p.to; i += (uint32_t)p.lanes)
     sum += put(
         size, s, bars_nan, start + i * s->step,
-        nf_background_at(fill_kind, &b, &slice_type, nf_is_ramp(fill_kind) ? i : i % NF_PERIOD));
+        nf_background_at(fill_kind, &rule, &slice_type, nf_is_ramp(fill_kind) ? i : i % NF_PERIOD));
   return sum;
 }
 
-// The commonest case is floats as they come, in a piece that the period does not cut.
-NF_ALWAYS_INLINE uint64_t generate_piece(int size, const nf_site *s, const nf_slice_rule *b,
-                                         int64_t start, nf_piece p) {
-  const bool is_dense = p.lanes > 1 && s->step == 1 && p.to <= NF_PERIOD && size > 1 &&
-                        !s->format.is_integer && !s->task->series.bars_nan;
+// The fast case is contiguous floats, with NaNs allowed, within the first period of the fill.
+NF_ALWAYS_INLINE uint64_t generate_piece(int size, const nf_thread_state *s,
+                                         const nf_slice_rule *rule, int64_t start, nf_piece p) {
+  const bool is_coalesced = p.lanes > 1 && s->step == 1 && p.to <= NF_PERIOD && size > 1 &&
+                            !s->format.is_integer && !s->task->series.bars_nan;
   uint64_t sum =
-      is_dense ? NF_BY_FILL_KIND(generate_background, b->fill_kind, size, true, s, b, start, p)
-               : NF_BY_FILL_KIND(generate_background, b->fill_kind, size, false, s, b, start, p);
+      is_coalesced
+          ? NF_BY_FILL_KIND(generate_background, rule->fill_kind, size, true, s, rule, start, p)
+          : NF_BY_FILL_KIND(generate_background, rule->fill_kind, size, false, s, rule, start, p);
 #pragma nounroll
-  for (int k = 0; k < b->overlay_count; k++) {
-    const nf_overlay overlay = b->overlays[k];
+  for (int k = 0; k < rule->overlay_count; k++) {
+    const nf_overlay overlay = rule->overlays[k];
     const int64_t skipped =
         overlay.first < p.from ? nf_round_up(p.from - overlay.first, overlay.step) : 0;
     if (p.lanes > 1)
@@ -116,7 +117,7 @@ NF_ALWAYS_INLINE uint64_t generate_piece(int size, const nf_site *s, const nf_sl
 }
 
 NF_STAGE(nf_generate_tiles) {
-  const nf_site s = nf_site_of(workspace, frames);
+  const nf_thread_state s = nf_thread_state_of(workspace, frames);
   const nf_tiling tiling = s.task->of_unit;
   uint64_t sum = 0;
   for (int64_t i = s.thread / NF_WARP_LANES, count = unit_count(s.task) * tiling.tiles; i < count;
@@ -126,11 +127,11 @@ NF_STAGE(nf_generate_tiles) {
     sum += NF_BY_SIZE(generate_piece, s.format.size, &s, kept_slice_rule(&s, unit), at.start,
                       nf_tile_of(&s, tiling, i - unit * tiling.tiles, at.length));
   }
-  nf_add_up(&s, &s.call_report->generated, sum);
+  nf_warp_add(&s, &s.call_report->generated, sum);
 }
 
 NF_STAGE(nf_generate_units) {
-  const nf_site s = nf_site_of(workspace, frames);
+  const nf_thread_state s = nf_thread_state_of(workspace, frames);
   uint64_t sum = 0;
   for (int64_t unit = s.thread; unit < unit_count(s.task); unit += s.threads) {
     const place at = place_of(s.task, unit);
@@ -139,54 +140,54 @@ NF_STAGE(nf_generate_units) {
     sum += generate_piece(s.format.size, &s, &slice_rule, at.start,
                           (nf_piece){0, (int)at.length, 0, 1});
   }
-  nf_add_up(&s, &s.call_report->generated, sum);
+  nf_warp_add(&s, &s.call_report->generated, sum);
 }
 
-// Whole packs, and then the elements on either side of them.
+// Writes whole 16-byte packs, and then the elements on either side of them.
 NF_STAGE(nf_generate_background) {
-  const nf_site s = nf_site_of(workspace, frames);
+  const nf_thread_state s = nf_thread_state_of(workspace, frames);
   const nf_task *t = s.task;
   const int size = s.format.size;
   const nf_bits x = t->series.pattern.suite_slices.suite_slices->background;
   const uint64_t wide = nf_widen(size, x), change = wide ^ nf_wide_poison(&s);
-  const int64_t from = t->solid - t->input, to = t->solid_end - t->input, first = (from + 15) / 16,
+  const int64_t from = t->dense - t->input, to = t->dense_end - t->input, first = (from + 15) / 16,
                 end = to / 16;
   uint64_t sum = 0;
 #pragma unroll 4
   for (int64_t i = first + s.thread; i < end; i += s.threads) {
     ((nf_pack *)s.input)[i] = (nf_pack){wide, wide};
-    sum += nf_weigh_pack((nf_pack){change, change}, i);
+    sum += nf_checksum_pack((nf_pack){change, change}, i);
   }
   if (from + s.thread * size < first * 16)
     sum += put(size, &s, false, from / size + s.thread, x);
   if (end * 16 + s.thread * size < to)
     sum += put(size, &s, false, end * 16 / size + s.thread, x);
-  nf_add_up(&s, &s.call_report->generated, sum);
+  nf_warp_add(&s, &s.call_report->generated, sum);
 }
 
-// The checksum goes by what should have been there, so that any change since then still shows.
-NF_ALWAYS_INLINE uint64_t change(const nf_site *s, int64_t start, int64_t at, nf_bits from,
+// The checksum uses `from`, not what memory holds, so that a write by the target still shows.
+NF_ALWAYS_INLINE uint64_t change(const nf_thread_state *s, int64_t start, int64_t at, nf_bits from,
                                  nf_bits to) {
   const int size = s->format.size;
   const int64_t address = start + at * s->step;
   return at < 0 ? 0 : put(size, s, false, address, to) - nf_checksum_of(size, s, from, address);
 }
 
-// Scattered writes are dear, so a planted value that is in its place already stays there.
+// Scattered writes are slow, so a planted value that is already in position is not written again.
 NF_STAGE(nf_move_suite_slices) {
-  const nf_site s = nf_site_of(workspace, frames);
+  const nf_thread_state s = nf_thread_state_of(workspace, frames);
   const nf_task *t = s.task;
-  const nf_suite_slices *f = &t->series.pattern.suite_slices;
+  const nf_suite_slices *suite = &t->series.pattern.suite_slices;
   const nf_slice_type slice_type = slice_type_of(&s);
   uint64_t sum = 0;
   if (t->moves_suite_slices) // else nf_prepare has run
     poison_outputs(&s);
   for (int64_t row = s.thread; row < t->rows; row += s.threads) {
     const int64_t start = nf_start_of(&t->x, row), slice = s.call * t->rows + row;
-    nf_planted_values now = nf_suite_slice_values(f, &slice_type, slice);
+    nf_planted_values now = nf_suite_slice_values(suite, &slice_type, slice);
     if (t->moves_suite_slices) {
       nf_planted_values old =
-          nf_suite_slice_values(f, &slice_type, slice + t->earlier_first - f->first);
+          nf_suite_slice_values(suite, &slice_type, slice + t->earlier_first - suite->first);
       if (old.planted_at == now.planted_at && old.planted == now.planted)
         old.planted_at = now.planted_at = -1;
       sum += change(&s, start, old.partner_at, old.partner, old.background);
@@ -195,12 +196,12 @@ NF_STAGE(nf_move_suite_slices) {
     sum += change(&s, start, now.partner_at, now.background, now.partner);
     sum += change(&s, start, now.planted_at, now.background, now.planted);
   }
-  nf_add_up(&s, &s.call_report->generated, sum);
+  nf_warp_add(&s, &s.call_report->generated, sum);
 }
 
-// Indices are followed by zeros, and values by the poison that is there already.
+// Writes the op's other inputs. Indices are padded with zeros; values keep the poison after them.
 NF_STAGE(nf_generate_extras) {
-  const nf_site s = nf_site_of(workspace, frames);
+  const nf_thread_state s = nf_thread_state_of(workspace, frames);
   const nf_task *t = s.task;
   const nf_flat_input x = {&s.format, t->is_max, s.input + t->x.origin * s.format.size, s.step};
   const uint64_t poison = nf_wide_poison(&s);
@@ -216,10 +217,10 @@ NF_STAGE(nf_generate_extras) {
       nf_store(e.size, s.input, start + i, own);
       if (e.role == NF_STARTS)
         nf_store(e.size, s.frame + t->value, i, own);
-      sum +=
-          nf_weigh(e.size, (own ^ poison >> i * e.size % 8 * 8) & UINT64_MAX >> (64 - 8 * e.size),
-                   start + i);
+      sum += nf_checksum_term(
+          e.size, (own ^ poison >> i * e.size % 8 * 8) & UINT64_MAX >> (64 - 8 * e.size),
+          start + i);
     }
   }
-  nf_add_up(&s, &s.call_report->generated, sum);
+  nf_warp_add(&s, &s.call_report->generated, sum);
 }

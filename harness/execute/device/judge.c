@@ -1,9 +1,9 @@
-// The reference's own verdict is taken on the few members that a summary names: what passes there
-// passes on them all.
+// Judges each output by running the reference on the few input elements that its summary names
+// (summary.h). A result that is right for those is right for all of the output's elements.
 #include "harness/execute/device/call_report.h"
 #include "harness/execute/device/summary.h"
 
-// The host has done this already, so that no floats are needed here.
+// The host has already stored each constant's bits in `value`, so no rounding is needed here.
 nf_bits nf_nearest(const nf_format *f, double value) {
   nf_bits bits;
   (void)f;
@@ -11,15 +11,15 @@ nf_bits nf_nearest(const nf_format *f, double value) {
   return bits;
 }
 
-// Whether a member that was left out might have let the result pass.
-static bool may_lack_witness(const nf_task *t, const nf_slice *few, nf_bits value) {
+// Whether an element that the summary leaves out might make a failing result pass.
+static bool may_lack_element(const nf_task *t, const nf_slice *few, nf_bits value) {
   return few->outputs & NF_VALUE_OUTPUT &&
          (!(few->outputs & NF_INDEX_OUTPUT) || few->contract->nan_bits == NF_NAN_BITS_INPUT) &&
          (t->kind == NF_PREFIXES || nf_may_flush(few) || few->contract->by_magnitude ||
           nf_is_zero(few->format, value));
 }
 
-// The member that an index names, or -1.
+// Which of the set's elements a returned index refers to, or -1.
 NF_ALWAYS_INLINE int32_t named_by(const nf_task *t, const nf_set *set, int64_t index) {
   const int base = t->series.contract.index_base;
   if (index < base)
@@ -30,7 +30,7 @@ NF_ALWAYS_INLINE int32_t named_by(const nf_task *t, const nf_set *set, int64_t i
   return i >= 0 && i < set->length ? (int32_t)i : -1;
 }
 
-enum { IS_SKIPPED = NF_SAW_STRAY << 1, IS_OPEN = IS_SKIPPED << 1 };
+enum { IS_SKIPPED = NF_SAW_GUARD_WRITE << 1, IS_OPEN = IS_SKIPPED << 1 };
 
 NF_ALWAYS_INLINE nf_bits member_of_suite_slice(const nf_task *t, const nf_planted_values *d,
                                                int64_t i) {
@@ -39,8 +39,8 @@ NF_ALWAYS_INLINE nf_bits member_of_suite_slice(const nf_task *t, const nf_plante
   return t->series.bars_nan ? nf_without_nan(&t->format, x) : x;
 }
 
-// Returns NF_SAW_* and those. The first three members are always among the few, since some rules
-// are about short slices. With a suite slice they are not read, which the checksum makes up for.
+// Returns NF_SAW_*, IS_SKIPPED and IS_OPEN. The first three elements are always included, for the
+// rules about short slices. A suite slice's are computed; the checksum covers what memory holds.
 NF_ALWAYS_INLINE unsigned judge_few(const nf_task *t, nf_set set,
                                     const nf_planted_values *suite_slice, nf_summary m,
                                     nf_result got) {
@@ -72,12 +72,12 @@ NF_ALWAYS_INLINE unsigned judge_few(const nf_task *t, nf_set set,
                              : 0) |
          (e.by == NF_BY_SILENCE ? IS_OPEN : 0) |
          (!nf_judge(&few, &e, has_fixed_index ? got : among).kind           ? 0
-          : few.length < set.length && may_lack_witness(t, &few, got.value) ? NF_SAW_DOUBT
+          : few.length < set.length && may_lack_element(t, &few, got.value) ? NF_SAW_DOUBT
                                                                             : NF_SAW_FAILURE);
 }
 
-// In the digest, all NaNs that pass are one.
-NF_ALWAYS_INLINE void judge_output(const nf_site *s, int64_t output, const nf_set *set,
+// For the digest, all NaNs that pass count as the same value.
+NF_ALWAYS_INLINE void judge_output(const nf_thread_state *s, int64_t output, const nf_set *set,
                                    const nf_planted_values *suite_slice, nf_summary m,
                                    nf_result got, nf_call_report *own) {
   const unsigned seen = judge_few(s->task, *set, suite_slice, m, got);
@@ -91,9 +91,10 @@ NF_ALWAYS_INLINE void judge_output(const nf_site *s, int64_t output, const nf_se
   own->digest += nf_digest_of(s->task, output, got);
 }
 
-// With at most two dots, the background's first and last lie among the three at each end.
-NF_ALWAYS_INLINE nf_summary summarize_suite_slice(const nf_site *s, const nf_planted_values *d,
-                                                  const nf_set *set, nf_bits returned) {
+// With at most two planted values, the background's first and last are within three of the ends.
+NF_ALWAYS_INLINE nf_summary summarize_suite_slice(const nf_thread_state *s,
+                                                  const nf_planted_values *d, const nf_set *set,
+                                                  nf_bits returned) {
   enum { AT_END = 3 };
   const nf_task *t = s->task;
   nf_summary m = NF_NOTHING_SEEN;
@@ -112,36 +113,37 @@ NF_ALWAYS_INLINE nf_summary summarize_suite_slice(const nf_site *s, const nf_pla
   return m;
 }
 
-// The members are put in `room`.
-NF_ALWAYS_INLINE nf_set pair_of(const nf_site *s, int64_t i, nf_bits got, nf_bits room[2]) {
+// The two operands of elementwise output i, which are copied to `operands`.
+NF_ALWAYS_INLINE nf_set pair_of(const nf_thread_state *s, int64_t i, nf_bits got,
+                                nf_bits operands[2]) {
   const nf_task *t = s->task;
   const int size = s->format.size;
-  nf_set set = {(const char *)room, 1, 2, .is_max = t->is_max};
-  nf_store(size, room, 0, nf_load(size, s->input, t->x.origin + i * s->step));
-  nf_store(size, room, 1,
+  nf_set set = {(const char *)operands, 1, 2, .is_max = t->is_max};
+  nf_store(size, operands, 0, nf_load(size, s->input, t->x.origin + i * s->step));
+  nf_store(size, operands, 1,
            t->extra_count ? nf_load(size, s->frame + t->extras[0].at, i) : t->rules.partner);
   if (t->rules.has_ceiling) {
     nf_slice pair = nf_slice_for(t, &set);
-    pair.elements = room;
+    pair.elements = operands;
     pair.length = 2;
-    nf_store(size, room, 0, nf_before_ceiling(&pair, &got));
-    nf_store(size, room, 1, t->rules.ceiling);
+    nf_store(size, operands, 0, nf_before_ceiling(&pair, &got));
+    nf_store(size, operands, 1, t->rules.ceiling);
     set.is_max = false;
   }
   return set;
 }
 
 NF_STAGE(nf_judge_sets) {
-  const nf_site s = nf_site_of(workspace, frames);
+  const nf_thread_state s = nf_thread_state_of(workspace, frames);
   const nf_task *t = s.task;
   const int32_t tiles = (int32_t)t->of_members.tiles;
   const int lanes = tiles > NF_FEW_TILES ? NF_WARP_LANES : 1, shift = lanes > 1 ? 5 : 0;
   nf_call_report own = {.read = nf_read_inputs(&s, true)};
   for (int64_t output = s.thread >> shift; output < t->outputs; output += s.threads >> shift) {
     const nf_result got = nf_result_at(&s, output);
-    nf_bits room[2];
+    nf_bits operands[2];
     const nf_set set =
-        t->kind == NF_PAIRS ? pair_of(&s, output, got.value, room) : nf_set_of(&s, output);
+        t->kind == NF_PAIRS ? pair_of(&s, output, got.value, operands) : nf_set_of(&s, output);
     nf_summary m = NF_NOTHING_SEEN;
     if (tiles)
       m = nf_merge_kept(nf_kept_summaries(&s, output), (nf_piece){0, tiles, s.lane % lanes, lanes});
@@ -150,31 +152,31 @@ NF_STAGE(nf_judge_sets) {
     if (s.lane % lanes == 0)
       judge_output(&s, output, &set, NULL, m, got, &own);
   }
-  nf_close_call_report(&s, own);
+  nf_finish_report(&s, own);
 }
 
 NF_STAGE(nf_judge_suite_slices) {
-  const nf_site s = nf_site_of(workspace, frames);
+  const nf_thread_state s = nf_thread_state_of(workspace, frames);
   const nf_task *t = s.task;
   const nf_slice_type slice_type = {&t->format, t->is_max, t->length};
   nf_call_report own = {.read = nf_read_inputs(&s, true)};
   for (int64_t row = s.thread; row < t->rows; row += s.threads) {
     const nf_result got = nf_result_at(&s, row);
     const nf_set set = {.length = (int32_t)t->length, .is_max = t->is_max};
-    const nf_planted_values dots =
+    const nf_planted_values planted =
         nf_suite_slice_values(&t->series.pattern.suite_slices, &slice_type, s.call * t->rows + row);
-    judge_output(&s, row, &set, &dots, summarize_suite_slice(&s, &dots, &set, got.value), got,
+    judge_output(&s, row, &set, &planted, summarize_suite_slice(&s, &planted, &set, got.value), got,
                  &own);
   }
-  nf_close_call_report(&s, own);
+  nf_finish_report(&s, own);
 }
 
-// Adds to each lane's summary those of the lanes before it, and returns that of all.
-NF_ALWAYS_INLINE nf_summary scan_lanes(const nf_site *s, nf_summary *m) {
+// An inclusive scan of the summaries across the warp. Returns the summary of the whole warp.
+NF_ALWAYS_INLINE nf_summary scan_lanes(const nf_thread_state *s, nf_summary *m) {
   nf_summary all = *m;
 #pragma nounroll
   for (int bit = 1; bit < NF_WARP_LANES; bit *= 2) {
-    const nf_summary other = nf_swap_summary(all, bit);
+    const nf_summary other = nf_shuffle_summary(all, bit);
     *m = s->lane & bit ? nf_merge(*m, other) : *m;
     all = nf_merge(all, other);
   }
@@ -182,7 +184,7 @@ NF_ALWAYS_INLINE nf_summary scan_lanes(const nf_site *s, nf_summary *m) {
 }
 
 NF_STAGE(nf_judge_prefixes) {
-  const nf_site s = nf_site_of(workspace, frames);
+  const nf_thread_state s = nf_thread_state_of(workspace, frames);
   const nf_task *t = s.task;
   const int64_t tiles = nf_max(t->of_members.tiles, 1);
   const int shift = t->of_members.tiles ? 5 : 0;
@@ -208,5 +210,5 @@ NF_STAGE(nf_judge_prefixes) {
       before = nf_merge(before, all);
     }
   }
-  nf_close_call_report(&s, own);
+  nf_finish_report(&s, own);
 }

@@ -1,16 +1,16 @@
-// The members of an output, in a frame.
+// Finds the members of an output: the input elements that it is computed from.
 #ifndef NF_DEVICE_MEMBERS_H
 #define NF_DEVICE_MEMBERS_H
 
-#include "harness/execute/device/site.h"
+#include "harness/execute/device/thread_state.h"
 #include "reference/verdict.h"
 
 typedef struct {
-  const char *x; // the first one, but for a lead
+  const char *x; // the first member, not counting `lead`
   int64_t step;
   int32_t length;
   int64_t start, width, pitch; // as in nf_members
-  bool has_lead;               // a first member that is none of x's
+  bool has_lead;               // the first member is `lead`, an initial value that is not in x
   nf_bits lead;
   bool is_max, is_padded;
 } nf_set;
@@ -27,7 +27,7 @@ NF_ALWAYS_INLINE nf_slice nf_slice_for(const nf_task *t, const nf_set *m) {
                     t->series.outputs};
 }
 
-NF_ALWAYS_INLINE nf_result nf_result_at(const nf_site *s, int64_t output) {
+NF_ALWAYS_INLINE nf_result nf_result_at(const nf_thread_state *s, int64_t output) {
   const nf_task *t = s->task;
   const int spare = 64 - 8 * t->index_size;
   const uint64_t index =
@@ -36,12 +36,12 @@ NF_ALWAYS_INLINE nf_result nf_result_at(const nf_site *s, int64_t output) {
                      t->has_signed_index ? (int64_t)(index << spare) >> spare : (int64_t)index};
 }
 
-NF_ALWAYS_INLINE nf_set nf_run_of(const nf_site *s, int64_t row, int64_t from, int64_t to) {
+NF_ALWAYS_INLINE nf_set nf_run_of(const nf_thread_state *s, int64_t row, int64_t from, int64_t to) {
   return (nf_set){s->input + (nf_start_of(&s->task->x, row) + from * s->step) * s->format.size,
                   s->step, (int32_t)(to - from), from, .is_max = s->task->is_max};
 }
 
-NF_ALWAYS_INLINE nf_set nf_group_of(const nf_site *s, int64_t output) {
+NF_ALWAYS_INLINE nf_set nf_group_of(const nf_thread_state *s, int64_t output) {
   const nf_task *t = s->task;
   const nf_extra_pattern *p = &t->series.pattern.extras;
   const int64_t turn = (output - p->first_id) / p->id_step, pitch = p->run * p->used;
@@ -57,7 +57,7 @@ NF_ALWAYS_INLINE nf_set nf_group_of(const nf_site *s, int64_t output) {
   return m;
 }
 
-NF_ALWAYS_INLINE nf_set nf_window_of(const nf_site *s, int64_t output) {
+NF_ALWAYS_INLINE nf_set nf_window_of(const nf_thread_state *s, int64_t output) {
   const nf_side *sides = s->task->rules.sides;
   const int64_t line = output / sides[1].out;
   const nf_reach down = nf_reach_of(&sides[0], line % sides[0].out),
@@ -70,8 +70,8 @@ NF_ALWAYS_INLINE nf_set nf_window_of(const nf_site *s, int64_t output) {
   return m;
 }
 
-// For a scan, `output` is a slice. Not for pairs.
-NF_ALWAYS_INLINE nf_set nf_set_of(const nf_site *s, int64_t output) {
+// For a scan, `output` is the number of a slice. This does not handle elementwise ops.
+NF_ALWAYS_INLINE nf_set nf_set_of(const nf_thread_state *s, int64_t output) {
   const nf_extra_pattern *p = &s->task->series.pattern.extras;
   switch (s->task->kind) {
   case NF_RUNS:

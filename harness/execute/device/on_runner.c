@@ -1,4 +1,4 @@
-// The device's kernels for a host on the CPU: their PTX, with a PTX runner of its own.
+// Runs the PTX of the device's judge on the CPU, with a private copy of the CPU runner.
 #include "harness/execute/task.h"
 #include "harness/runner/runtime/device.h"
 

@@ -1,5 +1,5 @@
-// A softmax's outputs pass here only if they are within their bound by more than this arithmetic
-// may differ from the CPU's. The rest are left in doubt.
+// Judges softmax outputs. One passes here only if it is inside its error bound by more than this
+// arithmetic may differ from the CPU's. The rest are left for the CPU to judge.
 #include "reference/shares.h"
 #include "harness/execute/device/team.h"
 
@@ -19,15 +19,15 @@ NF_ALWAYS_INLINE void find_top(nf_team *k) {
   uint64_t top = 0, seen = 0;
   NF_FOR_EACH(i, k->elements) {
     const nf_bits x = nf_team_element(k, i);
-    seen |= nf_nans_in(&k->site->format, x);
-    top = nf_pool_two(NF_BY_MAX, top, nf_key(&k->site->format, x));
+    seen |= nf_nans_in(&k->state->format, x);
+    top = nf_combine(NF_BY_MAX, top, nf_key(&k->state->format, x));
   }
-  nf_pool(k, SHARES_SEEN, NF_BY_OR, seen);
-  nf_pool(k, TOP_KEY, NF_BY_MAX, top);
+  nf_team_reduce(k, SHARES_SEEN, NF_BY_OR, seen);
+  nf_team_reduce(k, TOP_KEY, NF_BY_MAX, top);
 }
 
 NF_ALWAYS_INLINE double shifted_at(const nf_team *k, const nf_totals *t, int32_t i) {
-  return nf_shifted(t, number_of(&k->site->format, nf_team_element(k, i)));
+  return nf_shifted(t, number_of(&k->state->format, nf_team_element(k, i)));
 }
 
 NF_ALWAYS_INLINE void add_terms(nf_team *k, const nf_sharing *r, const nf_totals *t) {
@@ -39,13 +39,13 @@ NF_ALWAYS_INLINE void add_terms(nf_team *k, const nf_sharing *r, const nf_totals
     live += term >= r->roundoff;
     dead += term >= r->roundoff ? 0 : term;
   }
-  nf_pool(k, SUM_OF_TERMS, NF_BY_REAL_SUM, (nf_double){.number = sum}.bits);
-  nf_pool(k, LIVE_TERMS, NF_BY_SUM, live);
-  nf_pool(k, DEAD_TERMS, NF_BY_REAL_SUM, (nf_double){.number = dead}.bits);
+  nf_team_reduce(k, SUM_OF_TERMS, NF_BY_REAL_SUM, (nf_double){.number = sum}.bits);
+  nf_team_reduce(k, LIVE_TERMS, NF_BY_SUM, live);
+  nf_team_reduce(k, DEAD_TERMS, NF_BY_REAL_SUM, (nf_double){.number = dead}.bits);
 }
 
-// A part of what nf_is_close allows. Half of the bound in f64 is for the judge's own error.
-NF_ALWAYS_INLINE bool is_plainly_close(const nf_site *s, const nf_sharing *r, nf_bits got,
+// Stricter than nf_is_close. In f64, half of the bound is set aside for the judge's own error.
+NF_ALWAYS_INLINE bool is_plainly_close(const nf_thread_state *s, const nf_sharing *r, nf_bits got,
                                        nf_due due) {
   const nf_format *f = &s->format;
   const double number = number_of(f, got), size = fabs(due.want);
@@ -67,26 +67,26 @@ NF_ALWAYS_INLINE void check_shares(nf_team *k, const nf_sharing *r, nf_totals t)
   bool are_close = true;
   if (!t.is_constant)
     nf_set_sum(r, (nf_double){words[SUM_OF_TERMS]}.number, (double)words[LIVE_TERMS],
-               (nf_double){words[DEAD_TERMS]}.number, (double)k->site->task->length, &t);
+               (nf_double){words[DEAD_TERMS]}.number, (double)k->state->task->length, &t);
   nf_set_growth(t.error, &t);
   NF_FOR_EACH(i, k->outputs) {
     const double shifted = t.is_constant ? 0 : shifted_at(k, &t, i);
     are_close &=
-        is_plainly_close(k->site, r, nf_team_result(k, i).value,
+        is_plainly_close(k->state, r, nf_team_result(k, i).value,
                          nf_due_of(r, &t, shifted, r->form == NF_SHARE ? nf_term_of(shifted) : 0));
   }
-  nf_pool(k, SHARES_SEEN, NF_BY_OR, are_close ? 0 : NF_SAW_DOUBT);
+  nf_team_reduce(k, SHARES_SEEN, NF_BY_OR, are_close ? 0 : NF_SAW_DOUBT);
 }
 
 NF_ALWAYS_INLINE nf_row_verdict judge_shares(nf_team *k) {
-  const nf_format *f = &k->site->format;
-  const nf_sharing r = k->site->task->rules.sharing;
+  const nf_format *f = &k->state->format;
+  const nf_sharing r = k->state->task->rules.sharing;
   const uint64_t *words = k->totals.words;
   if (nf_is_in_pass(k, 0))
     find_top(k);
   nf_totals t = {words[SHARES_SEEN] & NF_SAW_NAN ? NAN
                                                  : number_of(f, nf_of_key(f, words[TOP_KEY]))};
-  if (!isfinite(t.max) && !nf_settle_odd_row(&r, &k->site->task->series.contract,
+  if (!isfinite(t.max) && !nf_settle_odd_row(&r, &k->state->task->series.contract,
                                              words[SHARES_SEEN] & NF_SAW_SIGNALLING, &t))
     return (nf_row_verdict){.is_skipped = true};
   if (nf_is_in_pass(k, 1) && !t.is_constant)
@@ -97,6 +97,6 @@ NF_ALWAYS_INLINE nf_row_verdict judge_shares(nf_team *k) {
 }
 
 NF_STAGE(nf_judge_shares) {
-  const nf_site s = nf_site_of(workspace, frames);
+  const nf_thread_state s = nf_thread_state_of(workspace, frames);
   nf_run_teams(&s, pass, judge_shares);
 }

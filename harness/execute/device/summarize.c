@@ -1,7 +1,7 @@
-// After the calls: a summary of each tile of each output's members.
+// The kernels that summarize each tile of each output's input elements, after the target has run.
 #include "harness/execute/device/summary.h"
 
-// A lane takes so many elements of a run at once.
+// Each lane loads BATCH elements at a time.
 enum { BATCH = 8, WARP_BATCH = BATCH * NF_WARP_LANES };
 
 // Bit k is set where the condition holds for element k of a batch.
@@ -24,8 +24,8 @@ NF_ALWAYS_INLINE int32_t narrow_rank(int size, const nf_order *o, uint32_t x) {
   return (int32_t)((key + (negative & (uint32_t)o->tie)) ^ (uint32_t)o->flip);
 }
 
-// The batch's first is member i. Returns which are NaNs. Which number was returned matters only to
-// zeros, and those are left in doubt.
+// Records the batch's NaNs, and returns their mask. The batch starts at element i. A match with
+// `returned` is not recorded for numbers: it matters only for zeros, which the CPU then judges.
 NF_ALWAYS_INLINE uint32_t take_nans(const nf_format *f, const nf_bits x[BATCH], uint32_t members,
                                     nf_bits returned, int32_t i, nf_summary *m) {
   NF_MASK_OF(nans, nf_is_nan(f, x[k]));
@@ -39,11 +39,11 @@ NF_ALWAYS_INLINE uint32_t take_nans(const nf_format *f, const nf_bits x[BATCH], 
   return nans;
 }
 
-// For up to 4 bytes.
+// For elements of up to 4 bytes.
 NF_ALWAYS_INLINE void take_batch(int size, const nf_format *f, const nf_order *order,
                                  const nf_bits x[BATCH], uint32_t members, nf_bits returned,
                                  int32_t i, nf_summary *m) {
-  int32_t ranks[BATCH], bar = INT32_MIN, magnitude = 0;
+  int32_t ranks[BATCH], best_rank = INT32_MIN, magnitude = 0;
 #pragma unroll
   for (int k = 0; k < BATCH; k++) {
     ranks[k] = narrow_rank(size, order, (uint32_t)x[k]);
@@ -57,19 +57,19 @@ NF_ALWAYS_INLINE void take_batch(int size, const nf_format *f, const nf_order *o
   }
 #pragma unroll
   for (int k = 0; k < BATCH; k++)
-    bar = nf_later(bar, ranks[k]);
-  NF_MASK_OF(best, ranks[k] == bar);
+    best_rank = nf_later(best_rank, ranks[k]);
+  NF_MASK_OF(best, ranks[k] == best_rank);
   best &= members;
-  if (best && bar >= m->bar) {
-    m->first = bar > m->bar ? first_of(best, i) : m->first;
+  if (best && best_rank >= m->best_rank) {
+    m->first = best_rank > m->best_rank ? first_of(best, i) : m->first;
     m->last = last_of(best, i);
-    m->bar = bar;
+    m->best_rank = best_rank;
   }
 }
 
-// As nf_take_piece, for neighbours under a contract that needs no more than nf_rank. Past their
-// end, a batch has the poison.
-NF_ALWAYS_INLINE uint64_t take_run(int size, const nf_site *s, int64_t start, nf_piece p,
+// A faster nf_take_piece, for contiguous elements under a contract that needs only nf_rank. The
+// last batch is padded with the poison.
+NF_ALWAYS_INLINE uint64_t take_run(int size, const nf_thread_state *s, int64_t start, nf_piece p,
                                    nf_bits returned, nf_summary *m) {
   const nf_task *t = s->task;
   const nf_format format = nf_sized_format(size, s);
@@ -101,7 +101,7 @@ NF_ALWAYS_INLINE uint64_t take_run(int size, const nf_site *s, int64_t start, nf
 }
 
 NF_ALWAYS_INLINE void summarize(bool is_plain, nf_workspace *workspace, char *frames) {
-  const nf_site s = nf_site_of(workspace, frames);
+  const nf_thread_state s = nf_thread_state_of(workspace, frames);
   const nf_task *t = s.task;
   const nf_tiling tiling = t->of_members;
   const int64_t sets = t->kind == NF_PREFIXES ? t->rows : t->outputs;
@@ -124,16 +124,16 @@ NF_ALWAYS_INLINE void summarize(bool is_plain, nf_workspace *workspace, char *fr
       nf_kept_summaries(&s, number)[tile] = m;
   }
   if (t->sums_in_tiles)
-    nf_add_up(&s, &s.call_report->read, sum);
+    nf_warp_add(&s, &s.call_report->read, sum);
 }
 
 NF_STAGE(nf_summarize_slices) { summarize(true, workspace, frames); }
 NF_STAGE(nf_summarize_sets) { summarize(false, workspace, frames); }
 
-// In their place, where a slice's outputs are judged together.
-NF_STAGE(nf_clear_room) {
-  const nf_site s = nf_site_of(workspace, frames);
-  const int64_t words = nf_row_room(s.task) / 8;
+// Runs instead of the two above for sorts and softmaxes, whose totals must start at zero.
+NF_STAGE(nf_clear_scratch) {
+  const nf_thread_state s = nf_thread_state_of(workspace, frames);
+  const int64_t words = nf_row_scratch(s.task) / 8;
   for (int64_t i = s.thread; i < words; i += s.threads)
-    nf_store(8, s.room, s.call * words + i, 0);
+    nf_store(8, s.scratch, s.call * words + i, 0);
 }

@@ -1,4 +1,4 @@
-// An output's members are boiled down to the few that decide it, in any number of parts.
+// A summary names the few input elements that decide an output. Summaries of parts can be merged.
 #ifndef NF_SUMMARY_H
 #define NF_SUMMARY_H
 
@@ -13,38 +13,40 @@ NF_ALWAYS_INLINE int32_t nf_earlier(int32_t a, int32_t b) {
 NF_ALWAYS_INLINE int32_t nf_later(int32_t a, int32_t b) { return a > b ? a : b; }
 
 NF_ALWAYS_INLINE nf_summary nf_merge(nf_summary a, nf_summary b) {
-  return (nf_summary){nf_max(a.bar, b.bar),
-                      nf_earlier(a.bar < b.bar ? -1 : a.first, b.bar < a.bar ? -1 : b.first),
-                      nf_later(a.bar < b.bar ? -1 : a.last, b.bar < a.bar ? -1 : b.last),
-                      nf_earlier(a.first_nan, b.first_nan),
-                      nf_later(a.last_nan, b.last_nan),
-                      nf_later(a.signalling, b.signalling),
-                      nf_later(a.returned, b.returned)};
+  return (nf_summary){
+      nf_max(a.best_rank, b.best_rank),
+      nf_earlier(a.best_rank < b.best_rank ? -1 : a.first,
+                 b.best_rank < a.best_rank ? -1 : b.first),
+      nf_later(a.best_rank < b.best_rank ? -1 : a.last, b.best_rank < a.best_rank ? -1 : b.last),
+      nf_earlier(a.first_nan, b.first_nan),
+      nf_later(a.last_nan, b.last_nan),
+      nf_later(a.signalling, b.signalling),
+      nf_later(a.returned, b.returned)};
 }
 
-// Every lane of the warp must come to these.
-NF_ALWAYS_INLINE nf_summary nf_swap_summary(nf_summary m, int bit) {
-  return (nf_summary){(int64_t)nf_swap_wide((uint64_t)m.bar, bit),
-                      nf_swap(m.first, bit),
-                      nf_swap(m.last, bit),
-                      nf_swap(m.first_nan, bit),
-                      nf_swap(m.last_nan, bit),
-                      nf_swap(m.signalling, bit),
-                      nf_swap(m.returned, bit)};
+// Every lane of the warp must call these two.
+NF_ALWAYS_INLINE nf_summary nf_shuffle_summary(nf_summary m, int bit) {
+  return (nf_summary){(int64_t)nf_shuffle_xor64((uint64_t)m.best_rank, bit),
+                      nf_shuffle_xor(m.first, bit),
+                      nf_shuffle_xor(m.last, bit),
+                      nf_shuffle_xor(m.first_nan, bit),
+                      nf_shuffle_xor(m.last_nan, bit),
+                      nf_shuffle_xor(m.signalling, bit),
+                      nf_shuffle_xor(m.returned, bit)};
 }
 
 NF_ALWAYS_INLINE nf_summary nf_merge_lanes(nf_summary m) {
 #pragma nounroll
   for (int bit = 1; bit < NF_WARP_LANES; bit *= 2)
-    m = nf_merge(m, nf_swap_summary(m, bit));
+    m = nf_merge(m, nf_shuffle_summary(m, bit));
   return m;
 }
 
-// Those of one output's tiles, or one slice's in a scan.
-NF_ALWAYS_INLINE nf_summary *nf_kept_summaries(const nf_site *s, int64_t set) {
+// The stored summaries of one output's tiles; in a scan, of one slice's tiles.
+NF_ALWAYS_INLINE nf_summary *nf_kept_summaries(const nf_thread_state *s, int64_t set) {
   const nf_task *t = s->task;
   const int64_t sets = t->kind == NF_PREFIXES ? t->rows : t->outputs;
-  return (nf_summary *)s->room + (s->call * sets + set) * t->of_members.tiles;
+  return (nf_summary *)s->scratch + (s->call * sets + set) * t->of_members.tiles;
 }
 
 NF_ALWAYS_INLINE nf_summary nf_merge_kept(const nf_summary *kept, nf_piece p) {
@@ -59,7 +61,7 @@ NF_ALWAYS_INLINE nf_bits nf_compared_bits(const nf_task *t) {
   return t->of_magnitudes ? t->format.sign - 1 : UINT64_MAX;
 }
 
-// Member i lies after all that the summary has.
+// Adds element i, which must come after every element that is already in the summary.
 NF_ALWAYS_INLINE void nf_take(const nf_format *f, nf_bits x, int64_t rank, nf_bits returned,
                               int32_t i, nf_summary *m) {
   m->returned = x == returned ? i : m->returned;
@@ -67,15 +69,15 @@ NF_ALWAYS_INLINE void nf_take(const nf_format *f, nf_bits x, int64_t rank, nf_bi
     m->first_nan = nf_earlier(m->first_nan, i);
     m->last_nan = i;
     m->signalling = nf_is_signalling(f, x) ? i : m->signalling;
-  } else if (rank >= m->bar) {
-    m->first = rank > m->bar ? i : nf_earlier(m->first, i);
+  } else if (rank >= m->best_rank) {
+    m->first = rank > m->best_rank ? i : nf_earlier(m->first, i);
     m->last = i;
-    m->bar = rank;
+    m->best_rank = rank;
   }
 }
 
-NF_ALWAYS_INLINE nf_summary nf_summary_of_one(const nf_site *s, const nf_set *set, nf_bits returned,
-                                              int32_t i) {
+NF_ALWAYS_INLINE nf_summary nf_summary_of_one(const nf_thread_state *s, const nf_set *set,
+                                              nf_bits returned, int32_t i) {
   const nf_slice slice = nf_slice_for(s->task, set);
   const nf_bits x = nf_member(s->format.size, set, i) & nf_compared_bits(s->task);
   nf_summary m = NF_NOTHING_SEEN;
@@ -83,9 +85,9 @@ NF_ALWAYS_INLINE nf_summary nf_summary_of_one(const nf_site *s, const nf_set *se
   return m;
 }
 
-// Adds a lane's share of a piece, and returns its checksum if the members are a run.
-NF_ALWAYS_INLINE uint64_t nf_take_piece(int size, const nf_site *s, const nf_set *set, nf_piece p,
-                                        nf_bits returned, nf_summary *m) {
+// Adds a lane's share of the elements. The checksum that it returns is valid for a whole slice.
+NF_ALWAYS_INLINE uint64_t nf_take_piece(int size, const nf_thread_state *s, const nf_set *set,
+                                        nf_piece p, nf_bits returned, nf_summary *m) {
   const nf_slice slice = nf_slice_for(s->task, set);
   const int64_t start = (set->x - s->input) / size;
   uint64_t sum = 0;

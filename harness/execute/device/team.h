@@ -1,6 +1,6 @@
-// Where a slice's outputs are judged together, a team of one thread or one warp takes a tile of it
-// through some passes, each of which needs the totals of those before. A slice of several tiles has
-// its totals in the room, and a launch for each pass.
+// For sorts and softmaxes, a slice's outputs are judged together. A team (one thread or one warp)
+// makes several passes over a tile, each using the totals of the earlier ones. A slice of several
+// tiles keeps its totals in scratch memory, and needs a launch for each pass.
 #ifndef NF_TEAM_H
 #define NF_TEAM_H
 
@@ -10,16 +10,16 @@
 #include <math.h>
 
 typedef struct {
-  const nf_site *site;
+  const nf_thread_state *state;
   int pass;
   int64_t row, each;           // the slice, and how many outputs it has
-  int64_t x, results;          // where they start
-  nf_piece elements, outputs;  // the team's
-  nf_row_totals totals, *kept; // the second is NULL if the team has the whole slice
+  int64_t x, results;          // where its elements and its outputs start
+  nf_piece elements, outputs;  // the parts of them that this team takes
+  nf_row_totals totals, *kept; // `kept` is in scratch memory; NULL for a slice of one tile
 } nf_team;
 
-// In the totals, beside NF_SAW_*.
-enum { NF_SAW_SIGNALLING = NF_SAW_STRAY << 1, NF_SAW_BAD_INDEX = NF_SAW_SIGNALLING << 1 };
+// More NF_SAW_* flags, which only the totals hold.
+enum { NF_SAW_SIGNALLING = NF_SAW_GUARD_WRITE << 1, NF_SAW_BAD_INDEX = NF_SAW_SIGNALLING << 1 };
 
 #define NF_FOR_EACH(i, piece)                                                                      \
   _Pragma("nounroll") for (int32_t i = (piece).from + (piece).lane; (i) < (piece).to;              \
@@ -30,10 +30,10 @@ NF_ALWAYS_INLINE bool nf_is_in_pass(const nf_team *k, int pass) {
 }
 
 NF_ALWAYS_INLINE nf_bits nf_team_element(const nf_team *k, int64_t i) {
-  return nf_load(k->site->format.size, k->site->input, k->x + i * k->site->step);
+  return nf_load(k->state->format.size, k->state->input, k->x + i * k->state->step);
 }
 NF_ALWAYS_INLINE nf_result nf_team_result(const nf_team *k, int64_t i) {
-  return nf_result_at(k->site, k->results + i * k->site->task->results.step);
+  return nf_result_at(k->state, k->results + i * k->state->task->results.step);
 }
 
 NF_ALWAYS_INLINE unsigned nf_nans_in(const nf_format *f, nf_bits x) {
@@ -42,9 +42,9 @@ NF_ALWAYS_INLINE unsigned nf_nans_in(const nf_format *f, nf_bits x) {
                                   : NF_SAW_NAN;
 }
 
-typedef enum { NF_BY_SUM, NF_BY_MAX, NF_BY_OR, NF_BY_REAL_SUM } nf_pooling;
+typedef enum { NF_BY_SUM, NF_BY_MAX, NF_BY_OR, NF_BY_REAL_SUM } nf_combiner;
 
-NF_ALWAYS_INLINE uint64_t nf_pool_two(nf_pooling how, uint64_t a, uint64_t b) {
+NF_ALWAYS_INLINE uint64_t nf_combine(nf_combiner how, uint64_t a, uint64_t b) {
   return how == NF_BY_SUM   ? a + b
          : how == NF_BY_MAX ? (a > b ? a : b)
          : how == NF_BY_OR
@@ -52,13 +52,13 @@ NF_ALWAYS_INLINE uint64_t nf_pool_two(nf_pooling how, uint64_t a, uint64_t b) {
              : (nf_double){.number = (nf_double){a}.number + (nf_double){b}.number}.bits;
 }
 
-// Adds what the lanes have to one of the totals, for later passes. All of the team must come.
-NF_ALWAYS_INLINE void nf_pool(nf_team *k, int total, nf_pooling how, uint64_t own) {
+// Reduces `own` over the team into a total, for later passes. All of its lanes must call this.
+NF_ALWAYS_INLINE void nf_team_reduce(nf_team *k, int total, nf_combiner how, uint64_t own) {
 #pragma nounroll
   for (int bit = 1; bit < k->elements.lanes; bit *= 2)
-    own = nf_pool_two(how, own, nf_swap_wide(own, bit));
+    own = nf_combine(how, own, nf_shuffle_xor64(own, bit));
   if (!k->kept) {
-    k->totals.words[total] = nf_pool_two(how, k->totals.words[total], own);
+    k->totals.words[total] = nf_combine(how, k->totals.words[total], own);
     return;
   }
   void *word = &k->kept->words[total];
@@ -74,14 +74,14 @@ NF_ALWAYS_INLINE void nf_pool(nf_team *k, int total, nf_pooling how, uint64_t ow
     __nvvm_atom_add_gen_d(word, (nf_double){own}.number);
 }
 
-// What holds in the last pass.
+// The verdict on a slice, which is valid in the last pass.
 typedef struct {
   unsigned seen; // NF_SAW_*
   bool is_skipped, is_open;
 } nf_row_verdict;
 
-// Two targets may differ in any output of a slice that is not plainly right.
-NF_ALWAYS_INLINE void nf_call_report_for(const nf_team *k, nf_row_verdict v, nf_call_report *own) {
+// A slice that fails, or that the contract leaves open, goes into the digest that `diff` compares.
+NF_ALWAYS_INLINE void nf_report_row(const nf_team *k, nf_row_verdict v, nf_call_report *own) {
   const uint64_t outputs = k->elements.from + k->elements.lane ? 0 : (uint64_t)k->each;
   own->skipped += v.is_skipped ? outputs : 0;
   if (v.is_skipped)
@@ -90,11 +90,12 @@ NF_ALWAYS_INLINE void nf_call_report_for(const nf_team *k, nf_row_verdict v, nf_
   own->seen |= v.seen & (NF_SAW_NAN | NF_SAW_FAILURE | NF_SAW_DOUBT);
   if (v.is_open || v.seen & (NF_SAW_FAILURE | NF_SAW_DOUBT))
     NF_FOR_EACH(i, k->outputs) {
-      own->digest += nf_digest_of(k->site->task, k->row * k->each + i, nf_team_result(k, i));
+      own->digest += nf_digest_of(k->state->task, k->row * k->each + i, nf_team_result(k, i));
     }
 }
 
-NF_ALWAYS_INLINE void nf_run_teams(const nf_site *s, int pass, nf_row_verdict judge(nf_team *)) {
+NF_ALWAYS_INLINE void nf_run_teams(const nf_thread_state *s, int pass,
+                                   nf_row_verdict judge(nf_team *)) {
   const nf_task *t = s->task;
   const bool is_last = pass == NF_ROW_PASSES_IN_ALL - 1;
   const int64_t tiles = nf_max(t->of_members.tiles, 1), each = t->outputs / t->rows;
@@ -107,15 +108,15 @@ NF_ALWAYS_INLINE void nf_run_teams(const nf_site *s, int pass, nf_row_verdict ju
     nf_team k = {s, pass, row, each, nf_start_of(&t->x, row), nf_start_of(&t->results, row), p, p};
     k.outputs.to = (int32_t)nf_min(p.to, each);
     if (tiles > 1) {
-      k.kept = (nf_row_totals *)((char *)s->room + s->call * nf_row_room(t)) + row;
+      k.kept = (nf_row_totals *)((char *)s->scratch + s->call * nf_row_scratch(t)) + row;
       k.totals = *k.kept;
     }
     const nf_row_verdict verdict = judge(&k);
     if (is_last)
-      nf_call_report_for(&k, verdict, &own);
+      nf_report_row(&k, verdict, &own);
   }
   if (is_last)
-    nf_close_call_report(s, own);
+    nf_finish_report(s, own);
 }
 
 #endif

@@ -1,5 +1,5 @@
 // The stand-in for CUDA's runtime library. It is compiled with each target, against the headers of
-// the target's own toolkit, since their structs change. Work is done when it is asked for.
+// the target's own toolkit, since their structs change. Every call is synchronous.
 #ifndef NF_CUDART_H
 #define NF_CUDART_H
 
@@ -12,7 +12,7 @@
 #define NF_ARCHITECTURE 90
 #endif
 
-// A small GPU, since blocks are dear here.
+// A small GPU, since each block is slow on the CPU.
 #ifndef NANFUZZ_MULTIPROCESSORS
 #define NANFUZZ_MULTIPROCESSORS 4
 #endif

@@ -4,7 +4,6 @@
 #include <limits.h>
 #include <stdio.h>
 
-// Many calls here have nothing to do with their arguments.
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 // NOLINTBEGIN(misc-unused-parameters)
 

@@ -1,11 +1,10 @@
-// The calls that nvcc writes to register and launch kernels, and the questions asked about them.
+// The calls that nvcc emits to register and launch kernels, and the queries about kernels.
 #include "cudart.h"
 
-// Most of what nvcc passes is of no use here.
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 // NOLINTBEGIN(misc-unused-parameters, performance-no-int-to-ptr)
 
-// The build points each file that it compiles at its own unit. This is left for any other object.
+// The build redirects this call in each file that it compiles. Only other objects reach this one.
 void **__cudaRegisterFatBinary(void *binary) { return NULL; }
 void __cudaRegisterFatBinaryEnd(void **unit) {}
 void __cudaUnregisterFatBinary(void **unit) {}
@@ -51,7 +50,7 @@ cudaError_t __cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void *
   return launch(kernel, grid, block, arguments, shared, false);
 }
 
-// A launch's arguments may make launches of their own.
+// This is a stack because evaluating a launch's arguments may make other launches.
 static struct {
   dim3 grid, block;
   size_t shared;
@@ -126,8 +125,8 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *numBlock
   return cudaOccupancyMaxActiveBlocksPerMultiprocessor(numBlocks, func, blockSize, dynamicSMemSize);
 }
 
-// A grid of a fixed size may be meant for a larger GPU than this claims to be, so it has the room
-// of an H100.
+// A grid of a fixed size may be meant for a larger GPU than the runner reports, so the limit here
+// is that of an H100.
 cudaError_t cudaLaunchCooperativeKernel(const void *func, dim3 gridDim, dim3 blockDim, void **args,
                                         size_t sharedMem, cudaStream_t stream) {
   const u64 processors = NANFUZZ_MULTIPROCESSORS > 132 ? NANFUZZ_MULTIPROCESSORS : 132;

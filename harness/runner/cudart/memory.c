@@ -50,17 +50,17 @@ cudaError_t cudaHostGetDevicePointer(void **pDevice, void *pHost, unsigned flags
 }
 
 cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *attributes, const void *ptr) {
-  const bool is_known = nf_ptx_find((u64)ptr, 1), is_far = nf_ptx_is_on_device((u64)ptr);
-  *attributes = (struct cudaPointerAttributes){.type = !is_known ? cudaMemoryTypeUnregistered
-                                                       : is_far  ? cudaMemoryTypeDevice
-                                                                 : cudaMemoryTypeHost,
+  const bool is_known = nf_ptx_find((u64)ptr, 1), is_on_device = nf_ptx_is_on_device((u64)ptr);
+  *attributes = (struct cudaPointerAttributes){.type = !is_known      ? cudaMemoryTypeUnregistered
+                                                       : is_on_device ? cudaMemoryTypeDevice
+                                                                      : cudaMemoryTypeHost,
                                                .devicePointer = is_known ? (void *)ptr : NULL,
-                                               .hostPointer = is_far ? NULL : (void *)ptr};
+                                               .hostPointer = is_on_device ? NULL : (void *)ptr};
   return cudaSuccess;
 }
 
-// As with unified addressing, a pointer says where it is. NULL if the bytes leave its allocation.
-static void *reach(const void *pointer, size_t bytes) {
+// The host address behind a host or device pointer. NULL if the bytes leave a device allocation.
+static void *host_address(const void *pointer, size_t bytes) {
   return nf_ptx_is_on_device((u64)pointer) ? nf_ptx_find((u64)pointer, bytes) : (void *)pointer;
 }
 
@@ -70,8 +70,8 @@ cudaError_t cudaMemcpy2D(void *dst, size_t dpitch, const void *src, size_t spitc
     return cudaSuccess;
   if (width > dpitch || width > spitch)
     return nf_cuda_status(cudaErrorInvalidPitchValue);
-  char *to = reach(dst, (height - 1) * dpitch + width);
-  const char *from = reach(src, (height - 1) * spitch + width);
+  char *to = host_address(dst, (height - 1) * dpitch + width);
+  const char *from = host_address(src, (height - 1) * spitch + width);
   for (size_t i = 0; to && from && i < height; i++) {
     memmove(to + i * dpitch, from + i * spitch, width);
     if (nf_ptx_tracer)

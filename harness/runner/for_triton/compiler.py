@@ -1,4 +1,4 @@
-"""Makes libraries: of a kernel's PTX, and in a repro, of the runner itself."""
+"""Builds shared libraries: from a kernel's PTX, and in a repro, from the CPU runner's source."""
 
 import functools
 import hashlib

@@ -70,7 +70,7 @@ class Runner:
         self.tune_by_chance()
 
     def tune_by_chance(self) -> None:
-        """Any configuration may be the fastest on some GPU, so each call gets its schedule's."""
+        """Any configuration may be the fastest on some GPU, so the call's seed picks one."""
         tuner = triton.runtime.Autotuner
         run = tuner.run
 
@@ -86,7 +86,7 @@ class Runner:
         self.seen.clear()
 
     def has_seen(self, tensor: Any) -> bool:
-        """Whether, since `begin`, a kernel was given it, or a plain copy went from one to it."""
+        """Whether, since `begin`, it was given to a kernel or copied from a tensor that was."""
         return tensor.untyped_storage().data_ptr() in self.seen
 
     def note_copy(self, to: Any, source: Any) -> None:

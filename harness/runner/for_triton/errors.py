@@ -1,2 +1,2 @@
 class UnmodelledError(BaseException):
-    """What cannot run here. It is no Exception, so a fallback in the user's code lets it by."""
+    """What the CPU runner cannot model. Not an Exception, so the user's fallbacks miss it."""

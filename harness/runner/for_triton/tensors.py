@@ -1,4 +1,4 @@
-"""Lets code that is written for a GPU go on: PyTorch's tensors stay here, and claim to be there."""
+"""Lets GPU code run: PyTorch's tensors stay on the CPU, and claim to be on a CUDA device."""
 
 import contextlib
 import types

@@ -43,7 +43,7 @@ void nf_ptx_wait_copies(nf_thread *t, s32 groups) {
     finish_oldest(t);
 }
 
-// Its 64 bits are opaque to a kernel.
+// An mbarrier's 64 bits are opaque to a kernel, so any layout will do.
 typedef struct {
   u64 phase : 1, expected : 20, pending : 20;
   s64 bytes : 23;

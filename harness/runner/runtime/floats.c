@@ -45,7 +45,7 @@ static double value_of(nf_float_type type, u64 bits) {
                            : nf_f16((u16)(type == NF_e5m2 ? bits << 8 : bits), false);
 }
 
-// Of significand * 2^exponent.
+// Rounds significand * 2^exponent to the type.
 static u64 round_parts(nf_float_type type, unsigned modifiers, bool is_negative, u64 significand,
                        int exponent) {
   const format f = formats[type];
@@ -133,7 +133,7 @@ static double compute(nf_float_op op, double a, double b, double c) {
   }
 }
 
-// These work on the upper half of a double alone.
+// The .approx.ftz.f64 instructions work on the upper 32 bits of a double alone.
 static u64 rough_f64(nf_float_op op, u64 a) {
   const double x = compute(op, nf_f64(a >> 32 << 32, true), 0, 0);
   return (isnan(x) ? canonical_nan(NF_f64) : flush(NF_f64, NF_ftz, nf_f64_bits(x))) >> 32 << 32;
@@ -194,7 +194,7 @@ u64 nf_ptx_float(nf_float_op op, nf_float_type type, unsigned modifiers, u64 a, 
          arithmetic(op, half_of(type), modifiers, a >> 16, b >> 16, c >> 16) << 16;
 }
 
-// In shared memory it is a loop around an ordinary sum; elsewhere the memory system adds.
+// In shared memory, a GPU loops around an ordinary add; elsewhere the memory system adds.
 u64 nf_ptx_atomic_sum(nf_float_type type, bool is_shared, u64 old, u64 added) {
   if (type == NF_f64 && !is_shared && (is_nan(type, old) || is_nan(type, added)))
     return is_nan(type, added) ? added : old;

@@ -5,7 +5,7 @@
 #include "integers.h"
 #include "modifiers.h"
 
-// The pairs follow the four that they are made of.
+// The packed x2 types follow, in the same order, the four types that they are made of.
 typedef enum {
   NF_f16,
   NF_bf16,
@@ -47,7 +47,7 @@ NF_PURE u64 nf_ptx_atomic_sum(nf_float_type type, bool is_shared, u64 old, u64 a
 // Between floats; with `to_whole`, to a whole number. A pair comes from a pair, or from a and b.
 NF_PURE u64 nf_ptx_convert(nf_float_type to, nf_float_type from, unsigned modifiers, bool to_whole,
                            u64 a, u64 b);
-// To a pair of halves, by a table.
+// Converts a pair of 8-bit floats to a pair of halves, by a table.
 NF_PURE u32 nf_ptx_widen_bytes(nf_float_type from, u16 pair);
 NF_PURE u64 nf_ptx_from_integer(nf_float_type to, unsigned modifiers, s128 a);
 NF_PURE u64 nf_ptx_to_integer(int width, bool is_signed, nf_float_type from, unsigned modifiers,

@@ -9,7 +9,7 @@ u64 nf_ptx_brev(u64 a, int width) {
 
 static u64 ones(u32 count) { return count >= 64 ? ~0ULL : (1ULL << count) - 1; }
 
-// Of 32 bits, only the low byte of a position or a length counts.
+// In the 32-bit forms, only the low byte of a position or a length counts.
 static u32 field_size(u32 size, int width) { return width == 32 ? size & 0xff : size; }
 
 u64 nf_ptx_bfe(u64 a, u32 position, u32 length, int width, bool is_signed) {

@@ -27,13 +27,13 @@ NF_INLINE s128 nf_clamp(s128 x, int width, bool is_signed) {
 NF_INLINE u32 nf_low_bits(u32 count) { return count >= 32 ? ~0U : (1U << count) - 1; }
 
 // Division by zero is unspecified. These are a GPU's results. Inlined, they are slow to compile.
-#define NF_APART static __attribute__((noinline, const, unused))
-NF_APART s64 nf_signed_div(s64 a, s64 b) {
+#define NF_NOINLINE static __attribute__((noinline, const, unused))
+NF_NOINLINE s64 nf_signed_div(s64 a, s64 b) {
   return b == 0 ? -1 : b == -1 ? (s64)(0 - (u64)a) : a / b;
 }
-NF_APART s64 nf_signed_rem(s64 a, s64 b) { return b == 0 ? -1 : b == -1 ? 0 : a % b; }
-NF_APART u64 nf_unsigned_div(u64 a, u64 b) { return b == 0 ? UINT64_MAX : a / b; }
-NF_APART u64 nf_unsigned_rem(u64 a, u64 b) { return b == 0 ? UINT64_MAX : a % b; }
+NF_NOINLINE s64 nf_signed_rem(s64 a, s64 b) { return b == 0 ? -1 : b == -1 ? 0 : a % b; }
+NF_NOINLINE u64 nf_unsigned_div(u64 a, u64 b) { return b == 0 ? UINT64_MAX : a / b; }
+NF_NOINLINE u64 nf_unsigned_rem(u64 a, u64 b) { return b == 0 ? UINT64_MAX : a % b; }
 
 // a + b + in, and its carry. A subtraction adds the complement, and 1 for no borrow.
 NF_INLINE u64 nf_carry(bool *out, u64 a, u64 b, bool in, int width) {
@@ -86,7 +86,7 @@ u64 nf_ptx_bfi(u64 field, u64 base, u32 position, u32 length, int width);
 u32 nf_ptx_bfind(u64 a, int width, bool is_signed, bool as_shift);
 u32 nf_ptx_fns(u32 mask, u32 base, s32 offset);
 u32 nf_ptx_bmsk(u32 position, u32 length);
-// `count` parts of a, by as many bytes of b.
+// The dot product of the `count` parts of a with as many bytes of b.
 u32 nf_ptx_dot(u32 a, u32 b, int count, bool a_is_signed, bool b_is_signed);
 // On both halves: '+', '<' for min or '>' for max.
 u32 nf_ptx_halves(char op, u32 a, u32 b, bool is_signed, bool relu);

@@ -1,4 +1,4 @@
-// All that translated PTX is made of: a thread, its memory, and its dealings with other threads.
+// What translated PTX is compiled against: a thread, its memory, and its synchronization.
 #ifndef NF_PTX_KERNEL_H
 #define NF_PTX_KERNEL_H
 
@@ -21,10 +21,10 @@ typedef struct {
 typedef struct nf_thread {
   nf_runner_dim tid, ctaid;
   u32 lane, warp;
-  const struct nf_region *regions; // empty ones, while each access is to be seen
+  const struct nf_region *regions; // all empty while races are checked, to force the slow path
   u8 *shared, *local;
   u32 local_used, local_bytes;
-  u64 watched, watched_value, looks; // for seeing that it polls
+  u64 watched, watched_value, spin_reads; // for nf_ptx_check_spin
   nf_copies *copies;
   void *traced; // the tracer's
 } nf_thread;
@@ -34,7 +34,7 @@ typedef struct nf_thread {
 enum { NF_WRITES = 1, NF_STRONG = 2, NF_UPDATES = 4, NF_RELEASES = 8, NF_IN_BLOCK = 16 };
 
 // Device memory is an address space of its own, which the host cannot read. It is cut into regions,
-// one to an allocation. The first ones are the host's, where pinned memory lies.
+// one for each allocation. The first regions cover host addresses, where pinned memory lies.
 enum { NF_REGION_SHIFT = 40, NF_REGIONS = 1 << 14 };
 enum { NF_SHARED_REGION = 256, NF_LOCAL_REGION, NF_PARAMETER_REGION, NF_CODE_REGION };
 enum { NF_PARAMETER_BANK = 1 << 15 };
@@ -47,46 +47,47 @@ enum { NF_PARAMETER_BANK = 1 << 15 };
 
 typedef struct nf_region {
   u64 start;
-  u64 quick[2]; // an aligned read, or write, that starts within so many bytes needs no closer look
+  u64 fast_bytes[2]; // an aligned read [0] or write [1] below this offset needs no check
   u8 *host;
 } nf_region;
 
 extern nf_region nf_ptx_regions[NF_REGIONS];
-extern const nf_region *nf_ptx_quick_regions;
-// Of the current launch: a byte for each of shared memory, which is set if a variable has it.
+extern const nf_region *nf_ptx_fast_regions;
+// A flag for each byte of the current launch's shared memory: whether a variable occupies it.
 extern u8 *nf_ptx_shared_map;
 
-// Each `place` is for messages, and may be NULL.
-// Where an access lands, after every check. It does not return from a bad one.
-__attribute__((cold)) u8 *nf_ptx_reach(nf_thread *t, u64 address, u32 bytes, u32 how,
-                                       const nf_line *place);
+// The slow path: checks an access and returns its host address. It does not return from a bad one.
+// Here and below, `place` is the source line for messages, and may be NULL.
+__attribute__((cold)) u8 *nf_ptx_check_access(nf_thread *t, u64 address, u32 bytes, u32 how,
+                                              const nf_line *place);
 
 NF_INLINE u8 *nf_at(nf_thread *t, u64 address, u32 bytes, u32 how, const nf_line *place) {
   const nf_region *r = &t->regions[(address >> NF_REGION_SHIFT) % NF_REGIONS];
-  if (__builtin_expect(address - r->start < r->quick[how & NF_WRITES] && address % bytes == 0, 1))
+  if (__builtin_expect(address - r->start < r->fast_bytes[how & NF_WRITES] && address % bytes == 0,
+                       1))
     return r->host + (address - r->start);
-  return nf_ptx_reach(t, address, bytes, how, place);
+  return nf_ptx_check_access(t, address, bytes, how, place);
 }
 
 NF_INLINE u8 *nf_at_shared(nf_thread *t, u32 offset, u32 bytes, u32 how, const nf_line *place) {
-  if (__builtin_expect(offset < t->regions[NF_SHARED_REGION].quick[0] && offset % bytes == 0 &&
+  if (__builtin_expect(offset < t->regions[NF_SHARED_REGION].fast_bytes[0] && offset % bytes == 0 &&
                            (!(how & NF_WRITES) || nf_ptx_shared_map[offset + bytes - 1]),
                        1))
     return t->shared + offset;
-  return nf_ptx_reach(t, NF_shared + offset, bytes, how, place);
+  return nf_ptx_check_access(t, NF_shared + offset, bytes, how, place);
 }
 
 NF_INLINE u8 *nf_at_local(nf_thread *t, u32 offset, u32 bytes, u32 how, const nf_line *place) {
   if (__builtin_expect((u64)offset + bytes <= t->local_used && offset % bytes == 0, 1))
     return t->local + offset;
-  return nf_ptx_reach(t, NF_local + offset, bytes, how, place);
+  return nf_ptx_check_access(t, NF_local + offset, bytes, how, place);
 }
 
 NF_INLINE void nf_begin(nf_thread *t) {
   const nf_runner_dim at = nf_runner_thread_idx, size = nf_runner_block_dim;
   const u32 id = at.x + size.x * (at.y + size.y * at.z);
-  *t = (nf_thread){at,      nf_runner_block_idx,  id % 32,
-                   id / 32, nf_ptx_quick_regions, nf_ptx_regions[NF_SHARED_REGION].host};
+  *t = (nf_thread){at,      nf_runner_block_idx, id % 32,
+                   id / 32, nf_ptx_fast_regions, nf_ptx_regions[NF_SHARED_REGION].host};
 }
 
 // Takes undefined local memory for a function, and returns its address.
@@ -97,7 +98,7 @@ __attribute__((noreturn)) void nf_ptx_unmodelled(const char *what, const nf_line
 
 // threads.c
 
-// Shuffles that do not depend on each other are made in one meeting of their lanes.
+// Shuffles that do not depend on each other are batched, so that their lanes synchronize once.
 enum { NF_MOST_SHUFFLES = 8 };
 typedef struct {
   u32 count;
@@ -130,7 +131,7 @@ typedef enum {
 u32 nf_ptx_redux(u32 mask, nf_redux op, s64 value);
 // The lanes that give the same value.
 u32 nf_ptx_match(u32 mask, u64 value);
-// Those that take part, if they all give the same; or 0.
+// The lanes that take part, if they all give the same value; or 0.
 u32 nf_ptx_match_all(u32 mask, u64 value);
 u32 nf_ptx_converge(u32 place);
 
@@ -143,11 +144,11 @@ typedef enum {
 } nf_barrier;
 u32 nf_ptx_barrier(nf_barrier kind, u32 id, u32 count, bool predicate, const nf_line *place);
 
-// The thread has looked at memory that another may change. If it goes round in circles, others
-// get to run. An address of 0 is a fence or a sleep.
-void nf_ptx_look(nf_thread *t, u64 address, u64 value);
+// Notes a read of memory that another thread may change. If the thread is spinning, others get to
+// run. An address of 0 stands for a fence or a sleep.
+void nf_ptx_check_spin(nf_thread *t, u64 address, u64 value);
 void nf_ptx_fence(nf_thread *t, bool is_in_block);
-void nf_ptx_after_atomic(nf_thread *t, u64 address, u64 value, bool is_a_look);
+void nf_ptx_after_atomic(nf_thread *t, u64 address, u64 value, bool may_spin);
 u64 nf_ptx_clock(void);
 
 // `update` may use `old`. `is_read`: the thread uses the result.
@@ -172,7 +173,7 @@ void nf_ptx_wait_copies(nf_thread *t, s32 groups);
 // `barrier` may be 0.
 void nf_ptx_copy_bulk(nf_thread *t, u64 to, u64 from, u32 bytes, u64 barrier, const nf_line *place);
 void nf_ptx_mbarrier_init(nf_thread *t, u64 address, u32 count, const nf_line *place);
-// Expects more bytes, then arrives, and leaves for good if it `drops`. Returns the phase.
+// Expects `bytes` more, then arrives; with `drops`, as arrive_drop does. Returns the phase.
 u64 nf_ptx_mbarrier_arrive(nf_thread *t, u64 address, s32 bytes, u32 count, bool drops,
                            const nf_line *place);
 bool nf_ptx_mbarrier_test(nf_thread *t, u64 address, u64 phase, const nf_line *place);

@@ -1,4 +1,4 @@
-// Units, their kernels' launches, and each block's shared memory.
+// Loads translated PTX files (units), launches their kernels, and lays out shared memory.
 #include "../internal.h"
 #include "device.h"
 #include "races.h"
@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Shared variables lie apart, so that an access just outside one meets no other.
+// Shared variables have gaps between them, so that an access just outside one hits no other.
 enum { GAP = 1024 };
 
 __attribute__((weak)) void __sanitizer_cov_bool_flag_init(void *start, void *end);
@@ -24,9 +24,9 @@ void **nf_ptx_load(nf_ptx_unit *unit) {
     __sanitizer_cov_bool_flag_init(nf_ptx_edges, nf_ptx_edges + NF_EDGE_FLAGS);
   has_edges = true;
   for (nf_ptx_variable *v = unit->variables; v < unit->variables + unit->variable_count; v++) {
-    if (v->home != NF_IN_DEVICE && v->home != NF_IN_MANAGED)
+    if (v->storage != NF_IN_DEVICE && v->storage != NF_IN_MANAGED)
       continue;
-    v->address = nf_ptx_allocate(v->bytes, v->home == NF_IN_MANAGED);
+    v->address = nf_ptx_allocate(v->bytes, v->storage == NF_IN_MANAGED);
     u8 *host = nf_require(nf_ptx_find(v->address, v->bytes));
     memcpy(memset(host, 0, v->bytes), v->image, v->image_bytes);
   }
@@ -132,10 +132,10 @@ static void lay_out_shared(void) {
   for (const int *i = running->shared; *i >= 0; i++) {
     nf_ptx_variable *v = &running_unit->variables[*i];
     v->address = dynamic_start;
-    dynamic_start += v->home == NF_IN_SHARED ? round_up(v->bytes + GAP, GAP) : 0;
+    dynamic_start += v->storage == NF_IN_SHARED ? round_up(v->bytes + GAP, GAP) : 0;
   }
   for (const int *i = running->shared; *i >= 0; i++)
-    if (running_unit->variables[*i].home == NF_IN_DYNAMIC)
+    if (running_unit->variables[*i].storage == NF_IN_DYNAMIC)
       running_unit->variables[*i].address = dynamic_start;
   window_bytes = dynamic_start + round_up(nf_ptx_dynamic_bytes + GAP, GAP);
   fill_variables(nf_ptx_shared_map = reserve(&map, false), true);
@@ -187,9 +187,9 @@ nf_launch_result nf_ptx_launch(const void *symbol, nf_runner_dim grid, nf_runner
   running->was_launched = true;
   lay_out_shared();
   static const nf_region empty[NF_REGIONS]; // so that every access takes the slow path
-  nf_ptx_quick_regions = nf_races_launch() ? empty : nf_ptx_regions;
+  nf_ptx_fast_regions = nf_races_begin_launch() ? empty : nf_ptx_regions;
   nf_grid_run(&(nf_launch){grid, block, dynamic_bytes, running->run, parameters, enter});
-  nf_races_land();
+  nf_races_end_launch();
   if (is_cooperative)
     nf_ptx_release(nf_ptx_grid_workspace);
   return NF_LAUNCHED;

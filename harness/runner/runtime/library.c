@@ -10,7 +10,7 @@ static u64 argument(u8 **arguments, int which, size_t bytes) {
   return value;
 }
 
-// As much of it as fits.
+// Copies a string from device memory, truncated to `size`.
 static const char *fetch_string(nf_thread *t, u64 address, char *text, size_t size) {
   size_t length = 0;
   while (address && length + 1 < size &&

@@ -11,13 +11,13 @@
 enum { LENT_REGION = NF_CODE_REGION + 1, FIRST_ALLOCATED, ALIGNMENT = 256 };
 // A read this far outside is taken to stay in memory that a GPU has mapped.
 enum { SLACK = 1024 };
-// An allocation starts in the middle of its region, so that what lies before it is known as such.
+// An allocation starts in the middle of its region, so that an underrun stays in that region.
 #define MIDDLE (NF_WINDOW(1) / 2)
 
 __attribute__((weak)) void *__asan_region_is_poisoned(void *start, size_t bytes);
 
 nf_region nf_ptx_regions[NF_REGIONS];
-const nf_region *nf_ptx_quick_regions = nf_ptx_regions;
+const nf_region *nf_ptx_fast_regions = nf_ptx_regions;
 u8 *nf_ptx_shared_map;
 static u64 sizes[NF_REGIONS];
 static bool is_open, is_exact;
@@ -38,15 +38,15 @@ void nf_ptx_open(bool exact) {
 static int region_of(u64 address) { return (int)((address >> NF_REGION_SHIFT) % NF_REGIONS); }
 
 static u64 place_region(int region, u64 start, u8 *host, u64 bytes) {
-  const u64 quick = is_exact ? 0 : bytes / 16 * 16;
-  nf_ptx_regions[region] = (nf_region){start, {quick, quick}, host};
+  const u64 fast_bytes = is_exact ? 0 : bytes / 16 * 16;
+  nf_ptx_regions[region] = (nf_region){start, {fast_bytes, fast_bytes}, host};
   sizes[region] = bytes;
   return start;
 }
 
 void nf_ptx_set_window(int region, u8 *host, u64 bytes) {
   place_region(region, NF_WINDOW(region), host, bytes);
-  nf_ptx_regions[region].quick[true] = 0;
+  nf_ptx_regions[region].fast_bytes[true] = 0;
 }
 
 char *nf_ptx_lend(char *memory, u64 bytes) {
@@ -126,7 +126,7 @@ static bool is_within(u64 address, u64 bytes, u64 start, u64 size) {
   return address - start <= size && bytes <= size - (address - start);
 }
 
-// The region of a host's address stands for the pinned memory that was last used in it.
+// The region of a host address maps whichever pinned allocation was last used in it.
 static void choose_pinned(u64 address) {
   for (const pinned *p = all_pinned; p && !nf_ptx_is_on_device(address); p = p->next)
     if (is_within(address, 1, (u64)p->start, p->bytes))
@@ -176,7 +176,7 @@ static bool describe_miss(const nf_thread *t, u64 address, char *text, size_t si
   return r->host && offset + SLACK < sizes[region] + 2 * SLACK;
 }
 
-static u8 *land(const nf_thread *t, u64 address, u32 bytes, bool writes) {
+static u8 *host_address(const nf_thread *t, u64 address, u32 bytes, bool writes) {
   if (NF_IS_IN(NF_local, address))
     return is_within(address, bytes, NF_local, t->local_used) ? t->local + (u32)address : NULL;
   u8 *host = nf_ptx_find(address, bytes);
@@ -188,10 +188,10 @@ static u8 *land(const nf_thread *t, u64 address, u32 bytes, bool writes) {
   return host;
 }
 
-u8 *nf_ptx_reach(nf_thread *t, u64 address, u32 bytes, u32 how, const nf_line *place) {
+u8 *nf_ptx_check_access(nf_thread *t, u64 address, u32 bytes, u32 how, const nf_line *place) {
   const bool writes = how & NF_WRITES;
   static _Alignas(16) u8 undefined[16];
-  u8 *host = address % bytes ? NULL : land(t, address, bytes, writes);
+  u8 *host = address % bytes ? NULL : host_address(t, address, bytes, writes);
   if (host && t->regions != nf_ptx_regions && !NF_IS_IN(NF_local, address))
     nf_races_access(t, host, bytes, how, NF_IS_IN(NF_shared, address), place);
   if (host)

@@ -1,5 +1,5 @@
-// Finds two accesses to one byte that nothing orders, of which one changes it and one is not
-// strong. Each word remembers its last write, and two reads since.
+// Finds two unordered accesses to one byte, of which one changes it and one is not strong
+// (volatile, relaxed or atomic). Each word remembers its last write, and two reads since.
 #include "races.h"
 
 #include "../internal.h"
@@ -10,19 +10,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Memory past so many pages in a launch goes unchecked.
+// Once a launch has touched MOST_PAGES pages, further pages go unchecked.
 enum { PAGE_BYTES = 256, MOST_PAGES = 1 << 14, BUCKETS = 2 * MOST_PAGES, MOST_NOTED = 32 };
 
 typedef struct {
   const nf_line *place;
-  nf_moment when; // all zeros for none
-  u8 bytes, how;  // the first has a bit for each byte of the word
+  nf_event when; // all zeros for none
+  u8 bytes, how; // `bytes` has a bit for each byte of the word
   bool is_fenced, is_a_read;
 } record;
 
 typedef struct {
   record write, reads[2];
-  nf_past released;
+  nf_event_set released;
 } word;
 
 typedef struct {
@@ -34,7 +34,7 @@ typedef struct {
 typedef struct {
   record write, other;
   bool is_shared, spans_blocks;
-} suspect;
+} conflict;
 
 static nf_race_watch watch;
 static bool is_on;
@@ -43,7 +43,7 @@ static page *pages;
 static u16 buckets[BUCKETS]; // pages, from 1
 static int page_count;
 
-// A write is judged when the next thing happens, since one that changes nothing counts as a read.
+// A write is checked at the next event, since one that changed nothing counts as a read.
 static struct {
   u8 *at, before[16];
   u32 bytes;
@@ -51,15 +51,15 @@ static struct {
   bool is_shared;
 } pending;
 
-static suspect suspects[MOST_NOTED];
-static int suspect_count;
+static conflict conflicts[MOST_NOTED];
+static int conflict_count;
 // Lines that read a cell just before an atomic on it, as the usual loop around atomicCAS does.
-static const nf_line *peeks[MOST_NOTED];
-static int peek_count;
+static const nf_line *cas_reads[MOST_NOTED];
+static int cas_read_count;
 static struct {
   const u8 *at;
   const nf_line *place;
-  nf_moment when;
+  nf_event when;
 } last_reads[NF_MAX_THREADS][4];
 static u8 read_counts[NF_MAX_THREADS];
 
@@ -96,13 +96,13 @@ static void check(const record *earlier, const record *now, bool is_shared) {
   if (!is_live(earlier, now, is_shared) || !(earlier->bytes & now->bytes) ||
       (is_strong && other->how & NF_STRONG) || nf_order_is_before(earlier->when, now->when.thread))
     return;
-  for (const suspect *s = suspects; s < suspects + suspect_count; s++)
+  for (const conflict *s = conflicts; s < conflicts + conflict_count; s++)
     if (s->write.place == write->place && s->other.place == other->place &&
         s->write.how == write->how && s->other.how == other->how)
       return;
-  if (suspect_count < MOST_NOTED)
-    suspects[suspect_count++] =
-        (suspect){*write, *other, is_shared, earlier->when.block != now->when.block};
+  if (conflict_count < MOST_NOTED)
+    conflicts[conflict_count++] =
+        (conflict){*write, *other, is_shared, earlier->when.block != now->when.block};
 }
 
 static int distance(const record *earlier, const record *now, bool is_shared) {
@@ -115,8 +115,8 @@ static int distance(const record *earlier, const record *now, bool is_shared) {
              : earlier->when.thread != now->when.thread;
 }
 
-// Of the earlier reads, the one that is kept is the least likely to be ordered; and a true read
-// sooner than a store that changed nothing, even a later one of its own thread.
+// Of the earlier reads, this keeps the one least likely to be ordered. It prefers a true read to a
+// store that changed nothing, even a later one of the same thread.
 static void add_read(word *w, const record *now, bool is_shared) {
   const record *last = &w->reads[0];
   const int far = distance(last, now, is_shared), farther = distance(&w->reads[1], now, is_shared);
@@ -182,7 +182,7 @@ static bool is_same_value(const u8 *before, const u8 *after, u32 bytes) {
          ((a & magnitude) > infinity && (b & magnitude) > infinity);
 }
 
-static void settle(void) {
+static void flush_pending(void) {
   const bool changes = pending.bytes && !is_same_value(pending.before, pending.at, pending.bytes);
   for (u32 i = 0; i < pending.bytes; i += 4) {
     word *w = word_at(pending.at + i);
@@ -192,13 +192,13 @@ static void settle(void) {
   pending.bytes = 0;
 }
 
-static void note_peeks(const u8 *at, u32 thread) {
+static void note_cas_reads(const u8 *at, u32 thread) {
   for (int i = 0; i < 4; i++) {
     bool is_new = last_reads[thread][i].at == at && nf_order_is_recent(last_reads[thread][i].when);
-    for (int k = 0; is_new && k < peek_count; k++)
-      is_new = !is_same_line(peeks[k], last_reads[thread][i].place);
-    if (is_new && peek_count < MOST_NOTED)
-      peeks[peek_count++] = last_reads[thread][i].place;
+    for (int k = 0; is_new && k < cas_read_count; k++)
+      is_new = !is_same_line(cas_reads[k], last_reads[thread][i].place);
+    if (is_new && cas_read_count < MOST_NOTED)
+      cas_reads[cas_read_count++] = last_reads[thread][i].place;
   }
 }
 
@@ -207,14 +207,14 @@ void nf_races_access(const nf_thread *t, u8 *at, u32 bytes, u32 how, bool is_sha
   const u32 thread = t->warp * NF_WARP + t->lane;
   if (!(how & NF_WRITES) && (uintptr_t)at - (uintptr_t)watch.constant < watch.constant_bytes)
     return;
-  settle();
+  flush_pending();
   if (how & NF_RELEASES)
     nf_order_fence(thread, how & NF_IN_BLOCK);
   const record now = {place,   nf_order_now(thread),           bytes_of(at, bytes),
                       (u8)how, nf_order_released(thread) != 0, !(how & NF_WRITES)};
   if (how & NF_WRITES) {
     if (how & NF_UPDATES)
-      note_peeks(at, thread);
+      note_cas_reads(at, thread);
     pending.at = at;
     pending.bytes = bytes;
     pending.record = now;
@@ -237,40 +237,40 @@ void nf_races_access(const nf_thread *t, u8 *at, u32 bytes, u32 how, bool is_sha
 }
 
 void nf_races_fence(const nf_thread *t, bool is_in_block) {
-  settle();
+  flush_pending();
   nf_order_fence(t->warp * NF_WARP + t->lane, is_in_block);
 }
 
-static void meet(unsigned warp, unsigned lanes) {
-  settle();
-  nf_order_meet(warp, lanes);
+static void on_sync(unsigned warp, unsigned lanes) {
+  flush_pending();
+  nf_order_sync(warp, lanes);
 }
 
 void nf_races_enter(int slot, bool is_new) {
   if (!is_on)
     return;
-  settle();
+  flush_pending();
   nf_order_enter(slot, is_new);
 }
 
-bool nf_races_launch(void) {
+bool nf_races_begin_launch(void) {
   if (!is_on)
     return false;
   while (page_count)
     buckets[pages[--page_count].bucket] = 0;
-  suspect_count = peek_count = 0;
+  conflict_count = cas_read_count = 0;
   nf_order_reset();
   return true;
 }
 
-static bool is_peek(const suspect *s) {
+static bool is_cas_read(const conflict *s) {
   bool is_listed = false;
-  for (int i = 0; i < peek_count; i++)
-    is_listed |= is_same_line(peeks[i], s->other.place);
+  for (int i = 0; i < cas_read_count; i++)
+    is_listed |= is_same_line(cas_reads[i], s->other.place);
   return is_listed && s->write.how & NF_UPDATES && !(s->other.how & NF_WRITES);
 }
 
-static void describe(const suspect *s) {
+static void describe(const conflict *s) {
   found = (nf_race){s->write.place, s->other.place};
   snprintf(
       found.text, sizeof found.text,
@@ -284,12 +284,12 @@ static void describe(const suspect *s) {
 
 static u32 number_of(const nf_line *place) { return place ? place->number : 0; }
 
-void nf_races_land(void) {
+void nf_races_end_launch(void) {
   if (!is_on)
     return;
-  settle();
-  for (const suspect *s = suspects; s < suspects + suspect_count; s++)
-    if (!is_peek(s) && (!*found.text || number_of(s->write.place) < number_of(found.write)))
+  flush_pending();
+  for (const conflict *s = conflicts; s < conflicts + conflict_count; s++)
+    if (!is_cas_read(s) && (!*found.text || number_of(s->write.place) < number_of(found.write)))
       describe(s);
   if (*found.text && watch.stops)
     nf_runner_fault(found.text);
@@ -301,7 +301,7 @@ void nf_ptx_watch_races(const nf_race_watch *asked) {
   *found.text = '\0';
   if (is_on && !pages)
     pages = nf_require(calloc(MOST_PAGES, sizeof *pages));
-  nf_block_on_meeting = is_on ? meet : NULL;
+  nf_block_on_sync = is_on ? on_sync : NULL;
 }
 
 const nf_race *nf_ptx_race(void) { return *found.text ? &found : NULL; }

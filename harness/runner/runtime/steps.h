@@ -1,4 +1,4 @@
-// A routine as data, which a host can run a step at a time to see where values go.
+// A kernel or a function as data, which the tracer runs one instruction (step) at a time.
 #ifndef NF_PTX_STEPS_H
 #define NF_PTX_STEPS_H
 
@@ -10,9 +10,9 @@ enum { NF_MOST_OPERANDS = 24 };
 enum { NF_GO_ON = -1, NF_RETURN = -2 }; // what a step gives, if not the number of the next one
 
 // Instructions that differ only in their registers and numbers share a shape. `uses` has three
-// characters for each of those: what it is, which operand has it, and its place within that. What
-// it is: r a register that is read, w one that is written, a one that holds an address,
-// k a constant, l a label, n any other number.
+// characters for each register or number: its kind, which operand has it, and its place within that
+// operand. The kinds are: r a register that is read, w one that is written, a one that holds an
+// address, k a constant, l a label, n any other number.
 typedef struct {
   const char *opcode, *uses;
 } nf_ptx_shape;
@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
   const nf_ptx_shape *shapes;
   const nf_line *lines;
-  // With the operands' values in `v`, in the order of `uses`.
+  // Executes one step. `v` holds the operands' values, in the order of `uses`.
   s64 (*perform)(struct nf_thread *t, nf_ptx_frame *f, u32 shape, u128 *v);
 } nf_ptx_machine;
 

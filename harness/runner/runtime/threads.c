@@ -27,7 +27,7 @@ void nf_ptx_shuffle(nf_shuffles *s) {
   for (u32 i = 1; i < s->count; i++)
     has_one_mask &= s->items[i].mask == s->items[0].mask;
   if (has_one_mask) {
-    nf_block_meet(s->items[0].mask, pass_shuffles, s);
+    nf_block_sync_warp(s->items[0].mask, pass_shuffles, s);
     return;
   }
   for (u32 i = 0; i < s->count; i++) {
@@ -41,39 +41,39 @@ typedef struct {
   s64 given;
   nf_redux op;
   u32 received;
-} share;
+} operand;
 
-static void reduce_shares(void *const data[NF_WARP], unsigned lanes) {
-  const share *first = data[__builtin_ctz(lanes)];
+static void reduce_values(void *const data[NF_WARP], unsigned lanes) {
+  const operand *first = data[__builtin_ctz(lanes)];
   s64 all = first->given;
   EACH_LANE(lane, lanes & (lanes - 1)) {
-    const s64 one = ((const share *)data[lane])->given;
+    const s64 one = ((const operand *)data[lane])->given;
     const s64 by_op[] = {
         all + one, one < all ? one : all, one > all ? one : all, all & one, all | one, all ^ one};
     all = by_op[first->op];
   }
-  EACH_LANE(lane, lanes) { ((share *)data[lane])->received = (u32)all; }
+  EACH_LANE(lane, lanes) { ((operand *)data[lane])->received = (u32)all; }
 }
 
 u32 nf_ptx_redux(u32 mask, nf_redux op, s64 value) {
-  share own = {value, op};
-  nf_block_meet(mask, reduce_shares, &own);
+  operand own = {value, op};
+  nf_block_sync_warp(mask, reduce_values, &own);
   return own.received;
 }
 
-static void match_shares(void *const data[NF_WARP], unsigned lanes) {
+static void match_values(void *const data[NF_WARP], unsigned lanes) {
   while (lanes) {
-    const s64 value = ((const share *)data[__builtin_ctz(lanes)])->given;
+    const s64 value = ((const operand *)data[__builtin_ctz(lanes)])->given;
     u32 same = 0;
-    EACH_LANE(lane, lanes) { same |= (u32)(((const share *)data[lane])->given == value) << lane; }
-    EACH_LANE(lane, same) { ((share *)data[lane])->received = same; }
+    EACH_LANE(lane, lanes) { same |= (u32)(((const operand *)data[lane])->given == value) << lane; }
+    EACH_LANE(lane, same) { ((operand *)data[lane])->received = same; }
     lanes &= ~same;
   }
 }
 
 u32 nf_ptx_match(u32 mask, u64 value) {
-  share own = {(s64)value};
-  nf_block_meet(mask, match_shares, &own);
+  operand own = {(s64)value};
+  nf_block_sync_warp(mask, match_values, &own);
   return own.received;
 }
 
@@ -95,14 +95,14 @@ u32 nf_ptx_barrier(nf_barrier kind, u32 id, u32 count, bool predicate, const nf_
   return kind == NF_BARRIER_and ? !votes : kind == NF_BARRIER_or ? votes != 0 : (u32)votes;
 }
 
-// Brent's way to find a cycle: the look that is watched for changes at each power of two.
-void nf_ptx_look(nf_thread *t, u64 address, u64 value) {
-  if (t->looks && address == t->watched && value == t->watched_value) {
+// Brent's cycle detection: the read to watch for is replaced at each power of two.
+void nf_ptx_check_spin(nf_thread *t, u64 address, u64 value) {
+  if (t->spin_reads && address == t->watched && value == t->watched_value) {
     nf_block_poll(!NF_IS_IN(NF_shared, address));
     return;
   }
-  t->looks++;
-  if (!(t->looks & (t->looks - 1))) {
+  t->spin_reads++;
+  if (!(t->spin_reads & (t->spin_reads - 1))) {
     t->watched = address;
     t->watched_value = value;
   }
@@ -111,12 +111,12 @@ void nf_ptx_look(nf_thread *t, u64 address, u64 value) {
 void nf_ptx_fence(nf_thread *t, bool is_in_block) {
   if (t->regions != nf_ptx_regions)
     nf_races_fence(t, is_in_block);
-  nf_ptx_look(t, 0, 0);
+  nf_ptx_check_spin(t, 0, 0);
 }
 
-void nf_ptx_after_atomic(nf_thread *t, u64 address, u64 value, bool is_a_look) {
-  if (is_a_look)
-    nf_ptx_look(t, address, value);
+void nf_ptx_after_atomic(nf_thread *t, u64 address, u64 value, bool may_spin) {
+  if (may_spin)
+    nf_ptx_check_spin(t, address, value);
   nf_runner_yield();
 }
 

@@ -1,4 +1,4 @@
-// What the translator says of one file's kernels and variables.
+// The tables that the translator emits for a unit: one PTX file's kernels and variables.
 #ifndef NF_PTX_UNIT_H
 #define NF_PTX_UNIT_H
 
@@ -21,11 +21,11 @@ typedef struct {
   u32 column;
 } nf_ptx_comparison;
 
-typedef enum { NF_IN_DEVICE, NF_IN_MANAGED, NF_IN_SHARED, NF_IN_DYNAMIC } nf_home;
+typedef enum { NF_IN_DEVICE, NF_IN_MANAGED, NF_IN_SHARED, NF_IN_DYNAMIC } nf_storage;
 
 typedef struct {
   const char *name;
-  nf_home home;
+  nf_storage storage;
   u64 bytes;
   u32 alignment;
   const char *image; // the first bytes; the rest are zero
@@ -59,10 +59,9 @@ typedef struct nf_ptx_unit {
   struct nf_ptx_unit *next;
 } nf_ptx_unit;
 
-// Those that are loaded.
 extern nf_ptx_unit *nf_ptx_units;
 
-// Gives its variables their memory, and returns its handle.
+// Allocates the unit's variables, and returns its handle.
 void **nf_ptx_load(nf_ptx_unit *unit);
 // For `link`: writes the low bytes of a value.
 void nf_ptx_patch(u64 address, u64 value, u32 bytes);

@@ -15,15 +15,15 @@ static uintptr_t gap(const u8 *a, const u8 *b) {
 }
 
 // "element 3", or "elements 3, 8 to 11 and 40 more"; NULL for none.
-static char *list_unread(const nf_taint *c, const bool *is_read) {
-  const int64_t length = nf_view_length(&c->spec->view);
+static char *list_unread(const nf_taint *t, const bool *is_read) {
+  const int64_t length = nf_view_length(&t->spec->view);
   int64_t count = 0, listed = 0;
   nf_text text;
   FILE *out = nf_text_open(&text);
   for (int64_t i = 0, runs = 0; i < length; i++) {
     const int64_t first = i;
-    while (i < length && nf_is_member(c, i) &&
-           !is_read[nf_address_at(c, i) - c->frame - c->q->input])
+    while (i < length && nf_is_member(t, i) &&
+           !is_read[nf_address_at(t, i) - t->frame - t->q->input])
       i++;
     count += i - first;
     if (i > first && runs++ < MOST_RUNS) {
@@ -40,107 +40,107 @@ static char *list_unread(const nf_taint *c, const bool *is_read) {
   return all;
 }
 
-bool nf_find_skipping_load(const nf_taint *c, nf_skipped what, nf_explanation *explanation) {
+bool nf_find_skipping_load(const nf_taint *t, nf_skipped what, nf_explanation *explanation) {
   const bool is_for_output = what == NF_FOR_THE_OUTPUT;
   bool is_shared = false;
-  const u8 *winner = c->frame + c->q->winner;
-  bool *is_read = nf_alloc((size_t)(c->q->input_end - c->q->input + NF_NODE_BYTES));
+  const u8 *winner = t->frame + t->q->winner;
+  bool *is_read = nf_alloc((size_t)(t->q->input_end - t->q->input + NF_NODE_BYTES));
   u32 nearest = 0;
-  for (u32 k = 1; k < c->count; k++) {
-    const nf_node *n = &c->nodes[k];
-    if (!nf_reads_x(c, n) || !n->thread || (is_for_output && !c->is_behind[k]))
+  for (u32 k = 1; k < t->count; k++) {
+    const nf_node *n = &t->nodes[k];
+    if (!nf_reads_x(t, n) || !n->thread || (is_for_output && !t->feeds_output[k]))
       continue;
-    memset(is_read + (n->at - c->frame - c->q->input), true, n->bytes);
-    is_shared |= nearest && n->thread != c->nodes[nearest].thread;
+    memset(is_read + (n->at - t->frame - t->q->input), true, n->bytes);
+    is_shared |= nearest && n->thread != t->nodes[nearest].thread;
     // One that fed the output is better than any other.
-    if (!nearest || c->is_behind[k] > c->is_behind[nearest] ||
-        (c->is_behind[k] == c->is_behind[nearest] &&
-         gap(n->at, winner) < gap(c->nodes[nearest].at, winner)))
+    if (!nearest || t->feeds_output[k] > t->feeds_output[nearest] ||
+        (t->feeds_output[k] == t->feeds_output[nearest] &&
+         gap(n->at, winner) < gap(t->nodes[nearest].at, winner)))
       nearest = k;
   }
-  char *unread = nearest && c->q->position >= 0 && !(is_for_output && is_shared)
-                     ? list_unread(c, is_read)
+  char *unread = nearest && t->q->position >= 0 && !(is_for_output && is_shared)
+                     ? list_unread(t, is_read)
                      : NULL;
-  const bool is_skipped = unread && (what == NF_ANY_MEMBER || !is_read[c->q->winner - c->q->input]);
+  const bool is_skipped = unread && (what == NF_ANY_MEMBER || !is_read[t->q->winner - t->q->input]);
   if (is_skipped)
-    nf_explain_at(explanation, c, nearest, "unread",
+    nf_explain_at(explanation, t, nearest, "unread",
                   "read x here, but nothing read %s%s; the winner is %s", unread,
-                  is_for_output ? " for this output" : "", nf_name_winner(c).text);
+                  is_for_output ? " for this output" : "", nf_name_winner(t).text);
   free(unread);
   free(is_read);
   return is_skipped;
 }
 
-// The load behind the output that read what another run of the same store wrote, nearest to it.
-static u32 load_beside(const nf_taint *c, const nf_node *store) {
+// The load nearest to this store that feeds the output and read another run of its instruction.
+static u32 load_beside(const nf_taint *t, const nf_node *store) {
   u32 nearest = 0;
-  for (u32 k = 1; k < c->count; k++) {
-    const nf_node *n = &c->nodes[k], *source = &c->nodes[n->in[0]];
-    if (!c->is_behind[k] || n->effect != NF_LOADED || !n->in[0] || source->step != store->step)
+  for (u32 k = 1; k < t->count; k++) {
+    const nf_node *n = &t->nodes[k], *source = &t->nodes[n->in[0]];
+    if (!t->feeds_output[k] || n->effect != NF_LOADED || !n->in[0] || source->step != store->step)
       continue;
     if (source->at == store->at)
       return 0;
     nearest =
-        !nearest || gap(n->at, store->at) <= gap(c->nodes[nearest].at, store->at) ? k : nearest;
+        !nearest || gap(n->at, store->at) <= gap(t->nodes[nearest].at, store->at) ? k : nearest;
   }
   return nearest;
 }
 
-bool nf_find_skipped_part(const nf_taint *c, nf_explanation *explanation) {
-  for (u32 k = c->count - 1, left = 8; k > 0 && left; k--) {
-    const nf_node *n = &c->nodes[k];
-    if (n->effect != NF_STORED || !n->thread || !c->of_winner[k] ||
-        nf_is_within(c, n->at, 0, c->q->input_end))
+bool nf_find_skipped_part(const nf_taint *t, nf_explanation *explanation) {
+  for (u32 k = t->count - 1, left = 8; k > 0 && left; k--) {
+    const nf_node *n = &t->nodes[k];
+    if (n->effect != NF_STORED || !n->thread || !t->of_winner[k] ||
+        nf_is_within(t, n->at, 0, t->q->input_end))
       continue;
     left--;
-    const u32 load = load_beside(c, n);
+    const u32 load = load_beside(t, n);
     if (load) {
-      nf_explain_at(explanation, c, load, "unread",
+      nf_explain_at(explanation, t, load, "unread",
                     "read other partial results here, but not the one that %s had stored: %s",
-                    nf_name_thread(n->thread).text, nf_name_winner(c).text);
-      explanation->carrier = k;
+                    nf_name_thread(n->thread).text, nf_name_winner(t).text);
+      explanation->winner_node = k;
       return true;
     }
   }
   return false;
 }
 
-bool nf_find_dead_end(const nf_taint *c, u32 thread, nf_explanation *explanation) {
+bool nf_find_dead_end(const nf_taint *t, u32 thread, nf_explanation *explanation) {
   u32 last = 0;
-  for (u32 k = 1; k < c->count; k++) {
-    const nf_node *n = &c->nodes[k];
-    if (thread && k > (c->value.node ? c->value.node : c->index.node))
+  for (u32 k = 1; k < t->count; k++) {
+    const nf_node *n = &t->nodes[k];
+    if (thread && k > (t->value.node ? t->value.node : t->index.node))
       break;
-    if (!c->of_winner[k] || !n->thread || (thread && n->thread != thread))
+    if (!t->of_winner[k] || !n->thread || (thread && n->thread != thread))
       continue;
     if (n->effect == NF_SHUFFLED ||
-        (n->effect == NF_LOADED && (!last || c->nodes[last].effect == NF_LOADED)))
+        (n->effect == NF_LOADED && (!last || t->nodes[last].effect == NF_LOADED)))
       last = k;
     else if (thread && n->effect != NF_MOVED) // the thread has used it
       last = 0;
   }
-  if (!last || (thread && c->nodes[last].effect != NF_SHUFFLED))
+  if (!last || (thread && t->nodes[last].effect != NF_SHUFFLED))
     return false;
   nf_explain_at(
-      explanation, c, last, "unread", "%s %s here, and nothing passed it on to the output",
-      c->nodes[last].effect == NF_SHUFFLED ? "was handed" : "read", nf_name_winner(c).text);
-  explanation->carrier = c->nodes[last].in[0];
+      explanation, t, last, "unread", "%s %s here, and nothing passed it on to the output",
+      t->nodes[last].effect == NF_SHUFFLED ? "was handed" : "read", nf_name_winner(t).text);
+  explanation->winner_node = t->nodes[last].in[0];
   return true;
 }
 
-static long long output_number(const nf_taint *c, const u8 *at) {
-  return (at - c->frame - c->q->outputs[0]) / nf_formats[c->q->failure.value_type].size;
+static long long output_number(const nf_taint *t, const u8 *at) {
+  return (at - t->frame - t->q->outputs[0]) / nf_formats[t->q->failure.value_type].size;
 }
 
-bool nf_find_misdelivery(const nf_taint *c, nf_explanation *explanation) {
-  for (u32 k = 1; k < c->count && c->q->value >= 0; k++) {
-    const nf_node *n = &c->nodes[k];
-    if (is_store(n) && c->of_winner[k] && n->at != c->frame + c->q->value &&
-        nf_is_within(c, n->at, c->q->outputs[0], c->q->outputs_end[0])) {
-      nf_explain_at(explanation, c, k, "misdelivered",
-                    "put %s in value[%lld], and not in value[%lld]", nf_name_winner(c).text,
-                    output_number(c, n->at), output_number(c, c->frame + c->q->value));
-      explanation->carrier = k;
+bool nf_find_misplaced_store(const nf_taint *t, nf_explanation *explanation) {
+  for (u32 k = 1; k < t->count && t->q->value >= 0; k++) {
+    const nf_node *n = &t->nodes[k];
+    if (is_store(n) && t->of_winner[k] && n->at != t->frame + t->q->value &&
+        nf_is_within(t, n->at, t->q->outputs[0], t->q->outputs_end[0])) {
+      nf_explain_at(explanation, t, k, "misdelivered",
+                    "put %s in value[%lld], and not in value[%lld]", nf_name_winner(t).text,
+                    output_number(t, n->at), output_number(t, t->frame + t->q->value));
+      explanation->winner_node = k;
       return true;
     }
   }
@@ -162,22 +162,22 @@ static const nf_line *only_store(const nf_code *code) {
   return line;
 }
 
-bool nf_find_missing_store(const nf_taint *c, nf_explanation *explanation) {
-  const int which = c->q->value < 0 || c->value.node;
-  const int64_t start = c->q->outputs[which], own = which ? c->q->index : c->q->value;
+bool nf_find_missing_store(const nf_taint *t, nf_explanation *explanation) {
+  const int which = t->q->value < 0 || t->value.node;
+  const int64_t start = t->q->outputs[which], own = which ? t->q->index : t->q->value;
   u32 nearest = 0;
-  for (u32 k = 1; k < c->count && own >= 0; k++)
-    if (is_store(&c->nodes[k]) &&
-        nf_is_within(c, c->nodes[k].at, start, c->q->outputs_end[which]) &&
+  for (u32 k = 1; k < t->count && own >= 0; k++)
+    if (is_store(&t->nodes[k]) &&
+        nf_is_within(t, t->nodes[k].at, start, t->q->outputs_end[which]) &&
         (!nearest ||
-         gap(c->nodes[k].at, c->frame + own) < gap(c->nodes[nearest].at, c->frame + own)))
+         gap(t->nodes[k].at, t->frame + own) < gap(t->nodes[nearest].at, t->frame + own)))
       nearest = k;
-  if (nearest && c->nodes[nearest].at != c->frame + own) {
-    const int size = which ? c->nodes[nearest].bytes : nf_formats[c->q->failure.value_type].size;
+  if (nearest && t->nodes[nearest].at != t->frame + own) {
+    const int size = which ? t->nodes[nearest].bytes : nf_formats[t->q->failure.value_type].size;
     const char *name = which ? "index" : "value";
-    nf_explain_at(explanation, c, nearest, "unwritten",
+    nf_explain_at(explanation, t, nearest, "unwritten",
                   "wrote %s[%lld] here, but nothing wrote %s[%lld]", name,
-                  (long long)(c->nodes[nearest].at - c->frame - start) / size, name,
+                  (long long)(t->nodes[nearest].at - t->frame - start) / size, name,
                   (long long)(own - start) / size);
     return true;
   }
@@ -187,20 +187,20 @@ bool nf_find_missing_store(const nf_taint *c, nf_explanation *explanation) {
   return explanation->place;
 }
 
-bool nf_find_stray_store(const nf_taint *c, nf_explanation *explanation) {
-  const nf_trace_query *q = c->q;
+bool nf_find_stray_store(const nf_taint *t, nf_explanation *explanation) {
+  const nf_trace_query *q = t->q;
   const bool changes_input = q->failure.verdict.kind == NF_INPUT_CHANGED;
-  for (u32 k = 1; k < c->count; k++) {
-    const nf_node *n = &c->nodes[k];
-    const int64_t at = (int64_t)((uintptr_t)n->at - (uintptr_t)c->frame);
+  for (u32 k = 1; k < t->count; k++) {
+    const nf_node *n = &t->nodes[k];
+    const int64_t at = (int64_t)((uintptr_t)n->at - (uintptr_t)t->frame);
     if (!is_store(n) || at < 0 || at >= q->input_end || changes_input != (at >= q->extras))
       continue;
     const int which = at + n->bytes > (q->outputs_end[0] + q->outputs[1]) / 2;
     if (changes_input)
-      nf_explain_at(explanation, c, k, "stray", "wrote %d bytes to an input, or just around one",
+      nf_explain_at(explanation, t, k, "stray", "wrote %d bytes to an input, or just around one",
                     n->bytes);
     else if (at < q->outputs[which] || at + n->bytes > q->outputs_end[which])
-      nf_explain_at(explanation, c, k, "stray",
+      nf_explain_at(explanation, t, k, "stray",
                     "wrote %d bytes at byte %lld of `%s`, which has %lld", n->bytes,
                     (long long)(at - q->outputs[which]), which ? "index" : "value",
                     (long long)(q->outputs_end[which] - q->outputs[which]));

@@ -4,10 +4,10 @@
 
 #include "harness/runner/trace/graph.h"
 
-// For a node whose inputs and value are set, and which is item `item` of a result of `items`. One
-// that is no mere rearrangement becomes NF_COMPUTED.
+// Sets `from` for a node whose inputs and value are set, and which is item `item` of a result of
+// `items`. A node that does more than rearrange bytes becomes NF_COMPUTED.
 void nf_map_move(nf_node *n, int item, int items);
-// The result is one of the first two inputs, in each lane.
+// Sets `from` for a result that is one of the first two inputs, in each packed element.
 void nf_map_choice(nf_node *n);
 
 #endif

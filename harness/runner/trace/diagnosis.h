@@ -1,4 +1,4 @@
-// Says where a traced call went wrong, or else nothing.
+// Finds the source line at which a traced call went wrong.
 #ifndef NF_DIAGNOSIS_H
 #define NF_DIAGNOSIS_H
 
@@ -9,7 +9,7 @@
 // Each gives {"file", "line", "callers", "what", "sort"}, perhaps with "about", "idiom", "other"
 // and "path"; or NULL.
 
-// `winner` is the element's value before the call.
+// `winner` is the value, before the call, of the element that should have been returned.
 json_t *nf_diagnosis_of_result(const nf_trace_query *q, const nf_spec *spec, const void *frame,
                                nf_bits winner);
 // For the fault that has just stopped the runner.

@@ -4,13 +4,13 @@
 
 #include <stdarg.h>
 
-void nf_explain_at(nf_explanation *explanation, const nf_taint *c, u32 node, const char *sort,
+void nf_explain_at(nf_explanation *explanation, const nf_taint *t, u32 node, const char *sort,
                    const char *format, ...) {
-  const nf_node *n = &c->nodes[node];
+  const nf_node *n = &t->nodes[node];
   *explanation = (nf_explanation){n->step->place, sort, .node = node};
   // The compiler gives some choices no line; their conditions have one.
   if (!explanation->place && n->effect == NF_SELECTED && n->by)
-    explanation->place = c->nodes[n->by].step->place;
+    explanation->place = t->nodes[n->by].step->place;
   const int used =
       snprintf(explanation->what, sizeof explanation->what, "%s ", nf_name_thread(n->thread).text);
   va_list args;
@@ -47,37 +47,37 @@ nf_phrase nf_name_number(nf_dtype type, u64 bits) {
                 nf_number_print(&nf_formats[type], bits & nf_all_bits(&nf_formats[type])).text);
 }
 
-nf_phrase nf_name_winner(const nf_taint *c) {
-  return phrase(c->q->position < 0 ? "%s" : "%s (element %lld)",
-                nf_name_number(c->spec->dtype, c->winner).text, (long long)c->q->position);
+nf_phrase nf_name_winner(const nf_taint *t) {
+  return phrase(t->q->position < 0 ? "%s" : "%s (element %lld)",
+                nf_name_number(t->spec->dtype, t->winner).text, (long long)t->q->position);
 }
 
-nf_phrase nf_name_operand(const nf_taint *c, const nf_step *step, nf_spot operand) {
+nf_phrase nf_name_operand(const nf_taint *t, const nf_step *step, nf_byte operand) {
   const nf_format *f = &nf_formats[step->type];
-  const nf_spot root = nf_root(c, operand, c->of_element);
-  const nf_node *source = &c->nodes[root.node];
-  if (c->of_element[root.node] && source->effect == NF_LOADED) {
+  const nf_byte root = nf_root(t, operand, t->of_element);
+  const nf_node *source = &t->nodes[root.node];
+  if (t->of_element[root.node] && source->effect == NF_LOADED) {
     const u8 *at = source->at + root.byte;
-    const int64_t position = nf_position_at(c, at);
+    const int64_t position = nf_position_at(t, at);
     if (position >= 0)
       return phrase(
           "%s (element %lld)",
-          nf_name_number(c->spec->dtype, nf_load(c->format->size, nf_address_at(c, position), 0))
+          nf_name_number(t->spec->dtype, nf_load(t->format->size, nf_address_at(t, position), 0))
               .text,
           (long long)position);
-    return nf_name_number(c->spec->dtype,
-                          source->value >> 8 * (root.byte / c->format->size * c->format->size));
+    return nf_name_number(t->spec->dtype,
+                          source->value >> 8 * (root.byte / t->format->size * t->format->size));
   }
   // A move or a choice may name bits alone, and pack other things beside them.
   const bool is_typeless =
       step->effect != NF_COMPARED && step->effect != NF_BEST &&
-      (f->size == c->format->size || (f->size > c->format->size && f->is_integer));
-  const nf_dtype type = is_typeless ? c->spec->dtype : step->type;
+      (f->size == t->format->size || (f->size > t->format->size && f->is_integer));
+  const nf_dtype type = is_typeless ? t->spec->dtype : step->type;
   const int size = nf_formats[type].size;
-  if (nf_formats[type].is_integer && !c->format->is_integer)
+  if (nf_formats[type].is_integer && !t->format->is_integer)
     return phrase("the bits 0x%llx",
-                  (unsigned long long)(c->nodes[operand.node].value & nf_all_bits(f)));
-  return nf_name_number(type, c->nodes[operand.node].value >> 8 * (operand.byte / size * size));
+                  (unsigned long long)(t->nodes[operand.node].value & nf_all_bits(f)));
+  return nf_name_number(type, t->nodes[operand.node].value >> 8 * (operand.byte / size * size));
 }
 
 json_t *nf_place_to_json(const nf_line *place) {

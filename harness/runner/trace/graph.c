@@ -62,16 +62,16 @@ u32 nf_graph_add_thread(nf_traced_thread thread) {
   return nf_the_graph.thread_count++;
 }
 
-nf_spot nf_graph_source(const u8 *at) {
+nf_byte nf_graph_source(const u8 *at) {
   const u32 *cell = cell_at(at, false);
   const nf_node *n = cell && *cell ? &nf_the_graph.nodes[*cell] : NULL;
-  return n && (u8)(n->value >> 8 * (at - n->at)) == *at ? (nf_spot){*cell, (int)(at - n->at)}
-                                                        : (nf_spot){0};
+  return n && (u8)(n->value >> 8 * (at - n->at)) == *at ? (nf_byte){*cell, (int)(at - n->at)}
+                                                        : (nf_byte){0};
 }
 
 u32 nf_graph_load(nf_node n) {
   for (int i = 0; i < n.bytes; i++) {
-    const nf_spot source = nf_graph_source(n.at + i);
+    const nf_byte source = nf_graph_source(n.at + i);
     int k = 0;
     while (k < NF_NODE_INPUTS && n.in[k] && n.in[k] != source.node)
       k++;

@@ -1,12 +1,12 @@
-// Every value of a traced call, with those that it came from.
+// The dataflow graph of a traced call: a node for every value, with those that it came from.
 #ifndef NF_GRAPH_H
 #define NF_GRAPH_H
 
 #include "harness/runner/trace/step.h"
 
 enum { NF_MOST_NODES = 1 << 23, NF_NODE_INPUTS = 4, NF_NODE_BYTES = 8 };
-// A byte is that of an input, as 8 * input + byte; or one of these.
-enum { NF_FRESH = 0xff, NF_UNTRACED = 0xfe }; // the second is from memory that no kernel wrote
+// Each entry of a node's `from` names a byte of an input, as 8 * input + byte, or is one of these.
+enum { NF_FRESH = 0xff, NF_UNTRACED = 0xfe }; // computed here; from memory no kernel wrote
 
 // Nodes are numbered from 1, and each comes after those that it names. 0 is none.
 typedef struct {
@@ -38,7 +38,7 @@ typedef struct {
 typedef struct {
   u32 node;
   int byte;
-} nf_spot;
+} nf_byte;
 
 extern nf_graph nf_the_graph;
 
@@ -50,7 +50,7 @@ u32 nf_graph_add_thread(nf_traced_thread thread);
 u32 nf_graph_load(nf_node node);
 u32 nf_graph_store(const nf_node *node);
 // The store that a byte of memory is from, if it still holds that.
-nf_spot nf_graph_source(const u8 *at);
+nf_byte nf_graph_source(const u8 *at);
 
 // Sets `count` bytes from `first` on to be those of an input, from `byte` on.
 static inline void nf_node_take(nf_node *n, int first, int count, int input, int byte) {

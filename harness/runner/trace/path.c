@@ -12,7 +12,7 @@ static json_t *thread_to_json(u32 thread) {
                    t->number);
 }
 
-// Takes over `what`.
+// Frees `what`.
 static json_t *step_to_json(u32 thread, const nf_line *place, const char *part, char *what) {
   json_t *step = thread_to_json(thread);
   json_object_update_new(
@@ -22,34 +22,34 @@ static json_t *step_to_json(u32 thread, const nf_line *place, const char *part, 
   return step;
 }
 
-// The thread that a value was last handed over by.
-static u32 sender_of(const nf_taint *c, nf_spot value, u32 thread) {
-  while (value.node && (c->nodes[value.node].thread == thread || !c->nodes[value.node].thread))
-    value = nf_earlier(c, value, c->of_element);
-  return value.node ? c->nodes[value.node].thread : thread;
+// The last other thread that held a value; `thread` itself if there is none.
+static u32 sender_of(const nf_taint *t, nf_byte value, u32 thread) {
+  while (value.node && (t->nodes[value.node].thread == thread || !t->nodes[value.node].thread))
+    value = nf_earlier(t, value, t->of_element);
+  return value.node ? t->nodes[value.node].thread : thread;
 }
 
-static void add_rival(const nf_taint *c, json_t *step, u32 node, nf_spot rival) {
+static void add_rival(const nf_taint *t, json_t *step, u32 node, nf_byte rival) {
   if (!rival.node)
     return;
-  json_t *other = thread_to_json(sender_of(c, rival, c->nodes[node].thread));
+  json_t *other = thread_to_json(sender_of(t, rival, t->nodes[node].thread));
   json_object_set_new(other, "value",
-                      json_string(nf_name_operand(c, c->nodes[node].step, rival).text));
+                      json_string(nf_name_operand(t, t->nodes[node].step, rival).text));
   json_object_set_new(step, "rival", other);
 }
 
-static json_t *describe(const nf_taint *c, nf_spot at, const char *part) {
+static json_t *describe(const nf_taint *t, nf_byte at, const char *part) {
   u32 node = 0;
-  const nf_spot rival = nf_beaten_at(c, at, &node), before = nf_earlier(c, at, c->of_element);
-  const nf_node *n = &c->nodes[node];
-  const u32 sender = c->nodes[before.node].thread;
+  const nf_byte rival = nf_beaten_at(t, at, &node), before = nf_earlier(t, at, t->of_element);
+  const nf_node *n = &t->nodes[node];
+  const u32 sender = t->nodes[before.node].thread;
   char *what = NULL;
   if (rival.node)
-    what = nf_sprintf("kept it against %s", nf_name_operand(c, n->step, rival).text);
+    what = nf_sprintf("kept it against %s", nf_name_operand(t, n->step, rival).text);
   else if (n->effect == NF_LOADED && !before.node)
-    what = nf_sprintf("read %s", nf_name_operand(c, n->step, at).text);
-  else if (n->effect == NF_STORED && node == c->value.node)
-    what = nf_sprintf("wrote %s as the output", nf_name_operand(c, n->step, at).text);
+    what = nf_sprintf("read %s", nf_name_operand(t, n->step, at).text);
+  else if (n->effect == NF_STORED && node == t->value.node)
+    what = nf_sprintf("wrote %s as the output", nf_name_operand(t, n->step, at).text);
   else if ((n->effect == NF_LOADED || n->effect == NF_SHUFFLED) && sender && sender != n->thread)
     what = nf_sprintf("got it from %s, %s",
                       nf_the_graph.threads[sender].launch == nf_the_graph.threads[n->thread].launch
@@ -61,7 +61,7 @@ static json_t *describe(const nf_taint *c, nf_spot at, const char *part) {
   else
     return NULL;
   json_t *step = step_to_json(n->thread, n->step->place, part, what);
-  add_rival(c, step, node, rival);
+  add_rival(t, step, node, rival);
   return step;
 }
 
@@ -79,12 +79,12 @@ static bool agree(const json_t *a, const json_t *b) {
   return same;
 }
 
-// Those of a value's steps that come after a node. Repeats of one become its count.
-static void add_steps(const nf_taint *c, nf_spot at, const u8 *marks, u32 after, const char *part,
+// Adds the steps that a value took after node `after`. Repeats of a step are merged into a count.
+static void add_steps(const nf_taint *t, nf_byte at, const u8 *marks, u32 after, const char *part,
                       json_t *path) {
   json_t *steps = json_array();
-  for (; at.node > after; at = nf_earlier(c, at, marks)) {
-    json_t *step = describe(c, at, part), *next = json_array_get(steps, 0);
+  for (; at.node > after; at = nf_earlier(t, at, marks)) {
+    json_t *step = describe(t, at, part), *next = json_array_get(steps, 0);
     if (step && agree(step, next))
       json_object_set_new(next, "times", json_integer(nf_max(nf_integer_at(next, "times"), 1) + 1));
     else if (step)
@@ -97,19 +97,20 @@ static void add_steps(const nf_taint *c, nf_spot at, const u8 *marks, u32 after,
   json_decref(steps);
 }
 
-json_t *nf_path_to_json(const nf_taint *c, const nf_explanation *explanation) {
+json_t *nf_path_to_json(const nf_taint *t, const nf_explanation *explanation) {
   json_t *path = json_array();
   if (!explanation->node)
     return path;
-  const nf_node *n = &c->nodes[explanation->node];
+  const nf_node *n = &t->nodes[explanation->node];
   const size_t name = strlen(nf_name_thread(n->thread).text) + 1;
-  add_steps(c, nf_marked_spot(explanation->carrier, c->of_winner), c->of_winner, 0, "winner", path);
+  add_steps(t, nf_marked_byte(explanation->winner_node, t->of_winner), t->of_winner, 0, "winner",
+            path);
   json_t *own =
       step_to_json(n->thread, explanation->place, "fault", nf_strdup(explanation->what + name));
   if (n->effect >= NF_SELECTED && n->effect != NF_JOINED)
-    add_rival(c, own, explanation->node, nf_rival(c, explanation->node));
+    add_rival(t, own, explanation->node, nf_rival(t, explanation->node));
   json_array_append_new(path, own);
-  if (explanation->carrier != c->value.node)
-    add_steps(c, c->value, c->of_element, explanation->node, "result", path);
+  if (explanation->winner_node != t->value.node)
+    add_steps(t, t->value, t->of_element, explanation->node, "result", path);
   return path;
 }

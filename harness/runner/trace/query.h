@@ -1,4 +1,4 @@
-// What a worker is asked about a call that failed on the PTX runner.
+// Describes a call that failed on the CPU runner, so that a worker can trace where it went wrong.
 #ifndef NF_QUERY_H
 #define NF_QUERY_H
 
@@ -14,8 +14,8 @@ typedef struct {
   int64_t extras, extras_end;
   int64_t outputs[2], outputs_end[2]; // the values, and the indices
   int64_t value, index;               // of the failing output
-  int64_t winner;                     // the element that it should have been
-  int64_t position;                   // of that in its slice, or -1 if it is not one of x
+  int64_t winner;                     // the element that the output should have been
+  int64_t position;                   // of the winner in its slice, or -1 if it is not in x
   bool is_set;                        // the output is the best of some elements
   bool is_rival; // there is no such element, and `winner` is one that should have lost
   // A bit for each of the slice's first positions that has no part in the output.

@@ -146,8 +146,8 @@ static void note_rewritten(const nf_code *code, const nf_step *s, nf_step *branc
   }
 }
 
-// All ways from the branch pass its join. So that is the first step, on one way to the end, past
-// which no detour from the steps before it leads.
+// Finds the branch's post-dominator: the first step, on one path to the end, that no detour from
+// the steps before it can bypass.
 void nf_find_join(const nf_code *code, int branch) {
   enum { OFF_THE_WAY, VISITED = -1 };
   int *ranks = nf_alloc(2 * (size_t)(code->count + 1) * sizeof(int)),

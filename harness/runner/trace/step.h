@@ -1,4 +1,4 @@
-// The PTX runner's routines, decoded.
+// The instructions (steps) of a kernel or a function, decoded for the tracer.
 #ifndef NF_STEP_H
 #define NF_STEP_H
 
@@ -33,10 +33,10 @@ typedef struct {
   char stem[8];
   nf_effect effect;
   nf_dtype type;      // of what it reads
-  int bytes, lanes;   // of that, and how many of them a packed type or a vector has
+  int bytes, lanes;   // its size, and how many elements a packed type or a vector has
   nf_dtype made_type; // of what it writes
-  // Of a branch, once it has been asked for: where its ways meet, and the registers that they may
-  // leave different.
+  // For a branch, after nf_find_join: the step where its paths join, and the registers that they
+  // may leave different.
   int join, rewritten_count;
   u32 *rewritten;
 } nf_step;
@@ -45,7 +45,7 @@ typedef struct {
   nf_step *steps;
   int count;
   int *onward;     // for each step, the next on a shortest way to the end; or -1
-  u8 *definitions; // for each register, up to 2
+  u8 *definitions; // how many steps write each register, capped at 2
 } nf_code;
 
 const nf_code *nf_code_of(nf_ptx_routine *routine);

@@ -1,4 +1,4 @@
-// The graph of a call, marked for one question: what holds the winner, and what led to the output.
+// Marks which nodes of a trace hold the winner (the right element), and which feed the output.
 #ifndef NF_TAINT_H
 #define NF_TAINT_H
 
@@ -13,35 +13,35 @@ typedef struct {
   const nf_node *nodes;
   u32 count;
   nf_bits winner;
-  nf_spot value, index; // the stores that the output is from
+  nf_byte value, index; // the stores that the output is from
   // For each node, a bit for each byte that comes from the winner; and from any element.
   u8 *of_winner, *of_element;
-  bool *is_behind; // the output depends on it
+  bool *feeds_output; // the output depends on it
 } nf_taint;
 
 // `winner` is the element's value before the call.
 nf_taint nf_taint_of(const nf_trace_query *q, const nf_spec *spec, const u8 *frame, nf_bits winner);
-// Also marks what decided the addresses behind the output.
-void nf_taint_widen(nf_taint *c);
-void nf_taint_free(nf_taint *c);
+// Also marks, as feeding the output, the nodes that its loads' and stores' addresses came from.
+void nf_taint_widen(nf_taint *t);
+void nf_taint_free(nf_taint *t);
 
-// The byte that this one was a step earlier; none at its root. Arithmetic is followed only to its
-// one operand that `marks` has, if they are given.
-nf_spot nf_earlier(const nf_taint *c, nf_spot spot, const u8 *marks);
-nf_spot nf_root(const nf_taint *c, nf_spot spot, const u8 *marks);
-// Its first byte that `marks` has, or its first.
-nf_spot nf_marked_spot(u32 node, const u8 *marks);
+// The byte that this one came from, a step earlier; none at its root. Arithmetic is followed only
+// if `marks` is given, and then to the operand that is marked.
+nf_byte nf_earlier(const nf_taint *t, nf_byte ref, const u8 *marks);
+nf_byte nf_root(const nf_taint *t, nf_byte ref, const u8 *marks);
+// The node's first marked byte, or its first byte if none is marked.
+nf_byte nf_marked_byte(u32 node, const u8 *marks);
 // Whether the bytes that come from the winner still stand for it, perhaps negated.
-bool nf_holds_winner(const nf_taint *c, u32 node);
-// Of an element of the failing slice, at that address; or -1.
-int64_t nf_position_at(const nf_taint *c, const u8 *at);
-const u8 *nf_address_at(const nf_taint *c, int64_t position);
-bool nf_is_member(const nf_taint *c, int64_t position);
-static inline bool nf_is_within(const nf_taint *c, const u8 *at, int64_t start, int64_t end) {
-  return (uintptr_t)at - (uintptr_t)(c->frame + start) < (uintptr_t)(end - start);
+bool nf_holds_winner(const nf_taint *t, u32 node);
+// The position in the failing slice of the element at that address, or -1.
+int64_t nf_position_at(const nf_taint *t, const u8 *at);
+const u8 *nf_address_at(const nf_taint *t, int64_t position);
+bool nf_is_member(const nf_taint *t, int64_t position);
+static inline bool nf_is_within(const nf_taint *t, const u8 *at, int64_t start, int64_t end) {
+  return (uintptr_t)at - (uintptr_t)(t->frame + start) < (uintptr_t)(end - start);
 }
-static inline bool nf_reads_x(const nf_taint *c, const nf_node *n) {
-  return n->effect == NF_LOADED && nf_is_within(c, n->at, c->q->input, c->q->input_end);
+static inline bool nf_reads_x(const nf_taint *t, const nf_node *n) {
+  return n->effect == NF_LOADED && nf_is_within(t, n->at, t->q->input, t->q->input_end);
 }
 
 #endif

@@ -16,11 +16,11 @@ typedef struct {
   u32 *nodes; // of the registers
   struct {
     const nf_step *branch; // the outermost of those that join there
-    u32 first, node;       // of that, and of the latest
+    u32 first, node;       // the nodes of that branch, and of the latest one
   } open[MOST_OPEN];
   int depth;
   u32 control; // of the call itself
-  // The step in hand.
+  // The current step.
   nf_step *step;
   u128 v[NF_MOST_OPERANDS];
   nf_node draft;
@@ -157,7 +157,7 @@ static void on_copy(nf_thread *t, u8 *to, const u8 *from, u64 bytes, const nf_li
   }
 }
 
-// The lanes do it once more, with the numbers of their nodes in place of their values.
+// Finds the node that a lane received, by repeating the shuffle with node numbers as the values.
 static u32 shuffle_node(call *c) {
   const nf_step *s = c->step;
   u128 v[NF_MOST_OPERANDS];
@@ -171,7 +171,7 @@ static u32 shuffle_node(call *c) {
   return result >= 0 && v[result] < nf_the_graph.count ? (u32)v[result] : 0;
 }
 
-// That of the first lane whose value the result is.
+// The node of the first lane whose value equals the result of a redux.
 static u32 redux_node(const call *c, u64 result) {
   const nf_node *nodes = nf_the_graph.nodes;
   const u32 mask = (u32)nodes[c->draft.in[1]].value;

@@ -59,7 +59,7 @@ const char *nf_c_how(nf_emitter *e) {
                  nf_match_has(m, "cta") ? "|NF_IN_BLOCK" : "");
 }
 
-// Statements that set `p`, and `a` unless it is a parameter that is named.
+// Statements that set the host pointer `p`, and the address `a` unless it is a named parameter.
 static const char *locate(nf_emitter *e, const nf_operand *address, int bytes, bool writes) {
   const nf_symbol *s = address->symbol;
   if (address->kind == NF_ADDRESS && s && s->class == NF_PARAMETER)
@@ -110,6 +110,7 @@ const char *nf_c_load_or_store(nf_emitter *e) {
     text = NF_TEXT(e, "%s nf_ptx_tracer->access(t, p, %d);", text, bytes);
   const bool may_poll = is_volatile || nf_match_has(m, "relaxed") || nf_match_has(m, "acquire") ||
                         nf_match_has(m, "cv") || nf_match_has(m, "cg");
-  return may_poll && !writes && !is_private ? NF_TEXT(e, "%s nf_ptx_look(t, a, %s);", text, seen)
-                                            : text;
+  return may_poll && !writes && !is_private
+             ? NF_TEXT(e, "%s nf_ptx_check_spin(t, a, %s);", text, seen)
+             : text;
 }

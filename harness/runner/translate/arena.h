@@ -11,7 +11,7 @@ typedef struct {
   char error[512];
 } nf_arena;
 
-// Zeroed.
+// Returns zeroed memory.
 void *nf_arena_take(nf_arena *arena, size_t bytes);
 __attribute__((format(printf, 2, 3))) char *nf_arena_print(nf_arena *arena, const char *format,
                                                            ...);

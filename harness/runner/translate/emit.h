@@ -1,4 +1,4 @@
-// Writes a module as C, on ../runtime/kernel.h.
+// Writes a PTX module as C that includes ../runtime/kernel.h.
 #ifndef NF_PTX_EMIT_H
 #define NF_PTX_EMIT_H
 
@@ -24,7 +24,7 @@ typedef struct {
   int count;
 } nf_list;
 
-// What an instruction's shape leaves open, as in ../runtime/steps.h.
+// A register or a number in an instruction, which the tracer supplies (see ../runtime/steps.h).
 typedef struct {
   const void *source;
   char use[4];
@@ -55,16 +55,16 @@ typedef struct {
 const char *nf_refuse(nf_emitter *e);
 const char *nf_c_type(nf_emitter *e, const nf_type *type);
 const char *nf_c_string(nf_emitter *e, const char *text, size_t length);
-// One that differs between instructions of one shape.
+// A number that may differ between instructions that share their traced code.
 const char *nf_c_number(nf_emitter *e, char use, uint64_t number);
 const char *nf_c_parameter(nf_emitter *e, const nf_symbol *s);
 const char *nf_c_value(nf_emitter *e, const nf_operand *operand, const nf_type *type);
 // A statement.
 const char *nf_c_assign(nf_emitter *e, const nf_operand *operand, const nf_type *type,
                         const char *value);
-// In its own state space.
+// The symbol's address in its own state space.
 const char *nf_c_address_of(nf_emitter *e, const nf_symbol *symbol);
-// "shared", "local", "global" for all that is in the same space as that, or "" for none.
+// The opcode's state space number `which`: "shared", "local", "global" for the others, or "".
 const char *nf_space_of(const nf_emitter *e, int which);
 // As a generic address.
 const char *nf_c_address(nf_emitter *e, const nf_operand *operand, const char *space);

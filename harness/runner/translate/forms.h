@@ -11,7 +11,7 @@ typedef enum {
   NF_COMBINES,   // with memory, or with other lanes
   NF_ACTS,       // and computes nothing
   NF_SHUFFLES,   // its code gives the source lane
-  NF_HAS_EMITTER // in emit.c or access.c
+  NF_HAS_EMITTER // in routine.c or access.c
 } nf_role;
 
 // `pattern` has a slot for each part of the opcode, which may come in any order. A slot lists its

@@ -59,7 +59,7 @@ static bool is_in_algorithms(const nf_emitter *e, const nf_place *place) {
   return strstr(path, "/cub/") || strstr(path, "/thrust/");
 }
 
-// The innermost of the user's own; or in a library's kernel, of the library's own.
+// The line to report: the innermost in the user's code, or else the innermost in CUB or Thrust.
 static const nf_place *shown(const nf_emitter *e) {
   const nf_place *best = NULL;
   for (const nf_place *place = e->instruction->place; place; place = place->caller) {

@@ -61,7 +61,7 @@ struct nf_symbol {
   int image_bytes;
   nf_relocation *relocations;
   int relocation_count;
-  nf_routine *routine; // that it is, if it has a body
+  nf_routine *routine; // for a function that has a body
   nf_operand targets;  // of a .branchtargets
   int argument; // for a routine's own parameter, its place from 1, and 0 for its result; or -1
   // These are the emitter's.
@@ -78,7 +78,7 @@ typedef struct nf_place {
 } nf_place;
 
 typedef struct {
-  nf_symbol *label; // then it is nothing else
+  nf_symbol *label; // if set, this is a label and not an instruction
   const char *opcode;
   nf_operand guard; // if it has a name
   nf_operand *operands;

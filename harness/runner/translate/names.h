@@ -13,8 +13,7 @@ typedef struct {
 
 nf_names nf_names_open(nf_module *module);
 int nf_new_scope(nf_names *names, int parent);
-// A copy of `like`. What the scope has by that name already is declared again, and stays one
-// symbol.
+// Declares a copy of `like`. A name that is declared again at file scope stays one symbol.
 nf_symbol *nf_declare(nf_names *names, int scope, nf_symbol like);
 // Sets the symbols of an operand and of its parts.
 void nf_resolve(nf_names *names, int scope, nf_operand *operand);

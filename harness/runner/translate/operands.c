@@ -27,7 +27,7 @@ const char *nf_c_string(nf_emitter *e, const char *text, size_t length) {
   return literal;
 }
 
-// An operand has one blank, however often the code names it.
+// Each operand has one entry in the tracer's array `v`, however often the code names it.
 static const char *blank(nf_emitter *e, const nf_operand *o, char use, uint64_t number) {
   for (int i = 0; o && i < e->blank_count; i++)
     if (e->blanks[i].source == o && e->blanks[i].use[0] == use)
@@ -120,7 +120,7 @@ static const char *c_register(nf_emitter *e, const nf_operand *o, char use) {
                          : NF_TEXT(e, "r%d", o->symbol->id);
 }
 
-// With its offset.
+// The value of a named operand, plus its offset.
 static const char *named_value(nf_emitter *e, const nf_operand *o) {
   const char *base = !o->name         ? "0"
                      : is_register(o) ? c_register(e, o, o->kind == NF_ADDRESS ? 'a' : 'r')

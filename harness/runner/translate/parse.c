@@ -178,7 +178,7 @@ static void parse_position(nf_lexer *in, nf_place *place) {
   place->column = nf_parse_count(in, UINT32_MAX);
 }
 
-// Where it was inlined is a position that came shortly before, with callers of its own.
+// An inlined_at position is looked up among the recent ones, to find its own callers.
 static void parse_location(parser *p) {
   nf_place *place = nf_arena_take(p->arena, 2 * sizeof *place), *at = place + 1;
   parse_position(&p->in, place);

@@ -101,7 +101,7 @@ static const char *from_table(nf_emitter *e) {
       nf_c_assign(e, to, type, "result"), is_watched ? edge(e, " + result") : "");
 }
 
-// A shuffle is only noted. Lanes meet once for all that were noted, when a result is first needed.
+// A shuffle is deferred. Lanes synchronize once for all pending ones, when a result is needed.
 static const char *note_shuffle(nf_emitter *e) {
   const nf_operand *to = e->instruction->operands;
   const char *text =
@@ -250,20 +250,20 @@ static const nf_instruction *as_atom(nf_emitter *e, const nf_instruction *red) {
   return atom;
 }
 
-static void take_up(nf_emitter *e, const nf_instruction *written) {
+static void match_instruction(nf_emitter *e, const nf_instruction *written) {
   e->instruction = strncmp(written->opcode, "red.", 4) == 0 ? as_atom(e, written) : written;
   e->match = nf_match_form(e->arena, e->instruction->opcode, e->instruction->count);
   e->is_refused = false;
 }
 
 const char *nf_c_step(nf_emitter *e, const nf_instruction *written) {
-  take_up(e, written);
+  match_instruction(e, written);
   const char *text = statement(e);
   return e->pending_count ? NF_TEXT(e, "%s %s", text, make_shuffles(e)) : text;
 }
 
 static void emit_instruction(nf_emitter *e, const nf_instruction *i) {
-  take_up(e, i);
+  match_instruction(e, i);
   if (!can_pass_shuffles(e))
     fputs(make_shuffles(e), e->out);
   const char *guard = i->guard.name ? nf_c_value(e, &i->guard, nf_type_named("pred")) : "";

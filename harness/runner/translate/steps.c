@@ -1,5 +1,5 @@
-// Routines as the data of ../runtime/steps.h. A shape's code is its instructions' own statement,
-// with blanks for the operands, so that a traced run computes what any other does.
+// Emits routines as data for the tracer (../runtime/steps.h). An instruction gets its usual C
+// statement, with operands taken from an array, so that a traced run computes what any other does.
 #include "emit.h"
 
 #include <string.h>

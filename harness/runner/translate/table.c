@@ -216,7 +216,7 @@ const nf_form nf_forms[] = {
     {NF_ACTS, "bar|barrier popc|and|or red u32|pred ~cta ~aligned", "t=nnp", BARRIER("$2", "$3")},
     {NF_ACTS, "membar|fence ~gl" ORDER, "", "nf_ptx_fence(t, ($H) & NF_IN_BLOCK)"},
     {NF_ACTS, "fence proxy|mbarrier_init ~alias|async ~global|" SHARED ORDER, "", ""},
-    {NF_ACTS, "nanosleep u32", "t", "nf_ptx_look(t, 0, 0)"},
+    {NF_ACTS, "nanosleep u32", "t", "nf_ptx_check_spin(t, 0, 0)"},
     {NF_ACTS, "griddepcontrol wait|launch_dependents", "", ""},
     {NF_ACTS, "prefetch|prefetchu ~global|local L1|L2|L2::evict_last|L2::evict_normal", "a", ""},
     {NF_ACTS, "createpolicy fractional b64 ~L2::evict_unchanged" HINTS, "t=", "0"},

@@ -153,7 +153,7 @@ static void emit_declarations(nf_emitter *e, bool is_traced) {
   }
 }
 
-// As wN, it hands its steps to the tracer; as fN, it is their code.
+// Emits a routine as wN, which hands its steps to the tracer, or as fN, which executes them.
 static void emit_version(nf_emitter *e, nf_routine *r, bool is_traced) {
   e->routine = r;
   fprintf(e->out, "\n%s void %c%d(nf_thread *t, %s) {\n",
@@ -190,7 +190,7 @@ static bool makes_copies(const nf_routine *r) {
   return false;
 }
 
-// What a thread needs to start, and the kernel's row of the table.
+// Emits a kernel and its threads' entry point. Returns its row of the table of kernels.
 static const char *emit_kernel(unit *u, nf_symbol *kernel) {
   nf_emitter *e = &u->e;
   const nf_routine *r = kernel->routine;
