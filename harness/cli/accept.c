@@ -1,4 +1,4 @@
-// nanfuzz accept
+// nanfuzz accept: adds a run's findings to the file of known findings, and their cases to a corpus.
 #include "harness/base/files.h"
 #include "harness/case/case_file.h"
 #include "harness/cli/invocation.h"
@@ -10,15 +10,15 @@
 
 typedef struct {
   nf_invocation *run;
-  char *corpus, *path; // of the known findings
+  char *corpus, *path; // the folder of cases, and the file of known findings
   json_t *file;        // as the user wrote it
   nf_known known;
   json_t *added;
   bool is_changed;
-} books;
+} baseline;
 
-// From the known file to a case: relative, so that the two can be checked in together.
-static char *way_to(const books *b, const char *name) {
+// A case's path relative to the known file, so that the two can be checked in together.
+static char *relative_case_path(const baseline *b, const char *name) {
   char *folder = nf_folder_of(b->path), *from = realpath(folder, NULL),
        *to = realpath(b->corpus, NULL);
   char *start = nf_sprintf("%s/", from && from[1] ? from : ""),
@@ -26,18 +26,18 @@ static char *way_to(const books *b, const char *name) {
   size_t common = 0;
   for (size_t i = 0; start[i] && start[i] == end[i]; i++)
     common = start[i] == '/' ? i + 1 : common;
-  nf_text way;
-  nf_text_open(&way);
+  nf_text relative;
+  nf_text_open(&relative);
   for (const char *p = start + common; (p = strchr(p, '/')); p++)
-    fputs("../", way.out);
-  fputs(end + common, way.out);
+    fputs("../", relative.out);
+  fputs(end + common, relative.out);
   void *const parts[] = {folder, from, to, start, end};
   for (int i = 0; i < NF_COUNT(parts); i++)
     free(parts[i]);
-  return nf_text_close(&way);
+  return nf_text_close(&relative);
 }
 
-// A bundled name keeps its folders; a file's path does not.
+// A bundled target's name becomes nested folders; a file's path is flattened to one folder.
 static char *case_name(const nf_known_entry *entry, const char *text) {
   const bool is_plain =
       !entry->target[strspn(entry->target, "abcdefghijklmnopqrstuvwxyz0123456789-_/")] &&
@@ -49,7 +49,7 @@ static char *case_name(const nf_known_entry *entry, const char *text) {
   return name;
 }
 
-static bool add_case(books *b, const nf_known_entry *entry, nf_error *error) {
+static bool add_case(baseline *b, const nf_known_entry *entry, nf_error *error) {
   char *text = nf_case_print(entry->sample), *name = case_name(entry, text),
        *path = nf_sprintf("%s/%s", b->corpus, name);
   const bool is_new = !nf_is_file(path), ok = nf_write_file(b->corpus, name, text, error);
@@ -63,7 +63,7 @@ static bool add_case(books *b, const nf_known_entry *entry, nf_error *error) {
   return ok;
 }
 
-static bool add_entry(books *b, const nf_known_entry *entry, const json_t *finding,
+static bool add_entry(baseline *b, const nf_known_entry *entry, const json_t *finding,
                       nf_error *error) {
   for (int i = 0; i < b->known.count; i++)
     if (nf_known_includes(&b->known.entries[i], entry) &&
@@ -74,13 +74,13 @@ static bool add_entry(books *b, const nf_known_entry *entry, const json_t *findi
   bool ok = nf_write_file(b->corpus, name, text, error) && nf_make_folders(folder, error);
   if (ok) {
     const char *reason = b->run->options.reason;
-    char *way = way_to(b, name),
+    char *relative = relative_case_path(b, name),
          *own = nf_sprintf("accepted without a reason: expected %s, got %s",
                            nf_text_at(finding, "expected"), nf_text_at(finding, "got"));
     json_t *object = nf_known_entry_to_json(entry),
            *alone = json_pack("{sis[O]}", "format", 1, "findings", object);
     json_object_set_new(object, "reason", nf_json_string(reason ? reason : own));
-    json_object_set_new(object, "case", nf_json_string(way));
+    json_object_set_new(object, "case", nf_json_string(relative));
     json_array_append(json_object_get(b->file, "findings"), object);
     json_array_append_new(b->added, object);
     ok = nf_known_from_json(&b->known, alone, folder, error);
@@ -89,7 +89,7 @@ static bool add_entry(books *b, const nf_known_entry *entry, const json_t *findi
     b->is_changed = true;
     free(covered);
     json_decref(alone);
-    free(way);
+    free(relative);
     free(own);
   }
   free(text);
@@ -98,8 +98,8 @@ static bool add_entry(books *b, const nf_known_entry *entry, const json_t *findi
   return ok;
 }
 
-// Each folder that was merged into the finding has the forms in which it was seen.
-static bool add_finding(books *b, const json_t *finding, int breadth, nf_error *error) {
+// Adds the entries of each merged folder's known.json that have `breadth` ops and dtypes in all.
+static bool add_finding(baseline *b, const json_t *finding, int breadth, nf_error *error) {
   const json_t *folders = json_object_get(finding, "folders");
   bool ok = true;
   for (size_t i = 0; ok && i < json_array_size(folders); i++) {
@@ -119,8 +119,8 @@ static bool add_finding(books *b, const json_t *finding, int breadth, nf_error *
   return ok;
 }
 
-// The charts of a target whose code now fails where they say that it passes.
-static void drop_charts(books *b, const json_t *finding) {
+// Drops a target's charts (finding/chart.h) after a regression, which has made them wrong.
+static void drop_charts(baseline *b, const json_t *finding) {
   const json_t *entries = json_object_get(b->file, "findings");
   for (size_t i = 0; i < json_array_size(entries); i++) {
     json_t *entry = json_array_get(entries, i);
@@ -130,8 +130,8 @@ static void drop_charts(books *b, const json_t *finding) {
   }
 }
 
-// One that was cut short, where a finding of its kind has been minimized since.
-static bool is_finished_elsewhere(const nf_merged *merged, const json_t *finding) {
+// Whether minimizing this finding was cut short, and another of its kind has been minimized since.
+static bool is_minimized_elsewhere(const nf_merged *merged, const json_t *finding) {
   for (size_t i = 0; i < json_array_size(merged->findings) &&
                      json_is_false(json_object_get(finding, "minimized"));
        i++) {
@@ -145,7 +145,7 @@ static bool is_finished_elsewhere(const nf_merged *merged, const json_t *finding
   return false;
 }
 
-// Whether its target was last run under another contract.
+// Whether the finding's target was last run under another contract.
 static bool is_superseded(const nf_merged *merged, const json_t *finding) {
   const char *contract = NULL;
   for (size_t i = 0; i < json_array_size(merged->runs); i++) {
@@ -157,11 +157,11 @@ static bool is_superseded(const nf_merged *merged, const json_t *finding) {
   return contract && strcmp(contract, nf_text_at(finding, "contract")) != 0;
 }
 
-// A case is worth keeping once its fault is mended, too.
+// With --cases-only, a case is worth keeping as a test even after its fault is fixed.
 static bool is_to_accept(const nf_options *o, const nf_merged *merged, const json_t *finding) {
   return !json_is_true(json_object_get(finding, "known")) &&
          (o->cases_only || !json_object_get(finding, "stale")) && !is_superseded(merged, finding) &&
-         !is_finished_elsewhere(merged, finding);
+         !is_minimized_elsewhere(merged, finding);
 }
 
 bool nf_command_accept(nf_invocation *run) {
@@ -172,11 +172,11 @@ bool nf_command_accept(nf_invocation *run) {
   if (!o->known.count && !o->corpus && !nf_project_load(&run->project, error))
     return false;
   const char *known = o->known.count ? o->known.items[0] : nf_project_known(&run->project);
-  books b = {run,
-             o->corpus ? nf_strdup(o->corpus)
-             : known   ? nf_folder_of(known)
-                       : nf_strdup("corpus"),
-             .added = json_array()};
+  baseline b = {run,
+                o->corpus ? nf_strdup(o->corpus)
+                : known   ? nf_folder_of(known)
+                          : nf_strdup("corpus"),
+                .added = json_array()};
   b.path = known ? nf_strdup(known) : nf_sprintf("%s/known.json", b.corpus);
   nf_merged merged = {0};
   const bool exists = nf_is_file(b.path);

@@ -1,4 +1,4 @@
-// nanfuzz bench
+// nanfuzz bench: times GPU targets side by side, and against a copy of the same input.
 #include "harness/case/extra_pattern.h"
 #include "harness/cli/invocation.h"
 #include "harness/finding/triage.h"
@@ -15,7 +15,7 @@ typedef struct {
   nf_trial trial;
   nf_outcome outcome;
   double bandwidth; // bytes a second that a copy reads and writes
-} rig;
+} bench_run;
 
 // Numbers of either sign from 2^-4 to 2^4, the same for every target.
 static void generate_random(const nf_spec *spec, void *slices) {
@@ -34,7 +34,7 @@ static void generate(const nf_spec *spec, void *const *inputs) {
   nf_generate_extras(nf_fixed_extras(spec, nf_view_length(&spec->view), 0), spec, inputs);
 }
 
-// A target that takes only rows gets them, where the reduced axes come last.
+// False if the target cannot take this call. A reduction of the last axes may be recast as rows.
 static bool fit(nf_spec *spec, const nf_limits *limits) {
   const nf_view *view = &spec->view;
   if (nf_view_needs(view) & ~limits->takes && nf_view_reduces_last(view))
@@ -49,7 +49,7 @@ static bool fit(nf_spec *spec, const nf_limits *limits) {
   return !nf_limits_refusal(limits, spec);
 }
 
-static void add_line(rig *r, const nf_spec *spec, const char *axes) {
+static void add_line(bench_run *r, const nf_spec *spec, const char *axes) {
   const nf_target_desc *target = r->run->catalog.items[r->which];
   const nf_reply *reply = r->trial.reply;
   const double rate = (double)nf_spec_bytes(spec) / reply->seconds;
@@ -63,7 +63,7 @@ static void add_line(rig *r, const nf_spec *spec, const char *axes) {
 }
 
 // The first call is judged, and a time counts only if that is right. The copy is timed once.
-static bool time_one(rig *r, const nf_spec *spec, const char *axes, nf_error *error) {
+static bool time_one(bench_run *r, const nf_spec *spec, const char *axes, nf_error *error) {
   nf_invocation *run = r->run;
   const nf_target_desc *target = run->catalog.items[r->which];
   generate(spec, nf_trial_inputs(&r->trial, spec));
@@ -105,8 +105,8 @@ static bool time_target(nf_invocation *run, int which, nf_error *error) {
                              : NF_DTYPE_F32;
   if (!nf_is_cuda(setup->worker.device))
     return nf_cannot_test(error, "bench times targets on a GPU, with CUDA");
-  rig *r = nf_alloc(sizeof *r);
-  *r = (rig){run, which};
+  bench_run *r = nf_alloc(sizeof *r);
+  *r = (bench_run){run, which};
   bool ok = nf_trial_start(&r->trial, setup, error);
   r->trial.spot_checks = true;
   for (int i = 0; ok && i < NF_DTYPE_COUNT * nf_op_count * o->axes.count; i++) {

@@ -22,7 +22,7 @@ static nf_case *append(nf_case_list *l, const char *name) {
   return l->cases[n] = nf_alloc(sizeof(nf_case));
 }
 
-// Its parameters are the least that --param allows.
+// Makes an array into a call of `op`, with the smallest parameters that --param allows.
 static bool give_op(nf_spec *spec, nf_op op, const nf_options *o, nf_error *error) {
   const nf_op_row *row = nf_ops[op];
   spec->op = op;

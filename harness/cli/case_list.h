@@ -10,8 +10,8 @@ typedef struct {
 } nf_case_list;
 
 // A case file, a .npy file, or a folder of them.
-bool nf_case_list_add(nf_case_list *library, const char *path, const nf_options *options,
+bool nf_case_list_add(nf_case_list *list, const char *path, const nf_options *options,
                       nf_error *error);
-void nf_case_list_free(nf_case_list *library);
+void nf_case_list_free(nf_case_list *list);
 
 #endif

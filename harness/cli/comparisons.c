@@ -1,10 +1,10 @@
-// What each comparison of floats in a target's source has seen, on the PTX runner.
+// Coverage on the CPU runner: the outcomes that each float comparison in a target's source has had.
 #include "harness/cli/invocation.h"
 #include "harness/finding/source_line.h"
 #include "harness/target/ask.h"
 
-// A library function such as logf has no lines of its own, so its comparisons come with the
-// caller's.
+// Whether a source line looks like a comparison. A library function such as logf has no lines of
+// its own, so its internal comparisons are attributed to the line that calls it.
 static bool compares(const char *text) {
   static const char *const signs[] = {"<",   ">",   "==",  "!=",     "max",
                                       "min", "nan", "inf", "finite", "clamp"};
@@ -22,7 +22,7 @@ static const json_t *places_in(const nf_invocation *run, const nf_worker_setup *
   places = nf_worker_ask(setup->launcher, "comparisons", setup->module, NULL, ignored);
   free(ignored);
   for (size_t i = 0; i < json_array_size(places); i++)
-    nf_settle_place(json_array_get(places, i), true);
+    nf_normalize_place(json_array_get(places, i), true);
   json_object_set_new_nocheck(run->comparisons, setup->module, places);
   return places;
 }
@@ -38,7 +38,7 @@ json_t *nf_comparisons_to_json(const nf_invocation *run, int target) {
   const json_t *places = places_in(run, &t->setup.worker);
   json_t *list = json_array();
   for (size_t i = 0; i < json_array_size(places); i++) {
-    // A plug-in's other kernels may be those of its other targets.
+    // In a plug-in, a comparison that never ran may belong to another of its targets.
     if (!compares(nf_text_at(json_array_get(places, i), "text")) ||
         (!tally->comparisons[i] && t->setup.worker.entry_kind == NF_ENTRY_PLUGIN))
       continue;

@@ -21,15 +21,12 @@ static void offer(answer *a, const char *word, const char *description) {
   char *line = nf_sprintf("%.*s%s\t%s", a->kept, a->typed, word, description);
   for (char *p = line; (p = strchr(p, '\n'));)
     *p = ' ';
-  bool is_wanted = nf_starts_with(word, a->typed + a->kept);
-  for (int i = 0; is_wanted && i < a->lines.count; i++)
-    is_wanted = strcmp(a->lines.items[i], line) != 0;
-  if (is_wanted)
+  if (nf_starts_with(word, a->typed + a->kept) && !nf_words_have(&a->lines, line))
     nf_words_add(&a->lines, "%s", line);
   free(line);
 }
 
-// Those that begin in lower case: in the table, the rest are placeholders.
+// Offers the words that begin in lower case. In the option table, the others are placeholders.
 static void offer_literals(answer *a, const char *text, const char *separators) {
   char *copy = nf_strdup(text), *rest = NULL;
   for (char *word = strtok_r(copy, separators, &rest); word;

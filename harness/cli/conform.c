@@ -1,4 +1,4 @@
-// nanfuzz conform
+// nanfuzz conform: runs the fixed suite, and turns its failed calls into findings.
 #include "harness/base/process.h"
 #include "harness/cli/exhaustive.h"
 #include "harness/finding/recheck.h"
@@ -8,24 +8,24 @@
 #include <inttypes.h>
 #include <string.h>
 
-// A failure that has been followed to its finding.
+// A failed call that has been triaged, and its finding. Later calls like it need no triage.
 typedef struct {
   nf_op op;
   nf_dtype dtype;
   nf_failed_call failed_call;
   const nf_finding *finding;
-} precedent;
+} triaged_call;
 
 typedef struct {
   nf_invocation *run;
   int which;
   nf_trial trial;
-  precedent *precedents;
-  int precedent_count;
+  triaged_call *triaged;
+  int triaged_count;
   const nf_failed_call *unexplained; // the last crash among several calls
   const nf_test *unexplained_in;
   nf_exhaustive exhaustive;
-} marker;
+} conform_state;
 
 static bool is_chosen(const char *filter, const char *name) {
   return *name && (!filter || strstr(name, filter) || fnmatch(filter, name, 0) == 0);
@@ -42,11 +42,11 @@ static int choose_tests(const nf_options *o, const nf_limits *limits, nf_test_ru
   return count;
 }
 
-static bool follow(marker *m, const nf_test *test, const nf_failed_call *failed_call,
-                   const nf_finding **finding, nf_error *error) {
-  nf_invocation *run = m->run;
-  for (int i = 0; i < m->precedent_count; i++) {
-    const precedent *p = &m->precedents[i];
+static bool triage_call(conform_state *s, const nf_test *test, const nf_failed_call *failed_call,
+                        const nf_finding **finding, nf_error *error) {
+  nf_invocation *run = s->run;
+  for (int i = 0; i < s->triaged_count; i++) {
+    const triaged_call *p = &s->triaged[i];
     if (p->op == test->op && p->dtype == test->dtype &&
         nf_failed_call_explains(&p->failed_call, failed_call)) {
       *finding = p->finding;
@@ -54,31 +54,29 @@ static bool follow(marker *m, const nf_test *test, const nf_failed_call *failed_
     }
   }
   nf_witness w = {
-      nf_failed_call_case(test, failed_call, &run->catalog.items[m->which]->setup.limits),
+      nf_failed_call_case(test, failed_call, &run->catalog.items[s->which]->setup.limits),
       failed_call->failure};
   nf_copy_text(w.message, sizeof w.message, failed_call->message);
-  const nf_triage triage = {&run->findings, run->catalog.items[m->which], &m->trial, 300};
+  const nf_triage triage = {&run->findings, run->catalog.items[s->which], &s->trial, 300};
   const bool ok = nf_triage_run(&triage, &w, failed_call->had_company, 0, error);
   *finding = run->findings.last;
   if (!*finding && failed_call->had_company) {
-    m->unexplained = failed_call;
-    m->unexplained_in = test;
+    s->unexplained = failed_call;
+    s->unexplained_in = test;
   }
   if (*finding) {
-    m->precedents =
-        nf_realloc(m->precedents, (size_t)(m->precedent_count + 1) * sizeof *m->precedents);
-    m->precedents[m->precedent_count++] =
-        (precedent){test->op, test->dtype, *failed_call, *finding};
+    s->triaged = nf_realloc(s->triaged, (size_t)(s->triaged_count + 1) * sizeof *s->triaged);
+    s->triaged[s->triaged_count++] = (triaged_call){test->op, test->dtype, *failed_call, *finding};
   }
   return ok;
 }
 
-static bool mark(marker *m, const nf_test_run *test_run, nf_error *error) {
-  nf_invocation *run = m->run;
+static bool record_test(conform_state *s, const nf_test_run *test_run, nf_error *error) {
+  nf_invocation *run = s->run;
   const nf_finding *worst = NULL, *finding;
   bool ok = true;
   for (int i = 0; ok && i < test_run->failed_call_count; i++) {
-    ok = follow(m, &test_run->test, &test_run->failed_calls[i], &finding, error);
+    ok = triage_call(s, &test_run->test, &test_run->failed_calls[i], &finding, error);
     worst = nf_worse_finding(worst, finding);
   }
   const nf_sweep *sweep = &test_run->sweep;
@@ -86,22 +84,22 @@ static bool mark(marker *m, const nf_test_run *test_run, nf_error *error) {
                        : sweep->count                  ? "it is another share's"
                                                        : sweep->why_none;
   if (worst || (ok && test_run->is_done))
-    nf_invocation_test(run, run->catalog.items[m->which], test_run->test.name,
+    nf_invocation_test(run, run->catalog.items[s->which], test_run->test.name,
                        test_run->tally.judged +
                            nf_sweep_slices(sweep, &test_run->test, 1 << NF_PASSED_BEFORE),
                        reason, worst);
   return ok;
 }
 
-static bool show(nf_suite_progress course, void *context, nf_error *error) {
-  marker *m = context;
-  const nf_target_desc *target = m->run->catalog.items[m->which];
-  m->run->results[m->which].tally.judged = course.judged;
-  if (m->exhaustive.run)
-    return nf_exhaustive_show(&m->exhaustive, course, error) && nf_journal_keep(m->run, error);
-  nf_status_set(&m->run->status, "test %d of %d  %" PRId64 " slices  %s on %s", course.done,
-                course.count, course.judged, target->name, target->device);
-  return nf_journal_keep(m->run, error);
+static bool show_progress(nf_suite_progress progress, void *context, nf_error *error) {
+  conform_state *s = context;
+  const nf_target_desc *target = s->run->catalog.items[s->which];
+  s->run->results[s->which].tally.judged = progress.judged;
+  if (s->exhaustive.run)
+    return nf_exhaustive_show(&s->exhaustive, progress, error) && nf_journal_update(s->run, error);
+  nf_status_set(&s->run->status, "test %d of %d  %" PRId64 " slices  %s on %s", progress.done,
+                progress.count, progress.judged, target->name, target->device);
+  return nf_journal_update(s->run, error);
 }
 
 static void print_counts(nf_invocation *run, size_t first) {
@@ -119,55 +117,55 @@ static void print_counts(nf_invocation *run, size_t first) {
                     counts[0], counts[1], counts[2], counts[3], counts[4]);
 }
 
-static bool examine(nf_invocation *run, int which, nf_error *error) {
+static bool conform_target(nf_invocation *run, int which, nf_error *error) {
   const nf_target_desc *target = run->catalog.items[which];
   const size_t first = json_array_size(run->tests);
   nf_test_run *test_runs = nf_alloc((size_t)nf_suite_size() * sizeof *test_runs);
   const int count = choose_tests(&run->options, &target->setup.limits, test_runs);
-  marker m = {run, which};
+  conform_state s = {run, which};
   nf_invocation_say(run, "%d test%s of suite %d (%s) for %s on %s, contract %s\n", count,
                     count == 1 ? "" : "s", NF_SUITE_VERSION, nf_level_names[run->options.level],
                     target->name, target->device, target->setup.contract.name);
-  const nf_triage triage = {&run->findings, target, &m.trial, 300};
+  const nf_triage triage = {&run->findings, target, &s.trial, 300};
   const bool is_exhaustive = run->options.level == NF_EXHAUSTIVE;
   const bool is_open =
-      is_exhaustive && nf_exhaustive_open(&m.exhaustive, run, target, test_runs, count, error);
+      is_exhaustive && nf_exhaustive_open(&s.exhaustive, run, target, test_runs, count, error);
   bool ok = is_open == is_exhaustive && nf_recheck_known(&triage, error);
-  nf_trial_stop(&m.trial);
-  ok = ok && (!count ||
-              nf_suite_run(&target->setup, test_runs, count, nf_invocation_jobs(run, target),
-                           nf_known_has_any(&run->findings.known, target, false), show, &m, error));
+  nf_trial_stop(&s.trial);
+  ok = ok &&
+       (!count || nf_suite_run(&target->setup, test_runs, count, nf_invocation_jobs(run, target),
+                               nf_known_has_any(&run->findings.known, target, false), show_progress,
+                               &s, error));
   run->results[which].tally = (nf_tally){0};
   for (int i = 0; i < count; i++)
     nf_tally_add(&run->results[which].tally, &test_runs[i].tally);
-  // What was seen before the target gave out, or the user did, still counts.
+  // Failures that were seen before an error or an interrupt are still reported.
   nf_error *later = nf_alloc(sizeof *later);
-  ok &= !is_open || nf_exhaustive_settle(&m.exhaustive, ok ? error : later);
+  ok &= !is_open || nf_exhaustive_finish(&s.exhaustive, ok ? error : later);
   for (int i = 0; i < count; i++) {
     const bool has_no_time =
         test_runs[i].failed_call_count && nf_must_stop() && nf_findings_new(&run->findings, target);
     if (!has_no_time)
-      ok &= mark(&m, &test_runs[i], ok ? error : later);
+      ok &= record_test(&s, &test_runs[i], ok ? error : later);
   }
   free(later);
-  if (ok && m.unexplained &&
-      !nf_findings_of_kind(&run->findings, target, NF_CRASH,
-                           false)) { // then it is calls together that crash it
-    nf_failed_call together = *m.unexplained;
+  // If no call crashes alone, then it takes several together.
+  if (ok && s.unexplained && !nf_findings_of_kind(&run->findings, target, NF_CRASH, false)) {
+    nf_failed_call together = *s.unexplained;
     const nf_finding *finding;
     together.had_company = false;
-    ok = follow(&m, m.unexplained_in, &together, &finding, error);
+    ok = triage_call(&s, s.unexplained_in, &together, &finding, error);
   }
   while (ok && !run->options.filter && nf_survey_is_due(&triage))
     ok = nf_survey(&triage, error);
   if (is_open)
-    nf_exhaustive_report(&m.exhaustive);
-  nf_exhaustive_close(&m.exhaustive);
+    nf_exhaustive_report(&s.exhaustive);
+  nf_exhaustive_close(&s.exhaustive);
   print_counts(run, first);
   for (int i = 0; i < count; i++)
     free(test_runs[i].failed_calls);
-  nf_trial_stop(&m.trial);
-  free(m.precedents);
+  nf_trial_stop(&s.trial);
+  free(s.triaged);
   free(test_runs);
   return ok;
 }
@@ -192,7 +190,7 @@ bool nf_command_conform(nf_invocation *run) {
   bool ok = nf_invocation_prepare(run, o->operands.count);
   for (int i = 0; ok && i < run->catalog.count; i++) {
     nf_error error;
-    ok = run->catalog.items[i]->unavailable || examine(run, i, &error) ||
+    ok = run->catalog.items[i]->unavailable || conform_target(run, i, &error) ||
          nf_invocation_give_up(run, i, &error);
   }
   return ok;

@@ -9,26 +9,26 @@ bool nf_exhaustive_open(nf_exhaustive *e, nf_invocation *run, const nf_target_de
                         nf_test_run *test_runs, int count, nf_error *error) {
   const nf_options *o = &run->options;
   *e = (nf_exhaustive){run, target, {.test_runs = test_runs, .count = count}};
-  for (nf_test_run *p = test_runs; p < test_runs + count; p++) {
-    if (!nf_sweep_open(&p->sweep, &p->test, &target->setup.limits, o->asked.setup.limits.length,
+  for (nf_test_run *t = test_runs; t < test_runs + count; t++) {
+    if (!nf_sweep_open(&t->sweep, &t->test, &target->setup.limits, o->asked.setup.limits.length,
                        error))
       return false;
-    p->sweep.goes_on =
+    t->sweep.goes_on =
         o->lets_hazards_pass || nf_known_has_any(&run->findings.known, target, false);
   }
   if (!nf_ledger_open(&e->ledger, target, o->share, test_runs, count, error))
     return false;
   int64_t left = 0, passed = 0;
-  for (const nf_test_run *p = test_runs; p < test_runs + count; p++) {
-    e->cost += nf_sweep_cost(&p->sweep, &p->test, 1 << NF_TO_DO);
-    left += nf_sweep_slices(&p->sweep, &p->test, 1 << NF_TO_DO);
-    passed += nf_sweep_slices(&p->sweep, &p->test, 1 << NF_PASSED_BEFORE);
+  for (const nf_test_run *t = test_runs; t < test_runs + count; t++) {
+    e->cost += nf_sweep_cost(&t->sweep, &t->test, 1 << NF_TO_DO);
+    left += nf_sweep_slices(&t->sweep, &t->test, 1 << NF_TO_DO);
+    passed += nf_sweep_slices(&t->sweep, &t->test, 1 << NF_PASSED_BEFORE);
   }
   nf_invocation_say(run,
                     passed ? "%" PRId64 " slices to go; %" PRId64 " passed in an earlier run\n"
                            : "%" PRId64 " slices to go\n",
                     left, passed);
-  e->start = e->saved = e->marks[0][0] = e->marks[1][0] = nf_now();
+  e->start = e->saved = e->samples[0][0] = e->samples[1][0] = nf_now();
   return true;
 }
 
@@ -41,26 +41,26 @@ static void print_duration(char text[32], double seconds) {
                           : "days");
 }
 
-// Short slices are dear for their size, so the rate is that of the later half of the run, or so.
+// Short slices are slow for their size, so the rate is taken over about the latter half of the run.
 static double seconds_left(nf_exhaustive *e, double now, double cost) {
-  if (now - e->start > 1.5 * (e->marks[1][0] - e->start) + 0.5) {
-    memcpy(e->marks[0], e->marks[1], sizeof e->marks[0]);
-    e->marks[1][0] = now;
-    e->marks[1][1] = cost;
+  if (now - e->start > 1.5 * (e->samples[1][0] - e->start) + 0.5) {
+    memcpy(e->samples[0], e->samples[1], sizeof e->samples[0]);
+    e->samples[1][0] = now;
+    e->samples[1][1] = cost;
   }
-  return cost > e->marks[0][1]
-             ? fmax(e->cost - cost, 0) * (now - e->marks[0][0]) / (cost - e->marks[0][1])
+  return cost > e->samples[0][1]
+             ? fmax(e->cost - cost, 0) * (now - e->samples[0][0]) / (cost - e->samples[0][1])
              : -1;
 }
 
-bool nf_exhaustive_show(nf_exhaustive *e, nf_suite_progress course, nf_error *error) {
-  const double now = nf_now(), left = seconds_left(e, now, course.cost),
-               percent = floor(1000 * fmin(course.cost / fmax(e->cost, 1), 1)) / 10;
+bool nf_exhaustive_show(nf_exhaustive *e, nf_suite_progress progress, nf_error *error) {
+  const double now = nf_now(), left = seconds_left(e, now, progress.cost),
+               percent = floor(1000 * fmin(progress.cost / fmax(e->cost, 1), 1)) / 10;
   char duration[32] = "?";
   if (left >= 0)
     print_duration(duration, left);
   nf_status_set(&e->run->status, "%.1f%%  %s left  %" PRId64 " slices  %s on %s", percent, duration,
-                course.judged, e->target->name, e->target->device);
+                progress.judged, e->target->name, e->target->device);
   if (!e->has_estimated && left >= 0 && now > e->start + estimate_after) {
     e->has_estimated = true;
     nf_invocation_say(
@@ -76,7 +76,7 @@ bool nf_exhaustive_show(nf_exhaustive *e, nf_suite_progress course, nf_error *er
   return nf_ledger_save(&e->ledger, error);
 }
 
-bool nf_exhaustive_settle(nf_exhaustive *e, nf_error *error) {
+bool nf_exhaustive_finish(nf_exhaustive *e, nf_error *error) {
   for (int i = 0; i < e->run->catalog.count; i++)
     if (e->run->catalog.items[i] == e->target)
       e->run->results[i].seconds = nf_now() - e->start;
@@ -98,12 +98,12 @@ static void print_runs(FILE *out, const json_t *runs) {
   }
 }
 
-static char *describe_coverage(const nf_test_run *p, const json_t *coverage) {
+static char *describe_coverage(const nf_test_run *t, const json_t *coverage) {
   static const char *const parts[][2] = {
       {"passed", "passed"}, {"failed", "failed"}, {"left_out", "left out"}, {"not_run", "not run"}};
   nf_text text;
   FILE *out = nf_text_open(&text);
-  fputs(p->sweep.why_none ? p->sweep.why_none : nf_text_at(coverage, "of"), out);
+  fputs(t->sweep.why_none ? t->sweep.why_none : nf_text_at(coverage, "of"), out);
   for (int i = 0, shown = 0; i < NF_COUNT(parts); i++) {
     const json_t *runs = json_object_get(coverage, parts[i][0]);
     if (json_array_size(runs)) {
@@ -117,12 +117,12 @@ static char *describe_coverage(const nf_test_run *p, const json_t *coverage) {
 
 void nf_exhaustive_report(const nf_exhaustive *e) {
   json_t *all = json_object_get(e->run->extra, "sweeps");
-  for (const nf_test_run *p = e->ledger.test_runs; p < e->ledger.test_runs + e->ledger.count; p++) {
-    json_t *coverage = nf_sweep_coverage(&p->sweep, &p->test);
-    char *text = describe_coverage(p, coverage);
-    nf_invocation_say(e->run, "  %-30s %s\n", p->test.name, text);
+  for (const nf_test_run *t = e->ledger.test_runs; t < e->ledger.test_runs + e->ledger.count; t++) {
+    json_t *coverage = nf_sweep_coverage(&t->sweep, &t->test);
+    char *text = describe_coverage(t, coverage);
+    nf_invocation_say(e->run, "  %-30s %s\n", t->test.name, text);
     json_object_set_new(coverage, "target", nf_json_string(e->target->name));
-    json_object_set_new(coverage, "name", json_string(p->test.name));
+    json_object_set_new(coverage, "name", json_string(t->test.name));
     json_array_append_new(all, coverage);
     free(text);
   }

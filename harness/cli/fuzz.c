@@ -8,38 +8,38 @@
 
 // Starting a target costs seconds, so a turn is not much shorter than this unless it must be.
 static const double shortest_turn = 10, longest_turn = 300;
-static const double reward = 3; // what a target's time counts for less, after a turn with news
+static const double discount = 3; // a turn that finds something is charged a third
 
 typedef struct {
   nf_invocation *run;
   int which;
   nf_campaign *campaign;
-  double debt; // its time so far, as it counts
+  double charged; // its time so far, with the discount
   double start;
   int64_t judged; // at `start`
-} player;
+} target_state;
 
 static bool show(void *context, nf_error *error) {
-  const player *p = context;
-  nf_invocation *run = p->run;
-  const nf_target_desc *target = run->catalog.items[p->which];
-  const nf_tally *tally = &run->results[p->which].tally;
-  run->results[p->which] = nf_campaign_so_far(p->campaign);
+  const target_state *s = context;
+  nf_invocation *run = s->run;
+  const nf_target_desc *target = run->catalog.items[s->which];
+  const nf_tally *tally = &run->results[s->which].tally;
+  run->results[s->which] = nf_campaign_so_far(s->campaign);
   nf_status_set(&run->status, "%d found (%d new)  %" PRId64 " slices  %.0f/s  %s on %s",
                 run->findings.count, nf_findings_new(&run->findings, NULL), tally->judged,
-                (double)(tally->judged - p->judged) / (nf_now() - p->start), target->name,
+                (double)(tally->judged - s->judged) / (nf_now() - s->start), target->name,
                 target->device);
-  return nf_journal_keep(run, error);
+  return nf_journal_update(run, error);
 }
 
 static void say(const char *line, void *context) {
-  nf_invocation_say(((player *)context)->run, "%s\n", line);
+  nf_invocation_say(((target_state *)context)->run, "%s\n", line);
 }
 
-static void enter(player *p) {
-  nf_invocation *run = p->run;
+static void open_campaign(target_state *s) {
+  nf_invocation *run = s->run;
   const nf_options *o = &run->options;
-  const nf_target_desc *target = run->catalog.items[p->which];
+  const nf_target_desc *target = run->catalog.items[s->which];
   const nf_plan plan = {
       .cases = o->cases,
       .seed = (uint64_t)o->seed,
@@ -47,59 +47,61 @@ static void enter(player *p) {
                           __builtin_popcount(o->engines)),
       .engines = o->engines ? o->engines : 1U << NF_LIBFUZZER,
       .feedback = o->has_feedback ? o->feedback : NF_FEEDBACK_EDGES | NF_FEEDBACK_LAUNCHES,
-      .resumes = !(o->has_seed && o->cases), // that run must repeat
+      .resumes = !(o->has_seed && o->cases), // such a run must be repeatable
       .work = run->catalog.work,
       .stop_on_first = o->stop_on_first,
       .progress = show,
       .say = say,
-      .context = p};
+      .context = s};
   nf_invocation_say(run, "fuzzing %s on %s, contract %s, seed %" PRId64 "\n", target->name,
                     target->device, target->setup.contract.name, o->seed);
-  p->campaign = nf_campaign_open(target, &plan, &run->findings);
+  s->campaign = nf_campaign_open(target, &plan, &run->findings);
 }
 
-// What is left of --time, and of what a run may take beyond that to examine its last failures.
+// The seconds left of --time, and the extra seconds allowed for minimizing the last failures.
 typedef struct {
   double left, grace;
-} allowance;
+} time_budget;
 
-// A turn that is not the last may examine its failures on the time of later ones.
-static bool play(player *p, double seconds, allowance *a) {
-  nf_invocation *run = p->run;
-  nf_campaign_result *result = &run->results[p->which];
-  const int news = run->findings.count + result->discoveries;
-  const bool is_first = !p->campaign;
+// A turn that is not the last may borrow time from later ones to minimize its failures.
+static bool run_turn(target_state *s, double seconds, time_budget *budget) {
+  nf_invocation *run = s->run;
+  nf_campaign_result *result = &run->results[s->which];
+  const int found_before = run->findings.count + result->discoveries;
+  const bool is_first = !s->campaign;
   nf_error error;
   if (is_first)
-    enter(p);
-  p->start = nf_now();
-  p->judged = result->tally.judged;
-  const double later = fmax(a->left - seconds, 0),
-               own = fmax(a->grace + fmin(a->left - seconds, 0), 0.05);
+    open_campaign(s);
+  s->start = nf_now();
+  s->judged = result->tally.judged;
+  const double later = fmax(budget->left - seconds, 0),
+               own = fmax(budget->grace + fmin(budget->left - seconds, 0), 0.05);
   double used = 0;
   const bool ok =
-      nf_campaign_turn(p->campaign, seconds,
+      nf_campaign_turn(s->campaign, seconds,
                        later > 0 ? fmin(own + later / 4, fmax(own, seconds)) : own, &used, &error);
-  a->left -= used;
-  *result = nf_campaign_so_far(p->campaign);
-  // In a first turn, all is new.
-  p->debt += (nf_now() - p->start) /
-             (!is_first && run->findings.count + result->discoveries > news ? reward : 1);
+  budget->left -= used;
+  *result = nf_campaign_so_far(s->campaign);
+  // Everything is new in a target's first turn, so that turn gets no discount.
+  s->charged +=
+      (nf_now() - s->start) /
+      (!is_first && run->findings.count + result->discoveries > found_before ? discount : 1);
   return ok || (nf_interrupted() && result->tally.judged) ||
-         nf_invocation_give_up(run, p->which, &error);
+         nf_invocation_give_up(run, s->which, &error);
 }
 
 static bool is_over(const nf_invocation *run) {
   return nf_interrupted() || (run->options.stop_on_first && nf_findings_new(&run->findings, NULL));
 }
 
-// Its number, or -1 if none is left.
-static int most_due(const nf_invocation *run, const player *players) {
-  int due = -1;
+// The target whose turn is next, or -1 if none can be tested.
+static int least_charged(const nf_invocation *run, const target_state *states) {
+  int next = -1;
   for (int i = 0; i < run->catalog.count; i++)
-    if (!run->catalog.items[i]->unavailable && (due < 0 || players[i].debt < players[due].debt))
-      due = i;
-  return due;
+    if (!run->catalog.items[i]->unavailable &&
+        (next < 0 || states[i].charged < states[next].charged))
+      next = i;
+  return next;
 }
 
 bool nf_command_fuzz(nf_invocation *run) {
@@ -119,19 +121,21 @@ bool nf_command_fuzz(nf_invocation *run) {
                share = total / fmax(usable, 1);
   const bool has_rounds = usable > 1 && !o->cases && share >= 2 * shortest_turn;
   const double turn = fmin(fmax(share / 8, shortest_turn), longest_turn);
-  allowance a = {total, fmax(1.5, 0.07 * total)};
-  player *players = nf_alloc((size_t)count * sizeof *players);
-  int due;
+  time_budget budget = {total, fmax(1.5, 0.07 * total)};
+  target_state *states = nf_alloc((size_t)count * sizeof *states);
+  int next;
   bool ok = true;
   for (int i = 0; ok && i < count && !is_over(run); i++) {
-    players[i] = (player){run, i};
+    states[i] = (target_state){run, i};
     if (!run->catalog.items[i]->unavailable)
-      ok = play(&players[i], has_rounds ? turn : fmax(a.left / usable--, share / 4), &a);
+      ok = run_turn(&states[i], has_rounds ? turn : fmax(budget.left / usable--, share / 4),
+                    &budget);
   }
-  while (ok && has_rounds && !is_over(run) && a.left > 1 && (due = most_due(run, players)) >= 0)
-    ok = play(&players[due], fmin(turn, a.left), &a);
+  while (ok && has_rounds && !is_over(run) && budget.left > 1 &&
+         (next = least_charged(run, states)) >= 0)
+    ok = run_turn(&states[next], fmin(turn, budget.left), &budget);
   for (int i = 0; i < count; i++)
-    nf_campaign_close(players[i].campaign);
-  free(players);
+    nf_campaign_close(states[i].campaign);
+  free(states);
   return ok;
 }

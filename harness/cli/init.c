@@ -41,7 +41,7 @@ static const char *const index_types[][2] = {{"size_t", "u64"},
                                              {"ulong", "u64"},
                                              {NULL}};
 
-// What the parameters seem to be for. It is only ever a start: the launch is left to the user.
+// A guess at what a kernel's parameters are for. The launch configuration is left to the user.
 typedef struct {
   const char *dtype, *index_type;
   bool has_x, has_value, has_rows, has_n;
@@ -165,7 +165,7 @@ static bool is_listed(const nf_project_file *project, const nf_kernel *k, const 
   return false;
 }
 
-// The kernel's own, with a number if that is taken. It is added to those.
+// The kernel's name, with a number after it if `taken` has it already. The name is added there.
 static const char *new_name(nf_words *taken, const nf_kernel *k) {
   char *stem = nf_file_name(strrchr(k->name, ':') ? strrchr(k->name, ':') + 1 : k->name),
        *name = nf_strdup(stem);
@@ -179,7 +179,7 @@ static const char *new_name(nf_words *taken, const nf_kernel *k) {
   return taken->items[taken->count - 1];
 }
 
-// What is there stays as it is, so the new targets must be able to follow it.
+// Appends to the file's text, which works only if "targets" is its last key, indented as ours is.
 static bool append_targets(const char *added, int total, nf_error *error) {
   size_t size = 0;
   char *old = nf_is_file(NF_PROJECT_FILE)

@@ -5,11 +5,9 @@
 #include "harness/target/resolve.h"
 
 #include <errno.h>
-#include <signal.h>
+#include <sched.h>
 #include <stdarg.h>
 #include <unistd.h>
-
-#include <sched.h>
 
 void nf_invocation_say(nf_invocation *run, const char *format, ...) {
   va_list args;
@@ -22,7 +20,7 @@ void nf_invocation_say(nf_invocation *run, const char *format, ...) {
   free(line);
 }
 
-// A name with no dot is no file's.
+// An operand with no dot is not a file, so it may name a target of the project.
 static bool add_target(nf_invocation *run, const char *operand) {
   nf_status_set(&run->status, "preparing %s", *operand ? operand : NF_PROJECT_FILE);
   if (!strchr(operand, '.') && !nf_project_load(&run->project, &run->error))
@@ -90,7 +88,7 @@ bool nf_invocation_prepare(nf_invocation *run, int count) {
     return false;
   if (o->command == NF_DIFF && !nf_catalog_pair(&run->catalog, error))
     return false;
-  // Now, not after a night of fuzzing.
+  // Check that the outputs can be written before a long run, not after it.
   if (!nf_make_folders(o->out, error))
     return false;
   if (access(o->out, W_OK | X_OK) != 0)

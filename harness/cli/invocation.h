@@ -7,7 +7,7 @@
 #include "harness/cli/status.h"
 #include "harness/finding/campaign.h"
 
-// What a long run keeps of its own course.
+// The progress of a run over time, for its log and its record.
 typedef struct {
   char id[48], started[32];
   double sampled, interval, logged, saved; // seconds into the run
@@ -27,36 +27,36 @@ typedef struct {
   nf_journal journal;
   json_t *tests;       // of conform and replay: {"target", "name", "status", ...}
   json_t *extra;       // a command's own keys for --json
-  json_t *comparisons; // the places of each module's, once asked for
+  json_t *comparisons; // for each module, the source positions of its comparisons; a cache
   bool is_search;      // it fuzzes
   nf_error error;      // what ended the command, if its status is set
 } nf_invocation;
 
 // Resolves the first `count` operands as targets; with none, the project's.
 bool nf_invocation_add_targets(nf_invocation *run, int count);
-// That, and reads --known, and makes sure of --out.
+// The same, but also reads --known, and checks that the outputs can be written.
 bool nf_invocation_prepare(nf_invocation *run, int count);
 // Notes why a target could not be tested, unless the error is bad input: that ends the command.
 bool nf_invocation_give_up(nf_invocation *run, int which, const nf_error *error);
 void nf_invocation_say(nf_invocation *run, const char *format, ...) NF_PRINTF(2);
-// Adds to `tests`. `finding` is the one that it ended in, or NULL.
+// Adds a result to `tests`. `finding` is the one that the test failed with, or NULL.
 void nf_invocation_test(nf_invocation *run, const nf_target_desc *target, const char *name,
                         int64_t judged, const char *skip_reason, const nf_finding *finding);
 // Prints an object with these keys for --json, and takes over `keys`.
 void nf_invocation_print(const nf_invocation *run, json_t *keys);
-// How many things to do at once on a target.
+// How many engines, or threads of the suite, to run at once on a target.
 int nf_invocation_jobs(const nf_invocation *run, const nf_target_desc *target);
 // Call it often. Samples the run, logs a line a minute, and saves the run's record now and then.
-bool nf_journal_keep(nf_invocation *run, nf_error *error);
+bool nf_journal_update(nf_invocation *run, nf_error *error);
 // Writes the record, and the campaign folder's page.
 bool nf_journal_close(nf_invocation *run, nf_error *error);
 // What --json prints. `errors` may be empty.
 json_t *nf_invocation_to_json(const nf_invocation *run, const char *errors);
 // Why target i counts as not tested, or NULL.
-const char *nf_shortfall(const nf_invocation *run, int i);
-// What the target takes, and the run never had a slice of judged.
+const char *nf_why_not_tested(const nf_invocation *run, int i);
+// The ops, dtypes, layouts and sizes that the target takes and that this run never judged.
 json_t *nf_untested(const nf_target_desc *target, const nf_tally *tally);
-// Each with its place, and what it has "seen"; or null.
+// Each float comparison of the target, with its position and the outcomes "seen"; or JSON null.
 json_t *nf_comparisons_to_json(const nf_invocation *run, int target);
 void nf_print_comparisons(FILE *out, const nf_invocation *run, int target);
 bool nf_was_tested(const nf_invocation *run, int target);

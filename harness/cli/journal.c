@@ -41,7 +41,7 @@ static int64_t sample(nf_invocation *run, double elapsed) {
                         json_pack("[fIiI]", round(elapsed * 100) / 100, (json_int_t)slices,
                                   run->findings.count, (json_int_t)discoveries));
   j->sampled = elapsed;
-  if (json_array_size(j->timeline) > MOST_SAMPLES) { // every other one goes
+  if (json_array_size(j->timeline) > MOST_SAMPLES) { // drop every second sample
     for (size_t i = 1; i + 1 < json_array_size(j->timeline); i++)
       json_array_remove(j->timeline, i);
     j->interval *= 2;
@@ -65,7 +65,7 @@ static bool save(nf_invocation *run, bool is_finished, nf_error *error) {
   return ok;
 }
 
-bool nf_journal_keep(nf_invocation *run, nf_error *error) {
+bool nf_journal_update(nf_invocation *run, nf_error *error) {
   nf_journal *j = &run->journal;
   const double elapsed = nf_now() - run->start;
   if (!j->timeline)
@@ -88,7 +88,7 @@ bool nf_journal_keep(nf_invocation *run, nf_error *error) {
   return nf_findings_rewrite(&run->findings, error) && save(run, false, error);
 }
 
-// Their names sort by time.
+// The records' names sort by time.
 static void drop_old_runs(const char *out) {
   nf_words names = {0};
   nf_error ignored;

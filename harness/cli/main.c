@@ -6,22 +6,21 @@
 #include "harness/report/finding_text.h"
 
 #include <signal.h>
-#include <stdarg.h>
 #include <unistd.h>
 
-// Where the output is a log, it may be all that is left of the run.
+// A CI log may be all that is left of a run, so there a new finding comes with a replay command.
 static bool report(nf_finding *finding, bool has_folder, void *context, nf_error *error) {
   nf_invocation *run = context;
   const bool ok = has_folder && nf_finding_write(&run->findings, finding, error);
   const bool explains = run->options.command == NF_EXPLAIN,
              is_log = !run->status.is_live && !finding->known && !explains;
   char *text = nf_finding_text(finding),
-       *recipe = is_log     ? nf_finding_recipe(finding, &run->options.asked)
+       *footer = is_log     ? nf_finding_log_command(finding, &run->options.asked)
                  : explains ? nf_path_text(finding)
                             : NULL;
-  nf_invocation_say(run, explains ? "\n%s\n%s\n" : "\n%s%s\n", text, recipe ? recipe : "");
+  nf_invocation_say(run, explains ? "\n%s\n%s\n" : "\n%s%s\n", text, footer ? footer : "");
   free(text);
-  free(recipe);
+  free(footer);
   return ok;
 }
 

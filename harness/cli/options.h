@@ -9,7 +9,7 @@
 typedef struct {
   nf_command command;
   nf_words operands, known;
-  nf_target_desc asked; // of every TARGET
+  nf_target_desc asked; // the options that apply to every TARGET
   const char *out, *junit, *sarif, *filter, *reason, *corpus;
   nf_words axes; // as given, each time
   nf_view shape; // of a benchmark

@@ -1,4 +1,4 @@
-// nanfuzz probe
+// nanfuzz probe: writes down what a target does, as a contract.
 #include "harness/search/probe.h"
 #include "harness/base/files.h"
 #include "harness/cli/invocation.h"

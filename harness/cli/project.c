@@ -33,8 +33,7 @@ bool nf_project_has(const nf_project *project, const char *operand) {
 
 static bool is_flags(const char *key) { return nf_ends_with(key, "flags"); }
 
-// A list is as the option would take it: words for flags, lines for a call, and otherwise with
-// commas.
+// A setting as its option takes it: a list is joined by newlines or by commas.
 static char *text_of(const nf_project_key *s) {
   const bool has_lines =
       is_flags(s->key) || strcmp(s->key, "call") == 0 || strcmp(s->key, "param") == 0;
@@ -84,7 +83,7 @@ static bool take_all(nf_options *o, const nf_project_keys *defaults, const nf_pr
           nf_bad_input(error, NF_PROJECT_FILE " gives it both a \"function\" and a \"call\""));
 }
 
-// It fails with status 3 if the command line's --op or --dtype leave the target out.
+// Applies the command line's options. NF_EXIT_CANNOT_TEST means that --op or --dtype rule `t` out.
 static bool overlay(nf_target_desc *t, const nf_target_desc *asked, nf_error *error) {
   nf_setup *own = &t->setup;
   const nf_setup *given = &asked->setup;
@@ -109,7 +108,7 @@ static bool load_known(nf_project *project, const nf_words *paths, nf_known *kno
                        nf_error *error) {
   for (int i = 0; i < paths->count; i++) {
     const bool is_read = nf_words_have(&project->known, paths->items[i]);
-    // One that is not there yet is for `accept` to make.
+    // A file that does not exist yet is no error: `nanfuzz accept` will create it.
     if (!is_read && nf_is_file(paths->items[i]) && !nf_known_load(known, paths->items[i], error))
       return false;
     nf_words_add(&project->known, "%s", paths->items[i]);
@@ -148,7 +147,7 @@ bool nf_project_add(nf_project *project, const char *operand, const nf_target_de
       return false;
   }
   catalog->groups = group + 1;
-  catalog->has_call = has_call; // the command line's is for no target of these
+  catalog->has_call = has_call; // --call does not apply to a project's targets
   catalog->has_function = has_function;
   return catalog->count > first ||
          nf_cannot_test(error, "--op and --dtype leave none of the project's targets");

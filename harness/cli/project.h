@@ -7,14 +7,14 @@
 
 typedef struct {
   nf_project_file *file; // NULL if there is no project
-  nf_words known;        // the files that have been read
+  nf_words known;        // the files of known findings that have been read
 } nf_project;
 
 bool nf_project_load(nf_project *project, nf_error *error);
 // Whether an operand is the name of one of its targets, or the first components of some.
 bool nf_project_has(const nf_project *project, const char *operand);
-// Adds those, or all for "", and their known findings. What the command line has `asked` for
-// narrows each target's settings, or takes their place.
+// Adds the targets that `operand` names, or all for "", and their known findings. The command
+// line's options, in `asked`, narrow or override each target's settings.
 bool nf_project_add(nf_project *project, const char *operand, const nf_target_desc *asked,
                     nf_catalog *catalog, nf_known *known, nf_error *error);
 // The file of known findings that all its targets share, or NULL.

@@ -43,7 +43,7 @@ static bool read_pair(reader *r, json_t *map, int depth) {
   return ok;
 }
 
-// {"line": N}, with "text", "items" or "map". It starts at the current event.
+// Reads the node at the current event, as {"line": N} with "text", "items" or "map".
 static json_t *read_node(reader *r, int depth) {
   const yaml_event_t *e = &r->event;
   if (e->type == YAML_ALIAS_EVENT) {
@@ -156,7 +156,7 @@ static bool read_values(const json_t *node, nf_project_key *setting, nf_error *e
   return true;
 }
 
-// `top` is NULL for a target's.
+// `top` is the file, for the top-level settings; and NULL for those of a target.
 static bool read_settings(const json_t *node, nf_project_keys *settings, nf_project_file *top,
                           nf_error *error) {
   json_t *map = json_object_get(node, "map"), *each;
@@ -182,7 +182,7 @@ static bool read_settings(const json_t *node, nf_project_keys *settings, nf_proj
   return true;
 }
 
-// First, since a later format may have keys that this one lacks.
+// This is checked first, since a later format may have keys that this one lacks.
 static bool check_format(const json_t *root, nf_error *error) {
   const json_t *format = json_object_get(json_object_get(root, "map"), "format");
   json_t *alone = json_pack("{ss}", "format", format ? nf_text_at(format, "text") : "1");

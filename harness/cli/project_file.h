@@ -14,7 +14,7 @@ typedef struct {
   nf_words values; // one, unless it is a list
 } nf_project_key;
 
-// Those of one target, or of the top of the file, which has no name.
+// The settings of one target, or those at the top of the file, which have no name.
 typedef struct {
   char *name;
   nf_project_key *items;

@@ -67,18 +67,18 @@ typedef struct {
   nf_trial trial;
   nf_outcome outcome;
   double start;
-} bench;
+} replay_state;
 
-static bool report_as_it_is(bench *b, nf_witness *w, const char *path, nf_error *error) {
-  nf_findings *findings = &b->run->findings;
-  nf_finding *finding = nf_findings_merge(findings, b->target, w);
+static bool report_as_it_is(replay_state *s, nf_witness *w, const char *path, nf_error *error) {
+  nf_findings *findings = &s->run->findings;
+  nf_finding *finding = nf_findings_merge(findings, s->target, w);
   if (!finding) {
-    nf_invocation_say(b->run, "%s fails:\n", path);
-    finding = nf_findings_add(findings, b->target, w, (nf_rate){1, b->outcome.calls},
-                              nf_now() - b->start, NULL, error);
+    nf_invocation_say(s->run, "%s fails:\n", path);
+    finding = nf_findings_add(findings, s->target, w, (nf_rate){1, s->outcome.calls},
+                              nf_now() - s->start, NULL, error);
   } else if (!finding->known && finding->inputs.count && finding->inputs.count < 20 &&
              strcmp(finding->inputs.items[finding->inputs.count - 1], path) != 0) {
-    nf_invocation_say(b->run, "%s fails like %s\n", path, finding->id);
+    nf_invocation_say(s->run, "%s fails like %s\n", path, finding->id);
   }
   if (finding && !(finding->inputs.count &&
                    strcmp(finding->inputs.items[finding->inputs.count - 1], path) == 0)) {
@@ -89,47 +89,47 @@ static bool report_as_it_is(bench *b, nf_witness *w, const char *path, nf_error 
   return finding != NULL;
 }
 
-static bool run_case(bench *b, const nf_case *original, const char *path, nf_tally *tally,
+static bool run_case(replay_state *s, const nf_case *original, const char *path, nf_tally *tally,
                      nf_error *error) {
-  const nf_options *o = &b->run->options;
-  nf_case c = fitted(original, &b->target->setup.limits);
-  b->trial.fresh = c.before > 0 || c.is_fresh; // it says all that came before it
-  bool ok = nf_trial_run_case(&b->trial, &c, &b->outcome, error);
+  const nf_options *o = &s->run->options;
+  nf_case c = fitted(original, &s->target->setup.limits);
+  s->trial.fresh = c.before > 0 || c.is_fresh; // the case lists all earlier calls
+  bool ok = nf_trial_run_case(&s->trial, &c, &s->outcome, error);
   if (ok)
-    nf_tally_count(tally, &nf_case_input(&c)->spec, &b->outcome);
+    nf_tally_count(tally, &nf_case_input(&c)->spec, &s->outcome);
   const nf_finding *worst = NULL;
-  for (int i = 0; ok && i < b->outcome.failure_count; i++) {
-    const nf_failure *failure = &b->outcome.failures[i];
-    if (nf_outcome_find(&b->outcome, failure->verdict) != failure)
+  for (int i = 0; ok && i < s->outcome.failure_count; i++) {
+    const nf_failure *failure = &s->outcome.failures[i];
+    if (nf_outcome_find(&s->outcome, failure->verdict) != failure)
       continue;
     nf_witness w = {nf_case_copy(&c), *failure};
-    w.is_racy = failure->slice >= 0 && nf_outcome_find(&b->outcome, (nf_verdict){NF_RACE}) &&
+    w.is_racy = failure->slice >= 0 && nf_outcome_find(&s->outcome, (nf_verdict){NF_RACE}) &&
                 o->command != NF_MINIMIZE;
-    nf_witness_try_schedules(&w, &b->trial);
-    memcpy(w.message, b->outcome.message, sizeof w.message);
-    const nf_triage triage = {&b->run->findings, b->target, &b->trial, o->time > 0 ? o->time : 300};
-    ok = o->command == NF_MINIMIZE ? nf_triage_run(&triage, &w, false, nf_now() - b->start, error)
-                                   : report_as_it_is(b, &w, path, error);
-    worst = nf_worse_finding(worst, b->run->findings.last);
+    nf_witness_try_schedules(&w, &s->trial);
+    memcpy(w.message, s->outcome.message, sizeof w.message);
+    const nf_triage triage = {&s->run->findings, s->target, &s->trial, o->time > 0 ? o->time : 300};
+    ok = o->command == NF_MINIMIZE ? nf_triage_run(&triage, &w, false, nf_now() - s->start, error)
+                                   : report_as_it_is(s, &w, path, error);
+    worst = nf_worse_finding(worst, s->run->findings.last);
   }
   if (ok && o->junit)
-    nf_invocation_test(b->run, b->target, path, b->outcome.judged, b->outcome.skip_reason, worst);
+    nf_invocation_test(s->run, s->target, path, s->outcome.judged, s->outcome.skip_reason, worst);
   nf_case_free(&c);
   return ok;
 }
 
 static bool run_target(nf_invocation *run, int which, const nf_case_list *l) {
-  bench b = {run, run->catalog.items[which]};
+  replay_state s = {run, run->catalog.items[which]};
   nf_error error;
-  const nf_triage triage = {&run->findings, b.target, &b.trial, 300};
-  bool ok = nf_triage_ready(&triage, &error) && nf_recheck_known(&triage, &error);
-  b.start = nf_now();
+  const nf_triage triage = {&run->findings, s.target, &s.trial, 300};
+  bool ok = nf_triage_start(&triage, &error) && nf_recheck_known(&triage, &error);
+  s.start = nf_now();
   for (int i = 0; ok && i < l->paths.count; i++) {
-    nf_status_set(&run->status, "case %d of %d  %s on %s", i + 1, l->paths.count, b.target->name,
-                  b.target->device);
-    ok = run_case(&b, l->cases[i], l->paths.items[i], &run->results[which].tally, &error);
+    nf_status_set(&run->status, "case %d of %d  %s on %s", i + 1, l->paths.count, s.target->name,
+                  s.target->device);
+    ok = run_case(&s, l->cases[i], l->paths.items[i], &run->results[which].tally, &error);
   }
-  nf_trial_stop(&b.trial);
+  nf_trial_stop(&s.trial);
   return ok || nf_invocation_give_up(run, which, &error);
 }
 

@@ -1,4 +1,4 @@
-// nanfuzz report
+// nanfuzz report: merges campaign folders into one HTML page.
 #include "harness/base/files.h"
 #include "harness/cli/invocation.h"
 #include "harness/report/matrix.h"

@@ -17,8 +17,8 @@ bool nf_was_tested(const nf_invocation *run, int i) {
   return failed || run->results[i].tally.judged > 0;
 }
 
-// Cases and filters say for themselves what is to be run.
-static bool lacks_contest(const nf_invocation *run, int i) {
+// Whether only trivial slices were judged. A replay or a --filter is free to choose just those.
+static bool compared_nothing(const nf_invocation *run, int i) {
   const nf_target_desc *target = run->catalog.items[i];
   const nf_limits *limits = &target->setup.limits;
   const int64_t room = limits->max_bytes / nf_max(limits->rows.min, 1) /
@@ -29,7 +29,7 @@ static bool lacks_contest(const nf_invocation *run, int i) {
 }
 
 // Replayed cases, and filtered tests, need only suit one of the targets that a name stands for.
-const char *nf_shortfall(const nf_invocation *run, int i) {
+const char *nf_why_not_tested(const nf_invocation *run, int i) {
   const nf_target_desc *target = run->catalog.items[i];
   if (target->unavailable)
     return target->unavailable;
@@ -40,10 +40,11 @@ const char *nf_shortfall(const nf_invocation *run, int i) {
                    run->options.command == NF_EXPLAIN || run->options.filter);
        k++)
     tested |= run->catalog.items[k]->group == target->group && nf_was_tested(run, k);
-  return !tested                 ? "no slice was judged"
-         : lacks_contest(run, i) ? "no slice of two elements or more was judged, so none was ever "
-                                   "compared; --length 1 asks for just that"
-                                 : NULL;
+  return !tested ? "no slice was judged"
+         : compared_nothing(run, i)
+             ? "no slice of two elements or more was judged, so none was ever "
+               "compared; --length 1 asks for just that"
+             : NULL;
 }
 
 json_t *nf_untested(const nf_target_desc *target, const nf_tally *t) {
@@ -66,7 +67,7 @@ json_t *nf_untested(const nf_target_desc *target, const nf_tally *t) {
 static json_t *target_to_json(const nf_invocation *run, int i) {
   const nf_target_desc *target = run->catalog.items[i];
   const nf_tally *t = &run->results[i].tally;
-  const char *error = nf_shortfall(run, i);
+  const char *error = nf_why_not_tested(run, i);
   json_t *skips = json_object();
   for (int k = 0; k < NF_COUNT(t->skips) && t->skips[k].slices; k++)
     json_object_set_new(skips, t->skips[k].reason, json_integer(t->skips[k].slices));

@@ -15,22 +15,22 @@ static void erase(nf_status_line *line) {
   line->is_shown = false;
 }
 
-static void generate(nf_status_line *line) {
+static void draw(nf_status_line *line) {
   struct winsize size = {0};
   ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
   int seconds = (int)(nf_now() - line->start);
   char text[sizeof line->text + 32];
   snprintf(text, sizeof text, "%d:%02d:%02d  %s", seconds / 3600, seconds / 60 % 60, seconds % 60,
            line->text);
-  text[nf_min(size.ws_col ? size.ws_col - 1 : 79, sizeof text - 1)] =
-      '\0'; // a line that wraps cannot be erased
+  // A line that wraps cannot be erased.
+  text[nf_min(size.ws_col ? size.ws_col - 1 : 79, sizeof text - 1)] = '\0';
   fputc('\r', stderr);
   nf_put_line(stderr, text);
   fputs("\033[K", stderr);
   line->is_shown = true;
 }
 
-static void *keep_generating(void *argument) {
+static void *keep_drawing(void *argument) {
   nf_status_line *line = argument;
   sigset_t all;
   sigfillset(&all);
@@ -38,7 +38,7 @@ static void *keep_generating(void *argument) {
   pthread_mutex_lock(&line->lock);
   while (!line->is_done) {
     if (line->text[0])
-      generate(line);
+      draw(line);
     double next = nf_now() + 0.2;
     struct timespec until = {(time_t)next, (long)((next - (double)(time_t)next) * 1e9)};
     pthread_cond_clockwait(&line->changed, &line->lock, CLOCK_MONOTONIC, &until);
@@ -53,7 +53,7 @@ void nf_status_open(nf_status_line *line) {
       .start = nf_now(), .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
   const char *terminal = getenv("TERM");
   bool wanted = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
-  line->is_live = wanted && pthread_create(&line->generator, NULL, keep_generating, line) == 0;
+  line->is_live = wanted && pthread_create(&line->thread, NULL, keep_drawing, line) == 0;
 }
 
 void nf_status_set(nf_status_line *line, const char *format, ...) {
@@ -82,6 +82,6 @@ void nf_status_close(nf_status_line *line) {
   line->is_done = true;
   pthread_cond_signal(&line->changed);
   pthread_mutex_unlock(&line->lock);
-  pthread_join(line->generator, NULL);
+  pthread_join(line->thread, NULL);
   line->is_live = false;
 }

@@ -13,7 +13,7 @@ typedef struct {
   char text[256];
   pthread_mutex_t lock;
   pthread_cond_t changed;
-  pthread_t generator; // so that the clock goes on during a long call
+  pthread_t thread; // redraws the line, so that its clock goes on during a long call
 } nf_status_line;
 
 void nf_status_open(nf_status_line *line);

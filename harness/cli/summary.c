@@ -29,7 +29,7 @@ static void print_untested(FILE *out, const nf_target_desc *target, const nf_tal
   json_decref(untested);
 }
 
-// Most forms come after a finding was announced.
+// Most variants of a finding turn up after it was first printed, so they are listed at the end.
 static void print_forms(FILE *out, const nf_findings *findings) {
   for (int i = 0; i < findings->count; i++) {
     const nf_finding *f = findings->items[i];
@@ -88,9 +88,9 @@ static char *all_errors(const nf_invocation *run) {
   nf_text text;
   FILE *out = nf_text_open(&text);
   for (int i = 0; i < run->catalog.count; i++)
-    if (nf_shortfall(run, i))
+    if (nf_why_not_tested(run, i))
       fprintf(out, "%scould not test %s: %s", ftell(out) ? "\n" : "", run->catalog.items[i]->name,
-              nf_shortfall(run, i));
+              nf_why_not_tested(run, i));
   return nf_text_close(&text);
 }
 
@@ -98,15 +98,15 @@ static json_t *texts_of(const nf_invocation *run) {
   json_t *texts = json_object();
   for (int i = 0; i < run->findings.count; i++) {
     const nf_finding *f = run->findings.items[i];
-    char *text = nf_finding_text(f), *recipe = nf_finding_recipe(f, &run->options.asked),
-         *both = nf_sprintf("%s%s", text, recipe);
+    char *text = nf_finding_text(f), *command = nf_finding_log_command(f, &run->options.asked),
+         *both = nf_sprintf("%s%s", text, command);
     json_t *own = json_pack("{sosbso}", "text", nf_json_string(both), "fails",
                             nf_finding_fails(&run->findings, f), "file",
                             nf_json_string(f->target->path ? f->target->path : ""));
-    nf_settle_place(own, false);
+    nf_normalize_place(own, false);
     json_object_set_new(texts, f->id, own);
     free(text);
-    free(recipe);
+    free(command);
     free(both);
   }
   return texts;
@@ -138,7 +138,7 @@ static void write_files(nf_invocation *run, const json_t *result) {
   free(later);
 }
 
-static void print_idle_entries(FILE *out, const nf_invocation *run) {
+static void warn_of_other_contract(FILE *out, const nf_invocation *run) {
   const nf_known *known = &run->findings.known;
   for (int i = 0; i < run->catalog.count; i++) {
     const nf_target_desc *t = run->catalog.items[i];
@@ -164,7 +164,7 @@ static void print_ending(const nf_invocation *run) {
   int known = 0;
   bool tested = false;
   print_forms(out, findings);
-  print_idle_entries(out, run);
+  warn_of_other_contract(out, run);
   for (int i = 0; run->results && i < run->catalog.count; i++) {
     if (run->results[i].tally.cases)
       print_target(out, run->catalog.items[i], &run->results[i]);

@@ -1,4 +1,4 @@
-// nanfuzz targets
+// nanfuzz targets: lists the targets at hand, and why any cannot run.
 #include "harness/case/notation.h"
 #include "harness/cli/invocation.h"
 #include "harness/target/resolve.h"

@@ -11,14 +11,14 @@
 #include <poll.h>
 #include <sys/wait.h>
 
-// Hits that are no news get this share of the time.
+// Hits of a verdict and length that have been examined before get this share of the time.
 static const double triage_share = 0.25;
 
-static const double exchange_seconds = 20;       // between visits to the campaign folder
+static const double sync_seconds = 20;           // between syncs with the campaign folder
 enum { MOST_FINDINGS = 100 };                    // of one target
 static const double first_guess_of_triage = 0.1; // seconds for a hit
 
-// A minimizer's worker that has held more bytes is stopped, unless the turn has fewer seconds left.
+// To free memory, triage stops a worker that used over IDLE_BYTES, if IDLE_SECONDS or more remain.
 enum { IDLE_BYTES = 8 << 20, IDLE_SECONDS = 30 };
 
 struct nf_campaign {
@@ -30,12 +30,12 @@ struct nf_campaign {
   nf_hit unexplained; // the last crash among several calls
   bool has_begun, has_hit;
   double length, grace, start, in_triage; // of this turn
-  double usual_triage;                    // seconds for a hit, of late
+  double usual_triage;                    // seconds for a hit, as a moving average
   double before;                          // seconds of earlier turns
   char *queue_folder;
 };
 
-// The calls before a failure are kept as far back as they are small.
+// The case keeps the calls that came before the failure, back to the first large one.
 static nf_case case_of(const nf_hit *hit, const nf_limits *limits) {
   int first = hit->count - 1;
   while (first > 0) {
@@ -59,19 +59,19 @@ static int count_findings(const nf_campaign *c, nf_kind kind, bool only_new) {
 }
 
 // Whether the run passes as long as each failure turns out to be known.
-static bool rests_on_known(const nf_campaign *c) {
+static bool passes_if_known(const nf_campaign *c) {
   return nf_known_has_any(&c->triage.findings->known, c->triage.target, false) &&
          !nf_findings_new(c->triage.findings, NULL);
 }
 
-// Minimizing stops a little before the end, so that what it has got can be confirmed. A call that
-// is still open at the end is given up.
+// Minimizing stops a little before the turn's end, so that its result can be confirmed. A call that
+// is still running at the end is abandoned.
 static void set_deadlines(nf_campaign *c) {
   nf_shared_state *shared = c->engine_pool.shared;
   const double end = c->start + c->length + c->grace;
   c->triage.deadline = c->length > 0 ? end - fmin(c->grace / 4, 5) : 0;
   nf_set_deadline(c->length > 0 ? end : 0);
-  const bool is_strict = c->length > 0 && !c->plan.cases && rests_on_known(c);
+  const bool is_strict = c->length > 0 && !c->plan.cases && passes_if_known(c);
   shared->most_waiting = (int)fmin(
       1 + 0.1 * fmax(c->triage.deadline - nf_now(), 0) / fmax(c->usual_triage, 1e-3), 1024);
   shared->examine_by = is_strict ? c->triage.deadline : 0;
@@ -89,7 +89,7 @@ static nf_witness witness_of(const nf_campaign *c, const nf_hit *hit) {
   return seen;
 }
 
-// Two busy contexts take turns on a GPU, and both crawl. On the CPU, the CLI needs a core.
+// Pauses all engines on a GPU, where two busy contexts crawl; on the CPU, one, to free a core.
 static double begin_triage(nf_campaign *c) {
   c->engine_pool.shared->paused =
       c->triage.target->setup.worker.device != NF_CPU ? NF_MAX_CHANNELS : c->plan.jobs > 1;
@@ -122,7 +122,7 @@ static void note_first_hit(nf_campaign *c, const nf_hit *hit) {
 
 static bool examine(nf_campaign *c, nf_hit hit, nf_error *error) {
   const nf_kind kind = hit.failure.verdict.kind;
-  // What else a worker did may have made its memory grow, or its call slow.
+  // The worker's other calls may be what crashed it, slowed it or made its memory grow.
   const bool is_doubtful = hit.had_company || kind == NF_LEAK;
   if (is_doubtful && count_findings(c, kind, true) >= (kind == NF_CRASH ? 8 : 1))
     return true;
@@ -157,17 +157,17 @@ static bool survey(nf_campaign *c, nf_error *error) {
   return end_triage(c, start, nf_survey(&c->triage, error), error);
 }
 
-static bool is_satisfied(const nf_campaign *c) {
+static bool has_enough(const nf_campaign *c) {
   return c->plan.stop_on_first && nf_findings_new(c->triage.findings, c->triage.target) > 0;
 }
 
 static bool may_examine(const nf_campaign *c) {
-  return c->backlog.count && !is_satisfied(c) &&
+  return c->backlog.count && !has_enough(c) &&
          (count_findings(c, NF_PASS, false) < MOST_FINDINGS || nf_backlog_has_news(&c->backlog));
 }
 
 // Other runs with the same folder leave their recipes there, and take ours.
-static bool exchange(nf_campaign *c, nf_error *error) {
+static bool sync_queue(nf_campaign *c, nf_error *error) {
   nf_shared_state *shared = c->engine_pool.shared;
   // An entry that an engine has only just taken up may not have run yet.
   const bool ok =
@@ -180,9 +180,9 @@ static bool exchange(nf_campaign *c, nf_error *error) {
 static bool search(nf_campaign *c, nf_error *error) {
   const nf_plan *plan = &c->plan;
   const int64_t cases_before = nf_engine_pool_result(&c->engine_pool).tally.cases;
-  double exchanged = 0;
+  double synced = 0;
   bool is_warm = false;
-  for (int running = 1; running && !nf_interrupted() && !is_satisfied(c);) {
+  for (int running = 1; running && !nf_interrupted() && !has_enough(c);) {
     // A library may take longer over its first call than the whole turn has.
     is_warm = is_warm || !is_slow_to_start(&c->triage.target->setup) ||
               nf_engine_pool_result(&c->engine_pool).tally.cases > cases_before;
@@ -190,21 +190,21 @@ static bool search(nf_campaign *c, nf_error *error) {
     const double elapsed = nf_now() - c->start;
     if (c->length > 0 && elapsed >= c->length)
       break;
-    const bool is_due = elapsed > exchanged + exchange_seconds;
-    exchanged = is_due ? elapsed : exchanged;
+    const bool is_due = elapsed > synced + sync_seconds;
+    synced = is_due ? elapsed : synced;
     if (!nf_engine_pool_check(&c->engine_pool, &running, error) ||
-        (is_due && !exchange(c, error)) || !plan->progress(plan->context, error))
+        (is_due && !sync_queue(c, error)) || !plan->progress(plan->context, error))
       return false;
     set_deadlines(c);
     nf_backlog_read(&c->backlog, c->engine_pool.hits[0]);
     // With a count for a bound, hits are examined at the end, in an order that no clock decides.
     const bool is_time = !plan->cases || plan->stop_on_first || c->backlog.count > 4096;
     const bool has_share = c->in_triage < triage_share * elapsed,
-               has_news = nf_backlog_has_news(&c->backlog);
-    if (is_time && !has_news && wants_survey(c)) {
+               has_unseen = nf_backlog_has_news(&c->backlog);
+    if (is_time && !has_unseen && wants_survey(c)) {
       if (!survey(c, error))
         return false;
-    } else if (is_time && may_examine(c) && (has_share || has_news || rests_on_known(c))) {
+    } else if (is_time && may_examine(c) && (has_share || has_unseen || passes_if_known(c))) {
       if (!examine_one(c, error))
         return false;
     } else {
@@ -217,9 +217,9 @@ static bool search(nf_campaign *c, nf_error *error) {
   return true;
 }
 
-// At the end of a turn: a call that may be a hang is given its time, or the hang would be lost.
-// Its engine may instead be waiting for room in the pipe.
-static bool await_suspects(nf_campaign *c, nf_error *error) {
+// At the end of a turn, a call that may be a hang gets its full timeout, or the hang would be lost.
+// Its engine may only be blocked on the pipe of hits, so that is drained meanwhile.
+static bool await_possible_hangs(nf_campaign *c, nf_error *error) {
   const double end = nf_now();
   c->engine_pool.shared->paused = NF_MAX_CHANNELS;
   c->engine_pool.shared->examine_by = 0;
@@ -234,11 +234,11 @@ static bool await_suspects(nf_campaign *c, nf_error *error) {
   return true;
 }
 
-// With no time left, one failure of each verdict is kept as it is, unless a new finding has that
-// verdict.
+// With no time left, one failure of each verdict is reported without being minimized, unless a new
+// finding has that verdict.
 static bool keep_the_rest(nf_campaign *c, nf_error *error) {
   bool ok = true;
-  for (int i = 0; ok && i < c->backlog.count && !is_satisfied(c); i++) {
+  for (int i = 0; ok && i < c->backlog.count && !has_enough(c); i++) {
     const nf_hit *hit = &c->backlog.hits[i];
     const nf_kind kind = hit->failure.verdict.kind;
     if (hit->had_company || kind == NF_LEAK ||
@@ -253,25 +253,26 @@ static bool keep_the_rest(nf_campaign *c, nf_error *error) {
   return ok;
 }
 
-// News goes first, then the surveys. The rest gets a little while; or all that there is if the run
-// would otherwise pass, since a new fault may look like a known one until it is minimized.
+// Hits of an unseen verdict or length go first, then surveys. Other hits get a little time, or all
+// that is left if the run would pass: a new fault may look like a known one until it is minimized.
 static bool finish_backlog(nf_campaign *c, nf_error *error) {
   const double start = nf_now();
   nf_backlog_read(&c->backlog, c->engine_pool.hits[0]);
-  double calm = nf_now(); // when the user had not yet interrupted
-  for (int extra = 0; !is_satisfied(c) && !nf_triage_is_late(&c->triage) &&
-                      !(nf_interrupted() && nf_now() > calm + 0.5);) {
-    const bool has_news = nf_backlog_has_news(&c->backlog), surveys = !has_news && wants_survey(c);
+  double uninterrupted = nf_now(); // the last time before any Ctrl-C
+  for (int extra = 0; !has_enough(c) && !nf_triage_is_late(&c->triage) &&
+                      !(nf_interrupted() && nf_now() > uninterrupted + 0.5);) {
+    const bool has_unseen = nf_backlog_has_news(&c->backlog),
+               surveys = !has_unseen && wants_survey(c);
     const bool in_grace = !nf_findings_new(c->triage.findings, NULL) ||
                           (c->length > 0 ? nf_now() < start + 0.1 * c->length : extra < 64);
-    calm = nf_interrupted() ? calm : nf_now();
-    if (!surveys && (!may_examine(c) || (!has_news && (extra++, !in_grace || nf_interrupted()))))
+    uninterrupted = nf_interrupted() ? uninterrupted : nf_now();
+    if (!surveys && (!may_examine(c) || (!has_unseen && (extra++, !in_grace || nf_interrupted()))))
       break;
     if ((!(surveys ? survey(c, error) : examine_one(c, error)) && !nf_interrupted()) ||
         !c->plan.progress(c->plan.context, error))
       return false;
   }
-  // If no call crashes alone, then it is calls together that do.
+  // If no call crashes alone, then it takes several together.
   c->unexplained.had_company = false;
   return (!nf_triage_is_late(&c->triage) || keep_the_rest(c, error)) &&
          (!c->unexplained.count || count_findings(c, NF_CRASH, false) ||
@@ -284,12 +285,12 @@ nf_campaign *nf_campaign_open(const nf_target_desc *target, const nf_plan *plan,
   c->plan = *plan;
   c->usual_triage = first_guess_of_triage;
   c->backlog.limits = &target->setup.limits;
-  c->triage = (nf_triage){findings, target, &c->trial, 300, .is_hasty = plan->stop_on_first};
+  c->triage = (nf_triage){findings, target, &c->trial, 300, .stops_on_first = plan->stop_on_first};
   c->queue_folder = nf_queue_folder(findings->out, target);
   return c;
 }
 
-// What is on record gets half of the first turn at most.
+// Rerunning known and earlier findings gets half of the first turn at most.
 static bool recheck(nf_campaign *c, nf_error *error) {
   nf_triage triage = c->triage;
   triage.deadline = c->length > 0 ? c->start + fmax(c->length / 2, fmin(c->length, 1)) : 0;
@@ -306,13 +307,13 @@ static bool recheck(nf_campaign *c, nf_error *error) {
   return ok;
 }
 
-// A worker that is slow to start does so beside the engines', before the clock runs.
+// A triage worker that is slow to start loads alongside the engines' workers, off the clock.
 static bool load(nf_campaign *c, nf_error *error) {
   const nf_setup *setup = &c->triage.target->setup;
   const bool is_first = !c->has_begun;
   c->has_begun = true;
   return (!is_first || nf_engine_pool_open(&c->engine_pool, setup, &c->plan, error)) &&
-         exchange(c, error) &&
+         sync_queue(c, error) &&
          (!is_slow_to_start(setup) || c->length == 0 ||
           nf_trial_prepare(&c->trial, setup, error)) &&
          nf_engine_pool_start(&c->engine_pool, error);
@@ -332,14 +333,14 @@ bool nf_campaign_turn(nf_campaign *c, double seconds, double grace, double *used
     c->engine_pool.shared->paused = 0;
     ok = search(c, error) || nf_interrupted();
     const double ran = nf_now() - c->start;
-    ok = ok && (is_satisfied(c) || await_suspects(c, error));
+    ok = ok && (has_enough(c) || await_possible_hangs(c, error));
     nf_engine_pool_stop(&c->engine_pool);
-    c->grace += fmax(nf_now() - c->start - ran - grace / 2, 0); // the call in flight is apart
+    c->grace += fmax(nf_now() - c->start - ran - grace / 2, 0); // a wait for a hang is extra
     set_deadlines(c);
-    // What was found before the target gave out still counts.
+    // Failures that were found before an error are still reported.
     nf_error *second = nf_alloc(sizeof *second);
     ok &= finish_backlog(c, ok ? error : second);
-    ok = ok && exchange(c, error);
+    ok = ok && sync_queue(c, error);
     c->before += ran;
     *used = nf_now() - c->start;
     free(second);
@@ -354,7 +355,7 @@ bool nf_campaign_turn(nf_campaign *c, double seconds, double grace, double *used
 
 nf_campaign_result nf_campaign_so_far(const nf_campaign *c) {
   nf_campaign_result result = nf_engine_pool_result(&c->engine_pool);
-  result.unexamined = is_satisfied(c) ? 0 : c->backlog.count;
+  result.unexamined = has_enough(c) ? 0 : c->backlog.count;
   result.seconds = c->before;
   return result;
 }

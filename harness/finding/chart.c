@@ -1,4 +1,4 @@
-// Users keep charts, so a cell's call must never change. A new shape may be added.
+// Users check charts in, so the call that a cell stands for must never change. Shapes may be added.
 #include "harness/finding/chart.h"
 
 #include <string.h>
@@ -17,8 +17,8 @@ static bool is_movable(const nf_case *c) {
          !nf_view_layout(&input->spec.view) && nf_input_bulk(input) <= MOST_MARKS;
 }
 
-// Of a short slice, each position; otherwise the first two, the last two and three between. The
-// last mark goes there in every row, and the others keep their distances from it.
+// The input of one cell. `which` is any position of a short slice; otherwise the first two, three
+// between, or the last two. In each row, the sample's values shift to put its last mark there.
 static nf_input cell(const nf_input *sample, const int64_t shape[2], int which) {
   const int64_t n = shape[1], places[POSITIONS] = {0, 1, n / 3, n / 2, n - n / 4 - 1, n - 2, n - 1};
   nf_input from = nf_view_count(&sample->spec.view) <= MOST_MARKS ? nf_input_with_fill(sample, 0)
@@ -67,7 +67,7 @@ json_t *nf_chart_draw(const nf_effort *effort, const nf_target_desc *target,
   return chart;
 }
 
-// A race on a GPU may fail where it once passed, but hardly each time.
+// A cell must fail several times, since a race on a GPU may fail once where it passed before.
 static bool check_cell(const nf_effort *effort, nf_witness *w, bool *fails) {
   nf_outcome *outcome = nf_alloc(sizeof *outcome);
   bool ok = true;

@@ -8,21 +8,21 @@ static void swap(nf_witness *a, nf_witness *b) {
 
 static bool have_same_traits(const nf_witness *a, const nf_witness *b) {
   const nf_traits x = nf_traits_of(&a->c), y = nf_traits_of(&b->c);
-  return nf_same_ingredients(&x, &y) && x.length == y.length && x.rows == y.rows;
+  return nf_same_preconditions(&x, &y) && x.length == y.length && x.rows == y.rows;
 }
 
-// An entry that is not exact has one case for all forms of its fault, so it takes in whatever comes
-// down to that case.
+// A known entry that is not exact has one case for all variants of its fault, so it covers any
+// failure that can be minimized to that case.
 static bool try_loose_entries(const nf_effort *effort, const nf_known *known,
                               const nf_target_desc *target, nf_witness *w) {
   if (!nf_known_has_any(known, target, true))
     return true;
-  nf_witness *freest = nf_witness_copy(w);
-  const bool ok = nf_minimize(effort, freest, NF_KEEP_NO_MORE, true);
-  const nf_known_entry *entry = nf_known_match(known, target, freest);
+  nf_witness *smallest = nf_witness_copy(w);
+  const bool ok = nf_minimize(effort, smallest, NF_KEEP_NO_MORE, true);
+  const nf_known_entry *entry = nf_known_match(known, target, smallest);
   if (entry && !entry->is_exact)
-    swap(w, freest);
-  nf_witness_free(freest);
+    swap(w, smallest);
+  nf_witness_free(smallest);
   return ok;
 }
 
@@ -38,7 +38,7 @@ bool nf_distil(const nf_effort *effort, const nf_known *known, const nf_target_d
     return true;
   if (!of_own && !of_least)
     return try_loose_entries(effort, known, target, w);
-  swap(w, own); // the least case is on the other side of what is known
+  swap(w, own); // only one of the two is known, so report the one with its own values
   nf_witness_free(own);
   *form = NULL;
   return true;

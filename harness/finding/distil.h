@@ -1,12 +1,12 @@
-// Minimizes a failure so that a known finding cannot take in a new one.
+// Minimizes a failure without letting a new fault shrink into a known one, and be hidden by it.
 #ifndef NF_DISTIL_H
 #define NF_DISTIL_H
 
 #include "harness/finding/finding.h"
 
-// Starts from a witness whose nature has been kept so far. Leaves in it the case to report: a known
-// one only if that explains it. *form is then the least case of its own nature, if that is another
-// one; the caller frees it.
+// The witness has so far been shrunk only with NF_KEEP_NATURE. It becomes the case to report, which
+// is a known one only if that explains the failure. *form is the smallest case with the original's
+// kinds of special value, or NULL if that is the witness. The caller frees it.
 bool nf_distil(const nf_effort *effort, const nf_known *known, const nf_target_desc *target,
                nf_witness *witness, nf_witness **form);
 

@@ -2,7 +2,7 @@
 
 enum { POSITIONS = 12, MOST_MARKS = 16, MOST_ELEMENTS = 1 << 18 };
 
-// The marks keep their distances from the last one, which goes to `position` in each slice.
+// Shifts the marks, the elements that differ from the fill, so that the last is at `position`.
 static nf_input moved(const nf_input *input, int64_t length, int64_t position) {
   const int64_t n = nf_view_length(&input->spec.view);
   nf_input result = {input->spec, input->fill};
@@ -64,7 +64,7 @@ json_t *nf_map_failures(nf_trial *trial, const nf_witness *w, double deadline) {
   nf_input input = count <= MOST_MARKS && count - found->mark_count == 1
                        ? nf_input_with_fill(found, 0)
                        : nf_input_copy(found);
-  nf_input lengths = {0}; // as marks, which sort
+  nf_input lengths = {0}; // a set of lengths, held as marks so that nf_input_tidy sorts them
   for (int i = 0; i < NF_COUNT(usual); i += trial->setup->compiles_per_shape ? 4 : 1)
     if (llabs(usual[i] - n) > 1 && usual[i] * (count / n) <= MOST_ELEMENTS)
       nf_input_add(&lengths, usual[i], 1);

@@ -1,6 +1,6 @@
 #include "harness/finding/finding.h"
 
-void nf_finding_take_in(nf_finding *f, const nf_witness *witness) {
+void nf_finding_add_form(nf_finding *f, const nf_witness *witness) {
   const nf_spec *spec = &nf_case_input(&witness->c)->spec;
   f->kinds |= 1U << witness->failure.verdict.kind;
   f->ops |= nf_bit(spec->op);
@@ -10,14 +10,14 @@ void nf_finding_take_in(nf_finding *f, const nf_witness *witness) {
   nf_known_cover(&f->forms, f->target, witness);
 }
 
-nf_finding *nf_findings_recall(nf_findings *findings, const nf_target_desc *target,
-                               const nf_witness *witness) {
+nf_finding *nf_findings_with_form(nf_findings *findings, const nf_target_desc *target,
+                                  const nf_witness *witness) {
   for (int i = 0; i < findings->count; i++) {
     nf_finding *f = findings->items[i];
     if (f->target == target && f->witness.is_minimal &&
         nf_known_match(&f->forms, target, witness) &&
         (f->known || !nf_known_match(&findings->known, target, witness))) {
-      if (nf_cause_has_place(witness->failure.cause)) { // its input says nothing
+      if (nf_cause_has_place(witness->failure.cause)) { // a crash at one place is one form
         f->ops |= nf_bit(nf_case_input(&witness->c)->spec.op);
         f->dtypes |= 1U << nf_case_input(&witness->c)->spec.dtype;
       }
@@ -45,10 +45,10 @@ nf_finding *nf_findings_merge(nf_findings *findings, const nf_target_desc *targe
     nf_fault_set_line(&fault, nf_locate(&findings->locator, target, witness));
   for (int i = 0; i < findings->count; i++) {
     nf_finding *f = findings->items[i];
-    // What is not known never hides in what is.
+    // A new failure never merges into a known finding.
     if (f->target == target && f->known == known &&
         nf_joins(present_fault(f), fault, known != NULL)) {
-      nf_finding_take_in(f, witness);
+      nf_finding_add_form(f, witness);
       return findings->last = f;
     }
   }

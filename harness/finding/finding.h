@@ -1,4 +1,5 @@
-// The distinct findings of a run, each with a folder.
+// The distinct findings of a run. Each merges the failures of one fault, whose variants in values,
+// shape, op or dtype are its "forms".
 #ifndef NF_FINDING_H
 #define NF_FINDING_H
 
@@ -19,12 +20,12 @@ typedef struct {
   nf_witness witness;
   nf_traits traits;
   nf_rate rate;
-  double seconds;             // to the first hit
+  double seconds;             // into the run, when it first failed
   nf_mask kinds, ops, dtypes; // of all that was merged into it
   nf_words inputs;            // the replayed files that show it
   const nf_known_entry *known;
   nf_fault fault;
-  nf_known forms;   // entries that would cover all that was merged into it
+  nf_known forms;   // its forms, as the known entries that would cover them
   json_t *where;    // as nf_locate gives it
   json_t *map;      // where else it fails, or NULL
   bool is_surveyed; // its other forms have been looked for, or cannot be
@@ -34,7 +35,7 @@ typedef struct {
   char *repro_command;
 } nf_finding;
 
-static inline bool nf_finding_has_grown(const nf_finding *f) {
+static inline bool nf_finding_has_variants(const nf_finding *f) {
   return nf_bit_count(f->kinds) + nf_bit_count(f->ops) + nf_bit_count(f->dtypes) > 3;
 }
 
@@ -50,18 +51,17 @@ typedef struct {
   void *context;
   nf_finding **items;
   int count;
-  nf_finding *last; // that a failure was added or merged to
+  nf_finding *last; // the one that the latest failure was added or merged to
   json_t *stale;    // known entries and earlier findings that no longer fail
 } nf_findings;
 
-// The finding that this is another form of, which then counts it in; or NULL.
+// Merges the failure into the finding of the same fault, and returns that; or NULL if none.
 nf_finding *nf_findings_merge(nf_findings *findings, const nf_target_desc *target,
                               const nf_witness *witness);
-// The same, but only one that has had a form like this, so that nothing need be minimized.
-nf_finding *nf_findings_recall(nf_findings *findings, const nf_target_desc *target,
-                               const nf_witness *witness);
-// Counts a failure in as a form of the finding.
-void nf_finding_take_in(nf_finding *finding, const nf_witness *witness);
+// The finding that has such a form already, so that the failure need not be minimized; or NULL.
+nf_finding *nf_findings_with_form(nf_findings *findings, const nf_target_desc *target,
+                                  const nf_witness *witness);
+void nf_finding_add_form(nf_finding *finding, const nf_witness *witness);
 static inline bool nf_finding_fails(const nf_findings *findings, const nf_finding *f) {
   return !f->known && !(findings->lets_hazards_pass && f->witness.failure.verdict.hazard);
 }
@@ -73,9 +73,9 @@ static inline const nf_finding *nf_worse_finding(const nf_finding *a, const nf_f
     return a->known ? b : a;
   return a->witness.failure.verdict.hazard > b->witness.failure.verdict.hazard ? b : a;
 }
-// How many fail the run; of every target, for NULL.
+// How many of a target's findings fail the run; or of all targets', for NULL.
 int nf_findings_new(const nf_findings *findings, const nf_target_desc *target);
-// How many of a target's were seen with a kind; or with any, for NF_PASS.
+// How many of a target's findings were seen with this kind; or with any, for NF_PASS.
 int nf_findings_of_kind(const nf_findings *findings, const nf_target_desc *target, nf_kind kind,
                         bool only_new);
 int nf_findings_of_verdict(const nf_findings *findings, const nf_target_desc *target,

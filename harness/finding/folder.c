@@ -3,7 +3,7 @@
 #include "harness/base/files.h"
 #include "harness/case/case_file.h"
 
-// Replaying a finding's own case comes back to its folder, and must not undo what is known there.
+// Replaying a finding's own case leads to the same folder, so keep what an earlier run saved there.
 static void recall_minimization(nf_finding *f) {
   nf_error absent;
   char *path = nf_sprintf("%s/finding.json", f->folder);

@@ -60,7 +60,7 @@ static bool are_alike(nf_fault a, nf_fault b) {
     return a.cause == b.cause;
   if (!nf_same_family(s, t))
     return false;
-  if (a.is_racy && b.is_racy) // what comes out is chance
+  if (a.is_racy && b.is_racy) // a race may give any result
     return true;
   if (a.is_at_fault && b.is_at_fault && a.line != b.line)
     return false;
@@ -81,8 +81,8 @@ static bool are_alike(nf_fault a, nf_fault b) {
   if (nf_same_verdict(a.verdict, b.verdict))
     return is_near(s->length, t->length) ||
            is_near(s->length * nf_formats[s->dtype].size, t->length * nf_formats[t->dtype].size);
-  // Elements that are lost or mixed up spoil the result in many ways. What ties those together is
-  // the unusual shape that they all need; any two faults may share a tiny, plain one.
+  // Elements that are lost or mixed up spoil the result in many ways. Such failures are linked only
+  // by an unusual shape that they all need: any two faults may share a tiny, plain one.
   const bool is_unusual = nf_min(s->length, t->length) > 8 || s->rows > 1 || common;
   return a.is_of_a_slice && b.is_of_a_slice && is_unusual && llabs(s->length - t->length) <= 4;
 }
@@ -91,7 +91,7 @@ static bool are_alike(nf_fault a, nf_fault b) {
 static bool is_past_total(nf_fault cause, nf_fault other) {
   return !other.is_minimal && cause.needs_total && total(other) >= total(cause) &&
          nf_same_verdict(cause.verdict, other.verdict) &&
-         nf_same_ingredients(&cause.traits, &other.traits);
+         nf_same_preconditions(&cause.traits, &other.traits);
 }
 
 bool nf_joins(nf_fault finding, nf_fault failure, bool share_known_entry) {
@@ -128,7 +128,7 @@ void nf_finding_id(const nf_target_desc *target, const nf_witness *w, char id[48
   free(all);
 }
 
-// The places of the other ops differ between releases.
+// Only the basic ops keep their enum values between releases, so the others are hashed by name.
 static int64_t op_number(nf_op op) {
   return op < NF_BASIC_COUNT
              ? op

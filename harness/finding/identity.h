@@ -2,19 +2,15 @@
 //
 // The first of these rules that applies decides.
 //
-//  1. A violation never joins a hazard, and a race never joins a finding that is only a wrong
-//  result.
+//  1. A violation never joins a hazard, and a race never joins a mere wrong result.
 //  2. Crashes, errors and races have a cause, which is a hash of their message and its lines.
-//  Different
-//     causes are different findings, unless two races have the same unordered read.
+//     Different causes are different findings, unless two races have the same unordered read.
 //  3. Failures that one known entry covers are one. So are two of one kind that come and go, as
 //     each shrinks to another case every time.
 //  4. Two failures on one line are one if that line is at fault itself. If a fault only shows
-//  there,
-//     they must also have about the same shape.
+//     there, they must also have about the same shape.
 //  5. Failures of different kinds are compared further only if both were minimized.
-//  6. Equal causes that name a line are one. So are two results that depend on the order of
-//  threads.
+//  6. Equal causes that name a line are one. So are two results that depend on thread order.
 //  7. Otherwise they need the same family of ops, the same special values, layouts of which one
 //     includes the other, and no two different lines at fault. Then they are one if:
 //     - both need strides, since a wrong address reads whatever is there at any size; or
@@ -35,9 +31,9 @@ typedef struct {
   nf_traits traits;   // likewise
   bool is_of_a_slice, is_racy, needs_total;
   uint32_t cause;
-  uint32_t line;    // a hash of where it went wrong, or 0
-  bool is_at_fault; // that line is, and does not merely show another's fault
-  // The rest is not stored with it, as it can change while a run goes on.
+  uint32_t line;    // a hash of the source line where it went wrong, or 0
+  bool is_at_fault; // that line has the fault, and does not merely show its effect
+  // The fields below are not saved in finding.json, as they can change during a run.
   nf_verdict reported;
   bool is_minimal, is_flaky, is_replayed, is_regression;
 } nf_fault;
@@ -54,7 +50,7 @@ bool nf_are_one_finding(nf_fault a, nf_fault b);
 // Its kind, and a hash of its target, device, contract and case.
 void nf_finding_id(const nf_target_desc *target, const nf_witness *witness, char id[48]);
 
-// For finding.json, so that the findings of several runs can be merged. The list only grows.
+// For finding.json, so that several runs can be merged. New fields go at the end of the list.
 json_t *nf_fault_to_json(nf_fault fault);
 nf_fault nf_fault_from_json(const json_t *list);
 

@@ -9,7 +9,7 @@ static bool names_target(const char *entry, const char *target) {
          (extra == 0 || (strchr(entry, '.') && target[extra - 1] == '/'));
 }
 
-// As far as `bound` goes, so that 2.11.3 is within 2.11.
+// Compares only as many components as `bound` has, so that 2.11.3 is within 2.11.
 static int compare_versions(const char *version, const char *bound) {
   char *v = (char *)version, *b = (char *)bound;
   while (*b && *b != ':') {
@@ -22,7 +22,7 @@ static int compare_versions(const char *version, const char *bound) {
   return 0;
 }
 
-// The library's version is the first number in the target's that starts a word.
+// The library's version is the first number in `text` that starts a word.
 static bool is_in_versions(const char *range, const char *text) {
   const char *version = text, *colon = strchr(range, ':');
   while (*version && !(strspn(version, "0123456789") && (version == text || version[-1] == ' ')))
@@ -46,7 +46,7 @@ static bool is_of(const nf_known_entry *e, const nf_failure *f) {
          !nf_causes_differ(e->cause, f->cause);
 }
 
-// A crash at the place of a known one is that one, whatever the input. What a race gives is chance.
+// A crash at a known crash's place matches whatever its input; so does any result of a known race.
 const nf_known_entry *nf_known_match(const nf_known *known, const nf_target_desc *target,
                                      const nf_witness *w) {
   const nf_traits traits = known->count ? nf_traits_of(&w->c) : (nf_traits){0};
@@ -55,7 +55,7 @@ const nf_known_entry *nf_known_match(const nf_known *known, const nf_target_desc
     const bool is_alike = (e->ops >> traits.op) & 1 && (e->dtypes >> traits.dtype) & 1 &&
                           nf_range_has(e->length, traits.length) &&
                           nf_range_has(e->rows, traits.rows) &&
-                          nf_same_ingredients(&e->traits, &traits);
+                          nf_same_preconditions(&e->traits, &traits);
     if (((is_of(e, &w->failure) && (is_alike || nf_cause_has_place(e->cause))) ||
          (e->race && e->race == w->failure.cause) ||
          (e->is_race && w->is_racy && !w->never_passes && !w->failure.cause &&
@@ -98,7 +98,7 @@ void nf_known_cover(nf_known *known, const nf_target_desc *target, const nf_witn
   const nf_traits t = nf_traits_of(c);
   for (int k = 0; k < known->count; k++) {
     nf_known_entry *e = &known->entries[k];
-    if (is_of(e, &w->failure) && nf_same_ingredients(&e->traits, &t) &&
+    if (is_of(e, &w->failure) && nf_same_preconditions(&e->traits, &t) &&
         is_close(e->length, t.length) && is_close(e->rows, t.rows)) {
       e->is_race |= w->is_racy;
       e->ops |= nf_bit(t.op);
@@ -144,7 +144,7 @@ bool nf_known_includes(const nf_known_entry *a, const nf_known_entry *b) {
          strcmp(a->target, b->target) == 0 && strcmp(a->contract, b->contract) == 0 &&
          strcmp(a->device, b->device) == 0 && strcmp(a->versions, b->versions) == 0 &&
          !(b->ops & ~a->ops) && !(b->dtypes & ~a->dtypes) && spans(a->length, b->length) &&
-         spans(a->rows, b->rows) && nf_same_ingredients(&a->traits, &b->traits) &&
+         spans(a->rows, b->rows) && nf_same_preconditions(&a->traits, &b->traits) &&
          (!nf_kind_has_cause(a->kind) || // each cause needs its own case
           (memcmp(&nf_case_input(a->sample)->spec.view, &nf_case_input(b->sample)->spec.view,
                   sizeof(nf_view)) == 0 &&

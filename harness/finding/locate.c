@@ -10,7 +10,7 @@
 
 #include <xxhash.h>
 
-// A longer trace would not fit. What a GPU's order of threads gave may take a few schedules.
+// A larger case's trace would not fit. A GPU's failure may take a few schedules on the CPU runner.
 enum { MOST_ELEMENTS = 1 << 18, MOST_SLICES = 1 << 12, SCHEDULES = 8 };
 
 struct nf_located {
@@ -21,20 +21,20 @@ struct nf_located {
 };
 
 static const nf_setup *setup_for(nf_locator *l, const nf_target_desc *target) {
-  struct nf_located *known = l->targets;
-  while (known && known->target != target)
-    known = known->next;
-  if (!known) {
-    known = nf_alloc(sizeof *known);
-    *known = (struct nf_located){target, target->setup, nf_is_traceable(target), l->targets};
-    l->targets = known;
+  struct nf_located *entry = l->targets;
+  while (entry && entry->target != target)
+    entry = entry->next;
+  if (!entry) {
+    entry = nf_alloc(sizeof *entry);
+    *entry = (struct nf_located){target, target->setup, nf_is_traceable(target), l->targets};
+    l->targets = entry;
     if (target->setup.worker.device != NF_CPU)
-      known->can_run = nf_runner_copy_of(target, l->catalog, &known->setup);
+      entry->can_run = nf_runner_copy_of(target, l->catalog, &entry->setup);
   }
-  return known->can_run ? &known->setup : NULL;
+  return entry->can_run ? &entry->setup : NULL;
 }
 
-// The failure that is like the witness's, or NULL.
+// Runs the case, and returns the failure that is most like `like`, or NULL.
 static const nf_failure *run(nf_trial *trial, const nf_case *c, const nf_failure *like,
                              nf_outcome *outcome) {
   nf_error *ignored = nf_alloc(sizeof *ignored);
@@ -56,8 +56,8 @@ static json_t *take_answer(nf_trial *trial) {
   return answer;
 }
 
-// A result that the order of threads decides is put down to a race, if there is one.
-static json_t *ask(nf_trial *trial, nf_case *c, const nf_witness *w, bool is_runner_copy) {
+// Traces the case. A result that depends on the order of threads is blamed on a race, if any.
+static json_t *trace(nf_trial *trial, nf_case *c, const nf_witness *w, bool is_runner_copy) {
   nf_outcome *outcome = nf_alloc(sizeof *outcome);
   const nf_failure *failure = NULL;
   json_t *race = NULL, *diagnosis = NULL;
@@ -76,7 +76,7 @@ static json_t *ask(nf_trial *trial, nf_case *c, const nf_witness *w, bool is_run
     diagnosis = json_incref(race);
   } else if (failure) {
     const nf_failure first = *failure;
-    nf_ask(trial, &first, &trial->channel.memory->question);
+    nf_make_trace_query(trial, &first, &trial->channel.memory->question);
     trial->skips_races = trial->asks = true;
     failure = run(trial, c, &first, outcome);
     diagnosis = take_answer(trial);
@@ -91,18 +91,18 @@ static json_t *ask(nf_trial *trial, nf_case *c, const nf_witness *w, bool is_run
   return diagnosis;
 }
 
-static void settle_places(json_t *list) {
+static void normalize_places(json_t *list) {
   for (size_t i = 0; i < json_array_size(list); i++)
-    nf_settle_place(json_array_get(list, i), false);
+    nf_normalize_place(json_array_get(list, i), false);
 }
 
 static void complete(json_t *where) {
   json_t *places[] = {where, json_object_get(where, "other")};
   for (int i = 0; i < 2 && json_is_object(places[i]); i++) {
-    nf_settle_place(places[i], true);
-    settle_places(json_object_get(places[i], "callers"));
+    nf_normalize_place(places[i], true);
+    normalize_places(json_object_get(places[i], "callers"));
   }
-  settle_places(json_object_get(where, "path"));
+  normalize_places(json_object_get(where, "path"));
   const char *fix = nf_fix_for(nf_text_at(where, "idiom"));
   json_object_set_new(where, "fix", fix ? json_string(fix) : json_null());
   json_object_del(where, "idiom");
@@ -140,7 +140,7 @@ json_t *nf_locate(nf_locator *l, const nf_target_desc *target, const nf_witness 
   free(ignored);
   nf_case c = nf_case_copy(&w->c);
   if (l->trial.setup &&
-      (l->last_answer = ask(&l->trial, &c, w, target->setup.worker.device != NF_CPU)))
+      (l->last_answer = trace(&l->trial, &c, w, target->setup.worker.device != NF_CPU)))
     complete(l->last_answer);
   nf_case_free(&c);
   return l->last_answer;

@@ -1,4 +1,4 @@
-// The line at which a case goes wrong, by a traced run on the PTX runner.
+// Finds the source line at which a case goes wrong, by a traced run on the CPU runner.
 #ifndef NF_LOCATE_H
 #define NF_LOCATE_H
 

@@ -13,7 +13,7 @@ static ending rerun(const nf_triage *t, nf_witness *w, nf_kind kind, nf_error *e
   nf_outcome outcome;
   if (kind == NF_RACE && (!nf_is_traceable(t->target) || t->target->setup.races == NF_NO_RACES))
     return NO_ANSWER;
-  if (!nf_triage_ready(t, error))
+  if (!nf_triage_start(t, error))
     return BROKEN;
   t->trial->fresh = w->c.before > 0 || w->c.is_fresh;
   t->trial->skips_races = kind != NF_RACE;
@@ -30,7 +30,7 @@ static ending rerun(const nf_triage *t, nf_witness *w, nf_kind kind, nf_error *e
   }
   if (!outcome.failure_count)
     return outcome.judged ? PASSES : NO_ANSWER;
-  nf_witness other = {nf_case_copy(&w->c), outcome.failures[0]}; // it now fails in another way
+  nf_witness other = {nf_case_copy(&w->c), outcome.failures[0]}; // it fails in another way
   memcpy(other.message, outcome.message, sizeof other.message);
   return nf_triage_run(t, &other, false, 0, error) ? NO_ANSWER : BROKEN;
 }
@@ -55,8 +55,7 @@ static bool check_chart(const nf_triage *t, const nf_known_entry *entry, nf_erro
   return ok;
 }
 
-// The line may have moved, or been spaced or commented anew. One that cannot be read is taken for
-// it.
+// Compares the lines' text without spaces and comments. A line that cannot be read matches.
 static bool is_on_line(const nf_triage *t, const nf_witness *w, const char *line) {
   const char *now = nf_text_at(nf_locate(&t->findings->locator, t->target, w), "text");
   if (!*now)
@@ -70,7 +69,7 @@ static bool is_on_line(const nf_triage *t, const nf_witness *w, const char *line
   }
 }
 
-// An entry from where races could not be seen also stands for the race that it comes of.
+// An entry that was accepted on a GPU, where races are not seen, also covers the race behind it.
 static void note_race(const nf_triage *t, nf_witness *w, nf_known_entry *entry) {
   nf_outcome *outcome = nf_alloc(sizeof *outcome);
   nf_error *ignored = nf_alloc(sizeof *ignored);
@@ -89,7 +88,7 @@ static void note_race(const nf_triage *t, nf_witness *w, nf_known_entry *entry) 
 
 static bool recheck_entry(const nf_triage *t, nf_known_entry *entry, nf_error *error) {
   nf_witness w = {*entry->sample};
-  if (entry->kind == NF_HANG && !t->target->setup.compiles_per_shape && !nf_triage_ready(t, error))
+  if (entry->kind == NF_HANG && !t->target->setup.compiles_per_shape && !nf_triage_start(t, error))
     return false;
   t->trial->timeout =
       entry->kind == NF_HANG && !t->target->setup.compiles_per_shape ? NF_SHORT_TIMEOUT : 0;
@@ -106,7 +105,7 @@ static bool recheck_entry(const nf_triage *t, nf_known_entry *entry, nf_error *e
   return end != BROKEN;
 }
 
-// Crashes go first, since it takes their cases to tell them from others.
+// Crashes go first: only rerunning a known crash gives the cause that tells it from a new one.
 bool nf_recheck_known(const nf_triage *t, nf_error *error) {
   enum { CRASHES, OTHERS, CHARTS, ROUNDS };
   const nf_known *known = &t->findings->known;
@@ -117,7 +116,7 @@ bool nf_recheck_known(const nf_triage *t, nf_error *error) {
       if (!nf_known_applies(e, t->target))
         continue;
       if (round == CHARTS)
-        ok = !e->chart || (nf_triage_ready(t, error) && check_chart(t, e, error));
+        ok = !e->chart || (nf_triage_start(t, error) && check_chart(t, e, error));
       else if ((round == CRASHES) == nf_kind_has_cause(e->kind) &&
                !nf_limits_refusal(&t->target->setup.limits, &nf_case_input(e->sample)->spec))
         ok = recheck_entry(t, e, error);

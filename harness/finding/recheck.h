@@ -1,4 +1,4 @@
-// Runs again what is on record about a target, to see whether it still fails.
+// Reruns a target's known and earlier findings, to see whether they still fail.
 #ifndef NF_RECHECK_H
 #define NF_RECHECK_H
 

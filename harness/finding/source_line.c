@@ -27,7 +27,7 @@ static bool lies_in(const char *path, const char *folder) {
   return nf_starts_with(path, folder) && path[strlen(folder)] == '/';
 }
 
-void nf_settle_place(json_t *place, bool adds_text) {
+void nf_normalize_place(json_t *place, bool adds_text) {
   char *path = realpath(nf_text_at(place, "file"), NULL), *here = realpath(".", NULL);
   if (adds_text)
     json_object_set_new(place, "text", text_of(path ? path : "", nf_integer_at(place, "line")));

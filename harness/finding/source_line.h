@@ -4,8 +4,8 @@
 
 #include "harness/base/json.h"
 
-// Makes an object's "file" plain: from the working folder, if it lies there. With `adds_text`, the
+// Makes an object's "file" relative to the working folder, if it lies there. With `adds_text`, the
 // object also gets the "text" of its "line", which is empty if that cannot be read.
-void nf_settle_place(json_t *place, bool adds_text);
+void nf_normalize_place(json_t *place, bool adds_text);
 
 #endif

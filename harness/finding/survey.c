@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-// Up to this length, one survey of all lengths stands for each.
+// Findings of up to SHORT elements share one survey, which tries each such length.
 enum { SHORT = 3, LONGEST = 4200, MOST_BYTES = 1 << 20 };
 
 static nf_finding *next_due(const nf_triage *t) {
@@ -125,7 +125,7 @@ bool nf_survey(const nf_triage *t, nf_error *error) {
     return true;
   survey *s = nf_alloc(sizeof *s);
   s->triage = t;
-  bool ok = nf_triage_ready(t, error);
+  bool ok = nf_triage_start(t, error);
   for (int64_t n = f->traits.length <= SHORT ? 1 : f->traits.length;
        ok && n <= nf_max(f->traits.length, SHORT); n++)
     ok = try_length(s, f, n, error);

@@ -2,7 +2,7 @@
 
 #include "reference/members.h"
 
-// The place among its members of the element that an output should be, or -1.
+// Of the elements that an output reduces (its members), the index of the right one; or -1.
 static int64_t due_member(const nf_members *m, const nf_failure *f) {
   const nf_expected e = nf_reduce(&m->slice);
   const nf_contract *c = m->slice.contract;
@@ -44,7 +44,7 @@ static void ask_about_members(nf_work *w, const nf_failure *f, const nf_frame *a
   }
 }
 
-void nf_ask(nf_trial *trial, const nf_failure *f, nf_trace_query *q) {
+void nf_make_trace_query(nf_trial *trial, const nf_failure *f, nf_trace_query *q) {
   const nf_spec *spec = &trial->judging.spec;
   const nf_frame at = nf_frame_of(spec);
   const nf_view outputs = nf_output_view(spec);

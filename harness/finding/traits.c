@@ -10,7 +10,7 @@ nf_traits nf_traits_of(const nf_case *c) {
                      c->before > 0};
 }
 
-bool nf_same_ingredients(const nf_traits *a, const nf_traits *b) {
+bool nf_same_preconditions(const nf_traits *a, const nf_traits *b) {
   return nf_same_family(a, b) && a->classes == b->classes && a->layout == b->layout &&
          a->has_history == b->has_history;
 }

@@ -17,7 +17,7 @@ nf_traits nf_traits_of(const nf_case *c);
 static inline bool nf_same_family(const nf_traits *a, const nf_traits *b) {
   return nf_family_of(a->op) == nf_family_of(b->op);
 }
-// The same family, special values, layout and need for earlier calls.
-bool nf_same_ingredients(const nf_traits *a, const nf_traits *b);
+// Whether both have the same family of ops, special values, layout and need for earlier calls.
+bool nf_same_preconditions(const nf_traits *a, const nf_traits *b);
 
 #endif

@@ -9,10 +9,10 @@
 
 typedef struct {
   bool with_history, cold, many_times;
-  bool persists; // many times, if once is not enough
+  bool retries; // go on to `many_times` if one run passes
 } attempt;
 
-// Cheapest first. A warm worker is fast, but may lend a case state that a fresh one lacks.
+// Ways to reproduce a failure, cheapest first. A `cold` worker is fresh, with no leftover state.
 static const attempt attempts[] = {
     {false, false, false}, {false, true, false}, {true, true, false}, {false, false, true}};
 
@@ -55,7 +55,7 @@ static bool rerun_many_times(nf_trial *trial, nf_witness *w, bool *fails, int *c
   return true;
 }
 
-// A hang may come of a race. One that was only slow takes up this time in a call or two.
+// A hang from a race needs many tries. A call that was only slow uses up the time in one or two.
 static bool measure_hang(nf_trial *trial, nf_witness *w, bool cold, nf_rate *rate,
                          nf_error *error) {
   bool fails = false, ok = rerun(trial, w, true, &fails, &rate->runs, error);
@@ -66,7 +66,7 @@ static bool measure_hang(nf_trial *trial, nf_witness *w, bool cold, nf_rate *rat
   return ok;
 }
 
-// Rounds end at a failure, so the calls that they take measure the rate.
+// Each round stops at its first failure, so failures per call measure the rate.
 static bool measure_rate(const nf_triage *t, nf_witness *w, bool cold, nf_rate *rate,
                          nf_error *error) {
   const nf_kind kind = w->failure.verdict.kind;
@@ -87,7 +87,7 @@ static bool measure_rate(const nf_triage *t, nf_witness *w, bool cold, nf_rate *
   return true;
 }
 
-// In a fresh worker. A case that fails only now and then gets the repeats that its rate calls for.
+// Reruns the case in a fresh worker. A flaky one gets as many repeats as its failure rate needs.
 static bool confirm(const nf_triage *t, nf_witness *w, bool cold, nf_rate *rate, nf_error *error) {
   *rate = (nf_rate){0};
   if (w->failure.verdict.kind == NF_HANG ? !measure_hang(t->trial, w, cold, rate, error)
@@ -128,22 +128,22 @@ static void chart(const nf_triage *t, nf_finding *f) {
   free(ignored);
 }
 
-// Where the time has run out, one finding is enough to say that a run has failures of some verdict.
-// A race may give any wrong result.
-static bool is_one_more(const nf_triage *t, const nf_witness *w) {
+// Once time has run out, one finding for each verdict is enough. A new race stands for every wrong
+// result, since it may give any.
+static bool is_redundant(const nf_triage *t, const nf_witness *w) {
   return (nf_interrupted() || nf_triage_is_late(t)) &&
          (nf_findings_of_verdict(t->findings, t->target, w->failure.verdict, !nf_interrupted()) ||
           (w->failure.slice >= 0 && nf_findings_of_kind(t->findings, t->target, NF_RACE, true)));
 }
 
-// *done is false if it does not fail in a fresh worker.
-static bool file(const nf_triage *t, nf_witness *w, bool cold, double seconds, bool *done,
-                 nf_error *error) {
+// Merges the failure or adds a finding for it. *done is false if it passes in a fresh worker.
+static bool file_finding(const nf_triage *t, nf_witness *w, bool cold, double seconds, bool *done,
+                         nf_error *error) {
   const double timeout = t->trial->timeout;
   const nf_effort effort = nf_triage_effort(t, cold, error);
   if (w->is_minimal && !nf_characterize(&effort, w))
     return false;
-  *done = nf_findings_merge(t->findings, t->target, w) || (!w->is_minimal && is_one_more(t, w));
+  *done = nf_findings_merge(t->findings, t->target, w) || (!w->is_minimal && is_redundant(t, w));
   if (*done)
     return true;
   // A hang has the full time here, as any call in flight does.
@@ -174,14 +174,14 @@ static bool has_form_near(const nf_triage *t, const nf_witness *w) {
   return nf_known_near(&t->findings->known, t->target, w);
 }
 
-// The original failure is another finding if it needs far more than the least case that came of it.
-static bool look_back(const nf_triage *t, nf_witness *original, nf_traits least, double seconds,
-                      nf_error *error) {
+// Minimizing may jump to another fault. The original is new if it needs a far longer slice to fail.
+static bool check_original(const nf_triage *t, nf_witness *original, nf_traits least,
+                           double seconds, nf_error *error) {
   const nf_finding *first = t->findings->last;
   const nf_witness *w = first ? &first->witness : NULL;
-  if (!first || (t->is_hasty && !first->known) || !w->is_minimal || w->is_racy || w->needs_total ||
-      w->c.repeat > 1 || original->c.repeat > 1 || w->failure.verdict.kind == NF_HANG ||
-      nf_cause_has_place(w->failure.cause) || least.layout ||
+  if (!first || (t->stops_on_first && !first->known) || !w->is_minimal || w->is_racy ||
+      w->needs_total || w->c.repeat > 1 || original->c.repeat > 1 ||
+      w->failure.verdict.kind == NF_HANG || nf_cause_has_place(w->failure.cause) || least.layout ||
       least.rows > nf_max(t->target->setup.limits.rows.min, 1))
     return true;
   const nf_effort effort = nf_triage_effort(t, false, error);
@@ -190,7 +190,7 @@ static bool look_back(const nf_triage *t, nf_witness *original, nf_traits least,
   if (!is_apart || (original->is_minimal ? has_form_near(t, original) : !first->known))
     return ok;
   if (ok)
-    return file(t, original, false, seconds, &done, error);
+    return file_finding(t, original, false, seconds, &done, error);
   nf_error *unreported = nf_alloc(sizeof *unreported);
   nf_triage_keep(t, original, seconds, unreported);
   free(unreported);
@@ -208,36 +208,36 @@ static bool try_attempt(const nf_triage *t, nf_witness *w, attempt how, double s
     t->trial->timeout = fmin(t->target->setup.worker.timeout, NF_SHORT_TIMEOUT);
   if (!how.many_times && !rerun(t->trial, w, how.cold, &fails, calls, error))
     return false;
-  how.many_times |= how.persists && !fails;
+  how.many_times |= how.retries && !fails;
   if (how.many_times && !rerun_many_times(t->trial, w, &fails, calls, error))
     return false;
-  const bool is_elusive = how.cold || how.many_times;
-  *done = fails && (is_elusive ? has_similar_flaky_finding(t, w)
-                               : nf_cause_has_place(w->failure.cause) &&
-                                     nf_findings_recall(t->findings, t->target, w));
+  const bool is_flaky = how.cold || how.many_times;
+  *done = fails && (is_flaky ? has_similar_flaky_finding(t, w)
+                             : nf_cause_has_place(w->failure.cause) &&
+                                   nf_findings_with_form(t->findings, t->target, w));
   if (!fails || *done)
     return true;
   const nf_effort effort = nf_triage_effort(t, how.cold, error);
-  if (is_elusive || w->failure.slice < 0)
+  if (is_flaky || w->failure.slice < 0)
     return nf_minimize(&effort, w, NF_KEEP_NUMBERS, true) &&
-           file(t, w, how.cold, seconds, done, error);
+           file_finding(t, w, how.cold, seconds, done, error);
   nf_witness *original = nf_witness_copy(w), *form = NULL;
   bool ok = nf_minimize(&effort, w, NF_KEEP_NATURE, false);
-  *done = ok && nf_findings_recall(t->findings, t->target, w);
+  *done = ok && nf_findings_with_form(t->findings, t->target, w);
   ok = ok && (*done || nf_distil(&effort, &t->findings->known, t->target, w, &form));
   const nf_traits least = nf_traits_of(form ? &form->c : &w->c);
-  ok = ok && (*done || file(t, w, false, seconds, done, error));
+  ok = ok && (*done || file_finding(t, w, false, seconds, done, error));
   if (ok && t->findings->last && form && form->is_minimal)
-    nf_finding_take_in(t->findings->last, form);
-  ok = ok && (!*done || look_back(t, original, least, seconds, error));
+    nf_finding_add_form(t->findings->last, form);
+  ok = ok && (!*done || check_original(t, original, least, seconds, error));
   nf_witness_free(original);
   nf_witness_free(form);
   return ok;
 }
 
-// As it was seen, or as far as it got: a failure is never dropped.
+// Reports a failure that could not be reproduced or fully minimized, so that none is lost.
 static bool keep(const nf_triage *t, nf_witness *w, nf_rate rate, double seconds, nf_error *error) {
-  return is_one_more(t, w) || has_similar_flaky_finding(t, w) ||
+  return is_redundant(t, w) || has_similar_flaky_finding(t, w) ||
          (nf_known_match(&t->findings->known, t->target, w) &&
           nf_findings_merge(t->findings, t->target, w)) ||
          nf_findings_add(t->findings, t->target, w, rate, seconds, NULL, error) != NULL;
@@ -250,7 +250,7 @@ bool nf_triage_keep(const nf_triage *t, nf_witness *seen, double seconds, nf_err
   return ok;
 }
 
-bool nf_triage_ready(const nf_triage *t, nf_error *error) {
+bool nf_triage_start(const nf_triage *t, nf_error *error) {
   if (t->trial->setup || nf_trial_start(t->trial, &t->target->setup, error))
     return true;
   nf_trial_stop(t->trial);
@@ -276,8 +276,8 @@ static bool varies(nf_trial *trial, const nf_witness *seen, bool *result, nf_err
   return ok;
 }
 
-// A search checks only some calls for races. One that is behind a wrong result is to be its
-// finding, and what comes of it is not worth minimizing: then *done is set.
+// A search checks only some calls for races, so this checks a wrong result for one. If a race
+// explains it, the race is the finding, the result is not minimized, and *done is set.
 static bool file_race_first(const nf_triage *t, const nf_witness *seen, double seconds, bool *done,
                             nf_error *error) {
   enum { MOST_ELEMENTS = 1 << 22 };
@@ -290,7 +290,7 @@ static bool file_race_first(const nf_triage *t, const nf_witness *seen, double s
   bool fails = false;
   int calls = 0;
   bool ok = rerun(t->trial, race, false, &fails, &calls, error) &&
-            (!fails || nf_findings_recall(t->findings, t->target, race) ||
+            (!fails || nf_findings_with_form(t->findings, t->target, race) ||
              nf_triage_run(t, race, true, seconds, error));
   nf_finding *found = fails ? t->findings->last : NULL;
   ok = ok && (!found || varies(t->trial, seen, done, error));
@@ -306,7 +306,7 @@ bool nf_triage_run(const nf_triage *t, nf_witness *seen, bool doubtful, double s
                    nf_error *error) {
   nf_witness *w = nf_witness_copy(seen);
   bool done = false,
-       ok = nf_triage_ready(t, error) && file_race_first(t, seen, seconds, &done, error);
+       ok = nf_triage_start(t, error) && file_race_first(t, seen, seconds, &done, error);
   int calls = 0;
   t->trial->skips_races = seen->failure.verdict.kind != NF_RACE;
   t->findings->last = done ? t->findings->last : NULL;
@@ -318,9 +318,8 @@ bool nf_triage_run(const nf_triage *t, nf_witness *seen, bool doubtful, double s
     nf_witness_free(w);
     w = nf_witness_copy(seen);
     attempt how = attempts[i];
-    // A doubtful crash that no call explains is kept in the end; a doubtful hang may be a slow
-    // call.
-    how.persists = doubtful && seen->failure.verdict.kind == NF_HANG;
+    // The caller keeps a doubtful crash that never recurs. A doubtful hang may be a slow call.
+    how.retries = doubtful && seen->failure.verdict.kind == NF_HANG;
     ok = try_attempt(t, w, how, seconds, &done, &calls, error);
     t->trial->timeout = 0;
   }

@@ -7,10 +7,10 @@
 typedef struct {
   nf_findings *findings;
   const nf_target_desc *target;
-  nf_trial *trial; // with a worker of its own, which is started when it is first needed
-  double budget;   // seconds for minimizing one case
-  double deadline; // for all of it, on nf_now()'s clock; 0 for none
-  bool is_hasty;   // the first finding is all that is wanted
+  nf_trial *trial;     // with a worker of its own, which is started when it is first needed
+  double budget;       // seconds for minimizing one case
+  double deadline;     // for all triage, on nf_now()'s clock; 0 for none
+  bool stops_on_first; // the first finding is all that is wanted
 } nf_triage;
 
 static inline bool nf_triage_is_late(const nf_triage *t) {
@@ -22,14 +22,14 @@ static inline nf_effort nf_triage_effort(const nf_triage *t, bool cold, nf_error
                      error};
 }
 
-bool nf_triage_ready(const nf_triage *triage, nf_error *error);
-// Takes over the witness, whose case holds the calls that came before the failure. `doubtful`
-// says that the worker died with other calls in flight: then only a repeat of it counts.
-// What there is no time for is kept as it is, and is not known.
+bool nf_triage_start(const nf_triage *triage, nf_error *error);
+// Takes over the witness, whose case holds the calls that came before the failure. `doubtful` means
+// that other calls may have caused it, so it counts only if it recurs. If time runs out, the
+// failure is reported without being minimized.
 bool nf_triage_run(const nf_triage *triage, nf_witness *seen, bool doubtful, double seconds,
                    nf_error *error);
 
-// The same, with no call made.
+// Takes over the witness, and reports it as it is, without running it.
 bool nf_triage_keep(const nf_triage *triage, nf_witness *seen, double seconds, nf_error *error);
 
 #endif

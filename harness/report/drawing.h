@@ -1,4 +1,4 @@
-// The pictures on the page.
+// The figures of the HTML report.
 #ifndef NF_DRAWING_H
 #define NF_DRAWING_H
 

@@ -60,7 +60,7 @@ json_t *nf_finding_record(const nf_finding *f) {
   json_object_set(object, "map", f->map);                             // nothing, if there is none
   json_object_set(object, "path", json_object_get(f->where, "path")); // likewise
   json_object_set_new(object, "slice", json_integer(failure->slice));
-  // For a basic op these are indices, which may lie outside; for the others, positions in x.
+  // For max, argmax and their kin these are indices, maybe out of range; otherwise positions in x.
   const bool is_basic = f->traits.op < NF_BASIC_COUNT;
   if (failure->slice >= 0 && (failure->expected.has_index || !is_basic))
     json_object_set_new(object, "expected_at",

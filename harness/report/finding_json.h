@@ -1,4 +1,4 @@
-// A finding for programs.
+// A finding as JSON.
 #ifndef NF_FINDING_JSON_H
 #define NF_FINDING_JSON_H
 
@@ -6,7 +6,7 @@
 
 // For --json.
 json_t *nf_finding_to_json(const nf_finding *finding);
-// finding.json: that, and what a report needs to draw it and merge it.
+// For finding.json: the same, with what a report needs to draw the finding and merge it.
 json_t *nf_finding_record(const nf_finding *finding);
 
 #endif

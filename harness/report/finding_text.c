@@ -33,7 +33,7 @@ static void put_headline(FILE *out, const nf_finding *f) {
   free(line);
 }
 
-// A folder of the toolkit's, or of nanfuzz's own, is too long to read in each line.
+// Shortens an absolute path, such as one in the CUDA Toolkit, to its last component.
 static const char *short_file(const json_t *place) {
   const char *file = nf_text_at(place, "file");
   return *file == '/' ? strrchr(file, '/') + 1 : file;
@@ -102,7 +102,7 @@ static void put_failure(FILE *out, const nf_finding *f) {
     put_field(out, "schedule",
               nf_sprintf("%" PRIu32 ": it depends on the order of threads, or on undefined memory",
                          input->spec.schedule));
-  if (nf_finding_has_grown(f)) {
+  if (nf_finding_has_variants(f)) {
     nf_text seen;
     nf_set_print(nf_text_open(&seen), &nf_op_words, f->ops);
     fputs("; ", seen.out);
@@ -187,7 +187,7 @@ static char *replay_command(const nf_finding *f, const char *folder, const nf_ta
     nf_words_add(&command, "--takes=%s", names);
     free(names);
   }
-  if (asked->setup.limits.outputs) // a basic op says which
+  if (asked->setup.limits.outputs) // a basic op implies its outputs
     nf_words_add(&command, "--outputs=%s",
                  f->traits.op < NF_BASIC_COUNT || asked->setup.limits.outputs == NF_BOTH_OUTPUTS
                      ? "value,index"
@@ -214,7 +214,7 @@ char *nf_replay_command(const nf_finding *f, const nf_target_desc *asked) {
   return replay_command(f, f->folder, asked);
 }
 
-char *nf_finding_recipe(const nf_finding *f, const nf_target_desc *asked) {
+char *nf_finding_log_command(const nf_finding *f, const nf_target_desc *asked) {
   enum { MOST_MARKS = 300 };
   int64_t marks = 0;
   for (int i = 0; i <= f->witness.c.before; i++)

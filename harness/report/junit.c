@@ -19,7 +19,7 @@ static void open_case(suite *s, const char *target, const char *name) {
   fputs("\">", s->cases.out);
 }
 
-// One that is known, or let pass, is shown as skipped: it neither fails nor is right.
+// A known finding, or a hazard that is let pass, shows as skipped: it neither fails nor passes.
 static void add_case(suite *s, const char *target, const char *name, const char *id,
                      const json_t *skipped, const json_t *texts) {
   const json_t *finding = json_object_get(texts, id);

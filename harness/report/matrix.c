@@ -51,7 +51,7 @@ static json_t *gather(const nf_merged *merged, json_t *columns) {
 static json_t *cell_of(const nf_merged *merged, const json_t *row, const char *group) {
   const json_t *tests = json_object_get(json_object_get(row, "groups"), group), *worst = NULL,
                *finding = NULL;
-  int passed = 0, run = 0, gravity = 0;
+  int passed = 0, run = 0, worst_weight = 0;
   EACH(tests, at) {
     const json_t *test = json_object_iter_value(at),
                  *f = nf_merged_find(merged, nf_text_at(test, "finding"));
@@ -62,13 +62,13 @@ static json_t *cell_of(const nf_merged *merged, const json_t *row, const char *g
                                  (strcmp(nf_text_at(f, "severity"), "hazard") != 0);
     passed += strcmp(status, "pass") == 0;
     run += strcmp(status, "skipped") != 0;
-    if (weight > gravity)
-      gravity = weight, worst = test, finding = f;
+    if (weight > worst_weight)
+      worst_weight = weight, worst = test, finding = f;
   }
-  const char *state = !run ? "none" : !worst ? "pass" : gravity % 2 ? "hazard" : "violation";
+  const char *state = !run ? "none" : !worst ? "pass" : worst_weight % 2 ? "hazard" : "violation";
   return json_pack("{ss si si ss ss ss ss}", "state", state, "passed", passed, "tests", run, "kind",
                    nf_text_at(finding, "kind"), "id", nf_text_at(finding, "id"), "test",
-                   nf_text_at(worst, "name"), "known", worst && gravity <= 2 ? " known" : "");
+                   nf_text_at(worst, "name"), "known", worst && worst_weight <= 2 ? " known" : "");
 }
 
 void nf_put_matrix_html(FILE *out, const nf_merged *merged) {

@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-// These write nothing if no run was of the suite.
+// These write nothing unless a run of `nanfuzz conform` is among those merged.
 void nf_put_matrix_html(FILE *out, const nf_merged *merged);
 void nf_put_matrix_markdown(FILE *out, const nf_merged *merged);
 

@@ -20,13 +20,13 @@ static bool has_member(const json_t *list, const json_t *member) {
 
 static bool is_minimized(const json_t *f) { return json_is_true(json_object_get(f, "minimized")); }
 
-static bool is_elusive(const json_t *f) {
+static bool is_flaky(const json_t *f) {
   const json_t *rate = json_object_get(f, "rate");
   return nf_integer_at(rate, "failures") < nf_integer_at(rate, "runs");
 }
 
-// As within one run: a failure that comes and goes is told by its kind, and one that was not
-// minimized is compared only with its own kind.
+// Rebuilds what finding/identity.h compares from a finding.json, so that findings of different runs
+// merge by the same rules as those of one.
 static nf_fault fault_in(const json_t *f) {
   nf_fault fault = nf_fault_from_json(json_object_get(f, "fault"));
   nf_error ignored;
@@ -34,7 +34,7 @@ static nf_fault fault_in(const json_t *f) {
   nf_kind_words.parse(nf_text_at(f, "kind"), &kind, &ignored);
   fault.reported = (nf_verdict){(nf_kind)kind, strcmp(nf_text_at(f, "severity"), "hazard") == 0};
   fault.is_minimal = is_minimized(f);
-  fault.is_flaky = is_elusive(f);
+  fault.is_flaky = is_flaky(f);
   fault.is_regression = json_is_true(json_object_get(f, "regression"));
   return fault;
 }
@@ -65,7 +65,7 @@ static void take_lists(json_t *to, const json_t *from) {
   }
 }
 
-// The smallest stands for all.
+// Of the findings of one fault, the one with the smallest case is shown.
 static void add_finding(nf_merged *merged, json_t *f, const char *folder) {
   json_object_set_new(f, "folders", json_pack("[o]", nf_json_string(folder)));
   json_object_set_new(f, "ids", json_pack("[s]", nf_text_at(f, "id")));

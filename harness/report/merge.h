@@ -13,7 +13,7 @@ typedef struct {
 
 // The folder may also hold campaign folders, a few levels down.
 bool nf_merged_add(nf_merged *merged, const char *folder, nf_error *error);
-// The finding that has taken in this id, or NULL.
+// The finding that this id was merged into, or NULL.
 const json_t *nf_merged_find(const nf_merged *merged, const char *id);
 void nf_merged_free(nf_merged *merged);
 

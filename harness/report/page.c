@@ -11,7 +11,7 @@
 #include <string.h>
 
 enum { MOST_SHOWN_BYTES = 128 << 10, MOST_RUNS_LISTED = 100 };
-typedef enum { VIOLATION, HAZARD, KNOWN, STALE, STANDINGS } standing;
+typedef enum { VIOLATION, HAZARD, KNOWN, STALE, CATEGORIES } category;
 
 // The policy allows this script alone, by its hash, and nothing from elsewhere.
 static const char top[] =
@@ -25,7 +25,7 @@ static const char script[] =
     "b=e.target;if(b.matches('button')){getSelection().selectAllChildren(b.nextElementSibling);b."
     "textContent=document.execCommand('copy')?'Copied':'Selected'}}";
 
-static standing standing_of(const json_t *f) {
+static category category_of(const json_t *f) {
   return json_object_get(f, "stale")                        ? STALE
          : json_is_true(json_object_get(f, "known"))        ? KNOWN
          : strcmp(nf_text_at(f, "severity"), "hazard") == 0 ? HAZARD
@@ -73,17 +73,17 @@ static void put_input(FILE *out, const json_t *f, const char *folder) {
 }
 
 static void put_finding(FILE *out, const json_t *f) {
-  static const char *const words[STANDINGS] = {"violation", "hazard", "known", "stale"};
+  static const char *const words[CATEGORIES] = {"violation", "hazard", "known", "stale"};
   const char *folder = json_string_value(json_array_get(json_object_get(f, "folders"), 0));
   const json_t *rate = json_object_get(f, "rate");
-  fprintf(out, "<article class=\"%s\" ", words[standing_of(f)]);
+  fprintf(out, "<article class=\"%s\" ", words[category_of(f)]);
   nf_fill_in(out,
              "id=\"{id}\"><h3><span class=\"badge\">{severity}</span> {kind} "
              "<code>{target}</code></h3>\n<p class=\"aside\">{op} {dtype}, contract {contract}, on "
              "{device}",
              f);
   fprintf(out, "%s%s</p>\n<div class=\"sides\"><div>",
-          standing_of(f) == STALE ? " · did not fail when it was last run" : "",
+          category_of(f) == STALE ? " · did not fail when it was last run" : "",
           json_is_true(json_object_get(f, "minimized")) ? "" : " · not fully minimized");
   put_input(out, f, folder);
   nf_fill_in(out, "<dl><dt>input<dd>{input}<dt>expected<dd>{expected}<dt>got<dd>{got}", f);
@@ -151,10 +151,10 @@ static void put_runs(FILE *out, const json_t *runs) {
 }
 
 static void put_summary(FILE *out, const nf_merged *merged) {
-  int counts[STANDINGS] = {0};
+  int counts[CATEGORIES] = {0};
   json_int_t slices = 0;
   for (size_t i = 0; i < json_array_size(merged->findings); i++)
-    counts[standing_of(json_array_get(merged->findings, i))]++;
+    counts[category_of(json_array_get(merged->findings, i))]++;
   for (size_t i = 0; i < json_array_size(merged->runs); i++)
     slices += nf_integer_at(json_array_get(merged->runs, i), "slices");
   json_t *sums = json_pack("{si si si sI sI sO}", "violations", counts[VIOLATION], "hazards",
@@ -177,8 +177,8 @@ static void put_summary(FILE *out, const nf_merged *merged) {
 }
 
 bool nf_page_write(const nf_merged *merged, const char *folder, const char *name, nf_error *error) {
-  static const char *const headings[STANDINGS] = {"Violations", "Hazards", "Known findings",
-                                                  "No longer failing"};
+  static const char *const headings[CATEGORIES] = {"Violations", "Hazards", "Known findings",
+                                                   "No longer failing"};
   char *path = nf_own_path("report/page.css"), *style = nf_read_file(path, 1 << 20, NULL, error);
   free(path);
   if (!style)
@@ -188,9 +188,9 @@ bool nf_page_write(const nf_merged *merged, const char *folder, const char *name
   fprintf(out, "%s%s</style></head>\n<body><main>\n", top, style);
   put_summary(out, merged);
   nf_put_matrix_html(out, merged);
-  for (standing s = 0; s < STANDINGS; s++) {
+  for (category s = 0; s < CATEGORIES; s++) {
     for (size_t i = 0, shown = 0; i < json_array_size(merged->findings); i++) {
-      if (standing_of(json_array_get(merged->findings, i)) != s)
+      if (category_of(json_array_get(merged->findings, i)) != s)
         continue;
       if (shown++ == 0)
         fprintf(out, "<h2>%s</h2>\n", headings[s]);

@@ -77,7 +77,7 @@ static bool copy_includes(snapshot *s, const char *text, const char *from, const
   return ok;
 }
 
-// Writes `text` with each header of the source's folder in place of its first #include.
+// Writes `text`, with each header from the target's folder inlined at its first #include.
 static void put_with_headers(FILE *out, snapshot *s, const char *text) {
   for (const char *line = text; *line; line += strcspn(line, "\n"), line += *line == '\n') {
     char name[256], *header = NULL;
@@ -94,7 +94,7 @@ static void put_with_headers(FILE *out, snapshot *s, const char *text) {
   }
 }
 
-// The runner's sources, and not the programs that were built for this machine.
+// Copies the CPU runner's sources, but not the programs that were built for this machine.
 static bool copy_runner(const char *part, const char *folder, nf_error *error) {
   if (strcmp(part, "runner/bin") == 0)
     return true;
@@ -112,8 +112,8 @@ static bool copy_runner(const char *part, const char *folder, nf_error *error) {
   return ok;
 }
 
-// Where nanfuzz's own build lets a function be missing that is never called, so does this.
-static void add_leniency(nf_words *command, const nf_target_desc *target, bool for_runner) {
+// Lets a function that is never called stay undefined, as nanfuzz's own build of a --call does.
+static void allow_undefined(nf_words *command, const nf_target_desc *target, bool for_runner) {
   nf_error never;
   if (!target->call || target->language == NF_OPENCL || for_runner)
     return;
@@ -145,7 +145,7 @@ static char *build_command(const nf_finding *f, bool for_runner, bool has_copies
   nf_words_add(&command, "-o");
   nf_words_add(&command, "repro");
   nf_words_extend(&command, &target->ldflags);
-  add_leniency(&command, target, for_runner);
+  allow_undefined(&command, target, for_runner);
   if (target->language == NF_C)
     nf_words_add(&command, "-lm");
   nf_text text;
@@ -251,7 +251,7 @@ static bool write_replay_script(nf_finding *f, const nf_target_desc *asked, nf_e
   return ok;
 }
 
-// Where the reference faults one of two targets, that one can be shown alone.
+// In a diff, writes a repro of the one target that the reference finds wrong, if it has source.
 static bool write_for_a_side(nf_finding *f, const nf_target_desc *asked, nf_error *error) {
   for (int side = 1; side >= 0; side--) {
     const nf_verdict verdict = f->witness.failure.sides[side];

@@ -4,7 +4,7 @@
 
 #include "harness/finding/finding.h"
 
-// Writes it and what it needs into the finding's folder, and sets `repro` and `repro_command`.
+// Writes the program and its files to the finding's folder, and sets `repro` and `repro_command`.
 bool nf_repro_write(nf_finding *finding, const nf_target_desc *asked, nf_error *error);
 
 #endif

@@ -1,5 +1,5 @@
-// The allowed results of the failing slice, as an expression. They are found by asking the
-// verdict, so a repro cannot disagree with it.
+// The allowed results of the failing slice, as an expression. Candidates are put to nf_judge, so a
+// repro cannot disagree with nanfuzz's own verdict.
 #include "harness/report/repro_allowed.h"
 
 #include "reference/members.h"
@@ -10,16 +10,16 @@ enum { MAX_VALUES = 64 };
 
 typedef struct {
   nf_members members;
-  nf_slice slice; // theirs
+  nf_slice slice; // the elements that the output reduces
   nf_operators operators;
   nf_expected expected;
-  nf_input starts; // as marks: the indices at which the verdict may change
+  nf_input starts; // the indices at which the verdict may change, held as marks
   FILE *out;
   int terms;
-} survey;
+} allowed_set;
 
-// To name the kind of a mismatch, the verdict goes through the whole slice. That is spared here.
-static bool is_mismatch(const survey *s, nf_bits value, int64_t index) {
+// A fast check for a value that is not the element at `index`. nf_judge would scan the whole slice.
+static bool is_mismatch(const allowed_set *s, nf_bits value, int64_t index) {
   const nf_format *f = s->slice.format;
   const nf_decider by = s->expected.by;
   const int base = s->slice.contract->index_base;
@@ -34,19 +34,19 @@ static bool is_mismatch(const survey *s, nf_bits value, int64_t index) {
           !(nf_is_zero(f, value) && nf_is_subnormal(f, x)));
 }
 
-static bool allows(const survey *s, nf_bits value, int64_t index) {
+static bool allows(const allowed_set *s, nf_bits value, int64_t index) {
   const nf_result got = nf_among_members(&s->members, &s->expected, (nf_result){value, index});
   return !is_mismatch(s, value, got.index) &&
          nf_judge(&s->slice, &s->expected, got).kind == NF_PASS;
 }
 
-static void add_start(survey *s, int64_t i) {
+static void add_start(allowed_set *s, int64_t i) {
   const int64_t position = s->members.counts_in_row ? nf_member_position(&s->members, i) : i;
   for (int64_t at = position; i >= 0 && at <= position + 1; at++)
     nf_input_add(&s->starts, at + s->slice.contract->index_base, 1);
 }
 
-static void find_starts(survey *s) {
+static void find_starts(allowed_set *s) {
   const nf_expected *e = &s->expected;
   const int64_t places[] = {0, s->slice.length - 1, e->first, e->last, e->first_nan, e->last_nan};
   for (int i = 0; i < NF_COUNT(places); i++)
@@ -62,7 +62,7 @@ static void find_starts(survey *s) {
   nf_input_tidy(&s->starts);
 }
 
-static void put_term(survey *s, const char *value_test, int64_t first, int64_t last) {
+static void put_term(allowed_set *s, const char *value_test, int64_t first, int64_t last) {
   const char *both = s->operators.both;
   if (s->terms++)
     fprintf(s->out, " %s\n         ", s->operators.either);
@@ -77,7 +77,7 @@ static void put_term(survey *s, const char *value_test, int64_t first, int64_t l
 }
 
 // `test` matches the values that `value` stands for.
-static void put_terms(survey *s, const char *test, nf_bits value) {
+static void put_terms(allowed_set *s, const char *test, nf_bits value) {
   if (allows(s, value, INT64_MIN)) { // the index does not matter
     put_term(s, test, 1, 0);
     return;
@@ -100,7 +100,7 @@ static void add_value(nf_bits *values, int *count, nf_bits x) {
     values[(*count)++] = x;
 }
 
-static void put_value_terms(survey *s) {
+static void put_value_terms(allowed_set *s) {
   const nf_format *f = s->slice.format;
   const nf_nan_bits_rule rule = s->slice.contract->nan_bits;
   const bool any_bits =
@@ -139,7 +139,7 @@ char *nf_allowed_expression(const nf_finding *finding, nf_operators operators) {
   memcpy(judging.inputs, arrays.values, sizeof judging.inputs);
   nf_work work = nf_work_of(&judging, &finding->target->setup.contract);
   nf_text text;
-  survey s = {.operators = operators, .out = nf_text_open(&text)};
+  allowed_set s = {.operators = operators, .out = nf_text_open(&text)};
   nf_members_at(&s.members, nf_row_of(&work, failure->slice), failure->slice, 0);
   nf_family_of(input->spec.op)->members(&work, failure->output, &s.members);
   s.slice = s.members.slice;

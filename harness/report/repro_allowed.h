@@ -1,4 +1,4 @@
-// What a failing output may be, where it is the best of a set.
+// The results that a repro accepts, for an op whose output is the best of a set of elements.
 #ifndef NF_REPRO_ALLOWED_H
 #define NF_REPRO_ALLOWED_H
 
@@ -8,8 +8,7 @@ typedef struct {
   const char *both, *either; // "&&" and "||"
 } nf_operators;
 
-// An expression in `got` and `got_index`, true for the results that are allowed. The caller frees
-// it.
+// An expression in `got` and `got_index` that is true for those results. The caller frees it.
 char *nf_allowed_expression(const nf_finding *finding, nf_operators operators);
 
 #endif

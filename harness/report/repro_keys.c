@@ -150,7 +150,7 @@ static char *axis_argument(const nf_spec *spec, unsigned takes) {
   return nf_text_close(&text);
 }
 
-// The statements, and a flag for each name that they use, so that none is declared in vain.
+// Sets the statements, and a flag for each name that they use, so that no variable is unused.
 static void set_statements(json_t *keys, const nf_spec *spec, const nf_target_desc *target) {
   static const char *const names[] = {"rank", "shape",   "strides", "axes",
                                       "op",   "op_name", "dtype",   "is_max"};
@@ -195,7 +195,7 @@ static json_t *call_keys(const nf_finding *f, int which) {
   return keys;
 }
 
-// Of a family that judges a slice's outputs together, which lie along one axis as its elements do.
+// Keys for an op whose outputs are judged together, such as topk. They lie along one axis.
 static json_t *run_keys(const nf_finding *f) {
   const nf_failure *failure = &f->witness.failure;
   const nf_allowed *a = &failure->allowed;

@@ -1,4 +1,4 @@
-// A finding, as the keys of program.c.in and script.py.in.
+// The values of a finding that fill in the repro templates, program.c.in and script.py.in.
 #ifndef NF_REPRO_KEYS_H
 #define NF_REPRO_KEYS_H
 

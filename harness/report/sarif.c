@@ -54,7 +54,7 @@ static json_t *related_to(const json_t *where) {
   return list;
 }
 
-// It stays the same while lines move.
+// The fingerprint has the line's text, not its number, so it survives edits elsewhere in the file.
 static json_t *fingerprint_of(const json_t *f) {
   const json_t *where = json_object_get(f, "where");
   char *identity =

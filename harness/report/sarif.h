@@ -1,4 +1,4 @@
-// A run's findings as SARIF 2.1.0, which code hosts show on their lines.
+// A run's findings as SARIF 2.1.0, which sites such as GitHub show on their source lines.
 #ifndef NF_SARIF_H
 #define NF_SARIF_H
 

@@ -1,7 +1,6 @@
-// The template files beside this one. `{{key}}` is a key's text or number. What lies between
-// `{{#key}}` and `{{/key}}` comes once for a key that is true, and for each object of a list, whose
-// keys are then added; after `{{^key}}`, it comes otherwise. A line with only such a tag is
-// dropped.
+// Expands a template in a subset of Mustache. `{{key}}` is a key's text or number. What lies
+// between `{{#key}}` and `{{/key}}` comes once if the key is true, or for each object of a list,
+// whose keys are then added; `{{^key}}` is the reverse. A line with only such a tag is dropped.
 #ifndef NF_TEMPLATE_H
 #define NF_TEMPLATE_H
 

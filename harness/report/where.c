@@ -6,9 +6,9 @@
 
 #include <string.h>
 
-enum { MOST_LANES = 20, LANE = 34, ROW = 24, HEAD = 76, LEFT = 52, WORDS = 760 };
+enum { MOST_COLUMNS = 20, COLUMN = 34, ROW = 24, HEAD = 76, LEFT = 52, WORDS = 760 };
 
-// Without commas in its number.
+// Writes FILE:LINE. nf_fill_in would put commas in a large line number.
 static void put_place(FILE *out, const json_t *place, bool is_short) {
   const char *file = nf_text_at(place, "file");
   nf_put_markup(out, is_short ? nf_base_name(file) : file);
@@ -39,11 +39,11 @@ void nf_put_where(FILE *out, const json_t *where) {
   nf_fill_in(out, *nf_text_at(where, "fix") ? "<dt>fix<dd>{fix}" : "", where);
 }
 
-// The threads that a path names, by kernel, block and number.
+// The figure's columns: one for each thread on the path, sorted by kernel, block and thread.
 typedef struct {
-  const json_t *items[MOST_LANES];
+  const json_t *items[MOST_COLUMNS];
   int count;
-} lanes;
+} columns;
 
 enum { BY_KERNEL, BY_BLOCK, BY_WARP, BY_THREAD };
 
@@ -59,16 +59,16 @@ static int compare(const json_t *a, const json_t *b, int level) {
   return (first > 0) - (first < 0);
 }
 
-// -1 if it has none.
-static int lane_of(const lanes *all, const json_t *thread) {
+// -1 if the thread has no column.
+static int column_of(const columns *all, const json_t *thread) {
   for (int i = 0; thread && i < all->count; i++)
     if (compare(all->items[i], thread, BY_THREAD) == 0)
       return i;
   return -1;
 }
 
-static void add_lane(lanes *all, const json_t *thread) {
-  if (!thread || all->count == MOST_LANES || lane_of(all, thread) >= 0)
+static void add_column(columns *all, const json_t *thread) {
+  if (!thread || all->count == MOST_COLUMNS || column_of(all, thread) >= 0)
     return;
   int at = all->count++;
   for (; at && compare(all->items[at - 1], thread, BY_THREAD) > 0; at--)
@@ -76,9 +76,9 @@ static void add_lane(lanes *all, const json_t *thread) {
   all->items[at] = thread;
 }
 
-static int x_of(int lane) { return LEFT + LANE * lane + LANE / 2; }
+static int x_of(int column) { return LEFT + COLUMN * column + COLUMN / 2; }
 
-static void draw_lanes(FILE *out, const lanes *all, int height) {
+static void draw_columns(FILE *out, const columns *all, int height) {
   static const char *const names[] = {"kernel", "block", "warp", "thread"};
   for (int level = BY_KERNEL; level <= BY_THREAD; level++) {
     const int top = 18 * level;
@@ -88,8 +88,8 @@ static void draw_lanes(FILE *out, const lanes *all, int height) {
         end++;
       if (level != BY_THREAD)
         fprintf(out, "<rect class=\"%s\" x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" rx=\"4\"/>",
-                names[level], LEFT + LANE * first + 1 + 2 * level, top + 1,
-                LANE * (end - first) - 2 - 4 * level, height - top - 2 - 2 * level);
+                names[level], LEFT + COLUMN * first + 1 + 2 * level, top + 1,
+                COLUMN * (end - first) - 2 - 4 * level, height - top - 2 - 2 * level);
       fprintf(out, "<text class=\"middle\" x=\"%d\" y=\"%d\">", (x_of(first) + x_of(end - 1)) / 2,
               top + 13);
       if (level <= BY_BLOCK)
@@ -111,33 +111,34 @@ static void draw_edge(FILE *out, const char *class, int from, int to, int y) {
 
 void nf_draw_path(FILE *out, const json_t *path) {
   const size_t count = json_array_size(path);
-  lanes all = {0};
+  columns all = {0};
   for (size_t i = 0; i < 2 * count; i++)
-    add_lane(&all, i < count ? json_array_get(path, i)
-                             : json_object_get(json_array_get(path, i - count), "rival"));
+    add_column(&all, i < count ? json_array_get(path, i)
+                               : json_object_get(json_array_get(path, i - count), "rival"));
   if (count < 2)
     return;
-  const int words = LEFT + LANE * all.count + 12, height = HEAD + ROW * (int)count;
+  const int words = LEFT + COLUMN * all.count + 12, height = HEAD + ROW * (int)count;
   fprintf(out,
           "<figure><svg class=\"path\" role=\"img\" aria-label=\"The winner's path\" width=\"%d\" "
           "height=\"%d\">",
           words + WORDS, height);
-  draw_lanes(out, &all, height);
+  draw_columns(out, &all, height);
   for (size_t i = 0; i < count; i++) {
     const json_t *step = json_array_get(path, i);
     const char *part = nf_text_at(step, "part");
     const char *class = strcmp(part, "winner") == 0  ? "winner"
                         : strcmp(part, "fault") == 0 ? "fault"
                                                      : "result";
-    const int lane = lane_of(&all, step), rival = lane_of(&all, json_object_get(step, "rival")),
+    const int column = column_of(&all, step),
+              rival = column_of(&all, json_object_get(step, "rival")),
               y = HEAD + ROW * (int)i + ROW / 2;
-    if (i && rival != lane)
-      draw_edge(out, "rival", rival, lane, y);
+    if (i && rival != column)
+      draw_edge(out, "rival", rival, column, y);
     if (i)
       draw_edge(out, *class == 'r' ? "result" : "winner",
-                lane_of(&all, json_array_get(path, i - 1)), lane, y);
-    if (lane >= 0)
-      fprintf(out, "<circle class=\"%s\" cx=\"%d\" cy=\"%d\" r=\"%d\"/>", class, x_of(lane), y,
+                column_of(&all, json_array_get(path, i - 1)), column, y);
+    if (column >= 0)
+      fprintf(out, "<circle class=\"%s\" cx=\"%d\" cy=\"%d\" r=\"%d\"/>", class, x_of(column), y,
               *class == 'f' ? 7 : 4);
     fprintf(out, "<text class=\"%s\" x=\"%d\" y=\"%d\">", class, words, y + 4);
     put_place(out, step, true);
@@ -151,7 +152,7 @@ void nf_draw_path(FILE *out, const json_t *path) {
         out);
 }
 
-// By target and place, with what any run saw.
+// The comparisons, keyed by target and source position, each with the outcomes that any run saw.
 static json_t *gather_comparisons(const json_t *runs) {
   json_t *all = json_object();
   for (size_t r = 0; r < json_array_size(runs); r++) {

@@ -1,4 +1,5 @@
-// On the page: a finding's line, the winner's path, and the comparisons that a run left untried.
+// Parts of the HTML report: a finding's source line, the path that the right element took through
+// the kernel, and the comparisons that no run tried with a NaN.
 #ifndef NF_WHERE_H
 #define NF_WHERE_H
 
@@ -6,10 +7,9 @@
 
 #include <stdio.h>
 
-// Rows of a finding's list.
+// Writes <dt> and <dd> rows.
 void nf_put_where(FILE *out, const json_t *where);
 void nf_draw_path(FILE *out, const json_t *path);
-// Over all runs of each target.
 void nf_put_comparisons(FILE *out, const json_t *runs);
 
 #endif

@@ -1,6 +1,6 @@
-// Shortens one slice gently. Its winner and the element that was returned stay, and so does all
-// else but what is cut from the gaps between them. A step leaves half of a gap, or some thousands;
-// or it takes out whole tiles, and leaves something.
+// Shortens a failing slice in small steps, to see whether it still fails near a given length. The
+// right element and the returned one are kept, and only the gaps around them are cut. A step leaves
+// half of a gap, or some thousands of elements, or removes whole tiles and leaves some of the gap.
 #include "harness/case/extras.h"
 #include "harness/search/minimize.h"
 #include "harness/search/shrink_passes.h"
@@ -22,7 +22,7 @@ static int64_t length_of(const nf_shrink *s) {
   return nf_view_length(&nf_shrink_input(s)->spec.view);
 }
 
-// Where the result came from, or else the winner.
+// The position of the element that was returned; or of the right one, if that is not known.
 static int64_t origin(const nf_shrink *s) {
   const nf_failure *f = &s->best->failure;
   const bool is_anywhere = !(f->outputs & NF_INDEX_OUTPUT) && !f->allowed.count &&
@@ -68,8 +68,8 @@ static bool try_cuts(nf_shrink *s, const cuts *c, side sides) {
   return false;
 }
 
-// All long gaps at once, down to a few units, by multiples of `period`.
-static bool jump(nf_shrink *s, cuts c, int64_t unit, int64_t period, side sides) {
+// Cuts all long gaps at once, by multiples of `period`, down to about `unit` elements.
+static bool cut_long_gaps(nf_shrink *s, cuts c, int64_t unit, int64_t period, side sides) {
   bool is_long = false;
   for (int k = 0; k < c.count; k++) {
     c.gaps[k].cut = c.gaps[k].size > 2 * unit ? (c.gaps[k].size - unit) / period * period : 0;
@@ -78,8 +78,8 @@ static bool jump(nf_shrink *s, cuts c, int64_t unit, int64_t period, side sides)
   return is_long && try_cuts(s, &c, sides);
 }
 
-// One gap, by the most multiples of `period` that leave half. A small gap is left alone: with the
-// length as it is, cutting it would only move the winner.
+// Cuts one gap by the largest multiple of `period` that leaves half. A small gap is left alone,
+// since cutting it would barely change the length, and only move the right element.
 static bool halve(nf_shrink *s, cuts c, int64_t period, side sides) {
   for (int k = 0; k < c.count; k++) {
     c.gaps[k].cut = 8 * c.gaps[k].size < length_of(s) ? 0 : c.gaps[k].size / 2 / period * period;
@@ -90,7 +90,7 @@ static bool halve(nf_shrink *s, cuts c, int64_t period, side sides) {
   return false;
 }
 
-static bool take_off(nf_shrink *s, cuts c, int64_t amount, side sides) {
+static bool cut_one_gap(nf_shrink *s, cuts c, int64_t amount, side sides) {
   for (int k = 0; k < c.count; k++) {
     const bool is_tile = amount >= LEAST_TILE && !(amount & (amount - 1));
     const int64_t most = is_tile ? c.gaps[k].size - 1 : c.gaps[k].size / 2;
@@ -102,8 +102,8 @@ static bool take_off(nf_shrink *s, cuts c, int64_t amount, side sides) {
   return false;
 }
 
-// A tile from every gap that has one, for a fault that needs them in proportion.
-static bool take_off_each(nf_shrink *s, cuts c, int64_t tile) {
+// Cuts a tile from every gap that has one, for a fault that needs the gaps in proportion.
+static bool cut_every_gap(nf_shrink *s, cuts c, int64_t tile) {
   int gaps = 0;
   for (int k = 0; k < c.count; k++) {
     c.gaps[k].cut = c.gaps[k].size > tile ? tile : 0;
@@ -112,45 +112,45 @@ static bool take_off_each(nf_shrink *s, cuts c, int64_t tile) {
   return gaps > 1 && try_cuts(s, &c, SIDES);
 }
 
-// A fault may show again with each tile. That is most often a power of two, or the least length
-// that fails, or one less; but in the end each small period is tried.
+// A fault may recur with the period of a tile. That is most often a power of two, or the least
+// length that fails, or one less. As a last resort, each small period is tried.
 static bool take_step(nf_shrink *s, int64_t least) {
   const cuts c = find_gaps(s);
   const int64_t n = length_of(s), step = s->trial->setup->limits.length.step;
   const int64_t unit = nf_max(LEAST_UNIT, (int64_t)1 << nf_bit_width(least - 1));
   const int64_t periods[] = {unit * step, nf_max(least, 1), nf_max(least - 1, 1)};
   for (int i = 0; i < NF_COUNT(periods); i++)
-    if (jump(s, c, unit, periods[i], SIDES))
+    if (cut_long_gaps(s, c, unit, periods[i], SIDES))
       return true;
   for (int bit = nf_bit_width(n) - 1; bit >= 0; bit--)
-    if (take_off(s, c, step << bit, SIDES) ||
+    if (cut_one_gap(s, c, step << bit, SIDES) ||
         (bit == nf_bit_width(n) - 4 &&
          (halve(s, c, periods[1], SIDES) || halve(s, c, periods[2], SIDES))))
       return true;
   for (int64_t tile = (int64_t)1 << nf_bit_width(n / 4); tile >= LEAST_TILE; tile /= 2)
-    if (take_off_each(s, c, tile))
+    if (cut_every_gap(s, c, tile))
       return true;
   for (int64_t period = 3; period <= LONGEST_PERIOD && !s->stopped; period++)
-    if (n > 8 * unit ? unit == LEAST_UNIT && jump(s, c, unit, period, 1)
-                     : n <= 8LL * LEAST_UNIT && take_off(s, c, period, 1))
+    if (n > 8 * unit ? unit == LEAST_UNIT && cut_long_gaps(s, c, unit, period, 1)
+                     : n <= 8LL * LEAST_UNIT && cut_one_gap(s, c, period, 1))
       return true;
   return false;
 }
 
-// Alone, and as contiguous rows. Where that passes, the slice alone does not explain the failure.
+// Tries the failing slice alone, as a contiguous row. False if the failure needs more than that.
 static bool isolate(nf_shrink *s, int64_t least) {
   const nf_view *view = &nf_shrink_input(s)->spec.view;
   const int64_t unit = nf_max(LEAST_UNIT, (int64_t)1 << nf_bit_width(least - 1));
   const cuts c = find_gaps(s);
-  return jump(s, c, unit, unit * s->trial->setup->limits.length.step, 1) ||
+  return cut_long_gaps(s, c, unit, unit * s->trial->setup->limits.length.step, 1) ||
          (!nf_view_needs(view) &&
           nf_view_slices(view) <= nf_max(s->trial->setup->limits.rows.min, 1)) ||
          try_cuts(s, &c, 1);
 }
 
-// Cuts may have left the winner at the very end, where a fault that takes nearly every other place
-// seems to need the whole length.
-static bool leave_the_end(nf_shrink *s) {
+// Moves the special elements toward the start. Cuts may have left them at the very end, where even
+// a fault that shows at most positions seems to need the whole length.
+static bool move_off_the_end(nf_shrink *s) {
   const cuts c = find_gaps(s);
   const nf_input *input = nf_shrink_input(s);
   const int64_t start = nf_max(nf_shrink_slice(s), 0) * length_of(s);
@@ -174,7 +174,7 @@ static bool is_far(const nf_shrink *s, int64_t length) {
   return length_of(s) > length && !nf_is_near(length_of(s), length);
 }
 
-// Values are simplified only once no cut helps: plain ones may wake another fault.
+// Values are simplified only once no cut helps, since plainer ones may trigger another fault.
 bool nf_approach(const nf_effort *effort, nf_witness *original, int64_t length, bool *is_apart) {
   nf_shrink s = nf_shrink_begin(effort, original, NF_KEEP_NATURE);
   *is_apart = is_far(&s, length) && !effort->trial->setup->limits.length.listed &&
@@ -193,7 +193,7 @@ bool nf_approach(const nf_effort *effort, nf_witness *original, int64_t length, 
     nf_shrink_values(&s);
     nf_input_refill(&original->c.calls[0]);
     if (steps == s.steps && may_move)
-      may_move = !leave_the_end(&s);
+      may_move = !move_off_the_end(&s);
     if (steps == s.steps)
       drop_the_tail(&s);
   }

@@ -9,7 +9,7 @@
 
 static const nf_origin own_call = {"the call that nanfuzz makes", 1};
 
-// It never lets one kind of float pass for another.
+// Text for the adapter. The conversion never lets one float type pass for another.
 static const char lenient_pointer[] =
     "#include <type_traits>\n"
     "// Converts to a pointer to another spelling of the same thing.\n"
@@ -23,8 +23,8 @@ static const char lenient_pointer[] =
     "  operator Asked *() const { return (Asked *)held; }\n"
     "};\n";
 
-// The second try takes long long for int64_t, a missing const, and other types for narrow floats;
-// or for an op that is not basic, the outputs that are judged.
+// Writes the call of a plain function. A `lenient` call accepts long long for int64_t, a missing
+// const, and other types for narrow floats; past the basic ops, it passes the judged outputs.
 static void set_call(nf_target_desc *target, bool lenient) {
   const char *function = target->function;
   const nf_dtype dtype = (nf_dtype)nf_first_bit(target->setup.limits.dtypes);
@@ -78,7 +78,7 @@ void nf_put_user_file(FILE *out, const nf_target_desc *target, unsigned dtypes,
     fputs(lenient_pointer, out);
 }
 
-// module.c has its type.
+// The signature must match the one that execute/module.c calls.
 static void put_entry(FILE *out, const nf_target_desc *target, unsigned dtypes) {
   const nf_op op = nf_first_bit(target->setup.limits.ops);
   fprintf(

@@ -5,11 +5,11 @@
 
 #include "harness/target/statements.h"
 
-// Each sets the target's `head` and `statements`, and builds `nanfuzz_adapter` in its module;
-// unless its file is a library already.
+// Each sets the target's `head` and `statements`, and compiles a module that exports
+// `nanfuzz_adapter`. A function in a shared library needs no adapter, so nothing is compiled.
 bool nf_compile_function(nf_target_desc *target, nf_error *error);
 bool nf_compile_call(nf_target_desc *target, nf_error *error);
-// With the statements that one of those has set, as for another device.
+// Compiles the statements that are already set, such as for another device.
 bool nf_compile_adapter(const nf_target_desc *target, nf_error *error);
 
 // The top of an adapter or a repro. `include` is the lines that take in the user's file.

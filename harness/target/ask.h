@@ -7,8 +7,8 @@
 
 // `launcher` is as in nf_worker_setup.
 nf_words nf_worker_command(const char *launcher, const char *verb);
-// "describe" a module's targets, list its "comparisons", or list "devices" or "opencl-devices".
-// NULL on failure.
+// The question is "describe" (a module's targets), "comparisons" (those in its source), "devices"
+// or "opencl-devices". NULL on failure.
 json_t *nf_worker_ask(const char *launcher, const char *question, const char *module,
                       const char *function, nf_error *error);
 

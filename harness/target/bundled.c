@@ -39,7 +39,7 @@ static bool build_module(nf_catalog *catalog, nf_target_desc *t, nf_error *error
   return ok;
 }
 
-// The selector may name a target that a module lists, or one of the rest, or the whole family.
+// Whether the selector needs this module. A target that no module lists is in the one with no list.
 static bool is_needed(const json_t *modules, const json_t *module, const nf_target_desc *t) {
   const char *entry = t->selector + strlen(t->file);
   for (size_t i = 0; *entry && i < json_array_size(modules); i++)
@@ -68,6 +68,8 @@ static bool add_module(nf_catalog *catalog, nf_target_desc *t, const char *get, 
   else if (build_module(catalog, t, error))
     module = nf_strdup(t->setup.worker.module);
   json_t *entries = module ? nf_list_entries(t, module, error) : NULL;
+  if (!entries && module) // a bundled module that does not load is no fault of the user's
+    error->status = NF_EXIT_CANNOT_TEST;
   if (!entries && *get && (module || !catalog->only_lists)) {
     char *cause = nf_strdup(error->text);
     nf_error_set(error, NF_EXIT_CANNOT_TEST, "%s; to get it: %s", cause, get);

@@ -28,7 +28,7 @@ static uint64_t mix_text(uint64_t hash, const char *text) {
   return XXH3_64bits_withSeed(text, strlen(text) + 1, hash);
 }
 
-// Its contents; or its size and age, if it is large.
+// Hashes a file's contents; or, if it is large, its size and modification time.
 static uint64_t mix_file(uint64_t hash, const char *path) {
   struct stat info;
   nf_error unread;
@@ -58,7 +58,7 @@ static void add_tools(nf_words *tools) {
     nf_add_own_path(tools, "", parts[i]);
 }
 
-// The files that the command names, also as libraries.
+// Adds the files that the command names, directly or with -L and -l.
 static void add_named_files(const nf_build *b, nf_words *files) {
   char *const *words = b->command->items;
   for (int i = 0; words[i]; i++) {
@@ -77,7 +77,7 @@ static void add_named_files(const nf_build *b, nf_words *files) {
   }
 }
 
-// All that is known before the command runs. The temporary folder's name is left out.
+// Hashes all that is known before the command runs, except the temporary folder's name.
 static uint64_t key_of(const nf_build *b) {
   static const char *const variables[] = {
       "CPATH",        "C_INCLUDE_PATH",     "CPLUS_INCLUDE_PATH",
@@ -103,13 +103,13 @@ static uint64_t key_of(const nf_build *b) {
   return hash;
 }
 
-// A new file in a folder that is searched may take the place of a header, by the end of its path.
-static uint64_t mix_rivals(uint64_t hash, const char *folder, const char *header) {
+// Hashes whether `folder` has a file that could shadow `header` on the include path.
+static uint64_t mix_shadows(uint64_t hash, const char *folder, const char *header) {
   const char *end = header + strlen(header);
   for (int parts = 0; parts < 3 && (end = memrchr(header, '/', (size_t)(end - header))); parts++) {
-    char *rival = nf_sprintf("%s%s", folder, end);
-    hash = hash * 3 + (access(rival, F_OK) == 0);
-    free(rival);
+    char *shadow = nf_sprintf("%s%s", folder, end);
+    hash = hash * 3 + (access(shadow, F_OK) == 0);
+    free(shadow);
   }
   return hash;
 }
@@ -119,11 +119,11 @@ static uint64_t fingerprint(const nf_build *b, const nf_words *headers, const vo
   const nf_words *flags = &b->target->cflags;
   uint64_t hash = XXH3_64bits(module, size);
   for (int i = 0; i < headers->count; i++) {
-    hash = mix_rivals(mix_file(hash, headers->items[i]), b->target->folder, headers->items[i]);
+    hash = mix_shadows(mix_file(hash, headers->items[i]), b->target->folder, headers->items[i]);
     for (int k = 0; k < flags->count; k++)
       if (nf_starts_with(flags->items[k], "-I") || (k && nf_starts_with(flags->items[k - 1], "-i")))
         hash =
-            mix_rivals(hash, flags->items[k] + 2 * (flags->items[k][0] == '-'), headers->items[i]);
+            mix_shadows(hash, flags->items[k] + 2 * (flags->items[k][0] == '-'), headers->items[i]);
   }
   return hash;
 }
@@ -156,9 +156,9 @@ static bool fetch(const nf_build *b, const char *entry) {
   return ok;
 }
 
-// Sorted, each once, without those of the temporary folder. False unless all are there, and are
-// older than the build: otherwise the list was misread, or a file changed meanwhile.
-static bool settle_headers(nf_words *found, const char *work, struct timespec start,
+// Lists each header once, leaving out temporary files. False if one is missing or is newer than the
+// build: then the compiler's list was misread, or the file changed meanwhile.
+static bool select_headers(nf_words *found, const char *work, struct timespec start,
                            nf_words *headers) {
   nf_words_sort(found);
   for (int i = 0; i < found->count; i++) {
@@ -175,8 +175,8 @@ static bool settle_headers(nf_words *found, const char *work, struct timespec st
   return true;
 }
 
-// A compiler that is told to write dependencies of its own reports none here.
-static bool is_whole(const nf_build *b, const nf_words *headers) {
+// With flags such as -MD, a compiler writes its dependencies elsewhere and our list is incomplete.
+static bool is_complete(const nf_build *b, const nf_words *headers) {
   for (int i = 0; i < headers->count; i++)
     if (b->target->inputs.count ? nf_ends_with(headers->items[i], "nanfuzz/target.h")
                                 : strcmp(headers->items[i], b->target->path) == 0)
@@ -184,7 +184,7 @@ static bool is_whole(const nf_build *b, const nf_words *headers) {
   return false;
 }
 
-static void forget_idle(const char *folder) {
+static void remove_unused(const char *folder) {
   nf_error ignored;
   nf_words names = {0};
   nf_list_folder(folder, &names, &ignored);
@@ -211,15 +211,15 @@ static void store(const nf_build *b, const char *entry, const nf_words *headers)
     fwrite(module, 1, size, text.out);
     char *bytes = nf_text_close(&text);
     nf_write_bytes(folder, nf_base_name(entry), bytes, text.size, &ignored);
-    forget_idle(folder);
+    remove_unused(folder);
     free(bytes);
   }
   free(module);
   free(folder);
 }
 
-// gcc and clang each have a variable that makes them list what they read, which reaches them
-// through nvcc and the runners' scripts.
+// gcc and clang each have an environment variable that makes them list the files that they read. It
+// reaches them through nvcc and the CPU runner's build script.
 static bool run_and_store(const nf_build *b, const char *entry, nf_finished *run, nf_error *error) {
   nf_error ignored;
   struct timespec start;
@@ -235,7 +235,7 @@ static bool run_and_store(const nf_build *b, const char *entry, nf_finished *run
   if (listed)
     add_lines(&found, listed);
   if (entry && ok && !run->wait_status && nf_words_split(&found, run->answer, &ignored) &&
-      settle_headers(&found, work, start, &headers) && is_whole(b, &headers))
+      select_headers(&found, work, start, &headers) && is_complete(b, &headers))
     store(b, entry, &headers);
   unlink(by_clang);
   nf_words_free(&settings);

@@ -9,12 +9,12 @@
 typedef struct {
   const nf_words *command;
   const nf_target_desc *target;
-  const char *module; // that the command writes, in a temporary folder
+  const char *module; // the file that the command writes, in a temporary folder
 } nf_build;
 
 // Writes the module, if the cache has it.
 bool nf_take_from_cache(const nf_build *build);
-// As nf_run. A cache that cannot be read or written only costs time.
+// As nf_run, unless the cache has the module. A cache that cannot be used only costs time.
 bool nf_run_cached(const nf_build *build, nf_finished *finished, nf_error *error);
 
 #endif

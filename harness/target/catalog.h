@@ -7,15 +7,15 @@
 typedef struct {
   nf_target_desc **items;
   int count, groups;
-  nf_target_desc **sides; // what the items of a diff are pairs of
+  nf_target_desc **sides; // in a diff, the targets that `items` are pairs of
   int side_count;
   bool has_call, has_function, has_python_function; // among the TARGETs
-  char *why_left_out;                               // the last entry of a plug-in that was
+  char *why_left_out;                               // why a plug-in's entry was last dropped
   bool only_lists;                                  // no bundled module is to be compiled
   void (*say)(const char *line, void *context);
   void *context;
   char *work;                    // a temporary folder
-  int modules;                   // that have been named in it
+  int modules;                   // how many paths have been made in `work`
   json_t *gpus, *opencl_devices; // as a worker listed them
 } nf_catalog;
 

@@ -19,7 +19,7 @@ static bool has_flag(const nf_words *flags, const char *prefix) {
   return false;
 }
 
-// By its plain name where that finds it, so that a repro's command works on another machine.
+// Plain "nvcc" if PATH finds the same one, so that a repro's command works on another machine.
 static void add_nvcc(nf_words *command) {
   char *nvcc = nf_find_nvcc(), *on_path = nf_find_program("nvcc");
   nf_words_add(command, "%s", !nvcc || (on_path && strcmp(nvcc, on_path) == 0) ? "nvcc" : nvcc);
@@ -89,7 +89,7 @@ static void add_module_options(nf_words *command, const nf_target_desc *target,
   }
   // The user's functions must not give way to the C library's of the same name.
   nf_words_split(command, "-shared -Xlinker -Bsymbolic -Xlinker -zlazy", &never);
-  // What a call cannot reach is dropped, with all that it would need. The runner always does so.
+  // Code that a --call cannot reach is dropped, and need not link. The CPU runner always does so.
   if (target->call && !is_on_runner(target)) {
     nf_words_split(command,
                    target->arch ? "-Xcompiler=-ffunction-sections,-fdata-sections"

@@ -6,7 +6,7 @@
 
 // Adds the compiler and its usual options, for the target's language and device.
 void nf_add_compiler(nf_words *command, const nf_target_desc *target);
-// The same, but for the CPU runner where that is the device. `runner` is its folder.
+// The same, but CUDA on the CPU gets the CPU runner's build script, from the folder `runner`.
 void nf_add_builder(nf_words *command, const nf_target_desc *target, const char *runner);
 
 // Makes the module that the target's setup names, or takes it from the cache. `inputs` are the

@@ -20,7 +20,7 @@ static char *path_in(const json_t *entry, const char *path) {
                         : nf_sprintf("%s/%s", nf_text_at(entry, "directory"), path);
 }
 
-// The higher the better, and 0 for an entry that says nothing of the file.
+// How well an entry's flags suit the file at `real`: higher is better, and 0 is not at all.
 static size_t nearness(const json_t *entry, const char *real, bool is_cuda) {
   char *path = path_in(entry, nf_text_at(entry, "file")), *other = realpath(path, NULL);
   size_t common = 0;

@@ -1,4 +1,4 @@
-// A file's flags, as its project builds it.
+// Takes a source file's compiler flags from its project's compile_commands.json.
 #ifndef NF_COMPILE_COMMANDS_H
 #define NF_COMPILE_COMMANDS_H
 

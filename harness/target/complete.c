@@ -6,7 +6,7 @@
 #include "harness/target/declared.h"
 #include "harness/target/toolkit.h"
 
-// The family's reason against the least parameters in the longest slice, after a colon; or "".
+// ": " and why the op refuses even its smallest parameters at the longest allowed slice.
 static const char *why_no_call(const nf_limits *limits, nf_op op, nf_dtype dtype) {
   static char text[256];
   nf_spec spec = {op, dtype,
@@ -21,7 +21,7 @@ static const char *why_no_call(const nf_limits *limits, nf_op op, nf_dtype dtype
   return text;
 }
 
-// Leaves out what no call can have, and refuses limits under which an op has none.
+// Drops ops and dtypes that do not go together, and fails if the limits allow an op no call.
 static bool keep_possible_ops(nf_limits *limits, const nf_limits *asked, nf_error *error) {
   const nf_op first = nf_first_bit(limits->ops);
   nf_mask takes_integers = 0;

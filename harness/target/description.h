@@ -20,7 +20,7 @@ typedef struct {
 typedef struct nf_target_desc {
   char *name;            // in reports and known findings
   char *selector;        // FILE, FILE:FUNCTION, FILE/ENTRY or FAMILY/ENTRY
-  char *file, *function; // the parts of that
+  char *file, *function; // the parts of `selector`
   char *call;
   nf_origin call_origin;
   char *asked_device;     // such as "cuda:1"
@@ -35,7 +35,7 @@ typedef struct nf_target_desc {
   char *summary, *version;
   char *device;       // "CPU", "CPU runner" or the GPU's name, for reports
   char *gpu, *driver; // as the driver gives them; NULL on the CPU
-  char *arch;         // that CUDA source is compiled for, such as sm_90; NULL on the CPU
+  char *arch;         // what CUDA source is compiled for, such as sm_90; NULL on the CPU
   json_t *contract;   // every rule, with its source
   const struct nf_target_desc *sides[2]; // of a diff
 
@@ -44,7 +44,7 @@ typedef struct nf_target_desc {
   char *path;         // of the file, absolute; NULL for a bundled target
   char *folder;       // where `head` finds what it includes
   char *head;         // text for the top of a repro, before the user's file
-  char *statements;   // that make one call; NULL where no repro can be written
+  char *statements;   // code that makes one call; NULL where no repro can be written
   nf_words inputs;    // the compiler's arguments that make a plug-in's module
   char *prebuilt;     // the stem of a bundled module's files; NULL for the user's code
   bool includes_file; // a repro includes `path`
@@ -54,7 +54,7 @@ typedef struct nf_target_desc {
 
 // Replaces a string of a description with a copy of `text`, which may be NULL.
 void nf_set_text(char **field, const char *text);
-// Takes in a TARGET as users write it: a selector, with an optional @DEVICE. It is the name too.
+// Parses a TARGET as users write it, a selector with an optional @DEVICE, and sets `name` from it.
 void nf_target_select(nf_target_desc *target, const char *operand);
 // Whether a TARGET has the form FILE:FUNCTION.
 bool nf_names_function(const char *operand);
@@ -69,7 +69,7 @@ static inline bool nf_is_traceable(const nf_target_desc *target) {
 
 // Frees what it owns.
 void nf_target_clear(nf_target_desc *target);
-// These are for one on the heap.
+// These two are for a description on the heap.
 nf_target_desc *nf_target_copy(const nf_target_desc *target);
 void nf_target_free(nf_target_desc *target);
 

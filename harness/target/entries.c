@@ -14,8 +14,8 @@ static bool has_components(const char *name, const char *prefix) {
   return strncmp(name, prefix, length) == 0 && (!name[length] || name[length] == '/');
 }
 
-// CUDA source has its device already, as it was compiled for one. A Python target may run on
-// either; it says why not, where it does not.
+// Chooses an entry's device. CUDA source keeps the one that it was compiled for. A Python entry can
+// use the CPU or a GPU, unless it gives a reason under "not_on_cpu" or "not_on_cuda".
 static bool place(nf_catalog *catalog, nf_target_desc *t, const json_t *entry, nf_error *error) {
   const bool is_python = t->language == NF_PYTHON;
   const bool uses_cuda =
@@ -41,7 +41,7 @@ static bool check_name(const json_t *entries, size_t which, nf_error *error) {
   return true;
 }
 
-// Only the user knows what a plain Python function does.
+// A plain Python function declares no op or dtype, so these come from the options.
 static bool declare_python_function(nf_target_desc *t, nf_target *declared, nf_error *error) {
   nf_limits *asked = &t->setup.limits;
   declared->takes |= asked->takes;
@@ -83,7 +83,7 @@ json_t *nf_list_entries(nf_target_desc *t, const char *module, nf_error *error) 
   const bool is_python = t->language == NF_PYTHON;
   if (is_python && !nf_choose_launcher(t, false, error))
     return NULL;
-  // compute-sanitizer wants a program that uses CUDA.
+  // Listing the entries makes no CUDA call, which compute-sanitizer would take as an error.
   const bool is_launched = is_python || t->setup.worker.device == NF_CPU;
   return nf_worker_ask(is_launched ? t->setup.worker.launcher : "", "describe", module, t->function,
                        error);

@@ -6,8 +6,8 @@
 
 // What a worker says that a module or a Python file declares; NULL on failure.
 json_t *nf_list_entries(nf_target_desc *target, const char *module, nf_error *error);
-// Takes over that list, and adds each entry whose name, FILE/ENTRY, the selector names. It leaves
-// out those that take nothing of what was asked for.
+// Takes over `entries`, and adds each one whose name, FILE/ENTRY, the selector matches. An entry is
+// left out if it has none of the ops, dtypes or shapes that were asked for.
 bool nf_add_entries(nf_catalog *catalog, const nf_target_desc *asked, const char *module,
                     json_t *entries, nf_error *error);
 

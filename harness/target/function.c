@@ -6,7 +6,7 @@
 #include "harness/target/complete.h"
 #include "harness/target/placement.h"
 
-// The basic op that has the direction of `op`, and just these outputs. Any other stays as it is.
+// The max or min op with just these outputs: maxloc with no index is max. Other ops are unchanged.
 static nf_mask op_with(nf_op op, unsigned outputs) {
   static const unsigned by_outputs[] = {0, NF_OP_MAX | NF_OP_MIN, NF_OP_ARGMAX | NF_OP_ARGMIN,
                                         NF_OP_MAXLOC | NF_OP_MINLOC};

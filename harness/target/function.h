@@ -1,17 +1,17 @@
-// The target that a function is, or a file with a call.
+// Targets that are a plain function (FILE:FUNCTION), or a file with a --call.
 #ifndef NF_FUNCTION_H
 #define NF_FUNCTION_H
 
 #include "harness/target/catalog.h"
 
-// Says that `what` needs an --op, and lists them.
+// Fails with the message `what`, followed by the names of all ops.
 bool nf_lacks_op(const char *what, nf_error *error);
-// Replaces the ops that were asked for with those that it is judged as: each, less the outputs that
-// it lacks.
+// Adjusts the ops that were asked for to the outputs that the target has: a call that never
+// mentions `index` is judged as max, not maxloc.
 bool nf_choose_ops(nf_target_desc *target, nf_error *error);
-// Sets the limits that follow from its outputs and its index type.
+// Sets the limits that follow from the target's outputs and index type.
 void nf_declare_function(nf_target_desc *target, nf_target *declared);
-// Compiles it into `module`, unless that is the user's library, and adds it.
+// Compiles the target into `module`, unless that is the user's own library, and adds it.
 bool nf_add_function(nf_catalog *catalog, const nf_target_desc *target, const char *module,
                      nf_error *error);
 

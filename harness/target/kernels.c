@@ -63,8 +63,8 @@ static char *text_of(const tokens *t, int from, int to) {
   return nf_text_close(&text);
 }
 
-// Splits the list that opens at `open`, and returns where it closes. Angles count outside
-// parentheses.
+// Splits the list that opens at token `open`, and returns where it closes. Angle brackets nest only
+// outside parentheses.
 static int read_list(const tokens *t, int open, int end, nf_words *items) {
   int i = open + 1;
   for (int start = i, round = 0, angles = 0; i < end; i++) {

@@ -10,7 +10,7 @@
 
 __attribute__((weak)) void __asan_init(void);
 
-// The command that pip installs says which Python it belongs to.
+// The `nanfuzz` script that pip installs sets NANFUZZ_PYTHON to its own interpreter.
 static bool add_python(nf_words *command, nf_error *error) {
   const char *named = getenv("NANFUZZ_PYTHON");
   char *python = named && *named ? nf_strdup(named) : nf_find_program("python3");
@@ -52,7 +52,7 @@ static bool add_asan(nf_words *command, nf_target_desc *target, nf_error *error)
                                  "built with -fsanitize=address");
   nf_words_split(&target->cflags, "-g -fsanitize=address", error);
   nf_words_split(command, "env ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0", error);
-  if (__asan_init) // this build has it already
+  if (__asan_init) // nanfuzz itself is linked with ASan
     return true;
   struct utsname system = {0};
   uname(&system);

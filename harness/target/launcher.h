@@ -4,7 +4,7 @@
 
 #include "harness/target/description.h"
 
-// Sets the worker's `launcher`, for the target's device. `sanitizes` also adds to its flags.
+// Sets the worker's `launcher` for the target's device. `sanitizes` also adds compiler flags.
 bool nf_choose_launcher(nf_target_desc *target, bool sanitizes, nf_error *error);
 
 #endif

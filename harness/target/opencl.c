@@ -7,7 +7,7 @@
 #include <ctype.h>
 #include <string.h>
 
-// `name<<<sizes>>>` becomes a launch of harness/target/opencl. Lines stay where they are.
+// Rewrites `name<<<sizes>>>` as a repro::launch (opencl/launch.hpp), and keeps the line numbers.
 static char *with_launches(const char *call) {
   nf_text text;
   FILE *out = nf_text_open(&text);
@@ -37,7 +37,7 @@ static void put_define(FILE *out, const char *name, const char *text) {
   fputc('\n', out);
 }
 
-// A driver takes its options as one string, in which some know double quotes.
+// An OpenCL driver takes its options as one string. Some drivers understand double quotes in it.
 static char *driver_options(const nf_words *flags) {
   nf_text text;
   FILE *out = nf_text_open(&text);
@@ -51,7 +51,7 @@ static char *driver_options(const nf_words *flags) {
   return nf_text_close(&text);
 }
 
-// The call sees those macros of the flags that it names, such as the size of a group.
+// Defines the -D macros that the call mentions, such as a work-group size, for the host code too.
 static void put_macros(FILE *out, const nf_words *flags, const char *call) {
   for (int i = 0; i < flags->count; i++) {
     if (!nf_starts_with(flags->items[i], "-D"))

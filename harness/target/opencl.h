@@ -4,7 +4,7 @@
 
 #include "harness/target/description.h"
 
-// Sets `head` and `statements`, and replaces its flags with those of the host's compiler.
+// Sets `head` and `statements`, and replaces the target's flags with those for the host compiler.
 bool nf_opencl_adopt_call(nf_target_desc *target, nf_error *error);
 
 #endif

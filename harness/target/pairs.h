@@ -1,4 +1,4 @@
-// The targets of `nanfuzz diff`: each is one of the first TARGET's against one of the second's.
+// The targets of `nanfuzz diff`: each pairs a target of the first TARGET with one of the second.
 #ifndef NF_PAIRS_H
 #define NF_PAIRS_H
 

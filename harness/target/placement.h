@@ -7,10 +7,9 @@
 // "cpu", which gives no GPU; or "cuda", "cuda:N" and "cuda:all", with commas between several.
 // "cuda:all" gives a count of -1. "opencl" and "opencl:N" give one device.
 bool nf_device_parse(const char *text, nf_gpus *gpus, nf_error *error);
-// Where none was asked for: the first GPU if `prefers_gpu` and there is one, and otherwise the CPU.
+// By default, chooses the first GPU if `prefers_gpu` and there is one, and otherwise the CPU.
 bool nf_place(nf_catalog *catalog, nf_target_desc *target, bool prefers_gpu, nf_error *error);
-// For an OpenCL file. Where none was asked for, the first device; for "cpu", the first that is a
-// CPU.
+// For an OpenCL file: by default the first device, and for "cpu" the first that is a CPU.
 bool nf_place_opencl(nf_catalog *catalog, nf_target_desc *target, nf_error *error);
 bool nf_has_gpu(nf_catalog *catalog);
 

@@ -11,7 +11,7 @@
 #include "harness/target/placement.h"
 #include "harness/target/source.h"
 
-// The project's own flags come first, so that the user's can override them.
+// Flags from compile_commands.json come first, so that the user's can override them.
 static bool add_recorded_flags(nf_target_desc *t, nf_error *error) {
   const char *database = t->compile_commands ? t->compile_commands
                          : t->call           ? nf_find_compile_commands()
@@ -37,7 +37,7 @@ static bool place(nf_catalog *catalog, nf_target_desc *t, nf_error *error) {
   return nf_place_opencl(catalog, t, error);
 }
 
-// A Triton call's module is a file for nanfuzz/_triton.py.
+// The module of a Triton call is a JSON file of settings, which python/nanfuzz/_triton.py reads.
 static bool write_triton_call(const nf_target_desc *t, const char *module, nf_error *error) {
   json_t *settings =
       json_pack("{so so so si}", "file", nf_json_string(t->path), "call", nf_json_string(t->call),
@@ -124,7 +124,7 @@ static bool attach_reference(nf_catalog *catalog, nf_target_desc *t, const nf_ta
   return ok || nf_failed_in(error, "--reference");
 }
 
-// With a reference, only the op that needs it is tested; and without one, only the others.
+// With --reference, only the op that needs one is tested; without it, only the other ops are.
 static bool add_reference(nf_catalog *catalog, nf_target_desc *t, const nf_target_desc *asked,
                           nf_error *error) {
   nf_limits *limits = &t->setup.limits;

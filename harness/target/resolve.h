@@ -4,13 +4,13 @@
 
 #include "harness/target/catalog.h"
 
-// Adds each target that it selects. One that cannot be tested is added as unavailable. False for
-// bad input.
+// Adds each target that `asked` selects, as `unavailable` if it cannot be tested. False for bad
+// input.
 bool nf_resolve(nf_catalog *catalog, const nf_target_desc *asked, nf_error *error);
 // The same, for a TARGET of the command line with the options in `asked`.
 bool nf_resolve_operand(nf_catalog *catalog, const char *operand, const nf_target_desc *asked,
                         nf_error *error);
-// Every bundled family, with none compiled.
+// Adds every bundled family, without compiling any.
 bool nf_resolve_bundled(nf_catalog *catalog, const nf_target_desc *asked, nf_error *error);
 
 #endif

@@ -16,11 +16,11 @@ typedef struct {
 typedef enum {
   NF_ENTRY_PLUGIN,  // a target of the module's nanfuzz_plugin()
   NF_ENTRY_ROWS,    // a user's row function
-  NF_ENTRY_ADAPTER, // the wrapper that nanfuzz compiles around one
+  NF_ENTRY_ADAPTER, // the wrapper that nanfuzz compiles around a function or a --call
   NF_ENTRY_PYTHON,  // a function or a target of a Python file
 } nf_entry_kind;
 
-// What a function writes for an index. All zeros is int64_t.
+// The integer type of a target's indices. A zeroed struct means int64_t.
 typedef struct {
   int bits;
   bool is_unsigned;
@@ -28,7 +28,7 @@ typedef struct {
 
 static inline int nf_index_bits(nf_index_type type) { return type.bits ? type.bits : 64; }
 
-// Of `value`, for an op with a reference of the user's own. It is otherwise that of x.
+// The dtype of `value`, for an op with the user's own reference. If unset, it is that of x.
 typedef struct {
   bool is_set;
   nf_dtype dtype;
@@ -47,13 +47,13 @@ typedef struct {
   unsigned outputs; // as in nf_limits
   nf_value_type value_type;
   unsigned takes; // NF_TAKES_*, which decide how Python is given its axes
-  int device;     // NF_CPU, a CUDA ordinal, or NF_OPENCL_FIRST and an OpenCL one
+  int device;     // NF_CPU, a CUDA ordinal, or NF_OPENCL_FIRST plus an OpenCL one
   double timeout;
   int64_t max_bytes;
   char toolkit[PATH_MAX]; // where to look for CUPTI first
-  char stages[PATH_MAX];  // the kernels that generate and judge on the device; or empty
+  char stages[PATH_MAX];  // the file of kernels that generate and judge on the device, or empty
   bool watches_launches;
-  bool is_sanitized; // the input then ends where a sanitizer can tell
+  bool is_sanitized; // the input is then placed so that a sanitizer sees a read past its end
   bool is_triton;    // the Python entry is a --call
   // A command line that runs the worker, such as under Python or a sanitizer; or empty.
   char launcher[3 * PATH_MAX];
@@ -72,12 +72,12 @@ typedef struct {
   nf_limits limits;
   nf_contract contract;
   nf_judge_place judge;
-  nf_race_checks races; // which calls of a search are checked for them
+  nf_race_checks races; // which calls of a search are checked for races
   nf_gpus gpus;         // for fuzzing on several; `worker` has the first
   bool on_runner, compiles_per_shape;
-  bool lacks_gpu;     // it is a library with CUDA code in it, so a failure may come of that
+  bool lacks_gpu;     // the library holds CUDA code and there is no GPU, which may cause failures
   bool is_diff;       // each call also goes to `other`, and only a difference is a failure
-  bool has_reference; // and `other` is the user's reference, whose results are right
+  bool has_reference; // `other` is the user's reference, whose results are right
   nf_worker_setup other;
   char out[PATH_MAX]; // the campaign folder
 } nf_setup;

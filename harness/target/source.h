@@ -4,11 +4,10 @@
 
 #include "harness/target/description.h"
 
-// With a call, the file may be a header. Paths in the flags become absolute, since repros are built
-// elsewhere.
+// Sets the path and the language. Paths in the flags become absolute, as repros build elsewhere.
 bool nf_source_open(nf_target_desc *target, nf_error *error);
 bool nf_is_header(const char *path);
-// Adds flags whose relative paths start from the folder `base`.
+// Appends `from` to `to`, making each relative path absolute from the folder `base`.
 bool nf_adopt_flags(nf_words *to, const nf_words *from, const char *base, nf_error *error);
 
 #endif

@@ -58,7 +58,7 @@ bool nf_index_type_parse(const char *text, nf_index_type *type, nf_error *error)
   return ok;
 }
 
-// It grows as needed, and is kept between calls, as a library's workspace is.
+// Writes the allocator of `scratch`, which grows and is kept between calls, like a workspace.
 static void put_scratch(FILE *out, nf_language language) {
   static const struct way {
     const char *release, *fails_to_allocate, *fill;

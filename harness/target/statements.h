@@ -16,12 +16,12 @@ const char *nf_value_c_type(const nf_target_desc *target, const nf_spec *spec);
 // `repro_extras` and `repro_params`.
 void nf_put_argument_names(FILE *out, const nf_target_desc *target, const nf_spec *spec,
                            const char *call);
-// Includes for the types that the source uses for these dtypes, and for sizes.
+// Writes the #include lines for these dtypes' C types, and for int64_t.
 void nf_put_type_headers(FILE *out, nf_language language, unsigned dtypes);
 
-// For each dtype, defines the source's statements as a function, which has the name that this gives
-// and takes (x, rows, n, value, index, is_max, extras, params). It is false if there was no memory
-// for `scratch`. `origin` may be NULL.
+// For each dtype, wraps the target's statements in a function named by NF_CALL_FUNCTION, which
+// takes (x, rows, n, value, index, is_max, extras, params). That function returns 0 if there was no
+// memory for `scratch`. `origin` may be NULL.
 void nf_put_call_functions(FILE *out, const nf_target_desc *target, unsigned dtypes,
                            const nf_origin *origin);
 #define NF_CALL_FUNCTION "repro_call_%s"

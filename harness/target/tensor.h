@@ -17,7 +17,7 @@ static inline DLDataType nf_dl_type(nf_dtype dtype) {
   return (DLDataType){f->is_integer ? f->is_unsigned : codes[dtype], (uint8_t)(8 * f->size), 1};
 }
 
-// Its NF_DTYPE_*.
+// The dtype's NF_DTYPE_* flag in <nanfuzz/target.h>.
 static inline uint32_t nf_dtype_flag(nf_dtype dtype) {
   return dtype < NF_I8 ? 1U << dtype : (uint32_t)NF_DTYPE_I8 << (dtype - NF_I8);
 }

@@ -1,4 +1,4 @@
-"""One call of a Python target: the host's memory as an array, and the results back again."""
+"""One call of a Python target: the worker's buffers as arrays, and the results back again."""
 
 import ctypes
 import functools
@@ -15,7 +15,7 @@ from nanfuzz._ops import ALONG_AXES, ALONG_AXIS, BASIC, INDEX, VALUE, Op, all_op
 from nanfuzz._standalone import to_numpy
 from nanfuzz._target import LAYOUTS, LONG_DTYPES, Target
 
-PARAMS, TENSOR = 10, 19  # int64s in the parts of python_call, in host/python.c
+PARAMS, TENSOR = 10, 19  # int64s in the parts of python_call, in execute/python_backend.c
 OF_VALUE, OF_INDEX, OF_X = range(3)  # its tensors; the extras follow
 AXIS_SETS, ALL_AXES = (1 << LAYOUTS.index(name) for name in ("axis-sets", "all-axes"))
 CPU = (1, 0)  # to DLPack
@@ -33,7 +33,7 @@ class WrongResultError(Exception):
 
 
 class Tensor:
-    """A part of the frame, for any library that reads DLPack. It is valid during the call only."""
+    """An input or output, for any library that reads DLPack. It is valid during the call only."""
 
     def __init__(self, worker: ctypes.CDLL, device: int, which: int) -> None:
         worker.nf_python_tensor.restype = worker.nf_python_versioned.restype = ctypes.c_void_p
@@ -85,7 +85,7 @@ class Layout(NamedTuple):
 
 
 class Request(NamedTuple):
-    """python_call, in host/python.c."""
+    """Mirrors the struct python_call, in execute/python_backend.c."""
 
     outputs: int
     has_gaps: int
@@ -130,7 +130,7 @@ def view(address: int, dtype: Any, shape: tuple[int, ...], strides: tuple[int, .
 
 
 def importer(array: str) -> Any:
-    """The function that makes this kind of array of a Tensor."""
+    """The function that turns a Tensor into this library's array."""
     if array == "jax":
         import jax
 

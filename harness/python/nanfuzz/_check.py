@@ -37,7 +37,7 @@ def is_importable(module: Any) -> bool:
     )
 
 
-def fetching(function: Callable[..., Any]) -> tuple[str, bool]:
+def import_source(function: Callable[..., Any]) -> tuple[str, bool]:
     """Source that sets `function` in another process, and whether it does so by importing it."""
     module = sys.modules.get(getattr(function, "__module__", None) or "")
     name = getattr(function, "__qualname__", "")
@@ -58,10 +58,10 @@ def fetching(function: Callable[..., Any]) -> tuple[str, bool]:
 
 
 def write_plugin(function: Callable[..., Any], out: Path, declaration: dict[str, Any]) -> str:
-    """Its name is the same in every run, so that known findings can name it."""
+    """Writes a plug-in whose target has the same name in every run, for known findings."""
     target(**declaration)(function)  # so that a mistake is raised here
     declared.pop()
-    source, has_source = fetching(function)
+    source, has_source = import_source(function)
     declaration = declaration if has_source else {**declaration, "repro_call": ""}
     text = (
         f"# Written by nanfuzz.check.\nimport sys\n\nimport nanfuzz\n\nsys.path[:] = {sys.path!r}\n"
@@ -72,7 +72,7 @@ def write_plugin(function: Callable[..., Any], out: Path, declaration: dict[str,
 
 
 def write_reference(function: Callable[..., Any], out: Path) -> str:
-    text = f"import sys\n\nsys.path[:] = {sys.path!r}\n{fetching(function)[0]}"
+    text = f"import sys\n\nsys.path[:] = {sys.path!r}\n{import_source(function)[0]}"
     return f"{write_check(text, out)}:function"
 
 

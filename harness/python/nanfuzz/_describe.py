@@ -18,11 +18,11 @@ COMPILES_PER_SHAPE, FLOAT_COUNT, FIRST_INTEGER_BIT = 1 << 2, 6, 16
 
 
 class UsageError(Exception):
-    """The user's to fix; it needs no traceback."""
+    """A mistake in how nanfuzz is used. It is shown without a traceback."""
 
 
 def load(path: str, function: str | None) -> list[Target]:
-    """The file's targets, or the one function. That is named :FUNCTION, and may have dots."""
+    """The file's targets; or one target, named :FUNCTION, for a function that may be dotted."""
     module = _standalone.load_file(path)
     if function is None:
         if not declared:
@@ -61,7 +61,7 @@ def why_not_on(target: Target, device: str) -> str:
 
 
 def source_of(function: Any, name: str = "") -> str:
-    """Without its annotations, which would need imports."""
+    """A function's source, without its annotations, which would need imports."""
     text = inspect.getsource(function).replace(function.__name__, name or function.__name__)
     return "\n\n" + re.sub(
         r": (Any|int|str|dict\[str, Any\])\b(?=[,)]| =)| -> [^:]+(?=:)",

@@ -32,7 +32,7 @@ class Library:
         lack: Callable[[], str] = str,
         **options: Any,
     ) -> None:
-        """`wrap` makes another function of the one in its {}. `lack` says why it cannot run."""
+        """`wrap` is source around the function, such as jit({}). `lack` says why it cannot run."""
         signature = next(each.signature for each in all_ops() if each.name == op)
         source = (wrap or "{}").replace("{}", f"lambda {signature}: {call}")
         function = functools.cache(lambda: eval(source, self.names))

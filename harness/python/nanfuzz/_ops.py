@@ -1,4 +1,4 @@
-"""The ops, as the compiled part lists them."""
+"""The ops, as python-worker.so lists them."""
 
 import ctypes
 import functools

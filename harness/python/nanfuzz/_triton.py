@@ -13,12 +13,12 @@ from nanfuzz._describe import UsageError, lack_of_cuda, source_of_arrays, source
 from nanfuzz._ops import INDEX, VALUE, all_ops
 from nanfuzz._program import worker_library
 
-ENDING = ".call"  # of the file in which the command leaves the settings
+ENDING = ".call"  # of the file in which the nanfuzz command leaves the call's settings
 LARGEST_BLOCK = 1 << 16  # a larger one takes minutes to compile
 
 
 class Statements:
-    """With a `runner`, or none for a GPU. That comes first, as a file may ask for its device."""
+    """The call and its file. The CPU runner is set up first: the file may query the device."""
 
     def __init__(self, path: str, on_runner: bool) -> None:
         self.settings = json.loads(Path(path).read_text())
@@ -61,7 +61,7 @@ class Caller(Statements):
         super().__init__(path, on_runner=device < 0)
         self.tensors = [Tensor(worker, device, which) for which in range(OF_X + 3)]
 
-    def verdict_on(self, error: Exception, shape: str) -> Exception:
+    def classify(self, error: Exception, shape: str) -> Exception:
         """Only what the user's own code raises is a finding."""
         import triton
 
@@ -96,7 +96,7 @@ class Caller(Statements):
         try:
             exec(self.code, names)
         except Exception as error:
-            raise self.verdict_on(error, f"rows = {request.rows}, n = {request.n}") from None
+            raise self.classify(error, f"rows = {request.rows}, n = {request.n}") from None
         for name, tensor in outputs.items():
             if names[name] is not tensor:
                 raise UsageError(f"the call must fill `{name}`, as in `{name}[:] = ...`")

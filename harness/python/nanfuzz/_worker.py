@@ -1,4 +1,4 @@
-"""How the command reaches a Python target: `_worker.py describe FILE [FUNCTION]`, or `work`."""
+"""The worker process of a Python target: `_worker.py describe FILE [FUNCTION]`, or `work`."""
 
 import ctypes
 import faulthandler
@@ -73,7 +73,7 @@ def describe(path: str, function: str | None = None) -> NoReturn:
     os._exit(status)
 
 
-def tell(address: int, text: str) -> None:
+def write_message(address: int, text: str) -> None:
     data = text.encode(errors="replace")[: MESSAGE_BYTES - 1] + b"\0"
     ctypes.memmove(address, data, len(data))
 
@@ -113,7 +113,7 @@ def work() -> None:
             caller = _call.Caller(next(t for t in targets if t.name == name), worker, device)
         except BaseException as error:
             status, text = loading_failure(error)
-            tell(message, text)
+            write_message(message, text)
             return status
         return 0
 
@@ -121,7 +121,7 @@ def work() -> None:
         try:
             caller(call)
         except BaseException as error:
-            tell(message, explain(error))
+            write_message(message, explain(error))
             return ending_of(error)
         return OK
 

@@ -8,7 +8,7 @@
 #include <cmath>
 #include <type_traits>
 
-// These three are for the call.
+// These three are for the user's call.
 struct dim3 {
   size_t x, y, z;
   dim3(size_t x = 1, size_t y = 1, size_t z = 1) : x(x), y(y), z(z) {}
@@ -162,7 +162,7 @@ private:
                     "; set --dtype or --index-type, or cast the pointer");
   }
 
-  // OpenCL forbids parts that overlap, so each ends where the next one starts.
+  // OpenCL forbids sub-buffers that overlap, so each ends where the next one starts.
   static window window_at(const char *address, const std::vector<argument> &all) {
     const region r = region_at(address);
     size_t bytes = r.start + r.bytes - address;
@@ -201,7 +201,7 @@ private:
       w.write_back();
   }
 
-  // No work is no error, as for an empty tail. A size of 0 for the group leaves it to the driver.
+  // An empty grid is not an error. A work-group size of 0 leaves the choice to the driver.
   void enqueue() const {
     const size_t each[] = {items.x, items.y, items.z};
     const size_t all[] = {groups.x * std::max<size_t>(items.x, 1), groups.y * items.y,

@@ -53,7 +53,7 @@ private:
   cl_program built = nullptr;
   std::vector<kernel> kernels;
 
-  // The time is there for drivers whose cache does not look into what is included.
+  // The timestamp defeats driver caches that ignore changes in included files.
   cl_program build(const std::string &more, std::string &log) const {
     char path[PATH_MAX] = "";
     if (!realpath(REPRO_FILE, path) && !realpath(REPRO_COPY, path))
@@ -75,7 +75,7 @@ private:
     return nullptr;
   }
 
-  // A driver gives a typedef's name alone, so a kernel is asked what it stands for.
+  // A driver gives only a typedef's name, so this runs a small kernel to learn its size and kind.
   type ask_about(const std::string &name) const {
     cl_ulong answer[2] = {};
     std::string log;

@@ -1,6 +1,6 @@
-// The OpenCL device that a call runs on, and its memory. In nanfuzz, the host owns both; a repro
-// opens the device itself. OpenCL has no addresses, so ranges that cannot be touched stand for
-// buffers.
+// The OpenCL device that a call runs on, and its memory. In nanfuzz, the worker process owns both;
+// a repro opens the device itself. OpenCL buffers have no addresses, so each is given a range of
+// inaccessible host addresses to stand for it.
 #pragma once
 
 #define CL_TARGET_OPENCL_VERSION 120
