@@ -1,13 +1,15 @@
 """Accepts each fault of the zoo, and adds a second: that must be red, and the first alone green.
 
-A pair counts if the second fails on an input that the first passes. It needs a build with
-NANFUZZ_MODULES="faults@cpu;fixed@cpu", as `ci/test` makes.
+A pair counts if the second fails on an input that the first passes. The zoo needs a build with
+NANFUZZ_MODULES="faults@cpu;fixed@cpu", as `ci/test` makes. With --alike, the faults are those of
+tests/data/two_faults.c, which are harder to tell apart.
 """
 
 import argparse
 import json
 import os
 import random
+import re
 import subprocess
 import sys
 import tempfile
@@ -23,6 +25,9 @@ PLAIN = """last-vector-flag later-nan bare-compare fmax-skips position-decides b
 WITH_LAYOUTS = "memory-order-index strided-zero assumes-contiguous skips-unaligned-head"
 
 
+ALIKE = re.findall(r'X\("([\w-]+)"', (ROOT / "tests/data/two_faults.c").read_text())
+
+
 class Check:
     def __init__(self, args: argparse.Namespace, work: Path) -> None:
         self.args, self.work = args, work
@@ -31,7 +36,8 @@ class Check:
         """The exit status, and the new findings."""
         families = self.args.nanfuzz.resolve().parents[1] / "lib/nanfuzz/targets"
         env = {"NANFUZZ_CACHE": str(self.work), **os.environ, "FAMILIES": str(families), **faults}
-        target = [ROOT / "tests/data/two_faults.cu@cpu", "--max-bytes=64K"]
+        source = "two_faults.c" if self.args.alike else "two_faults.cu@cpu"
+        target = [ROOT / "tests/data" / source, "--max-bytes=64K"]
         with tempfile.TemporaryDirectory(dir=self.work) as out:
             command = [self.args.nanfuzz, words[0], *target, "--out", out, "--json", *words[1:]]
             done = subprocess.run(list(map(str, command)), env=env, capture_output=True, text=True)
@@ -79,6 +85,7 @@ class Check:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--nanfuzz", type=Path, default=ROOT / "build/bin/nanfuzz")
+    parser.add_argument("--alike", action="store_true", help="faults in C, in place of the zoo")
     parser.add_argument("--firsts", type=int, default=27, help="how many faults to accept")
     parser.add_argument("--seconds", type=int, default=8, help="how many to add to each")
     parser.add_argument("--seeds", type=int, default=20)
@@ -87,11 +94,11 @@ def main() -> int:
     parser.add_argument("--first", action="append", help="this one, in place of a sample")
     args = parser.parse_args()
     rng = random.Random(1)
-    firsts = args.first or rng.sample(PLAIN.split() + WITH_LAYOUTS.split(), args.firsts)
+    seconds = ALIKE if args.alike else PLAIN.split()
+    every = ALIKE if args.alike else seconds + WITH_LAYOUTS.split()
+    firsts = args.first or rng.sample(every, min(args.firsts, len(every)))
     pairs = [
-        (a, b)
-        for a in firsts
-        for b in rng.sample([b for b in PLAIN.split() if b != a], args.seconds)
+        (a, b) for a in firsts for b in rng.sample([b for b in seconds if b != a], args.seconds)
     ]
     with tempfile.TemporaryDirectory() as work, ThreadPoolExecutor(args.jobs) as pool:
         check = Check(args, Path(work))

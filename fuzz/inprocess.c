@@ -33,7 +33,7 @@ static const nf_reply *call(nf_trial *trial, nf_channel *channel, const nf_reque
   memcpy(copy, frame, (size_t)at.size);
   nf_runner_seed(request->spec.schedule);
   t->reply.message[0] = '\0';
-  t->reply.ending = nf_module_call(&t->module, &request->spec, nf_ptx_lend(copy, (u64)at.size),
+  t->reply.ending = nf_module_call(&t->module, &request->spec, nf_ptx_map_frame(copy, (u64)at.size),
                                    NULL, t->reply.message);
   memcpy(kernel_edges, nf_ptx_edges, sizeof kernel_edges);
   memset(nf_ptx_edges, 0, sizeof kernel_edges);
@@ -93,7 +93,7 @@ static target *target_of(const uint8_t *data, size_t size) {
 static _Noreturn void report(const target *t, const nf_recipe *recipe, const nf_outcome *outcome) {
   static nf_witness w;
   w.c = (nf_case){{nf_recipe_input(recipe, &t->setup.limits)}, .repeat = nf_recipe_calls(recipe)};
-  nf_input_thin(&w.c.calls[0]); // it is printed whole
+  nf_input_make_sparse(&w.c.calls[0]); // it is printed whole
   w.failure = outcome->failures[0];
   nf_copy_text(w.message, sizeof w.message, outcome->message);
   fprintf(

@@ -32,7 +32,7 @@ typedef enum {
   NF_DUPLICATE_INDEX,
   NF_WRONG_ORDER,
   NF_INACCURATE,
-  NF_RACE, // which the PTX runner sees, whatever the result
+  NF_RACE, // which the CPU runner sees, whatever the result
   NF_KIND_COUNT
 } nf_kind;
 

@@ -1,4 +1,4 @@
-"""Slices judged a second on the PTX runner, with and without checks for races."""
+"""Slices judged a second on the CPU runner, with and without checks for races."""
 
 import argparse
 import statistics

@@ -51,7 +51,7 @@ nf_input nf_input_from_dense(const nf_spec *spec, nf_dense *dense) {
   for (int64_t i = 0; i < count && marks <= MOST_MARKS; i++)
     marks += nf_load(size, dense->values, i) != input.fill;
   if (marks <= MOST_MARKS)
-    nf_input_thin(&input);
+    nf_input_make_sparse(&input);
   return input;
 }
 
@@ -91,10 +91,10 @@ void nf_arrays_free(nf_arrays *arrays) {
     free(arrays->dense[i]);
 }
 
-int64_t nf_whole_bulk(const nf_input *input) {
+int64_t nf_total_stored_count(const nf_input *input) {
   int64_t bulk = 0;
   for (int i = 0; i < nf_part_count(input); i++)
-    bulk += nf_input_bulk(nf_part(input, i));
+    bulk += nf_input_stored_count(nf_part(input, i));
   return bulk;
 }
 
@@ -106,9 +106,9 @@ static void replace_values(nf_input *input, nf_input values) {
   *input = values;
 }
 
-void nf_input_thin(nf_input *input) {
+void nf_input_make_sparse(nf_input *input) {
   for (int i = 1; i < nf_part_count(input); i++)
-    nf_input_thin(nf_part(input, i));
+    nf_input_make_sparse(nf_part(input, i));
   if (input->dense)
     replace_values(input, sparse_input(&input->spec, input->dense->values, input->fill));
 }
@@ -217,7 +217,7 @@ void nf_input_sort(nf_input *input) {
     qsort(input->marks, (size_t)input->mark_count, sizeof *input->marks, compare_marks);
 }
 
-void nf_input_tidy(nf_input *input) {
+void nf_input_normalize(nf_input *input) {
   int64_t kept = 0;
   bool sorted = true;
   for (int64_t i = 0; i < input->mark_count; i++) {
@@ -259,7 +259,7 @@ void nf_input_resolve_aliases(nf_input *input) {
   nf_view_gather(&spec.view, size, memory, settled->values);
   nf_input result = {spec, fill, .dense = settled};
   if (!is_dense)
-    nf_input_thin(&result);
+    nf_input_make_sparse(&result);
   replace_values(input, result);
   free(memory);
 }

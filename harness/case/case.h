@@ -29,7 +29,7 @@ typedef struct nf_input {
 } nf_input;
 
 // How many values the input stores, apart from its fill.
-static inline int64_t nf_input_bulk(const nf_input *input) {
+static inline int64_t nf_input_stored_count(const nf_input *input) {
   return input->dense ? nf_view_count(&input->spec.view) : input->mark_count;
 }
 
@@ -40,7 +40,7 @@ static inline int nf_part_count(const nf_input *input) {
 static inline nf_input *nf_part(const nf_input *input, int part) {
   return part ? &input->extras[part - 1] : (nf_input *)input;
 }
-int64_t nf_whole_bulk(const nf_input *input);
+int64_t nf_total_stored_count(const nf_input *input);
 static inline bool nf_is_dense(const nf_input *input) {
   return input->dense || (input->extras && (input->extras[0].dense || input->extras[1].dense));
 }
@@ -71,7 +71,7 @@ nf_arrays nf_arrays_of(const nf_input *input);
 void nf_arrays_free(nf_arrays *arrays);
 void nf_input_copy_extras(nf_input *input, const nf_input *from);
 // Converts a dense input to a sparse one.
-void nf_input_thin(nf_input *input);
+void nf_input_make_sparse(nf_input *input);
 // Convert from and to an array in slice order. The most common value becomes the fill.
 nf_input nf_input_from_slices(const nf_spec *spec, const void *slices);
 void nf_input_to_slices(const nf_input *input, void *slices);
@@ -84,9 +84,9 @@ void nf_input_refill(nf_input *input);
 nf_input nf_input_copy(const nf_input *input);
 void nf_input_free(nf_input *input);
 
-// Marks may be added in any order. nf_input_tidy sorts them, and drops fills and duplicates.
+// Marks may be added in any order. nf_input_normalize sorts them, and drops fills and duplicates.
 void nf_input_add(nf_input *input, int64_t position, nf_bits bits);
-void nf_input_tidy(nf_input *input);
+void nf_input_normalize(nf_input *input);
 void nf_input_sort(nf_input *input);
 nf_bits nf_input_at(const nf_input *input, int64_t position);
 // Where strides make elements share an address, gives each the value that a kernel would read.

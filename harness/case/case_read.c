@@ -210,7 +210,7 @@ static bool read_elements(const json_t *object, const char *beside, nf_input *in
     return nf_failed_in(error, "\"fill\"");
   if ((values && !read_values(input, values, error)) || (set && !read_set(input, set, error)))
     return false;
-  nf_input_tidy(input);
+  nf_input_normalize(input);
   return check_shared_memory(input, error);
 }
 
@@ -290,7 +290,7 @@ static bool read_extras(const json_t *object, const char *beside, nf_input *inpu
                                                read_elements(given, beside, own, error)
                                          : read_values(own, given, error)))
       return nf_failed_in(error, "\"%s\"", extra->name);
-    nf_input_tidy(own);
+    nf_input_normalize(own);
   }
   return nf_extras_check(input, error);
 }

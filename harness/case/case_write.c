@@ -6,7 +6,7 @@
 #include <xxhash.h>
 
 static size_t dense_bytes(const nf_input *input) {
-  return (size_t)(nf_input_bulk(input) * nf_spec_format(&input->spec)->size);
+  return (size_t)(nf_input_stored_count(input) * nf_spec_format(&input->spec)->size);
 }
 
 // The file is named for a hash of its content, so that the case's text identifies the case.

@@ -73,7 +73,7 @@ static bool is_reachable(int k, const nf_pace *pace, const nf_limits *limits) {
   int64_t room = 0;
   for (int i = 0; i < NF_DTYPE_COUNT; i++)
     if ((limits->dtypes >> i) & 1)
-      room = nf_max(room, nf_room(limits, nf_first_bit(limits->ops), (nf_dtype)i));
+      room = nf_max(room, nf_max_elements(limits, nf_first_bit(limits->ops), (nf_dtype)i));
   const int64_t least_rows = nf_max(limits->rows.min, 1);
   const int64_t longest =
       nf_range_clamp(limits->length, nf_min(room, classes[k].most) / least_rows);
@@ -149,7 +149,7 @@ void nf_draw_shape(nf_recipe *recipe, int size_class, const nf_limits *limits, c
                    nf_rng *rng) {
   const nf_spec smallest =
       nf_recipe_spec(&(nf_recipe){.op = recipe->op, .dtype = recipe->dtype}, limits);
-  const int64_t room = nf_room(limits, smallest.op, smallest.dtype);
+  const int64_t room = nf_max_elements(limits, smallest.op, smallest.dtype);
   if (smallest.op >= NF_BASIC_COUNT &&
       classes[size_class].above >= room + (classes[size_class].kind == WIDE) * 15 * room)
     size_class = 0; // only another op can have a case this large

@@ -49,7 +49,7 @@ static void remap_marks(nf_input *to, const nf_input *from, nf_position_map *map
     if (at >= 0)
       nf_input_add(to, at, from->marks[i].bits);
   }
-  nf_input_tidy(to);
+  nf_input_normalize(to);
 }
 
 static nf_input remap_bounds(const nf_input *from, int64_t old_n, int64_t n, nf_position_map *map,
@@ -149,11 +149,11 @@ static nf_bits id_without(nf_bits id, nf_span cut) {
 
 static nf_input ids_without(const nf_input *ids, nf_span cut) {
   nf_input result = nf_input_copy(ids);
-  nf_input_thin(&result);
+  nf_input_make_sparse(&result);
   result.fill = id_without(result.fill, cut);
   for (int64_t i = 0; i < result.mark_count; i++)
     result.marks[i].bits = id_without(result.marks[i].bits, cut);
-  nf_input_tidy(&result);
+  nf_input_normalize(&result);
   return result;
 }
 

@@ -65,7 +65,7 @@ static void put_marks(FILE *out, const nf_named_input *named, int64_t slice) {
   const nf_input *input = named->input;
   const nf_format *f = nf_spec_format(&input->spec);
   const int64_t length = nf_view_length(&input->spec.view), start = nf_max(slice, 0) * length;
-  const int64_t bulk = nf_input_bulk(input);
+  const int64_t bulk = nf_input_stored_count(input);
   const bool are_many = bulk > SHOWN,
              has_fill = !are_many || bulk < nf_view_count(&input->spec.view) / 2;
   int shown = 0;

@@ -83,7 +83,7 @@ int64_t nf_spec_bytes(const nf_spec *spec) {
   return nf_max(nf_view_span(&spec->view), nf_view_count(&spec->view)) * nf_spec_format(spec)->size;
 }
 
-int64_t nf_room(const nf_limits *limits, nf_op op, nf_dtype dtype) {
+int64_t nf_max_elements(const nf_limits *limits, nf_op op, nf_dtype dtype) {
   const int64_t room = limits->max_bytes / nf_formats[dtype].size;
   return op < NF_BASIC_COUNT ? room : nf_min(room, nf_most_slices(limits->max_bytes));
 }
@@ -131,7 +131,7 @@ const char *nf_limits_refusal(const nf_limits *limits, const nf_spec *spec) {
     return "a number of rows outside the limits";
   if (nf_spec_bytes(spec) > limits->max_bytes ||
       nf_output_count(spec) > nf_most_slices(limits->max_bytes) ||
-      nf_view_count(&spec->view) > nf_room(limits, spec->op, spec->dtype))
+      nf_view_count(&spec->view) > nf_max_elements(limits, spec->op, spec->dtype))
     return "more bytes than --max-bytes";
   return NULL;
 }

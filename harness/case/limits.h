@@ -48,7 +48,7 @@ int64_t nf_spec_bytes(const nf_spec *spec);
 // The most outputs of one call, or elements of an input beside x, since they take memory too.
 static inline int64_t nf_most_slices(int64_t max_bytes) { return nf_max(max_bytes / 16, 1 << 16); }
 // The most elements in x.
-int64_t nf_room(const nf_limits *limits, nf_op op, nf_dtype dtype);
+int64_t nf_max_elements(const nf_limits *limits, nf_op op, nf_dtype dtype);
 // If the limits bar NaN, replaces each NaN in every input with a number.
 void nf_limits_fit_values(const nf_limits *limits, const nf_spec *spec, void *const *inputs);
 // Why the call is illegal or outside the limits, or NULL.

@@ -19,7 +19,7 @@ static int nth_member(nf_mask set, int n) {
 static void draw_shape(nf_spec *spec, const nf_limits *limits, int64_t rows, int64_t length,
                        uint64_t seed) {
   const nf_family *family = nf_family_of(spec->op);
-  const int64_t room = nf_room(limits, spec->op, spec->dtype);
+  const int64_t room = nf_max_elements(limits, spec->op, spec->dtype);
   length = nf_range_clamp(limits->length, nf_min(length, room / nf_least_rows(limits, spec->op)));
   rows = nf_min(rows, nf_min(room / nf_max(length, 1), nf_most_slices(limits->max_bytes)));
   spec->view = nf_view_of_rows(

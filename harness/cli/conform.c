@@ -58,9 +58,9 @@ static bool triage_call(conform_state *s, const nf_test *test, const nf_failed_c
       failed_call->failure};
   nf_copy_text(w.message, sizeof w.message, failed_call->message);
   const nf_triage triage = {&run->findings, run->catalog.items[s->which], &s->trial, 300};
-  const bool ok = nf_triage_run(&triage, &w, failed_call->had_company, 0, error);
+  const bool ok = nf_triage_run(&triage, &w, failed_call->was_concurrent, 0, error);
   *finding = run->findings.last;
-  if (!*finding && failed_call->had_company) {
+  if (!*finding && failed_call->was_concurrent) {
     s->unexplained = failed_call;
     s->unexplained_in = test;
   }
@@ -153,7 +153,7 @@ static bool conform_target(nf_invocation *run, int which, nf_error *error) {
   if (ok && s.unexplained && !nf_findings_of_kind(&run->findings, target, NF_CRASH, false)) {
     nf_failed_call together = *s.unexplained;
     const nf_finding *finding;
-    together.had_company = false;
+    together.was_concurrent = false;
     ok = triage_call(&s, s.unexplained_in, &together, &finding, error);
   }
   while (ok && !run->options.filter && nf_survey_is_due(&triage))

@@ -161,7 +161,7 @@ static const char *why_no_line(const nf_target_desc *target) {
          : target->setup.on_runner
              ? "no step is plainly at fault, or the case is too large to trace; `nanfuzz minimize` "
                "shrinks it"
-             : "it must fail on the PTX runner too, at a step that is plainly at fault";
+             : "it must fail on the CPU runner too, at a step that is plainly at fault";
 }
 
 bool nf_command_explain(nf_invocation *run) {

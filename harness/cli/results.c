@@ -49,8 +49,8 @@ const char *nf_why_not_tested(const nf_invocation *run, int i) {
 
 json_t *nf_untested(const nf_target_desc *target, const nf_tally *t) {
   const nf_limits *limits = &target->setup.limits;
-  const int64_t room = limits->ops ? nf_room(limits, nf_first_bit(limits->ops),
-                                             (nf_dtype)nf_first_bit(limits->dtypes))
+  const int64_t room = limits->ops ? nf_max_elements(limits, nf_first_bit(limits->ops),
+                                                     (nf_dtype)nf_first_bit(limits->dtypes))
                                    : 0;
   const int64_t longest = nf_range_clamp(limits->length, room / nf_max(limits->rows.min, 1));
   const int64_t most_rows =

@@ -42,7 +42,7 @@ void nf_worker_stop(nf_worker *worker) {
   *worker = (nf_worker){0};
 }
 
-bool nf_worker_tend(nf_worker *worker, nf_error *error) {
+bool nf_worker_check(nf_worker *worker, nf_error *error) {
   int status;
   if (worker->supervisor <= 0 || !nf_has_ended(worker->supervisor, &status))
     return true;
@@ -68,7 +68,7 @@ static bool is_usable(nf_channel *channel, nf_error *error) {
     return false;
   }
   return nf_must_stop() ? nf_cannot_test(error, "interrupted")
-                        : nf_worker_tend(&channel->worker, error);
+                        : nf_worker_check(&channel->worker, error);
 }
 
 bool nf_channel_open(nf_channel *channel, nf_worker worker, int which, nf_error *error) {

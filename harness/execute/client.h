@@ -17,7 +17,7 @@ bool nf_worker_start(nf_worker *worker, const nf_worker_setup *setup, int channe
 void nf_worker_stop(nf_worker *worker);
 // Starts the supervisor again if it was killed; its open calls are then made again. If it ended in
 // any other way, the worker is marked as broken.
-bool nf_worker_tend(nf_worker *worker, nf_error *error);
+bool nf_worker_check(nf_worker *worker, nf_error *error);
 
 typedef struct {
   nf_worker worker;

@@ -16,7 +16,7 @@ typedef struct {
   bool on_device, on_both; // the device judged the outputs; the CPU did so too
   const char *skip_reason;
   int calls;
-  bool had_company;      // see nf_reply
+  bool was_concurrent;   // see nf_reply
   const nf_reply *reply; // to the last call, if one was made
   // The first failure for each verdict, set of classes, sign and place.
   int failure_count;

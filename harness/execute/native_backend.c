@@ -32,7 +32,7 @@ static void mark_pads(const nf_spec *spec, char *memory,
 static nf_ending call_module(const nf_request *request, char *memory, nf_reply *reply) {
   const nf_spec *spec = &request->spec;
   nf_watch_call(request, memory);
-  char *lent = nf_ptx_lend(memory, (uint64_t)nf_frame_of(spec).size);
+  char *lent = nf_ptx_map_frame(memory, (uint64_t)nf_frame_of(spec).size);
   const nf_ending ending = nf_module_call(&module, spec, lent, NULL, reply->message);
   nf_comparisons_collect(reply);
   nf_finish_watched_call(request, memory, ending, true, reply);

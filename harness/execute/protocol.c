@@ -31,12 +31,12 @@ nf_frame nf_frame_of(const nf_spec *spec) {
   return frame;
 }
 
-bool nf_call_report_adds_up(const nf_call_report *call_report, const nf_request *request) {
+bool nf_checksums_match(const nf_call_report *call_report, const nf_request *request) {
   return call_report->generated - request->secret == call_report->read;
 }
 
 bool nf_call_report_is_clean(const nf_call_report *call_report, const nf_request *request) {
-  return nf_call_report_adds_up(call_report, request) && call_report->seen <= NF_SAW_NAN &&
+  return nf_checksums_match(call_report, request) && call_report->seen <= NF_SAW_NAN &&
          call_report->judged + call_report->skipped == (uint64_t)nf_output_count(&request->spec);
 }
 

@@ -66,7 +66,7 @@ typedef struct {
   uint64_t secret;    // the value that each call report's checksum starts from
   // These are for the CPU runner.
   bool checks_races;
-  bool asks; // trace the call, to answer nf_worker_memory's `question`
+  bool wants_diagnosis; // trace the call, to answer nf_worker_memory's `question`
 } nf_request;
 
 enum { NF_HEAP, NF_RSS, NF_ON_DEVICE, NF_MEMORY_KINDS };
@@ -75,7 +75,7 @@ typedef struct {
   nf_ending ending;
   unsigned outputs; // that a Python function gave; otherwise 0
   bool input_changed;
-  bool had_company; // other channels had calls in flight when the worker died
+  bool was_concurrent; // other channels had calls in flight when the worker died
   char message[NF_MESSAGE_BYTES];
   uint32_t launches;  // a hash of the kernels launched and their rough shapes; 0 if none was seen
   uint32_t grids;     // and of their exact grids
@@ -89,7 +89,7 @@ typedef struct {
 } nf_reply;
 
 // Whether a call's input still had, after the call, the checksum that it was generated with.
-bool nf_call_report_adds_up(const nf_call_report *call_report, const nf_request *request);
+bool nf_checksums_match(const nf_call_report *call_report, const nf_request *request);
 // Whether the device found all of a call's results right. If it did not, the worker downloads them
 // to the channel.
 bool nf_call_report_is_clean(const nf_call_report *call_report, const nf_request *request);

@@ -93,7 +93,7 @@ static nf_ending call(const nf_request *request, nf_space *space, nf_reply *repl
   if (on_runner) {
     nf_watch_call(request, space->memory);
     nf_ptx_open(false);
-    nf_ptx_lend(space->memory, (uint64_t)frame.size);
+    nf_ptx_map_frame(space->memory, (uint64_t)frame.size);
   }
   const nf_ending ending = (nf_ending)reduce(&now, reply->message);
   if (on_runner)

@@ -45,7 +45,7 @@ bool nf_device_takes(const nf_setup *setup, nf_op op) {
   return nf_judges_on_device(setup) && nf_family_of(op)->sets;
 }
 
-int nf_series_room(const nf_setup *setup, const nf_spec *spec, const nf_pattern *pattern) {
+int nf_series_capacity(const nf_setup *setup, const nf_spec *spec, const nf_pattern *pattern) {
   const nf_view *view = &spec->view;
   if (!nf_device_takes(setup, spec->op) || !nf_view_count(view) || nf_view_length(view) > LONGEST ||
       !nf_view_step(view) || nf_view_needs(view) & NF_TAKES_BROADCAST ||
@@ -99,9 +99,8 @@ static void keep_frames(const nf_series_run *run, const nf_channel *channel, nf_
       continue;
     kept = kept ? kept : nf_buffer_reserve(&side->frames, (call + 1) * at.size);
     memcpy(kept + call * at.size, channel->frame + call * at.size,
-           (size_t)(nf_call_report_adds_up(&side->call_reports[call], &run->request)
-                        ? at.outputs_end
-                        : at.size));
+           (size_t)(nf_checksums_match(&side->call_reports[call], &run->request) ? at.outputs_end
+                                                                                 : at.size));
   }
 }
 
@@ -168,10 +167,9 @@ static const nf_reply *replay(nf_trial *trial, nf_channel *channel, const nf_req
   const nf_frame at = nf_frame_of(&request->spec);
   const char *kept = (const char *)side->frames.data + run->call * at.size;
   memcpy(channel->frame, kept, (size_t)at.outputs_end);
-  side->reply.input_changed =
-      !nf_call_report_adds_up(&side->call_reports[run->call], &run->request) &&
-      memcmp(channel->frame + at.outputs_end, kept + at.outputs_end,
-             (size_t)(at.size - at.outputs_end)) != 0;
+  side->reply.input_changed = !nf_checksums_match(&side->call_reports[run->call], &run->request) &&
+                              memcmp(channel->frame + at.outputs_end, kept + at.outputs_end,
+                                     (size_t)(at.size - at.outputs_end)) != 0;
   return &side->reply;
 }
 
@@ -190,8 +188,7 @@ static bool judge_on_cpu(nf_series_run *run, bool calls_again, nf_outcome *outco
 static bool adds_up(const nf_series_run *run, const nf_series_side *side,
                     const nf_outcome *outcome) {
   const nf_call_report *report = &side->call_reports[run->call];
-  return nf_call_report_adds_up(report, &run->request) &&
-         report->judged == (uint64_t)outcome->judged &&
+  return nf_checksums_match(report, &run->request) && report->judged == (uint64_t)outcome->judged &&
          report->skipped == (uint64_t)outcome->skipped;
 }
 
@@ -233,7 +230,7 @@ static bool rerun_alone(nf_series_run *run, nf_outcome *outcome, nf_error *error
   run->is_explained |= outcome->failure_count && run->trial->reply->ending != NF_ENDED_OK;
   if (run->is_explained || run->call + 1 < run->request.series_calls || outcome->failure_count)
     return true;
-  run->must_wait = run->reply->had_company = true;
+  run->must_wait = run->reply->was_concurrent = true;
   return judge_on_cpu(run, false, outcome, error);
 }
 
@@ -246,7 +243,7 @@ static bool rule_out_overlap(nf_series_run *run, nf_outcome *outcome, nf_error *
     return true;
   run->must_wait = true;
   const bool ok = judge_on_cpu(run, false, outcome, error);
-  outcome->had_company = true;
+  outcome->was_concurrent = true;
   return ok;
 }
 

@@ -30,7 +30,7 @@ typedef struct {
 
 bool nf_device_takes(const nf_setup *setup, nf_op op);
 // How many calls of a spec can be made in one series; 0 if the device cannot judge them.
-int nf_series_room(const nf_setup *setup, const nf_spec *spec, const nf_pattern *pattern);
+int nf_series_capacity(const nf_setup *setup, const nf_spec *spec, const nf_pattern *pattern);
 nf_series nf_series_of(const nf_setup *setup, const nf_spec *spec, const nf_pattern *pattern);
 // Makes the calls, with one wait for all. False if the target cannot be tested.
 bool nf_series_make(nf_series_run *run, nf_trial *trial, const nf_spec *spec,

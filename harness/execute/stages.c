@@ -145,7 +145,7 @@ bool nf_stages_collect(nf_stages *s, nf_call_report *call_reports) {
   for (int call = 0; call < calls; call++) {
     call_reports[call] = ((const nf_workspace *)s->readback.shared)->call_reports[call];
     s->held_sums[call] = call_reports[call].read;
-    if (!nf_call_report_adds_up(&call_reports[call], s->request)) {
+    if (!nf_checksums_match(&call_reports[call], s->request)) {
       needed = (call + 1) * at.size;
       s->held_calls = 0;
     } else if (s->request->wants_results ||

@@ -135,7 +135,7 @@ static void answer_for_worker(nf_worker_memory *memory, int status, int overdue)
     }
     mailbox->in_target = mailbox->waits_for_others = mailbox->has_replied = false;
     if (in_flight(mailbox)) {
-      mailbox->reply.had_company = suspects > 1;
+      mailbox->reply.was_concurrent = suspects > 1;
       nf_signal_set(&mailbox->answered, mailbox->begun);
     }
   }

@@ -24,7 +24,7 @@ typedef struct {
 enum {
   NF_SAW_NAN = 1 << 0,
   NF_SAW_FAILURE = 1 << 1,
-  NF_SAW_DOUBT = 1 << 2, // an output that the device cannot judge, and leaves to the CPU
+  NF_SAW_UNDECIDED = 1 << 2, // an output that the device cannot judge, and leaves to the CPU
   NF_SAW_GUARD_WRITE = 1 << 3,
 };
 

@@ -138,7 +138,7 @@ static void note_ending(const nf_reply *reply, const nf_spec *spec, nf_outcome *
     nf_outcome_add_whole(outcome, reply->ending == NF_ENDED_CRASH  ? NF_CRASH
                                   : reply->ending == NF_ENDED_HANG ? NF_HANG
                                                                    : NF_CALL_ERROR);
-  outcome->had_company = reply->had_company;
+  outcome->was_concurrent = reply->was_concurrent;
 }
 
 // Makes one call of one of the targets. False if the target cannot be tested.
@@ -192,7 +192,7 @@ static bool call_sides(nf_trial *trial, const nf_request *request, nf_outcome *o
     memcpy(trial->other.frame + at.input_pad, trial->channel.frame + at.input_pad,
            (size_t)(at.size - at.input_pad));
     nf_request plain = *request;
-    plain.checks_races = plain.asks = false;
+    plain.checks_races = plain.wants_diagnosis = false;
     if (!call_side(trial, &trial->other, &plain, outcome, error))
       return false;
     if (trial->reply->ending != NF_ENDED_OK || outcome->failure_count)
@@ -240,7 +240,7 @@ bool nf_trial_run(nf_trial *trial, const nf_spec *spec, int calls, nf_outcome *o
                                                  setup->worker.device == NF_CPU);
     request.measures_memory = growth.span && outcome->calls % growth.span == 0;
     request.checks_races = checks_races(trial, spec);
-    request.asks = trial->asks;
+    request.wants_diagnosis = trial->wants_diagnosis;
     trial->fresh = false;
     if (!call_sides(trial, &request, outcome, error))
       return false;
@@ -273,9 +273,9 @@ bool nf_trial_run_case(nf_trial *trial, const nf_case *c, nf_outcome *outcome, n
       return true;
     }
   }
-  const bool asks = trial->asks;
+  const bool wants_diagnosis = trial->wants_diagnosis;
   for (int i = 0; i <= c->before; i++) {
-    trial->asks = asks && i == c->before;
+    trial->wants_diagnosis = wants_diagnosis && i == c->before;
     const nf_spec *spec = &c->calls[i].spec;
     void *const *inputs = nf_trial_inputs(trial, spec);
     for (int part = 0; part < nf_part_count(&c->calls[i]); part++)

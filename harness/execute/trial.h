@@ -27,8 +27,8 @@ typedef struct nf_trial {
   bool spot_checks; // look only now and then for races, and on a GPU for a changed input
   bool skips_races;
   uint8_t calls_by_size[33];
-  bool asks;      // trace a case's last call, to answer the worker's `question`
-  double timeout; // 0 for the setup's
+  bool wants_diagnosis; // trace a case's last call, to answer the worker's `question`
+  double timeout;       // 0 for the setup's
   int timed_calls;
   bool times_copy; // see nf_request
   nf_buffer inputs[NF_MOST_INPUTS], earlier;

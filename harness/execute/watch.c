@@ -42,7 +42,7 @@ void nf_watch_call(const nf_request *request, const char *frame) {
   const nf_frame at = nf_frame_of(spec);
   const nf_trace_query *q = &shared->question;
   const bool has_ptx = nf_ptx_units || shared->setup.is_triton; // Triton loads PTX lazily
-  traces = request->asks && !request->checks_races && has_ptx;
+  traces = request->wants_diagnosis && !request->checks_races && has_ptx;
   winner = traces && q->winner >= 0 ? nf_load(nf_spec_format(spec)->size, frame + q->winner, 0) : 0;
   const nf_race_watch watch = {(const u8 *)frame + at.outputs_end, (u64)(at.size - at.outputs_end)};
   nf_runner_seed(spec->schedule);
@@ -59,7 +59,7 @@ void nf_finish_watched_call(const nf_request *request, const char *frame, nf_end
   reply->has_race = race != NULL;
   if (race)
     nf_copy_text(reply->message, NF_MESSAGE_BYTES, race->text);
-  if (request->asks)
+  if (request->wants_diagnosis)
     answer(race ? nf_diagnosis_of_race(race)
            : traces && is_all_traced
                ? nf_diagnosis_of_result(&shared->question, &request->spec, frame, winner)

@@ -70,7 +70,7 @@ static bool begin(channel *c) {
     c->frame.size = c->frame.input +
                     nf_view_span(&c->request.spec.view) * nf_spec_format(&c->request.spec)->size;
   mailbox->begun = mailbox->answered.count + 1;
-  mailbox->reply.input_changed = mailbox->reply.had_company = mailbox->reply.has_race = false;
+  mailbox->reply.input_changed = mailbox->reply.was_concurrent = mailbox->reply.has_race = false;
   mailbox->reply.outputs = 0;
   mailbox->reply.message[0] = '\0';
   c->space.is_generated = c->request.series_calls > 0;

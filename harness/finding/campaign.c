@@ -123,7 +123,7 @@ static void note_first_hit(nf_campaign *c, const nf_hit *hit) {
 static bool examine(nf_campaign *c, nf_hit hit, nf_error *error) {
   const nf_kind kind = hit.failure.verdict.kind;
   // The worker's other calls may be what crashed it, slowed it or made its memory grow.
-  const bool is_doubtful = hit.had_company || kind == NF_LEAK;
+  const bool is_doubtful = hit.was_concurrent || kind == NF_LEAK;
   if (is_doubtful && count_findings(c, kind, true) >= (kind == NF_CRASH ? 8 : 1))
     return true;
   if (is_doubtful && kind == NF_CRASH)
@@ -136,7 +136,7 @@ static bool examine(nf_campaign *c, nf_hit hit, nf_error *error) {
   const bool ok = nf_triage_run(&c->triage, &seen, is_doubtful, clock_at(c, hit.time), error);
   if (may_be_slow && c->triage.findings->last)
     note_first_hit(c, &hit);
-  c->engine_pool.shared->is_patient |= kind == NF_HANG && !c->triage.findings->last;
+  c->engine_pool.shared->uses_full_timeout |= kind == NF_HANG && !c->triage.findings->last;
   c->usual_triage += (nf_now() - start - c->usual_triage) / 8;
   return end_triage(c, start, ok, error);
 }
@@ -163,7 +163,7 @@ static bool has_enough(const nf_campaign *c) {
 
 static bool may_examine(const nf_campaign *c) {
   return c->backlog.count && !has_enough(c) &&
-         (count_findings(c, NF_PASS, false) < MOST_FINDINGS || nf_backlog_has_news(&c->backlog));
+         (count_findings(c, NF_PASS, false) < MOST_FINDINGS || nf_backlog_has_unseen(&c->backlog));
 }
 
 // Other runs with the same folder leave their recipes there, and take ours.
@@ -200,7 +200,7 @@ static bool search(nf_campaign *c, nf_error *error) {
     // With a count for a bound, hits are examined at the end, in an order that no clock decides.
     const bool is_time = !plan->cases || plan->stop_on_first || c->backlog.count > 4096;
     const bool has_share = c->in_triage < triage_share * elapsed,
-               has_unseen = nf_backlog_has_news(&c->backlog);
+               has_unseen = nf_backlog_has_unseen(&c->backlog);
     if (is_time && !has_unseen && wants_survey(c)) {
       if (!survey(c, error))
         return false;
@@ -226,7 +226,7 @@ static bool await_possible_hangs(nf_campaign *c, nf_error *error) {
   for (int running; !c->engine_pool.shared->has_hang && !nf_interrupted();) {
     if (!nf_engine_pool_check(&c->engine_pool, &running, error))
       return false;
-    if (!nf_engine_pool_has_suspect(&c->engine_pool, end) ||
+    if (!nf_engine_pool_has_overdue_call(&c->engine_pool, end) ||
         !nf_backlog_read(&c->backlog, c->engine_pool.hits[0]))
       break;
     poll(NULL, 0, 5);
@@ -241,7 +241,7 @@ static bool keep_the_rest(nf_campaign *c, nf_error *error) {
   for (int i = 0; ok && i < c->backlog.count && !has_enough(c); i++) {
     const nf_hit *hit = &c->backlog.hits[i];
     const nf_kind kind = hit->failure.verdict.kind;
-    if (hit->had_company || kind == NF_LEAK ||
+    if (hit->was_concurrent || kind == NF_LEAK ||
         nf_findings_of_verdict(c->triage.findings, c->triage.target, hit->failure.verdict,
                                !nf_interrupted()))
       continue;
@@ -261,7 +261,7 @@ static bool finish_backlog(nf_campaign *c, nf_error *error) {
   double uninterrupted = nf_now(); // the last time before any Ctrl-C
   for (int extra = 0; !has_enough(c) && !nf_triage_is_late(&c->triage) &&
                       !(nf_interrupted() && nf_now() > uninterrupted + 0.5);) {
-    const bool has_unseen = nf_backlog_has_news(&c->backlog),
+    const bool has_unseen = nf_backlog_has_unseen(&c->backlog),
                surveys = !has_unseen && wants_survey(c);
     const bool in_grace = !nf_findings_new(c->triage.findings, NULL) ||
                           (c->length > 0 ? nf_now() < start + 0.1 * c->length : extra < 64);
@@ -273,7 +273,7 @@ static bool finish_backlog(nf_campaign *c, nf_error *error) {
       return false;
   }
   // If no call crashes alone, then it takes several together.
-  c->unexplained.had_company = false;
+  c->unexplained.was_concurrent = false;
   return (!nf_triage_is_late(&c->triage) || keep_the_rest(c, error)) &&
          (!c->unexplained.count || count_findings(c, NF_CRASH, false) ||
           examine(c, c->unexplained, error) || nf_interrupted());

@@ -14,7 +14,7 @@ static bool is_movable(const nf_case *c) {
   const nf_input *input = nf_case_input(c);
   return !input->extras && !c->before && !c->is_fresh && c->repeat == 1 &&
          nf_view_slices(&input->spec.view) == 1 && nf_view_count(&input->spec.view) &&
-         !nf_view_layout(&input->spec.view) && nf_input_bulk(input) <= MOST_MARKS;
+         !nf_view_layout(&input->spec.view) && nf_input_stored_count(input) <= MOST_MARKS;
 }
 
 // The input of one cell. `which` is any position of a short slice; otherwise the first two, three
@@ -31,7 +31,7 @@ static nf_input cell(const nf_input *sample, const int64_t shape[2], int which) 
       nf_input_add(&to, row * n + ((n <= POSITIONS ? which : places[which]) + n - back) % n,
                    from.marks[i].bits);
   }
-  nf_input_tidy(&to);
+  nf_input_normalize(&to);
   nf_spec_fit(&to.spec);
   nf_input_free(&from);
   return to;
@@ -41,7 +41,7 @@ static void name_shape(char key[32], const int64_t shape[2]) {
   snprintf(key, 32, "%lldx%lld", (long long)shape[0], (long long)shape[1]);
 }
 
-json_t *nf_chart_draw(const nf_effort *effort, const nf_target_desc *target,
+json_t *nf_chart_draw(const nf_shrink_budget *budget, const nf_target_desc *target,
                       const nf_case *sample) {
   if (!is_movable(sample))
     return NULL;
@@ -53,8 +53,8 @@ json_t *nf_chart_draw(const nf_effort *effort, const nf_target_desc *target,
     for (int k = 0; ok && k < nf_min(shapes[i][1], POSITIONS); k++) {
       nf_case c = {{cell(nf_case_input(sample), shapes[i], k)}, .repeat = 1};
       ok =
-          nf_now() < effort->deadline &&
-          nf_trial_run_case(effort->trial, &c, outcome, effort->error) &&
+          nf_now() < budget->deadline &&
+          nf_trial_run_case(budget->trial, &c, outcome, budget->error) &&
           !(outcome->failure_count && outcome->failures[0].slice < 0); // crashes would make it slow
       cells[k] = (char)(!ok || outcome->failure_count ? 'x' : outcome->judged ? '.' : '-');
       nf_case_free(&c);
@@ -68,12 +68,12 @@ json_t *nf_chart_draw(const nf_effort *effort, const nf_target_desc *target,
 }
 
 // A cell must fail several times, since a race on a GPU may fail once where it passed before.
-static bool check_cell(const nf_effort *effort, nf_witness *w, bool *fails) {
+static bool check_cell(const nf_shrink_budget *budget, nf_witness *w, bool *fails) {
   nf_outcome *outcome = nf_alloc(sizeof *outcome);
   bool ok = true;
   *fails = true;
   for (int i = 0; i < CONFIRMATIONS && *fails; i++) {
-    ok = nf_trial_run_case(effort->trial, &w->c, outcome, effort->error);
+    ok = nf_trial_run_case(budget->trial, &w->c, outcome, budget->error);
     *fails = ok && outcome->failure_count;
   }
   w->failure = outcome->failures[0];
@@ -82,7 +82,7 @@ static bool check_cell(const nf_effort *effort, nf_witness *w, bool *fails) {
   return ok;
 }
 
-bool nf_chart_check(const nf_effort *effort, const nf_target_desc *target,
+bool nf_chart_check(const nf_shrink_budget *budget, const nf_target_desc *target,
                     const nf_known_entry *entry, nf_witness **found) {
   bool ok = true, fails = false;
   *found = NULL;
@@ -90,14 +90,14 @@ bool nf_chart_check(const nf_effort *effort, const nf_target_desc *target,
       strcmp(nf_text_at(entry->chart, "device"), target->device) != 0)
     return true;
   nf_witness *w = nf_alloc(sizeof *w);
-  for (int i = 0; ok && !fails && i < NF_COUNT(shapes) && nf_now() < effort->deadline; i++) {
+  for (int i = 0; ok && !fails && i < NF_COUNT(shapes) && nf_now() < budget->deadline; i++) {
     char key[32];
     name_shape(key, shapes[i]);
     const char *cells = nf_text_at(entry->chart, key);
     for (int k = 0; ok && !fails && k < nf_min(shapes[i][1], POSITIONS) && cells[k]; k++) {
       nf_case_free(&w->c);
       w->c = (nf_case){{cell(nf_case_input(entry->sample), shapes[i], k)}, .repeat = 1};
-      ok = cells[k] != '.' || check_cell(effort, w, &fails);
+      ok = cells[k] != '.' || check_cell(budget, w, &fails);
     }
   }
   w->is_regression = w->is_minimal = true;

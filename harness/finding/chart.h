@@ -7,9 +7,10 @@
 #include "harness/finding/known.h"
 
 // {"device": "CPU", "1x2": "x.", ...}: x fails and . passes. NULL if the values cannot be moved.
-json_t *nf_chart_draw(const nf_effort *effort, const nf_target_desc *target, const nf_case *sample);
+json_t *nf_chart_draw(const nf_shrink_budget *budget, const nf_target_desc *target,
+                      const nf_case *sample);
 // Sets *found to the first cell that newly fails, or to NULL. False if the target cannot be tested.
-bool nf_chart_check(const nf_effort *effort, const nf_target_desc *target,
+bool nf_chart_check(const nf_shrink_budget *budget, const nf_target_desc *target,
                     const nf_known_entry *entry, nf_witness **found);
 
 #endif

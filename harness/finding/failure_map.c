@@ -18,7 +18,7 @@ static nf_input moved(const nf_input *input, int64_t length, int64_t position) {
     if (!is_taken)
       nf_input_add(&result, at, mark->bits);
   }
-  nf_input_tidy(&result);
+  nf_input_normalize(&result);
   nf_spec_fit(&result.spec);
   return result;
 }
@@ -57,20 +57,20 @@ json_t *nf_map_failures(nf_trial *trial, const nf_witness *w, double deadline) {
   const nf_view *view = &found->spec.view;
   const int64_t n = nf_view_length(view), count = nf_view_count(view);
   if (found->extras || w->failure.slice < 0 || w->c.before || w->c.is_fresh || w->c.repeat > 1 ||
-      !count || count > MOST_ELEMENTS || nf_input_bulk(found) > MOST_MARKS ||
+      !count || count > MOST_ELEMENTS || nf_input_stored_count(found) > MOST_MARKS ||
       nf_view_needs(view) & (NF_TAKES_STRIDES | NF_TAKES_REVERSED | NF_TAKES_BROADCAST))
     return NULL;
   // In a tiny case the special value may be the fill; it is the one to move.
   nf_input input = count <= MOST_MARKS && count - found->mark_count == 1
                        ? nf_input_with_fill(found, 0)
                        : nf_input_copy(found);
-  nf_input lengths = {0}; // a set of lengths, held as marks so that nf_input_tidy sorts them
+  nf_input lengths = {0}; // a set of lengths, held as marks so that nf_input_normalize sorts them
   for (int i = 0; i < NF_COUNT(usual); i += trial->setup->compiles_per_shape ? 4 : 1)
     if (llabs(usual[i] - n) > 1 && usual[i] * (count / n) <= MOST_ELEMENTS)
       nf_input_add(&lengths, usual[i], 1);
   for (int64_t length = nf_max(n - 1, 1); length <= n + 1; length++)
     nf_input_add(&lengths, length, 1);
-  nf_input_tidy(&lengths);
+  nf_input_normalize(&lengths);
   json_t *map = json_array();
   for (int64_t i = 0; i < lengths.mark_count &&
                       add_column(map, trial, &input, lengths.marks[i].position, deadline);)

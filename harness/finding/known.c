@@ -111,7 +111,7 @@ void nf_known_cover(nf_known *known, const nf_target_desc *target, const nf_witn
   if (known->count >= MOST_FORMS)
     return;
   for (int i = 0; i <= c->before; i++)
-    if (nf_whole_bulk(&c->calls[i]) > 1 << 16)
+    if (nf_total_stored_count(&c->calls[i]) > 1 << 16)
       return;
   known->entries = nf_realloc(known->entries, (size_t)(known->count + 1) * sizeof *known->entries);
   nf_known_entry *e = &known->entries[known->count++];

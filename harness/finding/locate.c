@@ -66,7 +66,7 @@ static json_t *trace(nf_trial *trial, nf_case *c, const nf_witness *w, bool is_r
   for (int i = 0; i < tries && !failure; i++) {
     c->calls[c->before].spec.schedule += i > 0;
     trial->skips_races = false;
-    trial->asks = trial->setup->races != NF_NO_RACES;
+    trial->wants_diagnosis = trial->setup->races != NF_NO_RACES;
     failure = run(trial, c, &w->failure, outcome);
     json_t *answer = take_answer(trial);
     json_decref(answer ? race : NULL);
@@ -77,7 +77,7 @@ static json_t *trace(nf_trial *trial, nf_case *c, const nf_witness *w, bool is_r
   } else if (failure) {
     const nf_failure first = *failure;
     nf_make_trace_query(trial, &first, &trial->channel.memory->question);
-    trial->skips_races = trial->asks = true;
+    trial->skips_races = trial->wants_diagnosis = true;
     failure = run(trial, c, &first, outcome);
     diagnosis = take_answer(trial);
     if (!failure || failure->output != first.output || failure->got.value != first.got.value ||

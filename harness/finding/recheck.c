@@ -42,13 +42,13 @@ static void note_stale(const nf_triage *t, nf_kind kind, const char *key, const 
 }
 
 static bool check_chart(const nf_triage *t, const nf_known_entry *entry, nf_error *error) {
-  const nf_effort effort = nf_triage_effort(t, false, error);
+  const nf_shrink_budget budget = nf_triage_budget(t, false, error);
   nf_witness *w = NULL;
-  bool ok = nf_chart_check(&effort, t->target, entry, &w);
+  bool ok = nf_chart_check(&budget, t->target, entry, &w);
   if (w && !nf_findings_merge(t->findings, t->target, w)) {
     nf_finding *f = nf_findings_add(t->findings, t->target, w, (nf_rate){1, 1}, 0, NULL, error);
     if (f && f->forms.count && !f->forms.entries->chart)
-      f->forms.entries->chart = nf_chart_draw(&effort, t->target, f->forms.entries->sample);
+      f->forms.entries->chart = nf_chart_draw(&budget, t->target, f->forms.entries->sample);
     ok = f && (f->is_unsaved = true);
   }
   nf_witness_free(w);

@@ -117,12 +117,12 @@ static bool has_similar_flaky_finding(const nf_triage *t, const nf_witness *w) {
 // Only a failure that comes every time can be charted.
 static void chart(const nf_triage *t, nf_finding *f) {
   nf_error *ignored = nf_alloc(sizeof *ignored);
-  const nf_effort effort = nf_triage_effort(t, false, ignored);
+  const nf_shrink_budget budget = nf_triage_budget(t, false, ignored);
   nf_known_entry *own = f->forms.count ? f->forms.entries : NULL;
   if (own && !f->known && !f->witness.is_racy && f->witness.failure.slice >= 0 &&
       f->rate.failures == f->rate.runs && !nf_triage_is_late(t)) {
     json_decref(own->chart);
-    own->chart = nf_chart_draw(&effort, t->target, own->sample);
+    own->chart = nf_chart_draw(&budget, t->target, own->sample);
     f->is_unsaved = true;
   }
   free(ignored);
@@ -140,8 +140,8 @@ static bool is_redundant(const nf_triage *t, const nf_witness *w) {
 static bool file_finding(const nf_triage *t, nf_witness *w, bool cold, double seconds, bool *done,
                          nf_error *error) {
   const double timeout = t->trial->timeout;
-  const nf_effort effort = nf_triage_effort(t, cold, error);
-  if (w->is_minimal && !nf_characterize(&effort, w))
+  const nf_shrink_budget budget = nf_triage_budget(t, cold, error);
+  if (w->is_minimal && !nf_characterize(&budget, w))
     return false;
   *done = nf_findings_merge(t->findings, t->target, w) || (!w->is_minimal && is_redundant(t, w));
   if (*done)
@@ -159,7 +159,7 @@ static bool file_finding(const nf_triage *t, nf_witness *w, bool cold, double se
   if (!*done || nf_findings_merge(t->findings, t->target, w))
     return true;
   nf_finding *f = nf_findings_add(t->findings, t->target, w, rate, seconds,
-                                  nf_map_failures(t->trial, w, effort.deadline), error);
+                                  nf_map_failures(t->trial, w, budget.deadline), error);
   if (f)
     chart(t, f);
   t->trial->timeout = timeout;
@@ -184,9 +184,9 @@ static bool check_original(const nf_triage *t, nf_witness *original, nf_traits l
       w->failure.verdict.kind == NF_HANG || nf_cause_has_place(w->failure.cause) || least.layout ||
       least.rows > nf_max(t->target->setup.limits.rows.min, 1))
     return true;
-  const nf_effort effort = nf_triage_effort(t, false, error);
+  const nf_shrink_budget budget = nf_triage_budget(t, false, error);
   bool is_apart = false, done = false;
-  const bool ok = nf_approach(&effort, original, least.length, &is_apart);
+  const bool ok = nf_approach(&budget, original, least.length, &is_apart);
   if (!is_apart || (original->is_minimal ? has_form_near(t, original) : !first->known))
     return ok;
   if (ok)
@@ -217,14 +217,14 @@ static bool try_attempt(const nf_triage *t, nf_witness *w, attempt how, double s
                                    nf_findings_with_form(t->findings, t->target, w));
   if (!fails || *done)
     return true;
-  const nf_effort effort = nf_triage_effort(t, how.cold, error);
+  const nf_shrink_budget budget = nf_triage_budget(t, how.cold, error);
   if (is_flaky || w->failure.slice < 0)
-    return nf_minimize(&effort, w, NF_KEEP_NUMBERS, true) &&
+    return nf_minimize(&budget, w, NF_KEEP_NUMBERS, true) &&
            file_finding(t, w, how.cold, seconds, done, error);
   nf_witness *original = nf_witness_copy(w), *form = NULL;
-  bool ok = nf_minimize(&effort, w, NF_KEEP_NATURE, false);
+  bool ok = nf_minimize(&budget, w, NF_KEEP_VALUE_CLASSES, false);
   *done = ok && nf_findings_with_form(t->findings, t->target, w);
-  ok = ok && (*done || nf_distil(&effort, &t->findings->known, t->target, w, &form));
+  ok = ok && (*done || nf_distil(&budget, &t->findings->known, t->target, w, &form));
   const nf_traits least = nf_traits_of(form ? &form->c : &w->c);
   ok = ok && (*done || file_finding(t, w, false, seconds, done, error));
   if (ok && t->findings->last && form && form->is_minimal)

@@ -16,10 +16,10 @@ typedef struct {
 static inline bool nf_triage_is_late(const nf_triage *t) {
   return t->deadline > 0 && nf_now() > t->deadline;
 }
-static inline nf_effort nf_triage_effort(const nf_triage *t, bool cold, nf_error *error) {
+static inline nf_shrink_budget nf_triage_budget(const nf_triage *t, bool cold, nf_error *error) {
   const double end = nf_now() + t->budget;
-  return (nf_effort){t->trial, cold, t->deadline > 0 && t->deadline < end ? t->deadline : end,
-                     error};
+  return (nf_shrink_budget){t->trial, cold,
+                            t->deadline > 0 && t->deadline < end ? t->deadline : end, error};
 }
 
 bool nf_triage_start(const nf_triage *triage, nf_error *error);

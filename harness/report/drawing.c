@@ -38,7 +38,7 @@ void nf_draw_input(FILE *out, const nf_input *input, const json_t *finding) {
   const int64_t n = nf_view_length(&input->spec.view), got = nf_integer_at(finding, "got_at");
   const int64_t start =
       n * nf_max(nf_min(nf_integer_at(finding, "slice"), nf_view_slices(&input->spec.view) - 1), 0);
-  nf_input shown = {0}; // a set of positions, held as marks so that nf_input_tidy sorts them
+  nf_input shown = {0}; // a set of positions, held as marks so that nf_input_normalize sorts them
   for (int64_t i = 0; i < (n <= ALL_CELLS ? n : 2); i++) {
     want(&shown, i, n);
     want(&shown, n - 1 - i, n);
@@ -49,7 +49,7 @@ void nf_draw_input(FILE *out, const nf_input *input, const json_t *finding) {
   }
   want(&shown, nf_integer_at(finding, "expected_at"), n);
   want(&shown, got, n);
-  nf_input_tidy(&shown);
+  nf_input_normalize(&shown);
   fputs("<ol class=\"cells\">", out);
   if (got < 0)
     put_cell(out, "outside", "outside", got, finding);

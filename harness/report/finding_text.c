@@ -218,7 +218,7 @@ char *nf_finding_log_command(const nf_finding *f, const nf_target_desc *asked) {
   enum { MOST_MARKS = 300 };
   int64_t marks = 0;
   for (int i = 0; i <= f->witness.c.before; i++)
-    marks += nf_whole_bulk(&f->witness.c.calls[i]);
+    marks += nf_total_stored_count(&f->witness.c.calls[i]);
   if (marks > MOST_MARKS)
     return nf_strdup("  the case is too large for a log; `nanfuzz minimize` shrinks it\n");
   json_t *object = nf_case_to_json(&f->witness.c);
@@ -300,7 +300,7 @@ char *nf_finding_page(const nf_finding *f, const nf_target_desc *asked) {
   nf_put_code_block(out, "sh", f->repro_command);
   fputs("\nOr, with nanfuzz and `case.json`:\n\n", out);
   put_block(out, "sh", nf_replay_command(f, asked));
-  if (nf_whole_bulk(nf_case_input(&f->witness.c)) <= 256) {
+  if (nf_total_stored_count(nf_case_input(&f->witness.c)) <= 256) {
     fputc('\n', out);
     put_block(out, "json", nf_case_print(&f->witness.c));
   }

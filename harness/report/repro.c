@@ -281,7 +281,7 @@ bool nf_repro_write(nf_finding *f, const nf_target_desc *asked, nf_error *error)
     return true;
   int64_t bulk = 0;
   for (int i = 0; i <= f->witness.c.before; i++)
-    bulk = nf_max(bulk, nf_whole_bulk(&f->witness.c.calls[i]));
+    bulk = nf_max(bulk, nf_total_stored_count(&f->witness.c.calls[i]));
   if (!target->statements || bulk > MOST_LINES)
     return write_replay_script(f, asked, error);
   if (target->language == NF_PYTHON)

@@ -59,7 +59,7 @@ static void find_starts(allowed_set *s) {
     nf_input_add(&s->starts, e->index, 1);
     nf_input_add(&s->starts, e->index + (e->index < INT64_MAX), 1);
   }
-  nf_input_tidy(&s->starts);
+  nf_input_normalize(&s->starts);
 }
 
 static void put_term(allowed_set *s, const char *value_test, int64_t first, int64_t last) {

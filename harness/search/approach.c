@@ -175,9 +175,10 @@ static bool is_far(const nf_shrink *s, int64_t length) {
 }
 
 // Values are simplified only once no cut helps, since plainer ones may trigger another fault.
-bool nf_approach(const nf_effort *effort, nf_witness *original, int64_t length, bool *is_apart) {
-  nf_shrink s = nf_shrink_begin(effort, original, NF_KEEP_NATURE);
-  *is_apart = is_far(&s, length) && !effort->trial->setup->limits.length.listed &&
+bool nf_approach(const nf_shrink_budget *budget, nf_witness *original, int64_t length,
+                 bool *is_apart) {
+  nf_shrink s = nf_shrink_begin(budget, original, NF_KEEP_VALUE_CLASSES);
+  *is_apart = is_far(&s, length) && !budget->trial->setup->limits.length.listed &&
               nf_family_of(nf_shrink_input(&s)->spec.op)->form != NF_PLANES &&
               (isolate(&s, length) || s.stopped);
   bool may_move = true;
@@ -186,7 +187,7 @@ bool nf_approach(const nf_effort *effort, nf_witness *original, int64_t length, 
       continue;
     steps = s.steps;
     nf_shrink_to_essentials(&s);
-    nf_input_thin(&original->c.calls[0]);
+    nf_input_make_sparse(&original->c.calls[0]);
     nf_shrink_params(&s);
     for (s.part = nf_part_count(nf_shrink_input(&s)) - 1; s.part > 0; s.part--)
       nf_shrink_values(&s);

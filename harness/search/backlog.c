@@ -41,7 +41,7 @@ bool nf_backlog_read(nf_backlog *backlog, int pipe) {
   return backlog->count < MOST_HITS;
 }
 
-bool nf_backlog_has_news(const nf_backlog *backlog) {
+bool nf_backlog_has_unseen(const nf_backlog *backlog) {
   int fewest;
   next(backlog, &fewest);
   return fewest <= 1;
@@ -52,7 +52,7 @@ nf_hit nf_backlog_take(nf_backlog *backlog) {
   nf_hit hit = backlog->hits[which];
   backlog->hits[which] = backlog->hits[--backlog->count];
   // A hit that another call may have caused counts as 1/16, so that it does not stay new for ever.
-  if (!hit.had_company || ++backlog->uncertain_hits % 16 == 0)
+  if (!hit.was_concurrent || ++backlog->uncertain_hits % 16 == 0)
     backlog
         ->done[hit.failure.verdict.kind][hit.failure.verdict.hazard][length_class(backlog, &hit)]++;
   return hit;

@@ -17,7 +17,7 @@ typedef struct {
 // Reads all the hits that are in the pipe, which must not block. False once the backlog is full.
 bool nf_backlog_read(nf_backlog *backlog, int pipe);
 // Whether a waiting hit has a verdict and length that no hit taken so far had.
-bool nf_backlog_has_news(const nf_backlog *backlog);
+bool nf_backlog_has_unseen(const nf_backlog *backlog);
 // The backlog must not be empty.
 nf_hit nf_backlog_take(nf_backlog *backlog);
 

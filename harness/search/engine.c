@@ -55,12 +55,12 @@ static bool report(nf_engine *engine, const nf_spec *spec, const nf_failure *fai
   while (shared->examine_by > 0 && shared->waiting >= shared->most_waiting)
     usleep(200);
   // A failure that another call in flight may have caused must not use up the bucket.
-  *sent += !engine->outcome.had_company && *sent < HITS_PER_BUCKET;
+  *sent += !engine->outcome.was_concurrent && *sent < HITS_PER_BUCKET;
   shared->waiting++;
   nf_hit *hit = &engine->hit;
   hit->failure = *failure;
   hit->calls = calls;
-  hit->had_company = engine->outcome.had_company;
+  hit->was_concurrent = engine->outcome.was_concurrent;
   hit->time = nf_now();
   memcpy(hit->message, engine->outcome.message, sizeof hit->message);
   if (TEMP_FAILURE_RETRY(write(NF_HITS_FD, hit, sizeof *hit)) < 0)
@@ -84,7 +84,7 @@ static void report_failures(nf_engine *engine, const nf_spec *spec, int calls) {
 static double timeout_now(const nf_engine *engine) {
   const nf_shared_state *shared = engine->shared;
   const nf_worker_setup *worker_setup = &shared->setup.worker;
-  const bool is_steady = engine->slowest > 0 && !shared->is_patient &&
+  const bool is_steady = engine->slowest > 0 && !shared->uses_full_timeout &&
                          worker_setup->entry_kind != NF_ENTRY_PYTHON &&
                          !shared->setup.compiles_per_shape && !shared->setup.is_diff;
   const double timeout = fmax(shared->has_hang ? NF_SHORT_TIMEOUT : 1, 20 * engine->slowest);
@@ -105,7 +105,7 @@ static nf_kind take_outcome(nf_engine *engine, const nf_recipe *recipe, const nf
   const nf_kind first = outcome->failure_count ? outcome->failures[0].verdict.kind : NF_PASS;
   remember(&engine->hit, recipe);
   // A call that was cut short early may only be slow.
-  outcome->had_company |= first == NF_HANG && engine->trial.timeout > 0;
+  outcome->was_concurrent |= first == NF_HANG && engine->trial.timeout > 0;
   report_failures(engine, spec, nf_recipe_calls(recipe));
   nf_tally_count(&engine->job->tally, spec, outcome);
   return first;
@@ -134,7 +134,7 @@ static int plan_series(const nf_engine *engine, nf_recipe *recipe, const nf_spec
     planned.is_patterned = true;
   }
   const int room = nf_recipe_calls(&planned) == 1 && nf_recipe_pattern(&planned, spec, pattern)
-                       ? nf_series_room(&shared->setup, spec, pattern)
+                       ? nf_series_capacity(&shared->setup, spec, pattern)
                        : 0;
   const int64_t wanted = shared->setup.limits.rows.max < FEW_ROWS ? 32 : 4;
   *recipe = room ? planned : *recipe;
@@ -343,7 +343,7 @@ static bool run_input(nf_engine *engine, const nf_recipe *recipe, uint8_t map[NF
     nf_queue_offer(&shared->queue, engine->number, recipe, map);
   }
   const bool shapes_are_costly =
-      nf_shapes_are_dear(&engine->reuse); // each bisection step would compile
+      nf_shapes_are_costly(&engine->reuse); // each bisection step would compile
   const bool may_search = engine->trial.reply->launches &&
                           shared->feedback & NF_FEEDBACK_LAUNCHES && !shapes_are_costly;
   nf_rng rng = {recipe->slice_recipe.seed + ((uint64_t)engine->job->tally.cases << 32)};

@@ -153,13 +153,13 @@ bool nf_engine_pool_check(nf_engine_pool *pool, int *running, nf_error *error) {
     *running += pool->engines[job] > 0;
   }
   for (int gpu = 0; gpu < pool->shared->gpus; gpu++)
-    if (!nf_worker_tend(&pool->workers[gpu][0], error) ||
-        !nf_worker_tend(&pool->workers[gpu][1], error))
+    if (!nf_worker_check(&pool->workers[gpu][0], error) ||
+        !nf_worker_check(&pool->workers[gpu][1], error))
       return false;
   return true;
 }
 
-bool nf_engine_pool_has_suspect(const nf_engine_pool *pool, double time) {
+bool nf_engine_pool_has_overdue_call(const nf_engine_pool *pool, double time) {
   for (int job = 0; job < pool->shared->jobs; job++) {
     const double overdue_at = pool->shared->job[job].overdue_at;
     if (pool->engines[job] > 0 && overdue_at > 0 && overdue_at < time)

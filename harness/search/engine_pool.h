@@ -26,7 +26,7 @@ bool nf_engine_pool_start(nf_engine_pool *pool, nf_error *error);
 // Replaces killed processes, and counts the running engines. False if an engine has given up.
 bool nf_engine_pool_check(nf_engine_pool *pool, int *running, nf_error *error);
 // Whether a call that was overdue at `time` is still running, and so may be a hang.
-bool nf_engine_pool_has_suspect(const nf_engine_pool *pool, double time);
+bool nf_engine_pool_has_overdue_call(const nf_engine_pool *pool, double time);
 nf_campaign_result nf_engine_pool_result(const nf_engine_pool *pool);
 void nf_engine_pool_stop(nf_engine_pool *pool);
 void nf_engine_pool_free(nf_engine_pool *pool);

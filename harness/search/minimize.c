@@ -45,7 +45,7 @@ static void shrink_input(nf_shrink *s, bool is_thorough) {
   nf_shrink_to_essentials(s);
   if (s->stopped)
     return;
-  nf_input_thin(&s->best->c.calls[s->which]);
+  nf_input_make_sparse(&s->best->c.calls[s->which]);
   nf_shrink_to_one_slice(s);
   nf_shrink_params(s);
   for (bool every_length = false; !s->stopped;) {
@@ -65,9 +65,9 @@ static void shrink_input(nf_shrink *s, bool is_thorough) {
   }
 }
 
-bool nf_minimize(const nf_effort *effort, nf_witness *witness, nf_keeping keeping,
+bool nf_minimize(const nf_shrink_budget *budget, nf_witness *witness, nf_keeping keeping,
                  bool is_thorough) {
-  nf_shrink s = nf_shrink_begin(effort, witness, keeping);
+  nf_shrink s = nf_shrink_begin(budget, witness, keeping);
   for (int64_t steps = -1; steps != s.steps && !s.stopped;) {
     shrink_calls(&s);
     steps = s.steps;
@@ -83,8 +83,8 @@ bool nf_minimize(const nf_effort *effort, nf_witness *witness, nf_keeping keepin
   return nf_shrink_end(&s);
 }
 
-bool nf_characterize(const nf_effort *effort, nf_witness *witness) {
-  nf_shrink s = nf_shrink_begin(effort, witness, NF_KEEP_NO_MORE);
+bool nf_characterize(const nf_shrink_budget *budget, nf_witness *witness) {
+  nf_shrink s = nf_shrink_begin(budget, witness, NF_KEEP_VERDICT_ONLY);
   if (!s.stopped && !nf_is_dense(nf_shrink_input(&s))) {
     nf_find_boundary(&s);
     nf_find_plain_form(&s);

@@ -81,6 +81,6 @@ nf_input nf_experiment_input(nf_experiment e, nf_spec spec, bool by_magnitude, i
     if (e.second && second != first)
       nf_input_add(&input, row * length + second, bits_of(e.second, &spec, by_magnitude));
   }
-  nf_input_tidy(&input);
+  nf_input_normalize(&input);
   return input;
 }

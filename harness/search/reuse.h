@@ -18,6 +18,6 @@ typedef struct {
 bool nf_reuse_begins(nf_reuse *reuse, uint64_t shape, double seconds, double usual_seconds);
 // Call after each such further case. Returns whether to run one more.
 bool nf_reuse_goes_on(nf_reuse *reuse, double seconds);
-static inline bool nf_shapes_are_dear(const nf_reuse *reuse) { return reuse->share > 0.5; }
+static inline bool nf_shapes_are_costly(const nf_reuse *reuse) { return reuse->share > 0.5; }
 
 #endif

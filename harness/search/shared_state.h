@@ -56,9 +56,9 @@ typedef struct {
   int jobs, gpus;
   int64_t cases; // for each job; 0 for no limit
   unsigned feedback;
-  _Atomic bool has_hang;   // a hang has been reported, so calls get a short timeout
-  _Atomic bool is_patient; // a call that looked like a hang was only slow
-  _Atomic int paused;      // engines with a number below this wait
+  _Atomic bool has_hang;          // a hang has been reported, so calls get a short timeout
+  _Atomic bool uses_full_timeout; // a call that looked like a hang was only slow
+  _Atomic int paused;             // engines with a number below this wait
   // While the run would pass only because its failures are known, every hit must be examined by
   // this time on nf_now()'s clock. Otherwise it is 0.
   _Atomic double examine_by;
@@ -74,7 +74,7 @@ typedef struct {
   nf_recipe recipes[NF_MAX_BEFORE + 1]; // the last one failed
   int count, calls;
   nf_failure failure;
-  bool had_company;
+  bool was_concurrent;
   double time; // on the monotonic clock
   char message[NF_MESSAGE_BYTES];
 } nf_hit;

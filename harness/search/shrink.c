@@ -95,7 +95,7 @@ static bool is_simpler(const nf_input *a, const nf_input *b) {
 // If no class of special value may come back, losing one is progress, whatever the other costs.
 static bool is_plainer(const nf_shrink *s, const nf_input *proposal) {
   const nf_input *now = &s->best->c.calls[s->which];
-  if (s->keeping != NF_KEEP_NATURE || nf_is_dense(proposal) || nf_is_dense(now) ||
+  if (s->keeping != NF_KEEP_VALUE_CLASSES || nf_is_dense(proposal) || nf_is_dense(now) ||
       proposal->mark_count > now->mark_count ||
       memcmp(&proposal->spec.view, &now->spec.view, sizeof now->spec.view) != 0 ||
       now->mark_count > NF_SMALL_CASE)
@@ -137,12 +137,12 @@ static bool run(nf_shrink *s, const nf_case *c) {
 
 static const nf_failure *alike(const nf_shrink *s) {
   static const unsigned barred[] = {
-      [NF_KEEP_NATURE] = ~0U, [NF_KEEP_NUMBERS] = NF_HOLDS_NAN, [NF_KEEP_NO_MORE] = 0};
+      [NF_KEEP_VALUE_CLASSES] = ~0U, [NF_KEEP_NUMBERS] = NF_HOLDS_NAN, [NF_KEEP_VERDICT_ONLY] = 0};
   const nf_failure *was = &s->best->failure, *all = s->outcome.failures;
   for (const nf_failure *f = all; f < all + s->outcome.failure_count; f++)
     if (nf_same_verdict(f->verdict, was->verdict) && !nf_causes_differ(f->cause, was->cause) &&
         !(f->classes & ~was->classes & barred[s->keeping]) &&
-        (s->keeping != NF_KEEP_NATURE || f->sign == was->sign))
+        (s->keeping != NF_KEEP_VALUE_CLASSES || f->sign == was->sign))
       return f;
   return NULL;
 }
@@ -161,7 +161,7 @@ static bool still_fails(nf_shrink *s, const nf_case *c) {
 static bool prepare(const nf_shrink *s, nf_input *proposal) {
   static _Thread_local nf_error ignored;
   const nf_input *call = &s->best->c.calls[s->which];
-  nf_input_tidy(proposal);
+  nf_input_normalize(proposal);
   if (s->part) {
     nf_input whole = nf_input_copy(call);
     nf_input_free(nf_part(&whole, s->part));
@@ -218,15 +218,15 @@ void nf_shrink_forget(nf_shrink *s) {
   memset(s->rejected, 0, REJECTED_SLOTS * sizeof *s->rejected);
 }
 
-nf_shrink nf_shrink_begin(const nf_effort *effort, nf_witness *witness, nf_keeping keeping) {
-  return (nf_shrink){.trial = effort->trial,
+nf_shrink nf_shrink_begin(const nf_shrink_budget *budget, nf_witness *witness, nf_keeping keeping) {
+  return (nf_shrink){.trial = budget->trial,
                      .best = witness,
                      .which = witness->c.before,
-                     .cold = effort->cold,
+                     .cold = budget->cold,
                      .keeping = keeping,
-                     .deadline = effort->deadline,
-                     .stopped = nf_now() > effort->deadline,
-                     .error = effort->error,
+                     .deadline = budget->deadline,
+                     .stopped = nf_now() > budget->deadline,
+                     .error = budget->error,
                      .rejected = nf_alloc(REJECTED_SLOTS * sizeof(uint64_t))};
 }
 

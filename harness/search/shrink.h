@@ -31,7 +31,7 @@ static inline int64_t nf_shrink_slice(const nf_shrink *s) {
   return s->which == s->best->c.before && !s->part ? s->best->failure.slice : -1;
 }
 
-nf_shrink nf_shrink_begin(const nf_effort *effort, nf_witness *witness, nf_keeping keeping);
+nf_shrink nf_shrink_begin(const nf_shrink_budget *budget, nf_witness *witness, nf_keeping keeping);
 // False if the target can no longer be tested.
 bool nf_shrink_end(nf_shrink *s);
 

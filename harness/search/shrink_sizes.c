@@ -49,7 +49,8 @@ static axis_plan plan_axis(const nf_shrink *s, int axis) {
     nf_view_coordinates(view, nf_shrink_slice(s) * length + s->best->failure.winner, at);
     plan.focus = at[axis];
   }
-  for (int part = 0; nf_whole_bulk(input) <= FEW_MARKS && part < nf_part_count(input); part++) {
+  for (int part = 0; nf_total_stored_count(input) <= FEW_MARKS && part < nf_part_count(input);
+       part++) {
     const nf_input *own = nf_part(input, part);
     const int role = part ? (int)nf_ops[input->spec.op]->extras[part - 1].role : NF_PARTNERS;
     for (int64_t i = 0; role != NF_STARTS && i < own->mark_count; i++) {
@@ -260,7 +261,7 @@ void nf_shrink_sizes(nf_shrink *s, bool every_length) {
     cut_in_place(s, axis, 1);
     try_tile_neighbours(s, axis, 16);
     bisect(s, axis);
-    if (nf_whole_bulk(nf_shrink_input(s)) > 2)
+    if (nf_total_stored_count(nf_shrink_input(s)) > 2)
       cut_pieces(s, axis);
   }
 }

@@ -227,7 +227,7 @@ static void zero_parts_of_fill(nf_shrink *s) {
 }
 
 void nf_shrink_values(nf_shrink *s) {
-  nf_input_thin(nf_shrink_input(s));
+  nf_input_make_sparse(nf_shrink_input(s));
   choose_fill(s);
   drop_marks(s);
   zero_parts_of_fill(s);

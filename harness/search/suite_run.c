@@ -41,7 +41,7 @@ static int length_class(const nf_failed_call *failed) {
 }
 
 bool nf_failed_call_explains(const nf_failed_call *a, const nf_failed_call *b) {
-  return !a->had_company && nf_same_form(&a->failure, &b->failure) &&
+  return !a->was_concurrent && nf_same_form(&a->failure, &b->failure) &&
          length_class(a) == length_class(b) &&
          nf_view_layout(&a->spec.view) == nf_view_layout(&b->spec.view);
 }
@@ -88,8 +88,8 @@ static void take_outcome(suite_job *job, nf_test_run *run, const nf_failed_call 
     nf_failed_call failed = *call;
     failed.failure = job->outcome.failures[i];
     const nf_kind kind = failed.failure.verdict.kind;
-    failed.had_company =
-        job->outcome.had_company || (kind == NF_HANG && job->trial.timeout > 0); // or only slow
+    failed.was_concurrent =
+        job->outcome.was_concurrent || (kind == NF_HANG && job->trial.timeout > 0); // or only slow
     nf_copy_text(failed.message, sizeof failed.message, job->outcome.message);
     job->crashes += suite->may_be_known ? 0 : kind == NF_HANG ? MOST_CRASHES : kind == NF_CRASH;
     keep(run, &failed);
@@ -108,7 +108,7 @@ static void take_outcome(suite_job *job, nf_test_run *run, const nf_failed_call 
 // A call is repeated if the worker died with other calls in flight, since it may not be at fault.
 static bool run_call(suite_job *job, const nf_test_run *run, const nf_failed_call *call) {
   generate(&run->test, call, &job->suite->setup->limits, nf_trial_inputs(&job->trial, &call->spec));
-  for (int tries = 0; tries == 0 || (tries < 4 && job->outcome.had_company); tries++)
+  for (int tries = 0; tries == 0 || (tries < 4 && job->outcome.was_concurrent); tries++)
     if (!nf_trial_run(&job->trial, &call->spec, 1, &job->outcome, &job->error))
       return false;
   return true;
@@ -121,7 +121,7 @@ static bool run_calls(suite_job *job, nf_test_run *run, nf_failed_call *call, in
   const nf_spec *spec = &call->spec;
   nf_pattern pattern;
   const int room = nf_batch_pattern(&run->test, &call->batch, call->first, spec, &pattern)
-                       ? nf_series_room(job->suite->setup, spec, &pattern)
+                       ? nf_series_capacity(job->suite->setup, spec, &pattern)
                        : 0;
   const bool is_series = room > 0, has_them_as_rows = nf_view_slices(&spec->view) == rows &&
                                                       nf_view_length(&spec->view) == pattern.unit;
@@ -132,7 +132,7 @@ static bool run_calls(suite_job *job, nf_test_run *run, nf_failed_call *call, in
   for (int i = 0; i < calls && job->crashes < MOST_CRASHES; i++, call->first += rows) {
     if (is_series && !nf_series_next(&job->series, &job->outcome, &job->error))
       return false;
-    if ((!is_series || job->outcome.had_company) && !run_call(job, run, call))
+    if ((!is_series || job->outcome.was_concurrent) && !run_call(job, run, call))
       return false;
     take_outcome(job, run, call);
   }
@@ -257,7 +257,7 @@ static bool start_workers(suite_run *suite, nf_error *error) {
 static bool poll_progress(suite_run *suite, nf_suite_callback *on_progress, void *context,
                           nf_error *error) {
   for (int gpu = 0; gpu < suite->gpus; gpu++)
-    if (!nf_worker_tend(&suite->workers[gpu], error))
+    if (!nf_worker_check(&suite->workers[gpu], error))
       return false;
   pthread_mutex_lock(&suite->lock);
   const nf_suite_progress progress = suite->progress;

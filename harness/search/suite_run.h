@@ -11,7 +11,7 @@ typedef struct {
   int64_t first; // the call's first slice within the batch
   nf_spec spec;
   nf_failure failure;
-  bool had_company;
+  bool was_concurrent;
   char message[512];
 } nf_failed_call;
 

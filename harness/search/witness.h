@@ -30,9 +30,9 @@ void nf_witness_try_schedules(nf_witness *witness, nf_trial *trial);
 
 // What a shrinking step must preserve, beside the verdict and the cause of a crash.
 typedef enum {
-  NF_KEEP_NATURE,  // no new class of special value, and a winner of the same sign
-  NF_KEEP_NUMBERS, // no new NaN, since users whose data has none would dismiss the case
-  NF_KEEP_NO_MORE
+  NF_KEEP_VALUE_CLASSES, // no new class of special value, and a winner of the same sign
+  NF_KEEP_NUMBERS,       // no new NaN, since users whose data has none would dismiss the case
+  NF_KEEP_VERDICT_ONLY
 } nf_keeping;
 
 typedef struct {
@@ -40,7 +40,7 @@ typedef struct {
   bool cold; // every attempt is in a fresh worker, for a failure that depends on earlier calls
   double deadline; // on nf_now()'s clock
   nf_error *error;
-} nf_effort;
+} nf_shrink_budget;
 
 static inline bool nf_is_near(int64_t length, int64_t other) {
   return length <= nf_max(4 * other + 8, 64) && other <= nf_max(4 * length + 8, 64);

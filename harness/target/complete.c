@@ -9,8 +9,9 @@
 // ": " and why the op refuses even its smallest parameters at the longest allowed slice.
 static const char *why_no_call(const nf_limits *limits, nf_op op, nf_dtype dtype) {
   static char text[256];
-  nf_spec spec = {op, dtype,
-                  nf_view_of_rows(1, nf_range_clamp(limits->length, nf_room(limits, op, dtype)))};
+  nf_spec spec = {
+      op, dtype,
+      nf_view_of_rows(1, nf_range_clamp(limits->length, nf_max_elements(limits, op, dtype)))};
   nf_spec_fit(&spec);
   for (int i = 0; nf_ops[op]->params[i].name; i++) {
     const nf_range *range = nf_param_range(&limits->params, nf_ops[op]->params[i].name);

@@ -1,4 +1,4 @@
-// Checks for programs that run on the PTX runner and on a GPU. The seed of the runner's schedule is
+// Checks for programs that run on the CPU runner and on a GPU. The seed of the runner's schedule is
 // the number of arguments.
 #pragma once
 

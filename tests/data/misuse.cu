@@ -1,4 +1,4 @@
-// Uses and misuses of CUDA, for the PTX runner. The length of the row chooses one, so that a single
+// Uses and misuses of CUDA, for the CPU runner. The length of the row chooses one, so that a single
 // build serves them all. Each that does not crash should give x[0], which is all that the row
 // holds.
 #include <cstdint>

@@ -159,8 +159,8 @@ static const nf_reply *make_call(nf_trial *t, nf_channel *channel, const nf_requ
 
 static void compare(const nf_call_report *a, const nf_call_report *cpu, bool must_be_sure) {
   const bool is_clean = nf_call_report_is_clean(a, &request), fails = cpu->seen & NF_SAW_FAILURE;
-  const bool doubts = a->seen / NF_SAW_FAILURE == NF_SAW_DOUBT / NF_SAW_FAILURE &&
-                      nf_call_report_adds_up(a, &request);
+  const bool doubts = a->seen / NF_SAW_FAILURE == NF_SAW_UNDECIDED / NF_SAW_FAILURE &&
+                      nf_checksums_match(a, &request);
   require(doubts || is_clean != fails,
           fails ? "the device passes a failure" : "the device fails a pass");
   require(!doubts || !must_be_sure, "the device doubts a rounded softmax");
@@ -236,7 +236,7 @@ static void try_one(void) {
   if (!nf_recipe_pattern(&recipe, &spec, &pattern))
     return;
   const int calls =
-      (int)nf_min(nf_series_room(&setup, &spec, &pattern), 1 + 256 / nf_max(count, 16));
+      (int)nf_min(nf_series_capacity(&setup, &spec, &pattern), 1 + 256 / nf_max(count, 16));
   // To find one group's members here, all are sorted out.
   if (!calls || (nf_family_of(spec.op)->sets == NF_GROUPS && outputs * (outputs + count) > 1 << 22))
     return;

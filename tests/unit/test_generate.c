@@ -199,7 +199,7 @@ TEST(a_position_that_is_marked_twice_is_held_once) {
   nf_input input = {0};
   for (int i = 0; i < 6; i++)
     nf_input_add(&input, 5 - i / 2, 1);
-  nf_input_tidy(&input);
+  nf_input_normalize(&input);
   assert_true(input.mark_count == 3 && input.marks[0].position == 3 &&
               input.marks[2].position == 5);
   nf_input_free(&input);

@@ -23,8 +23,8 @@ TEST(the_guess_of_a_compiler_follows_the_evidence) {
   for (int stalls = 5; stalls < 100; stalls += 15) {
     static nf_reuse reuse;
     nf_rng rng = {(uint64_t)stalls};
-    assert_true(reused_share(&reuse, &rng, true, 0) > 0.9 && nf_shapes_are_dear(&reuse));
-    assert_true(reused_share(&reuse, &rng, false, stalls) < 0.25 && !nf_shapes_are_dear(&reuse));
+    assert_true(reused_share(&reuse, &rng, true, 0) > 0.9 && nf_shapes_are_costly(&reuse));
+    assert_true(reused_share(&reuse, &rng, false, stalls) < 0.25 && !nf_shapes_are_costly(&reuse));
   }
 }
 

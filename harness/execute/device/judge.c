@@ -72,7 +72,7 @@ NF_ALWAYS_INLINE unsigned judge_few(const nf_task *t, nf_set set,
                              : 0) |
          (e.by == NF_BY_SILENCE ? IS_OPEN : 0) |
          (!nf_judge(&few, &e, has_fixed_index ? got : among).kind           ? 0
-          : few.length < set.length && may_lack_element(t, &few, got.value) ? NF_SAW_DOUBT
+          : few.length < set.length && may_lack_element(t, &few, got.value) ? NF_SAW_UNDECIDED
                                                                             : NF_SAW_FAILURE);
 }
 
@@ -84,9 +84,9 @@ NF_ALWAYS_INLINE void judge_output(const nf_thread_state *s, int64_t output, con
   own->judged += !(seen & IS_SKIPPED);
   own->skipped += !!(seen & IS_SKIPPED);
   own->seen |= seen % IS_SKIPPED;
-  if (!(seen & (IS_OPEN | NF_SAW_FAILURE | NF_SAW_DOUBT)))
+  if (!(seen & (IS_OPEN | NF_SAW_FAILURE | NF_SAW_UNDECIDED)))
     return;
-  if (!(seen & (NF_SAW_FAILURE | NF_SAW_DOUBT)) && nf_is_nan(&s->format, got.value))
+  if (!(seen & (NF_SAW_FAILURE | NF_SAW_UNDECIDED)) && nf_is_nan(&s->format, got.value))
     got.value = nf_nan(&s->format);
   own->digest += nf_digest_of(s->task, output, got);
 }

@@ -13,7 +13,7 @@ __attribute__((visibility("default"))) bool nanfuzz_launch_stage(const nf_stage_
       nf_ptx_bind(unit, &symbols[stage], nf_stage_name(stage));
   }
   nf_workspace *workspace = l->workspace;
-  char *frames = nf_ptx_lend(l->frames, (u64)l->frames_bytes);
+  char *frames = nf_ptx_map_frame(l->frames, (u64)l->frames_bytes);
   return nf_ptx_pin(workspace, (u64)l->workspace_bytes) &&
          nf_ptx_launch(&symbols[l->stage], (nf_runner_dim){l->blocks, l->calls, 1},
                        (nf_runner_dim){NF_BLOCK_THREADS, 1, 1}, 0,

@@ -75,7 +75,7 @@ NF_ALWAYS_INLINE void check_shares(nf_team *k, const nf_sharing *r, nf_totals t)
         is_plainly_close(k->state, r, nf_team_result(k, i).value,
                          nf_due_of(r, &t, shifted, r->form == NF_SHARE ? nf_term_of(shifted) : 0));
   }
-  nf_team_reduce(k, SHARES_SEEN, NF_BY_OR, are_close ? 0 : NF_SAW_DOUBT);
+  nf_team_reduce(k, SHARES_SEEN, NF_BY_OR, are_close ? 0 : NF_SAW_UNDECIDED);
 }
 
 NF_ALWAYS_INLINE nf_row_verdict judge_shares(nf_team *k) {

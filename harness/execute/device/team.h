@@ -87,8 +87,8 @@ NF_ALWAYS_INLINE void nf_report_row(const nf_team *k, nf_row_verdict v, nf_call_
   if (v.is_skipped)
     return;
   own->judged += outputs;
-  own->seen |= v.seen & (NF_SAW_NAN | NF_SAW_FAILURE | NF_SAW_DOUBT);
-  if (v.is_open || v.seen & (NF_SAW_FAILURE | NF_SAW_DOUBT))
+  own->seen |= v.seen & (NF_SAW_NAN | NF_SAW_FAILURE | NF_SAW_UNDECIDED);
+  if (v.is_open || v.seen & (NF_SAW_FAILURE | NF_SAW_UNDECIDED))
     NF_FOR_EACH(i, k->outputs) {
       own->digest += nf_digest_of(k->state->task, k->row * k->each + i, nf_team_result(k, i));
     }

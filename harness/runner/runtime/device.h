@@ -22,8 +22,8 @@ bool nf_ptx_is_on_device(u64 address);
 u8 *nf_ptx_find(u64 address, u64 bytes);
 // Maps a call's `memory` into the device until the next call, and returns its device address. If
 // nf_ptx_open was never called, it returns `memory` itself.
-char *nf_ptx_lend(char *memory, u64 bytes);
-// The device address of a byte of the memory given to nf_ptx_lend, or 0 for any other byte.
+char *nf_ptx_map_frame(char *memory, u64 bytes);
+// The device address of a byte of the memory given to nf_ptx_map_frame, or 0 for any other byte.
 u64 nf_ptx_lent_address(const u8 *host);
 // Maps host memory as a device allocation, until it is unmapped. 0 if no region is free.
 u64 nf_ptx_map(u8 *host, u64 bytes);

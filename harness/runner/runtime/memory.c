@@ -49,7 +49,7 @@ void nf_ptx_set_window(int region, u8 *host, u64 bytes) {
   nf_ptx_regions[region].fast_bytes[true] = 0;
 }
 
-char *nf_ptx_lend(char *memory, u64 bytes) {
+char *nf_ptx_map_frame(char *memory, u64 bytes) {
   if (!is_open)
     return memory;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): it is an address on the device
