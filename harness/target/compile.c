@@ -80,6 +80,8 @@ static void add_module_options(nf_words *command, const nf_target_desc *target,
     nf_words_add(command, "-fsanitize-coverage=trace-pc");
   } else if (target->arch) {
     nf_words_add(command, "-Xcompiler=-fPIC");
+    if (nf_is_bundled(target)) // it may have several files
+      nf_words_add(command, "--threads=0");
   } else {
     nf_words_split(command, "-fPIC -g1", &never); // -g1 gives the line of a crash
     nf_words_split(command,

@@ -13,7 +13,9 @@ static char *wheel_folder(bool *is_wheel) {
   char *package = nf_own_path("../../../__main__.py");
   *is_wheel = nf_is_file(package);
   free(package);
-  return nf_own_path(*is_wheel ? "../../../.." : "cuda");
+  char *path = nf_own_path(*is_wheel ? "../../../.." : "cuda"), *real = realpath(path, NULL);
+  free(real ? path : NULL);
+  return real ? real : path;
 }
 
 char *nf_find_nvcc(void) {
