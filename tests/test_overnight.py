@@ -130,9 +130,7 @@ def test_a_worker_that_is_killed_is_not_the_targets_fault(nanfuzz):
         status=0,
         cases=30,
     )
-    assert list(result["targets"][0]["skips"]) == [
-        "the worker was killed, or ended between calls"
-    ]
+    assert list(result["targets"][0]["skips"]) == ["the worker was killed, or ended between calls"]
 
 
 def test_an_engine_that_is_always_killed_ends_the_run(nanfuzz):

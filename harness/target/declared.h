@@ -13,7 +13,7 @@ bool nf_declared_limits(const nf_target *declared, nf_limits *limits, nf_error *
 bool nf_limits_narrow(nf_limits *limits, const nf_limits *asked, nf_error *error);
 
 // As a worker sends it: an object with nf_target's fields.
-json_t *nf_declared_to_json(const nf_target *declared);
+json_t *nf_declared_to_json(const nf_target *t);
 // The result's strings point into `object`.
 nf_target nf_declared_from_json(const json_t *object);
 

@@ -26,7 +26,9 @@ static void trim_to_file(char *path) {
 }
 
 void nf_target_select(nf_target_desc *t, const char *operand) {
-  nf_set_text(&t->selector, operand);
+  char *selector = nf_strdup(operand);
+  free(t->selector);
+  t->selector = selector;
   char *at = strrchr(t->selector, '@');
   if (at && !strpbrk(at, "/.")) {
     *at = '\0';
