@@ -1,4 +1,4 @@
-"""Fuzzes on a GPU, and samples what its hosts hold of the GPU's memory.
+"""Fuzzes on a GPU, and samples what its workers hold of the GPU's memory.
 
 Fails if that is over the bound of docs/device.md, or grows by over 10% in the second half.
 """

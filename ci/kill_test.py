@@ -1,4 +1,4 @@
-"""Kills a run's engines, hosts and command with SIGKILL at random moments, and checks its folder.
+"""Kills a run's engines, workers and command with SIGKILL at random moments, and checks its folder.
 
 Only the run's own processes are killed: those below the command that this script starts.
 """
@@ -25,7 +25,7 @@ def below(pid: int) -> list[tuple[int, str]]:
     with contextlib.suppress(OSError):
         for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
             name = Path(f"/proc/{child}/comm").read_text()
-            role = "engine" if "libfuzz" in name else "host" if "host" in name else ""
+            role = "engine" if "libfuzz" in name else "worker" if "work" in name else ""
             found += [(int(child), role)] * bool(role) + below(int(child))
     return found
 
