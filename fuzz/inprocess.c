@@ -31,7 +31,8 @@ static const nf_reply *call(nf_trial *trial, nf_channel *channel, const nf_reque
   const nf_frame at = nf_frame_of(&request->spec);
   char *frame = channel->frame, *copy = nf_checked(aligned_alloc(256, (size_t)at.size));
   memcpy(copy, frame, (size_t)at.size);
-  nf_runner_seed(request->spec.schedule);
+  nf_runner_seed(
+      nf_on_device(request->spec.schedule, 1)); // a process has one device: an H100's size
   t->reply.message[0] = '\0';
   t->reply.ending = nf_module_call(&t->module, &request->spec, nf_ptx_map_frame(copy, (u64)at.size),
                                    NULL, t->reply.message);

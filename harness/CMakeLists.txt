@@ -1,6 +1,6 @@
 # The files that run in a worker process, beside the target.
 set(worker stages task_plan worker measure launches device device_cpu device_cuda device_opencl
-  watch edges)
+  watch edges host_lines)
 set(native_worker worker_main supervisor crash_site native_backend comparisons)
 foreach(group worker native_worker)
   list(TRANSFORM ${group} REPLACE "(.+)" "execute/\\1.c")
@@ -65,7 +65,7 @@ nanfuzz_stage_program(nanfuzz-worker ${NANFUZZ_HOME})
 
 # Python loads this one, so it is never under the sanitizers.
 add_library(python-worker MODULE execute/python_backend.c ${worker} ${tracing} execute/protocol.c
-  base/error.c base/files.c base/json.c base/text.c base/util.c case/notation.c)
+  base/error.c base/files.c base/json.c base/process.c base/text.c base/util.c case/notation.c)
 target_include_directories(python-worker PRIVATE $<TARGET_PROPERTY:harness,INCLUDE_DIRECTORIES>)
 target_compile_definitions(python-worker PRIVATE XXH_INLINE_ALL)
 target_compile_options(python-worker PRIVATE -fvisibility=hidden -ffunction-sections)
@@ -75,6 +75,13 @@ target_link_options(python-worker PRIVATE LINKER:--gc-sections,--no-undefined,--
 set_target_properties(python-worker PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${NANFUZZ_BUILD_HOME}")
 install(TARGETS python-worker DESTINATION ${NANFUZZ_HOME})
 add_dependencies(essentials python-worker)
+
+# Compilers and workers load this one.
+add_library(nanfuzz-reads MODULE target/preload/read_log.c)
+target_link_libraries(nanfuzz-reads PRIVATE nanfuzz_flags ${CMAKE_DL_LIBS})
+set_target_properties(nanfuzz-reads PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${NANFUZZ_BUILD_HOME}/preload")
+install(TARGETS nanfuzz-reads DESTINATION ${NANFUZZ_HOME}/preload)
+add_dependencies(essentials nanfuzz-reads)
 
 file(GLOB files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" python/nanfuzz/*.py
   report/*.in)

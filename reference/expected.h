@@ -13,8 +13,8 @@ typedef enum {
   NF_BY_ALL_NAN,       // the contract's all-NaN result
   NF_BY_EMPTY,         // the contract's empty result
   NF_BY_SILENCE,       // nothing is promised: only hazards apply
-  NF_BY_SIGNALLING,    // an unspecified signalling NaN: only the index range applies
-  NF_BY_NOTHING,       // input that the contract does not allow: not judged
+  NF_BY_SIGNALLING,    // an unspecified signalling NaN: any element may come out
+  NF_BY_NOTHING,       // other input that the contract does not cover
 } nf_decider;
 
 typedef struct {

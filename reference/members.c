@@ -60,14 +60,15 @@ bool nf_judge_members(nf_work *w, int64_t output, const nf_members *m, const nf_
   const nf_result raw = nf_result_of(w, w->got, output), got = nf_among_members(m, e, raw);
   const nf_result earlier = w->versus ? nf_result_of(w, w->other, output) : raw,
                   other = w->versus ? nf_among_members(m, e, earlier) : got;
-  const bool is_covered = e->by != NF_BY_NOTHING && e->by != NF_BY_SIGNALLING;
-  w->judged += is_covered;
-  w->skipped += !is_covered;
+  const bool is_covered = nf_is_covered(e);
+  ++*(is_covered ? &w->judged : &w->skipped[nf_skip_rule_of(e)]);
   w->judged_nan |= is_covered && e->first_nan >= 0;
   const nf_verdict own = nf_judge(s, e, got);
   if (w->versus == NF_PAIRED ? !nf_differs(s, e, other, got)
-                             : !own.kind && !(w->versus && nf_is_unstable(s, e, other, got)))
+                             : !own.kind && !(w->versus && nf_is_unstable(s, e, other, got))) {
+    nf_require_written(w, output, e->by == NF_BY_SILENCE ? 0 : nf_open_outputs(s, e), s);
     return true;
+  }
   nf_failure f = {own, .output = output, .expected = *e, .got = raw, .earlier = earlier};
   if (w->versus == NF_PAIRED)
     nf_set_sides(&f, nf_judge(s, e, other), own);

@@ -54,11 +54,14 @@ void nf_judge_rows(nf_work *w, nf_row_judge *judge) {
   for (int64_t row = 0, spent = 0; row < w->rows && w->each && spent < MOST_WORK_ON_FAILURES;
        row++) {
     const nf_row_state state = judge(w, row, w->got, &f);
-    *(state == NF_ROW_IS_SKIPPED ? &w->skipped : &w->judged) += w->each;
+    *(state == NF_ROW_IS_SKIPPED ? &w->skipped[nf_skip_rule_of_rows(w->contract)] : &w->judged) +=
+        w->each;
+    const nf_slice source = nf_row_of(w, row);
+    for (int64_t i = 0; state == NF_ROW_IS_SKIPPED && i < w->each; i++)
+      nf_require_written(w, row * w->each + i, w->outputs, &source);
     const bool compares =
         w->versus == NF_PAIRED || (w->versus == NF_AGAIN && state != NF_ROW_FAILS);
     if (compares ? compare(w, judge, row, state, &f) : state == NF_ROW_FAILS) {
-      const nf_slice source = nf_row_of(w, row);
       f.slice = row;
       f.got = nf_result_of(w, w->got, f.output);
       f.earlier = w->versus ? nf_result_of(w, w->other, f.output) : f.got;

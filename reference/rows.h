@@ -7,7 +7,7 @@
 typedef enum { NF_ROW_PASSES, NF_ROW_IS_SILENT, NF_ROW_IS_SKIPPED, NF_ROW_FAILS } nf_row_state;
 
 // For a slice that fails, sets the verdict, the output, the winner, the origin, what was expected
-// and what is allowed. A silent one passes because the contract says nothing of it.
+// and what is allowed. Of a silent one the contract says nothing, and it is as some setting allows.
 typedef nf_row_state nf_row_judge(nf_work *w, int64_t row, nf_results got, nf_failure *failure);
 void nf_judge_rows(nf_work *w, nf_row_judge *judge);
 

@@ -42,6 +42,7 @@ typedef enum { NF_ODD_ROW_IS_OPEN, NF_ODD_ROW_IS_NAN, NF_AS_LIMIT, NF_AS_UNIFORM
 typedef struct {
   nf_share_form form;
   nf_odd_row_rule masked, infinite;
+  bool is_unbounded;         // the contract promises no accuracy
   double roundoff, fast_log; // errors of the arithmetic
   double rounding, tiny;     // and of a result: relative, and absolute
   double overflow;           // a greater magnitude does not round to a finite value

@@ -15,41 +15,45 @@ typedef struct {
   double constant;
 } nf_totals;
 
-// For a max that is a NaN or infinite. False if the contract does not cover the slice.
-static inline bool nf_settle_odd_row(const nf_sharing *r, const nf_contract *c, bool has_signalling,
-                                     nf_totals *t) {
-  const nf_odd_row_rule rule = t->max < 0 ? r->masked : r->infinite;
-  t->is_constant = true;
-  t->constant = NAN;
-  if (isnan(t->max))
-    return c->nan == NF_NAN_PROPAGATE && !(has_signalling && c->signalling);
-  if (rule == NF_ODD_ROW_IS_NAN)
-    return true;
+// The rule for a slice whose max is a NaN or infinite.
+static inline nf_odd_row_rule nf_rule_for(const nf_sharing *r, const nf_contract *c,
+                                          bool has_signalling, double max) {
+  if (!isnan(max))
+    return max < 0 ? r->masked : r->infinite;
+  return c->nan == NF_NAN_PROPAGATE && !(has_signalling && c->signalling) ? NF_ODD_ROW_IS_NAN
+                                                                          : NF_ODD_ROW_IS_OPEN;
+}
+
+// Sets what a rule gives for such a slice. The log of a sum of infinities needs no rule.
+static inline void nf_settle_odd_row(const nf_sharing *r, nf_odd_row_rule rule, nf_totals *t) {
   t->is_flat = rule == NF_AS_UNIFORM;
-  if (r->form == NF_LOG_OF_SUM)
+  t->is_constant = true;
+  if (rule == NF_ODD_ROW_IS_NAN || isnan(t->max))
+    t->constant = NAN;
+  else if (r->form == NF_LOG_OF_SUM)
     t->constant = t->max;
   else if (t->max < 0 && rule == NF_AS_LIMIT)
     t->constant = r->form == NF_SHARE ? 0 : -INFINITY;
   else
     t->is_constant = false;
-  return rule != NF_ODD_ROW_IS_OPEN;
 }
 
+// A NaN counts as masked.
 static inline double nf_shifted(const nf_totals *t, double x) {
-  return t->is_flat || x == t->max ? 0 : x - t->max;
+  return isnan(x) ? -INFINITY : t->is_flat || x == t->max ? 0 : x - t->max;
 }
 static inline double nf_term_of(double shifted) { return shifted < -750 ? 0 : exp(shifted); }
 
 // `live` counts the terms that are no less than the roundoff, and `dead` is the sum of the others.
+// However long the slice, its probabilities must add up to within a sixteenth of 1.
 static inline void nf_set_sum(const nf_sharing *r, double sum, double live, double dead,
                               double length, nf_totals *t) {
   t->sum = sum;
   t->log_sum = log(sum);
-  t->error = r->roundoff * (8 * live + 4 * log(live) + 16) + dead * (2 + 8 * r->roundoff * length);
+  t->error =
+      fmin(r->roundoff * (8 * live + 4 * log(live) + 16) + dead * (2 + 8 * r->roundoff * length),
+           0x1p-4);
 }
-
-// Finite, since infinity would make a NaN of the bound.
-static inline void nf_set_growth(double growth, nf_totals *t) { t->growth = fmin(growth, 1e300); }
 
 typedef struct {
   double want, relative, absolute;
@@ -70,7 +74,9 @@ static inline nf_due nf_exact_due(const nf_sharing *r, const nf_totals *t, doubl
 static inline nf_due nf_due_of(const nf_sharing *r, const nf_totals *t, double shifted,
                                double term) {
   const nf_due due = t->is_constant ? (nf_due){t->constant} : nf_exact_due(r, t, shifted, term);
-  return (nf_due){due.want, due.relative + r->rounding, due.absolute + r->tiny};
+  const double unbounded = r->form == NF_SHARE ? 1 : r->overflow / 2;
+  return (nf_due){due.want, due.relative + r->rounding,
+                  (r->is_unbounded && !t->is_constant ? unbounded : due.absolute) + r->tiny};
 }
 
 static inline double nf_allowed_error(const nf_contract *c, nf_due due) {

@@ -16,7 +16,8 @@ const nf_kind_text nf_kinds[NF_KIND_COUNT] = {
     [NF_NOT_EXTREME] = {"not-extreme", "The result must be a NaN or the best of the numbers."},
     [NF_UNSTABLE] = {"unstable", "The same input must give the same result on every call."},
     [NF_UNWRITTEN_OUTPUT] = {"unwritten-output", "Every output must be written."},
-    [NF_WRITE_OUTSIDE] = {"write-outside", "Memory around the outputs must not be written."},
+    [NF_WRITE_OUTSIDE] = {"write-outside",
+                          "Memory around the outputs and `scratch` must not be written."},
     [NF_INPUT_CHANGED] = {"input-changed", "The input must not be changed."},
     [NF_CRASH] = {"crash", "The call must not end the process or fault on the device."},
     [NF_HANG] = {"hang", "The call must return."},
@@ -28,7 +29,16 @@ const nf_kind_text nf_kinds[NF_KIND_COUNT] = {
     [NF_INACCURATE] = {"inaccurate", "The value must be within the error bound."},
     [NF_RACE] = {"race",
                  "Threads must not share memory with nothing to order a write and another access."},
+    [NF_READ_OUTSIDE] =
+        {"read-outside",
+         "Memory outside a tensor must not be read, even if what is read is discarded."},
 };
+
+const char *const nf_skip_reasons[NF_SKIP_RULES] = {
+    [NF_SKIP_SIGNALLING] = "a signalling NaN, and the contract's signalling_nan is unspecified",
+    [NF_SKIP_NAN] = "a NaN, which the contract's nan does not cover at this length",
+    [NF_SKIP_EMPTY] = "no elements, and the contract has no rule for empty",
+    [NF_SKIP_LOWEST_INTEGER] = "the lowest integer, whose magnitude does not fit its dtype"};
 
 static nf_verdict violation(nf_kind kind) { return (nf_verdict){kind, false}; }
 static nf_verdict hazard(nf_kind kind) { return (nf_verdict){kind, kind != NF_PASS}; }
@@ -181,6 +191,28 @@ static nf_kind judge_silence(const nf_slice *s, const nf_expected *e, nf_result 
   return has_value && nf_stands_for(s, x, nf_element(s, e->first)) ? NF_PASS : NF_NOT_EXTREME;
 }
 
+static bool is_constant(const nf_slice *s, nf_constant constant, nf_bits value) {
+  nf_bits bits = 0;
+  return nf_constant_bits(s, constant, &bits) && nf_stands_for(s, value, bits);
+}
+
+// A correct fmax turns a signalling NaN and its partner into one quiet NaN, which the next step
+// skips. So any element can come out, or the value that a reduction starts from.
+static nf_kind judge_uncovered(const nf_slice *s, const nf_expected *e, nf_result got) {
+  const nf_contract *c = s->contract;
+  if (s->outputs & NF_INDEX_OUTPUT && e->first >= 0 && !in_range(s, got.index) &&
+      c->initial.kind == NF_CONSTANT_NONE)
+    return NF_INDEX_OUT_OF_RANGE;
+  if (!(s->outputs & NF_VALUE_OUTPUT) || !s->length || nf_is_nan(s->format, got.value) ||
+      got.value == nf_extreme(s->format, !s->is_max) || is_constant(s, c->initial, got.value) ||
+      is_constant(s, c->all_nan.value, got.value))
+    return NF_PASS;
+  for (int64_t i = s->length - 1; i >= 0; i--)
+    if (nf_stands_for(s, got.value, nf_element(s, i)))
+      return NF_PASS;
+  return NF_VALUE_NOT_IN_SLICE;
+}
+
 nf_verdict nf_judge(const nf_slice *s, const nf_expected *e, nf_result got) {
   switch (e->by) {
   case NF_BY_EXTREME:
@@ -193,17 +225,9 @@ nf_verdict nf_judge(const nf_slice *s, const nf_expected *e, nf_result got) {
     return judge_fallback(s, e, got);
   case NF_BY_SILENCE:
     return hazard(judge_silence(s, e, got));
-  case NF_BY_SIGNALLING:
-    // A correct fmax turns a signalling NaN and its partner into one quiet NaN, which the next
-    // step skips, so any value can come out. An index must still be safe to use.
-    if (s->outputs & NF_INDEX_OUTPUT && e->first >= 0 && !in_range(s, got.index) &&
-        s->contract->initial.kind == NF_CONSTANT_NONE)
-      return hazard(NF_INDEX_OUT_OF_RANGE);
-    break;
-  case NF_BY_NOTHING:
-    break;
+  default:
+    return hazard(judge_uncovered(s, e, got));
   }
-  return violation(NF_PASS);
 }
 
 bool nf_is_unstable(const nf_slice *s, const nf_expected *e, nf_result a, nf_result b) {

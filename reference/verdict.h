@@ -32,13 +32,16 @@ typedef enum {
   NF_DUPLICATE_INDEX,
   NF_WRONG_ORDER,
   NF_INACCURATE,
-  NF_RACE, // which the CPU runner sees, whatever the result
+  // The CPU runner sees these, whatever the result.
+  NF_RACE,
+  NF_READ_OUTSIDE,
   NF_KIND_COUNT
 } nf_kind;
 
+static inline bool nf_is_notice(nf_kind kind) { return kind == NF_RACE || kind == NF_READ_OUTSIDE; }
 // Whether it comes with a message, whose places tell one such failure from another.
 static inline bool nf_kind_has_cause(nf_kind kind) {
-  return kind == NF_CRASH || kind == NF_CALL_ERROR || kind == NF_RACE;
+  return kind == NF_CRASH || kind == NF_CALL_ERROR || nf_is_notice(kind);
 }
 
 typedef struct {
@@ -47,6 +50,10 @@ typedef struct {
 } nf_kind_text;
 
 extern const nf_kind_text nf_kinds[NF_KIND_COUNT];
+
+// What outputs and their guards hold before a call. A narrow result may equal the first by chance,
+// so such a call is made again with the second.
+enum { NF_POISON_BYTE = 0xa5, NF_SECOND_POISON_BYTE = 0x5a };
 
 // The part that the op does not return is ignored.
 typedef struct {
@@ -63,6 +70,39 @@ static inline bool nf_same_verdict(nf_verdict a, nf_verdict b) {
   return a.kind == b.kind && a.hazard == b.hazard;
 }
 static inline const char *nf_severity(nf_verdict v) { return v.hazard ? "hazard" : "violation"; }
+
+// The rules under which an output is skipped: it must still be written, and be plausible.
+typedef enum {
+  NF_SKIP_SIGNALLING,
+  NF_SKIP_NAN,
+  NF_SKIP_EMPTY,
+  NF_SKIP_LOWEST_INTEGER,
+  NF_SKIP_RULES
+} nf_skip_rule;
+extern const char *const nf_skip_reasons[NF_SKIP_RULES];
+
+static inline bool nf_is_covered(const nf_expected *e) {
+  return e->by != NF_BY_NOTHING && e->by != NF_BY_SIGNALLING;
+}
+// For a slice that is not covered.
+static inline nf_skip_rule nf_skip_rule_of(const nf_expected *e) {
+  return e->by == NF_BY_SIGNALLING ? NF_SKIP_SIGNALLING
+         : e->first_nan >= 0       ? NF_SKIP_NAN
+                                   : NF_SKIP_EMPTY;
+}
+static inline nf_skip_rule nf_skip_rule_of_rows(const nf_contract *c) {
+  return c->nan == NF_NAN_NOT_ALLOWED ? NF_SKIP_NAN : NF_SKIP_SIGNALLING;
+}
+// A quick test that every result which was never written passes. `outputs` are the parts to test.
+static inline bool nf_may_be_poison(unsigned outputs, nf_result got) {
+  return (outputs & NF_VALUE_OUTPUT && (uint8_t)got.value == NF_POISON_BYTE) ||
+         (outputs & NF_INDEX_OUTPUT && (uint8_t)got.index == NF_POISON_BYTE);
+}
+// The parts of a result that are not fixed.
+static inline unsigned nf_open_outputs(const nf_slice *s, const nf_expected *e) {
+  return s->outputs &
+         ((e->has_value ? 0U : NF_VALUE_OUTPUT) | (e->has_index ? 0U : NF_INDEX_OUTPUT));
+}
 
 // Whether returning `value` counts as returning `element`.
 bool nf_stands_for(const nf_slice *s, nf_bits value, nf_bits element);

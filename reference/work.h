@@ -66,9 +66,11 @@ typedef struct nf_work {
   nf_results got, other;
   nf_versus versus;
 
-  int64_t judged, skipped; // outputs
+  int64_t judged, skipped[NF_SKIP_RULES]; // outputs
+  int poisons_seen;
   bool judged_nan;
-  // `source` is the elements behind the output.
+  // `source` is the elements behind the output. An unwritten output is only a suspicion, which
+  // this may dismiss.
   void (*fail)(struct nf_work *work, nf_failure *failure, const nf_slice *source);
   // It lasts until the next request.
   void *(*scratch)(struct nf_work *work, int64_t bytes);
@@ -78,6 +80,23 @@ typedef struct nf_work {
 static inline nf_result nf_result_of(const nf_work *w, nf_results results, int64_t output) {
   return (nf_result){nf_load(nf_formats[w->value_type].size, results.value, output),
                      w->outputs & NF_INDEX_OUTPUT ? results.index[output] : 0};
+}
+
+// For an output that passed, and of which the contract leaves these parts open.
+static inline void nf_require_written(nf_work *w, int64_t output, unsigned parts,
+                                      const nf_slice *source) {
+  enum { MOST_EXAMINED = 64 }; // each may take a pass over its slice
+  const nf_result got = nf_result_of(w, w->got, output);
+  if (!nf_may_be_poison(parts, got) || w->versus == NF_PAIRED || w->poisons_seen++ >= MOST_EXAMINED)
+    return;
+  w->fail(w,
+          &(nf_failure){{NF_UNWRITTEN_OUTPUT, true},
+                        output / w->each,
+                        output,
+                        .origin = -1,
+                        .expected = NF_NOTHING_TAKEN,
+                        .got = got},
+          source);
 }
 
 static inline nf_slice nf_row_of(const nf_work *w, int64_t row) {

@@ -17,6 +17,7 @@ def folder(tmp_path_factory):
     [
         ("idioms", 14000),
         ("semantics", 3000),
+        ("runtime_calls", 140),
         pytest.param("libraries", 500, marks=pytest.mark.long),
     ],
 )
@@ -30,6 +31,12 @@ def test_programs_that_check_themselves(prefix, folder, device, name, least):
         done = subprocess.run([program, *"x" * seed], capture_output=True, text=True, timeout=120)
         assert done.returncode == 0 and " 0 failed" in done.stdout, done.stdout + done.stderr
         assert int(done.stdout.splitlines()[-1].split()[0]) > least
+
+
+def test_an_older_architecture_has_its_own_limits(prefix, folder):
+    build = [prefix / "lib/nanfuzz/runner/build", "-gencode=arch=compute_75,code=sm_86"]
+    subprocess.run([*build, DATA / "runtime_calls.cu", "-o", folder / "turing"], check=True)
+    assert subprocess.run(folder / "turing").returncode == 0
 
 
 def misuse(nanfuzz, which, *options, status):
@@ -50,6 +57,7 @@ def misuse(nanfuzz, which, *options, status):
         (5, "crash", "misaligned address: a read of 4 bytes"),
         (6, "crash", "a write outside a __shared__"),
         (8, "crash", "a write at byte 128 of an allocation of 128, at"),
+        (9, "read-outside", "misuse.cu:"),
         (10, "crash", "memory that was freed"),
         (11, "crash", "a read of host memory"),
         (12, "crash", "deadlock"),
@@ -64,17 +72,15 @@ def test_misuse_is_a_finding(nanfuzz, which, kind, text):
     assert text in of_kind(misuse(nanfuzz, which, status=1), kind)["got"]
 
 
-@pytest.mark.parametrize("which", [1, 7, 9, 14, 15])
+@pytest.mark.parametrize("which", [1, 7, 14, 15])
 def test_what_a_gpu_lets_pass_is_none(nanfuzz, which):
     assert misuse(nanfuzz, which, status=0)["slices"] == 12
 
 
-@pytest.mark.parametrize("which", [7, 9])
-def test_a_discarded_read_outside_needs_sanitize(nanfuzz, which):
-    (finding,) = misuse(nanfuzz, which, "--sanitize", status=1)["findings"]
+def test_a_discarded_read_outside_shared_memory_needs_sanitize(nanfuzz):
+    (finding,) = misuse(nanfuzz, 7, "--sanitize", status=1)["findings"]
     assert "illegal memory access: a read" in finding["got"]
-    if which == 7:
-        assert "illegal memory access: a read" in nanfuzz.repro(finding).stderr
+    assert "illegal memory access: a read" in nanfuzz.repro(finding).stderr
 
 
 def test_a_repro_keeps_its_schedule(nanfuzz):

@@ -1,16 +1,14 @@
-# Copy to .github/workflows/. Each night, runs the full suite and fuzzes, on a runner with a GPU.
-# It tests the targets of your nanfuzz.yaml.
-# With --device cuda, a runner that has lost its GPU fails the job.
+# Copy to .github/workflows/, and put the owner of your copy of nanfuzz in place of OWNER.
+# Each night, runs the full suite and fuzzes, on a runner with a GPU.
 name: nanfuzz nightly
 on:
   schedule:
     - cron: "17 1 * * *"
   workflow_dispatch:
 permissions:
+  actions: read
   contents: read
-
-env:
-  NANFUZZ_REPOSITORY: ${{ vars.NANFUZZ_REPOSITORY }} # OWNER/NAME of nanfuzz, or of your copy
+  security-events: write # to show findings on their lines
 
 jobs:
   fuzz:
@@ -18,19 +16,8 @@ jobs:
     timeout-minutes: 300
     steps:
       - uses: actions/checkout@v4
-      - name: Build nanfuzz
-        working-directory: ${{ runner.temp }}
-        run: |
-          git clone --depth 1 "https://github.com/$NANFUZZ_REPOSITORY" nanfuzz
-          nanfuzz/fuzz/run --help
-          echo "$PWD/nanfuzz/build/bin" >> "$GITHUB_PATH"
-      - name: Run the suite
-        run: nanfuzz conform --device cuda --junit nanfuzz-out/conform.xml
-      - name: Fuzz
-        if: ${{ !cancelled() }}
-        run: nanfuzz fuzz --device cuda --time 4h --junit nanfuzz-out/fuzz.xml
-      - uses: actions/upload-artifact@v4
-        if: ${{ always() }}
+      - uses: OWNER/nanfuzz/ci/action@main
         with:
-          name: nanfuzz
-          path: nanfuzz-out
+          device: cuda
+          level: full
+          fuzz-time: 4h

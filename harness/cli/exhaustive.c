@@ -16,7 +16,8 @@ bool nf_exhaustive_open(nf_exhaustive *e, nf_invocation *run, const nf_target_de
     t->sweep.goes_on =
         o->lets_hazards_pass || nf_known_has_any(&run->findings.known, target, false);
   }
-  if (!nf_ledger_open(&e->ledger, target, o->share, test_runs, count, error))
+  const char *work = nf_catalog_work(&run->catalog, error);
+  if (!work || !nf_ledger_open(&e->ledger, target, o->share, test_runs, count, work, error))
     return false;
   int64_t left = 0, passed = 0;
   for (const nf_test_run *t = test_runs; t < test_runs + count; t++) {

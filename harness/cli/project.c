@@ -3,7 +3,6 @@
 #include "harness/base/files.h"
 #include "harness/cli/options.h"
 #include "harness/target/c_text.h"
-#include "harness/target/compile_commands.h"
 #include "harness/target/declared.h"
 #include "harness/target/resolve.h"
 
@@ -71,7 +70,6 @@ static bool take(nf_options *o, const nf_project_key *s, nf_error *error) {
 static bool take_all(nf_options *o, const nf_project_keys *defaults, const nf_project_keys *own,
                      nf_error *error) {
   bool ok = true;
-  nf_set_text(&o->asked.compile_commands, nf_find_compile_commands());
   for (const nf_project_key *s = defaults->items; s < defaults->items + defaults->count; s++)
     if (strcmp(s->key, "targets") != 0 &&
         (!nf_project_find(own, s->key) || is_flags(s->key) || strcmp(s->key, "known") == 0))

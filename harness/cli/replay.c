@@ -100,13 +100,14 @@ static bool run_case(replay_state *s, const nf_case *original, const char *path,
   const nf_finding *worst = NULL;
   for (int i = 0; ok && i < s->outcome.failure_count; i++) {
     const nf_failure *failure = &s->outcome.failures[i];
-    if (nf_outcome_find(&s->outcome, failure->verdict) != failure)
+    if (nf_outcome_find(&s->outcome, failure->verdict) != failure &&
+        !nf_is_notice(failure->verdict.kind))
       continue;
     nf_witness w = {nf_case_copy(&c), *failure};
     w.is_racy = failure->slice >= 0 && nf_outcome_find(&s->outcome, (nf_verdict){NF_RACE}) &&
                 o->command != NF_MINIMIZE;
     nf_witness_try_schedules(&w, &s->trial);
-    memcpy(w.message, s->outcome.message, sizeof w.message);
+    nf_outcome_message(&s->outcome, failure, w.message);
     const nf_triage triage = {&s->run->findings, s->target, &s->trial, o->time > 0 ? o->time : 300};
     ok = o->command == NF_MINIMIZE ? nf_triage_run(&triage, &w, false, nf_now() - s->start, error)
                                    : report_as_it_is(s, &w, path, error);

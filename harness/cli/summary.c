@@ -94,15 +94,24 @@ static char *all_errors(const nf_invocation *run) {
   return nf_text_close(&text);
 }
 
+// Where to show a finding that has no line. A bundled target has no file of the user's.
+static const char *file_of(const nf_target_desc *t) {
+  const char *own = t->path                            ? t->path
+                    : t->sides[0] && t->sides[0]->path ? t->sides[0]->path
+                    : t->sides[1]                      ? t->sides[1]->path
+                                                       : NULL;
+  return own ? own : nf_is_file(NF_PROJECT_FILE) ? NF_PROJECT_FILE : t->name;
+}
+
 static json_t *texts_of(const nf_invocation *run) {
   json_t *texts = json_object();
   for (int i = 0; i < run->findings.count; i++) {
     const nf_finding *f = run->findings.items[i];
     char *text = nf_finding_text(f), *command = nf_finding_log_command(f, &run->options.asked),
          *both = nf_sprintf("%s%s", text, command);
-    json_t *own = json_pack("{sosbso}", "text", nf_json_string(both), "fails",
-                            nf_finding_fails(&run->findings, f), "file",
-                            nf_json_string(f->target->path ? f->target->path : ""));
+    json_t *own =
+        json_pack("{sosbso}", "text", nf_json_string(both), "fails",
+                  nf_finding_fails(&run->findings, f), "file", nf_json_string(file_of(f->target)));
     nf_normalize_place(own, false);
     json_object_set_new(texts, f->id, own);
     free(text);

@@ -1,11 +1,11 @@
 #include "harness/execute/crash_site.h"
 
-#include "harness/base/process.h"
+#include "harness/base/files.h"
 #include "harness/base/util.h"
+#include "harness/execute/host_lines.h"
 
 #include <dlfcn.h>
 #include <execinfo.h>
-#include <inttypes.h>
 #include <link.h>
 #include <signal.h>
 #include <string.h>
@@ -57,24 +57,12 @@ void nf_watch_for_crashes(nf_worker_memory *memory) {
 }
 
 static char *look_up(const char *module, const uint64_t offsets[2]) {
-  nf_words command = {0};
-  nf_error ignored;
-  nf_finished run = {0};
   nf_text text;
-  nf_words_split(&command, "addr2line --inlines --basenames -e", &ignored);
-  nf_words_add(&command, "%s", module);
-  for (int i = 0; i < 2 && offsets[i]; i++)
-    nf_words_add(&command, "%" PRIx64, offsets[i]);
   nf_text_open(&text);
-  char *rest = NULL;
-  if (nf_run(&command, &run, &ignored) && !run.wait_status)
-    for (char *line = strtok_r(run.output, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
-      if (strcspn(line, ".") < strcspn(line, ": ") && !strchr(line, '?') &&
-          !nf_starts_with(line, "adapter."))
-        fprintf(text.out, "%s %.*s", ftell(text.out) ? ", from" : ", at", (int)strcspn(line, " "),
-                line);
-  nf_finished_free(&run);
-  nf_words_free(&command);
+  char *lines = nf_lines_at(module, offsets), *rest = NULL;
+  for (char *line = strtok_r(lines, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
+    fprintf(text.out, "%s %s", ftell(text.out) ? ", from" : ", at", nf_base_name(line));
+  free(lines);
   return nf_text_close(&text);
 }
 

@@ -1,19 +1,36 @@
 #include "harness/execute/judge.h"
 
-#include <stdio.h>
-
+#include "harness/base/text.h"
 #include "reference/values.h"
+
+#include <stdio.h>
 
 void nf_outcome_clear(nf_outcome *outcome) {
   memset(outcome, 0, offsetof(nf_outcome, failures));
+  outcome->notices.count = 0;
   outcome->message[0] = '\0';
 }
 
-void nf_outcome_count(nf_outcome *outcome, int64_t judged, int64_t skipped, bool judged_nan) {
+void nf_outcome_count(nf_outcome *outcome, int64_t judged, const int64_t skipped[NF_SKIP_RULES],
+                      bool judged_nan) {
   outcome->judged += judged;
   outcome->judged_nan |= judged_nan;
-  outcome->skipped += skipped;
-  outcome->skip_reason = skipped ? "input that the contract does not cover" : outcome->skip_reason;
+  for (int rule = 0; rule < NF_SKIP_RULES; rule++) {
+    outcome->skipped += skipped[rule];
+    outcome->skipped_by[rule] += skipped[rule];
+    outcome->skip_reason = skipped[rule] ? nf_skip_reasons[rule] : outcome->skip_reason;
+  }
+}
+
+const nf_failure *nf_outcome_like(const nf_outcome *outcome, const nf_failure *failure) {
+  const nf_failure *found = NULL;
+  for (const nf_failure *f = outcome->failures; f < outcome->failures + outcome->failure_count; f++)
+    if (nf_same_verdict(f->verdict, failure->verdict) &&
+        !(nf_is_notice(f->verdict.kind) && nf_causes_differ(f->cause, failure->cause)) &&
+        (!found || (f->slice == failure->slice &&
+                    (found->slice != f->slice || f->output == failure->output))))
+      found = f;
+  return found;
 }
 
 const nf_failure *nf_outcome_find(const nf_outcome *outcome, nf_verdict verdict) {
@@ -63,6 +80,31 @@ void nf_outcome_add_whole(nf_outcome *outcome, nf_kind kind) {
                              .cause = has_cause ? nf_cause_of(outcome->message) : 0});
 }
 
+void nf_outcome_add_notices(nf_outcome *outcome, const nf_notices *notices) {
+  for (int i = 0; i < notices->count; i++) {
+    const nf_kind kind = notices->items[i].kind;
+    outcome->notices.items[i] = notices->items[i];
+    add(outcome, &(nf_failure){{kind, kind == NF_READ_OUTSIDE},
+                               .slice = -1,
+                               .cause = nf_cause_of(notices->items[i].text)});
+  }
+  outcome->notices.count = notices->count;
+}
+
+int nf_outcome_notice(const nf_outcome *outcome, const nf_failure *failure) {
+  int i = nf_is_notice(failure->verdict.kind) ? outcome->notices.count - 1 : -1;
+  while (i >= 0 && nf_cause_of(outcome->notices.items[i].text) != failure->cause)
+    i--;
+  return i;
+}
+
+void nf_outcome_message(const nf_outcome *outcome, const nf_failure *failure,
+                        char message[NF_MESSAGE_BYTES]) {
+  const int notice = nf_outcome_notice(outcome, failure);
+  nf_copy_text(message, NF_MESSAGE_BYTES,
+               notice < 0 ? outcome->message : outcome->notices.items[notice].text);
+}
+
 static bool is_poison(const char *bytes, int64_t count) {
   return (unsigned char)bytes[0] == NF_POISON_BYTE &&
          memcmp(bytes, bytes + 1, (size_t)count - 1) == 0;
@@ -94,24 +136,36 @@ void nf_widen_indices(nf_index_type type, const nf_spec *spec, char *frame) {
   }
 }
 
-// For a result that is already known to be wrong.
-static bool is_unwritten(const nf_slice *s, const nf_failure *f) {
-  if (f->outputs & NF_INDEX_OUTPUT && is_poison((const char *)&f->got.index, 8))
+// The chance that a wider result is the poison is too small to be worth another call.
+static bool still_holds_poison(nf_judging *j, int64_t start, int size, int64_t output) {
+  const nf_view outputs = nf_output_view(&j->spec);
+  j->outcome->doubts_poison |= size <= 2;
+  return !j->again || (uint8_t)j->again[start + nf_view_address(&outputs, output) * size] ==
+                          NF_SECOND_POISON_BYTE;
+}
+
+// For a result that is wrong, or that the contract leaves open.
+static bool is_unwritten(nf_work *w, const nf_slice *s, int64_t output, nf_result got) {
+  nf_judging *j = w->context;
+  const int size = nf_formats[w->value_type].size;
+  if (w->outputs & NF_INDEX_OUTPUT && is_poison((const char *)&got.index, 8))
     return true;
-  if (!(f->outputs & NF_VALUE_OUTPUT) ||
-      !is_poison((const char *)&f->got.value, nf_formats[f->value_type].size))
+  if (!(w->outputs & NF_VALUE_OUTPUT) || !is_poison((const char *)&got.value, size))
     return false;
-  for (int64_t i = 0; i < s->length; i++) // one in 256 of the 8-bit values is the poison
-    if (nf_element(s, i) == f->got.value)
+  for (int64_t i = 0; size > 2 && i < s->length; i++)
+    if (nf_element(s, i) == got.value)
       return false;
-  return true;
+  return still_holds_poison(j, nf_frame_of(&j->spec).value, size, output);
 }
 
 static void take_failure(nf_work *w, nf_failure *f, const nf_slice *source) {
+  const nf_kind kind = f->verdict.kind;
   f->outputs = w->outputs;
   f->value_type = w->value_type;
-  if (f->verdict.kind != NF_DIFFERS && f->verdict.kind != NF_UNSTABLE && is_unwritten(source, f))
-    f->verdict = (nf_verdict){NF_UNWRITTEN_OUTPUT};
+  if (kind != NF_DIFFERS && kind != NF_UNSTABLE && is_unwritten(w, source, f->output, f->got))
+    f->verdict = (nf_verdict){NF_UNWRITTEN_OUTPUT, kind == NF_UNWRITTEN_OUTPUT};
+  else if (kind == NF_UNWRITTEN_OUTPUT)
+    return;
   classify(source, w->length, f);
   add(((nf_judging *)w->context)->outcome, f);
 }

@@ -14,24 +14,35 @@ typedef struct {
   int64_t judged, skipped; // outputs
   bool judged_nan;
   bool on_device, on_both; // the device judged the outputs; the CPU did so too
-  const char *skip_reason;
+  const char *skip_reason; // of a whole call
+  int64_t skipped_by[NF_SKIP_RULES];
+  bool doubts_poison; // a narrow output holds the poison, which may be its result
   int calls;
   bool was_concurrent;   // see nf_reply
   const nf_reply *reply; // to the last call, if one was made
   // The first failure for each verdict, set of classes, sign and place.
   int failure_count;
   nf_failure failures[96];
+  nf_notices notices;
   char message[NF_MESSAGE_BYTES];
 } nf_outcome;
 
 void nf_outcome_clear(nf_outcome *outcome);
-// Counts outputs that were judged, and outputs skipped because the contract does not cover them.
-void nf_outcome_count(nf_outcome *outcome, int64_t judged, int64_t skipped, bool judged_nan);
+void nf_outcome_count(nf_outcome *outcome, int64_t judged, const int64_t skipped[NF_SKIP_RULES],
+                      bool judged_nan);
 // Whether two failures are alike in all but their slices' lengths and ordinary values.
 bool nf_same_form(const nf_failure *a, const nf_failure *b);
 // NULL if no failure has this verdict.
 const nf_failure *nf_outcome_find(const nf_outcome *outcome, nf_verdict verdict);
+// The failure with the same verdict and cause, in the same slice if there is one; or NULL.
+const nf_failure *nf_outcome_like(const nf_outcome *outcome, const nf_failure *failure);
 void nf_outcome_add_whole(nf_outcome *outcome, nf_kind kind);
+void nf_outcome_add_notices(nf_outcome *outcome, const nf_notices *notices);
+// Which of the outcome's notices a failure is, or -1.
+int nf_outcome_notice(const nf_outcome *outcome, const nf_failure *failure);
+// Copies the message that goes with one of its failures.
+void nf_outcome_message(const nf_outcome *outcome, const nf_failure *failure,
+                        char message[NF_MESSAGE_BYTES]);
 
 // A call and its results, with memory that is kept from one to the next.
 typedef struct {
@@ -41,6 +52,7 @@ typedef struct {
   unsigned outputs;
   const char *frame, *other; // `other` has the results to compare with, as `versus` says
   nf_versus versus;
+  const char *again; // the frame of the same call with the second poison, or NULL
   nf_buffer scratch, gathered[4];
   nf_outcome *outcome;
 } nf_judging;

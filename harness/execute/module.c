@@ -57,8 +57,10 @@ nf_module nf_module_of(const nf_plugin *plugin, uint32_t which) {
 }
 
 bool nf_module_load(nf_module *module, const nf_worker_setup *setup, nf_error *error) {
-  *module = (nf_module){
-      .kind = setup->entry_kind, .device = setup->device, .value_type = setup->value_type};
+  *module = (nf_module){.kind = setup->entry_kind,
+                        .device = setup->device,
+                        .value_type = setup->value_type,
+                        .index_type = setup->index_type};
   if (setup->entry_kind != NF_ENTRY_PLUGIN) {
     module->function = find(setup->module, setup->entry, "in C++, it needs extern \"C\"", error);
     return module->function != NULL;
@@ -139,12 +141,18 @@ static nf_ending ending_of(nf_status status) {
 nf_ending nf_module_call(const nf_module *module, const nf_spec *spec, char *memory, void *stream,
                          char *message) {
   enum { MISUSED = -1, OUT_OF_MEMORY = 2 };
-  const nf_frame frame = nf_frame_of(spec);
   const int64_t rows = nf_view_slices(&spec->view), n = nf_view_length(&spec->view);
-  addresses at = {memory + frame.input + nf_view_origin(&spec->view) * nf_spec_format(spec)->size,
-                  memory + frame.value, memory + frame.index};
-  for (int i = 0; i < nf_extra_count(spec->op); i++)
-    at.extras[i] = memory + frame.extras[i];
+  nf_extent extents[NF_MOST_TENSORS];
+  char *tensors[NF_MOST_TENSORS] = {0};
+  for (int i = nf_frame_tensors(spec, module->value_type, module->index_type, extents); i-- > 0;) {
+    tensors[i] = memory + extents[i].start;
+    if (module->bound)
+      tensors[i] = module->bound(tensors[i], (uint64_t)extents[i].bytes, i >= NF_X_TENSOR);
+  }
+  addresses at = {tensors[NF_X_TENSOR] + (nf_view_origin(&spec->view) - spec->view.offset) *
+                                             nf_spec_format(spec)->size,
+                  tensors[NF_VALUE_TENSOR], tensors[NF_INDEX_TENSOR]};
+  memcpy(at.extras, tensors + NF_X_TENSOR + 1, sizeof at.extras);
   if (module->kind == NF_ENTRY_PLUGIN)
     return ending_of(call_plugin(module, spec, at, stream, message));
   if (module->kind == NF_ENTRY_ROWS) {

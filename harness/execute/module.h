@@ -12,6 +12,8 @@ typedef struct {
   const nf_target *original;
   void *function; // otherwise
   nf_value_type value_type;
+  nf_index_type index_type;
+  char *(*bound)(char *tensor, uint64_t bytes, bool is_constant); // the CPU runner's, or NULL
 } nf_module;
 
 bool nf_module_load(nf_module *module, const nf_worker_setup *setup, nf_error *error);

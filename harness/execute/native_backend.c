@@ -15,6 +15,7 @@ static nf_module module;
 static bool load(nf_worker_memory *memory, bool *is_concurrent, nf_error *error) {
   nf_watch_runner(memory);
   const bool ok = nf_module_load(&module, &memory->setup, error);
+  module.bound = module.device == NF_CPU ? nf_ptx_bound : NULL;
   nf_watch_for_crashes(memory);
   *is_concurrent = module.target.flags & NF_CONCURRENT && module.device != NF_CPU;
   return ok;

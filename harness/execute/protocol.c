@@ -31,13 +31,35 @@ nf_frame nf_frame_of(const nf_spec *spec) {
   return frame;
 }
 
+int nf_frame_tensors(const nf_spec *spec, nf_value_type value_type, nf_index_type index_type,
+                     nf_extent tensors[NF_MOST_TENSORS]) {
+  const nf_frame at = nf_frame_of(spec);
+  const int64_t size = nf_spec_format(spec)->size, index_size = nf_index_bits(index_type) / 8;
+  int count = 0;
+  tensors[count++] =
+      (nf_extent){at.value, at.values * nf_formats[nf_value_dtype(value_type, spec)].size};
+  tensors[count++] = (nf_extent){at.index, at.indices * index_size};
+  tensors[count++] = (nf_extent){at.input + spec->view.offset * size,
+                                 nf_max(nf_view_span(&spec->view) - spec->view.offset, 0) * size};
+  for (int i = 0; i < nf_extra_count(spec->op); i++) {
+    const nf_spec extra = nf_extra_spec(spec, i);
+    tensors[count++] = (nf_extent){
+        at.extras[i], nf_view_count(&extra.view) *
+                          (nf_is_of_indices(&nf_ops[spec->op]->extras[i]) ? index_size : size)};
+  }
+  return count;
+}
+
 bool nf_checksums_match(const nf_call_report *call_report, const nf_request *request) {
   return call_report->generated - request->secret == call_report->read;
 }
 
 bool nf_call_report_is_clean(const nf_call_report *call_report, const nf_request *request) {
+  uint64_t outputs = call_report->judged;
+  for (int rule = 0; rule < NF_SKIP_RULES; rule++)
+    outputs += call_report->skipped[rule];
   return nf_checksums_match(call_report, request) && call_report->seen <= NF_SAW_NAN &&
-         call_report->judged + call_report->skipped == (uint64_t)nf_output_count(&request->spec);
+         outputs == (uint64_t)nf_output_count(&request->spec);
 }
 
 static void wake(nf_signal *signal) {

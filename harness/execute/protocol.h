@@ -9,8 +9,10 @@
 
 #include "harness/base/error.h"
 #include "harness/execute/task.h"
+#include "harness/runner/runner.h"
 #include "harness/runner/trace/query.h"
 #include "harness/target/setup.h"
+#include "reference/verdict.h"
 
 #include <stdatomic.h>
 
@@ -27,6 +29,20 @@ typedef struct {
 
 enum { NF_GUARD_BYTES = 256, NF_PAD_BYTES = 1024 };
 nf_frame nf_frame_of(const nf_spec *spec);
+
+// Where a tensor's bytes lie in a frame.
+typedef struct {
+  int64_t start, bytes;
+} nf_extent;
+enum {
+  NF_VALUE_TENSOR,
+  NF_INDEX_TENSOR,
+  NF_X_TENSOR,
+  NF_MOST_TENSORS = NF_X_TENSOR + NF_MOST_INPUTS
+};
+// Returns how many there are. The extras follow x.
+int nf_frame_tensors(const nf_spec *spec, nf_value_type value_type, nf_index_type index_type,
+                     nf_extent tensors[NF_MOST_TENSORS]);
 
 typedef enum {
   NF_ENDED_OK,
@@ -57,8 +73,9 @@ typedef struct {
   bool check_input; // on a GPU this costs a second transfer
   double timeout;   // seconds; 0 for the setup's
   bool measures_memory;
-  int timed_calls; // for a benchmark, on a GPU
-  bool times_copy; // time a copy of half of the frame, instead of the target
+  int timed_calls;        // for a benchmark, on a GPU
+  bool has_second_poison; // the outputs hold NF_SECOND_POISON_BYTE
+  bool times_copy;        // time a copy of half of the frame, instead of the target
   // If not 0, the device generates this many calls from the mailbox's series, a frame for each.
   int series_calls;
   bool overlaps;      // the calls are queued without waiting for each other
@@ -66,10 +83,21 @@ typedef struct {
   uint64_t secret;    // the value that each call report's checksum starts from
   // These are for the CPU runner.
   bool checks_races;
-  bool wants_diagnosis; // trace the call, to answer nf_worker_memory's `question`
+  bool wants_diagnosis; // put the places of its notices in nf_worker_memory's `answer`
+  bool wants_trace;     // and trace it, to answer the `question` there
 } nf_request;
 
 enum { NF_HEAP, NF_RSS, NF_ON_DEVICE, NF_MEMORY_KINDS };
+
+// A race or a read outside a tensor, which the CPU runner saw in a call that went on.
+enum { NF_MOST_NOTICES = 6 };
+typedef struct {
+  int count;
+  struct {
+    nf_kind kind;
+    char text[400];
+  } items[NF_MOST_NOTICES];
+} nf_notices;
 
 typedef struct {
   nf_ending ending;
@@ -83,7 +111,8 @@ typedef struct {
   bool timed_by_wall; // device events did not see the work
   int64_t memory[NF_MEMORY_KINDS]; // bytes in use, where the request asks
   uint8_t edges[NF_EDGE_BYTES];
-  bool has_race; // which the message describes
+  nf_notices notices;
+  bool knows_device; // the target has asked how many multiprocessors the CPU runner has
   int comparison_count;
   uint8_t comparisons[NF_MOST_COMPARISONS];
 } nf_reply;

@@ -93,7 +93,10 @@ static nf_ending call(const nf_request *request, nf_space *space, nf_reply *repl
   if (on_runner) {
     nf_watch_call(request, space->memory);
     nf_ptx_open(false);
-    nf_ptx_map_frame(space->memory, (uint64_t)frame.size);
+    char *lent = nf_ptx_map_frame(space->memory, (uint64_t)frame.size);
+    nf_extent extents[NF_MOST_TENSORS];
+    for (int i = nf_frame_tensors(spec, setup->value_type, setup->index_type, extents); i-- > 0;)
+      nf_ptx_bound(lent + extents[i].start, (uint64_t)extents[i].bytes, i >= NF_X_TENSOR);
   }
   const nf_ending ending = (nf_ending)reduce(&now, reply->message);
   if (on_runner)

@@ -162,6 +162,8 @@ static void generate(const nf_series_run *run, void *const *inputs) {
 static const nf_reply *replay(nf_trial *trial, nf_channel *channel, const nf_request *request) {
   nf_series_run *run = trial->context;
   nf_series_side *side = channel == &trial->channel ? &run->own : &run->other;
+  if (request->has_second_poison)
+    return nf_channel_call(channel, request, run->error);
   if (run->reply->ending != NF_ENDED_OK)
     return &side->reply;
   const nf_frame at = nf_frame_of(&request->spec);
@@ -180,6 +182,7 @@ static bool judge_on_cpu(nf_series_run *run, bool calls_again, nf_outcome *outco
   run->has_filled_channel = nf_spec_bytes(&run->request.spec) > SERIES_BYTES;
   trial->call = calls_again ? NULL : replay;
   trial->context = run;
+  run->error = error;
   const bool ok = nf_trial_run(trial, &run->request.spec, 1, outcome, error);
   trial->call = NULL;
   return ok;
@@ -189,7 +192,7 @@ static bool adds_up(const nf_series_run *run, const nf_series_side *side,
                     const nf_outcome *outcome) {
   const nf_call_report *report = &side->call_reports[run->call];
   return nf_checksums_match(report, &run->request) && report->judged == (uint64_t)outcome->judged &&
-         report->skipped == (uint64_t)outcome->skipped;
+         memcmp(report->skipped, outcome->skipped_by, sizeof report->skipped) == 0;
 }
 
 // NULL if the judges agree.
@@ -257,7 +260,7 @@ bool nf_series_next(nf_series_run *run, nf_outcome *outcome, nf_error *error) {
     nf_outcome_clear(outcome);
     outcome->calls = 1;
     outcome->reply = run->trial->reply = run->reply;
-    nf_outcome_count(outcome, (int64_t)report->judged, (int64_t)report->skipped,
+    nf_outcome_count(outcome, (int64_t)report->judged, (const int64_t *)report->skipped,
                      report->seen & NF_SAW_NAN);
   } else if (!judge_on_cpu(run, false, outcome, error)) {
     return false;

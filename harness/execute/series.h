@@ -14,6 +14,7 @@ typedef struct {
 // Zeroed at first, and kept for as long as the trial.
 typedef struct {
   nf_trial *trial;
+  nf_error *error;
   nf_request request;
   nf_series series;
   nf_series_side own, other;

@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { TICK_MS = 10, LOG_BYTES = 1 << 16, MOST_KILLS = 20 };
+enum { TICK_MS = 10, LOG_BYTES = 1 << 16, END_BYTES = 400, MOST_KILLS = 20 };
 
 typedef struct {
   uint32_t call, heartbeat;
@@ -74,7 +74,7 @@ static int watch_worker(nf_worker_memory *memory, pid_t worker, const sigset_t *
   return status;
 }
 
-// How the worker ended, and the end of what it printed; or a sanitizer's report, from its start.
+// How the worker ended, and both ends of what it printed; or a report of the cause, from its start.
 static char *describe_death(nf_worker_memory *memory, int status) {
   char *how = nf_describe_exit(status), *log = nf_log_read(STDERR_FILENO, (size_t)16 * LOG_BYTES);
   const char *tail = strstr(log, "ERROR: ");
@@ -83,9 +83,15 @@ static char *describe_death(nf_worker_memory *memory, int status) {
   if (!tail)
     tail = strstr(log, "symbol lookup error");
   if (!tail)
-    tail = log + nf_max((int64_t)strlen(log) - 400, 0);
-  char *text = nf_sprintf("the process %s%s%s%s", how, nf_take_crash_site(memory),
-                          *tail ? "; it printed:\n" : "", tail);
+    tail = strstr(log, "terminate called");
+  // The cause may come before a long backtrace, or after a long log.
+  const bool is_cut = !tail && strlen(log) > 2 * END_BYTES;
+  char *text = nf_sprintf("the process %s%s%s%.*s%s%s", how, nf_take_crash_site(memory),
+                          *log ? "; it printed:\n" : "", is_cut ? END_BYTES : 0, log,
+                          is_cut ? "\n...\n" : "",
+                          tail     ? tail
+                          : is_cut ? log + strlen(log) - END_BYTES
+                                   : log);
   free(how);
   free(log);
   return text;

@@ -18,8 +18,12 @@ void nf_tally_count(nf_tally *tally, const nf_spec *spec, const nf_outcome *outc
   for (int i = 0; outcome->reply && i < outcome->reply->comparison_count && i < NF_MOST_COMPARISONS;
        i++)
     tally->comparisons[i] |= outcome->reply->comparisons[i];
-  if (outcome->skipped)
-    nf_tally_skip(tally, outcome->skip_reason, outcome->skipped);
+  int64_t rest = outcome->skipped;
+  for (int rule = 0; rule < NF_SKIP_RULES; rest -= outcome->skipped_by[rule++])
+    if (outcome->skipped_by[rule])
+      nf_tally_skip(tally, nf_skip_reasons[rule], outcome->skipped_by[rule]);
+  if (rest)
+    nf_tally_skip(tally, outcome->skip_reason, rest);
   if (!outcome->judged)
     return;
   tally->judged += outcome->judged;

@@ -16,7 +16,7 @@ typedef struct {
   bool has_nan;
   uint8_t comparisons[NF_MOST_COMPARISONS]; // as in nf_reply
   struct {
-    char reason[48];
+    char reason[80];
     int64_t slices;
   } skips[10];
 } nf_tally;

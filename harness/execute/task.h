@@ -4,12 +4,10 @@
 #define NF_TASK_H
 
 #include "harness/case/pattern.h"
-#include "reference/slice.h"
+#include "reference/verdict.h"
 #include "reference/view.h"
 
 enum { NF_MOST_SERIES_CALLS = 64, NF_BLOCK_THREADS = 128, NF_WARP_LANES = 32 };
-// What outputs and their guards hold before a call.
-enum { NF_POISON_BYTE = 0xa5 };
 
 // Calls of one op, dtype and shape. Each has a frame: memory for its outputs and inputs.
 typedef struct {
@@ -29,7 +27,7 @@ enum {
 };
 
 typedef struct {
-  uint64_t judged, skipped; // outputs
+  uint64_t judged, skipped[NF_SKIP_RULES]; // outputs
   // Checksums of the inputs. `generated` starts from a secret, so zeroed memory does not match.
   uint64_t generated, read;
   uint64_t seen; // NF_SAW_*

@@ -1,6 +1,8 @@
 #include "harness/execute/trial.h"
 
 #include "harness/base/text.h"
+#include "harness/case/recipe.h"
+#include "harness/execute/slowness.h"
 #include "reference/values.h"
 
 nf_bits nf_input_poison(const nf_spec *spec) {
@@ -55,6 +57,7 @@ void nf_trial_stop(nf_trial *trial) {
     free(trial->inputs[i].data);
   nf_judging_free(&trial->judging);
   free(trial->earlier.data);
+  free(trial->first_outputs.data);
   *trial = (nf_trial){0};
 }
 
@@ -79,9 +82,9 @@ void *const *nf_trial_inputs(nf_trial *trial, const nf_spec *spec) {
 
 // Poisons the outputs, and writes the extra inputs, padded with winning values or with index 0.
 static void lay_out_extras(const nf_trial *trial, const nf_spec *spec, nf_index_type type,
-                           char *frame) {
+                           int poison, char *frame) {
   const nf_frame at = nf_frame_of(spec);
-  memset(frame, NF_POISON_BYTE, (size_t)at.outputs_end);
+  memset(frame, poison, (size_t)at.outputs_end);
   for (int i = 0, extras = nf_extra_count(spec->op); i < extras; i++) {
     const nf_extra *extra = &nf_ops[spec->op]->extras[i];
     const nf_spec own = nf_extra_spec(spec, i);
@@ -126,12 +129,13 @@ static void skip(nf_outcome *outcome, const nf_spec *spec, const char *reason) {
 }
 
 // For a call that gave no result to judge.
-static void note_ending(const nf_reply *reply, const nf_spec *spec, nf_outcome *outcome) {
+static void note_ending(const nf_reply *reply, const nf_spec *spec, bool is_reference,
+                        nf_outcome *outcome) {
   if (reply->ending == NF_ENDED_UNSUPPORTED)
-    skip(outcome, spec, "refused by the target");
+    skip(outcome, spec, is_reference ? "declined by the reference" : "refused by the target");
   else if (reply->ending == NF_ENDED_OUT_OF_MEMORY ||
            (reply->ending == NF_ENDED_ERROR && nf_reports_out_of_memory(reply->message)))
-    skip(outcome, spec, "out of memory");
+    skip(outcome, spec, is_reference ? "the reference ran out of memory" : "out of memory");
   else if (reply->ending == NF_ENDED_LOST)
     skip(outcome, spec, "the worker was killed, or ended between calls");
   else
@@ -150,7 +154,9 @@ static bool call_side(nf_trial *trial, nf_channel *channel, const nf_request *re
   const nf_reply *reply = NULL;
   for (int tries = 0; tries == 0 || (tries < 3 && reply && reply->ending == NF_ENDED_LOST);
        tries++) {
-    lay_out_extras(trial, &request->spec, index_type, channel->frame);
+    lay_out_extras(trial, &request->spec, index_type,
+                   request->has_second_poison ? NF_SECOND_POISON_BYTE : NF_POISON_BYTE,
+                   channel->frame);
     reply = trial->call ? trial->call(trial, channel, request)
                         : nf_channel_call(channel, request, error);
   }
@@ -168,11 +174,9 @@ static bool call_side(nf_trial *trial, nf_channel *channel, const nf_request *re
   trial->judging.outputs =
       reply->outputs ? trial->judging.outputs & reply->outputs : trial->judging.outputs;
   if (reply->ending != NF_ENDED_OK)
-    note_ending(reply, &request->spec, outcome);
+    note_ending(reply, &request->spec, setup->has_reference && channel == &trial->other, outcome);
   else if (reply->input_changed)
     nf_outcome_add_whole(outcome, NF_INPUT_CHANGED);
-  if (reply->ending == NF_ENDED_OK && reply->has_race)
-    nf_outcome_add_whole(outcome, NF_RACE);
   if (setup->has_reference && channel == &trial->other && outcome->failure_count)
     return nf_cannot_test(error, "its reference fails, with %s: %s",
                           nf_kinds[outcome->failures[0].verdict.kind].name, reply->message);
@@ -192,7 +196,7 @@ static bool call_sides(nf_trial *trial, const nf_request *request, nf_outcome *o
     memcpy(trial->other.frame + at.input_pad, trial->channel.frame + at.input_pad,
            (size_t)(at.size - at.input_pad));
     nf_request plain = *request;
-    plain.checks_races = plain.wants_diagnosis = false;
+    plain.checks_races = plain.wants_diagnosis = plain.wants_trace = false;
     if (!call_side(trial, &trial->other, &plain, outcome, error))
       return false;
     if (trial->reply->ending != NF_ENDED_OK || outcome->failure_count)
@@ -201,18 +205,90 @@ static bool call_sides(nf_trial *trial, const nf_request *request, nf_outcome *o
   return call_side(trial, &trial->channel, request, outcome, error);
 }
 
-// A search checks a sample of the calls of each size. Small sizes start with their first call.
-static bool checks_races(nf_trial *trial, const nf_spec *spec) {
-  enum { SMALL = 8192, SMALL_SHARE = 10, LARGE_SHARE = 32, PER_CALL = 256 };
+static bool may_check_races(const nf_trial *trial) {
   const nf_setup *setup = trial->setup;
-  if (!setup->on_runner || trial->skips_races || setup->races == NF_NO_RACES ||
-      (setup->is_diff && !setup->has_reference))
+  return setup->on_runner && !trial->skips_races && setup->races != NF_NO_RACES &&
+         (!setup->is_diff || setup->has_reference);
+}
+
+static bool checks_races(nf_trial *trial, const nf_spec *spec) {
+  return may_check_races(trial) && (!trial->spot_checks || trial->setup->races == NF_ALL_RACES ||
+                                    nf_is_sampled_for_races(&trial->race_sample, spec));
+}
+
+// Makes a call, and again with races checked if it turns out to do something new.
+static bool call_and_check(nf_trial *trial, nf_request *request, nf_outcome *outcome,
+                           nf_error *error) {
+  request->checks_races = checks_races(trial, &request->spec);
+  if (!call_sides(trial, request, outcome, error))
     return false;
-  const int64_t work = nf_view_count(&spec->view) + PER_CALL;
-  uint8_t *calls = &trial->calls_by_size[nf_bit_width(work) / 2];
-  const bool is_small = work < SMALL;
-  *calls = (uint8_t)((*calls + 1) % (is_small ? SMALL_SHARE : LARGE_SHARE));
-  return !trial->spot_checks || setup->races == NF_ALL_RACES || *calls == is_small;
+  if (!trial->spot_checks || !may_check_races(trial) || trial->reply->ending != NF_ENDED_OK ||
+      !nf_note_for_races(&trial->race_sample, &request->spec, trial->reply) ||
+      request->checks_races || outcome->failure_count)
+    return true;
+  request->checks_races = true;
+  request->fresh = false;
+  return call_side(trial, &trial->channel, request, outcome, error);
+}
+
+// Judges the call. If it is not plain whether an output was written, the call is made again over
+// another poison, and judged again.
+static bool judge(nf_trial *trial, nf_request request, nf_outcome *outcome, nf_error *error) {
+  nf_judging *j = &trial->judging;
+  const nf_contract *contract = &trial->setup->contract;
+  char counts[offsetof(nf_outcome, failures)];
+  memcpy(counts, outcome, sizeof counts);
+  j->again = NULL;
+  nf_judge_frame(j, contract, outcome);
+  if (!outcome->doubts_poison || j->versus == NF_PAIRED)
+    return true;
+  const int64_t bytes = nf_frame_of(&request.spec).outputs_end;
+  char *first = nf_buffer_reserve(&trial->first_outputs, 2 * bytes);
+  memcpy(first, trial->channel.frame, (size_t)bytes);
+  memcpy(outcome, counts, sizeof counts);
+  request.has_second_poison = true;
+  request.fresh = false;
+  if (!call_side(trial, &trial->channel, &request, outcome, error))
+    return false;
+  if (trial->reply->ending != NF_ENDED_OK)
+    return true;
+  j->again = memcpy(first + bytes, trial->channel.frame, (size_t)bytes);
+  memcpy(trial->channel.frame, first, (size_t)bytes);
+  nf_judge_frame(j, contract, outcome);
+  outcome->doubts_poison = false;
+  return true;
+}
+
+static const char too_slow[] = "too slow for the CPU runner; see --length and --timeout";
+
+static double time_blocks(void *context, const nf_spec *spec, double timeout) {
+  nf_trial *trial = context;
+  nf_outcome *outcome = nf_alloc(sizeof *outcome);
+  nf_error *ignored = nf_alloc(sizeof *ignored);
+  void *const *inputs = nf_trial_inputs(trial, spec);
+  nf_recipe_generate(&(nf_recipe){0}, &trial->setup->limits, spec, inputs);
+  lay_out_input(trial, spec, inputs[0]);
+  const uint32_t before = trial->channel.mailbox->heartbeat;
+  const bool returns = call_side(trial, &trial->channel, &(nf_request){*spec, .timeout = timeout},
+                                 outcome, ignored) &&
+                       trial->reply->ending != NF_ENDED_HANG;
+  const uint32_t blocks = (trial->channel.mailbox->heartbeat - before) / 2;
+  free(outcome);
+  free(ignored);
+  return returns ? trial->reply->seconds / (double)nf_max(blocks, 1) : -1;
+}
+
+// A call that is only slow is skipped, and so is any later one that is as large.
+static void rule_out_slowness(nf_trial *trial, const nf_spec *spec, nf_outcome *outcome) {
+  const nf_setup *setup = trial->setup;
+  const bool has_all_its_time = trial->timeout <= 0 || trial->timeout >= setup->worker.timeout;
+  if (!setup->on_runner || !has_all_its_time || trial->call ||
+      !nf_is_only_slow(spec, &setup->limits, setup->worker.timeout, time_blocks, trial))
+    return;
+  trial->slow_length = nf_view_length(&spec->view);
+  trial->slow_count = nf_view_count(&spec->view);
+  outcome->failure_count = 0;
+  skip(outcome, spec, too_slow);
 }
 
 bool nf_trial_run(nf_trial *trial, const nf_spec *spec, int calls, nf_outcome *outcome,
@@ -231,7 +307,13 @@ bool nf_trial_run(nf_trial *trial, const nf_spec *spec, int calls, nf_outcome *o
   nf_growth growth = {.span = calls < NF_LEAK_CALLS || setup->is_diff ? 0 : calls / NF_LEAK_SPANS};
   lay_out_input(trial, spec, nf_trial_inputs(trial, spec)[0]);
   nf_outcome_clear(outcome);
-  for (; outcome->calls < calls && !outcome->failure_count; request.spec.schedule++) {
+  if (trial->slow_count && nf_view_length(&spec->view) >= trial->slow_length &&
+      nf_view_count(&spec->view) >= trial->slow_count) {
+    skip(outcome, spec, too_slow);
+    return true;
+  }
+  for (; outcome->calls < calls && !outcome->failure_count;
+       request.spec.schedule = nf_later_schedule(request.spec.schedule, 1)) {
     if (outcome->calls++ > 0)
       earlier =
           memcpy(nf_buffer_reserve(&trial->earlier, (int64_t)output_bytes), frame, output_bytes);
@@ -239,14 +321,16 @@ bool nf_trial_run(nf_trial *trial, const nf_spec *spec, int calls, nf_outcome *o
     request.check_input = !trial->times_copy && (trial->calls++ % 16 == 0 || !trial->spot_checks ||
                                                  setup->worker.device == NF_CPU);
     request.measures_memory = growth.span && outcome->calls % growth.span == 0;
-    request.checks_races = checks_races(trial, spec);
     request.wants_diagnosis = trial->wants_diagnosis;
+    request.wants_trace = trial->wants_trace;
     trial->fresh = false;
-    if (!call_sides(trial, &request, outcome, error))
+    if (!call_and_check(trial, &request, outcome, error))
       return false;
     const nf_reply *reply = trial->reply;
-    if (reply->ending != NF_ENDED_OK ||
-        (setup->is_diff && outcome->failure_count > reply->has_race))
+    const nf_ending ending = reply->ending;
+    if (ending == NF_ENDED_HANG)
+      rule_out_slowness(trial, spec, outcome);
+    if (ending != NF_ENDED_OK || (setup->is_diff && outcome->failure_count))
       break;
     j->versus = setup->has_reference ? NF_REFERENCE
                 : setup->is_diff     ? NF_PAIRED
@@ -254,7 +338,10 @@ bool nf_trial_run(nf_trial *trial, const nf_spec *spec, int calls, nf_outcome *o
                                      : NF_ALONE;
     j->frame = j->versus == NF_PAIRED ? trial->other.frame : frame;
     j->other = j->versus == NF_PAIRED ? frame : setup->has_reference ? trial->other.frame : earlier;
-    nf_judge_frame(j, &setup->contract, outcome);
+    if (!judge(trial, request, outcome, error))
+      return false;
+    if (j->versus != NF_PAIRED)
+      nf_outcome_add_notices(outcome, &trial->reply->notices);
     if (request.measures_memory)
       nf_judge_growth(&growth, reply->memory, setup->worker.entry_kind == NF_ENTRY_PYTHON, outcome);
   }
@@ -273,9 +360,9 @@ bool nf_trial_run_case(nf_trial *trial, const nf_case *c, nf_outcome *outcome, n
       return true;
     }
   }
-  const bool wants_diagnosis = trial->wants_diagnosis;
+  const bool wants_trace = trial->wants_trace;
   for (int i = 0; i <= c->before; i++) {
-    trial->wants_diagnosis = wants_diagnosis && i == c->before;
+    trial->wants_trace = wants_trace && i == c->before;
     const nf_spec *spec = &c->calls[i].spec;
     void *const *inputs = nf_trial_inputs(trial, spec);
     for (int part = 0; part < nf_part_count(&c->calls[i]); part++)

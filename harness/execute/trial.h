@@ -5,6 +5,7 @@
 #include "harness/base/util.h"
 #include "harness/execute/client.h"
 #include "harness/execute/judge.h"
+#include "harness/execute/race_sample.h"
 
 static inline bool nf_judges_on_device(const nf_setup *s) {
   return *s->worker.stages && (!s->is_diff || (*s->other.stages && !s->has_reference));
@@ -26,12 +27,13 @@ typedef struct nf_trial {
   bool fresh;       // the next call goes to a worker that has made no other
   bool spot_checks; // look only now and then for races, and on a GPU for a changed input
   bool skips_races;
-  uint8_t calls_by_size[33];
-  bool wants_diagnosis; // trace a case's last call, to answer the worker's `question`
-  double timeout;       // 0 for the setup's
+  nf_race_sample race_sample;
+  bool wants_diagnosis, wants_trace; // for a case's last call, as in nf_request
+  double timeout;                    // 0 for the setup's
+  int64_t slow_length, slow_count;   // of a call that was too slow for the CPU runner, or 0
   int timed_calls;
   bool times_copy; // see nf_request
-  nf_buffer inputs[NF_MOST_INPUTS], earlier;
+  nf_buffer inputs[NF_MOST_INPUTS], earlier, first_outputs;
   nf_judging judging; // of the last call
   uint64_t calls;
   const nf_reply *reply; // to the last call

@@ -2,6 +2,7 @@
 
 #include "harness/base/text.h"
 #include "harness/execute/edges.h"
+#include "harness/execute/host_lines.h"
 #include "harness/execute/launches.h"
 #include "harness/execute/worker.h"
 #include "harness/runner/trace/diagnosis.h"
@@ -21,7 +22,7 @@ static void answer(json_t *diagnosis) {
 
 static void runner_stopped(bool unmodelled, const char *reason) {
   if (nf_ptx_tracer && !unmodelled)
-    answer(nf_diagnosis_of_fault(reason));
+    answer(json_pack("{so*}", "result", nf_diagnosis_of_fault(reason)));
   nf_worker_exit(runner_mailbox, unmodelled ? NF_ENDED_UNMODELLED : NF_ENDED_CRASH, reason);
 }
 
@@ -33,20 +34,20 @@ static void runner_progressed(bool waits_for_others) {
 void nf_watch_runner(nf_worker_memory *memory) {
   shared = memory;
   runner_mailbox = &memory->mailboxes[0];
+  nf_runner_seed(runner_mailbox->request.spec.schedule); // the target may ask as it loads
   nf_runner_set_hooks(
       (nf_runner_hooks){runner_stopped, runner_progressed, nf_launches_from_runner});
 }
 
 void nf_watch_call(const nf_request *request, const char *frame) {
   const nf_spec *spec = &request->spec;
-  const nf_frame at = nf_frame_of(spec);
   const nf_trace_query *q = &shared->question;
   const bool has_ptx = nf_ptx_units || shared->setup.is_triton; // Triton loads PTX lazily
-  traces = request->wants_diagnosis && !request->checks_races && has_ptx;
+  traces = request->wants_trace && has_ptx;
   winner = traces && q->winner >= 0 ? nf_load(nf_spec_format(spec)->size, frame + q->winner, 0) : 0;
-  const nf_race_watch watch = {(const u8 *)frame + at.outputs_end, (u64)(at.size - at.outputs_end)};
   nf_runner_seed(spec->schedule);
-  nf_ptx_watch_races(request->checks_races && has_ptx ? &watch : NULL);
+  nf_ptx_watch(&(nf_watch){request->checks_races && has_ptx,
+                           .has_redundant_warps = shared->setup.is_triton, nf_host_line});
   if (traces)
     nf_trace_begin();
 }
@@ -54,14 +55,24 @@ void nf_watch_call(const nf_request *request, const char *frame) {
 void nf_finish_watched_call(const nf_request *request, const char *frame, nf_ending ending,
                             bool is_all_traced, nf_reply *reply) {
   nf_trace_end();
+  nf_ptx_end_watch();
   nf_edges_collect(reply->edges);
-  const nf_race *race = ending == NF_ENDED_OK ? nf_ptx_race() : NULL;
-  reply->has_race = race != NULL;
-  if (race)
-    nf_copy_text(reply->message, NF_MESSAGE_BYTES, race->text);
-  if (request->wants_diagnosis)
-    answer(race ? nf_diagnosis_of_race(race)
-           : traces && is_all_traced
-               ? nf_diagnosis_of_result(&shared->question, &request->spec, frame, winner)
-               : NULL);
+  reply->knows_device = nf_runner_answered_multiprocessors() > 0;
+  const nf_notice *notices[NF_MOST_NOTICES];
+  reply->notices.count = ending == NF_ENDED_OK ? nf_ptx_notices(notices, NF_MOST_NOTICES) : 0;
+  for (int i = 0; i < reply->notices.count; i++) {
+    reply->notices.items[i].kind = notices[i]->is_race ? NF_RACE : NF_READ_OUTSIDE;
+    nf_copy_text(reply->notices.items[i].text, sizeof notices[i]->text, notices[i]->text);
+  }
+  if (!request->wants_diagnosis)
+    return;
+  json_t *places = json_array();
+  for (int i = 0; i < reply->notices.count; i++) {
+    json_t *place = nf_diagnosis_of_notice(notices[i]);
+    json_array_append_new(places, place ? place : json_null());
+  }
+  answer(json_pack("{soso*}", "notices", places, "result",
+                   traces && is_all_traced
+                       ? nf_diagnosis_of_result(&shared->question, &request->spec, frame, winner)
+                       : NULL));
 }

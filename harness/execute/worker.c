@@ -50,7 +50,11 @@ static void require(channel *c, bool ok) {
   nf_worker_exit(c->mailbox, NF_ENDED_CRASH, reason);
 }
 
+__attribute__((weak)) void nanfuzz_note_libraries(void); // where what it reads is logged
+
 static void answer(channel *c) {
+  if (nanfuzz_note_libraries)
+    nanfuzz_note_libraries();
   worker.oom_calls = c->mailbox->reply.ending == NF_ENDED_OUT_OF_MEMORY ? worker.oom_calls + 1 : 0;
   c->mailbox->pinned_bytes = c->space.pinned_bytes;
   nf_signal_set(&c->mailbox->answered, c->mailbox->begun);
@@ -61,7 +65,10 @@ static void answer(channel *c) {
 static bool begin(channel *c) {
   nf_mailbox *mailbox = c->mailbox;
   // A new worker will find the call still open. One that keeps running out of memory may leak.
-  if ((mailbox->request.fresh && worker.is_used) || worker.oom_calls > 64)
+  // A target may keep what it has learnt of the CPU runner's device, so another needs a new worker.
+  const int known = nf_runner_answered_multiprocessors();
+  if ((mailbox->request.fresh && worker.is_used) || worker.oom_calls > 64 ||
+      (known && known != nf_multiprocessors_in(mailbox->request.spec.schedule)))
     raise(SIGKILL);
   worker.is_used = true;
   c->request = mailbox->request;
@@ -70,7 +77,8 @@ static bool begin(channel *c) {
     c->frame.size = c->frame.input +
                     nf_view_span(&c->request.spec.view) * nf_spec_format(&c->request.spec)->size;
   mailbox->begun = mailbox->answered.count + 1;
-  mailbox->reply.input_changed = mailbox->reply.was_concurrent = mailbox->reply.has_race = false;
+  mailbox->reply.input_changed = mailbox->reply.was_concurrent = false;
+  mailbox->reply.notices.count = 0;
   mailbox->reply.outputs = 0;
   mailbox->reply.message[0] = '\0';
   c->space.is_generated = c->request.series_calls > 0;

@@ -89,8 +89,12 @@ static nf_witness witness_of(const nf_campaign *c, const nf_hit *hit) {
   return seen;
 }
 
-// Pauses all engines on a GPU, where two busy contexts crawl; on the CPU, one, to free a core.
+// Pauses all engines on a GPU, where two busy contexts crawl; on the CPU, one, to free a core. The
+// build that gives a GPU's finding its line comes first, while the search goes on, off the clock.
 static double begin_triage(nf_campaign *c) {
+  const double before = nf_now();
+  if (nf_locator_prepare(&c->triage.findings->locator, c->triage.target))
+    c->start += nf_now() - before;
   c->engine_pool.shared->paused =
       c->triage.target->setup.worker.device != NF_CPU ? NF_MAX_CHANNELS : c->plan.jobs > 1;
   set_deadlines(c);
@@ -310,10 +314,8 @@ static bool recheck(nf_campaign *c, nf_error *error) {
 // A triage worker that is slow to start loads alongside the engines' workers, off the clock.
 static bool load(nf_campaign *c, nf_error *error) {
   const nf_setup *setup = &c->triage.target->setup;
-  const bool is_first = !c->has_begun;
   c->has_begun = true;
-  return (!is_first || nf_engine_pool_open(&c->engine_pool, setup, &c->plan, error)) &&
-         sync_queue(c, error) &&
+  return nf_engine_pool_open(&c->engine_pool, setup, &c->plan, error) && sync_queue(c, error) &&
          (!is_slow_to_start(setup) || c->length == 0 ||
           nf_trial_prepare(&c->trial, setup, error)) &&
          nf_engine_pool_start(&c->engine_pool, error);
@@ -346,7 +348,7 @@ bool nf_campaign_turn(nf_campaign *c, double seconds, double grace, double *used
     free(second);
   }
   nf_set_deadline(0);
-  nf_engine_pool_stop(&c->engine_pool);
+  nf_engine_pool_close(&c->engine_pool);
   nf_trial_stop(&c->trial);
   while (waitpid(-1, NULL, WNOHANG) > 0) // the workers of engines that are gone
     continue;

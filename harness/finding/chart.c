@@ -77,7 +77,7 @@ static bool check_cell(const nf_shrink_budget *budget, nf_witness *w, bool *fail
     *fails = ok && outcome->failure_count;
   }
   w->failure = outcome->failures[0];
-  memcpy(w->message, outcome->message, sizeof w->message);
+  nf_outcome_message(outcome, &w->failure, w->message);
   free(outcome);
   return ok;
 }

@@ -55,7 +55,7 @@ nf_finding *nf_findings_add(nf_findings *findings, const nf_target_desc *target,
   f->where = json_incref(nf_locate(&findings->locator, target, &f->witness));
   nf_fault_set_line(&f->fault, f->where);
   nf_known_cover(&f->forms, target, &f->witness);
-  if (f->fault.verdict.kind == NF_RACE && *nf_text_at(f->where, "text") && f->forms.count &&
+  if (nf_is_notice(f->fault.verdict.kind) && *nf_text_at(f->where, "text") && f->forms.count &&
       !f->forms.entries->line)
     f->forms.entries->line = nf_strdup(nf_text_at(f->where, "text"));
   findings->last = f;

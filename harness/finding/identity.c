@@ -47,7 +47,7 @@ void nf_fault_set_line(nf_fault *f, const json_t *where) {
 static bool shares_line(nf_fault a, nf_fault b) {
   return a.line && a.line == b.line &&
          (b.verdict.kind != NF_INDEX_OUT_OF_RANGE || a.verdict.kind == b.verdict.kind) &&
-         (a.is_at_fault || a.verdict.kind == NF_RACE ||
+         (a.is_at_fault || a.verdict.kind == NF_RACE || b.verdict.kind == NF_READ_OUTSIDE ||
           (is_near(a.traits.length, b.traits.length) && is_near(a.traits.rows, b.traits.rows) &&
            a.traits.layout == b.traits.layout));
 }

@@ -3,12 +3,12 @@
 // The first of these rules that applies decides.
 //
 //  1. A violation never joins a hazard, and a race never joins a mere wrong result.
-//  2. Crashes, errors and races have a cause, which is a hash of their message and its lines.
+//  2. Crashes, errors, races and reads outside have a cause: a hash of their message and its lines.
 //     Different causes are different findings, unless two races have the same unordered read.
 //  3. Failures that one known entry covers are one. So are two of one kind that come and go, as
 //     each shrinks to another case every time.
 //  4. Two failures on one line are one if that line is at fault itself. If a fault only shows
-//     there, they must also have about the same shape.
+//     there, they must also have about the same shape, unless the later is a read outside.
 //  5. Failures of different kinds are compared further only if both were minimized.
 //  6. Equal causes that name a line are one. So are two results that depend on thread order.
 //  7. Otherwise they need the same family of ops, the same special values, layouts of which one

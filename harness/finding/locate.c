@@ -34,6 +34,12 @@ static const nf_setup *setup_for(nf_locator *l, const nf_target_desc *target) {
   return entry->can_run ? &entry->setup : NULL;
 }
 
+bool nf_locator_prepare(nf_locator *l, const nf_target_desc *target) {
+  const struct nf_located *before = l->targets;
+  return target->arch && !target->sides[0] && !nf_interrupted() && setup_for(l, target) &&
+         l->targets != before;
+}
+
 // Runs the case, and returns the failure that is most like `like`, or NULL.
 static const nf_failure *run(nf_trial *trial, const nf_case *c, const nf_failure *like,
                              nf_outcome *outcome) {
@@ -41,12 +47,7 @@ static const nf_failure *run(nf_trial *trial, const nf_case *c, const nf_failure
   trial->fresh = c->before || c->is_fresh;
   const bool ok = nf_trial_run_case(trial, c, outcome, ignored);
   free(ignored);
-  const nf_failure *found = ok ? nf_outcome_find(outcome, like->verdict) : NULL;
-  for (const nf_failure *f = found; f && f < outcome->failures + outcome->failure_count; f++)
-    if (nf_same_verdict(f->verdict, like->verdict) && f->slice == like->slice &&
-        f->output == like->output)
-      return f;
-  return found;
+  return ok ? nf_outcome_like(outcome, like) : NULL;
 }
 
 static json_t *take_answer(nf_trial *trial) {
@@ -56,37 +57,52 @@ static json_t *take_answer(nf_trial *trial) {
   return answer;
 }
 
+// The place of a notice of the last call; for NULL, that of its first race.
+static json_t *place_of_notice(const json_t *answer, const nf_outcome *outcome,
+                               const nf_failure *f) {
+  f = f ? f : nf_outcome_find(outcome, (nf_verdict){NF_RACE});
+  json_t *place =
+      f ? json_array_get(json_object_get(answer, "notices"), (size_t)nf_outcome_notice(outcome, f))
+        : NULL;
+  return json_is_object(place) ? json_incref(place) : NULL;
+}
+
 // Traces the case. A result that depends on the order of threads is blamed on a race, if any.
 static json_t *trace(nf_trial *trial, nf_case *c, const nf_witness *w, bool is_runner_copy) {
   nf_outcome *outcome = nf_alloc(sizeof *outcome);
+  const bool is_notice = nf_is_notice(w->failure.verdict.kind);
   const nf_failure *failure = NULL;
-  json_t *race = NULL, *diagnosis = NULL;
+  json_t *notice = NULL, *diagnosis = NULL;
   const int tries = (int)nf_min(nf_max(c->repeat, is_runner_copy ? SCHEDULES : 1), 8 * SCHEDULES);
+  uint32_t *schedule = &c->calls[c->before].spec.schedule;
   c->repeat = 1;
+  *schedule = is_runner_copy ? nf_on_device(*schedule, 1) : *schedule; // as large as an H100
   for (int i = 0; i < tries && !failure; i++) {
-    c->calls[c->before].spec.schedule += i > 0;
-    trial->skips_races = false;
-    trial->wants_diagnosis = trial->setup->races != NF_NO_RACES;
+    *schedule = nf_later_schedule(*schedule, i > 0);
+    trial->skips_races = trial->wants_trace = false;
+    trial->wants_diagnosis = true;
     failure = run(trial, c, &w->failure, outcome);
-    json_t *answer = take_answer(trial);
-    json_decref(answer ? race : NULL);
-    race = answer ? answer : race;
+    json_t *answer = take_answer(trial),
+           *place = place_of_notice(answer, outcome, is_notice ? failure : NULL);
+    json_decref(answer);
+    json_decref(place ? notice : NULL);
+    notice = place ? place : notice;
   }
-  if (race && (w->failure.verdict.kind == NF_RACE || w->is_racy || (is_runner_copy && !failure))) {
-    diagnosis = json_incref(race);
+  if (is_notice || (notice && ((w->is_racy && !w->never_passes) || (is_runner_copy && !failure)))) {
+    diagnosis = json_incref(notice);
   } else if (failure) {
     const nf_failure first = *failure;
     nf_make_trace_query(trial, &first, &trial->channel.memory->question);
-    trial->skips_races = trial->wants_diagnosis = true;
+    trial->skips_races = trial->wants_trace = true;
     failure = run(trial, c, &first, outcome);
-    diagnosis = take_answer(trial);
-    if (!failure || failure->output != first.output || failure->got.value != first.got.value ||
-        (first.outputs & NF_INDEX_OUTPUT && failure->got.index != first.got.index)) {
-      json_decref(diagnosis);
-      diagnosis = json_incref(race);
-    }
+    json_t *answer = take_answer(trial);
+    const bool is_same =
+        failure && failure->output == first.output && failure->got.value == first.got.value &&
+        (!(first.outputs & NF_INDEX_OUTPUT) || failure->got.index == first.got.index);
+    diagnosis = json_incref(is_same ? json_object_get(answer, "result") : notice);
+    json_decref(answer);
   }
-  json_decref(race);
+  json_decref(notice);
   free(outcome);
   return diagnosis;
 }
@@ -113,7 +129,7 @@ static bool can_be_traced(const nf_target_desc *target, const nf_witness *w) {
   const nf_view *view = &nf_case_input(&w->c)->spec.view;
   return !target->sides[0] && kind != NF_HANG && kind != NF_LEAK && kind != NF_CALL_ERROR &&
          kind != NF_UNSTABLE &&
-         (kind == NF_RACE ||
+         (nf_is_notice(kind) ||
           (nf_view_count(view) <= MOST_ELEMENTS && nf_view_slices(view) <= MOST_SLICES));
 }
 
@@ -123,8 +139,9 @@ json_t *nf_locate(nf_locator *l, const nf_target_desc *target, const nf_witness 
   if (!setup)
     return NULL;
   char *text = nf_case_print(&w->c);
-  const uint64_t question =
-      XXH3_64bits_withSeed(text, strlen(text), (uintptr_t)setup + w->failure.verdict.kind);
+  const uint64_t question = XXH3_64bits_withSeed(text, strlen(text),
+                                                 (uintptr_t)setup + w->failure.verdict.kind +
+                                                     ((uint64_t)w->failure.cause << 32));
   free(text);
   if (question == l->last_question)
     return l->last_answer;

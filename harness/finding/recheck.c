@@ -9,9 +9,26 @@
 
 typedef enum { BROKEN, NO_ANSWER, PASSES, FAILS } ending;
 
-static ending rerun(const nf_triage *t, nf_witness *w, nf_kind kind, nf_error *error) {
+// Compares the lines' text without spaces and comments. A line that cannot be read matches.
+static bool is_on_line(const nf_triage *t, const nf_witness *w, const char *line) {
+  const char *now = nf_text_at(nf_locate(&t->findings->locator, t->target, w), "text");
+  if (!*now)
+    return true;
+  for (;; now++, line++) {
+    now += strspn(now, " \t");
+    line += strspn(line, " \t");
+    const bool ends[] = {!*now || nf_starts_with(now, "//"), !*line || nf_starts_with(line, "//")};
+    if (ends[0] || ends[1] || *now != *line)
+      return ends[0] && ends[1];
+  }
+}
+
+// With a `line`, only a failure on a line of that text counts.
+static ending rerun(const nf_triage *t, nf_witness *w, nf_kind kind, const char *line,
+                    nf_error *error) {
   nf_outcome outcome;
-  if (kind == NF_RACE && (!nf_is_traceable(t->target) || t->target->setup.races == NF_NO_RACES))
+  if ((nf_is_notice(kind) && !nf_is_traceable(t->target)) ||
+      (kind == NF_RACE && t->target->setup.races == NF_NO_RACES))
     return NO_ANSWER;
   if (!nf_triage_start(t, error))
     return BROKEN;
@@ -21,17 +38,18 @@ static ending rerun(const nf_triage *t, nf_witness *w, nf_kind kind, nf_error *e
   t->trial->skips_races = false;
   if (!ok)
     return BROKEN;
-  for (int i = 0; i < outcome.failure_count; i++) {
-    if (outcome.failures[i].verdict.kind == kind) {
-      w->failure = outcome.failures[i];
-      memcpy(w->message, outcome.message, sizeof w->message);
+  bool has_kind = false;
+  for (const nf_failure *f = outcome.failures; f < outcome.failures + outcome.failure_count; f++) {
+    w->failure = *f;
+    nf_outcome_message(&outcome, f, w->message);
+    has_kind |= f->verdict.kind == kind;
+    if (f->verdict.kind == kind && (!line || is_on_line(t, w, line)))
       return FAILS;
-    }
   }
-  if (!outcome.failure_count)
-    return outcome.judged ? PASSES : NO_ANSWER;
+  if (has_kind || !outcome.failure_count)
+    return has_kind || outcome.judged ? PASSES : NO_ANSWER;
   nf_witness other = {nf_case_copy(&w->c), outcome.failures[0]}; // it fails in another way
-  memcpy(other.message, outcome.message, sizeof other.message);
+  nf_outcome_message(&outcome, &other.failure, other.message);
   return nf_triage_run(t, &other, false, 0, error) ? NO_ANSWER : BROKEN;
 }
 
@@ -53,20 +71,6 @@ static bool check_chart(const nf_triage *t, const nf_known_entry *entry, nf_erro
   }
   nf_witness_free(w);
   return ok;
-}
-
-// Compares the lines' text without spaces and comments. A line that cannot be read matches.
-static bool is_on_line(const nf_triage *t, const nf_witness *w, const char *line) {
-  const char *now = nf_text_at(nf_locate(&t->findings->locator, t->target, w), "text");
-  if (!*now)
-    return true;
-  for (;; now++, line++) {
-    now += strspn(now, " \t");
-    line += strspn(line, " \t");
-    const bool ends[] = {!*now || nf_starts_with(now, "//"), !*line || nf_starts_with(line, "//")};
-    if (ends[0] || ends[1] || *now != *line)
-      return ends[0] && ends[1];
-  }
 }
 
 // An entry that was accepted on a GPU, where races are not seen, also covers the race behind it.
@@ -92,10 +96,8 @@ static bool recheck_entry(const nf_triage *t, nf_known_entry *entry, nf_error *e
     return false;
   t->trial->timeout =
       entry->kind == NF_HANG && !t->target->setup.compiles_per_shape ? NF_SHORT_TIMEOUT : 0;
-  ending end = rerun(t, &w, entry->kind, error);
+  ending end = rerun(t, &w, entry->kind, entry->line, error);
   t->trial->timeout = 0;
-  if (end == FAILS && entry->line && !is_on_line(t, &w, entry->line))
-    end = PASSES;
   if (end == FAILS && nf_is_traceable(t->target) && w.failure.slice >= 0)
     note_race(t, &w, entry);
   if (end == PASSES)
@@ -146,7 +148,7 @@ static bool recheck_one(const nf_triage *t, const char *folder, json_t *record, 
   free(path);
   if (!is_read)
     return true;
-  const ending end = rerun(t, &w, (nf_kind)kind, error);
+  const ending end = rerun(t, &w, (nf_kind)kind, NULL, error);
   bool ok = end != BROKEN;
   if (end == FAILS && json_is_false(json_object_get(record, "minimized")) &&
       !json_array_size(json_object_get(record, "inputs"))) {

@@ -14,6 +14,8 @@ static bool build(nf_target_desc *copy, nf_catalog *catalog, nf_error *error) {
     return false;
   nf_copy_text(copy->setup.worker.module, sizeof copy->setup.worker.module, module);
   free(module);
+  catalog->say("compiling it for the CPU runner too, which gives a finding its line",
+               catalog->context);
   return copy->inputs.count ? nf_compile(copy, &copy->inputs, error)
                             : nf_compile_adapter(copy, error);
 }

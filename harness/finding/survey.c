@@ -79,7 +79,7 @@ static bool try_position(survey *s, nf_spec spec, int64_t n, int64_t at, nf_erro
       if (!is_first_of_form(s, &s->outcome.failures[i]))
         continue;
       nf_witness w = {nf_case_copy(&c), s->outcome.failures[i]};
-      memcpy(w.message, s->outcome.message, sizeof w.message);
+      nf_outcome_message(&s->outcome, &w.failure, w.message);
       ok = nf_triage_run(t, &w, true, 0, error);
       s->is_cut_short |= nf_triage_is_late(t);
     }

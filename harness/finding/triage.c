@@ -26,16 +26,12 @@ static bool rerun(nf_trial *trial, nf_witness *w, bool fresh, bool *fails, int *
   trial->fresh = fresh;
   if (!nf_trial_run_case(trial, &w->c, &outcome, error))
     return false;
-  const nf_failure *failure = nf_outcome_find(&outcome, w->failure.verdict);
-  for (int i = 0; i < outcome.failure_count; i++) // of several slices, the one that was meant
-    if (outcome.failures[i].slice == w->failure.slice &&
-        nf_same_verdict(outcome.failures[i].verdict, w->failure.verdict))
-      failure = &outcome.failures[i];
+  const nf_failure *failure = nf_outcome_like(&outcome, &w->failure);
   *fails = failure != NULL;
   *calls += outcome.calls;
   if (failure) {
     w->failure = *failure;
-    memcpy(w->message, outcome.message, sizeof w->message);
+    nf_outcome_message(&outcome, failure, w->message);
   }
   return true;
 }
@@ -257,28 +253,10 @@ bool nf_triage_start(const nf_triage *t, nf_error *error) {
   return false;
 }
 
-// Whether one of a few other orders of threads gives another result.
-static bool varies(nf_trial *trial, const nf_witness *seen, bool *result, nf_error *error) {
-  enum { SCHEDULES = 4 };
-  nf_witness *other = nf_witness_copy(seen);
-  bool ok = true, fails = true;
-  int calls = 0;
-  other->c.repeat = 1;
-  trial->skips_races = true;
-  *result = false;
-  for (int i = 0; ok && !*result && i < SCHEDULES; i++) {
-    other->c.calls[other->c.before].spec.schedule++;
-    ok = rerun(trial, other, false, &fails, &calls, error);
-    *result = ok && (!fails || other->failure.output != seen->failure.output ||
-                     memcmp(&other->failure.got, &seen->failure.got, sizeof(nf_result)) != 0);
-  }
-  nf_witness_free(other);
-  return ok;
-}
-
 // A search checks only some calls for races, so this checks a wrong result for one. If a race
-// explains it, the race is the finding, the result is not minimized, and *done is set.
-static bool file_race_first(const nf_triage *t, const nf_witness *seen, double seconds, bool *done,
+// explains it, the race is the finding, the result is not minimized, and *done is set. A result
+// that is wrong in every order of threads may have another cause, so it must stay so as it shrinks.
+static bool file_race_first(const nf_triage *t, nf_witness *seen, double seconds, bool *done,
                             nf_error *error) {
   enum { MOST_ELEMENTS = 1 << 22 };
   if (!nf_is_traceable(t->target) || seen->failure.slice < 0 ||
@@ -293,8 +271,9 @@ static bool file_race_first(const nf_triage *t, const nf_witness *seen, double s
             (!fails || nf_findings_with_form(t->findings, t->target, race) ||
              nf_triage_run(t, race, true, seconds, error));
   nf_finding *found = fails ? t->findings->last : NULL;
-  ok = ok && (!found || varies(t->trial, seen, done, error));
-  if (found && *done) {
+  seen->never_passes = ok && found && nf_fails_in_every_order(&seen->c, t->trial, NF_FEW_SCHEDULES);
+  *done = ok && found && !seen->never_passes;
+  if (*done) {
     found->kinds |= nf_bit(seen->failure.verdict.kind);
     found->is_unsaved = true;
   }
@@ -304,9 +283,9 @@ static bool file_race_first(const nf_triage *t, const nf_witness *seen, double s
 
 bool nf_triage_run(const nf_triage *t, nf_witness *seen, bool doubtful, double seconds,
                    nf_error *error) {
-  nf_witness *w = nf_witness_copy(seen);
   bool done = false,
        ok = nf_triage_start(t, error) && file_race_first(t, seen, seconds, &done, error);
+  nf_witness *w = nf_witness_copy(seen);
   int calls = 0;
   t->trial->skips_races = seen->failure.verdict.kind != NF_RACE;
   t->findings->last = done ? t->findings->last : NULL;

@@ -102,6 +102,10 @@ static void put_failure(FILE *out, const nf_finding *f) {
     put_field(out, "schedule",
               nf_sprintf("%" PRIu32 ": it depends on the order of threads, or on undefined memory",
                          input->spec.schedule));
+  if (f->target->setup.on_runner && nf_device_in(input->spec.schedule) && w->is_minimal)
+    put_field(out, "device",
+              nf_sprintf("%d multiprocessors; it passes with %d",
+                         nf_multiprocessors_in(input->spec.schedule), nf_multiprocessors_in(0)));
   if (nf_finding_has_variants(f)) {
     nf_text seen;
     nf_set_print(nf_text_open(&seen), &nf_op_words, f->ops);

@@ -136,6 +136,11 @@ static char *build_command(const nf_finding *f, bool for_runner, bool has_copies
     nf_add_compiler(&command, target);
   if (for_runner && f->witness.failure.verdict.kind == NF_RACE)
     nf_words_add(&command, "-DNANFUZZ_RACES");
+  if (for_runner && f->witness.failure.verdict.kind == NF_READ_OUTSIDE)
+    nf_words_add(&command, "-DNANFUZZ_BOUNDS");
+  const uint32_t schedule = nf_case_input(&f->witness.c)->spec.schedule;
+  if (for_runner && nf_device_in(schedule))
+    nf_words_add(&command, "-DNANFUZZ_MULTIPROCESSORS=%d", nf_multiprocessors_in(schedule));
   nf_words_extend(&command, &target->cflags);
   if (has_copies && !target->includes_file) // the user's own headers first, so that a fix shows
     nf_words_add(&command, "-I%s", target->folder);
@@ -150,7 +155,8 @@ static char *build_command(const nf_finding *f, bool for_runner, bool has_copies
     nf_words_add(&command, "-lm");
   nf_text text;
   nf_put_command(nf_text_open(&text), &command);
-  fputs(f->target->setup.worker.is_sanitized && target->arch
+  fputs((f->target->setup.worker.is_sanitized && target->arch) ||
+                (!for_runner && f->witness.failure.verdict.kind == NF_READ_OUTSIDE)
             ? " && compute-sanitizer --error-exitcode 1 ./repro"
             : " && ./repro",
         text.out);

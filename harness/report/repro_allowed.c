@@ -114,11 +114,13 @@ static void put_value_terms(allowed_set *s) {
   nf_bits values[MAX_VALUES] = {0, f->sign}, initial;
   int count = 2;
   add_value(values, &count, s->expected.value);
+  add_value(values, &count, nf_extreme(f, !s->slice.is_max));
   if (nf_constant_bits(&s->slice, s->slice.contract->initial, &initial))
     add_value(values, &count, initial);
   for (int64_t i = 0; i < s->slice.length; i++) {
     nf_bits x = nf_element(&s->slice, i);
-    if (nf_is_nan(f, x) || nf_best_rank(&s->slice, x) >= s->expected.bar) {
+    if (nf_is_nan(f, x) || nf_best_rank(&s->slice, x) >= s->expected.bar ||
+        !nf_is_covered(&s->expected)) {
       add_value(values, &count, x);
       add_value(values, &count, s->slice.contract->by_magnitude ? nf_absolute_value(f, x) : x);
     }
@@ -145,8 +147,7 @@ char *nf_allowed_expression(const nf_finding *finding, nf_operators operators) {
   s.slice = s.members.slice;
   s.expected = nf_reduce(&s.slice);
   find_starts(&s);
-  if (failure->outputs & NF_VALUE_OUTPUT && s.expected.by != NF_BY_SIGNALLING &&
-      (s.expected.has_value || s.expected.by != NF_BY_EMPTY))
+  if (failure->outputs & NF_VALUE_OUTPUT && (s.expected.has_value || s.slice.length))
     put_value_terms(&s);
   else
     put_terms(&s, "", 0);

@@ -79,12 +79,14 @@ static void set_values(json_t *keys, const nf_named_input *named) {
   json_object_set_new(keys, "marks", marks);
 }
 
-// A sanitizer sees a wild read only if it leaves the allocation, so there is no padding for one.
-static void set_input(json_t *keys, const nf_input *input, const nf_target_desc *target) {
+// A wild read is seen only if it leaves the allocation, so there is no padding for one.
+static void set_input(json_t *keys, const nf_input *input, const nf_finding *f) {
+  const nf_target_desc *target = f->target;
   const bool is_python = target->language == NF_PYTHON;
   const nf_named_input x = nf_named_part(input, 0);
   const nf_view *view = &x.view;
-  const int64_t pad = target->setup.worker.is_sanitized && !is_python
+  const int64_t pad = (target->setup.worker.is_sanitized && !is_python) ||
+                              f->witness.failure.verdict.kind == NF_READ_OUTSIDE
                           ? 0
                           : NF_PAD_BYTES / nf_spec_format(&input->spec)->size;
   set_number(keys, "rank", view->rank);
@@ -95,6 +97,7 @@ static void set_input(json_t *keys, const nf_input *input, const nf_target_desc 
   set_number(keys, "n", nf_view_length(view));
   set_number(keys, "input_count", nf_view_span(view) + 2 * pad);
   set_number(keys, "input_start", pad + nf_view_origin(view));
+  set_number(keys, "offset", view->offset);
   set_number(keys, "below", nf_view_origin(view) - view->offset);
   set_flag(keys, "has_gaps", nf_view_needs(view) & (NF_TAKES_STRIDES | NF_TAKES_BROADCAST));
   set_bits(keys, "poison", nf_input_poison(&input->spec));
@@ -188,7 +191,7 @@ static json_t *call_keys(const nf_finding *f, int which) {
   set_type(keys, "", target->language, spec->dtype);
   set_type(keys, "value_", target->language, nf_value_dtype(target->setup.worker.value_type, spec));
   set_type(keys, "index_", target->language, nf_index_dtype(target->setup.worker.index_type));
-  set_input(keys, input, f->target);
+  set_input(keys, input, f);
   set_arguments(keys, input, f->target);
   set_statements(keys, spec, target);
   take_text(keys, "axis", axis_argument(spec, f->target->setup.limits.takes));
@@ -230,6 +233,18 @@ static json_t *run_keys(const nf_finding *f) {
   return keys;
 }
 
+// That an output no longer holds what it held before the call.
+static char *written_expression(const nf_finding *f) {
+  const nf_failure *failure = &f->witness.failure;
+  const nf_index_type type = f->target->setup.worker.index_type;
+  const uint64_t poison = NF_POISON_BYTE * 0x0101010101010101U;
+  const int spare = 64 - nf_index_bits(type);
+  if (!(failure->outputs & NF_INDEX_OUTPUT) || (uint64_t)failure->got.index != poison)
+    return nf_sprintf("got != 0x%" PRIx64, failure->got.value);
+  return nf_sprintf("got_index != %" PRId64,
+                    type.is_unsigned ? (int64_t)(poison >> spare) : (int64_t)poison >> spare);
+}
+
 static void set_check(json_t *keys, const nf_finding *f) {
   const nf_witness *w = &f->witness;
   const nf_spec *spec = &nf_case_input(&w->c)->spec;
@@ -250,6 +265,11 @@ static void set_check(json_t *keys, const nf_finding *f) {
   free(expected);
   if (w->failure.verdict.kind == NF_UNSTABLE)
     return;
+  if (w->failure.verdict.kind == NF_UNWRITTEN_OUTPUT && w->failure.verdict.hazard) {
+    set_flag(keys, "set", true);
+    take_text(keys, "allowed", written_expression(f));
+    return;
+  }
   set_flag(keys, "set", nf_family_of(spec->op)->members);
   if (nf_family_of(spec->op)->members)
     take_text(keys, "allowed",
@@ -271,7 +291,8 @@ json_t *nf_repro_keys(const nf_finding *f) {
       "calls_plugin", target->calls_plugin, "index_type",
       nf_index_c_type(target->setup.worker.index_type), "device",
       target->setup.worker.device == NF_CPU && !target->setup.on_runner ? "cpu" : "cuda", "guard",
-      NF_GUARD_BYTES, "repeat", c->repeat, "repeats", c->repeat > 1, "spans", NF_LEAK_SPANS, "span",
+      kind == NF_READ_OUTSIDE ? 0 : NF_GUARD_BYTES, "repeat", c->repeat, "repeats", c->repeat > 1,
+      "spans", NF_LEAK_SPANS, "span",
       target->language == NF_PYTHON ? (int)nf_max(c->repeat, 4096) : c->repeat / NF_LEAK_SPANS,
       "seconds",
       (int)(target->setup.worker.timeout + 2 + 1e-6 * (double)(f->traits.length * f->traits.rows)));

@@ -74,10 +74,7 @@ static json_t *result_of(const json_t *f, const json_t *own) {
                                                                                 : "error",
                              "message", message_of(nf_text_at(own, "text")), "relatedLocations",
                              related_to(where), "partialFingerprints", fingerprint_of(f));
-  if (*nf_text_at(place, "file"))
-    json_object_set_new(result, "locations", json_pack("[o]", location_of(place)));
-  if (json_is_true(json_object_get(f, "known")))
-    json_object_set_new(result, "suppressions", json_pack("[{ss}]", "kind", "external"));
+  json_object_set_new(result, "locations", json_pack("[o]", location_of(place)));
   return result;
 }
 
@@ -90,7 +87,8 @@ char *nf_sarif(const json_t *result, const json_t *texts) {
                                            "shortDescription", "text", nf_kinds[kind].rule));
   for (size_t i = 0; i < json_array_size(findings); i++) {
     const json_t *f = json_array_get(findings, i);
-    json_array_append_new(results, result_of(f, json_object_get(texts, nf_text_at(f, "id"))));
+    if (!json_is_true(json_object_get(f, "known"))) // GitHub would show it, even if suppressed
+      json_array_append_new(results, result_of(f, json_object_get(texts, nf_text_at(f, "id"))));
   }
   json_t *log = json_pack(
       "{sss[{s{s{ssssso}}s[{sbso}]so}]}", "version", "2.1.0", "runs", "tool", "driver", "name",

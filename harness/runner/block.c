@@ -8,7 +8,9 @@
 
 // CUDA gives a thread up to 512 KiB of local memory.
 enum { STACK_BYTES = 640 << 10, GUARD_BYTES = 64 << 10 };
-enum { WARPS = NF_MAX_THREADS / NF_WARP, POLLS_IN_A_TURN = 64, POLLS_IN_LOCKSTEP = 1024 };
+// A stack with a guard takes two of Linux's 65,530 mappings, so only the first ones have one.
+enum { GUARDED_STACKS = 16384 };
+enum { POLLS_IN_A_TURN = 64, POLLS_IN_LOCKSTEP = 1024 };
 
 typedef struct {
   nf_fiber *fiber; // set when the thread first runs
@@ -28,6 +30,7 @@ typedef struct {
   int expected, arrived, votes; // so far
   int result;                   // when it last opened
   unsigned openings;
+  const void *site; // of the first aligned arrival
 } barrier;
 
 struct nf_block {
@@ -39,11 +42,11 @@ struct nf_block {
   barrier barriers[NF_BARRIERS];
   short order[NF_MAX_THREADS];
   short queue[NF_MAX_THREADS]; // a ring of the threads that can run
-  warp warps[WARPS];
+  warp warps[NF_WARPS];
   thread threads[NF_MAX_THREADS];
 };
 
-void (*nf_block_on_sync)(unsigned warp, unsigned lanes);
+const nf_sync_hooks *nf_block_hooks;
 
 static nf_block *block; // the one that runs
 static unsigned current;
@@ -70,9 +73,14 @@ static nf_fiber *take_fiber(void) {
                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   size_t stagger = (size_t)(fibers_made++ % 64) * 320; // or all their tops share cache sets
   nf_fiber *fiber = NULL;
-  free(idle_fibers);
-  idle_fibers = malloc((size_t)fibers_made * sizeof(nf_fiber *));
-  if (idle_fibers && stack != MAP_FAILED && mprotect(stack, GUARD_BYTES, PROT_NONE) == 0)
+  if (!(fibers_made & (fibers_made - 1))) {
+    free(idle_fibers);
+    idle_fibers = malloc(2 * (size_t)fibers_made * sizeof(nf_fiber *));
+  }
+  if (fibers_made > GUARDED_STACKS) // or stacks that lie side by side would fill large pages
+    madvise(stack, GUARD_BYTES + STACK_BYTES, MADV_NOHUGEPAGE);
+  if (idle_fibers && stack != MAP_FAILED &&
+      (fibers_made > GUARDED_STACKS || mprotect(stack, GUARD_BYTES, PROT_NONE) == 0))
     fiber = nf_fiber_new(serve_threads, stack + GUARD_BYTES, STACK_BYTES - stagger);
   if (!fiber)
     nf_runner_unmodelled("out of memory for the threads' stacks");
@@ -95,8 +103,8 @@ static inline void run_next(void) {
 
 static void release_lanes(unsigned lanes) {
   const warp *w = own_warp();
-  if (nf_block_on_sync)
-    nf_block_on_sync(current / NF_WARP, lanes);
+  if (nf_block_hooks)
+    nf_block_hooks->sync_warp(current / NF_WARP, lanes);
   for (int k = 0; k < NF_WARP; k++) {
     const unsigned lane = w->order[block->warps_run_ahead ? NF_WARP - 1 - k : k];
     if ((lanes >> lane) & 1)
@@ -139,9 +147,9 @@ static void open_barrier_if_full(unsigned id) {
   barrier *b = &block->barriers[id];
   if (!b->arrived || b->arrived < (b->expected ? b->expected : block->alive))
     return;
+  if (nf_block_hooks)
+    nf_block_hooks->open(id, !b->expected);
   *b = (barrier){.result = b->votes, .openings = b->openings + 1};
-  if (nf_block_on_sync)
-    nf_block_on_sync(0, 0);
   for (int k = 0; k < block->count; k++) {
     const unsigned other = (unsigned)block->order[k], bit = 1U << other % NF_WARP;
     if (block->warps[other / NF_WARP].at_barrier & bit && block->threads[other].awaited == id) {
@@ -161,8 +169,14 @@ static void arrive(unsigned id, int expected, int threads, int votes) {
 typedef struct {
   unsigned id, openings;
   int expected;
-  bool predicate;
+  bool predicate, waits;
+  const void *site;
 } arrival;
+
+static void check_sites(const void *first, const void *site) {
+  if (first && site && first != site && nf_block_hooks)
+    nf_block_hooks->diverge(first, site);
+}
 
 static void arrive_as_warp(void *const data[NF_WARP], unsigned lanes) {
   const arrival *first = data[__builtin_ctz(lanes)];
@@ -171,16 +185,21 @@ static void arrive_as_warp(void *const data[NF_WARP], unsigned lanes) {
     arrival *each = data[__builtin_ctz(rest)];
     each->openings = block->barriers[first->id].openings;
     votes += each->predicate;
+    check_sites(first->site, each->site);
   }
+  if (nf_block_hooks)
+    nf_block_hooks->arrive(first->id, current / NF_WARP, first->waits);
   arrive(first->id, first->expected, NF_WARP, votes);
 }
 
-int nf_block_barrier(unsigned id, int count, bool waits, bool predicate) {
+int nf_block_barrier(unsigned id, int count, bool waits, bool predicate, const void *site) {
   thread *t = self();
-  const barrier *b = &block->barriers[id];
-  arrival own = {id, b->openings, count, predicate};
+  barrier *b = &block->barriers[id];
+  arrival own = {id, b->openings, count, predicate, waits, site};
   if (count)
     nf_block_sync_warp(~0U, arrive_as_warp, &own);
+  else
+    check_sites(b->site = b->site ? b->site : site, site);
   if (waits && b->openings == own.openings) {
     t->awaited = id;
     own_warp()->at_barrier |= own_bit();
@@ -308,7 +327,7 @@ nf_block *nf_block_start(nf_block *used, const nf_launch *launch) {
   }
   for (int w = 0; w * NF_WARP < b->count; w++)
     memset(b->warps[w].order, NF_WARP - 1, NF_WARP); // a lane that a partial warp lacks
-  unsigned char filled[WARPS] = {0};
+  unsigned char filled[NF_WARPS] = {0};
   for (int k = 0; k < b->count; k++) {
     int id = b->queue[k] = b->order[k], w = id / NF_WARP;
     b->warps[w].order[filled[w]++] = (unsigned char)(id % NF_WARP);
@@ -327,7 +346,7 @@ bool nf_block_run(nf_block *b) {
   block = NULL;
   if (b->alive && !b->has_yielded) {
     int at_barrier = 0;
-    for (int w = 0; w < WARPS; w++)
+    for (int w = 0; w < NF_WARPS; w++)
       at_barrier += __builtin_popcount(b->warps[w].at_barrier);
     char reason[200];
     snprintf(reason, sizeof reason,

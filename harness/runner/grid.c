@@ -2,10 +2,11 @@
 #include "internal.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <xmmintrin.h>
 
-// The most that are resident. Each thread's stack takes two of Linux's 65,530 mappings.
-enum { MOST_BLOCKS = 1024, MOST_THREADS = 24576 };
+// What is resident at most: on a device of unknown size, and on each multiprocessor of a known one.
+enum { LEAST_BLOCKS = 1024, LEAST_THREADS = 24576, BLOCKS_ON_EACH = 32, THREADS_ON_EACH = 2048 };
 
 static uint64_t blocks_left;
 
@@ -59,7 +60,27 @@ static struct {
   nf_block *block;
   nf_runner_dim index;
   bool is_taken;
-} slots[MOST_BLOCKS];
+} * slots;
+static int slot_count;
+
+static int fitting(int blocks, int threads, int each) {
+  return threads / each < blocks ? threads / each : blocks;
+}
+
+// How many blocks may be resident at once.
+static int make_room(const nf_launch *launch) {
+  const int each = (int)volume(launch->block), least = fitting(LEAST_BLOCKS, LEAST_THREADS, each),
+            on_device = nf_known_multiprocessors() * fitting(BLOCKS_ON_EACH, THREADS_ON_EACH, each);
+  const int room = launch->is_cooperative ? (int)volume(launch->grid)
+                   : on_device > least    ? on_device
+                                          : least;
+  if (room > slot_count) {
+    slots = nf_require(realloc(slots, (size_t)room * sizeof *slots));
+    memset(slots + slot_count, 0, (size_t)(room - slot_count) * sizeof *slots);
+    slot_count = room;
+  }
+  return room;
+}
 
 static void note_progress(bool may_wait) {
   if (nf_hooks.progress)
@@ -84,8 +105,7 @@ void nf_grid_run(const nf_launch *launch) {
   nf_runner_grid_dim = launch->grid;
   nf_runner_block_dim = launch->block;
   order o = draw_order(volume(launch->grid));
-  const int fit = MOST_THREADS / (int)volume(launch->block),
-            room = fit < MOST_BLOCKS ? fit : MOST_BLOCKS;
+  const int room = make_room(launch);
   int waiting = 0;
   for (blocks_left = o.count; blocks_left || waiting;) {
     if (blocks_left && waiting < room) {

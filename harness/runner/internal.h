@@ -4,7 +4,7 @@
 
 #include "runner.h"
 
-enum { NF_WARP = 32, NF_MAX_THREADS = 1024, NF_BARRIERS = 16 };
+enum { NF_WARP = 32, NF_WARPS = 32, NF_MAX_THREADS = NF_WARPS * NF_WARP, NF_BARRIERS = 16 };
 
 static inline void *nf_require(void *allocation) {
   if (!allocation)
@@ -17,6 +17,7 @@ static inline void *nf_require(void *allocation) {
 typedef struct {
   nf_runner_dim grid, block;
   size_t shared_bytes;
+  bool is_cooperative; // all of its blocks must be able to be resident
   void (*thread)(void *);
   void *context;
   void (*enter)(int slot, bool is_new); // before each turn of a block
@@ -32,6 +33,12 @@ uint32_t nf_schedule_seed(void);
 uint64_t nf_schedule_random(void);
 // What undefined memory holds: bytes that win some reduction, so that a read of it shows.
 unsigned char nf_undefined_byte(void);
+// The multiprocessors that the code knows of, or 0.
+int nf_known_multiprocessors(void);
+// Points a null pointer at zeroed address space, which takes memory only as it is used. If there is
+// one already and much of it was `used`, gives that memory back.
+void nf_reserve(void *pointer_to_pointer, size_t bytes, size_t used);
+__attribute__((noreturn)) void nf_too_large_for_races(void);
 
 // block.c
 typedef struct nf_block nf_block;
@@ -40,8 +47,13 @@ nf_block *nf_block_start(nf_block *used, const nf_launch *launch);
 // True if it ran to its end; false if it stopped to let other blocks run.
 bool nf_block_run(nf_block *block);
 
-// Called with the lanes of a warp that have synchronized, or with no lanes when a barrier opens.
-extern void (*nf_block_on_sync)(unsigned warp, unsigned lanes);
+typedef struct {
+  void (*sync_warp)(unsigned warp, unsigned lanes);
+  void (*arrive)(unsigned barrier, unsigned warp, bool waits); // only at one with a count
+  void (*open)(unsigned barrier, bool is_for_all);
+  void (*diverge)(const void *site, const void *other); // threads met at two aligned barriers
+} nf_sync_hooks;
+extern const nf_sync_hooks *nf_block_hooks; // or NULL
 
 // The rest of block.c is for a kernel's threads.
 
@@ -53,8 +65,9 @@ void nf_block_sync_warp(unsigned mask, nf_exchange *exchange, void *data);
 // go on together, as on a GPU. Returns their mask.
 unsigned nf_block_converge(unsigned place);
 // The barrier opens for `count` threads, in whole warps; or with 0, for all live threads. Returns
-// how many gave a true predicate.
-int nf_block_barrier(unsigned id, int count, bool waits, bool predicate);
+// how many gave a true predicate. `site` names the instruction if it is aligned, and is NULL if
+// not.
+int nf_block_barrier(unsigned id, int count, bool waits, bool predicate, const void *site);
 // The thread is spinning on memory, so this lets other threads run, and perhaps other blocks.
 void nf_block_poll(bool on_other_blocks);
 

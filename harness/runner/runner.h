@@ -27,8 +27,31 @@ typedef struct {
 } nf_runner_hooks;
 
 void nf_runner_set_hooks(nf_runner_hooks hooks);
-// Chooses the order of blocks and threads, and what undefined memory holds. 0 is ascending.
-void nf_runner_seed(uint32_t seed);
+
+// A schedule's bits 8 to 10 choose the size of the device. The rest choose the order of blocks and
+// threads, and what undefined memory holds; if they are 0, the order is ascending.
+enum { NF_DEVICES = 8, NF_DEVICE_SHIFT = 8, NF_DEVICE_BITS = (NF_DEVICES - 1) << NF_DEVICE_SHIFT };
+static inline unsigned nf_device_in(uint32_t schedule) {
+  return (schedule & NF_DEVICE_BITS) >> NF_DEVICE_SHIFT;
+}
+static inline uint32_t nf_on_device(uint32_t schedule, unsigned device) {
+  return (schedule & ~(uint32_t)NF_DEVICE_BITS) | device % NF_DEVICES << NF_DEVICE_SHIFT;
+}
+// Another order of threads, on the same device.
+static inline uint32_t nf_later_schedule(uint32_t schedule, uint32_t steps) {
+  return nf_on_device(schedule + steps, nf_device_in(schedule));
+}
+static inline int nf_multiprocessors_in(uint32_t schedule) {
+  static const int counts[NF_DEVICES] = {4, 132, 188, 15, 108, 40, 170, 58};
+  return counts[nf_device_in(schedule)];
+}
+
+void nf_runner_seed(uint32_t schedule);
+// The device's multiprocessors. Code may keep the answer, so a process only ever gives one.
+int nf_runner_multiprocessors(void);
+// The answer that it has given, or 0; always 0 if the count is fixed.
+int nf_runner_answered_multiprocessors(void);
+void nf_runner_fix_multiprocessors(int count);
 
 __attribute__((noreturn)) void nf_runner_fault(const char *reason);
 __attribute__((noreturn)) void nf_runner_unmodelled(const char *reason);

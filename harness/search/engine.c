@@ -62,7 +62,7 @@ static bool report(nf_engine *engine, const nf_spec *spec, const nf_failure *fai
   hit->calls = calls;
   hit->was_concurrent = engine->outcome.was_concurrent;
   hit->time = nf_now();
-  memcpy(hit->message, engine->outcome.message, sizeof hit->message);
+  nf_outcome_message(&engine->outcome, failure, hit->message);
   if (TEMP_FAILURE_RETRY(write(NF_HITS_FD, hit, sizeof *hit)) < 0)
     *sent = 0;
   return true;
@@ -168,8 +168,19 @@ static bool must_wait(const nf_engine *engine) {
          (shared->examine_by > 0 && engine->number + shared->waiting > shared->most_waiting);
 }
 
+// If the target asks for the size of the CPU runner's device, each change of it takes a new worker.
+// So the device stays the same for a stretch of cases, which grows as the search goes on.
+static nf_recipe on_present_device(const nf_engine *engine, nf_recipe recipe) {
+  const int64_t cases = engine->job->tally.cases, stretch = cases < 128    ? 16
+                                                            : cases < 1152 ? 128
+                                                                           : 1024;
+  if (engine->trial.reply && engine->trial.reply->knows_device)
+    recipe.schedule = nf_on_device(recipe.schedule, (unsigned)(cases / stretch + engine->number));
+  return recipe;
+}
+
 static bool run_case(nf_engine *engine, const nf_recipe *given) {
-  nf_recipe planned = *given, *recipe = &planned;
+  nf_recipe planned = on_present_device(engine, *given), *recipe = &planned;
   const nf_shared_state *shared = engine->shared;
   nf_job *job = engine->job;
   while (must_wait(engine))
@@ -356,7 +367,7 @@ static bool run_input(nf_engine *engine, const nf_recipe *recipe, uint8_t map[NF
 }
 
 bool nf_engine_run(nf_engine *engine, const uint8_t *data, size_t size, uint8_t map[NF_MAP_BYTES]) {
-  const nf_recipe recipe = nf_recipe_from_bytes(data, size);
+  const nf_recipe recipe = on_present_device(engine, nf_recipe_from_bytes(data, size));
   engine->job->is_done = engine->job->is_done || !run_input(engine, &recipe, map);
   return !engine->job->is_done;
 }

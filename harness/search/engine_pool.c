@@ -38,14 +38,27 @@ static void set_up_shared_state(nf_shared_state *shared, const nf_setup *setup,
                   .wants_large_cases = is_all_on_gpu(setup) && !plan->cases};
 }
 
+// Between turns the state is mapped alone, with no descriptor; each turn copies it to a new file.
 bool nf_engine_pool_open(nf_engine_pool *pool, const nf_setup *setup, const nf_plan *plan,
                          nf_error *error) {
-  *pool = (nf_engine_pool){plan, .shared_fd = nf_create_shared(sizeof(nf_shared_state), error),
-                           .hits = {-1, -1}, .log = nf_log_open(error)};
-  if (pool->shared_fd < 0 || pool->log < 0 ||
-      !(pool->shared = nf_map_shared(pool->shared_fd, 0, sizeof(nf_shared_state), error)))
+  nf_shared_state *earlier = pool->shared;
+  pool->plan = plan;
+  pool->is_open = true;
+  pool->hits[0] = pool->hits[1] = -1;
+  pool->shared_fd = nf_create_shared(sizeof *earlier, error);
+  pool->log = nf_log_open(error);
+  nf_shared_state *shared = pool->shared_fd < 0 || pool->log < 0
+                                ? NULL
+                                : nf_map_shared(pool->shared_fd, 0, sizeof *shared, error);
+  if (!shared)
     return false;
-  set_up_shared_state(pool->shared, setup, plan);
+  pool->shared = shared;
+  if (earlier) {
+    memcpy(shared, earlier, sizeof *shared);
+    munmap(earlier, sizeof *earlier);
+  } else {
+    set_up_shared_state(shared, setup, plan);
+  }
   if (pipe2(pool->hits, O_CLOEXEC) != 0)
     return nf_cannot_test(error, "cannot make a pipe: %s", strerror(errno));
   fcntl(pool->hits[0], F_SETFL, O_NONBLOCK);
@@ -205,12 +218,15 @@ void nf_engine_pool_stop(nf_engine_pool *pool) {
       nf_worker_stop(&pool->workers[gpu][side]);
 }
 
-void nf_engine_pool_free(nf_engine_pool *pool) {
+void nf_engine_pool_close(nf_engine_pool *pool) {
   nf_engine_pool_stop(pool);
+  const int fds[] = {pool->shared_fd, pool->hits[0], pool->hits[1], pool->log};
+  for (int i = 0; pool->is_open && i < NF_COUNT(fds); i++)
+    close(fds[i]);
+  pool->is_open = false;
+}
+
+void nf_engine_pool_free(nf_engine_pool *pool) {
   if (pool->shared)
     munmap(pool->shared, sizeof *pool->shared);
-  close(pool->shared_fd);
-  close(pool->hits[0]);
-  close(pool->hits[1]);
-  close(pool->log);
 }

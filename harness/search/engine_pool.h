@@ -16,6 +16,7 @@ typedef struct {
     int count;
     int64_t cases;
   } kills[NF_MAX_CHANNELS]; // of a job's engines, since it reached that many cases
+  bool is_open;
 } nf_engine_pool;
 
 // Creates the shared state. Call nf_engine_pool_free even if this fails.
@@ -29,6 +30,8 @@ bool nf_engine_pool_check(nf_engine_pool *pool, int *running, nf_error *error);
 bool nf_engine_pool_has_overdue_call(const nf_engine_pool *pool, double time);
 nf_campaign_result nf_engine_pool_result(const nf_engine_pool *pool);
 void nf_engine_pool_stop(nf_engine_pool *pool);
+// Also gives up its descriptors, until it is opened for the next turn.
+void nf_engine_pool_close(nf_engine_pool *pool);
 void nf_engine_pool_free(nf_engine_pool *pool);
 
 #endif

@@ -18,12 +18,13 @@ static const char *whole_call_expectation(nf_kind kind) {
          : kind == NF_INPUT_CHANGED ? "the input as it was"
          : kind == NF_LEAK          ? "memory that stops growing"
          : kind == NF_RACE          ? "no race"
+         : kind == NF_READ_OUTSIDE  ? "reads within the tensors only"
                                     : "a result";
 }
 
 static void put_unspecified(FILE *out, const nf_failure *failure) {
   fputs(failure->outputs & NF_VALUE_OUTPUT ? "" : "the index of ", out);
-  if (failure->expected.by == NF_BY_SIGNALLING) {
+  if (!nf_is_covered(&failure->expected)) {
     fputs("an element", out);
     return;
   }
@@ -49,6 +50,8 @@ static void put_allowed(FILE *out, const nf_failure *f) {
            f->verdict.kind == NF_INACCURATE)
     fprintf(out, "; from %s to %s will do", nf_number_print(format, a->low).text,
             nf_number_print(format, a->high).text);
+  if (f->verdict.hazard)
+    fputs("; or what another setting of the contract gives", out);
 }
 
 // Names an output by its index or its coordinates, as the target sees them.
@@ -75,7 +78,9 @@ char *nf_describe_expected(const nf_witness *witness, const nf_contract *contrac
   FILE *out = nf_text_open(&text);
   const unsigned fixed = failure->outputs & ((e->has_value ? NF_VALUE_OUTPUT : 0) |
                                              (e->has_index ? NF_INDEX_OUTPUT : 0));
-  if (failure->verdict.kind == NF_UNSTABLE) {
+  if (failure->verdict.kind == NF_UNWRITTEN_OUTPUT && failure->verdict.hazard) {
+    fputs("any result, since the contract leaves it open", out);
+  } else if (failure->verdict.kind == NF_UNSTABLE) {
     put_result(out, failure, failure->earlier, failure->outputs);
     fputs(", as on the call before", out);
   } else if (!nf_family_of(nf_case_input(&witness->c)->spec.op)->members) {
@@ -121,14 +126,14 @@ char *nf_describe_got(const nf_witness *witness) {
   else if (witness->failure.slice >= 0)
     put_result(out, &witness->failure, witness->failure.got, witness->failure.outputs);
   else if (kind == NF_WRITE_OUTSIDE)
-    fputs("a write just before or after an output", out);
+    fputs("a write just before or after an output, or `scratch`", out);
   else if (kind == NF_INPUT_CHANGED)
     fputs("a write to the input, or just around it", out);
-  else if (kind == NF_RACE)
+  else if (nf_is_notice(kind))
     fprintf(out, "%.*s", (int)strcspn(witness->message, "\n"), witness->message);
   else if (!witness->message[0])
     fputs("an error with no message", out);
-  if (witness->message[0] && !nf_starts_with(witness->message, "a race, on the write"))
+  if (witness->message[0] && !nf_is_notice(kind))
     fprintf(out, "%s%s", ftell(out) ? "; " : "", witness->message);
   return nf_text_close(&text);
 }

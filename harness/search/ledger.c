@@ -1,6 +1,7 @@
 #include "harness/search/ledger.h"
 
 #include "harness/base/files.h"
+#include "harness/target/reads.h"
 
 #include <inttypes.h>
 #include <xxhash.h>
@@ -48,12 +49,26 @@ static void name_file(nf_share share, char name[40]) {
   snprintf(name, 40, "%d-of-%d.json", share.which, share.count);
 }
 
-// A file that cannot be read only costs the time to do its work again.
-static json_t *load_tests(const nf_ledger *l, const char *name) {
+// Whether the target read something that has changed since. With no reads logged, it may have.
+static bool is_stale(json_t *reads) {
+  const char *path;
+  json_t *stamp;
+  json_object_foreach(reads, path, stamp) {
+    if (!json_is_string(stamp) || nf_differs_from_stamp(path, json_string_value(stamp)))
+      return true;
+  }
+  return reads && !json_object_size(reads);
+}
+
+// A file that cannot be read only costs the time to do its work again. `reads` may be NULL.
+static json_t *load_tests(const nf_ledger *l, const char *name, json_t *reads) {
   nf_error *ignored = nf_alloc(sizeof *ignored);
   char *path = nf_sprintf("%s/%s", l->folder, name);
   json_t *record = nf_record_load(path, ignored), *tests = json_object_get(record, "tests");
-  tests = json_is_object(tests) ? json_incref(tests) : json_object();
+  const bool holds = json_is_object(tests) && !is_stale(json_object_get(record, "reads"));
+  tests = holds ? json_incref(tests) : json_object();
+  if (holds && reads)
+    json_object_update(reads, json_object_get(record, "reads"));
   json_decref(record);
   free(path);
   free(ignored);
@@ -90,14 +105,39 @@ static bool has_work(const nf_ledger *l) {
   return false;
 }
 
+// Workers take their environment from this process.
+static void log_workers(nf_ledger *l) {
+  nf_words settings = {0};
+  nf_reads_begin(l->log, &settings);
+  for (int i = 0; i < settings.count; i++) {
+    char *value = strchr(settings.items[i], '=');
+    *value++ = '\0';
+    setenv(settings.items[i], value, true);
+  }
+  nf_words_free(&settings);
+}
+
+// What was not there is left out, as a run makes such files for itself. So is what is not UTF-8.
+static void take_reads(nf_ledger *l) {
+  const char *path;
+  json_t *logged = nf_reads_load(l->log), *stamp;
+  json_object_foreach(logged, path, stamp) {
+    if (!nf_stamp_is_missing(json_string_value(stamp)) && !json_object_get(l->reads, path))
+      json_object_set(l->reads, path, stamp);
+  }
+  json_decref(logged);
+}
+
 bool nf_ledger_open(nf_ledger *l, const nf_target_desc *target, nf_share share,
-                    nf_test_run *test_runs, int count, nf_error *error) {
+                    nf_test_run *test_runs, int count, const char *work, nf_error *error) {
   *l = (nf_ledger){folder_for(target, error), share, test_runs, count};
   if (!l->folder)
     return false;
   char name[40];
   name_file(share, name);
-  l->own = load_tests(l, name);
+  l->own = load_tests(l, name, l->reads = json_object());
+  l->log = nf_sprintf("%s/sweep.reads", work);
+  log_workers(l);
   assign_batches(l);
   if (has_work(l))
     mark_passed(l, l->own, NF_TO_DO);
@@ -119,14 +159,17 @@ bool nf_ledger_save(nf_ledger *l, nf_error *error) {
   }
   char name[40];
   name_file(l->share, name);
-  return nf_json_write(l->folder, name, json_pack("{sisO}", "format", 1, "tests", l->own), error);
+  take_reads(l);
+  return nf_json_write(l->folder, name,
+                       json_pack("{sisOsO}", "format", 1, "tests", l->own, "reads", l->reads),
+                       error);
 }
 
 void nf_ledger_read_others(nf_ledger *l) {
   for (int i = 0; i < l->share.count; i++) {
     char name[40];
     name_file((nf_share){i, l->share.count}, name);
-    json_t *tests = load_tests(l, name);
+    json_t *tests = load_tests(l, name, NULL);
     mark_passed(l, tests, NF_FOR_OTHERS);
     json_decref(tests);
   }
@@ -134,5 +177,7 @@ void nf_ledger_read_others(nf_ledger *l) {
 
 void nf_ledger_close(nf_ledger *l) {
   json_decref(l->own);
+  json_decref(l->reads);
+  free(l->log);
   free(l->folder);
 }

@@ -16,13 +16,15 @@ typedef struct {
   nf_share share;
   nf_test_run *test_runs;
   int count;
-  json_t *own; // the tests of this share's file
+  json_t *own;   // the tests of this share's file
+  json_t *reads; // a stamp for each file that the target has read
+  char *log;     // of the workers' reads, in the `work` folder
 } nf_ledger;
 
 // Marks the batches that belong to other shares, and those that have passed. A share that is
 // complete starts over. Close the ledger even if this fails.
 bool nf_ledger_open(nf_ledger *ledger, const nf_target_desc *target, nf_share share,
-                    nf_test_run *test_runs, int count, nf_error *error);
+                    nf_test_run *test_runs, int count, const char *work, nf_error *error);
 bool nf_ledger_save(nf_ledger *ledger, nf_error *error);
 // Marks what other shares have passed by now.
 void nf_ledger_read_others(nf_ledger *ledger);

@@ -12,17 +12,24 @@ static void shrink_calls(nf_shrink *s) {
   for (int k = 0; s->best->c.repeat > 1 && s->best->c.repeat <= 4 && k < s->best->c.repeat; k++) {
     nf_case proposal = nf_case_copy(&s->best->c);
     proposal.repeat = 1;
-    proposal.calls[proposal.before].spec.schedule += (uint32_t)k;
+    nf_spec *spec = &proposal.calls[proposal.before].spec;
+    spec->schedule = nf_later_schedule(spec->schedule, (uint32_t)k);
     nf_shrink_try_case(s, proposal);
   }
 }
 
+static void try_schedule(nf_shrink *s, uint32_t schedule) {
+  if (schedule >= nf_shrink_input(s)->spec.schedule)
+    return;
+  nf_input proposal = nf_input_copy(nf_shrink_input(s));
+  proposal.spec.schedule = schedule;
+  nf_shrink_try(s, proposal);
+}
+
 static void shrink_schedule(nf_shrink *s) {
-  for (uint32_t seed = 0; seed < 16 && seed < nf_shrink_input(s)->spec.schedule; seed++) {
-    nf_input proposal = nf_input_copy(nf_shrink_input(s));
-    proposal.spec.schedule = seed;
-    nf_shrink_try(s, proposal);
-  }
+  try_schedule(s, nf_on_device(nf_shrink_input(s)->spec.schedule, 0));
+  for (uint32_t order = 0; order < 16; order++)
+    try_schedule(s, nf_on_device(order, nf_device_in(nf_shrink_input(s)->spec.schedule)));
 }
 
 static void look_for_race(nf_shrink *s) {
@@ -30,7 +37,7 @@ static void look_for_race(nf_shrink *s) {
   for (uint32_t k = 1;
        k < 8 && s->trial->setup->on_runner && failure->slice >= 0 && !s->best->is_racy; k++) {
     nf_input other = nf_input_copy(nf_shrink_input(s));
-    other.spec.schedule += k;
+    other.spec.schedule = nf_later_schedule(other.spec.schedule, k);
     const nf_outcome *outcome = nf_shrink_run(s, other);
     const nf_failure *again = outcome ? nf_outcome_find(outcome, failure->verdict) : NULL;
     s->best->is_racy =
@@ -83,8 +90,26 @@ bool nf_minimize(const nf_shrink_budget *budget, nf_witness *witness, nf_keeping
   return nf_shrink_end(&s);
 }
 
+// A case that fails in every order of threads is shown in one where its result is at least an
+// element, since that is not the doing of a race.
+static void look_past_race(nf_shrink *s) {
+  nf_witness *w = s->best;
+  for (uint32_t k = 0; k < NF_FEW_SCHEDULES && w->never_passes && w->failure.origin < 0; k++) {
+    nf_input other = nf_input_copy(nf_shrink_input(s));
+    const uint32_t schedule = other.spec.schedule =
+        nf_on_device(k, nf_device_in(other.spec.schedule));
+    const nf_outcome *outcome = nf_shrink_run(s, other);
+    if (outcome && outcome->failure_count && outcome->failures->slice >= 0 &&
+        outcome->failures->origin >= 0) {
+      w->failure = outcome->failures[0];
+      nf_shrink_input(s)->spec.schedule = schedule;
+    }
+  }
+}
+
 bool nf_characterize(const nf_shrink_budget *budget, nf_witness *witness) {
   nf_shrink s = nf_shrink_begin(budget, witness, NF_KEEP_VERDICT_ONLY);
+  look_past_race(&s);
   if (!s.stopped && !nf_is_dense(nf_shrink_input(&s))) {
     nf_find_boundary(&s);
     nf_find_plain_form(&s);

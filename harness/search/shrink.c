@@ -149,9 +149,11 @@ static const nf_failure *alike(const nf_shrink *s) {
 
 static bool still_fails(nf_shrink *s, const nf_case *c) {
   const nf_failure *failure = run(s, c) ? alike(s) : NULL;
+  if (failure && s->best->never_passes && !nf_fails_in_every_order(c, s->trial, NF_FEW_SCHEDULES))
+    return false;
   if (failure) {
     s->best->failure = *failure;
-    nf_copy_text(s->best->message, sizeof s->best->message, s->outcome.message);
+    nf_outcome_message(&s->outcome, failure, s->best->message);
     s->steps++;
   }
   return failure != NULL;

@@ -302,7 +302,7 @@ static bool fails_when_traded(nf_shrink *s, int cut_axis, int grown_axis) {
       const nf_outcome *outcome =
           nf_shrink_run(s, resized(&shorter, &grown, times * grown.size, how));
       nf_input_free(&shorter);
-      if (outcome && nf_outcome_find(outcome, s->best->failure.verdict))
+      if (outcome && nf_outcome_like(outcome, &s->best->failure))
         return true;
     }
   }

@@ -90,14 +90,14 @@ static void take_outcome(suite_job *job, nf_test_run *run, const nf_failed_call 
     const nf_kind kind = failed.failure.verdict.kind;
     failed.was_concurrent =
         job->outcome.was_concurrent || (kind == NF_HANG && job->trial.timeout > 0); // or only slow
-    nf_copy_text(failed.message, sizeof failed.message, job->outcome.message);
+    nf_outcome_message(&job->outcome, &failed.failure, failed.message);
     job->crashes += suite->may_be_known ? 0 : kind == NF_HANG ? MOST_CRASHES : kind == NF_CRASH;
     keep(run, &failed);
   }
   pthread_mutex_unlock(&suite->lock);
   job->has_judged |= job->outcome.judged > 0;
   job->has_failed |= job->outcome.failure_count > 0;
-  job->has_gaps |= job->trial.reply->ending != NF_ENDED_OK;
+  job->has_gaps |= job->trial.reply->ending != NF_ENDED_OK || !job->outcome.judged;
   const bool hung = nf_outcome_find(&job->outcome, (nf_verdict){NF_HANG});
   job->slowest = hung ? job->slowest : fmax(job->slowest, job->trial.reply->seconds);
   if (suite->may_be_known && (hung || job->trial.timeout > 0) && !suite->setup->compiles_per_shape)
@@ -155,6 +155,9 @@ static bool run_batch(suite_job *job, nf_test_run *run, const nf_batch *batch) {
   do {
     const int64_t rows = nf_batch_call(&run->test, batch, nf_max(nf_min(all - call.first, most), 1),
                                        limits, &call.spec);
+    if (suite->setup->on_runner)
+      call.spec.schedule =
+          nf_on_device(0, (unsigned)(run->sweep.count ? batch->number / 128 : run->test.group));
     if (nf_spec_refusal(&call.spec)) // the op has no such axes
       return true;
     const char *refusal = nf_limits_refusal(limits, &call.spec);

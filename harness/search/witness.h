@@ -1,4 +1,4 @@
-// A witness is a failing case. An effort is the worker and the time that may be spent on one.
+// A witness is a failing case. A budget is the worker and the time that may be spent on one.
 #ifndef NF_WITNESS_H
 #define NF_WITNESS_H
 
@@ -25,6 +25,10 @@ typedef struct {
 nf_witness *nf_witness_copy(const nf_witness *witness);
 void nf_witness_free(nf_witness *witness);
 
+// Whether a result is wrong under each of this many schedules of the CPU runner, on the same
+// device.
+enum { NF_FEW_SCHEDULES = 16 };
+bool nf_fails_in_every_order(const nf_case *c, nf_trial *trial, uint32_t schedules);
 // Sets `never_passes` for a witness that `is_racy`.
 void nf_witness_try_schedules(nf_witness *witness, nf_trial *trial);
 

@@ -2,6 +2,7 @@
 
 #include "harness/base/files.h"
 #include "harness/base/util.h"
+#include "harness/target/reads.h"
 #include "harness/target/toolkit.h"
 
 #include <fcntl.h>
@@ -11,8 +12,9 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-// An entry is a file: a line with a fingerprint, a line for each input, a NUL and the module.
-enum { FORMAT = 1, MOST_HASHED_BYTES = 16 << 20, MOST_IDLE_DAYS = 14 };
+// An entry is a file: a line with a fingerprint, a line for each file that the build read or
+// looked for, a NUL and the module.
+enum { FORMAT = 2, MOST_HASHED_BYTES = 16 << 20, MOST_IDLE_DAYS = 14 };
 
 static char *cache_folder(void) {
   const char *own = getenv("NANFUZZ_CACHE"), *shared = getenv("XDG_CACHE_HOME"),
@@ -42,89 +44,51 @@ static uint64_t mix_file(uint64_t hash, const char *path) {
   return hash * 3 + 1;
 }
 
-// The compilers that a command may come to run, and nanfuzz's own parts.
-static void add_tools(nf_words *tools) {
-  static const char *const programs[] = {"cc", "c++", "gcc", "g++", "clang", "clang++", "ld"};
-  static const char *const parts[] = {"runner/build", "runner/exports.txt", "runner/nvcc-options",
-                                      "runner/bin/translate"};
+// Where the compilers are. A search of PATH is not among a build's reads.
+static uint64_t mix_compilers(uint64_t hash, const nf_build *b) {
+  const char *const programs[] = {
+      b->command->items[0], "cc", "c++", "gcc", "g++", "clang", "clang++", "ld"};
   for (int i = 0; i <= NF_COUNT(programs); i++) {
     char *path = i < NF_COUNT(programs) ? nf_find_program(programs[i]) : nf_find_nvcc();
     char *real = path ? realpath(path, NULL) : NULL;
-    nf_words_add(tools, "%s", real ? real : "");
+    hash = mix_text(hash, real ? real : "");
     free(real);
     free(path);
   }
-  for (int i = 0; i < NF_COUNT(parts); i++)
-    nf_add_own_path(tools, "", parts[i]);
-}
-
-// Adds the files that the command names, directly or with -L and -l.
-static void add_named_files(const nf_build *b, nf_words *files) {
-  char *const *words = b->command->items;
-  for (int i = 0; words[i]; i++) {
-    const char *after_sign = strchr(words[i], '=');
-    const char *path = after_sign ? after_sign + 1 : words[i] + (words[i][0] == '@');
-    if (nf_is_file(path) && strcmp(path, b->module) != 0)
-      nf_words_add(files, "%s", path);
-    for (int k = 0; words[k] && nf_starts_with(words[i], "-l"); k++) {
-      const char *name = words[i][2] || !words[i + 1] ? words[i] + 2 : words[i + 1];
-      if (nf_starts_with(words[k], "-L")) {
-        nf_words_add(files, *name == ':' ? "%s/%s" : "%s/lib%s.a", words[k] + 2,
-                     name + (*name == ':'));
-        nf_words_add(files, "%s/lib%s.so", words[k] + 2, name);
-      }
-    }
-  }
+  return hash;
 }
 
 // Hashes all that is known before the command runs, except the temporary folder's name.
 static uint64_t key_of(const nf_build *b) {
-  static const char *const variables[] = {
-      "CPATH",        "C_INCLUDE_PATH",     "CPLUS_INCLUDE_PATH",
-      "LIBRARY_PATH", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS",
-      "NVCC_CCBIN"};
+  static const char *const variables[] = {"CPATH",
+                                          "C_INCLUDE_PATH",
+                                          "CPLUS_INCLUDE_PATH",
+                                          "LIBRARY_PATH",
+                                          "NVCC_PREPEND_FLAGS",
+                                          "NVCC_APPEND_FLAGS",
+                                          "NVCC_CCBIN",
+                                          "COMPILER_PATH",
+                                          "GCC_EXEC_PREFIX",
+                                          "CCC_OVERRIDE_OPTIONS",
+                                          "LD_RUN_PATH"};
   char *work = nf_folder_of(b->module);
   uint64_t hash = 0;
-  nf_words files = {0};
   for (char *const *word = b->command->items; *word; word++)
-    hash = mix_text(hash, nf_starts_with(*word, work) ? "" : *word);
+    hash = !nf_starts_with(*word, work)    ? mix_text(hash, *word)
+           : strcmp(*word, b->module) != 0 ? mix_file(hash, *word)
+                                           : hash;
   for (int i = 0; i < NF_COUNT(variables); i++) {
     const char *value = getenv(variables[i]);
     hash = mix_text(hash, value ? value : "");
   }
-  add_tools(&files);
-  for (int i = 0; i < files.count; i++)
-    hash = mix_text(hash, files.items[i]);
-  add_named_files(b, &files);
-  for (int i = 0; i < files.count; i++)
-    hash = mix_file(hash, files.items[i]);
-  nf_words_free(&files);
   free(work);
-  return hash;
+  return mix_compilers(hash, b);
 }
 
-// Hashes whether `folder` has a file that could shadow `header` on the include path.
-static uint64_t mix_shadows(uint64_t hash, const char *folder, const char *header) {
-  const char *end = header + strlen(header);
-  for (int parts = 0; parts < 3 && (end = memrchr(header, '/', (size_t)(end - header))); parts++) {
-    char *shadow = nf_sprintf("%s%s", folder, end);
-    hash = hash * 3 + (access(shadow, F_OK) == 0);
-    free(shadow);
-  }
-  return hash;
-}
-
-static uint64_t fingerprint(const nf_build *b, const nf_words *headers, const void *module,
-                            size_t size) {
-  const nf_words *flags = &b->target->cflags;
+static uint64_t fingerprint(const nf_words *files, const void *module, size_t size) {
   uint64_t hash = XXH3_64bits(module, size);
-  for (int i = 0; i < headers->count; i++) {
-    hash = mix_shadows(mix_file(hash, headers->items[i]), b->target->folder, headers->items[i]);
-    for (int k = 0; k < flags->count; k++)
-      if (nf_starts_with(flags->items[k], "-I") || (k && nf_starts_with(flags->items[k - 1], "-i")))
-        hash =
-            mix_shadows(hash, flags->items[k] + 2 * (flags->items[k][0] == '-'), headers->items[i]);
-  }
+  for (int i = 0; i < files->count; i++)
+    hash = mix_file(hash, files->items[i]);
   return hash;
 }
 
@@ -136,52 +100,42 @@ static void add_lines(nf_words *words, char *text) {
 
 static bool fetch(const nf_build *b, const char *entry) {
   nf_error ignored;
-  nf_words headers = {0};
+  nf_words files = {0};
   size_t size = 0;
   char *bytes = nf_read_file(entry, SIZE_MAX, &size, &ignored), *list = NULL;
   const size_t start = bytes ? strlen(bytes) + 1 : 0;
   bool ok = bytes && start < size;
   if (ok) {
     const uint64_t stored = strtoull(bytes, &list, 16);
-    add_lines(&headers, list);
+    add_lines(&files, list);
     char *work = nf_folder_of(b->module);
-    ok = stored == fingerprint(b, &headers, bytes + start, size - start) &&
+    ok = stored == fingerprint(&files, bytes + start, size - start) &&
          nf_write_bytes(work, nf_base_name(b->module), bytes + start, size - start, &ignored);
     free(work);
   }
   if (ok)
     utimensat(AT_FDCWD, entry, NULL, 0);
-  nf_words_free(&headers);
+  nf_words_free(&files);
   free(bytes);
   return ok;
 }
 
-// Lists each header once, leaving out temporary files. False if one is missing or is newer than the
-// build: then the compiler's list was misread, or the file changed meanwhile.
-static bool select_headers(nf_words *found, const char *work, struct timespec start,
-                           nf_words *headers) {
-  nf_words_sort(found);
-  for (int i = 0; i < found->count; i++) {
-    const char *path = found->items[i];
-    struct stat info;
-    if (nf_starts_with(path, work) || *path == '<' || nf_ends_with(path, ":") ||
-        strcmp(path, "\n") == 0 || (i && strcmp(path, found->items[i - 1]) == 0))
-      continue;
-    if (stat(path, &info) != 0 || info.st_ctim.tv_sec > start.tv_sec ||
-        (info.st_ctim.tv_sec == start.tv_sec && info.st_ctim.tv_nsec > start.tv_nsec))
+// False if a file has changed since it was read, or if the log lacks the source: then the compiler
+// did not write to it.
+static bool list_reads(const nf_build *b, json_t *reads, nf_words *files) {
+  const char *path;
+  json_t *stamp;
+  bool has_source = false;
+  json_object_foreach(reads, path, stamp) {
+    if (nf_differs_from_stamp(path, json_string_value(stamp)))
       return false;
-    nf_words_add(headers, "%s", path);
+    has_source |= !nf_stamp_is_missing(json_string_value(stamp)) &&
+                  (nf_ends_with(path, b->target->path && b->target->language != NF_OPENCL
+                                          ? nf_base_name(b->target->path)
+                                          : "/stdint.h"));
+    nf_words_add(files, "%s", path);
   }
-  return true;
-}
-
-// With flags such as -MD, a compiler writes its dependencies elsewhere and our list is incomplete.
-static bool is_complete(const nf_build *b, const nf_words *headers) {
-  for (int i = 0; i < headers->count; i++)
-    if (b->target->inputs.count ? nf_ends_with(headers->items[i], "nanfuzz/target.h")
-                                : strcmp(headers->items[i], b->target->path) == 0)
-      return true;
-  return false;
+  return has_source;
 }
 
 static void remove_unused(const char *folder) {
@@ -198,15 +152,15 @@ static void remove_unused(const char *folder) {
   nf_words_free(&names);
 }
 
-static void store(const nf_build *b, const char *entry, const nf_words *headers) {
+static void store(const nf_build *b, const char *entry, const nf_words *files) {
   nf_error ignored;
   size_t size = 0;
   char *module = nf_read_file(b->module, SIZE_MAX, &size, &ignored), *folder = nf_folder_of(entry);
   if (module) {
     nf_text text;
-    fprintf(nf_text_open(&text), "%016" PRIx64 "\n", fingerprint(b, headers, module, size));
-    for (int i = 0; i < headers->count; i++)
-      fprintf(text.out, "%s\n", headers->items[i]);
+    fprintf(nf_text_open(&text), "%016" PRIx64 "\n", fingerprint(files, module, size));
+    for (int i = 0; i < files->count; i++)
+      fprintf(text.out, "%s\n", files->items[i]);
     fputc('\0', text.out);
     fwrite(module, 1, size, text.out);
     char *bytes = nf_text_close(&text);
@@ -218,31 +172,21 @@ static void store(const nf_build *b, const char *entry, const nf_words *headers)
   free(folder);
 }
 
-// gcc and clang each have an environment variable that makes them list the files that they read. It
-// reaches them through nvcc and the CPU runner's build script.
 static bool run_and_store(const nf_build *b, const char *entry, nf_finished *run, nf_error *error) {
-  nf_error ignored;
-  struct timespec start;
-  char *work = nf_folder_of(b->module), *by_clang = nf_sprintf("%s.headers", b->module);
-  nf_words settings = {0}, found = {0}, headers = {0};
-  nf_words_add(&settings, "SUNPRO_DEPENDENCIES=/dev/fd/%d", NF_FIRST_FD);
-  nf_words_add(&settings, "CC_PRINT_HEADERS=1");
-  nf_words_add(&settings, "CC_PRINT_HEADERS_FILE=%s", by_clang);
+  char *work = nf_folder_of(b->module), *log = nf_sprintf("%s.reads", b->module);
+  nf_words settings = {0}, files = {0};
   nf_words_add(&settings, "TMPDIR=%s", work);
-  clock_gettime(CLOCK_REALTIME, &start);
+  if (entry)
+    nf_reads_begin(log, &settings);
   const bool ok = nf_run_with(b->command, &settings, run, error);
-  char *listed = nf_read_file(by_clang, SIZE_MAX, NULL, &ignored);
-  if (listed)
-    add_lines(&found, listed);
-  if (entry && ok && !run->wait_status && nf_words_split(&found, run->answer, &ignored) &&
-      select_headers(&found, work, start, &headers) && is_complete(b, &headers))
-    store(b, entry, &headers);
-  unlink(by_clang);
+  json_t *reads = nf_reads_load(log);
+  if (entry && ok && !run->wait_status && list_reads(b, reads, &files))
+    store(b, entry, &files);
+  unlink(log);
+  json_decref(reads);
   nf_words_free(&settings);
-  nf_words_free(&found);
-  nf_words_free(&headers);
-  free(listed);
-  free(by_clang);
+  nf_words_free(&files);
+  free(log);
   free(work);
   return ok;
 }

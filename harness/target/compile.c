@@ -19,9 +19,25 @@ static bool has_flag(const nf_words *flags, const char *prefix) {
   return false;
 }
 
+static bool has_own_compiler(const nf_target_desc *target) {
+  return target->compiler && *target->compiler;
+}
+
+static char *nvcc_of(const nf_target_desc *target) {
+  return has_own_compiler(target) && !getenv("NANFUZZ_NVCC") ? nf_strdup(target->compiler)
+                                                             : nf_find_nvcc();
+}
+
+// For C or C++; on the CPU runner, for the translated PTX.
+static const char *cpu_compiler_of(const nf_target_desc *target) {
+  return has_own_compiler(target) && target->language != NF_CUDA
+             ? target->compiler
+             : nf_cpu_compiler(target->language == NF_C || is_on_runner(target));
+}
+
 // Plain "nvcc" if PATH finds the same one, so that a repro's command works on another machine.
-static void add_nvcc(nf_words *command) {
-  char *nvcc = nf_find_nvcc(), *on_path = nf_find_program("nvcc");
+static void add_nvcc(nf_words *command, const nf_target_desc *target) {
+  char *nvcc = nvcc_of(target), *on_path = nf_find_program("nvcc");
   nf_words_add(command, "%s", !nvcc || (on_path && strcmp(nvcc, on_path) == 0) ? "nvcc" : nvcc);
   free(nvcc);
   free(on_path);
@@ -29,9 +45,9 @@ static void add_nvcc(nf_words *command) {
 
 static void add_usual_options(nf_words *command, const nf_target_desc *target) {
   const nf_words *flags = &target->cflags;
-  if (target->language != NF_C && !has_flag(flags, "std"))
+  if (!target->compiler && target->language != NF_C && !has_flag(flags, "std"))
     nf_words_add(command, "-std=c++17");
-  if (!has_flag(flags, "O"))
+  if (!target->compiler && !has_flag(flags, "O"))
     nf_words_add(command, "-O2");
   if (target->arch && !has_flag(flags, "arch") && !has_flag(flags, "gencode") &&
       !has_flag(flags, "gpu-arch") && !has_flag(flags, "generate-code"))
@@ -51,9 +67,9 @@ static void add_wheel_libraries(nf_words *command) {
 
 void nf_add_compiler(nf_words *command, const nf_target_desc *target) {
   if (target->language == NF_CUDA)
-    add_nvcc(command);
+    add_nvcc(command, target);
   else
-    nf_words_add(command, "%s", nf_cpu_compiler(target->language == NF_C));
+    nf_words_add(command, "%s", cpu_compiler_of(target));
   add_usual_options(command, target);
   if (target->language == NF_CUDA)
     add_wheel_libraries(command);
@@ -67,13 +83,13 @@ void nf_add_builder(nf_words *command, const nf_target_desc *target, const char 
   nf_words_add(command, "bash");
   nf_words_add(command, "%s/build", runner);
   nf_words_add(command, "--nvcc");
-  add_nvcc(command);
+  add_nvcc(command, target);
   add_usual_options(command, target);
 }
 
 static void add_module_options(nf_words *command, const nf_target_desc *target,
                                const char *runner) {
-  const char *compiler = nf_cpu_compiler(target->language == NF_C || is_on_runner(target));
+  const char *compiler = cpu_compiler_of(target);
   nf_error never;
   if (is_on_runner(target)) {
     nf_words_add(command, "--with=%s", compiler);
@@ -85,8 +101,8 @@ static void add_module_options(nf_words *command, const nf_target_desc *target,
   } else {
     nf_words_split(command, "-fPIC -g1", &never); // -g1 gives the line of a crash
     nf_words_split(command,
-                   nf_starts_with(compiler, "clang") ? NF_CLANG_COVERAGE
-                                                     : "-fsanitize-coverage=trace-pc",
+                   nf_starts_with(nf_base_name(compiler), "clang") ? NF_CLANG_COVERAGE
+                                                                   : "-fsanitize-coverage=trace-pc",
                    &never);
   }
   // The user's functions must not give way to the C library's of the same name.
@@ -127,7 +143,7 @@ static bool check_run(const nf_target_desc *target, const nf_finished *run, nf_e
 }
 
 bool nf_compile(const nf_target_desc *target, const nf_words *inputs, nf_error *error) {
-  if (target->language == NF_CUDA && !nf_require_nvcc(error))
+  if (target->language == NF_CUDA && !has_own_compiler(target) && !nf_require_nvcc(error))
     return false;
   nf_words command = module_command(target, inputs);
   nf_finished run;

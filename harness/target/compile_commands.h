@@ -1,14 +1,25 @@
-// Takes a source file's compiler flags from its project's compile_commands.json.
+// How a project builds a file, from its compile_commands.json.
 #ifndef NF_COMPILE_COMMANDS_H
 #define NF_COMPILE_COMMANDS_H
 
-#include "harness/base/text.h"
+#include "harness/target/description.h"
 
-// The compile_commands.json of the working folder or of its build/, or NULL.
+// In the working folder or in build/; NULL if there is none.
 const char *nf_find_compile_commands(void);
-// Adds those of the file's flags that decide what its code means; nothing if it has no entry. A
-// header takes those of the nearest source file, which is a .cu file if `is_cuda`.
-bool nf_add_recorded_flags(nf_words *flags, const char *database, const char *file, bool is_cuda,
-                           nf_error *error);
+
+typedef struct {
+  nf_words words; // the compiler, and then its flags
+  char *label;    // names the entry
+} nf_recorded_build;
+
+typedef struct {
+  nf_recorded_build *items;
+  int count;
+} nf_recorded_builds;
+
+// The file's entries that differ in what they build; for a header, the nearest source file's first.
+bool nf_read_recorded_builds(nf_recorded_builds *builds, const char *database,
+                             const nf_target_desc *target, nf_error *error);
+void nf_recorded_builds_free(nf_recorded_builds *builds);
 
 #endif

@@ -88,8 +88,11 @@ static bool set_contract(nf_target_desc *t, const char *declared, nf_error *erro
 static void set_names(nf_target_desc *t, const nf_target *declared) {
   const char *version = declared->version ? declared->version : "";
   const bool on_opencl = t->language == NF_OPENCL;
-  t->device = t->gpu ? nf_sprintf(on_opencl ? "OpenCL %s" : "%s", t->gpu)
-                     : nf_strdup(t->setup.on_runner ? "CPU runner" : "CPU");
+  t->device = nf_sprintf(t->build ? "%s%s (%s)" : "%s%s", on_opencl ? "OpenCL " : "",
+                         t->gpu               ? t->gpu
+                         : t->setup.on_runner ? "CPU runner"
+                                              : "CPU",
+                         t->build);
   t->summary = nf_strdup(declared->summary ? declared->summary : "");
   t->version = t->gpu ? nf_sprintf("%s%s%s driver %s", version, *version ? ", " : "",
                                    on_opencl ? "OpenCL" : "CUDA", t->driver)

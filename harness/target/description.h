@@ -41,6 +41,8 @@ typedef struct nf_target_desc {
 
   // What it takes to build it, and to write a repro around it.
   nf_language language;
+  char *compiler;     // its project's own; empty for the usual nvcc, and NULL with no project's
+  char *build;        // tells it from other builds of the same file, or NULL
   char *path;         // of the file, absolute; NULL for a bundled target
   char *folder;       // where `head` finds what it includes
   char *head;         // text for the top of a repro, before the user's file

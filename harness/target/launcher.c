@@ -57,10 +57,13 @@ static bool add_asan(nf_words *command, nf_target_desc *target, nf_error *error)
   struct utsname system = {0};
   uname(&system);
   nf_words ask = {0};
-  nf_words_add(&ask, "%s", nf_cpu_compiler(true));
+  nf_words_add(&ask, "%s",
+               target->compiler && target->language != NF_CUDA ? target->compiler
+                                                               : nf_cpu_compiler(true));
   nf_words_add(&ask,
-               nf_starts_with(ask.items[0], "clang") ? "-print-file-name=libclang_rt.asan-%s.so"
-                                                     : "-print-file-name=libasan.so%.0s",
+               nf_starts_with(nf_base_name(ask.items[0]), "clang")
+                   ? "-print-file-name=libclang_rt.asan-%s.so"
+                   : "-print-file-name=libasan.so%.0s",
                system.machine);
   nf_finished run;
   bool ok = nf_run(&ask, &run, error);

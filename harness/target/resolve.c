@@ -2,28 +2,14 @@
 
 #include "harness/base/files.h"
 #include "harness/base/util.h"
+#include "harness/target/builds.h"
 #include "harness/target/bundled.h"
 #include "harness/target/compile.h"
-#include "harness/target/compile_commands.h"
 #include "harness/target/entries.h"
 #include "harness/target/function.h"
 #include "harness/target/launcher.h"
 #include "harness/target/placement.h"
 #include "harness/target/source.h"
-
-// Flags from compile_commands.json come first, so that the user's can override them.
-static bool add_recorded_flags(nf_target_desc *t, nf_error *error) {
-  const char *database = t->compile_commands ? t->compile_commands
-                         : t->call           ? nf_find_compile_commands()
-                                             : NULL;
-  nf_words flags = {0};
-  const bool ok = !database || !*database || t->language >= NF_OPENCL ||
-                  nf_add_recorded_flags(&flags, database, t->path, t->language == NF_CUDA, error);
-  nf_words_extend(&flags, &t->cflags);
-  nf_words_free(&t->cflags);
-  t->cflags = flags;
-  return ok;
-}
 
 static bool place(nf_catalog *catalog, nf_target_desc *t, nf_error *error) {
   if (t->language != NF_OPENCL)
@@ -57,22 +43,17 @@ static bool compile_plugin(nf_target_desc *t, const char *module, nf_error *erro
   return nf_compile(t, &t->inputs, error);
 }
 
-static bool add_file(nf_catalog *catalog, nf_target_desc *t, nf_error *error) {
-  if (t->function)
-    nf_set_text(&t->call, NULL);
-  if (!nf_source_open(t, error) || !add_recorded_flags(t, error))
-    return false;
-  const bool is_python = t->language == NF_PYTHON,
-             is_function = t->call || (t->function && !is_python);
-  catalog->has_call |= t->call != NULL;
-  catalog->has_function |= is_function;
-  if ((is_function && !nf_choose_ops(t, error)) || !place(catalog, t, error))
-    return false;
+static bool is_function(const nf_target_desc *t) {
+  return t->call || (t->function && t->language != NF_PYTHON);
+}
+
+static bool add_placed(nf_catalog *catalog, nf_target_desc *t, nf_error *error) {
+  const bool is_python = t->language == NF_PYTHON;
   const bool is_loadable = t->language == NF_BINARY || (is_python && !t->call);
   char *module = is_loadable ? nf_strdup(t->path)
                              : nf_catalog_new_path(catalog, is_python ? "call" : "so", error);
   bool ok = module && (is_python || nf_choose_launcher(t, t->setup.worker.is_sanitized, error));
-  if (is_function && !is_python)
+  if (is_function(t) && !is_python)
     ok = ok && nf_add_function(catalog, t, module, error);
   else
     ok = ok &&
@@ -81,6 +62,21 @@ static bool add_file(nf_catalog *catalog, nf_target_desc *t, nf_error *error) {
          nf_add_entries(catalog, t, module, nf_list_entries(t, module, error), error);
   free(module);
   return ok;
+}
+
+static bool add_build(nf_catalog *catalog, nf_target_desc *t, nf_error *error) {
+  return place(catalog, t, error) && nf_add_architectures(catalog, t, add_placed, error);
+}
+
+static bool add_file(nf_catalog *catalog, nf_target_desc *t, nf_error *error) {
+  if (t->function)
+    nf_set_text(&t->call, NULL);
+  if (!nf_source_open(t, error))
+    return false;
+  catalog->has_call |= t->call != NULL;
+  catalog->has_function |= is_function(t);
+  return (!is_function(t) || nf_choose_ops(t, error)) &&
+         nf_add_recorded_builds(catalog, t, add_build, error);
 }
 
 static bool add_selected(nf_catalog *catalog, const nf_target_desc *asked, nf_error *error) {

@@ -46,16 +46,18 @@ static bool find_language(nf_target_desc *target, nf_error *error) {
                       "a target's file must end in .c, .cpp, .cu, .cl, .so or .py, or be a header");
 }
 
-// -x names the language, as it does for a compiler.
-static bool take_language(nf_target_desc *target, const nf_words *flags, nf_words *rest,
-                          nf_error *error) {
+bool nf_take_language(nf_target_desc *target, const nf_words *flags, nf_words *rest,
+                      nf_error *error) {
   for (int i = 0; i < flags->count; i++) {
     int language = 0;
-    if (strcmp(flags->items[i], "-x") != 0 || i + 1 == flags->count ||
+    const char *flag = flags->items[i];
+    if (!nf_starts_with(flag, "-x") || (!flag[2] && i + 1 == flags->count) ||
         target->language >= NF_BINARY)
-      nf_words_add(rest, "%s", flags->items[i]);
-    else if (nf_choose(flags->items[++i], (const char *const[]){"c", "c++", "cu", "cl", NULL},
-                       &language, error))
+      nf_words_add(rest, "%s", flag);
+    else if (flag[2] == '\0' && strcmp(flags->items[i + 1], "cuda") == 0) // as clang has it
+      target->language = NF_CUDA, i++;
+    else if (nf_choose(flag[2] ? flag + 2 + (flag[2] == '=') : flags->items[++i],
+                       (const char *const[]){"c", "c++", "cu", "cl", NULL}, &language, error))
       target->language = (nf_language)language;
     else
       return nf_failed_in(error, "-x");
@@ -116,7 +118,7 @@ bool nf_source_open(nf_target_desc *target, nf_error *error) {
       return nf_bad_input(error, "a path with \", \\ or a control character cannot be #included");
   nf_words cflags = target->cflags, ldflags = target->ldflags, rest = {0};
   target->cflags = target->ldflags = (nf_words){0};
-  const bool ok = find_language(target, error) && take_language(target, &cflags, &rest, error) &&
+  const bool ok = find_language(target, error) && nf_take_language(target, &cflags, &rest, error) &&
                   nf_adopt_flags(&target->cflags, &rest, "", error) &&
                   nf_adopt_flags(&target->ldflags, &ldflags, "", error);
   nf_words_free(&cflags);

@@ -58,22 +58,55 @@ bool nf_index_type_parse(const char *text, nf_index_type *type, nf_error *error)
   return ok;
 }
 
-// Writes the allocator of `scratch`, which grows and is kept between calls, like a workspace.
+// `scratch` grows and is kept between calls, like a workspace. It lies between guards, and a write
+// to one is passed on to the guard before `value`. On the CPU runner, its bounds are checked
+// instead.
+static const char scratch_on_host[] =
+    "#define REPRO_ALLOCATE(bytes) aligned_alloc(256, ((bytes) + 255) / 256 * 256)\n"
+    "#define REPRO_RELEASE free\n#define REPRO_FILL memset\n"
+    "static void repro_guard(char *scratch, size_t bytes, char *alarm) {\n"
+    "  for (int i = 0; i < 2 * REPRO_GUARD; i++) {\n"
+    "    char *at = i < REPRO_GUARD ? scratch - 1 - i : scratch + bytes + i - REPRO_GUARD;\n"
+    "    if (alarm && *at != 0x7b)\n      *alarm = 0;\n    *at = 0x7b;\n  }\n}\n";
+static const char scratch_in_cuda[] =
+    "static void *repro_allocate(size_t bytes) {\n"
+    "  void *memory;\n  return cudaMalloc(&memory, bytes) ? NULL : memory;\n}\n"
+    "#define REPRO_ALLOCATE repro_allocate\n#define REPRO_RELEASE cudaFree\n"
+    "#define REPRO_FILL(...) (cudaMemset(__VA_ARGS__), cudaDeviceSynchronize())\n"
+    "#ifdef __NANFUZZ_RUNNER__\n#undef REPRO_GUARD\n#define REPRO_GUARD 0\n"
+    "extern \"C\" void nf_ptx_resize(uint64_t, uint64_t);\n"
+    "static void repro_guard(char *scratch, size_t bytes, char *) {\n"
+    "  nf_ptx_resize((uint64_t)scratch, bytes);\n}\n#else\n"
+    "static __global__ void repro_guard_kernel(char *scratch, size_t bytes, char *alarm) {\n"
+    "  char *at = blockIdx.x ? scratch - 1 - threadIdx.x : scratch + bytes + threadIdx.x;\n"
+    "  if (alarm && *at != 0x7b)\n    *alarm = 0;\n  *at = 0x7b;\n}\n"
+    "static void repro_guard(char *scratch, size_t bytes, char *alarm) {\n"
+    "  repro_guard_kernel<<<2, REPRO_GUARD>>>(scratch, bytes, alarm);\n}\n#endif\n";
+static const char scratch_in_opencl[] =
+    "#define REPRO_ALLOCATE repro::allocate\n#define REPRO_RELEASE repro::release\n"
+    "#define REPRO_FILL repro::fill\n"
+    "static void repro_guard(char *scratch, size_t bytes, char *alarm) {\n"
+    "  for (char *guard : {scratch - REPRO_GUARD, scratch + bytes}) {\n"
+    "    if (alarm && repro::read(guard, REPRO_GUARD) != std::string(REPRO_GUARD, 0x7b))\n"
+    "      repro::fill(alarm, 0, 1);\n    repro::fill(guard, 0x7b, REPRO_GUARD);\n  }\n}\n";
+
 static void put_scratch(FILE *out, nf_language language) {
-  static const struct way {
-    const char *release, *fails_to_allocate, *fill;
-  } host = {"free(held)", "!(held = aligned_alloc(256, (bytes + 255) / 256 * 256))", "memset"},
-    cuda = {"cudaFree(held)", "cudaMalloc(&held, bytes)", "cudaMemset"},
-    opencl = {"repro::release(held)", "!(held = repro::allocate(bytes))", "repro::fill"};
-  const struct way *way = language == NF_CUDA ? &cuda : language == NF_OPENCL ? &opencl : &host;
   fprintf(out,
-          "#include <stdlib.h>\n#include <string.h>\n"
-          "static void *repro_scratch(size_t bytes) {\n"
-          "  static void *held;\n  static size_t size;\n"
-          "  if (bytes > size) {\n    %s;\n    size = %s ? 0 : bytes;\n"
-          "    if (size)\n      %s(held, 0x7b, size);\n    else\n      held = NULL;\n"
-          "  }\n  return held;\n}\n",
-          way->release, way->fails_to_allocate, way->fill);
+          "#include <stdlib.h>\n#include <string.h>\n#define REPRO_GUARD 1024\n%s"
+          "static char *repro_scratch(size_t bytes) {\n"
+          "  static char *held;\n  static size_t size;\n"
+          "  if (bytes > size) {\n    REPRO_RELEASE(held);\n"
+          "    held = (char *)REPRO_ALLOCATE(bytes + 2 * REPRO_GUARD);\n"
+          "    size = held ? bytes : 0;\n    if (!held)\n      return NULL;\n"
+          "    REPRO_FILL(held, 0x7b, size + 2 * REPRO_GUARD);\n  }\n"
+          "  repro_guard(held + REPRO_GUARD, bytes, NULL);\n  return held + REPRO_GUARD;\n}\n",
+          language == NF_CUDA     ? scratch_in_cuda
+          : language == NF_OPENCL ? scratch_in_opencl
+                                  : scratch_on_host);
+}
+
+static bool uses_scratch(const char *call) {
+  return nf_mentions(call, "scratch") || nf_mentions(call, "scratch_bytes");
 }
 
 const char *nf_value_c_type(const nf_target_desc *target, const nf_spec *spec) {
@@ -119,8 +152,11 @@ static void put_call_function(FILE *out, const nf_target_desc *target, nf_dtype 
   if (target->language == NF_CUDA && nf_mentions(call, "stream"))
     fputs("  const cudaStream_t stream = 0;\n", out);
   if (target->language == NF_OPENCL)
-    fprintf(out, "  static repro::program repro_program(\"%s\");\n", types[dtype].opencl);
-  if (nf_mentions(call, "scratch") || nf_mentions(call, "scratch_bytes"))
+    fprintf(out,
+            "  static repro::program repro_program(\"%s\");\n"
+            "  repro::tensors = {x, value, index, repro_extras[0], repro_extras[1]};\n",
+            types[dtype].opencl);
+  if (uses_scratch(call))
     fprintf(
         out,
         "  const int64_t scratch_bytes = (4 << 20) + %d * rows * (n + 2);\n"
@@ -132,7 +168,9 @@ static void put_call_function(FILE *out, const nf_target_desc *target, nf_dtype 
     nf_put_c_string(out, origin->file);
     fputc('\n', out);
   }
-  fprintf(out, "%s\n;}\n  return 1;\n}\n", call);
+  fprintf(out, "%s\n;}\n%s  return 1;\n}\n", call,
+          uses_scratch(call) ? "  repro_guard((char *)scratch, scratch_bytes, (char *)value - 1);\n"
+                             : "");
 }
 
 void nf_put_call_functions(FILE *out, const nf_target_desc *target, unsigned dtypes,
@@ -145,8 +183,7 @@ void nf_put_call_functions(FILE *out, const nf_target_desc *target, unsigned dty
     fprintf(out, "#undef %s\n", e->name);
   for (const nf_param *p = op->params; p->name; p++)
     fprintf(out, "#undef %s\n%s", p->name, p->kind == NF_ELEMENT ? "#include <string.h>\n" : "");
-  if (nf_mentions(target->statements, "scratch") ||
-      nf_mentions(target->statements, "scratch_bytes"))
+  if (uses_scratch(target->statements))
     put_scratch(out, target->language);
   for (int i = 0; i < NF_DTYPE_COUNT; i++)
     if ((dtypes >> i) & 1)

@@ -50,9 +50,10 @@ nf_status reduce(const nf_call *call) {
 }
 
 // What comes out in place of a NaN that is not propagated is not spelled out.
-const char silent[] = R"({"format": 1, "name": "cudnn-not-propagate"})";
+const char silent[] = R"({"format": 1, "name": "cudnn-not-propagate", "accuracy": "unspecified"})";
 const char propagating[] =
-    R"({"format": 1, "name": "cudnn-propagate", "nan": "propagate", "sources": {
+    R"({"format": 1, "name": "cudnn-propagate", "nan": "propagate",
+  "signalling_nan": "unspecified", "sources": {
   "nan": "cudnn_ops.h, cudnnReduceTensor: CUDNN_PROPAGATE_NAN applies to min and max"}})";
 
 template <bool Propagates>
@@ -85,7 +86,8 @@ nf_target target(const char *name, const char *summary, uint32_t ops) {
 }
 
 const char propagating_layer[] =
-    R"({"format": 1, "name": "cudnn-layer-propagate", "nan": "propagate", "sources": {
+    R"({"format": 1, "name": "cudnn-layer-propagate", "nan": "propagate",
+  "signalling_nan": "unspecified", "accuracy": "unspecified", "sources": {
   "nan": "cuDNN's API reference, cudnnNanPropagation_t: NaN numbers are propagated"}})";
 
 template <bool Propagates>

@@ -5,6 +5,7 @@ from typing import Any
 import cupy
 import nanfuzz
 from cupy_families import FLUSHES
+from nanfuzz._library import documented
 
 RULES: dict[str, dict[str, tuple[Any, str]]] = {
     "": {"nan": ("propagate", "cupy.amax and amin: NaN, when at least one element is")},
@@ -39,7 +40,7 @@ for kind, own_rules in RULES.items():
                 "broadcast",
                 "unaligned",
             ],
-            contract=contract,
+            contract=documented(contract),
             summary=f"cupy.{kind}{end}",
             version=f"CuPy {cupy.__version__}",
             repro_head="import cupy\n",

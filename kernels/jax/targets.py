@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 import nanfuzz
 from jax_families import FLOATS, FLUSHES
-from nanfuzz._library import INTEGERS
+from nanfuzz._library import INTEGERS, documented
 
 RULES: dict[str, dict[str, tuple[Any, str]]] = {
     "": {},
@@ -35,7 +35,7 @@ for kind, own_rules in RULES.items():
             dtype=FLOATS + f",{INTEGERS}" * ("nan" not in kind),
             array="jax",
             takes="any-axis" if "arg" in kind else "axis-sets",
-            contract=contract,
+            contract=documented(contract),
             compiles_per_shape=True,
             summary=f"jax.numpy.{kind}{end}",
             version=f"JAX {jax.__version__}",

@@ -5,7 +5,7 @@ from typing import Any
 import nanfuzz
 import numpy as np
 import numpy_families  # noqa: F401 (it declares targets)
-from nanfuzz._library import INTEGERS
+from nanfuzz._library import INTEGERS, documented
 
 CONTRACTS: dict[str, dict[str, Any]] = {
     "": {
@@ -53,7 +53,7 @@ def declare(kind: str, end: str) -> None:
             "broadcast",
             "unaligned",
         ],
-        contract=CONTRACTS[kind],
+        contract=documented(CONTRACTS[kind]),
         summary=f"numpy.{kind}{end}",
         version=f"NumPy {np.__version__}",
         repro_call=f"np.{kind}{end}(x, axis)",

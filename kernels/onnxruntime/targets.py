@@ -5,6 +5,7 @@ from typing import Any
 
 import nanfuzz
 import onnx_node
+from nanfuzz._library import documented
 from onnx_families import DTYPES, HEAD, VERSION
 
 VALUE = {
@@ -33,7 +34,7 @@ for end in ("Max", "Min"):
             op=name.removesuffix("-last"),
             dtype=DTYPES,
             takes="axis-sets,unaligned,empty" if contract is VALUE else "any-axis,unaligned",
-            contract=contract,
+            contract=documented(contract),
             summary=operator + ", with select_last_index" * last,
             version=VERSION,
             repro_head=HEAD,

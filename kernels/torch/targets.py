@@ -5,6 +5,7 @@ from typing import Any
 
 import nanfuzz
 import torch
+from nanfuzz._library import documented
 from torch_families import DTYPES
 
 SILENT = {"name": "torch-amax"}  # on NaN, and on the sign of a zero
@@ -49,7 +50,7 @@ def declare(
         "op": op,
         "dtype": DTYPES,
         "array": "torch",
-        "contract": contract,
+        "contract": documented(contract),
         "version": f"PyTorch {torch.__version__}",
         "repro_head": "import torch\n",
     }

@@ -121,10 +121,6 @@ NF_ALWAYS_INLINE int64_t skim(int size, nf_shortcut s, nf_work *w, int64_t i) {
       nf_lead(&s, &l, a, 0);
       nf_lead(&s, &l, b, 0);
       l.value = l.rank > ceiling && !nf_is_nan(&s.format, l.value) ? hi : l.value;
-      if (l.is_unsure && s.knows_nan) { // a signalling NaN, of which any value may come
-        w->skipped++;
-        continue;
-      }
       if (!nf_is_leader(size, &s, &l, i))
         break;
       has_nan = true;

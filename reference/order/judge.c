@@ -229,25 +229,39 @@ static bool has_open_nan(const row *r, bool *is_skipped) {
   return has_nan && r->ranks.is_silent;
 }
 
+static nf_kind check_order(const row *r) {
+  const nf_kind kind = NF_BY_SIZE(check_values, r->format.size, r);
+  return kind || !r->has_index || !r->ranks.is_stable || is_stable(r) ? kind : NF_WRONG_TIE;
+}
+
+// Whether NaNs may be placed so: all first, all last, or each by its sign.
+static bool has_some_nan_order(row r) {
+  const int64_t first = INT64_MAX, last = INT64_MIN, high = r.ranks.descends ? first : last,
+                merits[][2] = {{first, first}, {last, last}, {high, ~high}};
+  for (int i = 0; i < NF_COUNT(merits); i++) {
+    memcpy(r.ranks.nan_merit, merits[i], sizeof merits[i]);
+    if (!NF_BY_SIZE(check_values, r.format.size, &r))
+      return true;
+  }
+  return false;
+}
+
 nf_row_state nf_judge_order(nf_work *w, int64_t number, nf_results got, nf_failure *failure) {
   const row r = begin(w, number, got);
   bool is_skipped = false;
   const bool is_silent = has_open_nan(&r, &is_skipped);
-  if (is_skipped)
-    return NF_ROW_IS_SKIPPED;
   flaw found = r.has_index ? NF_BY_SIZE(check_indices, r.format.size, &r) : (flaw){NF_PASS};
-  if (!is_silent && (!found.kind || found.kind == NF_VALUE_INDEX_MISMATCH)) {
-    const nf_kind kind = NF_BY_SIZE(check_values, r.format.size, &r);
-    found.kind = kind                                                 ? kind
-                 : found.kind                                         ? found.kind
-                 : r.has_index && r.ranks.is_stable && !is_stable(&r) ? NF_WRONG_TIE
-                                                                      : NF_PASS;
-  }
+  const bool has_bad_index = found.kind && found.kind != NF_VALUE_INDEX_MISMATCH;
+  if (is_skipped && !has_bad_index)
+    return NF_ROW_IS_SKIPPED;
+  const bool is_judged = !has_bad_index && (!is_silent || (!found.kind && !has_some_nan_order(r)));
+  const nf_kind kind = is_judged ? check_order(&r) : NF_PASS;
+  found.kind = kind && !(found.kind && kind == NF_WRONG_TIE) ? kind : found.kind;
   w->judged_nan |= is_silent;
   if (!found.kind)
     return is_silent ? NF_ROW_IS_SILENT : NF_ROW_PASSES;
   explain(&r, found, failure);
-  failure->verdict.hazard = is_silent;
-  failure->expected.has_value = failure->expected.has_index = !is_silent;
+  failure->verdict.hazard = is_silent || is_skipped;
+  failure->expected.has_value = failure->expected.has_index = is_judged || !failure->verdict.hazard;
   return NF_ROW_FAILS;
 }

@@ -48,10 +48,12 @@ static void judge(nf_work *w) {
   nf_members m;
   for (int64_t row = 0; row < w->rows; row++) {
     nf_members_at(&m, nf_row_of(w, row), row, 0);
-    if (w->spec->op != ABSMAX || use_magnitudes(w, &m))
+    if (w->spec->op != ABSMAX || use_magnitudes(w, &m)) {
       nf_judge_run(w, &shortcut, row, &m);
-    else
-      w->skipped++;
+    } else {
+      w->skipped[NF_SKIP_LOWEST_INTEGER]++;
+      nf_require_written(w, row, w->outputs, &m.slice);
+    }
   }
 }
 

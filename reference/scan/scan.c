@@ -66,11 +66,24 @@ NF_ALWAYS_INLINE int64_t skim(int size, nf_shortcut s, const nf_members *m, int6
 static bool is_as_before(const nf_work *w, int64_t output, const nf_expected *e,
                          const nf_expected *before) {
   bool is_same = w->outputs == NF_VALUE_OUTPUT && e->by == before->by && e->bar == before->bar &&
-                 e->value == before->value && e->by != NF_BY_NOTHING && e->by != NF_BY_SIGNALLING;
+                 e->value == before->value && nf_is_covered(e);
   for (int side = 0; is_same && side <= (w->versus != NF_ALONE); side++)
     is_same = nf_result_of(w, side ? w->other : w->got, output).value ==
               nf_result_of(w, side ? w->other : w->got, output - 1).value;
   return is_same;
+}
+
+// For a prefix of this length that is not covered: the value before it again, at any index.
+static bool is_as_plausible(const nf_work *w, int64_t output, int64_t length) {
+  bool is = true;
+  for (int side = 0; is && side <= (w->versus != NF_ALONE); side++) {
+    const nf_results results = side ? w->other : w->got;
+    const nf_result got = nf_result_of(w, results, output);
+    is = got.value == nf_result_of(w, results, output - 1).value &&
+         (!(w->outputs & NF_INDEX_OUTPUT) ||
+          (uint64_t)got.index - (uint64_t)w->contract->index_base < (uint64_t)length);
+  }
+  return is;
 }
 
 // One mistake spoils all outputs after it, so a slice is left after a few.
@@ -99,12 +112,11 @@ static void judge_row(nf_work *w, const nf_shortcut *s, int64_t row) {
     else
       failures++;
     before = e;
-    // After a signalling NaN that the contract leaves open, only an index's range is judged.
-    for (; e.by == NF_BY_SIGNALLING && s->is_open && s->knows_nan && i + 1 < w->length &&
-           (!s->index ||
-            (uint64_t)s->index[row * w->length + i + 1] - (uint64_t)s->base <= (uint64_t)i + 1);
-         i++)
-      w->skipped++;
+    // From the third element on, a prefix that is not covered stays so, under the same rule.
+    for (; !nf_is_covered(&e) && passed == i && i >= 2 && i + 1 < w->length &&
+           is_as_plausible(w, row * w->length + i + 1, i + 2);
+         passed = ++i)
+      w->skipped[nf_skip_rule_of(&e)]++;
   }
 }
 

@@ -11,9 +11,10 @@ static nf_op_row ops[] = {[NF_SHARE] = {"softmax", true, NF_VALUE_OUTPUT, "x, ro
                           [NF_LOG_OF_SUM] = {"logsumexp", true, NF_VALUE_OUTPUT, "x, rows, n"},
                           {0}};
 
-enum { MASKED_ROW, INFINITE_ROW };
+enum { MASKED_ROW, INFINITE_ROW, ACCURACY };
 static nf_rule rules[] = {[MASKED_ROW] = {"masked_row", {"unspecified", "nan", "zero", "uniform"}},
                           [INFINITE_ROW] = {"infinite_row", {"unspecified", "nan", "limit"}},
+                          [ACCURACY] = {"accuracy", {"bounded", "unspecified"}},
                           {0}};
 
 static int variant(const nf_spec *spec) { return (int)(nf_ops[spec->op] - ops); }
@@ -64,6 +65,7 @@ static nf_sharing sharing_of(const nf_spec *spec, const nf_contract *contract) {
   return (nf_sharing){(nf_share_form)variant(spec),
                       (nf_odd_row_rule)nf_setting(contract, &rules[MASKED_ROW]),
                       (nf_odd_row_rule)nf_setting(contract, &rules[INFINITE_ROW]),
+                      nf_setting(contract, &rules[ACCURACY]),
                       .roundoff = is_double ? DBL_EPSILON : FLT_EPSILON / 2,
                       .fast_log = is_double ? 0 : 0x1p-21,
                       .rounding = ldexp(2, -f->mantissa),
@@ -100,8 +102,41 @@ static const double *add_up(nf_work *w, const nf_sharing *r, const nf_slice *x, 
     total = sum;
   }
   nf_set_sum(r, total + lost, live, dead, (double)x->length, t);
-  nf_set_growth(expm1(t->error), t);
+  t->growth = expm1(t->error);
   return terms;
+}
+
+// No bound excuses a negative probability. `terms` may be NULL.
+static bool is_due(const nf_work *w, const nf_sharing *r, const nf_totals *t, const nf_slice *x,
+                   const double *terms, int64_t i, int64_t output, nf_bits got,
+                   nf_failure *failure) {
+  const double d = r->form == NF_LOG_OF_SUM || t->is_constant ? 0 : shifted(x, t, i);
+  const nf_due due = nf_due_of(r, t, d, r->form != NF_SHARE ? 0 : terms ? terms[i] : nf_term_of(d));
+  const double error = nf_allowed_error(w->contract, due);
+  const bool is_negative = r->form == NF_SHARE && nf_is_negative(w->format, got);
+  return nf_is_close(w, output, got, due.want, is_negative ? fmin(error, due.want) : error,
+                     failure);
+}
+
+enum { MOST_READINGS = 4 };
+
+// What each setting that the contract leaves open makes of a slice. A NaN may be passed over.
+static int list_readings(nf_work *w, const nf_sharing *r, const nf_slice *x, const nf_expected *e,
+                         nf_totals readings[MOST_READINGS]) {
+  const double max = e->first < 0 ? -INFINITY : nf_to_double(x->format, nf_element(x, e->first));
+  int count = 0;
+  if (e->first_nan >= 0 || r->form != NF_LOG_OF_SUM)
+    readings[count++] = (nf_totals){.is_constant = true, NAN};
+  const int last = max == -INFINITY && r->form != NF_LOG_OF_SUM ? NF_AS_UNIFORM : NF_AS_LIMIT;
+  for (int rule = NF_AS_LIMIT; rule <= last; rule++) {
+    nf_totals *t = &readings[count++];
+    *t = (nf_totals){max};
+    if (!isfinite(max))
+      nf_settle_odd_row(r, (nf_odd_row_rule)rule, t);
+    if (!t->is_constant)
+      add_up(w, r, x, t);
+  }
+  return count;
 }
 
 static nf_row_state judge_row(nf_work *w, int64_t row, nf_results got, nf_failure *failure) {
@@ -109,26 +144,31 @@ static nf_row_state judge_row(nf_work *w, int64_t row, nf_results got, nf_failur
   const nf_sharing r = sharing_of(w->spec, w->contract);
   const nf_slice x = nf_row_of(w, row);
   const nf_expected e = find_max(x);
-  nf_totals t = {e.has_value ? nf_to_double(f, e.value) : -INFINITY};
-  if (!isfinite(t.max) && !nf_settle_odd_row(&r, w->contract, e.has_signalling, &t))
-    return NF_ROW_IS_SKIPPED;
-  w->judged_nan |= isnan(t.max) != 0;
-  const double *terms = t.is_constant ? NULL : add_up(w, &r, &x, &t);
+  nf_totals readings[MOST_READINGS] = {{e.has_value ? nf_to_double(f, e.value) : -INFINITY}};
+  const double max = readings->max;
+  const nf_odd_row_rule rule = nf_rule_for(&r, w->contract, e.has_signalling, max);
+  const bool is_open = !isfinite(max) && rule == NF_ODD_ROW_IS_OPEN;
+  const int count = is_open ? list_readings(w, &r, &x, &e, readings) : 1;
+  if (!isfinite(max) && !is_open)
+    nf_settle_odd_row(&r, rule, readings);
+  w->judged_nan |= isnan(max) != 0;
+  const double *terms = is_open || readings->is_constant ? NULL : add_up(w, &r, &x, readings);
   for (int64_t i = 0; i < w->each; i++) {
     const int64_t output = row * w->each + i;
     const nf_bits value = nf_load(f->size, got.value, output);
-    if (i && value == nf_load(f->size, got.value, output - 1) &&
-        nf_element(&x, i) == nf_element(&x, i - 1))
-      continue;
-    const nf_due due = nf_due_of(&r, &t, r.form == NF_LOG_OF_SUM || !terms ? 0 : shifted(&x, &t, i),
-                                 r.form == NF_SHARE && terms ? terms[i] : 0);
-    if (!nf_is_close(w, output, value, due.want, nf_allowed_error(w->contract, due), failure)) {
+    bool passes = i && value == nf_load(f->size, got.value, output - 1) &&
+                  nf_element(&x, i) == nf_element(&x, i - 1);
+    nf_failure other;
+    for (int k = 0; k < count && !passes; k++)
+      passes = is_due(w, &r, &readings[k], &x, terms, i, output, value, k ? &other : failure);
+    if (!passes) {
+      failure->verdict = (nf_verdict){count > 1 ? NF_WRONG_VALUE : failure->verdict.kind, is_open};
       failure->winner = e.has_index ? e.index : 0;
       failure->origin = w->each == w->length ? i : -1;
       return NF_ROW_FAILS;
     }
   }
-  return NF_ROW_PASSES;
+  return count > 1 ? NF_ROW_IS_SILENT : NF_ROW_PASSES;
 }
 
 static void judge(nf_work *w) { nf_judge_rows(w, judge_row); }

@@ -165,7 +165,8 @@ static void compare(const nf_call_report *a, const nf_call_report *cpu, bool mus
           fails ? "the device passes a failure" : "the device fails a pass");
   require(!doubts || !must_be_sure, "the device doubts a rounded softmax");
   require(fails ||
-              (a->judged == cpu->judged && a->skipped == cpu->skipped &&
+              (a->judged == cpu->judged &&
+               memcmp(a->skipped, cpu->skipped, sizeof a->skipped) == 0 &&
                ((a->seen & NF_SAW_NAN) == cpu->seen || stages.workspace.task.rules.has_ceiling)),
           "the counts differ");
   counts.outputs += nf_output_count(&request.spec);
@@ -200,7 +201,9 @@ static void run_series(nf_spec spec, const nf_recipe *recipe, nf_pattern pattern
     must_be_sure[call] = means_well && nf_family_of(spec.op)->sets == NF_SHARES &&
                          !setup.contract.rtol.is_set && !setup.contract.atol.is_set;
     on_cpu[call] = (nf_call_report){
-        (uint64_t)outcome.judged, (uint64_t)outcome.skipped,
+        (uint64_t)outcome.judged,
+        {(uint64_t)outcome.skipped_by[0], (uint64_t)outcome.skipped_by[1],
+         (uint64_t)outcome.skipped_by[2], (uint64_t)outcome.skipped_by[3]},
         .seen = outcome.failure_count ? NF_SAW_FAILURE : outcome.judged_nan * NF_SAW_NAN};
   }
   require(device->upload(&space, calls * size) && nf_stages_judge(&stages, 0) &&

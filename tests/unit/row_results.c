@@ -87,7 +87,7 @@ static void share(const nf_slice *x, const nf_sharing *r, int64_t count, bool st
     t.max = number > t.max || isnan(number) ? number : t.max;
   }
   if (!isfinite(t.max))
-    nf_settle_odd_row(r, x->contract, false, &t);
+    nf_settle_odd_row(r, nf_rule_for(r, x->contract, false, t.max), &t);
   double sum = 0, live = 0, dead = 0;
   for (int64_t i = 0; i < x->length; i++) {
     const double term = nf_term_of(shifted(x, &t, i));
@@ -96,7 +96,7 @@ static void share(const nf_slice *x, const nf_sharing *r, int64_t count, bool st
     dead += term >= r->roundoff ? 0 : term;
   }
   nf_set_sum(r, sum, live, dead, (double)x->length, &t);
-  nf_set_growth(expm1(t.error), &t);
+  t.growth = expm1(t.error);
   const int64_t stray = strays ? nf_below(rng, count) : -1;
   for (int64_t i = 0; i < count; i++) {
     const nf_due due = nf_due_of(r, &t, shifted(x, &t, i), nf_term_of(shifted(x, &t, i)));

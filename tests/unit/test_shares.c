@@ -8,7 +8,8 @@ TEST(the_bound_on_a_softmax_is_a_number_at_any_length) {
     const double length = ldexp(1, bits), term = exp(-17), dead = (length - 1) * term;
     nf_totals t = {0};
     nf_set_sum(&r, 1 + dead, 1, dead, length, &t);
-    nf_set_growth(expm1(t.error), &t);
+    t.growth = expm1(t.error);
+    assert_true(t.growth < 0.07);
     assert_true(nf_allowed_error(&(nf_contract){0}, nf_due_of(&r, &t, 0, 1)) >= 0);
     assert_true(nf_allowed_error(&(nf_contract){0}, nf_due_of(&r, &t, -INFINITY, 0)) >= 0);
   }

@@ -13,6 +13,13 @@ NF_ALWAYS_INLINE uint64_t nf_digest_of(const nf_task *t, int64_t output, nf_resu
   return nf_random(&rng);
 }
 
+// With constant indices, the counts stay in registers.
+NF_ALWAYS_INLINE void nf_count_skipped(nf_call_report *own, nf_skip_rule rule, uint64_t outputs) {
+#pragma unroll
+  for (unsigned i = 0; i < NF_SKIP_RULES; i++)
+    own->skipped[i] += i == rule ? outputs : 0;
+}
+
 NF_ALWAYS_INLINE bool nf_guard_holds(const nf_thread_state *s, int64_t from, int64_t to) {
   bool holds = true;
 #pragma nounroll
@@ -37,7 +44,9 @@ NF_ALWAYS_INLINE void nf_finish_report(const nf_thread_state *s, nf_call_report 
       !nf_guard_holds(s, t->index_end, t->outputs_end))
     own.seen |= NF_SAW_GUARD_WRITE;
   nf_warp_add(s, &s->call_report->judged, own.judged);
-  nf_warp_add(s, &s->call_report->skipped, own.skipped);
+#pragma unroll
+  for (int rule = 0; rule < NF_SKIP_RULES; rule++)
+    nf_warp_add(s, &s->call_report->skipped[rule], own.skipped[rule]);
   nf_warp_add(s, &s->call_report->read, own.read);
   nf_warp_add(s, &s->call_report->digest, own.digest);
   int32_t seen = (int32_t)own.seen;

@@ -30,7 +30,7 @@ NF_ALWAYS_INLINE int32_t named_by(const nf_task *t, const nf_set *set, int64_t i
   return i >= 0 && i < set->length ? (int32_t)i : -1;
 }
 
-enum { IS_SKIPPED = NF_SAW_GUARD_WRITE << 1, IS_OPEN = IS_SKIPPED << 1 };
+enum { IS_SKIPPED = NF_SAW_GUARD_WRITE << 1, IS_OPEN = IS_SKIPPED << 1, SKIP_RULE = IS_OPEN << 1 };
 
 NF_ALWAYS_INLINE nf_bits member_of_suite_slice(const nf_task *t, const nf_planted_values *d,
                                                int64_t i) {
@@ -39,8 +39,9 @@ NF_ALWAYS_INLINE nf_bits member_of_suite_slice(const nf_task *t, const nf_plante
   return t->series.bars_nan ? nf_without_nan(&t->format, x) : x;
 }
 
-// Returns NF_SAW_*, IS_SKIPPED and IS_OPEN. The first three elements are always included, for the
-// rules about short slices. A suite slice's are computed; the checksum covers what memory holds.
+// Returns NF_SAW_*, IS_OPEN, and IS_SKIPPED with its rule times SKIP_RULE. The first three elements
+// are always included, for the rules about short slices. A suite slice's are computed; the checksum
+// covers what memory holds.
 NF_ALWAYS_INLINE unsigned judge_few(const nf_task *t, nf_set set,
                                     const nf_planted_values *suite_slice, nf_summary m,
                                     nf_result got) {
@@ -65,15 +66,20 @@ NF_ALWAYS_INLINE unsigned judge_few(const nf_task *t, nf_set set,
   nf_expected e = NF_NOTHING_TAKEN;
   nf_reduce_step(&few, &e, 0, few.length);
   e = nf_reduce_finish(&few, e);
-  const bool is_covered = e.by != NF_BY_NOTHING && e.by != NF_BY_SIGNALLING,
+  const bool is_covered = nf_is_covered(&e),
              has_fixed_index = (e.by == NF_BY_ALL_NAN || e.by == NF_BY_EMPTY) && e.has_index;
-  return (!is_covered        ? IS_SKIPPED
+  const bool fails = nf_judge(&few, &e, has_fixed_index ? got : among).kind,
+             is_unsure =
+                 fails ? !is_covered ||
+                             (few.length < set.length && may_lack_element(t, &few, got.value))
+                       : e.by != NF_BY_SILENCE && nf_may_be_poison(nf_open_outputs(&few, &e), got);
+  return (!is_covered        ? IS_SKIPPED + nf_skip_rule_of(&e) * SKIP_RULE
           : e.first_nan >= 0 ? NF_SAW_NAN
                              : 0) |
          (e.by == NF_BY_SILENCE ? IS_OPEN : 0) |
-         (!nf_judge(&few, &e, has_fixed_index ? got : among).kind           ? 0
-          : few.length < set.length && may_lack_element(t, &few, got.value) ? NF_SAW_UNDECIDED
-                                                                            : NF_SAW_FAILURE);
+         (is_unsure ? NF_SAW_UNDECIDED
+          : fails   ? NF_SAW_FAILURE
+                    : 0);
 }
 
 // For the digest, all NaNs that pass count as the same value.
@@ -82,7 +88,7 @@ NF_ALWAYS_INLINE void judge_output(const nf_thread_state *s, int64_t output, con
                                    nf_result got, nf_call_report *own) {
   const unsigned seen = judge_few(s->task, *set, suite_slice, m, got);
   own->judged += !(seen & IS_SKIPPED);
-  own->skipped += !!(seen & IS_SKIPPED);
+  nf_count_skipped(own, (nf_skip_rule)(seen / SKIP_RULE), !!(seen & IS_SKIPPED));
   own->seen |= seen % IS_SKIPPED;
   if (!(seen & (IS_OPEN | NF_SAW_FAILURE | NF_SAW_UNDECIDED)))
     return;

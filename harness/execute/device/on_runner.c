@@ -15,8 +15,8 @@ __attribute__((visibility("default"))) bool nanfuzz_launch_stage(const nf_stage_
   nf_workspace *workspace = l->workspace;
   char *frames = nf_ptx_map_frame(l->frames, (u64)l->frames_bytes);
   return nf_ptx_pin(workspace, (u64)l->workspace_bytes) &&
-         nf_ptx_launch(&symbols[l->stage], (nf_runner_dim){l->blocks, l->calls, 1},
-                       (nf_runner_dim){NF_BLOCK_THREADS, 1, 1}, 0,
-                       (void *[]){&workspace, &frames, (void *)&l->pass}, false) == NF_LAUNCHED &&
+         nf_ptx_launch(&symbols[l->stage],
+                       &(nf_launch_options){{l->blocks, l->calls, 1}, {NF_BLOCK_THREADS, 1, 1}},
+                       (void *[]){&workspace, &frames, (void *)&l->pass}) == NF_LAUNCHED &&
          nf_ptx_release((u64)workspace);
 }

@@ -134,12 +134,13 @@ NF_ALWAYS_INLINE nf_row_verdict judge_ranking(nf_team *k) {
                         (int64_t)words[SPARE_ZEROS] >= 0 && (int64_t)words[SPARE_ZEROS + 1] >= 0 &&
                         (!takes_earliest ||
                          words[BETTER] + words[TIES_TO_LATEST] == (uint64_t)(r.skipped + k->each));
-  return (nf_row_verdict){
-      (seen & NF_SAW_NAN) |
-          (seen & NF_SAW_BAD_INDEX || !(is_open || is_right) ? NF_SAW_FAILURE : 0),
-      (seen & NF_SAW_NAN && c->nan == NF_NAN_NOT_ALLOWED) ||
-          (seen & NF_SAW_SIGNALLING && c->signalling),
-      is_open};
+  return (nf_row_verdict){(seen & NF_SAW_NAN) | (seen & NF_SAW_BAD_INDEX ? NF_SAW_FAILURE
+                                                 : is_right              ? 0
+                                                 : is_open               ? NF_SAW_UNDECIDED
+                                                                         : NF_SAW_FAILURE),
+                          (seen & NF_SAW_NAN && c->nan == NF_NAN_NOT_ALLOWED) ||
+                              (seen & NF_SAW_SIGNALLING && c->signalling),
+                          is_open};
 }
 
 NF_STAGE(nf_judge_rankings) {

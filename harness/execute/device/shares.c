@@ -49,7 +49,7 @@ NF_ALWAYS_INLINE bool is_plainly_close(const nf_thread_state *s, const nf_sharin
                                        nf_due due) {
   const nf_format *f = &s->format;
   const double number = number_of(f, got), size = fabs(due.want);
-  if (isnan(due.want))
+  if (isnan(due.want) || (r->form == NF_SHARE && number < 0))
     return isnan(number);
   const double slack = (due.relative * size + due.absolute) * (f->size == 8 ? 0.5 : 0x1p-16),
                error = nf_allowed_error(&s->task->series.contract, due) - slack;
@@ -62,17 +62,21 @@ NF_ALWAYS_INLINE bool is_plainly_close(const nf_thread_state *s, const nf_sharin
              : fabs(number - due.want) <= error || (is_at_end && size + error > r->overflow);
 }
 
-NF_ALWAYS_INLINE void check_shares(nf_team *k, const nf_sharing *r, nf_totals t) {
+NF_ALWAYS_INLINE void check_shares(nf_team *k, const nf_sharing *r, nf_totals t,
+                                   bool may_be_masked) {
   const uint64_t *words = k->totals.words;
   bool are_close = true;
   if (!t.is_constant)
     nf_set_sum(r, (nf_double){words[SUM_OF_TERMS]}.number, (double)words[LIVE_TERMS],
                (nf_double){words[DEAD_TERMS]}.number, (double)k->state->task->length, &t);
-  nf_set_growth(t.error, &t);
+  t.growth = t.error;
   NF_FOR_EACH(i, k->outputs) {
     const double shifted = t.is_constant ? 0 : shifted_at(k, &t, i);
+    const nf_bits got = nf_team_result(k, i).value;
     are_close &=
-        is_plainly_close(k->state, r, nf_team_result(k, i).value,
+        (may_be_masked &&
+         number_of(&k->state->format, got) == (r->form == NF_SHARE ? 0 : -INFINITY)) ||
+        is_plainly_close(k->state, r, got,
                          nf_due_of(r, &t, shifted, r->form == NF_SHARE ? nf_term_of(shifted) : 0));
   }
   nf_team_reduce(k, SHARES_SEEN, NF_BY_OR, are_close ? 0 : NF_SAW_UNDECIDED);
@@ -86,14 +90,18 @@ NF_ALWAYS_INLINE nf_row_verdict judge_shares(nf_team *k) {
     find_top(k);
   nf_totals t = {words[SHARES_SEEN] & NF_SAW_NAN ? NAN
                                                  : number_of(f, nf_of_key(f, words[TOP_KEY]))};
-  if (!isfinite(t.max) && !nf_settle_odd_row(&r, &k->state->task->series.contract,
-                                             words[SHARES_SEEN] & NF_SAW_SIGNALLING, &t))
-    return (nf_row_verdict){.is_skipped = true};
+  // Of an open slice, only the usual results pass here: NaN, and what a masked element gives.
+  const nf_odd_row_rule rule = nf_rule_for(&r, &k->state->task->series.contract,
+                                           words[SHARES_SEEN] & NF_SAW_SIGNALLING, t.max);
+  const bool is_open =
+      !isfinite(t.max) && rule == NF_ODD_ROW_IS_OPEN && (r.form != NF_LOG_OF_SUM || isnan(t.max));
+  if (!isfinite(t.max))
+    nf_settle_odd_row(&r, is_open ? NF_ODD_ROW_IS_NAN : rule, &t);
   if (nf_is_in_pass(k, 1) && !t.is_constant)
     add_terms(k, &r, &t);
   if (nf_is_in_pass(k, 2))
-    check_shares(k, &r, t);
-  return (nf_row_verdict){(unsigned)words[SHARES_SEEN]};
+    check_shares(k, &r, t, is_open && t.max < 0);
+  return (nf_row_verdict){(unsigned)words[SHARES_SEEN], .is_open = is_open};
 }
 
 NF_STAGE(nf_judge_shares) {

@@ -83,9 +83,11 @@ typedef struct {
 // A slice that fails, or that the contract leaves open, goes into the digest that `diff` compares.
 NF_ALWAYS_INLINE void nf_report_row(const nf_team *k, nf_row_verdict v, nf_call_report *own) {
   const uint64_t outputs = k->elements.from + k->elements.lane ? 0 : (uint64_t)k->each;
-  own->skipped += v.is_skipped ? outputs : 0;
-  if (v.is_skipped)
+  if (v.is_skipped) { // the CPU sees whether it is plausible
+    nf_count_skipped(own, nf_skip_rule_of_rows(&k->state->task->series.contract), outputs);
+    own->seen |= NF_SAW_UNDECIDED;
     return;
+  }
   own->judged += outputs;
   own->seen |= v.seen & (NF_SAW_NAN | NF_SAW_FAILURE | NF_SAW_UNDECIDED);
   if (v.is_open || v.seen & (NF_SAW_FAILURE | NF_SAW_UNDECIDED))

@@ -13,6 +13,11 @@ INTEGERS = "i8,i16,i32,i64,u8,u16,u32,u64"
 ENDS = ("max", "min")
 
 
+def documented(contract: Mapping[str, Any]) -> dict[str, Any]:
+    """A contract's defaults promise two things that few libraries' documents do."""
+    return {"signalling_nan": "unspecified", "accuracy": "unspecified", **contract}
+
+
 class Library:
     """`head` is the source that the expressions need. `options` are for nanfuzz.target."""
 
@@ -45,7 +50,7 @@ class Library:
         target(
             name=name,
             op=op,
-            contract=contract,
+            contract=documented(contract),
             summary=call,
             repro_head=self.head,
             repro_call=f"({source})({signature})" if wrap else call,

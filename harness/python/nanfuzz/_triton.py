@@ -37,7 +37,18 @@ class Statements:
             from for_triton.driver import Runner
 
             self.runner = Runner(worker_library())
-        self.module = _standalone.load_file(self.settings["file"])
+        try:
+            self.module = _standalone.load_file(self.settings["file"])
+        except Exception as error:
+            self.rule_out_gap(error)
+            raise
+
+    def rule_out_gap(self, error: Exception) -> None:
+        if self.runner:
+            from for_triton.errors import UnmodelledError, is_gap
+
+            if is_gap(error):
+                raise UnmodelledError(f"{type(error).__name__}: {error}") from None
 
 
 def describe(path: str) -> dict[str, Any]:
@@ -96,6 +107,7 @@ class Caller(Statements):
         try:
             exec(self.code, names)
         except Exception as error:
+            self.rule_out_gap(error)
             raise self.classify(error, f"rows = {request.rows}, n = {request.n}") from None
         for name, tensor in outputs.items():
             if names[name] is not tensor:

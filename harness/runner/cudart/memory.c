@@ -1,117 +1,148 @@
-// Allocation, copies and symbols.
+// Allocation, and what is known of pointers and symbols.
 #include "cudart.h"
 
-#include <string.h>
-
-// Streams and flags make no difference here.
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 // NOLINTBEGIN(misc-unused-parameters, performance-no-int-to-ptr)
 
-static cudaError_t require(bool holds) {
-  return nf_cuda_status(holds ? cudaSuccess : cudaErrorInvalidValue);
-}
-
-static cudaError_t allocate(void **pointer, size_t bytes, bool is_pinned) {
+static cudaError_t allocate(void **pointer, size_t bytes, nf_memory_kind kind) {
   if (!pointer)
-    return require(false);
-  *pointer = bytes ? (void *)nf_ptx_allocate(bytes, is_pinned) : NULL;
+    return nf_cuda_require(false);
+  *pointer = bytes ? (void *)nf_ptx_allocate(bytes, kind) : NULL;
   return nf_cuda_status(*pointer || !bytes ? cudaSuccess : cudaErrorMemoryAllocation);
 }
 
-cudaError_t cudaMalloc(void **devPtr, size_t size) { return allocate(devPtr, size, false); }
-cudaError_t cudaMallocHost(void **ptr, size_t size) { return allocate(ptr, size, true); }
+cudaError_t cudaMalloc(void **devPtr, size_t size) {
+  return allocate(devPtr, size, NF_DEVICE_MEMORY);
+}
+cudaError_t cudaMallocHost(void **ptr, size_t size) { return cudaHostAlloc(ptr, size, 0); }
 cudaError_t cudaHostAlloc(void **pHost, size_t size, unsigned flags) {
-  return allocate(pHost, size, true);
+  return allocate(flags < 2 * cudaHostAllocWriteCombined ? pHost : NULL, size, NF_PINNED_MEMORY);
 }
 cudaError_t cudaMallocManaged(void **devPtr, size_t size, unsigned flags) {
-  return allocate(devPtr, size, true);
+  return allocate(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost ? devPtr : NULL, size,
+                  NF_MANAGED_MEMORY);
 }
+cudaError_t cudaMallocPitch(void **devPtr, size_t *pitch, size_t width, size_t height) {
+  const cudaError_t error = NF_GIVE(pitch, (width + 511) / 512 * 512);
+  return error ? error : cudaMalloc(devPtr, *pitch * height);
+}
+
+// To the race check, memory that comes or goes in a stream's order is written there.
+static void claim(nf_stream *stream, const void *memory, const char *what, uintptr_t caller) {
+  nf_ptx_begin_work(stream);
+  nf_ptx_work_on((u64)memory, nf_ptx_size_at((u64)memory), true, what, caller);
+  nf_ptx_end_work();
+}
+
+static cudaError_t allocate_in(cudaStream_t handle, void **pointer, size_t bytes,
+                               uintptr_t caller) {
+  nf_stream *stream = nf_cuda_stream(handle);
+  const cudaError_t error =
+      stream ? allocate(pointer, bytes, NF_POOL_MEMORY) : cudaErrorInvalidResourceHandle;
+  if (!error && bytes)
+    claim(stream, *pointer, "an allocation", caller);
+  return error;
+}
+
 cudaError_t cudaMallocAsync(void **devPtr, size_t size, cudaStream_t hStream) {
-  return cudaMalloc(devPtr, size);
+  return allocate_in(hStream, devPtr, size, NF_CALLER);
 }
 cudaError_t cudaMallocFromPoolAsync(void **ptr, size_t size, cudaMemPool_t memPool,
                                     cudaStream_t stream) {
-  return cudaMalloc(ptr, size);
-}
-cudaError_t cudaMallocPitch(void **devPtr, size_t *pitch, size_t width, size_t height) {
-  *pitch = (width + 511) / 512 * 512;
-  return cudaMalloc(devPtr, *pitch * height);
+  return allocate_in(stream, ptr, size, NF_CALLER);
 }
 
-cudaError_t cudaFree(void *devPtr) { return require(!devPtr || nf_ptx_release((u64)devPtr)); }
-cudaError_t cudaFreeAsync(void *devPtr, cudaStream_t hStream) { return cudaFree(devPtr); }
-cudaError_t cudaFreeHost(void *ptr) { return cudaFree(ptr); }
-cudaError_t cudaHostUnregister(void *ptr) { return cudaFree(ptr); }
-cudaError_t cudaHostRegister(void *ptr, size_t size, unsigned flags) {
-  return require(nf_ptx_pin(ptr, size));
+// That of the allocation that starts there.
+static nf_memory_kind kind_of(const void *pointer) {
+  return nf_ptx_size_at((u64)pointer) ? nf_ptx_kind_at((u64)pointer) : NF_PAGEABLE_MEMORY;
 }
+
+static cudaError_t release(void *pointer, bool is_of_its_kind, bool waits) {
+  if (is_of_its_kind && waits)
+    nf_ptx_synchronize(NULL);
+  return nf_cuda_require(is_of_its_kind && nf_ptx_release((u64)pointer));
+}
+
+cudaError_t cudaFree(void *devPtr) {
+  const nf_memory_kind kind = kind_of(devPtr);
+  return devPtr ? release(devPtr,
+                          kind == NF_DEVICE_MEMORY || kind == NF_POOL_MEMORY ||
+                              kind == NF_MANAGED_MEMORY,
+                          true)
+                : cudaSuccess;
+}
+
+cudaError_t cudaFreeAsync(void *devPtr, cudaStream_t hStream) {
+  nf_stream *stream = nf_cuda_stream(hStream);
+  const nf_memory_kind kind = kind_of(devPtr);
+  if (!stream || !devPtr)
+    return stream ? cudaSuccess : cudaErrorInvalidResourceHandle;
+  if (kind != NF_DEVICE_MEMORY && kind != NF_POOL_MEMORY)
+    return nf_cuda_status(kind == NF_MANAGED_MEMORY ? cudaErrorNotSupported
+                                                    : cudaErrorInvalidValue);
+  claim(stream, devPtr, "a release", NF_CALLER);
+  return release(devPtr, true, false);
+}
+
+cudaError_t cudaFreeHost(void *ptr) {
+  return ptr ? release(ptr, kind_of(ptr) == NF_PINNED_MEMORY, true) : cudaSuccess;
+}
+
+cudaError_t cudaHostUnregister(void *ptr) {
+  if (ptr && nf_ptx_kind_at((u64)ptr) == NF_PAGEABLE_MEMORY)
+    return nf_cuda_status(cudaErrorHostMemoryNotRegistered);
+  return release(ptr, kind_of(ptr) == NF_REGISTERED_MEMORY, true);
+}
+
+cudaError_t cudaHostRegister(void *ptr, size_t size, unsigned flags) {
+  if (!ptr || !size || flags >= 16 || nf_ptx_is_on_device((u64)ptr))
+    return nf_cuda_require(false);
+  for (const nf_host_memory *m = nf_ptx_host_memory; m; m = m->next)
+    if ((u64)ptr < (u64)m->start + m->bytes && (u64)m->start < (u64)ptr + size)
+      return nf_cuda_status(m->kind == NF_REGISTERED_MEMORY ? cudaErrorHostMemoryAlreadyRegistered
+                                                            : cudaErrorInvalidValue);
+  return nf_cuda_require(nf_ptx_pin(ptr, size));
+}
+
+static enum cudaMemoryType type_of(const void *pointer) {
+  const nf_memory_kind kind = nf_ptx_kind_at((u64)pointer);
+  return kind == NF_PAGEABLE_MEMORY ? cudaMemoryTypeUnregistered
+         : kind < NF_MANAGED_MEMORY ? cudaMemoryTypeHost
+         : kind < NF_DEVICE_MEMORY  ? cudaMemoryTypeManaged
+                                    : cudaMemoryTypeDevice;
+}
+
 cudaError_t cudaHostGetDevicePointer(void **pDevice, void *pHost, unsigned flags) {
-  return nf_ptx_find((u64)pHost, 1) ? NF_GIVE(pDevice, pHost) : require(false);
+  return type_of(pHost) == cudaMemoryTypeHost && !flags ? NF_GIVE(pDevice, pHost)
+                                                        : nf_cuda_require(false);
 }
 
 cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *attributes, const void *ptr) {
-  const bool is_known = nf_ptx_find((u64)ptr, 1), is_on_device = nf_ptx_is_on_device((u64)ptr);
-  *attributes = (struct cudaPointerAttributes){.type = !is_known      ? cudaMemoryTypeUnregistered
-                                                       : is_on_device ? cudaMemoryTypeDevice
-                                                                      : cudaMemoryTypeHost,
-                                               .devicePointer = is_known ? (void *)ptr : NULL,
-                                               .hostPointer = is_on_device ? NULL : (void *)ptr};
-  return cudaSuccess;
+  const enum cudaMemoryType type = type_of(ptr);
+  const bool is_known = type != cudaMemoryTypeUnregistered;
+  const struct cudaPointerAttributes found = {type, is_known ? 0 : cudaInvalidDeviceId,
+                                              is_known ? (void *)ptr : NULL,
+                                              type == cudaMemoryTypeDevice ? NULL : (void *)ptr};
+  return NF_GIVE(attributes, found);
 }
 
-// The host address behind a host or device pointer. NULL if the bytes leave a device allocation.
-static void *host_address(const void *pointer, size_t bytes) {
-  return nf_ptx_is_on_device((u64)pointer) ? nf_ptx_find((u64)pointer, bytes) : (void *)pointer;
+static cudaError_t prefetch(const void *memory, size_t bytes, cudaStream_t stream) {
+  return nf_cuda_stream(stream) ? nf_cuda_require(type_of(memory) == cudaMemoryTypeManaged &&
+                                                  nf_ptx_find((u64)memory, bytes))
+                                : cudaErrorInvalidResourceHandle;
 }
 
-cudaError_t cudaMemcpy2D(void *dst, size_t dpitch, const void *src, size_t spitch, size_t width,
-                         size_t height, enum cudaMemcpyKind kind) {
-  if (!width || !height)
-    return cudaSuccess;
-  if (width > dpitch || width > spitch)
-    return nf_cuda_status(cudaErrorInvalidPitchValue);
-  char *to = host_address(dst, (height - 1) * dpitch + width);
-  const char *from = host_address(src, (height - 1) * spitch + width);
-  for (size_t i = 0; to && from && i < height; i++) {
-    memmove(to + i * dpitch, from + i * spitch, width);
-    if (nf_ptx_tracer)
-      nf_ptx_tracer->copy(NULL, (u8 *)to + i * dpitch, (const u8 *)from + i * spitch, width, NULL);
-  }
-  return require(to && from);
+#if CUDART_VERSION >= 13000
+cudaError_t cudaMemPrefetchAsync(const void *devPtr, size_t count, struct cudaMemLocation location,
+                                 unsigned flags, cudaStream_t stream) {
+  return prefetch(flags ? NULL : devPtr, count, stream);
 }
-
-cudaError_t cudaMemcpy2DAsync(void *dst, size_t dpitch, const void *src, size_t spitch,
-                              size_t width, size_t height, enum cudaMemcpyKind kind,
-                              cudaStream_t stream) {
-  return cudaMemcpy2D(dst, dpitch, src, spitch, width, height, kind);
+#else
+cudaError_t cudaMemPrefetchAsync(const void *devPtr, size_t count, int device,
+                                 cudaStream_t stream) {
+  return prefetch(devPtr, count, stream);
 }
-cudaError_t cudaMemcpy(void *dst, const void *src, size_t count, enum cudaMemcpyKind kind) {
-  return cudaMemcpy2D(dst, count, src, count, count, 1, kind);
-}
-cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, enum cudaMemcpyKind kind,
-                            cudaStream_t stream) {
-  return cudaMemcpy(dst, src, count, kind);
-}
-
-cudaError_t cudaMemset2D(void *devPtr, size_t pitch, int value, size_t width, size_t height) {
-  if (!width || !height)
-    return cudaSuccess;
-  u8 *to = nf_ptx_find((u64)devPtr, (height - 1) * pitch + width);
-  for (size_t i = 0; to && i < height; i++)
-    memset(to + i * pitch, value, width);
-  return require(to);
-}
-
-cudaError_t cudaMemset2DAsync(void *devPtr, size_t pitch, int value, size_t width, size_t height,
-                              cudaStream_t stream) {
-  return cudaMemset2D(devPtr, pitch, value, width, height);
-}
-cudaError_t cudaMemset(void *devPtr, int value, size_t count) {
-  return cudaMemset2D(devPtr, count, value, count, 1);
-}
-cudaError_t cudaMemsetAsync(void *devPtr, int value, size_t count, cudaStream_t stream) {
-  return cudaMemset(devPtr, value, count);
-}
+#endif
 
 cudaError_t cudaGetSymbolAddress(void **devPtr, const void *symbol) {
   const nf_ptx_variable *v = nf_ptx_variable_of(symbol);
@@ -123,26 +154,25 @@ cudaError_t cudaGetSymbolSize(size_t *size, const void *symbol) {
   return v ? NF_GIVE(size, v->bytes) : nf_cuda_status(cudaErrorInvalidSymbol);
 }
 
-cudaError_t cudaMemcpyToSymbol(const void *symbol, const void *src, size_t count, size_t offset,
-                               enum cudaMemcpyKind kind) {
-  void *start = NULL;
-  const cudaError_t error = cudaGetSymbolAddress(&start, symbol);
-  return error ? error : cudaMemcpy((char *)start + offset, src, count, kind);
+// Pools only have to exist.
+static char pool;
+cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *memPool, int device) {
+  return NF_GIVE(memPool, (void *)&pool);
 }
-
-cudaError_t cudaMemcpyFromSymbol(void *dst, const void *symbol, size_t count, size_t offset,
-                                 enum cudaMemcpyKind kind) {
-  void *start = NULL;
-  const cudaError_t error = cudaGetSymbolAddress(&start, symbol);
-  return error ? error : cudaMemcpy(dst, (char *)start + offset, count, kind);
+cudaError_t cudaDeviceGetMemPool(cudaMemPool_t *memPool, int device) {
+  return NF_GIVE(memPool, (void *)&pool);
 }
-
-cudaError_t cudaMemcpyToSymbolAsync(const void *symbol, const void *src, size_t count,
-                                    size_t offset, enum cudaMemcpyKind kind, cudaStream_t stream) {
-  return cudaMemcpyToSymbol(symbol, src, count, offset, kind);
+cudaError_t cudaMemPoolCreate(cudaMemPool_t *memPool, const struct cudaMemPoolProps *poolProps) {
+  return NF_GIVE(memPool, (void *)&pool);
 }
-cudaError_t cudaMemcpyFromSymbolAsync(void *dst, const void *symbol, size_t count, size_t offset,
-                                      enum cudaMemcpyKind kind, cudaStream_t stream) {
-  return cudaMemcpyFromSymbol(dst, symbol, count, offset, kind);
+cudaError_t cudaDeviceSetMemPool(int device, cudaMemPool_t memPool) {
+  return nf_cuda_require(memPool);
 }
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t memPool, enum cudaMemPoolAttr attr, void *value) {
+  return nf_cuda_require(memPool && value);
+}
+cudaError_t cudaMemPoolTrimTo(cudaMemPool_t memPool, size_t minBytesToKeep) {
+  return nf_cuda_require(memPool);
+}
+cudaError_t cudaMemPoolDestroy(cudaMemPool_t memPool) { return nf_cuda_require(memPool); }
 // NOLINTEND(misc-unused-parameters, performance-no-int-to-ptr)

@@ -2,7 +2,7 @@
 
 import ctypes
 import random
-import types
+import sys
 from collections.abc import Iterator
 from ctypes import c_bool, c_uint32, c_uint64, c_void_p
 from pathlib import Path
@@ -12,15 +12,8 @@ import torch
 import triton
 
 from for_triton import compiler, tensors
-from for_triton.errors import UnmodelledError
+from for_triton.errors import LaunchError, UnmodelledError
 
-# An H100's limits, and the runner's number of multiprocessors.
-PROPERTIES = {
-    "max_shared_mem": 227 << 10,
-    "max_num_regs": 65536,
-    "multiprocessor_count": tensors.PROPERTIES.multi_processor_count,
-    "warpSize": 32,
-}
 REGISTERS, MOST_THREADS = 32, 1024
 FLOATS = {
     "fp16": torch.float16,
@@ -33,12 +26,69 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {  # the result, and then the parameters
     "nf_ptx_map": (c_uint64, c_void_p, c_uint64),
     "nf_ptx_unmap": (None, c_uint64),
     "nf_ptx_note_copy": (None, c_void_p, c_void_p, c_uint64),
-    "nf_ptx_launch_unit": (ctypes.c_int, c_void_p, c_void_p, c_uint32, c_uint32, c_void_p, c_bool),
+    "nf_ptx_pin": (c_bool, c_void_p, c_uint64),
+    "nf_ptx_release": (c_bool, c_uint64),
+    "nf_ptx_launch_unit": (
+        ctypes.c_int,
+        c_void_p,
+        c_void_p,
+        c_uint32,
+        c_uint32,
+        c_void_p,
+        c_bool,
+        c_bool,
+    ),
 }
 
 
-class RaceWatch(ctypes.Structure):
-    _fields_ = (("constant", c_void_p), ("constant_bytes", c_uint64), ("stops", c_bool))
+DEVICE_BITS = 0x700  # NF_DEVICE_BITS
+TUNING_SHARE = 0.25  # of the calls, which are as the first with a new key
+
+
+class Watch(ctypes.Structure):
+    """Mirrors nf_watch."""
+
+    _fields_ = (
+        ("checks_races", c_bool),
+        ("stops_at_races", c_bool),
+        ("stops_at_reads", c_bool),
+        ("has_redundant_warps", c_bool),
+        ("host_line", c_void_p),
+    )
+
+
+class Limits(dict[str, int]):
+    """The device's properties, by Triton's names."""
+
+    def __init__(self, properties: tensors.Properties) -> None:
+        super().__init__(
+            max_shared_mem=properties.shared_memory_per_block_optin,
+            max_num_regs=properties.regs_per_multiprocessor,
+            warpSize=properties.warp_size,
+            sm_clock_rate=properties.clock_rate,
+            mem_clock_rate=properties.memory_clock_rate,
+            mem_bus_width=properties.memory_bus_width,
+        )
+        self.properties = properties
+
+    def __missing__(self, key: str) -> int:
+        if key != "multiprocessor_count":
+            raise UnmodelledError(f"the device property {key}")
+        return self.properties.multi_processor_count
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return self[key] if key in self or key == "multiprocessor_count" else default
+
+
+class Utilities(tensors.StandIn):
+    def __init__(self, properties: tensors.Properties) -> None:
+        self.limits = Limits(properties)
+
+    def get_device_properties(self, _: int) -> Limits:
+        return self.limits
+
+    def load_binary(self, *_: Any) -> tuple[Any, ...]:
+        return self, None, REGISTERS, 0, MOST_THREADS
 
 
 def flattened(kinds: Any, arguments: Any) -> Iterator[tuple[str, Any]]:
@@ -49,41 +99,75 @@ def flattened(kinds: Any, arguments: Any) -> Iterator[tuple[str, Any]]:
             yield kind, argument
 
 
-class Runner:
+class Runner(tensors.StandIn):
     """Becomes Triton's driver. `library` holds the runner; without one, it is built."""
 
-    def __init__(self, library: Path | None = None, stops_at_races: bool = False) -> None:
+    def __init__(
+        self,
+        library: Path | None = None,
+        stops_at_races: bool = False,
+        stops_at_reads: bool = False,
+    ) -> None:
         self.library = ctypes.CDLL(str(library or compiler.runner_library()), ctypes.RTLD_GLOBAL)
         for name, (result, *parameters) in FUNCTIONS.items():
             function = getattr(self.library, name)
             function.restype, function.argtypes = result, parameters
-        if stops_at_races:
-            self.library.nf_ptx_watch_races(ctypes.byref(RaceWatch(stops=True)))
+        if stops_at_races or stops_at_reads:
+            watch = Watch(stops_at_races, stops_at_races, stops_at_reads, True)
+            self.library.nf_ptx_watch(ctypes.byref(watch))
         self.seen: set[int] = set()
+        self.exposed: dict[int, Any] = {}
         self.chance = random.Random(0)
-        self.utils = types.SimpleNamespace(
-            get_device_properties=lambda _: PROPERTIES,
-            load_binary=lambda *_: (self, None, REGISTERS, 0, MOST_THREADS),
-        )
+        properties = tensors.Properties(self.library.nf_runner_multiprocessors)
+        self.utils = Utilities(properties)
         triton.runtime.driver.set_active(self)
-        tensors.pretend(self.note_copy)
+        tensors.pretend(properties, tensors.AsIfOnGpu(self.note_copy, self.note_pointer))
         self.tune_by_chance()
 
     def tune_by_chance(self) -> None:
-        """Any configuration may be the fastest on some GPU, so the call's seed picks one."""
+        """Any configuration may be the fastest on some GPU, so the call's seed picks one.
+
+        A call that tunes also runs the kernel for its timing, between the hooks that reset and
+        restore arguments. Any later call has neither.
+        """
         tuner = triton.runtime.Autotuner
-        run = tuner.run
+        run, bench = tuner.run, tuner._bench
 
         def run_afresh(kernel: Any, *args: Any, **kwargs: Any) -> Any:
             kernel.cache, kernel.cache_results = {}, False
-            return run(kernel, *args, **kwargs)
+            hook, tunes = kernel.pre_hook, self.chance.random() > 1 - TUNING_SHARE
+            kernel.pre_hook = hook if tunes else lambda *_, **__: None
+            kernel.timings_left = int(tunes)
+            try:
+                return run(kernel, *args, **kwargs)
+            finally:
+                kernel.pre_hook = hook
 
-        tuner.run, tuner._bench = run_afresh, lambda *_, **__: [self.chance.random()]
+        def bench_once(kernel: Any, *args: Any, **kwargs: Any) -> list[float]:
+            if kernel.timings_left:
+                kernel.timings_left = 0
+                vars(kernel)["do_bench"] = lambda call, **_: call()
+                bench(kernel, *args, **kwargs)
+            return [self.chance.random()]
+
+        tuner.run, tuner._bench = run_afresh, bench_once
 
     def begin(self, schedule: int) -> None:
         self.library.nf_runner_seed(c_uint32(schedule))
-        self.chance.seed(schedule)
+        self.chance.seed(schedule & ~DEVICE_BITS)
         self.seen.clear()
+        while self.exposed:
+            self.library.nf_ptx_release(self.exposed.popitem()[0])
+
+    def note_pointer(self, tensor: Any) -> None:
+        """Code that has a tensor's address as a number may pass it to a kernel in any way."""
+        caller = sys._getframe(2).f_code.co_filename
+        if caller.startswith((triton.__path__[0], str(Path(__file__).parent))):
+            return
+        storage = tensor.untyped_storage()
+        if storage.data_ptr() not in self.exposed and storage.nbytes():
+            self.exposed[storage.data_ptr()] = storage
+            self.library.nf_ptx_pin(storage.data_ptr(), storage.nbytes())
 
     def has_seen(self, tensor: Any) -> bool:
         """Whether, since `begin`, it was given to a kernel or copied from a tensor that was."""
@@ -98,7 +182,7 @@ class Runner:
         if tensor is None:
             return 0
         if isinstance(tensor, int):
-            raise UnmodelledError("a pointer that is passed as a number")
+            return tensor
         storage = getattr(tensor, "base", tensor).untyped_storage()  # as after triton.reinterpret
         start: int = storage.data_ptr()
         self.seen.add(start)
@@ -141,11 +225,12 @@ class Runner:
                 metadata.shared,
                 (c_void_p * len(cells))(*map(ctypes.addressof, cells)),
                 metadata.launch_cooperative_grid,
+                getattr(metadata, "launch_pdl", False),
             )
             for address in mapped.values():
                 self.library.nf_ptx_unmap(address)
             if refused:
-                raise ValueError(f"CUDA refuses a launch of {metadata.name} with the grid {grid}")
+                raise LaunchError(f"CUDA refuses a launch of {metadata.name} with the grid {grid}")
 
         return launch
 

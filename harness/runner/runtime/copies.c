@@ -2,6 +2,7 @@
 #include "../internal.h"
 #include "kernel.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_COPIES = sizeof((nf_copies){0}.items) / sizeof(nf_copy) };
@@ -12,8 +13,7 @@ static void copy(nf_thread *t, u8 *to, const u8 *from, u32 bytes, const nf_line 
     nf_ptx_tracer->copy(t, to, from, bytes, place);
 }
 
-static void finish_oldest(nf_thread *t) {
-  const nf_copy *c = &t->copies->items[t->copies->done++ % MOST_COPIES];
+static void finish_small(nf_thread *t, const nf_copy *c) {
   const u8 *from[16];
   if (!c->bytes || c->bytes > 16)
     nf_ptx_fault("illegal instruction: cp.async takes 4, 8 or 16 bytes", c->place);
@@ -26,21 +26,37 @@ static void finish_oldest(nf_thread *t) {
     copy(t, to + i, from[i], unit, c->place);
 }
 
-// A copy is made as late as it may be, so that a missing wait shows.
-void nf_ptx_copy_async(nf_thread *t, u64 to, u64 from, u32 bytes, u32 filled,
-                       const nf_line *place) {
-  nf_copies *copies = t->copies;
-  if (copies->count - copies->done == MOST_COPIES)
-    finish_oldest(t);
-  copies->items[copies->count++ % MOST_COPIES] =
-      (nf_copy){to, from, bytes, filled, copies->groups, place};
+static void finish_bulk(nf_thread *t, const nf_copy *c) {
+  for (u32 i = 0; i < c->bytes; i += 16) {
+    const u8 *source = nf_at(t, c->from + i, 16, false, c->place);
+    copy(t, nf_at(t, c->to + i, 16, true, c->place), source, 16, c->place);
+  }
 }
 
-void nf_ptx_wait_copies(nf_thread *t, s32 groups) {
-  const nf_copies *copies = t->copies;
+static void finish_oldest(nf_thread *t, bool is_bulk) {
+  nf_copies *copies = &t->copies[is_bulk];
+  (is_bulk ? finish_bulk : finish_small)(t, &copies->items[copies->done++ % MOST_COPIES]);
+}
+
+// A copy is made as late as it may be, so that a missing wait shows.
+static void defer(nf_thread *t, bool is_bulk, nf_copy c) {
+  nf_copies *copies = &t->copies[is_bulk];
+  if (copies->count - copies->done == MOST_COPIES)
+    finish_oldest(t, is_bulk);
+  c.group = copies->groups;
+  copies->items[copies->count++ % MOST_COPIES] = c;
+}
+
+void nf_ptx_copy_async(nf_thread *t, u64 to, u64 from, u32 bytes, u32 filled,
+                       const nf_line *place) {
+  defer(t, false, (nf_copy){to, from, bytes, filled, 0, place});
+}
+
+void nf_ptx_wait_copies(nf_thread *t, bool are_bulk, s32 groups) {
+  const nf_copies *copies = &t->copies[are_bulk];
   while (copies->done < copies->count &&
          (s32)(copies->groups - copies->items[copies->done % MOST_COPIES].group) > groups)
-    finish_oldest(t);
+    finish_oldest(t, are_bulk);
 }
 
 // An mbarrier's 64 bits are opaque to a kernel, so any layout will do.
@@ -49,18 +65,40 @@ typedef struct {
   s64 bytes : 23;
 } mbarrier;
 
-static mbarrier *mbarrier_at(nf_thread *t, u64 address, const nf_line *place) {
-  return (mbarrier *)nf_at(t, address, sizeof(mbarrier),
-                           NF_WRITES | NF_STRONG | NF_UPDATES | NF_RELEASES | NF_IN_BLOCK, place);
+enum { LOOKS = NF_STRONG | NF_IN_BLOCK, ARRIVES = LOOKS | NF_WRITES | NF_UPDATES | NF_RELEASES };
+
+// Bulk copies that are made when a thread next tests their barrier.
+static struct awaited {
+  const mbarrier *barrier;
+  nf_copy copy;
+} * awaited;
+static size_t awaited_count, awaited_room;
+
+static mbarrier *mbarrier_at(nf_thread *t, u64 address, u32 how, const nf_line *place) {
+  return (mbarrier *)nf_at(t, address, sizeof(mbarrier), how, place);
+}
+
+static bool take_awaited(const mbarrier *b, nf_copy *c) {
+  for (size_t i = 0; i < awaited_count; i++) {
+    if (awaited[i].barrier == b) {
+      *c = awaited[i].copy;
+      awaited[i] = awaited[--awaited_count];
+      return true;
+    }
+  }
+  return false;
 }
 
 void nf_ptx_mbarrier_init(nf_thread *t, u64 address, u32 count, const nf_line *place) {
-  *mbarrier_at(t, address, place) = (mbarrier){0, count, count, 0};
+  mbarrier *b = mbarrier_at(t, address, NF_WRITES, place);
+  *b = (mbarrier){0, count, count, 0};
+  while (take_awaited(b, &(nf_copy){0})) // an earlier block left them
+    continue;
 }
 
 u64 nf_ptx_mbarrier_arrive(nf_thread *t, u64 address, s32 bytes, u32 count, bool drops,
                            const nf_line *place) {
-  mbarrier *b = mbarrier_at(t, address, place);
+  mbarrier *b = mbarrier_at(t, address, ARRIVES, place);
   const u64 phase = b->phase;
   b->bytes += bytes;
   b->expected -= drops ? count : 0;
@@ -71,20 +109,31 @@ u64 nf_ptx_mbarrier_arrive(nf_thread *t, u64 address, s32 bytes, u32 count, bool
 }
 
 bool nf_ptx_mbarrier_test(nf_thread *t, u64 address, u64 phase, const nf_line *place) {
-  const bool is_over = mbarrier_at(t, address, place)->phase != (phase & 1);
-  if (!is_over)
+  const mbarrier *b = mbarrier_at(t, address, LOOKS, place);
+  for (nf_copy c; b->phase == (phase & 1) && take_awaited(b, &c);) {
+    mbarrier_at(t, address, LOOKS | NF_ACQUIRES, place); // it comes after the thread that asked
+    finish_bulk(t, &c);
+    nf_ptx_mbarrier_arrive(t, address, -(s32)c.bytes, 0, false, place);
+  }
+  const bool is_over = b->phase != (phase & 1);
+  if (is_over)
+    mbarrier_at(t, address, LOOKS | NF_ACQUIRES, place);
+  else
     nf_block_poll(false);
   return is_over;
 }
 
 void nf_ptx_copy_bulk(nf_thread *t, u64 to, u64 from, u32 bytes, u64 barrier,
                       const nf_line *place) {
+  const nf_copy c = {to, from, bytes, bytes, 0, place};
   if (bytes % 16)
     nf_ptx_fault("illegal instruction: a bulk copy's size is no multiple of 16", place);
-  for (u32 i = 0; i < bytes; i += 16) {
-    const u8 *source = nf_at(t, from + i, 16, false, place);
-    copy(t, nf_at(t, to + i, 16, true, place), source, 16, place);
+  if (!barrier) {
+    defer(t, true, c);
+    return;
   }
-  if (barrier)
-    nf_ptx_mbarrier_arrive(t, barrier, -(s32)bytes, 0, false, place);
+  if (awaited_count == awaited_room)
+    awaited =
+        nf_require(realloc(awaited, (awaited_room = 2 * awaited_room + 16) * sizeof *awaited));
+  awaited[awaited_count++] = (struct awaited){mbarrier_at(t, barrier, ARRIVES, place), c};
 }

@@ -4,25 +4,58 @@
 
 #include "kernel.h"
 
-// The shared memory limits of an H100.
+// Of shared memory: what a kernel may use without asking, and the most that any device allows.
 enum { NF_USUAL_SHARED = 48 << 10, NF_MOST_SHARED = 227 << 10, NF_RESERVED_SHARED = 1024 };
 
 // memory.c
 
+typedef enum {
+  NF_PAGEABLE_MEMORY, // any that CUDA knows nothing of
+  // The host can use these too, at the same address.
+  NF_PINNED_MEMORY,
+  NF_REGISTERED_MEMORY,
+  NF_MANAGED_MEMORY,
+  NF_MANAGED_VARIABLE,
+  // And these are the device's alone.
+  NF_DEVICE_MEMORY,
+  NF_POOL_MEMORY,
+  NF_HEAP_MEMORY, // from malloc in a kernel
+  NF_FIXED_MEMORY // a variable, or what nanfuzz gave the target
+} nf_memory_kind;
+
+typedef struct nf_host_memory {
+  u8 *start;
+  u64 bytes;
+  nf_memory_kind kind;
+  struct nf_host_memory *next;
+} nf_host_memory;
+extern nf_host_memory *nf_ptx_host_memory;
+
 // Called once by a target that is built for the CPU runner. With `is_exact`, a read just outside an
 // allocation is a fault; otherwise, as on a GPU, it finds undefined bytes.
 void nf_ptx_open(bool is_exact);
-// Returns uninitialized memory, or 0. The host can use pinned memory too, at the same address.
-u64 nf_ptx_allocate(u64 bytes, bool is_pinned);
+// Returns uninitialized memory, or 0.
+u64 nf_ptx_allocate(u64 bytes, nf_memory_kind kind);
+// Registers the host's own memory.
 bool nf_ptx_pin(void *host, u64 bytes);
 // False if no allocation starts there.
 bool nf_ptx_release(u64 address);
-bool nf_ptx_is_on_device(u64 address);
+// Lets kernels use only this much of a device allocation, which is at most what it has.
+void nf_ptx_resize(u64 address, u64 bytes);
+static inline bool nf_ptx_is_on_device(u64 address) { return address >= NF_shared; }
+nf_memory_kind nf_ptx_kind_at(u64 address);
+// The size of the allocation that starts there, or 0.
+u64 nf_ptx_size_at(u64 address);
 // The host address of the bytes, if they all lie in one allocation; or NULL.
 u8 *nf_ptx_find(u64 address, u64 bytes);
 // Maps a call's `memory` into the device until the next call, and returns its device address. If
 // nf_ptx_open was never called, it returns `memory` itself.
 char *nf_ptx_map_frame(char *memory, u64 bytes);
+// Gives a tensor within an allocation an address of its own, so that a read outside it is noticed.
+// Reads of one that `is_constant` need no check for races. The latest few tensors keep theirs.
+char *nf_ptx_bound(char *tensor, u64 bytes, bool is_constant);
+// Notices a copy that reads outside such a tensor.
+void nf_ptx_check_copy(u64 address, u64 bytes, uintptr_t caller);
 // The device address of a byte of the memory given to nf_ptx_map_frame, or 0 for any other byte.
 u64 nf_ptx_lent_address(const u8 *host);
 // Maps host memory as a device allocation, until it is unmapped. 0 if no region is free.
@@ -41,23 +74,58 @@ nf_line_name nf_ptx_name_line(const nf_line *place);
 // The source line of the fault that stopped the runner, or NULL.
 extern const nf_line *nf_ptx_fault_place;
 
-// races.c
+// library.c: the bytes that malloc may give in kernels, and whether it has been called.
+extern u64 nf_ptx_heap_limit;
+extern bool nf_ptx_has_used_heap;
+
+// streams.c. Both structs start zeroed, and only `is_blocking` is for their owner to set.
 
 typedef struct {
-  const u8 *constant; // memory whose reads need no check, and how much
-  u64 constant_bytes;
-  bool stops; // a race is a fault, when its kernel has ended
-} nf_race_watch;
+  bool is_blocking; // it and the legacy stream wait for each other
+  u32 epoch, slot;
+} nf_stream;
+extern nf_stream nf_ptx_legacy_stream;
+
+// What an event has recorded. Its owner frees `clock`.
+typedef struct {
+  u32 epoch, count, *clock;
+} nf_marker;
+
+// work.c
 
 typedef struct {
-  const nf_line *write, *other;
-  char text[400]; // its first line has the write's place alone, which tells races apart
-} nf_race;
+  bool checks_races;
+  bool stops_at_races, stops_at_reads; // such a notice is a fault, once its kernel has ended
+  // The compiler may have several warps load an element that one of them then overwrites.
+  bool has_redundant_warps;
+  // The source line of an address that the host's code returns to. Both may be NULL.
+  const nf_line *(*host_line)(uintptr_t address);
+} nf_watch;
 
-// Checks the launches from now on; or for NULL, none.
-void nf_ptx_watch_races(const nf_race_watch *asked);
-// Of the races found since then, the one whose write comes first in the source; or NULL.
-const nf_race *nf_ptx_race(void);
+// Begins a call, with the device idle.
+void nf_ptx_watch(const nf_watch *asked);
+void nf_ptx_end_watch(void);
+
+// These go around work that is not a kernel. `caller` is where the host's code asked for it.
+void nf_ptx_begin_work(nf_stream *stream);
+void nf_ptx_work_on(u64 address, u64 bytes, bool writes, const char *what, uintptr_t caller);
+void nf_ptx_end_work(void);
+void nf_ptx_record(nf_stream *stream, nf_marker *marker);
+// The stream waits for it, or for NULL the host does.
+void nf_ptx_wait_for_marker(nf_stream *stream, const nf_marker *marker);
+// The host waits for the stream, or for NULL for all.
+void nf_ptx_synchronize(nf_stream *stream);
+
+// notices.c
+
+typedef struct {
+  bool is_race;                 // or else a read outside a tensor
+  const nf_line *place, *other; // of a race, the write and the other access
+  char text[400];               // its first line has `place` alone, which tells notices apart
+} nf_notice;
+
+// The distinct faults of the call, in the order of their lines. Returns how many.
+int nf_ptx_notices(const nf_notice **found, int most);
 
 // launch.c
 
@@ -68,15 +136,23 @@ nf_ptx_kernel *nf_ptx_kernel_of(const void *symbol, const nf_ptx_unit **unit);
 const nf_ptx_variable *nf_ptx_variable_of(const void *symbol);
 u32 nf_ptx_static_shared(const nf_ptx_unit *unit, const nf_ptx_kernel *kernel);
 
+typedef struct {
+  nf_runner_dim grid, block;
+  u64 dynamic_bytes;
+  nf_stream *stream; // NULL for the legacy stream
+  bool is_cooperative;
+  bool may_overlap; // it is a programmatic dependent launch
+} nf_launch_options;
+
 typedef enum { NF_LAUNCHED, NF_NO_KERNEL, NF_BAD_SHAPE, NF_BAD_FOR_KERNEL } nf_launch_result;
-nf_launch_result nf_ptx_launch(const void *symbol, nf_runner_dim grid, nf_runner_dim block,
-                               u64 dynamic_bytes, void **arguments, bool is_cooperative);
+nf_launch_result nf_ptx_launch(const void *symbol, const nf_launch_options *options,
+                               void **arguments);
 
 // jit.c: what for_triton/driver.py needs beside the above.
 
 // Launches the first kernel of a unit, allowing it the most dynamic shared memory possible.
 nf_launch_result nf_ptx_launch_unit(void **unit, const u32 grid[3], u32 threads, u32 shared_bytes,
-                                    void **arguments, bool is_cooperative);
+                                    void **arguments, bool is_cooperative, bool may_overlap);
 // Tells the tracer of a copy that the host made.
 void nf_ptx_note_copy(u8 *to, const u8 *from, u64 bytes);
 

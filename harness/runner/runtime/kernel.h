@@ -12,7 +12,7 @@ typedef struct {
   const nf_line *place;
 } nf_copy;
 
-// The cp.async copies that a thread has not waited for.
+// The asynchronous copies of one kind that a thread has not waited for.
 typedef struct {
   nf_copy items[64];
   u32 done, count, groups;
@@ -21,17 +21,24 @@ typedef struct {
 typedef struct nf_thread {
   nf_runner_dim tid, ctaid;
   u32 lane, warp;
-  const struct nf_region *regions; // all empty while races are checked, to force the slow path
+  const struct nf_region *regions; // nf_ptx_regions, or nf_ptx_checked_regions
   u8 *shared, *local;
   u32 local_used, local_bytes;
   u64 watched, watched_value, spin_reads; // for nf_ptx_check_spin
-  nf_copies *copies;
-  void *traced; // the tracer's
+  nf_copies *copies;                      // those of cp.async, and then those of cp.async.bulk
+  void *traced;                           // the tracer's
 } nf_thread;
 
 // How memory is accessed. Threads may share it through strong accesses: volatile, relaxed or
-// atomic.
-enum { NF_WRITES = 1, NF_STRONG = 2, NF_UPDATES = 4, NF_RELEASES = 8, NF_IN_BLOCK = 16 };
+// atomic. With NF_IN_BLOCK, that holds only within a block.
+enum {
+  NF_WRITES = 1,
+  NF_STRONG = 2,
+  NF_UPDATES = 4,
+  NF_RELEASES = 8,
+  NF_ACQUIRES = 16,
+  NF_IN_BLOCK = 32
+};
 
 // Device memory is an address space of its own, which the host cannot read. It is cut into regions,
 // one for each allocation. The first regions cover host addresses, where pinned memory lies.
@@ -52,6 +59,8 @@ typedef struct nf_region {
 } nf_region;
 
 extern nf_region nf_ptx_regions[NF_REGIONS];
+// For a launch whose races are checked: all but constant memory takes the slow path.
+extern nf_region nf_ptx_checked_regions[NF_REGIONS];
 extern const nf_region *nf_ptx_fast_regions;
 // A flag for each byte of the current launch's shared memory: whether a variable occupies it.
 extern u8 *nf_ptx_shared_map;
@@ -142,12 +151,15 @@ typedef enum {
   NF_BARRIER_and,
   NF_BARRIER_or
 } nf_barrier;
-u32 nf_ptx_barrier(nf_barrier kind, u32 id, u32 count, bool predicate, const nf_line *place);
+u32 nf_ptx_barrier(nf_barrier kind, u32 id, u32 count, bool predicate, bool is_aligned,
+                   const nf_line *place);
 
 // Notes a read of memory that another thread may change. If the thread is spinning, others get to
 // run. An address of 0 stands for a fence or a sleep.
 void nf_ptx_check_spin(nf_thread *t, u64 address, u64 value);
-void nf_ptx_fence(nf_thread *t, bool is_in_block);
+void nf_ptx_fence(nf_thread *t, u32 how);
+// griddepcontrol: the thread waits for the kernel before its own, or else lets the next one start.
+void nf_ptx_depend(nf_thread *t, bool waits);
 void nf_ptx_after_atomic(nf_thread *t, u64 address, u64 value, bool may_spin);
 u64 nf_ptx_clock(void);
 
@@ -169,8 +181,8 @@ u64 nf_ptx_clock(void);
 // copies.c: asynchronous copies, and the barriers in shared memory that wait for them.
 void nf_ptx_copy_async(nf_thread *t, u64 to, u64 from, u32 bytes, u32 filled, const nf_line *place);
 // Finishes all but the copies of the last `groups` that were committed; for -1, all.
-void nf_ptx_wait_copies(nf_thread *t, s32 groups);
-// `barrier` may be 0.
+void nf_ptx_wait_copies(nf_thread *t, bool are_bulk, s32 groups);
+// With a `barrier` of 0, it joins the thread's next group of bulk copies.
 void nf_ptx_copy_bulk(nf_thread *t, u64 to, u64 from, u32 bytes, u64 barrier, const nf_line *place);
 void nf_ptx_mbarrier_init(nf_thread *t, u64 address, u32 count, const nf_line *place);
 // Expects `bytes` more, then arrives; with `drops`, as arrive_drop does. Returns the phase.

@@ -2,6 +2,7 @@
 #include "../internal.h"
 #include "device.h"
 #include "races.h"
+#include "work.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -26,7 +27,8 @@ void **nf_ptx_load(nf_ptx_unit *unit) {
   for (nf_ptx_variable *v = unit->variables; v < unit->variables + unit->variable_count; v++) {
     if (v->storage != NF_IN_DEVICE && v->storage != NF_IN_MANAGED)
       continue;
-    v->address = nf_ptx_allocate(v->bytes, v->storage == NF_IN_MANAGED);
+    v->address = nf_ptx_allocate(v->bytes, v->storage == NF_IN_MANAGED ? NF_MANAGED_VARIABLE
+                                                                       : NF_FIXED_MEMORY);
     u8 *host = nf_require(nf_ptx_find(v->address, v->bytes));
     memcpy(memset(host, 0, v->bytes), v->image, v->image_bytes);
   }
@@ -143,7 +145,8 @@ static void lay_out_shared(void) {
 }
 
 static void enter(int slot, bool is_new) {
-  nf_races_enter(slot, is_new);
+  if (nf_ptx_fast_regions != nf_ptx_regions)
+    nf_races_enter(slot, is_new);
   if (slot == slot_count) {
     slots = nf_require(realloc(slots, (size_t)++slot_count * sizeof *slots));
     slots[slot] = (buffer){0};
@@ -162,14 +165,13 @@ static bool takes(const nf_ptx_kernel *k, nf_runner_dim block, u64 dynamic_bytes
           (block.x == k->block[0] && block.y == k->block[1] && block.z == k->block[2]));
 }
 
-nf_launch_result nf_ptx_launch(const void *symbol, nf_runner_dim grid, nf_runner_dim block,
-                               u64 dynamic_bytes, void **arguments, bool is_cooperative) {
+nf_launch_result nf_ptx_launch(const void *symbol, const nf_launch_options *o, void **arguments) {
   static _Alignas(64) u8 parameters[NF_PARAMETER_BANK + 16];
   if (!(running = nf_ptx_kernel_of(symbol, &running_unit)))
     return NF_NO_KERNEL;
-  if (!nf_grid_is_legal(grid, block))
+  if (!nf_grid_is_legal(o->grid, o->block))
     return NF_BAD_SHAPE;
-  if (!takes(running, block, dynamic_bytes))
+  if (!takes(running, o->block, o->dynamic_bytes) || (!arguments && *running->parameters >= 0))
     return NF_BAD_FOR_KERNEL;
   u64 end = 0;
   for (const int *p = running->parameters; *p >= 0; p += 2) {
@@ -177,20 +179,23 @@ nf_launch_result nf_ptx_launch(const void *symbol, nf_runner_dim grid, nf_runner
     end = (u64)p[0] + (u64)p[1];
   }
   nf_ptx_set_window(NF_PARAMETER_REGION, parameters, round_up(end, 16));
-  nf_ptx_dynamic_bytes = (u32)dynamic_bytes;
+  nf_ptx_dynamic_bytes = (u32)o->dynamic_bytes;
   nf_ptx_static_bytes = nf_ptx_static_shared(running_unit, running);
   // Cooperative groups keep the barrier of a whole grid there.
-  nf_ptx_grid_workspace = is_cooperative ? nf_ptx_allocate(64, false) : 0;
-  if (is_cooperative)
+  nf_ptx_grid_workspace = o->is_cooperative ? nf_ptx_allocate(64, NF_FIXED_MEMORY) : 0;
+  if (o->is_cooperative)
     memset(nf_require(nf_ptx_find(nf_ptx_grid_workspace, 64)), 0, 64);
   launches++;
   running->was_launched = true;
   lay_out_shared();
-  static const nf_region empty[NF_REGIONS]; // so that every access takes the slow path
-  nf_ptx_fast_regions = nf_races_begin_launch() ? empty : nf_ptx_regions;
-  nf_grid_run(&(nf_launch){grid, block, dynamic_bytes, running->run, parameters, enter});
-  nf_races_end_launch();
-  if (is_cooperative)
+  nf_ptx_fast_regions =
+      nf_work_begin_launch(o->stream ? o->stream : &nf_ptx_legacy_stream, o->may_overlap)
+          ? nf_ptx_checked_regions
+          : nf_ptx_regions;
+  nf_grid_run(&(nf_launch){o->grid, o->block, o->dynamic_bytes, o->is_cooperative, running->run,
+                           parameters, enter});
+  nf_work_end_launch();
+  if (o->is_cooperative)
     nf_ptx_release(nf_ptx_grid_workspace);
   return NF_LAUNCHED;
 }

@@ -74,11 +74,19 @@ void nf_ptx___assertfail(nf_thread *t, u8 **arguments) {
   nf_ptx_fault(what, &place);
 }
 
+u64 nf_ptx_heap_limit = 8 << 20;
+bool nf_ptx_has_used_heap;
+static u64 heap_bytes;
+
 void nf_ptx_malloc(nf_thread *t, u8 **arguments) {
   (void)t;
-  const u64 address = nf_ptx_allocate(argument(arguments, 0, 8), false);
-  if (!address)
+  const u64 bytes = argument(arguments, 0, 8);
+  const bool fits = bytes <= nf_ptx_heap_limit - heap_bytes;
+  const u64 address = fits ? nf_ptx_allocate(bytes, NF_HEAP_MEMORY) : 0;
+  if (fits && !address)
     nf_runner_unmodelled("this much use of malloc in device code");
+  nf_ptx_has_used_heap = true;
+  heap_bytes += fits ? bytes : 0;
   if (arguments[0])
     memcpy(arguments[0], &address, sizeof address);
 }
@@ -86,6 +94,7 @@ void nf_ptx_malloc(nf_thread *t, u8 **arguments) {
 void nf_ptx_free(nf_thread *t, u8 **arguments) {
   (void)t;
   const u64 address = argument(arguments, 0, 8);
-  if (address && !nf_ptx_release(address))
+  heap_bytes -= nf_ptx_size_at(address);
+  if (address && (nf_ptx_kind_at(address) != NF_HEAP_MEMORY || !nf_ptx_release(address)))
     nf_ptx_fault("free() of what malloc() did not give", NULL);
 }

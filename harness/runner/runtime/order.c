@@ -1,96 +1,123 @@
-// Barriers and warps need only the time at which they last synchronized. Fences need a graph.
+// Barriers and warps need only the time at which they last synchronized. Fences need sets of
+// events.
 #include "order.h"
 
-#include "../internal.h"
+#include "streams.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { WARPS = NF_MAX_THREADS / NF_WARP, MOST_NODES = 1 << 21, MOST_VISITS = 1 << 14 };
+enum { MOST_MESSAGES = 1 << 24, MOST_OPENINGS = 1 << 23 };
 
-// A set of events: those before a fence in its thread, those before that thread last synchronized
-// with its warp and its block, and those in the two `parts`.
+// A thread's sets. It is ordered after ACQUIRED. It has read messages that hold SEEN, and a fence
+// of that scope acquires them. Its next writes send RELEASED to readers in that scope.
+enum { ACQUIRED, SEEN_IN_BLOCK, SEEN_ON_DEVICE, RELEASED_IN_BLOCK, RELEASED_ON_DEVICE, SETS };
+
 typedef struct {
-  nf_event fence;
-  u32 warp_time, block_time;
-  bool is_in_block;
-  nf_event_set parts[2];
-  u32 visit;
-} node;
+  u32 block;
+  nf_event_set in_block, on_device; // the first includes the second
+} message;
 
 typedef struct {
   u32 all_synced;               // when all 32 lanes last synchronized
   u32 synced[NF_WARP][NF_WARP]; // when lane i last synchronized with lane j, in a partial mask
   bool has_parts;
+  const u32 *warp_times; // what it comes after in each warp, through barriers for some; or NULL
 } warp;
+
+// A barrier for some of the warps, while it fills.
+typedef struct {
+  u32 warp_times[NF_WARPS], waiting;
+  nf_event_set sets[SETS];
+} gathering;
 
 typedef struct {
   u32 number, barrier;
-  bool has_events; // some thread has acquired or released something
-  warp warps[WARPS];
-  nf_event_set acquired[NF_MAX_THREADS], released[NF_MAX_THREADS];
+  bool has_events, has_gatherings;
+  gathering gatherings[NF_BARRIERS];
+  nf_event_set sets[SETS][NF_MAX_THREADS];
+  warp warps[NF_WARPS];
 } block;
 
 static block **slots, *running;
 static int slot_count;
-static node *nodes;
-static u32 now, blocks, node_count, visits;
+static u32 now, blocks, work_start;
+static nf_event_set waited; // its one event, in block 0, stands for the kernel before this one
+static message *messages;
+static u32 message_count, opening_count, (*openings)[NF_WARPS];
 
 void nf_order_reset(void) {
-  nodes = nodes ? nodes : nf_require(calloc(MOST_NODES, sizeof *nodes));
-  now = node_count = 1;
-  blocks = visits = 0;
+  nf_sets_reset();
+  nf_reserve(&messages, MOST_MESSAGES * sizeof *messages, message_count * sizeof *messages);
+  nf_reserve(&openings, MOST_OPENINGS * sizeof *openings, opening_count * sizeof *openings);
+  now = message_count = 1;
+  blocks = opening_count = 0;
+}
+
+static u32 tick(void) {
+  if (now == UINT32_MAX)
+    nf_too_large_for_races();
+  return ++now;
+}
+
+u32 nf_order_begin_work(void) {
+  waited = 0;
+  return work_start = tick();
+}
+
+static u32 thread_count(void) {
+  const nf_runner_dim size = nf_runner_block_dim;
+  return (size.x * size.y * size.z + NF_WARP - 1) / NF_WARP * NF_WARP;
 }
 
 void nf_order_enter(int slot, bool is_new) {
   if (slot == slot_count) {
     slots = nf_require(realloc(slots, (size_t)++slot_count * sizeof(block *)));
-    slots[slot] = nf_require(calloc(1, sizeof(block)));
+    slots[slot] = NULL;
+    nf_reserve(&slots[slot], sizeof(block), 0);
   }
   running = slots[slot];
   if (!is_new)
     return;
-  for (warp *w = running->warps; w < running->warps + WARPS; w++) {
+  for (warp *w = running->warps; w < running->warps + thread_count() / NF_WARP; w++) {
     if (w->has_parts)
       memset(w, 0, sizeof *w);
     w->all_synced = 0;
+    w->warp_times = NULL;
   }
-  if (running->has_events) {
-    memset(running->acquired, 0, sizeof running->acquired);
-    memset(running->released, 0, sizeof running->released);
-  }
+  if (running->has_events)
+    memset(running->sets, 0, sizeof running->sets);
+  if (running->has_gatherings)
+    memset(running->gatherings, 0, sizeof running->gatherings);
   running->number = ++blocks;
   running->barrier = 0;
-  running->has_events = false;
+  running->has_events = running->has_gatherings = false;
 }
 
-nf_event nf_order_now(u32 thread) { return (nf_event){now, running->number, (u16)thread}; }
+nf_event nf_order_now(u32 thread) { return (nf_event){now, running->number, thread}; }
 
-static nf_event_set add(node n) {
-  if (node_count == MOST_NODES)
-    return 0;
-  nodes[node_count] = n;
-  return node_count++;
-}
-
-nf_event_set nf_order_join(nf_event_set a, nf_event_set b) {
-  if (!a || !b || a == b || nodes[a].parts[1] == b)
-    return a ? a : b;
-  const u32 times[] = {nodes[a].fence.time, nodes[b].fence.time};
-  return add((node){{times[times[0] < times[1]]}, .parts = {a, b}});
-}
-
-// `lanes` repeats for each 32 threads.
-static void share(nf_event_set *sets, u32 count, u32 lanes) {
+// The union of some threads' sets. `lanes` repeats for each 32 threads.
+static nf_event_set union_of(const nf_event_set *sets, u32 count, u32 lanes) {
   nf_event_set all = 0, last = 0;
   for (u32 i = 0; i < count; i++) {
     if (lanes >> i % NF_WARP & 1 && sets[i] && sets[i] != last) {
-      all = nf_order_join(all, sets[i]);
+      all = nf_set_join(all, sets[i]);
       last = sets[i];
     }
   }
-  for (u32 i = 0; i < count; i++)
-    sets[i] = lanes >> i % NF_WARP & 1 ? all : sets[i];
+  return all;
+}
+
+static void assign(nf_event_set *sets, u32 count, u32 lanes, nf_event_set set) {
+  for (u32 i = 0; set && i < count; i++)
+    sets[i] = lanes >> i % NF_WARP & 1 ? set : sets[i];
+}
+
+// As on a GPU, one thread's fence serves for another's flag if a barrier lies between the two.
+static void share(u32 first, u32 count, u32 lanes) {
+  for (int k = 0; k < SETS && running->has_events; k++)
+    assign(running->sets[k] + first, count, lanes,
+           union_of(running->sets[k] + first, count, lanes));
 }
 
 static void sync_some_lanes(warp *w, u32 lanes) {
@@ -103,72 +130,144 @@ static void sync_some_lanes(warp *w, u32 lanes) {
   w->has_parts = true;
 }
 
-void nf_order_sync(unsigned warp_number, unsigned lanes) {
-  now++;
-  if (!lanes)
-    running->barrier = now;
-  else if (lanes == ~0U)
+void nf_order_sync_warp(unsigned warp_number, unsigned lanes) {
+  tick();
+  if (lanes == ~0U)
     running->warps[warp_number].all_synced = now;
   else
     sync_some_lanes(&running->warps[warp_number], lanes);
-  if (running->has_events) {
-    const u32 first = warp_number * NF_WARP, count = lanes ? NF_WARP : NF_MAX_THREADS;
-    share(running->acquired + first, count, lanes ? lanes : ~0U);
-    share(running->released + first, count, lanes ? lanes : ~0U);
+  share(warp_number * NF_WARP, NF_WARP, lanes);
+}
+
+void nf_order_arrive(unsigned barrier, unsigned warp_number, bool waits) {
+  gathering *g = &running->gatherings[barrier];
+  const u32 *known = running->warps[warp_number].warp_times;
+  running->has_gatherings = true;
+  for (u32 w = 0; known && w < NF_WARPS; w++)
+    g->warp_times[w] = known[w] > g->warp_times[w] ? known[w] : g->warp_times[w];
+  g->warp_times[warp_number] = tick();
+  g->waiting |= (u32)waits << warp_number;
+  for (int k = 0; k < SETS && running->has_events; k++)
+    g->sets[k] =
+        nf_set_join(g->sets[k], union_of(&running->sets[k][warp_number * NF_WARP], NF_WARP, ~0U));
+}
+
+static void release_waiting_warps(const gathering *g) {
+  if (opening_count == MOST_OPENINGS)
+    nf_too_large_for_races();
+  const u32 *times = memcpy(openings[opening_count++], g->warp_times, sizeof g->warp_times);
+  for (u32 rest = g->waiting; rest; rest &= rest - 1) {
+    const u32 w = (u32)__builtin_ctz(rest);
+    running->warps[w].warp_times = times;
+    for (int k = 0; k < SETS; k++)
+      assign(&running->sets[k][w * NF_WARP], NF_WARP, ~0U, g->sets[k]);
   }
 }
 
-void nf_order_fence(u32 thread, bool is_in_block) {
+void nf_order_open(unsigned barrier, bool is_for_all) {
+  if (is_for_all) {
+    running->barrier = tick();
+    share(0, thread_count(), ~0U);
+  } else {
+    release_waiting_warps(&running->gatherings[barrier]);
+  }
+  if (running->has_gatherings)
+    running->gatherings[barrier] = (gathering){0};
+}
+
+static void add_to(int which, u32 thread, nf_event_set more) {
+  running->sets[which][thread] = nf_set_join(running->sets[which][thread], more);
+  running->has_events |= more != 0;
+}
+
+// All that the thread comes after.
+static nf_event_set past_of(u32 thread) {
   const warp *w = &running->warps[thread / NF_WARP];
   const u32 part = w->synced[thread % NF_WARP][thread % NF_WARP];
-  now++;
-  const nf_event_set own = add((node){nf_order_now(thread),
-                                      part > w->all_synced ? part : w->all_synced,
-                                      running->barrier,
-                                      is_in_block,
-                                      {running->acquired[thread]}});
-  running->released[thread] = nf_order_join(running->released[thread], own);
-  running->has_events = true;
+  tick();
+  return nf_set_of((nf_past){nf_order_now(thread), part > w->all_synced ? part : w->all_synced,
+                             running->barrier, w->warp_times},
+                   running->sets[ACQUIRED][thread]);
 }
 
-nf_event_set nf_order_released(u32 thread) { return running->released[thread]; }
-
-void nf_order_acquire(u32 thread, nf_event_set events) {
-  running->acquired[thread] = nf_order_join(running->acquired[thread], events);
-  running->has_events |= events != 0;
-}
-
-static bool holds(nf_event_set events, nf_event m) {
-  static nf_event_set stack[MOST_VISITS + 2];
-  int depth = 0;
-  stack[depth++] = events;
-  visits++;
-  for (int left = MOST_VISITS; depth && left; left--) {
-    node *n = &nodes[stack[--depth]];
-    if (n->fence.time <= m.time || n->visit == visits ||
-        (n->is_in_block && n->fence.block != running->number))
-      continue;
-    n->visit = visits;
-    if (n->fence.block == m.block &&
-        (n->fence.thread == m.thread || m.time < n->block_time ||
-         (n->fence.thread / NF_WARP == m.thread / NF_WARP && m.time < n->warp_time)))
-      return true;
-    stack[depth++] = n->parts[0];
-    stack[depth++] = n->parts[1];
+void nf_order_fence(u32 thread, u32 how) {
+  for (int k = SEEN_IN_BLOCK; how & NF_ACQUIRES && k <= SEEN_IN_BLOCK + !(how & NF_IN_BLOCK); k++) {
+    add_to(ACQUIRED, thread, running->sets[k][thread]);
+    running->sets[k][thread] = 0;
   }
-  return depth > 0;
+  const nf_event_set past = how & NF_RELEASES ? past_of(thread) : 0;
+  for (int k = RELEASED_IN_BLOCK; past && k <= RELEASED_IN_BLOCK + !(how & NF_IN_BLOCK); k++)
+    running->sets[k][thread] = past;
+  running->has_events |= past != 0;
 }
 
-bool nf_order_is_recent(nf_event m) {
-  return m.block == running->number && m.time >= running->barrier;
+void nf_order_wait_for_kernel(u32 thread) {
+  if (!waited) {
+    tick();
+    waited = nf_set_of((nf_past){{now}, .block_time = now}, 0);
+  }
+  add_to(ACQUIRED, thread, waited);
 }
 
-bool nf_order_is_before(nf_event m, u32 thread) {
+bool nf_order_has_waited(u32 thread) {
+  return nf_set_has(running->sets[ACQUIRED][thread], (nf_event){work_start});
+}
+
+nf_message nf_order_send(u32 thread, u32 how, nf_message earlier) {
+  if (!running->has_events && !(how & NF_RELEASES))
+    return earlier;
+  const nf_event_set past = how & NF_RELEASES ? past_of(thread) : 0;
+  const message *e = &messages[earlier], *last = &messages[message_count - 1];
+  const message m = {running->number,
+                     nf_set_join(e->block == running->number ? e->in_block : e->on_device,
+                                 past ? past : running->sets[RELEASED_IN_BLOCK][thread]),
+                     nf_set_join(e->on_device, how & NF_IN_BLOCK ? 0
+                                               : past            ? past
+                                                      : running->sets[RELEASED_ON_DEVICE][thread])};
+  if (!m.in_block || memcmp(&m, last, sizeof m) == 0)
+    return m.in_block ? message_count - 1 : 0;
+  if (message_count == MOST_MESSAGES)
+    nf_too_large_for_races();
+  messages[message_count] = m;
+  return message_count++;
+}
+
+void nf_order_receive(u32 thread, u32 how, nf_message number) {
+  const message *m = &messages[number];
+  if (m->block == running->number)
+    add_to(how & NF_ACQUIRES ? ACQUIRED : SEEN_IN_BLOCK, thread, m->in_block);
+  else if (number && !(how & NF_IN_BLOCK))
+    add_to(how & NF_ACQUIRES ? ACQUIRED : SEEN_ON_DEVICE, thread, m->on_device);
+}
+
+bool nf_order_is_recent(nf_event e) {
+  return e.block == running->number && e.time >= running->barrier;
+}
+
+static u32 unordered_in_block(nf_event e, u32 lanes, u32 thread) {
   const warp *w = &running->warps[thread / NF_WARP];
-  if (m.block == running->number &&
-      (m.thread == thread || m.time < running->barrier ||
-       (m.thread / NF_WARP == thread / NF_WARP &&
-        (m.time < w->all_synced || m.time < w->synced[thread % NF_WARP][m.thread % NF_WARP]))))
-    return true;
-  return node_count == MOST_NODES || holds(running->acquired[thread], m);
+  if (e.time < running->barrier || (w->warp_times && e.time < w->warp_times[e.thread / NF_WARP]))
+    return 0;
+  if (e.thread / NF_WARP != thread / NF_WARP)
+    return lanes;
+  lanes &= e.time < w->all_synced ? 0 : ~(1U << thread % NF_WARP);
+  for (u32 rest = w->has_parts ? lanes : 0; rest; rest &= rest - 1)
+    lanes &= e.time < w->synced[thread % NF_WARP][__builtin_ctz(rest)] ? ~(rest & -rest) : ~0U;
+  return lanes;
+}
+
+u32 nf_order_unordered(nf_event e, u32 lanes, u32 thread, bool is_lenient) {
+  if (e.block == running->number)
+    lanes = unordered_in_block(e, lanes, thread);
+  else if (e.time < work_start &&
+           (nf_streams_is_complete(e.time, NF_AT_START) ||
+            (nf_streams_is_complete(e.time, NF_AFTER_WAIT) && nf_order_has_waited(thread))))
+    return 0;
+  for (int k = 0; running->has_events && e.block && k <= (is_lenient ? SEEN_ON_DEVICE : 0); k++) {
+    for (u32 rest = running->sets[k][thread] ? lanes : 0; rest; rest &= rest - 1) {
+      e.thread = e.thread / NF_WARP * NF_WARP + (u32)__builtin_ctz(rest);
+      lanes &= nf_set_has(running->sets[k][thread], e) ? ~(rest & -rest) : ~0U;
+    }
+  }
+  return lanes;
 }

@@ -1,171 +1,195 @@
-// Finds two unordered accesses to one byte, of which one changes it and one is not strong
-// (volatile, relaxed or atomic). Each word remembers its last write, and two reads since.
+// Finds two unordered accesses to one byte, of which one changes it, unless both are strong
+// (volatile, relaxed or atomic) in a scope that holds both threads. A word remembers each access
+// until a later one stands for it.
 #include "races.h"
 
-#include "../internal.h"
-#include "device.h"
-#include "order.h"
+#include "streams.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-// Once a launch has touched MOST_PAGES pages, further pages go unchecked.
-enum { PAGE_BYTES = 256, MOST_PAGES = 1 << 14, BUCKETS = 2 * MOST_PAGES, MOST_NOTED = 32 };
+// Of the accesses to a word that differ only in their threads, it remembers this many warps'.
+enum { MOST_ALIKE = 32, RECENT_READS = 4 };
 
-typedef struct {
-  const nf_line *place;
-  nf_event when; // all zeros for none
-  u8 bytes, how; // `bytes` has a bit for each byte of the word
-  bool is_fenced, is_a_read;
-} record;
-
-typedef struct {
-  record write, reads[2];
-  nf_event_set released;
-} word;
-
-typedef struct {
-  uintptr_t number;
-  u32 bucket;
-  word words[PAGE_BYTES / 4];
-} page;
-
-typedef struct {
-  record write, other;
-  bool is_shared, spans_blocks;
-} conflict;
-
-static nf_race_watch watch;
-static bool is_on;
-static nf_race found;
-static page *pages;
-static u16 buckets[BUCKETS]; // pages, from 1
-static int page_count;
+static u32 launch_time;
+static u64 slot_offset; // keeps the shared memory of resident blocks apart
+static bool has_redundant_warps, has_waited, starts_next_early, uses_host_memory;
+static size_t first_open_range; // the ranges before it are complete
 
 // A write is checked at the next event, since one that changed nothing counts as a read.
 static struct {
+  u64 address;
   u8 *at, before[16];
   u32 bytes;
-  record record;
-  bool is_shared;
+  nf_access access;
 } pending;
 
-static conflict conflicts[MOST_NOTED];
-static int conflict_count;
-// Lines that read a cell just before an atomic on it, as the usual loop around atomicCAS does.
-static const nf_line *cas_reads[MOST_NOTED];
-static int cas_read_count;
 static struct {
-  const u8 *at;
+  u64 address;
   const nf_line *place;
   nf_event when;
-} last_reads[NF_MAX_THREADS][4];
+} last_reads[NF_MAX_THREADS][RECENT_READS];
 static u8 read_counts[NF_MAX_THREADS];
 
-static word *word_at(const u8 *at) {
-  const uintptr_t number = (uintptr_t)at / PAGE_BYTES;
-  u32 bucket = (u32)(number * 0x9e3779b97f4a7c15U >> 40) % BUCKETS;
-  while (buckets[bucket] && pages[buckets[bucket] - 1].number != number)
-    bucket = (bucket + 1) % BUCKETS;
-  if (!buckets[bucket]) {
-    if (page_count == MOST_PAGES)
-      return NULL;
-    page *p = memset(&pages[page_count], 0, sizeof *p);
-    p->number = number;
-    p->bucket = bucket;
-    buckets[bucket] = (u16)++page_count;
-  }
-  return &pages[buckets[bucket] - 1].words[(uintptr_t)at % PAGE_BYTES / 4];
+static u32 thread_of(const nf_access *a) { return nf_party_of(a, a->lanes).thread; }
+static bool is_plain_read(const nf_access *a) { return !(a->how & (NF_WRITES | NF_STRONG)); }
+
+// A read that bypasses the cache, or a write, cannot come before the flag that it depends on.
+static u32 unordered(const nf_access *old, const nf_access *now) {
+  return nf_order_unordered((nf_event){old->time, old->block, old->warp * NF_WARP}, old->lanes,
+                            thread_of(now), !is_plain_read(now));
 }
 
-static bool is_same_line(const nf_line *a, const nf_line *b) {
-  return a == b || (a && b && a->number == b->number && strcmp(a->path, b->path) == 0);
-}
-
-// A block's shared memory may lie where that of an earlier one did.
-static bool is_live(const record *earlier, const record *now, bool is_shared) {
-  return earlier->when.block && (!is_shared || earlier->when.block == now->when.block);
-}
-
-static void check(const record *earlier, const record *now, bool is_shared) {
-  const record *write = earlier->how & NF_WRITES ? earlier : now,
-               *other = write == now ? earlier : now;
-  // A flag that is set after a fence need not be volatile where it is written.
-  const bool is_strong = write->how & NF_STRONG || (write->is_fenced && !(other->how & NF_WRITES));
-  if (!is_live(earlier, now, is_shared) || !(earlier->bytes & now->bytes) ||
-      (is_strong && other->how & NF_STRONG) || nf_order_is_before(earlier->when, now->when.thread))
-    return;
-  for (const conflict *s = conflicts; s < conflicts + conflict_count; s++)
-    if (s->write.place == write->place && s->other.place == other->place &&
-        s->write.how == write->how && s->other.how == other->how)
-      return;
-  if (conflict_count < MOST_NOTED)
-    conflicts[conflict_count++] =
-        (conflict){*write, *other, is_shared, earlier->when.block != now->when.block};
-}
-
-static int distance(const record *earlier, const record *now, bool is_shared) {
-  if (!is_live(earlier, now, is_shared) ||
-      (earlier->when.block == now->when.block && !nf_order_is_recent(earlier->when)))
-    return 0;
-  return earlier->when.block != now->when.block ? 3
-         : earlier->when.thread / NF_WARP != now->when.thread / NF_WARP
-             ? 2
-             : earlier->when.thread != now->when.thread;
-}
-
-// Of the earlier reads, this keeps the one least likely to be ordered. It prefers a true read to a
-// store that changed nothing, even a later one of the same thread.
-static void add_read(word *w, const record *now, bool is_shared) {
-  const record *last = &w->reads[0];
-  const int far = distance(last, now, is_shared), farther = distance(&w->reads[1], now, is_shared);
-  if (!now->is_a_read && !(now->how & NF_UPDATES) && last->is_a_read && !far &&
-      nf_order_is_recent(last->when))
-    return;
-  if (far > farther || (far && far == farther && last->is_a_read && !w->reads[1].is_a_read))
-    w->reads[1] = *last;
-  w->reads[0] = *now;
+// A flag that is set after a fence need not be volatile where it is written.
+static bool is_strong_for(const nf_access *a, const nf_access *other) {
+  if (a->how & NF_STRONG)
+    return !(a->how & NF_IN_BLOCK) || a->block == other->block;
+  return a->message && other->how & NF_STRONG && (other->how & NF_UPDATES || !other->changes);
 }
 
 // Where lanes store together, CUDA has one of them win.
-static bool store_together(const record *earlier, const record *now, bool is_shared) {
-  return !earlier->is_a_read && !(now->how & NF_UPDATES) && earlier->place == now->place &&
-         distance(earlier, now, is_shared) == 1 &&
-         !nf_order_is_before(earlier->when, now->when.thread);
+static bool store_together(const nf_access *old, const nf_access *now) {
+  return (old->how & now->how & NF_WRITES) && !((old->how | now->how) & NF_UPDATES) &&
+         old->place == now->place && old->block == now->block && old->warp == now->warp;
 }
 
-static void add_write(word *w, record now, bool changes, bool is_shared) {
-  const u32 thread = now.when.thread;
-  if (!is_live(&w->write, &now, is_shared) && !is_live(&w->reads[0], &now, is_shared))
-    w->released = 0;
-  changes &= !store_together(&w->write, &now, is_shared);
-  if (now.how & NF_UPDATES)
-    nf_order_acquire(thread, w->released);
-  if (changes || now.how & NF_UPDATES)
-    check(&w->write, &now, is_shared);
-  w->released =
-      nf_order_join(now.how & NF_UPDATES || !changes ? w->released : 0, nf_order_released(thread));
-  if (changes) {
-    // A store that changed nothing is among the reads.
-    for (const record *read = w->reads; read < w->reads + 2; read++)
-      if (!store_together(read, &now, is_shared))
-        check(read, &now, is_shared);
-    if (!(now.how & NF_STRONG))
-      w->reads[0] = w->reads[1] = (record){0};
-    w->write = now;
+static bool may_conflict(const nf_access *old, const nf_access *now) {
+  const bool is_idle_store = (now->how & (NF_WRITES | NF_UPDATES)) == NF_WRITES && !now->changes;
+  return (now->changes || (old->changes && !is_idle_store)) &&
+         !(is_strong_for(old, now) && is_strong_for(now, old)) && !store_together(old, now);
+}
+
+// Whether the thread comes after an access that read this write's value, or wrote it again.
+static bool is_observed(const nf_access *write, u32 head, const nf_access *now) {
+  for (const nf_access *a = &nf_accesses[head]; a != write; a = &nf_accesses[a->next])
+    if (a->bytes & write->bytes & now->bytes && (!a->changes || a->how & NF_UPDATES) &&
+        unordered(a, now) != a->lanes)
+      return true;
+  return false;
+}
+
+// Whether the writer made the same load before it wrote. Then the reader only repeats that load.
+static bool is_redundant(const nf_access *read, const nf_access *write, u32 older) {
+  if (!has_redundant_warps || read->how & NF_WRITES || read->block != write->block)
+    return false;
+  for (const nf_access *a = &nf_accesses[older]; a != nf_accesses; a = &nf_accesses[a->next])
+    if (a->place == read->place && !(a->how & NF_WRITES) && a->block == write->block &&
+        a->warp == write->warp && a->lanes & write->lanes)
+      return true;
+  return false;
+}
+
+static const char *hint_for(const nf_access *old, const nf_access *now) {
+  nf_access strong = *now;
+  strong.how |= NF_STRONG;
+  return old->how & now->how & NF_STRONG ? "an atomic's scope is only its own block"
+         : !unordered(old, &strong)      ? "the reader needs a fence after it has seen the flag"
+                                         : NULL;
+}
+
+static void check(const nf_access *old, u32 lanes, u32 head, const nf_access *now, bool is_shared) {
+  const nf_access *write = old->changes ? old : now, *other = old->changes ? now : old;
+  if (((old->changes || old->how & NF_UPDATES) && is_observed(old, head, now)) ||
+      is_redundant(other, write, write == now ? head : old->next))
     return;
-  }
-  // Where two threads wrote one value, a reader may count on either.
-  if (!(now.how & NF_UPDATES) && is_live(&w->write, &now, is_shared) &&
-      !nf_order_is_before(w->write.when, thread))
-    w->write = (record){0};
-  now.how &= ~NF_WRITES;
-  add_read(w, &now, is_shared);
+  nf_notice_conflict((nf_conflict){nf_party_of(write, write == old ? lanes : now->lanes),
+                                   nf_party_of(other, other == old ? lanes : now->lanes),
+                                   old->block == now->block  ? NF_SAME_BLOCK
+                                   : old->time < launch_time ? NF_OTHER_LAUNCH
+                                                             : NF_OTHER_BLOCK,
+                                   is_shared, write->how & NF_UPDATES && is_plain_read(other),
+                                   hint_for(old, now)});
 }
 
-static u8 bytes_of(const u8 *at, u32 bytes) {
-  return bytes >= 4 ? 15 : (u8)(((1U << bytes) - 1) << (uintptr_t)at % 4);
+static int strength(const nf_access *a) {
+  return !(a->how & NF_STRONG) ? 0 : a->how & NF_IN_BLOCK ? 1 : 2;
+}
+
+// Whether any later access that races with `old` must race with `now` too.
+static bool stands_for(const nf_access *now, const nf_access *old) {
+  if (has_redundant_warps && now->changes && is_plain_read(old) && old->block == now->block)
+    return false;
+  if (now->changes && (!strength(now) || (now->how & NF_UPDATES && old->how & NF_WRITES &&
+                                          strength(old) >= strength(now))))
+    return true;
+  return strength(now) <= strength(old) &&
+         (now->changes || (!old->changes && !((now->how ^ old->how) & NF_WRITES))) &&
+         !unordered(old, now);
+}
+
+static bool is_alike(const nf_access *a, const nf_access *b) {
+  return a->how == b->how && a->bytes == b->bytes && a->changes == b->changes;
+}
+
+// Takes in the accesses that `now` stands for, and those that its warp made with it.
+static void remember(u32 *head, nf_access now) {
+  static u32 evictions;
+  u32 *older_half[MOST_ALIKE / 2], alike = 0, lanes = 0;
+  for (u32 *link = head; *link;) {
+    nf_access *old = &nf_accesses[*link];
+    if (old->time == now.time && old->block == now.block && old->warp == now.warp &&
+        old->place == now.place && is_alike(old, &now)) {
+      lanes |= old->lanes;
+      old->bytes = 0;
+    } else if (old->bytes & now.bytes && stands_for(&now, old)) {
+      old->bytes &= (u8)~now.bytes;
+    } else if (is_alike(old, &now) && alike < MOST_ALIKE && alike++ >= MOST_ALIKE / 2) {
+      older_half[alike - 1 - MOST_ALIKE / 2] = link;
+    }
+    if (old->bytes)
+      link = &old->next;
+    else
+      nf_shadow_drop(link);
+  }
+  if (alike == MOST_ALIKE)
+    nf_shadow_drop(older_half[(evictions += 7) % (MOST_ALIKE / 2)]);
+  now.lanes |= lanes;
+  nf_shadow_push(head, now);
+}
+
+static nf_message latest_message(u32 head, u8 bytes) {
+  for (const nf_access *a = &nf_accesses[head]; a != nf_accesses; a = &nf_accesses[a->next])
+    if (a->how & NF_WRITES && a->bytes & bytes)
+      return a->message;
+  return 0;
+}
+
+static void access_word(u64 address, nf_access now) {
+  const bool is_shared = NF_IS_IN(NF_shared, address);
+  u32 *head = nf_shadow_word(address + (is_shared ? slot_offset : 0));
+  // A block's shared memory may lie where that of an earlier one did.
+  while (is_shared && *head && nf_accesses[*head].block != now.block)
+    nf_shadow_drop(head);
+  const bool reads_flag = now.how & NF_UPDATES || (now.how & (NF_WRITES | NF_STRONG)) == NF_STRONG,
+             keeps_message = now.how & NF_UPDATES || (now.how & NF_WRITES && !now.changes);
+  const nf_message earlier = reads_flag || keeps_message ? latest_message(*head, now.bytes) : 0;
+  if (reads_flag && earlier)
+    nf_order_receive(thread_of(&now), now.how, earlier);
+  if (now.how & NF_WRITES)
+    now.message = nf_order_send(thread_of(&now), now.how, earlier);
+  for (const nf_access *a = &nf_accesses[*head]; a != nf_accesses; a = &nf_accesses[a->next]) {
+    const u32 lanes = a->bytes & now.bytes && may_conflict(a, &now) ? unordered(a, &now) : 0;
+    if (lanes)
+      check(a, lanes, *head, &now, is_shared);
+  }
+  remember(head, now);
+}
+
+static void check_ranges(u64 address, u32 bytes, const nf_access *now) {
+  for (const nf_range_access *r = nf_ranges + first_open_range; r < nf_ranges + nf_range_count;
+       r++) {
+    if (address >= r->end || address + bytes <= r->start || !(r->writes || now->changes) ||
+        !nf_order_unordered((nf_event){r->time}, 1, thread_of(now), false))
+      continue;
+    const nf_party parties[] = {nf_party_of_range(r), nf_party_of(now, now->lanes)};
+    nf_notice_conflict((nf_conflict){parties[now->changes], parties[!now->changes]});
+  }
+}
+
+static void access_bytes(u64 address, u32 bytes, const nf_access *now) {
+  if (first_open_range < nf_range_count)
+    check_ranges(address, bytes, now);
+  for (u32 i = 0; i < bytes; i += 4)
+    access_word(address + i, *now);
 }
 
 // As floats of that size, two zeros or two NaNs are one value too.
@@ -183,125 +207,96 @@ static bool is_same_value(const u8 *before, const u8 *after, u32 bytes) {
 }
 
 static void flush_pending(void) {
-  const bool changes = pending.bytes && !is_same_value(pending.before, pending.at, pending.bytes);
-  for (u32 i = 0; i < pending.bytes; i += 4) {
-    word *w = word_at(pending.at + i);
-    if (w)
-      add_write(w, pending.record, changes, pending.is_shared);
-  }
+  if (!pending.bytes)
+    return;
+  pending.access.changes = !is_same_value(pending.before, pending.at, pending.bytes);
+  access_bytes(pending.address, pending.bytes, &pending.access);
   pending.bytes = 0;
 }
 
-static void note_cas_reads(const u8 *at, u32 thread) {
-  for (int i = 0; i < 4; i++) {
-    bool is_new = last_reads[thread][i].at == at && nf_order_is_recent(last_reads[thread][i].when);
-    for (int k = 0; is_new && k < cas_read_count; k++)
-      is_new = !is_same_line(cas_reads[k], last_reads[thread][i].place);
-    if (is_new && cas_read_count < MOST_NOTED)
-      cas_reads[cas_read_count++] = last_reads[thread][i].place;
-  }
-}
-
-void nf_races_access(const nf_thread *t, u8 *at, u32 bytes, u32 how, bool is_shared,
+void nf_races_access(const nf_thread *t, u64 address, u8 *at, u32 bytes, u32 how,
                      const nf_line *place) {
   const u32 thread = t->warp * NF_WARP + t->lane;
-  if (!(how & NF_WRITES) && (uintptr_t)at - (uintptr_t)watch.constant < watch.constant_bytes)
-    return;
   flush_pending();
-  if (how & NF_RELEASES)
-    nf_order_fence(thread, how & NF_IN_BLOCK);
-  const record now = {place,   nf_order_now(thread),           bytes_of(at, bytes),
-                      (u8)how, nf_order_released(thread) != 0, !(how & NF_WRITES)};
-  if (how & NF_WRITES) {
-    if (how & NF_UPDATES)
-      note_cas_reads(at, thread);
-    pending.at = at;
-    pending.bytes = bytes;
-    pending.record = now;
-    pending.is_shared = is_shared;
-    memcpy(pending.before, at, bytes);
+  uses_host_memory |= address < NF_shared;
+  const nf_event when = nf_order_now(thread);
+  const nf_access now = {place,
+                         when.time,
+                         when.block,
+                         1U << t->lane,
+                         .warp = (u8)t->warp,
+                         (u8)how,
+                         bytes >= 4 ? 15 : (u8)(((1U << bytes) - 1) << address % 4)};
+  if (!(how & NF_WRITES)) {
+    last_reads[thread][read_counts[thread]++ % RECENT_READS] =
+        (__typeof__(**last_reads)){address, place, when};
+    access_bytes(address, bytes, &now);
     return;
   }
-  last_reads[thread][read_counts[thread] % 4].at = at;
-  last_reads[thread][read_counts[thread] % 4].place = place;
-  last_reads[thread][read_counts[thread]++ % 4].when = now.when;
-  for (u32 i = 0; i < bytes; i += 4) {
-    word *w = word_at(at + i);
-    if (!w)
-      continue;
-    if (how & NF_STRONG)
-      nf_order_acquire(thread, w->released);
-    check(&w->write, &now, is_shared);
-    add_read(w, &now, is_shared);
-  }
+  for (int i = 0; how & NF_UPDATES && i < RECENT_READS; i++)
+    if (last_reads[thread][i].address == address && nf_order_is_recent(last_reads[thread][i].when))
+      nf_notice_retry_loop(last_reads[thread][i].place);
+  pending.address = address;
+  pending.at = at;
+  pending.bytes = bytes;
+  pending.access = now;
+  memcpy(pending.before, at, bytes);
 }
 
-void nf_races_fence(const nf_thread *t, bool is_in_block) {
+void nf_races_fence(const nf_thread *t, u32 how) {
   flush_pending();
-  nf_order_fence(t->warp * NF_WARP + t->lane, is_in_block);
+  nf_order_fence(t->warp * NF_WARP + t->lane, how);
 }
 
-static void on_sync(unsigned warp, unsigned lanes) {
+void nf_races_depend(const nf_thread *t, bool waits) {
+  const u32 thread = t->warp * NF_WARP + t->lane;
   flush_pending();
-  nf_order_sync(warp, lanes);
+  has_waited |= waits;
+  if (waits)
+    nf_order_wait_for_kernel(thread);
+  else
+    starts_next_early |= !nf_order_has_waited(thread);
 }
+
+static void on_sync_warp(unsigned warp, unsigned lanes) {
+  flush_pending();
+  nf_order_sync_warp(warp, lanes);
+}
+
+static void on_arrive(unsigned barrier, unsigned warp, bool waits) {
+  flush_pending();
+  nf_order_arrive(barrier, warp, waits);
+}
+
+static void on_open(unsigned barrier, bool is_for_all) {
+  flush_pending();
+  nf_order_open(barrier, is_for_all);
+}
+
+static void on_diverge(const void *site, const void *other) { nf_notice_divergence(site, other); }
 
 void nf_races_enter(int slot, bool is_new) {
-  if (!is_on)
-    return;
   flush_pending();
+  slot_offset = (u64)slot << 19;
   nf_order_enter(slot, is_new);
 }
 
-bool nf_races_begin_launch(void) {
-  if (!is_on)
-    return false;
-  while (page_count)
-    buckets[pages[--page_count].bucket] = 0;
-  conflict_count = cas_read_count = 0;
-  nf_order_reset();
-  return true;
+void nf_races_begin_launch(u32 time, bool has_redundant) {
+  static const nf_sync_hooks hooks = {on_sync_warp, on_arrive, on_open, on_diverge};
+  nf_block_hooks = &hooks;
+  launch_time = time;
+  has_redundant_warps = has_redundant;
+  has_waited = starts_next_early = uses_host_memory = false;
+  first_open_range = nf_streams_is_alone() ? nf_range_count : 0;
+  while (first_open_range < nf_range_count &&
+         nf_streams_is_complete(nf_ranges[first_open_range].time, NF_AT_START))
+    first_open_range++;
 }
 
-static bool is_cas_read(const conflict *s) {
-  bool is_listed = false;
-  for (int i = 0; i < cas_read_count; i++)
-    is_listed |= is_same_line(cas_reads[i], s->other.place);
-  return is_listed && s->write.how & NF_UPDATES && !(s->other.how & NF_WRITES);
-}
-
-static void describe(const conflict *s) {
-  found = (nf_race){s->write.place, s->other.place};
-  snprintf(
-      found.text, sizeof found.text,
-      "a race, on the write at %.100s\nthread %d wrote %s memory that thread %d%s %s at %.100s, "
-      "and nothing orders the two",
-      nf_ptx_name_line(s->write.place).text, s->write.when.thread,
-      s->is_shared ? "shared" : "global", s->other.when.thread,
-      s->spans_blocks ? " of another block" : "", s->other.is_a_read ? "read" : "wrote",
-      nf_ptx_name_line(s->other.place).text);
-}
-
-static u32 number_of(const nf_line *place) { return place ? place->number : 0; }
-
-void nf_races_end_launch(void) {
-  if (!is_on)
-    return;
+bool nf_races_end_launch(void) {
   flush_pending();
-  for (const conflict *s = conflicts; s < conflicts + conflict_count; s++)
-    if (!is_cas_read(s) && (!*found.text || number_of(s->write.place) < number_of(found.write)))
-      describe(s);
-  if (*found.text && watch.stops)
-    nf_runner_fault(found.text);
+  nf_block_hooks = NULL;
+  if (has_waited && !starts_next_early)
+    nf_streams_pass_on_wait();
+  return uses_host_memory;
 }
-
-void nf_ptx_watch_races(const nf_race_watch *asked) {
-  is_on = asked != NULL;
-  watch = asked ? *asked : watch;
-  *found.text = '\0';
-  if (is_on && !pages)
-    pages = nf_require(calloc(MOST_PAGES, sizeof *pages));
-  nf_block_on_sync = is_on ? on_sync : NULL;
-}
-
-const nf_race *nf_ptx_race(void) { return *found.text ? &found : NULL; }

@@ -84,14 +84,16 @@ u32 nf_ptx_match_all(u32 mask, u64 value) {
 
 u32 nf_ptx_converge(u32 place) { return nf_block_converge(place); }
 
-u32 nf_ptx_barrier(nf_barrier kind, u32 id, u32 count, bool predicate, const nf_line *place) {
+u32 nf_ptx_barrier(nf_barrier kind, u32 id, u32 count, bool predicate, bool is_aligned,
+                   const nf_line *place) {
   if (id >= NF_BARRIERS || count % NF_WARP || count > NF_MAX_THREADS ||
       (kind == NF_BARRIER_arrive && !count))
     nf_ptx_fault("illegal instruction: a barrier's number is over 15, or its count is not of whole "
                  "warps",
                  place);
-  const int votes = nf_block_barrier(id, (int)count, kind != NF_BARRIER_arrive,
-                                     predicate != (kind == NF_BARRIER_and));
+  const int votes =
+      nf_block_barrier(id, (int)count, kind != NF_BARRIER_arrive,
+                       predicate != (kind == NF_BARRIER_and), is_aligned ? place : NULL);
   return kind == NF_BARRIER_and ? !votes : kind == NF_BARRIER_or ? votes != 0 : (u32)votes;
 }
 
@@ -108,10 +110,16 @@ void nf_ptx_check_spin(nf_thread *t, u64 address, u64 value) {
   }
 }
 
-void nf_ptx_fence(nf_thread *t, bool is_in_block) {
+// A fence that names neither direction has both.
+void nf_ptx_fence(nf_thread *t, u32 how) {
   if (t->regions != nf_ptx_regions)
-    nf_races_fence(t, is_in_block);
+    nf_races_fence(t, how & (NF_RELEASES | NF_ACQUIRES) ? how : how | NF_RELEASES | NF_ACQUIRES);
   nf_ptx_check_spin(t, 0, 0);
+}
+
+void nf_ptx_depend(nf_thread *t, bool waits) {
+  if (t->regions != nf_ptx_regions)
+    nf_races_depend(t, waits);
 }
 
 void nf_ptx_after_atomic(nf_thread *t, u64 address, u64 value, bool may_spin) {

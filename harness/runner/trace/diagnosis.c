@@ -160,11 +160,13 @@ json_t *nf_diagnosis_of_fault(const char *reason) {
   return explanation_to_json(&explanation);
 }
 
-json_t *nf_diagnosis_of_race(const nf_race *race) {
-  nf_explanation explanation = {race->write, "race", "race"};
-  nf_copy_text(explanation.what, sizeof explanation.what, strchr(race->text, '\n') + 1);
+json_t *nf_diagnosis_of_notice(const nf_notice *notice) {
+  nf_explanation explanation = {notice->place ? notice->place : notice->other,
+                                notice->is_race ? "race" : "intruder",
+                                notice->is_race ? "race" : NULL};
+  nf_copy_text(explanation.what, sizeof explanation.what, strchr(notice->text, '\n') + 1);
   json_t *diagnosis = explanation_to_json(&explanation);
-  if (diagnosis)
-    json_object_set_new(diagnosis, "other", nf_place_to_json(race->other));
+  if (diagnosis && notice->other)
+    json_object_set_new(diagnosis, "other", nf_place_to_json(notice->other));
   return diagnosis;
 }

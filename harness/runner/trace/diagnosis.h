@@ -14,6 +14,6 @@ json_t *nf_diagnosis_of_result(const nf_trace_query *q, const nf_spec *spec, con
                                nf_bits winner);
 // For the fault that has just stopped the runner.
 json_t *nf_diagnosis_of_fault(const char *reason);
-json_t *nf_diagnosis_of_race(const nf_race *race);
+json_t *nf_diagnosis_of_notice(const nf_notice *notice);
 
 #endif

@@ -50,13 +50,15 @@ const char *nf_c_convert_address(nf_emitter *e) {
 const char *nf_c_how(nf_emitter *e) {
   const nf_match *m = &e->match;
   const bool is_atomic = nf_match_has(m, "atom"), writes = is_atomic || nf_match_has(m, "st");
-  const bool releases = nf_match_has(m, "release") || nf_match_has(m, "acq_rel");
-  const bool is_strong = is_atomic || releases || nf_match_has(m, "volatile") ||
-                         nf_match_has(m, "relaxed") || nf_match_has(m, "acquire") ||
-                         nf_match_has(m, "cv") || nf_match_has(m, "cg") || nf_match_has(m, "wt");
-  return NF_TEXT(e, "0%s%s%s%s%s", writes ? "|NF_WRITES" : "", is_strong ? "|NF_STRONG" : "",
+  const bool releases = nf_match_has(m, "release") || nf_match_has(m, "acq_rel"),
+             acquires = nf_match_has(m, "acquire") || nf_match_has(m, "acq_rel");
+  // A cache operator, such as .cg, makes no access strong.
+  const bool is_strong = is_atomic || releases || acquires || nf_match_has(m, "volatile") ||
+                         nf_match_has(m, "relaxed");
+  return NF_TEXT(e, "0%s%s%s%s%s%s", writes ? "|NF_WRITES" : "", is_strong ? "|NF_STRONG" : "",
                  is_atomic ? "|NF_UPDATES" : "", releases ? "|NF_RELEASES" : "",
-                 nf_match_has(m, "cta") ? "|NF_IN_BLOCK" : "");
+                 acquires ? "|NF_ACQUIRES" : "",
+                 nf_match_has(m, "cta") || nf_match_has(m, "cluster") ? "|NF_IN_BLOCK" : "");
 }
 
 // Statements that set the host pointer `p`, and the address `a` unless it is a named parameter.

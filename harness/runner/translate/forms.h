@@ -27,7 +27,7 @@ typedef enum {
 //   $t $w  the C types for t and w      $B $S  t's bits, and whether it is signed      $b $s  u's
 //   $M     the modifiers, as a mask      $Z  whether .ftz is one
 //   $P     the place in the source      $K  in the code      $U  whether the result is ever read
-//   $H     how it accesses memory
+//   $H     how it accesses memory      $A  whether it is an aligned barrier
 typedef struct {
   nf_role role;
   const char *pattern, *operands, *code, *second;

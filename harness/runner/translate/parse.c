@@ -306,9 +306,21 @@ static void parse_routine(parser *p, bool is_kernel) {
   }
 }
 
+// nvcc writes each byte of a path that is not ASCII as an octal escape.
+static const char *unescaped(parser *p, const char *text) {
+  char *path = nf_arena_take(p->arena, strlen(text) + 1), *end = path;
+  for (; *text; text++) {
+    const bool is_octal = *text == '\\' && strspn(text + 1, "01234567") >= 3;
+    text += *text == '\\' && text[1];
+    *end++ = (char)(is_octal ? (text[0] & 7) << 6 | (text[1] & 7) << 3 | (text[2] & 7) : *text);
+    text += is_octal ? 2 : 0;
+  }
+  return path;
+}
+
 static void parse_file(parser *p) {
   nf_file file = {nf_parse_count(&p->in, UINT32_MAX)};
-  file.path = nf_expect_kind(&p->in, NF_STRING, "a path");
+  file.path = unescaped(p, nf_expect_kind(&p->in, NF_STRING, "a path"));
   while (nf_accept(&p->in, ","))
     nf_parse_constant(&p->in);
   *NF_APPEND(p->arena, p->module->files, p->module->file_count) = file;

@@ -41,6 +41,8 @@ static const char *placeholder(nf_emitter *e, char letter) {
     return nf_c_number(e, 'n', e->places++);
   case 'H':
     return nf_c_how(e);
+  case 'A':
+    return nf_match_has(m, "bar") || nf_match_has(m, "aligned") ? "1" : "0";
   case 'U':
     return result && result->is_read ? "1" : "0";
   default:

@@ -35,7 +35,8 @@
 #define PRODUCT_24 "nf_low_24($1, $S) * nf_low_24($2, $S)"
 #define ATOMIC(update) "NF_ATOMIC($t, $1, $H, " update ", $U, $P)"
 #define ATOMIC_SUM ATOMIC("nf_ptx_atomic_sum(NF_@3, NF_IS_IN(NF_shared, where), old, $2)")
-#define BARRIER(count, predicate) "nf_ptx_barrier(NF_BARRIER_@1, $1, " count ", " predicate ", $P)"
+#define BARRIER(count, predicate)                                                                  \
+  "nf_ptx_barrier(NF_BARRIER_@1, $1, " count ", " predicate ", $A, $P)"
 #define ARRIVE(bytes, count, drops)                                                                \
   "nf_ptx_mbarrier_arrive(t, $1, " bytes ", " count ", " drops ", $P)"
 
@@ -214,10 +215,11 @@ const nf_form nf_forms[] = {
     {NF_ACTS, "bar|barrier sync|arrive ~cta ~aligned", "nn", BARRIER("$2", "0")},
     {NF_ACTS, "bar|barrier popc|and|or red u32|pred ~cta ~aligned", "t=np", BARRIER("0", "$2")},
     {NF_ACTS, "bar|barrier popc|and|or red u32|pred ~cta ~aligned", "t=nnp", BARRIER("$2", "$3")},
-    {NF_ACTS, "membar|fence ~gl" ORDER, "", "nf_ptx_fence(t, ($H) & NF_IN_BLOCK)"},
+    {NF_ACTS, "membar|fence ~gl" ORDER, "", "nf_ptx_fence(t, $H)"},
     {NF_ACTS, "fence proxy|mbarrier_init ~alias|async ~global|" SHARED ORDER, "", ""},
     {NF_ACTS, "nanosleep u32", "t", "nf_ptx_check_spin(t, 0, 0)"},
-    {NF_ACTS, "griddepcontrol wait|launch_dependents", "", ""},
+    {NF_ACTS, "griddepcontrol wait", "", "nf_ptx_depend(t, 1)"},
+    {NF_ACTS, "griddepcontrol launch_dependents", "", "nf_ptx_depend(t, 0)"},
     {NF_ACTS, "prefetch|prefetchu ~global|local L1|L2|L2::evict_last|L2::evict_normal", "a", ""},
     {NF_ACTS, "createpolicy fractional b64 ~L2::evict_unchanged" HINTS, "t=", "0"},
     {NF_ACTS, "createpolicy fractional b64 ~L2::evict_unchanged" HINTS, "t=n", "0"},
@@ -241,17 +243,17 @@ const nf_form nf_forms[] = {
     {NF_ACTS, "cp async ca|cg " SHARED " global" HINTS, "agnn",
      "nf_ptx_copy_async(t, $1, $2, $3, $4, $P)"},
     {NF_ACTS, "cp async commit_group", "", "t->copies->groups++"},
-    {NF_ACTS, "cp async wait_group", "n", "nf_ptx_wait_copies(t, $1)"},
-    {NF_ACTS, "cp async wait_all", "", "nf_ptx_wait_copies(t, -1)"},
-    {NF_ACTS, "cp async mbarrier arrive" MBARRIER, "a", "nf_ptx_wait_copies(t, -1)"},
+    {NF_ACTS, "cp async wait_group", "n", "nf_ptx_wait_copies(t, 0, $1)"},
+    {NF_ACTS, "cp async wait_all", "", "nf_ptx_wait_copies(t, 0, -1)"},
+    {NF_ACTS, "cp async mbarrier arrive" MBARRIER, "a", "nf_ptx_wait_copies(t, 0, -1)"},
     {NF_ACTS, "cp async mbarrier arrive noinc" MBARRIER, "a",
-     "nf_ptx_wait_copies(t, -1), " ARRIVE("0", "1", "0")},
+     "nf_ptx_wait_copies(t, 0, -1), " ARRIVE("0", "1", "0")},
     {NF_ACTS, "cp async bulk " SHARED " global mbarrier::complete_tx::bytes ~L2::cache_hint",
      "agna", "nf_ptx_copy_bulk(t, $1, $2, $3, $4, $P)"},
     {NF_ACTS, "cp async bulk global shared::cta bulk_group ~L2::cache_hint", "agn",
      "nf_ptx_copy_bulk(t, $1, $2, $3, 0, $P)"},
-    {NF_ACTS, "cp async bulk commit_group", "", ""},
-    {NF_ACTS, "cp async bulk wait_group ~read", "n", ""},
+    {NF_ACTS, "cp async bulk commit_group", "", "t->copies[1].groups++"},
+    {NF_ACTS, "cp async bulk wait_group ~read", "n", "nf_ptx_wait_copies(t, 1, $1)"},
     {NF_ACTS, "mbarrier init" MBARRIER, "an", "nf_ptx_mbarrier_init(t, $1, $2, $P)"},
     {NF_ACTS, "mbarrier inval" MBARRIER, "a", ""},
     {NF_ACTS, "mbarrier arrive" MBARRIER, "q=a", ARRIVE("0", "1", "0")},

@@ -226,11 +226,11 @@ static const char *emit_kernel(unit *u, nf_symbol *kernel) {
             "_Alignas(16) u8 local[%" PRIu64 "];\nt.local = local, t.local_bytes = sizeof local;\n",
             local);
   if (copies)
-    fputs(
-        "nf_copies copies;\ncopies.done = copies.count = copies.groups = 0, t.copies = &copies;\n",
-        e->out);
+    fputs("nf_copies copies[2];\nt.copies = copies;\nfor (int i = 0; i < 2; i++)\n"
+          "copies[i].done = copies[i].count = copies[i].groups = 0;\n",
+          e->out);
   fprintf(e->out, "f%d(&t, parameters);\n%s}\n", kernel->id,
-          copies ? "nf_ptx_wait_copies(&t, -1);\n" : "");
+          copies ? "nf_ptx_wait_copies(&t, 0, -1);\nnf_ptx_wait_copies(&t, 1, -1);\n" : "");
   const char *comparisons = "";
   for (int i = 0; i < r->comparison_count; i++)
     comparisons = NF_TEXT(e, "%s%d, ", comparisons, r->comparisons[i]);

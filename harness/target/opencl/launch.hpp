@@ -23,6 +23,9 @@ inline void clear(void *address, size_t bytes, int byte = 0) { repro::fill(addre
 
 namespace repro {
 
+// Where the tensors of the call start. In nanfuzz they share one buffer.
+inline std::vector<const void *> tensors;
+
 struct argument {
   enum form_type { number, pointer, local_bytes, object } form;
   type of;
@@ -65,7 +68,7 @@ argument argument_for(const Given &given) {
 // kernel gets a copy.
 class window {
 public:
-  window(const region &whole, size_t offset, size_t bytes)
+  window(const region &whole, size_t offset, size_t bytes, bool may_overlap)
       : whole(whole.buffer), part{offset, bytes} {
     cl_int result = CL_SUCCESS;
     const auto bits = value_from<cl_uint>(clGetDeviceInfo, device(), CL_DEVICE_MEM_BASE_ADDR_ALIGN);
@@ -76,10 +79,13 @@ public:
     require(result, "clCreateBuffer");
     if (is_copy)
       copy(this->whole, buffer, offset, 0);
+    if (is_copy && may_overlap)
+      before = read(buffer, 0, bytes);
   }
   window(const window &) = delete;
   window(window &&other) noexcept
-      : buffer(other.buffer), whole(other.whole), part(other.part), is_copy(other.is_copy) {
+      : buffer(other.buffer), whole(other.whole), part(other.part), is_copy(other.is_copy),
+        before(std::move(other.before)) {
     other.buffer = nullptr;
   }
   ~window() {
@@ -87,9 +93,22 @@ public:
       clReleaseMemObject(buffer);
   }
 
+  // Where another window may have written the same memory, only the bytes that changed go back.
   void write_back() const {
-    if (is_copy)
-      copy(buffer, whole, 0, part.origin);
+    if (before.empty()) {
+      if (is_copy)
+        copy(buffer, whole, 0, part.origin);
+      return;
+    }
+    const std::string after = read(buffer, 0, part.size);
+    if (after == before)
+      return;
+    std::string merged = read(whole, part.origin, part.size);
+    for (size_t i = 0; i < part.size; i++)
+      merged[i] = after[i] != before[i] ? after[i] : merged[i];
+    require(clEnqueueWriteBuffer(queue(), whole, CL_TRUE, part.origin, part.size, merged.data(), 0,
+                                 nullptr, nullptr),
+            "clEnqueueWriteBuffer");
   }
 
   cl_mem buffer;
@@ -98,6 +117,7 @@ private:
   cl_mem whole;
   cl_buffer_region part;
   bool is_copy;
+  std::string before;
 
   void copy(cl_mem from, cl_mem to, size_t from_offset, size_t to_offset) const {
     require(clEnqueueCopyBuffer(queue(), from, to, from_offset, to_offset, part.size, 0, nullptr,
@@ -162,14 +182,22 @@ private:
                     "; set --dtype or --index-type, or cast the pointer");
   }
 
-  // OpenCL forbids sub-buffers that overlap, so each ends where the next one starts.
+  // It ends where the next tensor starts, so only pointers into one tensor overlap.
   static window window_at(const char *address, const std::vector<argument> &all) {
     const region r = region_at(address);
-    size_t bytes = r.start + r.bytes - address;
-    for (const argument &other : all)
-      if (uintptr_t(other.address) > uintptr_t(address))
-        bytes = std::min<size_t>(bytes, uintptr_t(other.address) - uintptr_t(address));
-    return {r, size_t(address - r.start), bytes};
+    const size_t bytes = end_of(address) - uintptr_t(address);
+    const bool may_overlap = std::any_of(all.begin(), all.end(), [&](const argument &other) {
+      return other.address && other.address != address && end_of(other.address) == end_of(address);
+    });
+    return {r, size_t(address - r.start), bytes, may_overlap};
+  }
+
+  static uintptr_t end_of(const char *address) {
+    const region r = region_at(address);
+    uintptr_t end = uintptr_t(r.start) + r.bytes;
+    for (const void *tensor : tensors)
+      end = uintptr_t(tensor) > uintptr_t(address) ? std::min(end, uintptr_t(tensor)) : end;
+    return end;
   }
 
   void run(const std::vector<argument> &given) const {

@@ -149,6 +149,19 @@ inline void release(void *start) {
   }
 }
 
+inline std::string read(cl_mem buffer, size_t offset, size_t bytes) {
+  std::string data(bytes, 0);
+  require(clEnqueueReadBuffer(queue(), buffer, CL_TRUE, offset, bytes, data.data(), 0, nullptr,
+                              nullptr),
+          "clEnqueueReadBuffer");
+  return data;
+}
+
+inline std::string read(const char *address, size_t bytes) {
+  const region r = region_at(address);
+  return read(r.buffer, address - r.start, bytes);
+}
+
 inline void fill(void *address, int byte, size_t bytes) {
   const region r = region_at(address);
   const char pattern = char(byte);

@@ -1,0 +1,11 @@
+// The start and the end of a launch, as work in a stream.
+#ifndef NF_PTX_WORK_H
+#define NF_PTX_WORK_H
+
+#include "device.h"
+
+// False if races are not being checked.
+bool nf_work_begin_launch(nf_stream *stream, bool may_overlap);
+void nf_work_end_launch(void);
+
+#endif
