@@ -74,7 +74,7 @@ static inline nf_due nf_exact_due(const nf_sharing *r, const nf_totals *t, doubl
 static inline nf_due nf_due_of(const nf_sharing *r, const nf_totals *t, double shifted,
                                double term) {
   const nf_due due = t->is_constant ? (nf_due){t->constant} : nf_exact_due(r, t, shifted, term);
-  const double unbounded = r->form == NF_SHARE ? 1 : r->overflow / 2;
+  const double unbounded = r->form == NF_SHARE ? 1 : fmin(r->overflow, 0x1p1023) / 2;
   return (nf_due){due.want, due.relative + r->rounding,
                   (r->is_unbounded && !t->is_constant ? unbounded : due.absolute) + r->tiny};
 }

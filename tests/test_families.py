@@ -136,10 +136,11 @@ def test_a_fault_is_minimized_and_its_repro_follows_the_fix(nanfuzz, name, kind,
 
 @pytest.mark.parametrize("function", ["two_pass", "online"])
 @pytest.mark.bulk
-def test_the_softmax_bound_passes_plain_f32_at_any_length(nanfuzz, function):
+def test_the_softmax_bound_passes_plain_f32_while_a_row_adds_up(nanfuzz, function):
     run = (f"{DATA}/softmaxes.c:{function}", "--op=softmax")
     nanfuzz.fuzz(*run, "--max-bytes=1M", status=0, cases=2000)
-    long = {"op": "softmax", "dtype": "f32", "shape": [1, 2**22], "fill": -17, "set": {"0": 0}}
+    long = {"op": "softmax", "dtype": "f32", "shape": [1, 2**20], "fill": -17, "set": {"0": 0}}
     nanfuzz("replay", *run, nanfuzz.write("long.json", long), status=0)  # the sum never moves
     strict = nanfuzz("replay", *run, "long.json", "--rtol=1e-3", status=1)
     assert strict["findings"][0]["kind"] == "inaccurate"
+    nanfuzz("replay", *run, nanfuzz.write("long.json", long | {"shape": [1, 2**22]}), status=1)

@@ -3,16 +3,14 @@
 import subprocess
 
 import pytest
-from conftest import DATA, ROOT, kinds, of_kind
+from conftest import DATA, kinds, of_kind
 
 SMALL = ("--device", "cpu", "--max-bytes", "256K")
 
 
 def test_numpy(nanfuzz):
-    clean = [f"numpy/{name}" for name in ("max", "min", "argmax", "argmin", "nanargmax")]
+    clean = [f"numpy/{name}" for name in ("max", "min", "argmax", "argmin", "nanargmax", "nanmax")]
     nanfuzz.fuzz(*clean, *SMALL, status=0, cases=300)
-    result = nanfuzz("replay", "numpy/nanmax", ROOT / "corpus/numpy/nanmax", status=1)
-    assert "FAIL" in nanfuzz.repro(result["findings"][0]).stdout  # a signalling NaN
     strict = [f"numpy/{name}" for name in ("max", "min", "argmax", "argmin")]
     nanfuzz.fuzz(*strict, *SMALL, "--contract", "numpy", status=0, cases=600)
     # What its documents warn of.

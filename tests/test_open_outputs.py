@@ -44,7 +44,7 @@ def test_a_long_row_must_still_add_up_to_one(nanfuzz, which, status):
     ("which", "kind"), [("", "wrong-value"), ("unwritten", "unwritten-output")]
 )
 def test_a_result_that_equals_the_poison_was_written(nanfuzz, which, kind):
-    case = {"op": "max", "dtype": "f8e4m3", "shape": [1, 2], "fill": 1}
+    case = {"op": "max", "dtype": "f8e4m3", "shape": [1, 2], "axes": [1], "fill": 1}
     run = ("replay", f"{FILE}:bytes", nanfuzz.write("c.json", case))
     assert kinds(nanfuzz(*run, status=1, env={"WHICH": which})) == {kind}
 

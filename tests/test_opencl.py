@@ -109,7 +109,19 @@ def test_a_wrong_call_is_no_finding(nanfuzz, options, status, cause):
 
 def test_init_lists_the_kernels(nanfuzz):
     listed = nanfuzz("init", KERNELS, status=0)["kernels"]
-    assert [k["name"] for k in listed] == ["parts", "row_max", "clamped", "segments"]
+    assert [k["name"] for k in listed] == [
+        "parts",
+        "row_max",
+        "clamped",
+        "segments",
+        "max_of_three",
+    ]
     project = (nanfuzz.folder / "nanfuzz.yaml").read_text()
     assert "local(TODO /* bytes */), value)" in project
     assert ">>>(x, n, value);" in project
+
+
+def test_arguments_may_overlap(nanfuzz):
+    call = "--call=max_of_three<<<1, 1>>>(x, x + 1, x + 2, n, value)"
+    given = (KERNELS, "--op=max", call, "--rows=1", "--length=3:64", *SMALL)
+    assert nanfuzz.fuzz(*given, status=0, cases=100)["slices"] >= 90

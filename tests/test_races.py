@@ -41,8 +41,10 @@ def test_what_cuda_defines_is_no_race(nanfuzz, which):
     ],
 )
 def test_a_missing_barrier_fence_or_atomic_is_one_race(nanfuzz, which):
-    (finding,) = replay(nanfuzz, which, status=1)["findings"]
-    assert finding["kind"] == "race" and which in LINES[finding["where"]["line"] - 1]
+    findings = replay(nanfuzz, which, status=1)["findings"]
+    (finding,) = (f for f in findings if f["kind"] == "race")
+    assert {f["where"]["line"] for f in findings if f["where"]} == {finding["where"]["line"]}
+    assert which in LINES[finding["where"]["line"] - 1]
     assert finding["where"]["other"]["line"]
 
 

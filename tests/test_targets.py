@@ -134,7 +134,7 @@ def test_a_plugin_gets_every_layout_and_may_refuse(nanfuzz):
     assert len(target["covered"]["layouts"]) == 7  # all but empty: the contract has no rule for it
     assert set(target["skips"]) == {
         "refused by the target",
-        "input that the contract does not cover",
+        "no elements, and the contract has no rule for empty",
     }
 
 

@@ -74,6 +74,34 @@ def test_warps_that_each_store_a_right_answer_do_not_race(nanfuzz):
 
 
 @pytest.mark.long
+@pytest.mark.parametrize(
+    "given",
+    [
+        ("relu", "value[:] = x; relu_in_place[(triton.cdiv(n, 32),)](value, n, 32)", "--length=24"),
+        ("max", "max_at_address[(rows,)](x.data_ptr(), value, 64)", "--length=64"),
+        (
+            "max",
+            "most = torch.cuda.get_device_properties(x.device).max_threads_per_multi_processor\n"
+            "max_at_address[(rows,)](x.data_ptr(), value, 64, num_warps=most // 1024)",
+            "--length=64",
+        ),
+    ],
+    ids=["redundant-warps", "address", "properties"],
+)
+def test_what_is_right_on_a_gpu_is_right_on_the_runner(nanfuzz, given):
+    given = options("cpu", *given, "--dtype=i32", "--races=all")
+    assert nanfuzz.fuzz(*given, status=0, cases=30)["slices"] >= 30
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(("make", "status"), [("zeros", 0), ("empty", 1)])
+def test_only_the_call_that_tunes_resets_to_zero(nanfuzz, make, status):
+    call = f"value[:] = unsigned_max(x, torch.{make})"
+    given = options("cpu", "max", call, "--dtype=u32", "--length=64", "--stop-on-first")
+    assert len(nanfuzz.fuzz(*given, status=status, cases=40)["findings"]) == status
+
+
+@pytest.mark.long
 def test_the_runner_tries_each_configuration_and_follows_a_copy(nanfuzz):
     given = options("cpu", "max", "value[:] = tuned_max(x)", "--dtype=i32", "--length=64")
     finding = of_kind(nanfuzz.fuzz(*given, status=1, cases=100), "wrong-value")

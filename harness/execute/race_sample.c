@@ -12,10 +12,9 @@ bool nf_is_sampled_for_races(nf_race_sample *sample, const nf_spec *spec) {
   return *calls == is_small;
 }
 
-// A store that changes nothing is no race, so one call on plain values may hide one.
+// A store that changes nothing is no race, so a call on few values may hide one.
 bool nf_note_for_races(nf_race_sample *sample, const nf_spec *spec, const nf_reply *reply) {
-  enum { FIRST_CALLS = 1 };
-  (void)spec;
+  const int first_calls = nf_view_count(&spec->view) < 256 ? 2 : 1;
   uint8_t is_new = 0;
   for (int i = 0; i < NF_EDGE_BYTES; i++) {
     is_new |= reply->edges[i] & ~sample->edges[i];
@@ -24,7 +23,7 @@ bool nf_note_for_races(nf_race_sample *sample, const nf_spec *spec, const nf_rep
   __typeof__(*sample->shapes) *shape = &sample->shapes[reply->launches % NF_SAMPLED_SHAPES];
   if (shape->launches != reply->launches)
     *shape = (__typeof__(*shape)){reply->launches};
-  const bool is_early = reply->launches && shape->calls < FIRST_CALLS;
+  const bool is_early = reply->launches && shape->calls < first_calls;
   shape->calls += is_early;
   return is_new || is_early;
 }

@@ -83,12 +83,12 @@ static void add_host_flags(nf_words *kept, char *list) {
 
 static void keep_meaningful(const json_t *entry, const nf_words *all, int first, nf_words *kept) {
   char *file = path_in(entry, nf_text_at(entry, "file"));
-  for (int i = first; i < all->count; i++) {
+  for (int i = first; i < all->count && all->items[i]; i++) {
     char *word = all->items[i], *next = all->items[i + 1], *path = path_in(entry, word);
     if (next && (is_one_of(word, idle_with_value) ||
                  (is_one_of(word, "?(-)-Werror") && is_one_of(next, "+([a-z])-+([a-z,-])"))))
       i++;
-    else if (i + 3 < all->count && strcmp(word, "-Xclang") == 0 &&
+    else if (next && i + 3 < all->count && strcmp(word, "-Xclang") == 0 &&
              strcmp(next, "-include-pch") == 0)
       i += 3;
     else if (next && is_one_of(word, "-@(Xcompiler|-compiler-options)"))

@@ -246,6 +246,33 @@ static bool has_some_nan_order(row r) {
   return false;
 }
 
+// Blames the first output that is wrong wherever the NaNs are placed, if there is one.
+static void explain_for_any_nan_order(row r, nf_failure *f) {
+  entry *all = r.w->scratch(r.w, r.x.length * (int64_t)sizeof *all);
+  int64_t numbers = 0;
+  for (int64_t i = 0; i < r.x.length; i++)
+    if (!nf_is_nan(&r.format, nf_element(&r.x, i)))
+      all[numbers++] = (entry){merit(&r, nf_element(&r.x, i)), i};
+  qsort(all, (size_t)numbers, sizeof *all, by_merit);
+  const int64_t nans = r.x.length - numbers;
+  for (int64_t i = 0; numbers && r.ranks.is_sorted && i < r.count; i++) {
+    const int64_t rank = r.ranks.skipped + i;
+    const entry best = all[nf_max(rank - nans, 0)], worst = all[nf_min(rank, numbers - 1)];
+    const nf_bits got = output(r.format.size, &r, i);
+    const bool may_be_nan = rank < nans || rank >= numbers;
+    if (nf_is_nan(&r.format, got) ? may_be_nan
+                                  : merit(&r, got) <= best.merit && merit(&r, got) >= worst.merit)
+      continue;
+    f->output = r.first + i;
+    f->expected.value = nf_element(&r.x, worst.at);
+    f->expected.index = worst.at + r.x.contract->index_base;
+    f->allowed = (nf_allowed){f->output, 1, 1, 1, .selects = r.has_index};
+    allow(&r, nf_element(&r.x, best.at), f->expected.value, &f->allowed);
+    f->allowed.nan = may_be_nan;
+    return;
+  }
+}
+
 nf_row_state nf_judge_order(nf_work *w, int64_t number, nf_results got, nf_failure *failure) {
   const row r = begin(w, number, got);
   bool is_skipped = false;
@@ -261,6 +288,8 @@ nf_row_state nf_judge_order(nf_work *w, int64_t number, nf_results got, nf_failu
   if (!found.kind)
     return is_silent ? NF_ROW_IS_SILENT : NF_ROW_PASSES;
   explain(&r, found, failure);
+  if (is_silent && kind)
+    explain_for_any_nan_order(r, failure);
   failure->verdict.hazard = is_silent || is_skipped;
   failure->expected.has_value = failure->expected.has_index = is_judged || !failure->verdict.hazard;
   return NF_ROW_FAILS;

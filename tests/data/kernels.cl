@@ -41,3 +41,11 @@ kernel void segments(global const float *x, global const int *offsets, global fl
     best = larger(best, x[i]);
   out[s] = best;
 }
+
+kernel void max_of_three(global const float *a, global const float *b, global const float *c,
+                         long n, global float *out) {
+  float best = a[0];
+  for (long i = 0; i + 2 < n; i++)
+    best = larger(larger(best, a[i]), larger(b[i], c[i]));
+  *out = best;
+}

@@ -1,6 +1,6 @@
 // Ways to order accesses, within a kernel and between streams and the host. The first argument
-// names one. The second is the number of a step to leave out, or 0; it prints how many steps there
-// are.
+// names one. The second is the number of a step to leave out, or 0, and the third is the schedule.
+// It prints how many steps there are.
 #include "check.cuh"
 
 #include <cooperative_groups.h>
@@ -49,11 +49,11 @@ __global__ void across_scopes(int omitted) {
   __shared__ cuda::barrier<cuda::thread_scope_block> barrier;
   if (!threadIdx.x)
     init(&barrier, blockDim.x);
-  STEP(1, __syncthreads());
+  __syncthreads();
   data[blockIdx.x * blockDim.x + threadIdx.x] = 1;
-  STEP(2, barrier.arrive_and_wait());
-  const auto order = omitted == 3   ? cuda::memory_order_acquire
-                     : omitted == 4 ? cuda::memory_order_release
+  STEP(1, barrier.arrive_and_wait());
+  const auto order = omitted == 2   ? cuda::memory_order_acquire
+                     : omitted == 3 ? cuda::memory_order_release
                                     : cuda::memory_order_acq_rel;
   cuda::atomic_ref<unsigned, cuda::thread_scope_device> tickets(count);
   if (!threadIdx.x && tickets.fetch_add(1, order) == gridDim.x - 1)
@@ -291,7 +291,7 @@ int main(int, char **arguments) {
 #define HOST(name)                                                                                 \
   { #name, name }
   const std::map<std::string, int (*)(int)> all = {
-      KERNEL(last_block, 4),   KERNEL(across_scopes, 4),
+      KERNEL(last_block, 4),   KERNEL(across_scopes, 3),
       KERNEL(last_warp, 3),    KERNEL(named_barriers, 2),
       KERNEL(uneven_loop, 1),  KERNEL(early_exit, 0),
       KERNEL(bytes, 2),        KERNEL(cache_operators, 1),

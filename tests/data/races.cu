@@ -100,6 +100,7 @@ __global__ void last_block(Flaw flaw, const float *x, float *value) {
     is_last = atomicAdd(&arrivals, 1) == gridDim.x - 1;
   __syncthreads();
   if (is_last && threadIdx.x == 0) {
+    __threadfence();
     *value = -1;
     for (float &part : parts)
       *value = fmaxf(*value, part - 1), part = 0;

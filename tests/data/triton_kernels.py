@@ -72,3 +72,31 @@ def with_tensor_cores(x, out):
 @triton.jit
 def misspelt(x, out):
     tl.store(out, tl.lode(x))
+
+
+@triton.jit
+def relu_in_place(p, n, BLOCK: tl.constexpr):
+    """Has more threads than elements, so several warps load what one stores."""
+    at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    old = tl.load(p + at, mask=at < n)
+    tl.store(p + at, tl.maximum(old, 0), mask=at < n)
+
+
+@triton.jit
+def max_at_address(address, out, N: tl.constexpr):
+    x = address.to(tl.pointer_type(tl.int32))
+    tl.store(out + tl.program_id(0), tl.max(tl.load(x + tl.program_id(0) * N + tl.arange(0, N))))
+
+
+@triton.autotune([triton.Config({"BLOCK": 32}), triton.Config({"BLOCK": 64})], [], None, ["out"])
+@triton.jit
+def raise_to_max(x, out, BLOCK: tl.constexpr):
+    """Needs zeros in `out`, which reset_to_zero gives only to the call that tunes."""
+    at = tl.program_id(0) * 64 + tl.program_id(1) * BLOCK + tl.arange(0, BLOCK)
+    tl.atomic_max(out + tl.program_id(0), tl.max(tl.load(x + at)))
+
+
+def unsigned_max(x, make):
+    out = make(len(x), dtype=x.dtype, device=x.device)
+    raise_to_max[lambda meta: (len(x), 64 // meta["BLOCK"])](x, out)
+    return out

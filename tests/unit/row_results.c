@@ -86,8 +86,9 @@ static void share(const nf_slice *x, const nf_sharing *r, int64_t count, bool st
     const double number = nf_to_double(f, nf_element(x, i));
     t.max = number > t.max || isnan(number) ? number : t.max;
   }
+  const nf_odd_row_rule rule = nf_rule_for(r, x->contract, false, t.max);
   if (!isfinite(t.max))
-    nf_settle_odd_row(r, nf_rule_for(r, x->contract, false, t.max), &t);
+    nf_settle_odd_row(r, rule || r->form == NF_LOG_OF_SUM ? rule : NF_ODD_ROW_IS_NAN, &t);
   double sum = 0, live = 0, dead = 0;
   for (int64_t i = 0; i < x->length; i++) {
     const double term = nf_term_of(shifted(x, &t, i));

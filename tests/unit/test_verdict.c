@@ -43,8 +43,9 @@ static const struct {
     {"cxx", NF_MIN, "nan 1", "1", 0, {NF_NAN_DROPPED}},
     {"cxx", NF_MIN, "1 nan", "nan", 0, {NF_NAN_RETURNED}},
     {"cxx", NF_ARGMIN, "nan nan", "0", 1, {NF_WRONG_TIE}},
-    {"cxx", NF_MIN, "1 nan 0", "7", 0, {NF_PASS}},
-    {RULES("\"nan\": \"not-allowed\""), NF_MAXLOC, "1 nan", "7", 9, {NF_PASS}},
+    {"cxx", NF_MIN, "1 nan 0", "1", 0, {NF_PASS}},
+    {"cxx", NF_MIN, "1 nan 0", "7", 0, {NF_VALUE_NOT_IN_SLICE, true}},
+    {RULES("\"nan\": \"not-allowed\""), NF_MAXLOC, "1 nan", "7", 9, {NF_INDEX_OUT_OF_RANGE, true}},
     // Nothing to choose from
     {"numpy-nan", NF_MAXLOC, "nan nan", "nan", 1, {NF_PASS}},
     {"numpy-nan", NF_MAX, "nan nan", "-inf", 0, {NF_NAN_DROPPED}},

@@ -23,7 +23,7 @@ typedef struct {
   const char *hint;    // at the cause, or NULL
 } nf_conflict;
 
-void nf_notices_begin(const nf_watch *watch);
+void nf_notices_begin(const nf_watch *asked);
 void nf_notice_conflict(nf_conflict conflict);
 // A plain read on this line starts a loop around an atomic, so the two are no race.
 void nf_notice_retry_loop(const nf_line *place);

@@ -240,6 +240,12 @@ void nf_order_receive(u32 thread, u32 how, nf_message number) {
     add_to(how & NF_ACQUIRES ? ACQUIRED : SEEN_ON_DEVICE, thread, m->on_device);
 }
 
+bool nf_order_is_before_block(nf_event e) {
+  return e.block == running->number
+             ? e.time < running->barrier
+             : e.time < work_start && nf_streams_is_complete(e.time, NF_AT_START);
+}
+
 bool nf_order_is_recent(nf_event e) {
   return e.block == running->number && e.time >= running->barrier;
 }

@@ -24,11 +24,13 @@ void nf_order_wait_for_kernel(u32 thread);
 bool nf_order_has_waited(u32 thread);
 // The message of a write. An atomic also passes on the `earlier` one that it read.
 nf_message nf_order_send(u32 thread, u32 how, nf_message earlier);
-void nf_order_receive(u32 thread, u32 how, nf_message message);
+void nf_order_receive(u32 thread, u32 how, nf_message number);
 
 // Of these lanes in the event's warp, those whose access at the event's time is not ordered before
 // the thread. If `is_lenient`, a message that it has read counts even with no fence after it.
 u32 nf_order_unordered(nf_event earlier, u32 lanes, u32 thread, bool is_lenient);
+// Whether a barrier or the order of launches puts the event before all that the block does now.
+bool nf_order_is_before_block(nf_event event);
 // Whether the event is in the running block, and no barrier for all has opened since.
 bool nf_order_is_recent(nf_event event);
 

@@ -120,14 +120,18 @@ static bool is_alike(const nf_access *a, const nf_access *b) {
   return a->how == b->how && a->bytes == b->bytes && a->changes == b->changes;
 }
 
+static bool is_of_same_step(const nf_access *a, const nf_access *b) {
+  return a->time == b->time && a->block == b->block && a->warp == b->warp && a->place == b->place &&
+         is_alike(a, b);
+}
+
 // Takes in the accesses that `now` stands for, and those that its warp made with it.
 static void remember(u32 *head, nf_access now) {
   static u32 evictions;
   u32 *older_half[MOST_ALIKE / 2], alike = 0, lanes = 0;
   for (u32 *link = head; *link;) {
     nf_access *old = &nf_accesses[*link];
-    if (old->time == now.time && old->block == now.block && old->warp == now.warp &&
-        old->place == now.place && is_alike(old, &now)) {
+    if (is_of_same_step(old, &now)) {
       lanes |= old->lanes;
       old->bytes = 0;
     } else if (old->bytes & now.bytes && stands_for(&now, old)) {
@@ -159,6 +163,12 @@ static void access_word(u64 address, nf_access now) {
   // A block's shared memory may lie where that of an earlier one did.
   while (is_shared && *head && nf_accesses[*head].block != now.block)
     nf_shadow_drop(head);
+  nf_access *latest = &nf_accesses[*head];
+  if (*head && latest->is_safe && is_of_same_step(latest, &now)) {
+    latest->lanes |= now.lanes;
+    return;
+  }
+  now.is_safe = is_plain_read(&now);
   const bool reads_flag = now.how & NF_UPDATES || (now.how & (NF_WRITES | NF_STRONG)) == NF_STRONG,
              keeps_message = now.how & NF_UPDATES || (now.how & NF_WRITES && !now.changes);
   const nf_message earlier = reads_flag || keeps_message ? latest_message(*head, now.bytes) : 0;
@@ -170,6 +180,7 @@ static void access_word(u64 address, nf_access now) {
     const u32 lanes = a->bytes & now.bytes && may_conflict(a, &now) ? unordered(a, &now) : 0;
     if (lanes)
       check(a, lanes, *head, &now, is_shared);
+    now.is_safe &= !a->changes || nf_order_is_before_block((nf_event){a->time, a->block});
   }
   remember(head, now);
 }

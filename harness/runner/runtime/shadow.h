@@ -12,8 +12,9 @@ typedef struct {
   u32 next; // the access before it
   nf_message message;
   u8 warp, how;
-  u8 bytes;     // a bit for each byte of the word
-  bool changes; // it wrote another value than was there
+  u8 bytes;         // a bit for each byte of the word
+  bool changes : 1; // it wrote another value than was there
+  bool is_safe : 1; // it is a plain read, and every thread of its block comes after all writes
 } nf_access;
 
 // The bytes that a copy, a fill or a release of memory reads or writes.

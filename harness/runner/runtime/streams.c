@@ -97,8 +97,8 @@ void nf_streams_pass_on_wait(void) { running->early = after_wait; }
 
 void nf_streams_record(nf_stream *stream, nf_marker *marker) {
   const slot *s = catch_up(stream);
-  *marker = (nf_marker){epoch, used, nf_require(realloc(marker->clock, used * sizeof(u32)))};
-  memcpy(marker->clock, s->now.of, used * sizeof(u32));
+  u32 *clock = nf_require(realloc(marker->clock, used * sizeof(u32)));
+  *marker = (nf_marker){epoch, used, memcpy(clock, s->now.of, used * sizeof(u32))};
 }
 
 void nf_streams_wait_for_marker(nf_stream *stream, const nf_marker *marker) {
