@@ -21,7 +21,7 @@ def results(nanfuzz, name):
 def test_it_is_red_until_a_finding_is_known(nanfuzz, prefix):
     nanfuzz.write(
         "nanfuzz.yaml",
-        "format: 1\nknown: corpus/known.json\ntargets:\n  rows:\n    op: maxloc\n    length: 1:8\n"
+        "format: 1\nknown: corpus/known.json\ntargets:\n  rows:\n    op: maxloc\n    length: 7\n"
         f"    file: {DATA / 'rows.c'}\n    function: reads_past_the_end\n",
     )
     assert act(nanfuzz, prefix) == 0

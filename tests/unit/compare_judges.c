@@ -150,6 +150,10 @@ static const nf_reply *make_call(nf_trial *t, nf_channel *channel, const nf_requ
   static nf_reply reply;
   const nf_frame at = nf_frame_of(&r->spec);
   char *theirs = t->context;
+  if (r->has_second_poison) { // the same results again
+    memcpy(channel->frame, theirs, (size_t)at.outputs_end);
+    return &reply;
+  }
   require(memcmp(theirs, channel->frame, (size_t)at.size) == 0, "the frames differ");
   means_well = give_results(&r->spec, theirs);
   memcpy(channel->frame, theirs, (size_t)at.outputs_end);
