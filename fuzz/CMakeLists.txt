@@ -12,11 +12,12 @@ if(NANFUZZ_AFL_RUNTIME)
   # afl-fuzz loads this one, so it is built apart from the rest, never under the sanitizers.
   set(sources search/job case/case case/layouts case/limits case/range case/mutate case/recipe
     case/pattern case/pattern_generate case/extra_pattern case/slice_recipe case/slice_recipe_draw
-    case/slice_rule case/suite_slices case/draw_layout case/draw_sizes base/error base/util)
+    case/slice_rule case/suite_slices case/draw_layout case/draw_sizes case/named_sizes
+    case/arithmetic_inputs case/domains base/error base/util)
   list(TRANSFORM sources REPLACE "(.+)" "../harness/\\1.c")
   add_library(afl-mutator MODULE afl_mutator.c ${sources})
   target_include_directories(afl-mutator PRIVATE $<TARGET_PROPERTY:harness,INCLUDE_DIRECTORIES>)
-  target_link_libraries(afl-mutator PRIVATE plain_reference)
+  target_link_libraries(afl-mutator PRIVATE plain_reference xxhash)
   target_link_options(afl-mutator PRIVATE LINKER:--no-undefined)
   set_target_properties(afl-mutator PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${NANFUZZ_BUILD_HOME}")
   install(TARGETS afl-mutator DESTINATION ${NANFUZZ_HOME})

@@ -75,7 +75,8 @@ static void open_targets(void) {
   nf_runner_set_hooks((nf_runner_hooks){stop});
   targets = nf_alloc(plugin->count * sizeof *targets);
   for (; ok && target_count < plugin->count; target_count++) {
-    targets[target_count].module = nf_module_of(plugin, target_count);
+    targets[target_count].module =
+        nf_module_of(plugin, target_count, &targets[target_count].setup.worker);
     ok = open_target(&targets[target_count], &error);
   }
   if (!ok) {

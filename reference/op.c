@@ -1,10 +1,45 @@
 #include "reference/op.h"
 
+#include "reference/binding.h"
+
 #include <stdlib.h>
 
 const nf_op_row *nf_ops[NF_MOST_OPS];
 const nf_rule *nf_rules[NF_MOST_RULES];
 int nf_op_count, nf_rule_count;
+nf_op nf_kernel_op;
+
+// It takes its arguments, shapes and parameters from the op that it is called like. One with no
+// reference of its own takes any dtype, and works along one axis.
+static void take_form(nf_op_row *op) {
+  static nf_family families[NF_MOST_OPS];
+  const nf_op_row *like = nf_ops[nf_op_named(op->like)];
+  const nf_family *f = like->family;
+  op->arguments = like->arguments;
+  memcpy(op->params, like->params, sizeof op->params);
+  memcpy(op->extras, like->extras, sizeof op->extras);
+  nf_family *own = &families[nf_op_named(op->name)];
+  *own = (nf_family){op->family->name,      op->reference ? f->form : NF_ALONG_AXIS,
+                     op->reference != NULL, true,
+                     .shape = f->shape,     .refusal = f->refusal,
+                     .draw = f->draw,       .fix = f->fix};
+  op->family = own;
+}
+
+static void complete_arithmetic(nf_op_row *op) {
+  nf_signature signature;
+  nf_signature_error error;
+  static nf_family layers;
+  layers = op->reference && !op->like ? *op->family : layers;
+  layers.is_for_floats = true;
+  if (op->like)
+    take_form(op);
+  else if (op->reference)
+    op->family = &layers;
+  if (op->signature && !nf_signature_parse(op->signature, &signature, &error))
+    abort();
+  op->parsed = op->signature ? nf_signature_keep(&signature) : NULL;
+}
 
 __attribute__((constructor)) static void number_ops_and_rules(void) {
   for (const nf_family *const *family = nf_families; *family; family++) {
@@ -21,6 +56,10 @@ __attribute__((constructor)) static void number_ops_and_rules(void) {
       nf_rules[nf_rule_count++] = rule;
     }
   }
+  for (nf_op op = 0; op < nf_op_count; op++)
+    if (nf_is_arithmetic(op))
+      complete_arithmetic((nf_op_row *)nf_ops[op]);
+  nf_kernel_op = nf_op_named("kernel");
 }
 
 nf_op nf_op_named(const char *name) {
@@ -41,6 +80,8 @@ nf_view nf_output_view(const nf_spec *spec) {
 int64_t nf_output_count(const nf_spec *spec) {
   if (spec->op < NF_BASIC_COUNT) // a shortcut for the commonest
     return nf_view_slices(&spec->view);
+  if (nf_has_named_sizes(spec->op))
+    return (int64_t)nf_count_elements(spec, false);
   const nf_view view = nf_output_view(spec);
   return nf_view_count(&view);
 }
@@ -50,6 +91,11 @@ nf_view nf_shown_view(nf_op op, nf_view view) {
 }
 
 nf_spec nf_extra_spec(const nf_spec *spec, int which) {
+  if (nf_has_named_sizes(spec->op)) {
+    const nf_binding b = nf_binding_of(spec);
+    return (nf_spec){NF_MAX, nf_held_dtype(spec, &b.signature->tensors[which]),
+                     nf_tensor_view(&b, which)};
+  }
   const nf_extra *extra = &nf_ops[spec->op]->extras[which];
   const int64_t count = extra->role == NF_PARTNERS || extra->role == NF_IDS
                             ? nf_view_count(&spec->view)
@@ -73,6 +119,8 @@ const char *nf_spec_refusal(const nf_spec *spec) {
   const nf_op_row *op = nf_ops[spec->op];
   if (!nf_op_takes(spec->op, spec->dtype))
     return "it is for floats";
+  if (nf_has_named_sizes(spec->op))
+    return nf_binding_refusal(spec);
   const char *refusal = form_refusal(op->family->form, &spec->view);
   for (int i = 0; !refusal && op->params[i].name; i++)
     if (op->params[i].kind == NF_SIZE && spec->params[i] < op->params[i].least)
@@ -82,6 +130,8 @@ const char *nf_spec_refusal(const nf_spec *spec) {
 
 void nf_spec_fit(nf_spec *spec) {
   const nf_family *family = nf_family_of(spec->op);
+  if (family->form == NF_NAMED_SIZES)
+    nf_fit_scalars(spec);
   if (family->form == NF_PLANES && spec->view.rank == 2 && spec->view.axes == 2) {
     const nf_view rows = spec->view;
     spec->view = (nf_view){3,

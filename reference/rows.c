@@ -73,9 +73,8 @@ void nf_judge_rows(nf_work *w, nf_row_judge *judge) {
   }
 }
 
-bool nf_is_close(const nf_work *w, int64_t output, nf_bits got, double want, double error,
+bool nf_is_close(const nf_format *f, int64_t output, nf_bits got, double want, double error,
                  nf_failure *failure) {
-  const nf_format *f = &nf_formats[w->value_type];
   const double number = nf_to_double(f, got);
   if (number == want ||
       (isnan(want) ? isnan(number) : isfinite(want) && fabs(number - want) <= error))

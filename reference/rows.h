@@ -13,7 +13,7 @@ void nf_judge_rows(nf_work *w, nf_row_judge *judge);
 
 // By class, and then within `error` of `want`, which may lie beyond the dtype's range. Fills in the
 // failure if it is false.
-bool nf_is_close(const nf_work *w, int64_t output, nf_bits got, double want, double error,
+bool nf_is_close(const nf_format *f, int64_t output, nf_bits got, double want, double error,
                  nf_failure *failure);
 
 #endif

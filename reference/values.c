@@ -1,5 +1,7 @@
 #include "reference/values.h"
 
+#include <math.h>
+
 // In the places of a float's oddities: the ends, and neighbours that are one number as floats.
 static nf_bits special_integer(const nf_format *f, bool is_max, int which) {
   const int64_t exact = (int64_t)1 << (f->size == 8   ? 53
@@ -103,4 +105,12 @@ unsigned nf_classes(const nf_format *f, const void *elements, int64_t count) {
       classes |= NF_HOLDS_SUBNORMAL;
   }
   return classes;
+}
+
+unsigned nf_arithmetic_class(double x) {
+  const double size = fabs(x);
+  return isnan(x)                                                            ? NF_HOLDS_NAN
+         : isinf(x)                                                          ? NF_HOLDS_INF
+         : size > NF_MOST_ORDINARY || (size < NF_LEAST_ORDINARY && size > 0) ? NF_HOLDS_MAGNITUDE
+                                                                             : 0;
 }

@@ -33,10 +33,15 @@ enum {
   NF_HOLDS_INF = 1 << 2,
   NF_HOLDS_NEGATIVE_ZERO = 1 << 3,
   NF_HOLDS_SUBNORMAL = 1 << 4,
+  NF_HOLDS_MAGNITUDE = 1 << 5, // for arithmetic: a number that is not ordinary
 };
 
-// In the order of their bits; ends with NULL.
-
 unsigned nf_classes(const nf_format *f, const void *elements, int64_t count);
+
+// For arithmetic, a finite number is ordinary if it is 0 or has a magnitude between these.
+#define NF_LEAST_ORDINARY 0x1p-12
+#define NF_MOST_ORDINARY 16.0
+// NF_HOLDS_NAN, NF_HOLDS_INF, NF_HOLDS_MAGNITUDE or 0.
+unsigned nf_arithmetic_class(double x);
 
 #endif

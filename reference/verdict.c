@@ -32,9 +32,14 @@ const nf_kind_text nf_kinds[NF_KIND_COUNT] = {
     [NF_READ_OUTSIDE] =
         {"read-outside",
          "Memory outside a tensor must not be read, even if what is read is discarded."},
+    [NF_CHECK_FAILED] = {"check-failed", "The outputs must pass the function that --check names."},
 };
 
-const char *const nf_skip_reasons[NF_SKIP_RULES] = {
+const char *const nf_skip_reasons[NF_ALL_SKIP_RULES] = {
+    [NF_SKIP_UNDEFINED] = "undefined, as the reference gives NaN for numbers",
+    [NF_SKIP_DECLINED] = "declined by the reference",
+    [NF_SKIP_SENSITIVE] = "rounding or the order of operations decides the result",
+
     [NF_SKIP_SIGNALLING] = "a signalling NaN, and the contract's signalling_nan is unspecified",
     [NF_SKIP_NAN] = "a NaN, which the contract's nan does not cover at this length",
     [NF_SKIP_EMPTY] = "no elements, and the contract has no rule for empty",

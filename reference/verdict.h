@@ -35,6 +35,7 @@ typedef enum {
   // The CPU runner sees these, whatever the result.
   NF_RACE,
   NF_READ_OUTSIDE,
+  NF_CHECK_FAILED,
   NF_KIND_COUNT
 } nf_kind;
 
@@ -77,9 +78,13 @@ typedef enum {
   NF_SKIP_NAN,
   NF_SKIP_EMPTY,
   NF_SKIP_LOWEST_INTEGER,
-  NF_SKIP_RULES
+  NF_SKIP_RULES, // of the ops that compare
+  NF_SKIP_UNDEFINED = NF_SKIP_RULES,
+  NF_SKIP_DECLINED,
+  NF_SKIP_SENSITIVE,
+  NF_ALL_SKIP_RULES
 } nf_skip_rule;
-extern const char *const nf_skip_reasons[NF_SKIP_RULES];
+extern const char *const nf_skip_reasons[NF_ALL_SKIP_RULES];
 
 static inline bool nf_is_covered(const nf_expected *e) {
   return e->by != NF_BY_NOTHING && e->by != NF_BY_SIGNALLING;

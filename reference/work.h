@@ -16,11 +16,12 @@ typedef struct {
   bool fixes_index; // the failing output's must be the expected one
 } nf_allowed;
 
-typedef struct {
+typedef struct nf_failure {
   nf_verdict verdict;
   int64_t slice; // of x; -1 where the call failed as a whole
   int64_t output;
   unsigned outputs; // that were judged
+  int tensor;       // for arithmetic, the wrong one in the signature
   // In the slice: the element that should have won, and the one that was returned, or -1.
   int64_t winner, origin;
   unsigned classes;
@@ -50,9 +51,8 @@ typedef struct {
 
 typedef enum {
   NF_ALONE,
-  NF_AGAIN,     // `other` is from the call before, on the same input
-  NF_PAIRED,    // it is another target's, and only a difference fails
-  NF_REFERENCE, // it is right
+  NF_AGAIN,  // `other` is from the call before, on the same input
+  NF_PAIRED, // it is another target's, and only a difference fails
 } nf_versus;
 
 typedef struct nf_work {

@@ -2,6 +2,7 @@
 
 #include "harness/base/util.h"
 #include "harness/case/layouts.h"
+#include "reference/binding.h"
 #include "reference/values.h"
 
 #include <string.h>
@@ -55,14 +56,22 @@ nf_input nf_input_from_dense(const nf_spec *spec, nf_dense *dense) {
   return input;
 }
 
-static nf_spec part_spec(const nf_spec *spec, int part) {
-  return part ? nf_extra_spec(spec, part - 1) : *spec;
+nf_input *nf_extras_new(const nf_spec *spec) {
+  const int count = nf_extra_count(spec);
+  return count ? nf_alloc((size_t)count * sizeof(nf_input)) : NULL;
+}
+
+bool nf_is_dense(const nf_input *input) {
+  bool is = false;
+  for (int i = 0; i < nf_part_count(input); i++)
+    is |= nf_part(input, i)->dense != NULL;
+  return is;
 }
 
 nf_arrays nf_arrays_new(const nf_spec *spec) {
   nf_arrays arrays = {0};
-  for (int i = 0; i <= nf_extra_count(spec->op); i++) {
-    const nf_spec own = part_spec(spec, i);
+  for (int i = nf_first_part(spec); i <= nf_extra_count(spec); i++) {
+    const nf_spec own = nf_part_spec(spec, i);
     arrays.dense[i] = nf_dense_new(&own);
     arrays.values[i] = arrays.dense[i]->values;
   }
@@ -70,10 +79,11 @@ nf_arrays nf_arrays_new(const nf_spec *spec) {
 }
 
 nf_input nf_input_from_arrays(const nf_spec *spec, const nf_arrays *arrays) {
-  nf_input input = nf_input_from_dense(spec, arrays->dense[0]);
-  input.extras = nf_extra_count(spec->op) ? nf_alloc(NF_MOST_EXTRAS * sizeof input) : NULL;
+  nf_input input =
+      nf_first_part(spec) ? (nf_input){*spec} : nf_input_from_dense(spec, arrays->dense[0]);
+  input.extras = nf_extras_new(spec);
   for (int i = 1; i < nf_part_count(&input); i++) {
-    const nf_spec own = part_spec(spec, i);
+    const nf_spec own = nf_part_spec(spec, i);
     *nf_part(&input, i) = nf_input_from_dense(&own, arrays->dense[i]);
   }
   return input;
@@ -81,7 +91,7 @@ nf_input nf_input_from_arrays(const nf_spec *spec, const nf_arrays *arrays) {
 
 nf_arrays nf_arrays_of(const nf_input *input) {
   const nf_arrays arrays = nf_arrays_new(&input->spec);
-  for (int i = 0; i < nf_part_count(input) && arrays.values[i]; i++)
+  for (int i = nf_first_part(&input->spec); i < nf_part_count(input) && arrays.values[i]; i++)
     nf_input_to_slices(nf_part(input, i), arrays.values[i]);
   return arrays;
 }
@@ -119,7 +129,29 @@ static unsigned class_of(const nf_format *f, nf_bits x) {
   return nf_classes(f, element, 1);
 }
 
+static unsigned arithmetic_classes(const nf_input *input) {
+  const nf_binding b = nf_binding_of(&input->spec);
+  unsigned classes = 0;
+  for (int i = 0; i < b.signature->param_count; i++)
+    if (!nf_is_fixed(&b.signature->params[i].domain) &&
+        !nf_formats[nf_held_dtype(&input->spec, &b.signature->params[i])].is_integer)
+      classes |= nf_arithmetic_class(b.params[i]);
+  for (int part = nf_first_part(&input->spec); part < nf_part_count(input); part++) {
+    const nf_input *own = nf_part(input, part);
+    const nf_format *f = nf_spec_format(&own->spec);
+    const int64_t stored = nf_input_stored_count(own);
+    for (int64_t i = 0; !f->is_integer && i < stored + (stored < nf_view_count(&own->spec.view));
+         i++)
+      classes |= nf_arithmetic_class(nf_to_double(f, i == stored  ? own->fill
+                                                     : own->dense ? nf_input_at(own, i)
+                                                                  : own->marks[i].bits));
+  }
+  return classes;
+}
+
 unsigned nf_input_classes(const nf_input *input) {
+  if (nf_is_arithmetic(input->spec.op))
+    return arithmetic_classes(input);
   const nf_format *f = nf_spec_format(&input->spec);
   const int64_t count = nf_view_count(&input->spec.view);
   unsigned classes = input->dense                ? nf_classes(f, input->dense->values, count)
@@ -172,8 +204,8 @@ void nf_input_refill(nf_input *input) {
 }
 
 void nf_input_copy_extras(nf_input *input, const nf_input *from) {
-  input->extras = from->extras ? nf_alloc(NF_MOST_EXTRAS * sizeof *input) : NULL;
-  for (int i = 0; from->extras && i < NF_MOST_EXTRAS; i++)
+  input->extras = from->extras ? nf_extras_new(&from->spec) : NULL;
+  for (int i = 0; input->extras && i + 1 < nf_part_count(from); i++)
     input->extras[i] = nf_input_copy(&from->extras[i]);
 }
 
@@ -191,7 +223,7 @@ void nf_input_free(nf_input *input) {
   if (input->dense && --input->dense->ref_count == 0)
     free(input->dense);
   free(input->marks);
-  for (int i = 0; input->extras && i < NF_MOST_EXTRAS; i++)
+  for (int i = 0; i + 1 < nf_part_count(input); i++)
     nf_input_free(&input->extras[i]);
   free(input->extras);
   input->extras = NULL;

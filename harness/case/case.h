@@ -25,7 +25,7 @@ typedef struct nf_input {
   nf_mark *marks;
   int64_t mark_count;
   nf_dense *dense;
-  struct nf_input *extras; // NF_MOST_EXTRAS, each with its nf_extra_spec; NULL for an op with none
+  struct nf_input *extras; // each with its nf_extra_spec; NULL for an op with none
 } nf_input;
 
 // How many values the input stores, apart from its fill.
@@ -35,15 +35,15 @@ static inline int64_t nf_input_stored_count(const nf_input *input) {
 
 // Part 0 is x, and the others are its extras.
 static inline int nf_part_count(const nf_input *input) {
-  return input->extras ? 1 + nf_extra_count(input->spec.op) : 1;
+  return input->extras ? 1 + nf_extra_count(&input->spec) : 1;
 }
 static inline nf_input *nf_part(const nf_input *input, int part) {
   return part ? &input->extras[part - 1] : (nf_input *)input;
 }
 int64_t nf_total_stored_count(const nf_input *input);
-static inline bool nf_is_dense(const nf_input *input) {
-  return input->dense || (input->extras && (input->extras[0].dense || input->extras[1].dense));
-}
+bool nf_is_dense(const nf_input *input);
+// Zeroed extras for such a call, or NULL if it has none.
+nf_input *nf_extras_new(const nf_spec *spec);
 
 enum { NF_MAX_BEFORE = 8, NF_MAX_REPEAT = 100000 };
 
@@ -75,7 +75,8 @@ void nf_input_make_sparse(nf_input *input);
 // Convert from and to an array in slice order. The most common value becomes the fill.
 nf_input nf_input_from_slices(const nf_spec *spec, const void *slices);
 void nf_input_to_slices(const nf_input *input, void *slices);
-// The classes of special value (NF_HOLDS_*) that occur in x or its extras.
+// The classes of special value (NF_HOLDS_*) that occur in x or its extras. For an op that does
+// arithmetic, those of nf_arithmetic_class.
 unsigned nf_input_classes(const nf_input *input);
 // A copy with the same values, stored against another fill.
 nf_input nf_input_with_fill(const nf_input *input, nf_bits fill);

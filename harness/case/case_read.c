@@ -1,9 +1,11 @@
 #include "harness/base/files.h"
 #include "harness/base/util.h"
+#include "harness/case/arguments.h"
 #include "harness/case/case_file.h"
 #include "harness/case/extras.h"
 #include "harness/case/limits.h"
 #include "harness/case/notation.h"
+#include "reference/evaluation.h"
 
 #include <inttypes.h>
 
@@ -277,7 +279,7 @@ static bool read_params(const json_t *object, nf_spec *spec, nf_error *error) {
 static bool read_extras(const json_t *object, const char *beside, nf_input *input,
                         nf_error *error) {
   static const char *const keys[] = {"values", "values_file", "fill", "set", NULL};
-  input->extras = nf_extra_count(input->spec.op) ? nf_alloc(NF_MOST_EXTRAS * sizeof *input) : NULL;
+  input->extras = nf_extras_new(&input->spec);
   for (int part = 1; part < nf_part_count(input); part++) {
     const nf_extra *extra = &nf_ops[input->spec.op]->extras[part - 1];
     json_t *given = json_object_get(object, extra->name);
@@ -295,18 +297,111 @@ static bool read_extras(const json_t *object, const char *beside, nf_input *inpu
   return nf_extras_check(input, error);
 }
 
+static const json_t *argument_named(const json_t *list, const char *name, nf_error *error) {
+  for (size_t i = 0; i < json_array_size(list); i++)
+    if (strcmp(nf_text_at(json_array_get(list, i), "name"), name) == 0)
+      return json_array_get(list, i);
+  nf_error_set(error, NF_EXIT_BAD_INPUT, "\"arguments\" has none named %s", name);
+  return NULL;
+}
+
+static bool read_named_params(const json_t *list, nf_spec *spec, nf_error *error) {
+  static const char *const keys[] = {"name", "value", NULL};
+  const nf_signature *s = nf_signature_of(spec);
+  for (int i = 0; i < s->param_count; i++) {
+    const nf_format *f = &nf_formats[nf_held_dtype(spec, &s->params[i])];
+    json_t *given = (json_t *)argument_named(list, s->params[i].name, error);
+    nf_bits bits = 0;
+    if (!given && nf_is_fixed(&s->params[i].domain)) {
+      const nf_binding b = nf_binding_of(spec);
+      nf_set_param(spec, i, nf_evaluate(&b, s->params[i].domain.singles[0]));
+      continue;
+    }
+    if (!given)
+      return false;
+    if (!nf_json_check_keys(given, keys, error) ||
+        !nf_number_from_json(f, json_object_get(given, "value"), &bits, error))
+      return nf_failed_in(error, "%s", s->params[i].name);
+    spec->params[i] = f->is_integer ? nf_number_of(f, bits).whole : (int64_t)bits;
+  }
+  const char *refusal = nf_spec_refusal(spec);
+  if (!refusal)
+    nf_spec_fit(spec);
+  return !refusal || nf_bad_input(error, "this is no call of its signature: %s", refusal);
+}
+
+static bool read_named_tensors(const json_t *list, const char *beside, nf_input *input,
+                               nf_error *error) {
+  static const char *const keys[] = {"name", "layout", "values", "values_file",
+                                     "fill", "set",    NULL};
+  const nf_signature *s = nf_signature_of(&input->spec);
+  input->extras = nf_extras_new(&input->spec);
+  for (int t = 0; t < s->input_count; t++) {
+    json_t *given = (json_t *)argument_named(list, s->tensors[t].name, error);
+    const char *layout = nf_named_layouts[0];
+    int number = 0;
+    if (!given)
+      return false;
+    input->extras[t].spec = nf_extra_spec(&input->spec, t);
+    if (!nf_json_check_keys(given, keys, error) || !nf_json_text(given, "layout", &layout, error) ||
+        !nf_choose(layout, nf_named_layouts, &number, error) ||
+        !read_elements(given, beside, &input->extras[t], error))
+      return nf_failed_in(error, "%s", s->tensors[t].name);
+    input->spec.layouts[t] = (uint8_t)number;
+  }
+  for (size_t i = 0; i < json_array_size(list); i++) {
+    const char *name = nf_text_at(json_array_get(list, i), "name");
+    bool is_known = nf_param_named(s, name) >= 0;
+    for (int t = 0; t < s->input_count; t++)
+      is_known |= strcmp(s->tensors[t].name, name) == 0;
+    if (!is_known || argument_named(list, name, error) != json_array_get(list, i))
+      return nf_bad_input(error,
+                          is_known ? "\"arguments\" has %s twice"
+                                   : "its signature has no input or size \"%s\"",
+                          name);
+  }
+  return true;
+}
+
+// A built-in op's signature is there for the reader alone.
+static bool read_named_call(json_t *object, const char *beside, bool is_whole_case, nf_input *input,
+                            nf_error *error) {
+  static const char *const keys[] = {"format", "before",   "repeat",    "fresh",     "note", "op",
+                                     "dtype",  "schedule", "signature", "arguments", NULL};
+  const json_t *list = json_object_get(object, "arguments");
+  const char *text = NULL;
+  nf_signature signature;
+  if (!nf_json_check_keys(object, keys + (is_whole_case ? 0 : 5), error) ||
+      !nf_json_text(object, "signature", &text, error))
+    return false;
+  if (input->spec.op == nf_kernel_op) {
+    if (!text || !nf_signature_read(text, &signature, error))
+      return text ? nf_failed_in(error, "\"signature\"")
+                  : nf_bad_input(error, "\"signature\" is missing");
+    input->spec.signature = nf_signature_keep(&signature)->id;
+  }
+  if (!json_is_array(list))
+    return nf_bad_input(error,
+                        "\"arguments\" must be a list, such as [{\"name\": \"n\", \"value\": 4}]");
+  return read_named_params(list, &input->spec, error) &&
+         read_named_tensors(list, beside, input, error);
+}
+
 static bool read_call(json_t *object, const char *beside, bool is_whole_case, nf_input *input,
                       nf_error *error) {
   int op = 0, dtype = 0;
   int64_t schedule = 0;
   const bool has_op = json_object_get(object, "op");
+  op = json_object_get(object, "signature") ? nf_kernel_op : op;
   if ((has_op && !read_name(object, "op", &nf_op_words, &op, error)) ||
-      !check_call_keys(object, op, is_whole_case, error) ||
-      !read_name(object, "op", &nf_op_words, &op, error) ||
+      (!nf_has_named_sizes(op) && (!check_call_keys(object, op, is_whole_case, error) ||
+                                   !read_name(object, "op", &nf_op_words, &op, error))) ||
       !read_name(object, "dtype", &nf_dtype_words, &dtype, error) ||
       !nf_json_integer(object, "schedule", 0, UINT32_MAX, &schedule, error))
     return false;
   input->spec = (nf_spec){op, (nf_dtype)dtype, .schedule = (uint32_t)schedule};
+  if (nf_has_named_sizes(op))
+    return read_named_call(object, beside, is_whole_case, input, error);
   return read_view(object, nf_family_of(op)->form, &input->spec.view, error) &&
          read_elements(object, beside, input, error) && read_params(object, &input->spec, error) &&
          read_extras(object, beside, input, error);
@@ -315,7 +410,7 @@ static bool read_call(json_t *object, const char *beside, bool is_whole_case, nf
 static bool read_case(json_t *object, const char *beside, nf_case *c, nf_error *error) {
   int64_t repeat = 1;
   const char *note = NULL;
-  if (!nf_json_check_format(object, 1, error) ||
+  if (!nf_json_check_format(object, 2, error) ||
       !nf_json_integer(object, "repeat", 1, NF_MAX_REPEAT, &repeat, error) ||
       !nf_json_text(object, "note", &note, error))
     return false;

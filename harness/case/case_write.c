@@ -1,4 +1,5 @@
 #include "harness/base/files.h"
+#include "harness/case/arguments.h"
 #include "harness/case/case_file.h"
 #include "harness/case/notation.h"
 
@@ -88,8 +89,35 @@ static void put_arguments(json_t *object, const nf_input *input) {
   }
 }
 
+// A list, since the names of two arguments may differ only in their letter case.
+static json_t *put_named_call(json_t *object, const nf_input *input) {
+  const nf_spec *spec = &input->spec;
+  const nf_signature *s = nf_signature_of(spec);
+  json_t *list = json_array();
+  for (int i = 0; i < s->param_count; i++) {
+    const nf_format *f = &nf_formats[nf_held_dtype(spec, &s->params[i])];
+    json_array_append_new(
+        list, json_pack("{ssso}", "name", s->params[i].name, "value",
+                        nf_number_to_json(f, (nf_bits)spec->params[i] & nf_all_bits(f))));
+  }
+  for (int t = 0; t < s->input_count; t++) {
+    json_t *own = json_pack("{ssss*}", "name", s->tensors[t].name, "layout",
+                            spec->layouts[t] ? nf_named_layouts[spec->layouts[t]] : NULL);
+    put_elements(own, &input->extras[t]);
+    json_array_append_new(list, own);
+  }
+  json_object_update_new(object, json_pack("{ssssss}", "op", nf_op_name(spec->op), "signature",
+                                           s->text, "dtype", nf_spec_format(spec)->name));
+  if (spec->schedule)
+    json_object_set_new(object, "schedule", json_integer(spec->schedule));
+  json_object_set_new(object, "arguments", list);
+  return object;
+}
+
 static json_t *put_call(json_t *object, const nf_input *input) {
   const nf_spec *spec = &input->spec;
+  if (nf_has_named_sizes(spec->op))
+    return put_named_call(object, input);
   const nf_view shown = nf_shown_view(spec->op, spec->view), *view = &shown;
   json_t *axes = json_array();
   for (int d = 0; d < view->rank; d++)
@@ -113,7 +141,10 @@ static json_t *put_call(json_t *object, const nf_input *input) {
 }
 
 json_t *nf_case_to_json(const nf_case *c) {
-  json_t *object = put_call(json_pack("{si}", "format", 1), nf_case_input(c));
+  int format = 1; // the oldest that can hold it
+  for (int i = 0; i <= c->before; i++)
+    format = nf_has_named_sizes(c->calls[i].spec.op) ? 2 : format;
+  json_t *object = put_call(json_pack("{si}", "format", format), nf_case_input(c));
   if (c->repeat > 1)
     json_object_set_new(object, "repeat", json_integer(c->repeat));
   if (c->is_fresh && !c->before)

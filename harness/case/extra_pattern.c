@@ -43,7 +43,7 @@ nf_extra_pattern nf_fixed_extras(const nf_spec *spec, int64_t unit, int number) 
 
 void nf_generate_extras(nf_extra_pattern pattern, const nf_spec *spec, void *const *inputs) {
   const nf_flat_input x = {nf_spec_format(spec), nf_op_is_max(spec->op), inputs[0], 1};
-  for (int which = 0; which < nf_extra_count(spec->op); which++) {
+  for (int which = 0; which < nf_extra_count(spec); which++) {
     const nf_spec own = nf_extra_spec(spec, which);
     const int role = nf_ops[spec->op]->extras[which].role, size = nf_spec_format(&own)->size;
     for (int64_t i = 0, count = nf_view_count(&own.view); i < count; i++)

@@ -31,7 +31,7 @@ static bool check_bounds(const nf_input *bounds, const char *name, int64_t n, nf
 }
 
 bool nf_extras_check(const nf_input *input, nf_error *error) {
-  for (int part = 1; part < nf_part_count(input); part++) {
+  for (int part = 1; part < nf_part_count(input) && !nf_has_named_sizes(input->spec.op); part++) {
     const nf_extra *extra = extra_of(input, part);
     if ((extra->role == NF_IDS &&
          !check_ids(nf_part(input, part), extra->name, input->spec.params[0], error)) ||
@@ -74,7 +74,7 @@ static bool is_per_element(const nf_extra *extra) {
 // Remaps the extras that are not per element. The per-element ones get only their fills.
 static void remap_extras(nf_input *to, const nf_input *from, nf_position_map *map,
                          const void *context) {
-  to->extras = from->extras ? nf_alloc(NF_MOST_EXTRAS * sizeof *to) : NULL;
+  to->extras = from->extras ? nf_extras_new(&from->spec) : NULL;
   for (int part = 1; part < nf_part_count(from); part++) {
     const nf_input *old = nf_part(from, part);
     *nf_part(to, part) = is_per_element(extra_of(from, part))
@@ -138,7 +138,7 @@ nf_input nf_input_of_spans(const nf_input *input, int64_t slice, const nf_span *
 }
 
 bool nf_counts_its_outputs(nf_op op) {
-  return nf_extra_count(op) && nf_ops[op]->extras[0].role != NF_PARTNERS;
+  return nf_ops[op]->extras[0].name && nf_ops[op]->extras[0].role != NF_PARTNERS;
 }
 
 static nf_bits id_without(nf_bits id, nf_span cut) {

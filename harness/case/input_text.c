@@ -1,6 +1,7 @@
 #include "harness/case/input_text.h"
 
 #include "harness/base/text.h"
+#include "harness/case/arguments.h"
 #include "harness/case/layouts.h"
 #include "harness/case/notation.h"
 
@@ -17,6 +18,9 @@ void nf_put_list(FILE *out, const int64_t *numbers, int count) {
 
 nf_named_input nf_named_part(const nf_input *input, int part) {
   const nf_input *own = nf_part(input, part);
+  if (nf_has_named_sizes(input->spec.op))
+    return (nf_named_input){nf_signature_of(&input->spec)->tensors[part - 1].name, own,
+                            own->spec.view};
   return (nf_named_input){part ? nf_ops[input->spec.op]->extras[part - 1].name : "x", own,
                           part ? nf_view_part(&own->spec.view, true)
                                : nf_shown_view(own->spec.op, own->spec.view)};
@@ -100,7 +104,39 @@ static void put_values(FILE *out, const nf_named_input *named, int64_t slice) {
   }
 }
 
+// The first row that has a NaN or an infinity, or else the first that has an exception to its fill.
+static int64_t telling_row(const nf_input *input) {
+  const nf_format *f = nf_spec_format(&input->spec);
+  int64_t at = input->mark_count ? input->marks->position : 0;
+  for (int64_t i = input->mark_count - 1; !f->is_integer && i >= 0; i--)
+    at = nf_magnitude(f, input->marks[i].bits) >= f->top ? input->marks[i].position : at;
+  return at / nf_view_length(&input->spec.view);
+}
+
+// "rows 1, n 2; x: [0, nan]; w: [1, 1]". A scalar that is fixed is left out.
+static char *describe_named(const nf_input *input) {
+  const nf_spec *spec = &input->spec;
+  const nf_signature *s = nf_signature_of(spec);
+  nf_text text;
+  FILE *out = nf_text_open(&text);
+  for (int i = 0; i < s->param_count; i++) {
+    const nf_format *f = &nf_formats[nf_held_dtype(spec, &s->params[i])];
+    if (!nf_is_fixed(&s->params[i].domain))
+      fprintf(out, "%s%s %s", ftell(out) ? ", " : "", s->params[i].name,
+              nf_number_print(f, (nf_bits)spec->params[i] & nf_all_bits(f)).text);
+  }
+  for (int t = 0; t < s->input_count; t++) {
+    const nf_named_input named = nf_named_part(input, 1 + t);
+    fprintf(out, spec->layouts[t] ? "%s%s (%s): " : "%s%s: %.0s", ftell(out) ? "; " : "",
+            named.name, nf_named_layouts[spec->layouts[t]]);
+    put_values(out, &named, telling_row(named.input));
+  }
+  return nf_text_close(&text);
+}
+
 char *nf_describe_input(const nf_input *input, int64_t slice) {
+  if (nf_has_named_sizes(input->spec.op))
+    return describe_named(input);
   const nf_spec *spec = &input->spec;
   const nf_op_row *op = nf_ops[spec->op];
   nf_text text;

@@ -41,6 +41,8 @@ unsigned nf_view_needs(const nf_view *view) {
 unsigned nf_spec_needs(const nf_spec *spec) {
   const nf_op_form form = nf_family_of(spec->op)->form;
   const int plain_rank = form == NF_PLANES ? 3 : 2;
+  if (form == NF_NAMED_SIZES)
+    return 0;
   if (form == NF_ALONG_AXES || form == NF_ALONG_AXIS)
     return nf_view_needs(&spec->view);
   return nf_view_layout(&spec->view) | (spec->view.rank > plain_rank ? NF_TAKES_ANY_AXIS : 0);

@@ -200,3 +200,13 @@ static bool parse_layout(const char *text, int *member, nf_error *error) {
   return nf_choose(text, nf_layout_names, member, error);
 }
 const nf_vocabulary nf_layout_words = {layout_name, parse_layout};
+
+bool nf_signature_read(const char *text, nf_signature *signature, nf_error *error) {
+  enum { MOST_BEFORE = 70, MOST_SHOWN = 100 };
+  nf_signature_error why;
+  if (nf_signature_parse(text, signature, &why))
+    return true;
+  const int cut = (int)nf_max(why.at - MOST_BEFORE, 0);
+  return nf_bad_input(error, "%s\n  %s%.*s\n  %*s^", why.text, cut ? "..." : "", MOST_SHOWN,
+                      signature->text + cut, why.at - cut + (cut ? 3 : 0), "");
+}

@@ -35,6 +35,9 @@ bool nf_set_from_json(const nf_vocabulary *words, const json_t *value, nf_mask *
 json_t *nf_set_to_json(const nf_vocabulary *words, nf_mask set);
 void nf_set_print(FILE *out, const nf_vocabulary *words, nf_mask set);
 
+// An error shows the text, and points at the place.
+bool nf_signature_read(const char *text, nf_signature *signature, nf_error *error);
+
 // The names of all ops, for a message: "max, min, ...". The caller frees it.
 char *nf_op_list(void);
 

@@ -1,12 +1,40 @@
 #include "harness/case/recipe.h"
 
+#include "harness/case/arithmetic_inputs.h"
 #include "harness/case/draw_layout.h"
+#include "harness/case/named_sizes.h"
+
+#include <xxhash.h>
 
 nf_recipe nf_recipe_from_bytes(const uint8_t *data, size_t size) {
   nf_recipe recipe = {0};
   if (size)
     memcpy(&recipe, data, size < sizeof recipe ? size : sizeof recipe);
   return recipe;
+}
+
+// Each scenario comes at several lengths. A tile may be long, so a mask also comes at longer ones.
+bool nf_opening_recipe(int64_t number, nf_recipe *recipe) {
+  static const uint32_t lengths[] = {5, 67, 1, 1100}, masked_lengths[] = {4200, 17000, 70000};
+  const int64_t round = number / (NF_SCENARIO_COUNT + 1), place = number % (NF_SCENARIO_COUNT + 1);
+  const bool is_long = place == NF_SCENARIO_COUNT;
+  if (round >= NF_COUNT(lengths))
+    return false;
+  recipe->variety = (uint8_t)(NF_FIRST_SCENARIO + (is_long ? NF_MASKED_SCENARIO : place));
+  recipe->length =
+      is_long ? masked_lengths[nf_min(round, NF_COUNT(masked_lengths) - 1)] : lengths[round];
+  recipe->rows = is_long ? 1 : 2;
+  recipe->dtype = recipe->op = (uint8_t)(round + place);
+  recipe->slice_recipe.seed = (uint32_t)number;
+  recipe->schedule = (recipe->sweep + (uint32_t)number) << 11;
+  recipe->axes_seed = recipe->layout_seed = recipe->again = 0;
+  return true;
+}
+
+static int scenario_of(const nf_recipe *recipe) {
+  return recipe->variety < NF_FIRST_SCENARIO
+             ? NF_ANY_SCENARIO
+             : (recipe->variety - NF_FIRST_SCENARIO) % NF_SCENARIO_COUNT;
 }
 
 static int nth_member(nf_mask set, int n) {
@@ -22,6 +50,10 @@ static void draw_shape(nf_spec *spec, const nf_limits *limits, int64_t rows, int
   const int64_t room = nf_max_elements(limits, spec->op, spec->dtype);
   length = nf_range_clamp(limits->length, nf_min(length, room / nf_least_rows(limits, spec->op)));
   rows = nf_min(rows, nf_min(room / nf_max(length, 1), nf_most_slices(limits->max_bytes)));
+  if (family->form == NF_NAMED_SIZES) {
+    nf_draw_named_sizes(spec, limits, rows, length, &(nf_rng){seed});
+    return;
+  }
   spec->view = nf_view_of_rows(
       family->form == NF_FLAT_ARRAY ? 1 : nf_range_clamp(limits->rows, rows), length);
   if (spec->op < NF_BASIC_COUNT)
@@ -34,6 +66,7 @@ static void draw_shape(nf_spec *spec, const nf_limits *limits, int64_t rows, int
 
 const char *nf_least_call(const nf_limits *limits, nf_spec *spec) {
   const char *first = NULL;
+  spec->signature = nf_spec_within(limits, spec->op, spec->dtype).signature;
   for (int64_t attempt = 0; attempt < 4096; attempt++) {
     draw_shape(spec, limits, 1, (int64_t)1 << attempt % 21, (uint64_t)attempt);
     const char *refusal = nf_limits_refusal(limits, spec);
@@ -69,10 +102,11 @@ static nf_view draw_axes(const nf_spec *spec, uint32_t seed, unsigned takes) {
 
 nf_spec nf_recipe_spec(const nf_recipe *recipe, const nf_limits *limits) {
   const nf_op op = nth_member(limits->ops, recipe->op);
-  nf_spec spec = {op,
-                  (nf_dtype)nth_member(limits->dtypes & (nf_op_takes(op, NF_I8) ? ~0U : NF_FLOATS),
-                                       recipe->dtype),
-                  .schedule = recipe->schedule};
+  nf_spec spec = nf_spec_within(
+      limits, op,
+      (nf_dtype)nth_member(limits->dtypes & (nf_op_takes(op, NF_I8) ? ~0U : NF_FLOATS),
+                           recipe->dtype));
+  spec.schedule = recipe->schedule;
   int64_t rows = recipe->rows, length = (int64_t)(recipe->length % NF_HUGE);
   draw_shape(&spec, limits, rows, length, recipe->schedule);
   // Parameters may ask for more than the limits have.
@@ -84,6 +118,13 @@ nf_spec nf_recipe_spec(const nf_recipe *recipe, const nf_limits *limits) {
     rows = rows / 2 + 1;
     length = attempt % 4 ? nf_max(length, 1) : length / 2;
     draw_shape(&spec, limits, rows, length, recipe->schedule + (attempt << 32));
+  }
+  if (nf_has_named_sizes(op)) {
+    spec.is_raw = true;
+    spec.fills_unread = !limits->bars_nan && (recipe->variety < NF_FIRST_SCENARIO
+                                                  ? recipe->slice_recipe.seed % 16 == 1
+                                                  : nf_scenario_fills_unread(scenario_of(recipe)));
+    return spec;
   }
   nf_spec laid_out = spec;
   laid_out.view = draw_axes(&spec, recipe->axes_seed, limits->takes);
@@ -118,7 +159,7 @@ bool nf_recipe_pattern(const nf_recipe *recipe, const nf_spec *spec, nf_pattern 
   if (!recipe->is_patterned)
     return family->sets <= NF_PREFIXES && !(family->draw_inputs && nf_one_in(&rng, 3));
   pattern->unit = draw_unit(spec, &rng);
-  if (nf_extra_count(spec->op))
+  if (nf_extra_count(spec))
     pattern->extras = nf_draw_extras(spec, &rng);
   return true;
 }
@@ -136,6 +177,14 @@ void nf_recipe_generate(const nf_recipe *recipe, const nf_limits *limits, const 
   const nf_family *family = nf_family_of(spec->op);
   const int64_t count = nf_view_count(&spec->view);
   nf_pattern pattern;
+  if (family->is_arithmetic) {
+    nf_generate_arithmetic(
+        spec, scenario_of(recipe),
+        XXH3_64bits_withSeed(&recipe->slice_recipe, sizeof recipe->slice_recipe, recipe->sweep),
+        inputs);
+    nf_limits_fit_values(limits, spec, inputs);
+    return;
+  }
   if (nf_recipe_pattern(recipe, spec, &pattern)) {
     nf_pattern_generate_call(&pattern, spec, limits->bars_nan, 0, inputs);
     return;

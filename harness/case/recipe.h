@@ -14,12 +14,18 @@ typedef struct {
   uint32_t layout_seed; // 0 is contiguous
   uint32_t schedule;    // also seeds the parameters
   uint32_t sweep;
-  uint8_t op, dtype; // counted among those that the target takes
-  uint8_t variety;
+  uint8_t op, dtype;        // counted among those that the target takes
+  uint8_t variety;          // for arithmetic, from NF_FIRST_SCENARIO on it names a scenario
   uint8_t again : 7;        // further calls on the same input
   uint8_t is_patterned : 1; // use an nf_pattern, not the op family's own generator
   nf_slice_recipe slice_recipe;
 } nf_recipe;
+
+enum { NF_FIRST_SCENARIO = 128 };
+
+// The small and telling calls that open a search of an op that does arithmetic. False after the
+// last. The recipe's `sweep` is their seed.
+bool nf_opening_recipe(int64_t number, nf_recipe *recipe);
 
 // Missing bytes are zero.
 nf_recipe nf_recipe_from_bytes(const uint8_t *data, size_t size);

@@ -34,7 +34,7 @@ static bool give_op(nf_spec *spec, nf_op op, const nf_options *o, nf_error *erro
       return nf_bad_input(error, "%s needs --param %s=N", row->name, row->params[i].name);
     spec->params[i] = range ? range->min : 0;
   }
-  if (nf_extra_count(op) || row->params->kind == NF_ELEMENT)
+  if (row->extras->name || nf_has_named_sizes(op) || row->params->kind == NF_ELEMENT)
     return nf_bad_input(error, "%s needs more than one array, so it takes a case file", row->name);
   if (nf_spec_refusal(spec))
     return nf_bad_input(error, "this is no call of %s: %s", row->name, nf_spec_refusal(spec));

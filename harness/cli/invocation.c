@@ -39,26 +39,53 @@ static bool add_target(nf_invocation *run, const char *operand) {
                    nf_command_name(run->options.command));
 }
 
+static bool has_integer(const nf_signature *s, const char *name) {
+  const int param = nf_param_named(s, name);
+  return param >= 0 && s->params[param].type < NF_TYPE_T &&
+         nf_formats[s->params[param].type].is_integer;
+}
+
+static bool check_general_limits(const nf_limits *asked, nf_error *error) {
+  const char *lacking = asked->length.step && !has_integer(&asked->signature, "n")    ? "n"
+                        : asked->rows.step && !has_integer(&asked->signature, "rows") ? "rows"
+                                                                                      : NULL;
+  return !asked->signature.id || !lacking ||
+         nf_bad_input(
+             error, "--%s bounds the size %s, which the signature lacks; --param bounds any other",
+             *lacking == 'n' ? "length" : "rows", lacking);
+}
+
 static bool check_params(const nf_catalog *catalog, const nf_param_limits *params,
                          nf_error *error) {
   for (int i = 0; i < params->count; i++) {
     bool is_used = false;
     for (int k = 0; k < catalog->count; k++) {
       const nf_target_desc *t = catalog->items[k];
-      is_used |= t->unavailable != NULL;
+      const char *name = params->items[i].name;
+      is_used |= t->unavailable ||
+                 (!t->setup.limits.signature.id &&
+                  (strcmp(name, "n") == 0 || strcmp(name, "rows") == 0)) ||
+                 has_integer(&t->setup.limits.signature, name);
+      for (nf_op op = 0; op < nf_op_count; op++)
+        is_used |= t->setup.limits.ops & nf_bit(op) && nf_ops[op]->parsed &&
+                   has_integer(nf_ops[op]->parsed, name);
       for (nf_op op = 0; op < nf_op_count; op++)
         for (const nf_param *p = nf_ops[op]->params; p->name && t->setup.limits.ops & nf_bit(op);
              p++)
-          is_used |= strcmp(p->name, params->items[i].name) == 0;
+          is_used |= p->kind != NF_ELEMENT && strcasecmp(p->name, name) == 0;
     }
     if (!is_used)
-      return nf_bad_input(error, "--param: no op of these targets has %s", params->items[i].name);
+      return nf_bad_input(error, "--param: none of these targets has a size named %s",
+                          params->items[i].name);
   }
   return true;
 }
 
 bool nf_invocation_add_targets(nf_invocation *run, int count) {
   const nf_options *o = &run->options;
+  if (!check_general_limits(&o->asked.setup.limits, &run->error))
+    return false;
+  run->catalog.is_for_diff = o->command == NF_DIFF;
   for (int i = 0; i < nf_max(count, 1); i++)
     if (!add_target(run, count ? o->operands.items[i] : ""))
       return false;
@@ -66,8 +93,10 @@ bool nf_invocation_add_targets(nf_invocation *run, int count) {
     return nf_bad_input(&run->error, "--call is for a TARGET that is a file, with no :FUNCTION");
   if (o->asked.setup.limits.takes && !run->catalog.has_python_function)
     return nf_bad_input(&run->error, "--takes is for a plain function in a .py file");
-  if (o->asked.setup.worker.value_type.is_set && !o->asked.reference)
-    return nf_bad_input(&run->error, "--value-type is for a target with a --reference");
+  for (nf_op op = 0; o->asked.setup.worker.value_type.is_set && op < nf_op_count; op++)
+    if (o->asked.setup.limits.ops & nf_bit(op) && !nf_is_arithmetic(op))
+      return nf_bad_input(&run->error,
+                          "--value-type is for an op that does arithmetic, or has a --reference");
   if (!check_params(&run->catalog, &o->asked.setup.limits.params, &run->error))
     return false;
   return !(o->asked.setup.worker.index_type.bits ||

@@ -76,6 +76,7 @@ bool nf_command_explain(nf_invocation *run);
 bool nf_command_targets(nf_invocation *run);
 bool nf_command_report(nf_invocation *run);
 bool nf_command_accept(nf_invocation *run);
+bool nf_command_ops(nf_invocation *run);
 bool nf_command_init(nf_invocation *run);
 bool nf_command_completion(nf_invocation *run);
 

@@ -146,9 +146,19 @@ bool nf_option_apply(nf_options *o, nf_option which, const char *value, nf_error
   case TAKES:
     return nf_set_parse(&nf_layout_words, value, &set, error) &&
            (limits->takes |= (unsigned)set, true);
+  case SIGNATURE:
+    limits->ops |= nf_bit(nf_kernel_op);
+    return nf_signature_read(value, &limits->signature, error);
   case REFERENCE:
-    nf_set_text(&t->reference, value);
+  case PREPARE:
+  case CHECK:
+    nf_set_text(&t->helpers[which - REFERENCE], value);
     return true;
+  case BACKWARD:
+    choice = 1;
+    return (!*value ||
+            nf_choose(value, (const char *const[]){"false", "true", NULL}, &choice, error)) &&
+           (t->setup.worker.is_backward = choice, true);
   case VALUE_TYPE:
     return nf_dtype_words.parse(value, &choice, error) &&
            (t->setup.worker.value_type = (nf_value_type){true, (nf_dtype)choice}, true);

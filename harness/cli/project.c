@@ -94,6 +94,7 @@ static bool overlay(nf_target_desc *t, const nf_target_desc *asked, nf_error *er
   nf_set_text(&t->asked_device, asked->asked_device ? asked->asked_device : t->asked_device);
   own->worker.timeout = given->worker.timeout > 0 ? given->worker.timeout : own->worker.timeout;
   own->worker.is_sanitized = given->worker.is_sanitized;
+  own->worker.is_backward |= given->worker.is_backward;
   own->races = given->races;
   own->judge = given->judge;
   own->limits.takes |= given->limits.takes;

@@ -103,7 +103,8 @@ static const char *const keys[] = {"file",      "function",   "call",    "op",
                                    "known",     "length",     "rows",    "max-bytes",
                                    "timeout",   "cflags",     "ldflags", "compile-commands",
                                    "device",    "runner",     "takes",   "param",
-                                   "reference", "value-type", "rtol",    "atol",
+                                   "reference", "signature",  "prepare", "check",
+                                   "backward",  "value-type", "rtol",    "atol",
                                    "format",    "targets",    NULL};
 enum { FORMAT = NF_COUNT(keys) - 3, TARGETS }; // these are for the top level alone
 

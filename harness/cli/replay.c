@@ -30,6 +30,8 @@ static bool prepare(nf_invocation *run, nf_case_list *l) {
       return nf_bad_input(
           &run->error,
           "the cases have several ops, or none; say with --op which one the function does");
+    if (!o->asked.setup.limits.ops && ops == nf_bit(nf_kernel_op))
+      o->asked.setup.limits.signature = *nf_signature_of(&nf_case_input(l->cases[0])->spec);
     if (!o->asked.setup.limits.ops)
       o->asked.setup.limits.ops = ops;
     if (!o->asked.setup.limits.dtypes && nf_bit_count(dtypes) == 1) {
@@ -48,6 +50,7 @@ static nf_case fitted(const nf_case *c, const nf_limits *limits) {
   for (int i = 0; i <= copy.before; i++) {
     nf_spec *spec = &copy.calls[i].spec;
     nf_view *view = &spec->view;
+    nf_limits_adopt(limits, spec);
     if (!(nf_spec_needs(spec) & ~limits->takes))
       continue;
     *view = nf_family_of(spec->op)->form != NF_PLANES

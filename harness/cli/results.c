@@ -28,6 +28,14 @@ static bool compared_nothing(const nf_invocation *run, int i) {
          !nf_findings_new(&run->findings, run->options.stop_on_first ? NULL : target);
 }
 
+// Whether the reference left nearly every output open. A few cases are free to be like that.
+static bool judged_too_few(const nf_invocation *run, int i) {
+  enum { FEWEST_CASES = 20, ONE_IN = 20 };
+  const nf_tally *t = &run->results[i].tally;
+  return (run->is_search || run->options.command == NF_CONFORM) && t->cases >= FEWEST_CASES &&
+         t->shares_open > ONE_IN * t->shares_judged && !nf_findings_new(&run->findings, NULL);
+}
+
 // Replayed cases, and filtered tests, need only suit one of the targets that a name stands for.
 const char *nf_why_not_tested(const nf_invocation *run, int i) {
   const nf_target_desc *target = run->catalog.items[i];
@@ -41,6 +49,9 @@ const char *nf_why_not_tested(const nf_invocation *run, int i) {
        k++)
     tested |= run->catalog.items[k]->group == target->group && nf_was_tested(run, k);
   return !tested ? "no slice was judged"
+         : judged_too_few(run, i)
+             ? "nearly all of its outputs went unjudged, for the reasons under `skipped`; narrow "
+               "the inputs' domains, or give a --prepare"
          : compared_nothing(run, i)
              ? "no slice of two elements or more was judged, so none was ever "
                "compared; --length 1 asks for just that"

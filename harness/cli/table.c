@@ -1,7 +1,6 @@
 #include "harness/cli/table.h"
 
-#include "reference/op.h"
-
+#include <stdint.h>
 #include <string.h>
 
 const nf_command_row nf_commands[NF_NO_COMMAND] = {
@@ -22,6 +21,7 @@ const nf_command_row nf_commands[NF_NO_COMMAND] = {
     [NF_BENCH] = {"bench", "TARGET...", "time GPU targets side by side", 1, INT32_MAX},
     [NF_TARGETS] = {"targets", "[TARGET...]", "list the targets at hand, and why any cannot run", 0,
                     INT32_MAX},
+    [NF_OPS] = {"ops", "", "list the built-in ops, each with its signature", 0, 0},
     [NF_INIT] = {"init", "FILE", "list its kernels, and add them to nanfuzz.yaml", 1, 1},
     [NF_COMPLETION] = {"completion", "SHELL [-- WORD...]",
                        "print the script for bash, zsh or fish; or complete WORDs", 1, INT32_MAX},
@@ -58,9 +58,17 @@ const nf_option_row nf_option_table[OPTION_COUNT] = {
                "more that a Python function takes: all-axes (axis=None),\naxis-sets (tuples), "
                "unaligned, empty"},
     [REFERENCE] = {"reference", "FILE:FUNCTION", NAMING,
-                   "what is right for --op map or fold: a function in C or Python"},
+                   "what is right, for a signature: a function in Python or C"},
+    [SIGNATURE] = {"signature", "TEXT", NAMING,
+                   "the kernel's arguments, in place of an --op:\n'x: T[rows, n], w: T[n], eps: "
+                   "f32 = 1e-5 -> y: T[rows, n]'"},
+    [PREPARE] = {"prepare", "FILE.py:FUNCTION", NAMING, "maps the drawn inputs to legal ones"},
+    [CHECK] = {"check", "FILE.py:FUNCTION", NAMING,
+               "gets the inputs and the outputs, and asserts what must hold"},
+    [BACKWARD] = {"backward", NULL, NAMING,
+                  "judge the gradients too, against autograd of the reference"},
     [VALUE_TYPE] = {"value-type", "TYPE", NAMING,
-                    "of `value`, with a --reference (that of the input)"},
+                    "of `value`, for an op that does arithmetic (that of the input)"},
     [RTOL] = {"rtol", "X", NAMING, "the relative error allowed, in place of the derived one"},
     [ATOL] = {"atol", "X", NAMING, "the absolute error allowed, likewise"},
     [CONTRACT] = {"contract", "NAME|FILE", NAMING,
@@ -73,8 +81,7 @@ const nf_option_row nf_option_table[OPTION_COUNT] = {
     [LENGTH] = {"length", "MIN:MAX[:STEP]", CALLING,
                 "the slice lengths that the target takes; or a list: 8,16,32"},
     [ROWS] = {"rows", "MIN:MAX", CALLING, "the numbers of slices that it takes in one call"},
-    [PARAM] = {"param", "NAME=MIN:MAX", CALLING,
-               "bounds a size of the op, such as k=1:32 or stride_h=1,2"},
+    [PARAM] = {"param", "NAME=MIN:MAX", CALLING, "bounds a size, such as k=1:32 or stride_h=1,2"},
     [MAX_BYTES] = {"max-bytes", "SIZE", CALLING, "the largest input, such as 64K or 10G (256M)"},
     [CFLAGS] = {"cflags", "FLAGS", NAMING | 1 << NF_INIT, "for compiling a source file"},
     [LDFLAGS] = {"ldflags", "FLAGS", NAMING, "for linking it"},
@@ -148,24 +155,9 @@ static void print_options(FILE *out, nf_command command) {
   }
 }
 
-static void print_ops(FILE *out) {
-  fputs("\nThe ops, with the inputs that a call has:\n", out);
-  for (nf_op op = 0; op < nf_op_count; op++) {
-    const bool is_first = !op || nf_family_of(op) != nf_family_of(op - 1) ||
-                          strcmp(nf_ops[op]->arguments, nf_ops[op - 1]->arguments) != 0;
-    const bool is_last = op + 1 == nf_op_count || nf_family_of(op) != nf_family_of(op + 1) ||
-                         strcmp(nf_ops[op]->arguments, nf_ops[op + 1]->arguments) != 0;
-    fprintf(out, "%s%s", is_first ? "  " : ", ", nf_op_name(op));
-    if (is_last)
-      fprintf(out, " (%s)\n", nf_ops[op]->arguments);
-  }
-}
-
 void nf_print_help(FILE *out, nf_command command) {
   if (command == NF_NO_COMMAND) {
-    fputs("nanfuzz finds inputs on which a kernel that compares numbers gives a wrong value, index "
-          "or NaN.\n\n",
-          out);
+    fputs("nanfuzz finds inputs on which a kernel gives a wrong value, index or NaN.\n\n", out);
     for (int i = 0; i < NF_NO_COMMAND; i++)
       fprintf(out, "  nanfuzz %-10s %-23s %s\n", nf_commands[i].name, nf_commands[i].operands,
               nf_commands[i].summary);
@@ -177,7 +169,7 @@ void nf_print_help(FILE *out, nf_command command) {
             nf_commands[command].operands, nf_commands[command].summary);
     print_options(out, command);
     if (nf_option_table[OP].commands >> command & 1)
-      print_ops(out);
+      fputs("\n`nanfuzz ops` lists the ops, with the names that a call has.\n", out);
   }
   fputs(
       "\nA TARGET, with an optional @DEVICE, is one of:\n"

@@ -16,6 +16,7 @@ typedef enum {
   NF_ACCEPT,
   NF_BENCH,
   NF_TARGETS,
+  NF_OPS,
   NF_INIT,
   NF_COMPLETION,
   NF_NO_COMMAND
@@ -31,12 +32,16 @@ typedef struct {
 
 typedef enum {
   OP,
+  SIGNATURE,
   DTYPE,
   CALL,
   INDEX_TYPE,
   OUTPUTS,
   TAKES,
   REFERENCE,
+  PREPARE,
+  CHECK,
+  BACKWARD,
   VALUE_TYPE,
   RTOL,
   ATOL,

@@ -11,11 +11,11 @@ void nf_outcome_clear(nf_outcome *outcome) {
   outcome->message[0] = '\0';
 }
 
-void nf_outcome_count(nf_outcome *outcome, int64_t judged, const int64_t skipped[NF_SKIP_RULES],
+void nf_outcome_count(nf_outcome *outcome, int64_t judged, const int64_t *skipped, int rules,
                       bool judged_nan) {
   outcome->judged += judged;
   outcome->judged_nan |= judged_nan;
-  for (int rule = 0; rule < NF_SKIP_RULES; rule++) {
+  for (int rule = 0; rule < rules; rule++) {
     outcome->skipped += skipped[rule];
     outcome->skipped_by[rule] += skipped[rule];
     outcome->skip_reason = skipped[rule] ? nf_skip_reasons[rule] : outcome->skip_reason;
@@ -59,7 +59,7 @@ static void classify(const nf_slice *s, int64_t length, nf_failure *f) {
                                                                     : WINNING;
 }
 
-static void add(nf_outcome *outcome, const nf_failure *failure) {
+void nf_outcome_add(nf_outcome *outcome, const nf_failure *failure) {
   bool is_new_verdict = true;
   for (int i = 0; i < outcome->failure_count; i++) {
     if (nf_same_verdict(outcome->failures[i].verdict, failure->verdict)) {
@@ -75,18 +75,18 @@ static void add(nf_outcome *outcome, const nf_failure *failure) {
 
 void nf_outcome_add_whole(nf_outcome *outcome, nf_kind kind) {
   const bool has_cause = nf_kind_has_cause(kind);
-  add(outcome, &(nf_failure){.verdict = {kind},
-                             .slice = -1,
-                             .cause = has_cause ? nf_cause_of(outcome->message) : 0});
+  nf_outcome_add(outcome, &(nf_failure){.verdict = {kind},
+                                        .slice = -1,
+                                        .cause = has_cause ? nf_cause_of(outcome->message) : 0});
 }
 
 void nf_outcome_add_notices(nf_outcome *outcome, const nf_notices *notices) {
   for (int i = 0; i < notices->count; i++) {
     const nf_kind kind = notices->items[i].kind;
     outcome->notices.items[i] = notices->items[i];
-    add(outcome, &(nf_failure){{kind, kind == NF_READ_OUTSIDE},
-                               .slice = -1,
-                               .cause = nf_cause_of(notices->items[i].text)});
+    nf_outcome_add(outcome, &(nf_failure){{kind, kind == NF_READ_OUTSIDE},
+                                          .slice = -1,
+                                          .cause = nf_cause_of(notices->items[i].text)});
   }
   outcome->notices.count = notices->count;
 }
@@ -114,6 +114,26 @@ static bool guards_hold(const char *frame, const nf_frame *at, int size) {
   int64_t values_end = at->value + at->values * size, indices_end = at->index + at->indices * 8;
   return is_poison(frame, at->value) && is_poison(frame + values_end, at->index - values_end) &&
          is_poison(frame + indices_end, at->outputs_end - indices_end);
+}
+
+bool nf_guards_hold(const nf_arguments *a, const char *frame, int64_t end) {
+  int64_t at = 0;
+  for (const nf_tensor *t = a->tensors; t < a->tensors + a->tensor_count; t++) {
+    if (!t->is_output)
+      continue;
+    if (!is_poison(frame + at, t->start - at))
+      return false;
+    at = t->start + t->bytes;
+  }
+  return is_poison(frame + at, end - at);
+}
+
+uint64_t nf_outputs_digest(const nf_arguments *a, const char *frame) {
+  uint64_t digest = 0;
+  for (const nf_tensor *t = a->tensors; t < a->tensors + a->tensor_count; t++)
+    for (int64_t i = 0; t->is_output && i < t->bytes; i++)
+      digest = digest * 1000003 + (uint8_t)frame[t->start + i];
+  return digest;
 }
 
 void nf_widen_indices(nf_index_type type, const nf_spec *spec, char *frame) {
@@ -167,7 +187,7 @@ static void take_failure(nf_work *w, nf_failure *f, const nf_slice *source) {
   else if (kind == NF_UNWRITTEN_OUTPUT)
     return;
   classify(source, w->length, f);
-  add(((nf_judging *)w->context)->outcome, f);
+  nf_outcome_add(((nf_judging *)w->context)->outcome, f);
 }
 
 static void *reserve_scratch(nf_work *w, int64_t bytes) {
@@ -220,7 +240,7 @@ void nf_judge_frame(nf_judging *j, const nf_contract *contract, nf_outcome *outc
   nf_work w = nf_work_of(j, contract);
   j->outcome = outcome;
   nf_family_of(j->spec.op)->judge(&w);
-  nf_outcome_count(outcome, w.judged, w.skipped, w.judged_nan);
+  nf_outcome_count(outcome, w.judged, w.skipped, NF_SKIP_RULES, w.judged_nan);
 }
 
 void nf_judging_free(nf_judging *j) {
@@ -247,7 +267,7 @@ void nf_judge_growth(nf_growth *growth, const int64_t memory[NF_MEMORY_KINDS], b
         !outcome->failure_count) {
       snprintf(outcome->message, sizeof outcome->message, "%s grows by %lld bytes a call", names[k],
                (long long)growth->least[k]);
-      add(outcome, &(nf_failure){.verdict = {NF_LEAK, true}, .slice = -1});
+      nf_outcome_add(outcome, &(nf_failure){.verdict = {NF_LEAK, true}, .slice = -1});
     }
   }
 }

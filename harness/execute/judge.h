@@ -15,7 +15,7 @@ typedef struct {
   bool judged_nan;
   bool on_device, on_both; // the device judged the outputs; the CPU did so too
   const char *skip_reason; // of a whole call
-  int64_t skipped_by[NF_SKIP_RULES];
+  int64_t skipped_by[NF_ALL_SKIP_RULES];
   bool doubts_poison; // a narrow output holds the poison, which may be its result
   int calls;
   bool was_concurrent;   // see nf_reply
@@ -28,7 +28,7 @@ typedef struct {
 } nf_outcome;
 
 void nf_outcome_clear(nf_outcome *outcome);
-void nf_outcome_count(nf_outcome *outcome, int64_t judged, const int64_t skipped[NF_SKIP_RULES],
+void nf_outcome_count(nf_outcome *outcome, int64_t judged, const int64_t *skipped, int rules,
                       bool judged_nan);
 // Whether two failures are alike in all but their slices' lengths and ordinary values.
 bool nf_same_form(const nf_failure *a, const nf_failure *b);
@@ -36,6 +36,7 @@ bool nf_same_form(const nf_failure *a, const nf_failure *b);
 const nf_failure *nf_outcome_find(const nf_outcome *outcome, nf_verdict verdict);
 // The failure with the same verdict and cause, in the same slice if there is one; or NULL.
 const nf_failure *nf_outcome_like(const nf_outcome *outcome, const nf_failure *failure);
+void nf_outcome_add(nf_outcome *outcome, const nf_failure *failure);
 void nf_outcome_add_whole(nf_outcome *outcome, nf_kind kind);
 void nf_outcome_add_notices(nf_outcome *outcome, const nf_notices *notices);
 // Which of the outcome's notices a failure is, or -1.
@@ -60,6 +61,10 @@ typedef struct {
 // The call, as the op's reference judge takes it. Its results are left out if there is no frame.
 nf_work nf_work_of(nf_judging *j, const nf_contract *contract);
 void nf_judge_frame(nf_judging *j, const nf_contract *contract, nf_outcome *outcome);
+// Whether all around the outputs, up to `end`, is still poison.
+bool nf_guards_hold(const nf_arguments *arguments, const char *frame, int64_t end);
+// Of the outputs' bytes, in a way that a repro can repeat in a line.
+uint64_t nf_outputs_digest(const nf_arguments *arguments, const char *frame);
 void nf_judging_free(nf_judging *j);
 // Widens the indices that a target wrote to int64_t, in place.
 void nf_widen_indices(nf_index_type type, const nf_spec *spec, char *frame);

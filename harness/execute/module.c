@@ -52,68 +52,67 @@ static const nf_plugin *find_plugin(const char *path, nf_error *error) {
   return symbol && nf_plugin_check(plugin, error) ? plugin : NULL;
 }
 
-nf_module nf_module_of(const nf_plugin *plugin, uint32_t which) {
-  return (nf_module){NF_ENTRY_PLUGIN, NF_CPU, read_target(plugin, which), &plugin->targets[which]};
+nf_module nf_module_of(const nf_plugin *plugin, uint32_t which, const nf_worker_setup *setup) {
+  return (nf_module){NF_ENTRY_PLUGIN, NF_CPU, read_target(plugin, which), &plugin->targets[which],
+                     .setup = setup};
 }
 
 bool nf_module_load(nf_module *module, const nf_worker_setup *setup, nf_error *error) {
-  *module = (nf_module){.kind = setup->entry_kind,
-                        .device = setup->device,
-                        .value_type = setup->value_type,
-                        .index_type = setup->index_type};
+  *module = (nf_module){.kind = setup->entry_kind, .device = setup->device, .setup = setup};
   if (setup->entry_kind != NF_ENTRY_PLUGIN) {
     module->function = find(setup->module, setup->entry, "in C++, it needs extern \"C\"", error);
     return module->function != NULL;
   }
   const nf_plugin *plugin = find_plugin(setup->module, error);
   for (uint32_t i = 0; plugin && i < plugin->count; i++) {
-    *module = nf_module_of(plugin, i);
+    *module = nf_module_of(plugin, i, setup);
     module->device = setup->device;
-    module->value_type = setup->value_type;
     if (strcmp(module->target.name, setup->entry) == 0)
       return true;
   }
   return plugin && nf_bad_input(error, "the plug-in has no target %s", setup->entry);
 }
 
-typedef struct {
-  char *input, *value, *index;
-  const void *extras[NF_MOST_EXTRAS];
-} addresses;
+static int tensor_named(const nf_arguments *a, const char *name) {
+  int t = 0;
+  while (t < a->tensor_count && strcmp(a->tensors[t].name, name) != 0)
+    t++;
+  return t < a->tensor_count ? t : 0;
+}
 
-static nf_status call_plugin(const nf_module *module, const nf_spec *spec, addresses at,
-                             void *stream, char *message) {
+// Beside x, the inputs of a call that has one are flat.
+static nf_status call_plugin(const nf_module *module, const nf_spec *spec, nf_arguments *a,
+                             void *const *addresses, void *stream, char *message) {
   const nf_op_row *op = nf_ops[spec->op];
-  nf_view view = nf_shown_view(spec->op, spec->view),
-          out = nf_shown_view(spec->op, nf_output_view(spec));
-  const DLDevice device = nf_dl_device(module->device);
-  DLTensor tensors[3 + NF_MOST_EXTRAS] = {
-      {at.input, device, view.rank, nf_dl_type(spec->dtype), view.shape, view.strides, 0},
-      {at.value, device, out.rank, nf_dl_type(nf_value_dtype(module->value_type, spec)), out.shape,
-       out.strides, 0},
-      {at.index, device, out.rank, nf_dl_type(NF_I64), out.shape, out.strides, 0},
-  };
-  nf_argument arguments[NF_MOST_EXTRAS + NF_MOST_PARAMS];
-  int64_t counts[NF_MOST_EXTRAS], one = 1;
+  DLTensor tensors[NF_MOST_TENSORS];
+  nf_argument arguments[NF_MOST_TENSORS + NF_MOST_SCALARS];
   uint32_t count = 0;
-  for (int i = 0; op->extras[i].name; i++) {
-    const nf_spec extra = nf_extra_spec(spec, i);
-    counts[i] = nf_view_count(&extra.view);
-    tensors[3 + i] =
-        (DLTensor){(void *)at.extras[i], device, 1, nf_dl_type(extra.dtype), &counts[i], &one, 0};
-    arguments[count++] = (nf_argument){op->extras[i].name, &tensors[3 + i]};
+  for (int i = 0; i < a->tensor_count; i++) {
+    nf_tensor *t = &a->tensors[i];
+    if (t->part > 0 && !nf_first_part(spec))
+      t->view = (nf_view){1, 1, {nf_view_count(&t->view)}, {1}};
+    tensors[i] = (DLTensor){addresses[i],
+                            nf_dl_device(module->device),
+                            t->view.rank,
+                            nf_dl_type(t->dtype),
+                            t->view.shape,
+                            t->view.strides,
+                            0};
+    if (t->part > 0)
+      arguments[count++] = (nf_argument){t->name, &tensors[i]};
   }
-  for (int i = 0; op->params[i].name; i++)
-    arguments[count++] = (nf_argument){op->params[i].name, NULL, spec->params[i]};
+  for (int i = 0; i < a->scalar_count; i++)
+    arguments[count++] = (nf_argument){a->scalars[i].name, NULL, a->scalars[i].bits};
+  const nf_view *x = &a->tensors[tensor_named(a, "x")].view;
   const nf_call call = {.size = sizeof call,
                         .op = spec->op < NF_BASIC_COUNT ? 1U << spec->op : 0,
                         .dtype = nf_dtype_flag(spec->dtype),
-                        .axes = view.axes,
-                        .rows = nf_view_slices(&view),
-                        .length = nf_view_length(&view),
-                        .input = &tensors[0],
-                        .value = &tensors[1],
-                        .index = &tensors[2],
+                        .axes = x->axes,
+                        .rows = nf_view_slices(x),
+                        .length = nf_view_length(x),
+                        .input = &tensors[tensor_named(a, "x")],
+                        .value = &tensors[tensor_named(a, "value")],
+                        .index = &tensors[tensor_named(a, "index")],
                         .stream = stream,
                         .message = message,
                         .message_size = NF_MESSAGE_BYTES,
@@ -127,9 +126,7 @@ static nf_status call_plugin(const nf_module *module, const nf_spec *spec, addre
 
 typedef void row_function(const void *x, int64_t rows, int64_t n, void *value, void *index);
 // Returns the last CUDA error, or a status of harness/target/opencl, and puts its text in `note`.
-typedef int adapter(int dtype, int is_max, const void *x, int64_t rows, int64_t n, void *value,
-                    void *index, const void *const *extras, const int64_t *params,
-                    const char **note);
+typedef int adapter(int dtype, void *const *tensors, const int64_t *scalars, const char **note);
 
 static nf_ending ending_of(nf_status status) {
   return status == NF_OK              ? NF_ENDED_OK
@@ -141,30 +138,30 @@ static nf_ending ending_of(nf_status status) {
 nf_ending nf_module_call(const nf_module *module, const nf_spec *spec, char *memory, void *stream,
                          char *message) {
   enum { MISUSED = -1, OUT_OF_MEMORY = 2 };
-  const int64_t rows = nf_view_slices(&spec->view), n = nf_view_length(&spec->view);
-  nf_extent extents[NF_MOST_TENSORS];
-  char *tensors[NF_MOST_TENSORS] = {0};
-  for (int i = nf_frame_tensors(spec, module->value_type, module->index_type, extents); i-- > 0;) {
-    tensors[i] = memory + extents[i].start;
-    if (module->bound)
-      tensors[i] = module->bound(tensors[i], (uint64_t)extents[i].bytes, i >= NF_X_TENSOR);
+  nf_arguments a;
+  void *tensors[NF_MOST_TENSORS];
+  int64_t scalars[NF_MOST_SCALARS];
+  nf_place_arguments(spec, module->setup, &a);
+  for (int i = a.tensor_count; i-- > 0;) {
+    const nf_tensor *t = &a.tensors[i];
+    char *start = memory + t->start;
+    tensors[i] = (module->bound ? module->bound(start, (uint64_t)t->bytes, !t->is_output) : start) +
+                 nf_bytes_below(t);
   }
-  addresses at = {tensors[NF_X_TENSOR] + (nf_view_origin(&spec->view) - spec->view.offset) *
-                                             nf_spec_format(spec)->size,
-                  tensors[NF_VALUE_TENSOR], tensors[NF_INDEX_TENSOR]};
-  memcpy(at.extras, tensors + NF_X_TENSOR + 1, sizeof at.extras);
+  for (int i = 0; i < a.scalar_count; i++)
+    scalars[i] = a.scalars[i].bits;
   if (module->kind == NF_ENTRY_PLUGIN)
-    return ending_of(call_plugin(module, spec, at, stream, message));
+    return ending_of(call_plugin(module, spec, &a, tensors, stream, message));
   if (module->kind == NF_ENTRY_ROWS) {
-    ((row_function *)module->function)(at.input, rows, n, at.value, at.index);
+    ((row_function *)module->function)(
+        tensors[tensor_named(&a, "x")], nf_view_slices(&spec->view), nf_view_length(&spec->view),
+        tensors[tensor_named(&a, "value")], tensors[tensor_named(&a, "index")]);
     return NF_ENDED_OK;
   }
   // A refused launch may be harmless, such as one of no blocks for an empty tail. So it is only a
   // note, and the outputs decide.
   const char *note = NULL;
-  const int result =
-      ((adapter *)module->function)(spec->dtype, nf_op_is_max(spec->op), at.input, rows, n,
-                                    at.value, at.index, at.extras, spec->params, &note);
+  const int result = ((adapter *)module->function)(spec->dtype, tensors, scalars, &note);
   if (result)
     snprintf(message, NF_MESSAGE_BYTES, "%s%s",
              module->device < NF_OPENCL_FIRST ? "CUDA error: " : "", note);

@@ -11,8 +11,7 @@ typedef struct {
   nf_target target; // of a plug-in
   const nf_target *original;
   void *function; // otherwise
-  nf_value_type value_type;
-  nf_index_type index_type;
+  const nf_worker_setup *setup;
   char *(*bound)(char *tensor, uint64_t bytes, bool is_constant); // the CPU runner's, or NULL
 } nf_module;
 
@@ -23,7 +22,7 @@ nf_ending nf_module_call(const nf_module *module, const nf_spec *spec, char *mem
                          char *message);
 
 // For a plug-in that is linked in: its target number `which`, on the CPU.
-nf_module nf_module_of(const nf_plugin *plugin, uint32_t which);
+nf_module nf_module_of(const nf_plugin *plugin, uint32_t which, const nf_worker_setup *setup);
 bool nf_plugin_check(const nf_plugin *plugin, nf_error *error);
 
 // The targets of a plug-in, as an array of objects with nf_target's fields. NULL on failure.

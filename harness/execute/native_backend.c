@@ -21,13 +21,21 @@ static bool load(nf_worker_memory *memory, bool *is_concurrent, nf_error *error)
   return ok;
 }
 
-// Applies `mark` to the padding before and after the input.
+// Applies `mark` to the padding before and after each input.
 static void mark_pads(const nf_spec *spec, char *memory,
                       void (*mark)(const volatile void *, size_t)) {
-  const nf_frame at = nf_frame_of(spec);
-  const int64_t end = at.input + nf_view_span(&spec->view) * nf_spec_format(spec)->size;
-  mark(memory + at.input_pad, NF_PAD_BYTES);
-  mark(memory + end, (size_t)(at.size - end));
+  nf_arguments a;
+  nf_place_arguments(spec, module.setup, &a);
+  int64_t at = nf_frame_of(spec).outputs_end;
+  for (int is_x = 0; is_x < 2; is_x++) { // which comes last in the frame
+    for (const nf_tensor *t = a.tensors; t < a.tensors + a.tensor_count; t++) {
+      if (t->is_output || (t->part == 0) != is_x)
+        continue;
+      mark(memory + at, (size_t)(t->start - at));
+      at = t->start + t->bytes;
+    }
+  }
+  mark(memory + at, (size_t)(nf_frame_of(spec).size - at));
 }
 
 static nf_ending call_module(const nf_request *request, char *memory, nf_reply *reply) {

@@ -10,13 +10,46 @@
 #include <time.h>
 #include <unistd.h>
 
+typedef struct {
+  nf_spec spec;
+  nf_frame frame;
+  int64_t starts[NF_MOST_TENSORS];
+} named_frame;
+
+// The last one is kept, since each step of a call asks for it.
+static const named_frame *named_frame_of(const nf_spec *spec) {
+  static _Thread_local named_frame last;
+  if (last.frame.size && last.spec.op == spec->op && last.spec.dtype == spec->dtype &&
+      last.spec.signature == spec->signature &&
+      memcmp(last.spec.params, spec->params, sizeof spec->params) == 0 &&
+      memcmp(last.spec.layouts, spec->layouts, sizeof spec->layouts) == 0)
+    return &last;
+  nf_arguments a;
+  nf_arguments_of(spec, (nf_types){spec->dtype, NF_I64, NF_F64}, &a);
+  last.spec = *spec;
+  int64_t at = NF_GUARD_BYTES;
+  for (int are_outputs = 1; are_outputs >= 0; are_outputs--) {
+    for (int t = 0; t < a.tensor_count; t++) {
+      if (a.tensors[t].is_output != are_outputs)
+        continue;
+      last.starts[t] = at += are_outputs ? 0 : NF_PAD_BYTES;
+      at += nf_round_up(a.tensors[t].bytes + 8, 256) + (are_outputs ? NF_GUARD_BYTES : 0);
+    }
+    last.frame.outputs_end = are_outputs ? at : last.frame.outputs_end;
+  }
+  last.frame.size = at + NF_PAD_BYTES;
+  return &last;
+}
+
 nf_frame nf_frame_of(const nf_spec *spec) {
+  if (nf_has_named_sizes(spec->op))
+    return named_frame_of(spec)->frame;
   const nf_op_row *op = nf_ops[spec->op];
   const int64_t size = nf_spec_format(spec)->size;
   nf_frame frame = {.value = NF_GUARD_BYTES, .values = nf_output_count(spec)};
   frame.indices = spec->op < NF_BASIC_COUNT || op->outputs & NF_INDEX_OUTPUT ? frame.values : 0;
   frame.index =
-      nf_round_up(frame.value + frame.values * (op->family->needs_reference ? 8 : size), 256) +
+      nf_round_up(frame.value + frame.values * (op->family->is_arithmetic ? 8 : size), 256) +
       NF_GUARD_BYTES;
   frame.input_pad = frame.outputs_end =
       nf_round_up(frame.index + frame.indices * 8, 256) + NF_GUARD_BYTES;
@@ -31,23 +64,14 @@ nf_frame nf_frame_of(const nf_spec *spec) {
   return frame;
 }
 
-int nf_frame_tensors(const nf_spec *spec, nf_value_type value_type, nf_index_type index_type,
-                     nf_extent tensors[NF_MOST_TENSORS]) {
+void nf_place_arguments(const nf_spec *spec, const nf_worker_setup *worker, nf_arguments *a) {
   const nf_frame at = nf_frame_of(spec);
-  const int64_t size = nf_spec_format(spec)->size, index_size = nf_index_bits(index_type) / 8;
-  int count = 0;
-  tensors[count++] =
-      (nf_extent){at.value, at.values * nf_formats[nf_value_dtype(value_type, spec)].size};
-  tensors[count++] = (nf_extent){at.index, at.indices * index_size};
-  tensors[count++] = (nf_extent){at.input + spec->view.offset * size,
-                                 nf_max(nf_view_span(&spec->view) - spec->view.offset, 0) * size};
-  for (int i = 0; i < nf_extra_count(spec->op); i++) {
-    const nf_spec extra = nf_extra_spec(spec, i);
-    tensors[count++] = (nf_extent){
-        at.extras[i], nf_view_count(&extra.view) *
-                          (nf_is_of_indices(&nf_ops[spec->op]->extras[i]) ? index_size : size)};
-  }
-  return count;
+  const int64_t around_x[] = {at.value, at.index, at.input, at.extras[0], at.extras[1]},
+                *starts = nf_has_named_sizes(spec->op) ? named_frame_of(spec)->starts : around_x;
+  nf_arguments_of(spec, nf_types_of(worker, spec), a);
+  for (int t = 0; t < a->tensor_count; t++)
+    a->tensors[t].start =
+        starts[t] + a->tensors[t].view.offset * nf_formats[a->tensors[t].dtype].size;
 }
 
 bool nf_checksums_match(const nf_call_report *call_report, const nf_request *request) {

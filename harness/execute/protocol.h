@@ -21,7 +21,8 @@ enum { NF_MAX_CHANNELS = 64, NF_EDGE_BYTES = 2048, NF_MESSAGE_BYTES = 2048 };
 enum { NF_MOST_COMPARISONS = 1024, NF_WAS_LAUNCHED = 1 << 4 };
 
 // Byte offsets in a frame: the outputs, the extras (an op's other inputs), and the input x. Each
-// index, and each value whose type the user chooses, has room for 8 bytes.
+// index, and each value whose type the user chooses, has room for 8 bytes. With named sizes, only
+// `outputs_end` and `size` are set, and the inputs lie between them.
 typedef struct {
   int64_t value, index, outputs_end, extras[NF_MOST_EXTRAS], input_pad, input, size;
   int64_t values, indices; // how many
@@ -30,19 +31,9 @@ typedef struct {
 enum { NF_GUARD_BYTES = 256, NF_PAD_BYTES = 1024 };
 nf_frame nf_frame_of(const nf_spec *spec);
 
-// Where a tensor's bytes lie in a frame.
-typedef struct {
-  int64_t start, bytes;
-} nf_extent;
-enum {
-  NF_VALUE_TENSOR,
-  NF_INDEX_TENSOR,
-  NF_X_TENSOR,
-  NF_MOST_TENSORS = NF_X_TENSOR + NF_MOST_INPUTS
-};
-// Returns how many there are. The extras follow x.
-int nf_frame_tensors(const nf_spec *spec, nf_value_type value_type, nf_index_type index_type,
-                     nf_extent tensors[NF_MOST_TENSORS]);
+// The call's arguments, with the place of each tensor in its frame.
+void nf_place_arguments(const nf_spec *spec, const nf_worker_setup *worker,
+                        nf_arguments *arguments);
 
 typedef enum {
   NF_ENDED_OK,
@@ -75,6 +66,7 @@ typedef struct {
   bool measures_memory;
   int timed_calls;        // for a benchmark, on a GPU
   bool has_second_poison; // the outputs hold NF_SECOND_POISON_BYTE
+  nf_dtype target_dtype;  // for a helper: what T is in the call of the target
   bool times_copy;        // time a copy of half of the frame, instead of the target
   // If not 0, the device generates this many calls from the mailbox's series, a frame for each.
   int series_calls;
@@ -103,7 +95,8 @@ typedef struct {
   nf_ending ending;
   unsigned outputs; // that a Python function gave; otherwise 0
   bool input_changed;
-  bool was_concurrent; // other channels had calls in flight when the worker died
+  bool is_wide, uses_tf32; // as in nf_worker_setup, where Python has seen it in this call
+  bool was_concurrent;     // other channels had calls in flight when the worker died
   char message[NF_MESSAGE_BYTES];
   uint32_t launches;  // a hash of the kernels launched and their rough shapes; 0 if none was seen
   uint32_t grids;     // and of their exact grids

@@ -10,19 +10,25 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 
-// Every field is an int64, for one struct.unpack. The inputs are on the device, and so are the
-// outputs of a --call. A Python function's outputs go to shared memory.
+// Every field is an int64, for one struct.unpack. A tensor's `address` is on the device, where a
+// --call writes its outputs. A Python function's go to `result`, in shared memory.
 typedef struct {
-  int64_t address, dtype, rank, shape[NF_MAX_RANK], strides[NF_MAX_RANK];
+  int64_t address, result, dtype, rank, shape[NF_MAX_RANK], strides[NF_MAX_RANK];
 } python_tensor;
 
 typedef struct {
-  int64_t outputs;  // those wanted, or 0; Python sets it to those that the function gave
-  int64_t has_gaps; // Python sets it if some of the work was done outside a kernel
-  int64_t op, is_max, axes, rows, n, schedule, stream, is_timed, tidies, takes;
-  int64_t params[NF_MOST_PARAMS];
-  python_tensor tensors[2 + NF_MOST_INPUTS]; // value, index, and then the inputs
+  // Python sets these three. The first comes as the outputs that are wanted, or 0.
+  int64_t outputs;   // those that the function gave
+  int64_t has_gaps;  // some of the work was done outside a kernel
+  int64_t precision; // IS_WIDE and USES_TF32
+  int64_t op, axes, schedule, stream, is_timed, tidies, takes, dtype, target_dtype;
+  int64_t tensor_count, scalar_count;
+  python_tensor tensors[NF_MOST_TENSORS];
+  struct {
+    int64_t bits, dtype;
+  } scalars[NF_MOST_SCALARS];
 } python_call;
+enum { IS_WIDE = 1, USES_TF32 = 2 };
 
 // These return an nf_exit and an nf_ending, and may write NF_MESSAGE_BYTES of text.
 typedef int python_load(const char *file, const char *entry, int device, char *message);
@@ -32,6 +38,8 @@ static nf_backend backend;
 static python_load *load_target;
 static python_reduce *reduce;
 static python_call now;
+static nf_arguments arguments;
+static const nf_signature *signature; // of a call with named sizes
 static int device;
 static const nf_worker_setup *setup;
 static nf_space *own_space;
@@ -49,43 +57,39 @@ static bool load(nf_worker_memory *memory, bool *is_concurrent, nf_error *error)
   return error->status == NF_EXIT_CLEAN;
 }
 
-static python_tensor tensor_at(const char *memory, nf_dtype dtype, nf_view view) {
-  python_tensor t = {(intptr_t)(memory + nf_view_origin(&view) * nf_formats[dtype].size), dtype,
-                     view.rank};
-  memcpy(t.shape, view.shape, sizeof t.shape);
-  memcpy(t.strides, view.strides, sizeof t.strides);
-  return t;
-}
-
 static nf_ending call(const nf_request *request, nf_space *space, nf_reply *reply) {
   const nf_spec *spec = &request->spec;
-  const nf_view view = nf_shown_view(spec->op, spec->view);
   frame = nf_frame_of(spec);
-  now = (python_call){setup->outputs,
-                      false,
-                      spec->op,
-                      nf_op_is_max(spec->op),
-                      view.axes,
-                      nf_view_slices(&spec->view),
-                      nf_view_length(&spec->view),
-                      spec->schedule,
-                      (intptr_t)space->stream,
-                      request->timed_calls > 0,
-                      request->measures_memory,
-                      setup->takes};
-  memcpy(now.params, spec->params, sizeof now.params);
-  const char *outputs = backend.answers_in_channel ? space->shared : space->memory;
-  const nf_view shown = nf_shown_view(spec->op, nf_output_view(spec));
-  now.tensors[0] = tensor_at(outputs + frame.value, nf_value_dtype(setup->value_type, spec), shown);
-  now.tensors[1] = tensor_at(outputs + frame.index, nf_index_dtype(setup->index_type), shown);
-  now.tensors[2] = tensor_at(space->memory + frame.input, spec->dtype, view);
-  for (int i = 0; i < nf_extra_count(spec->op); i++) {
-    const nf_spec extra = nf_extra_spec(spec, i);
-    const nf_extra *kind = &nf_ops[spec->op]->extras[i];
-    const nf_dtype dtype = nf_is_of_indices(kind) ? nf_index_dtype(setup->index_type) : extra.dtype;
-    nf_view own = kind->role == NF_PARTNERS ? view : nf_view_part(&extra.view, true);
-    nf_view_make_contiguous(&own);
-    now.tensors[3 + i] = tensor_at(space->memory + frame.extras[i], dtype, own);
+  signature = nf_has_named_sizes(spec->op) ? nf_signature_of(spec) : NULL;
+  nf_place_arguments(spec, setup, &arguments);
+  const int64_t head[] = {setup->outputs,
+                          false,
+                          0,
+                          spec->op,
+                          nf_shown_view(spec->op, spec->view).axes,
+                          spec->schedule,
+                          (intptr_t)space->stream,
+                          request->timed_calls > 0,
+                          request->measures_memory,
+                          setup->takes,
+                          spec->dtype,
+                          request->target_dtype,
+                          arguments.tensor_count,
+                          arguments.scalar_count};
+  _Static_assert(sizeof head == offsetof(python_call, tensors), "one for each field");
+  memcpy(&now, head, sizeof head);
+  for (int i = 0; i < arguments.tensor_count; i++) {
+    const nf_tensor *t = &arguments.tensors[i];
+    python_tensor *own = &now.tensors[i];
+    *own = (python_tensor){(intptr_t)(space->memory + t->start + nf_bytes_below(t)), 0, t->dtype,
+                           t->view.rank};
+    own->result = own->address + (backend.answers_in_channel ? space->shared - space->memory : 0);
+    memcpy(own->shape, t->view.shape, sizeof own->shape);
+    memcpy(own->strides, t->view.strides, sizeof own->strides);
+  }
+  for (int i = 0; i < arguments.scalar_count; i++) {
+    now.scalars[i].bits = arguments.scalars[i].bits;
+    now.scalars[i].dtype = arguments.scalars[i].dtype;
   }
   own_space = space;
   copies_made = 0;
@@ -94,18 +98,63 @@ static nf_ending call(const nf_request *request, nf_space *space, nf_reply *repl
     nf_watch_call(request, space->memory);
     nf_ptx_open(false);
     char *lent = nf_ptx_map_frame(space->memory, (uint64_t)frame.size);
-    nf_extent extents[NF_MOST_TENSORS];
-    for (int i = nf_frame_tensors(spec, setup->value_type, setup->index_type, extents); i-- > 0;)
-      nf_ptx_bound(lent + extents[i].start, (uint64_t)extents[i].bytes, i >= NF_X_TENSOR);
+    for (const nf_tensor *t = arguments.tensors + arguments.tensor_count; t-- > arguments.tensors;)
+      nf_ptx_bound(lent + t->start, (uint64_t)t->bytes, !t->is_output);
   }
   const nf_ending ending = (nf_ending)reduce(&now, reply->message);
   if (on_runner)
     nf_finish_watched_call(request, space->memory, ending, !now.has_gaps, reply);
   reply->outputs = ending == NF_ENDED_OK && !now.is_timed ? (unsigned)now.outputs : 0;
+  reply->is_wide = now.precision & IS_WIDE;
+  reply->uses_tf32 = now.precision & USES_TF32;
   return ending;
 }
 
-// "NAME FORM OUTPUTS", and then "NAME:KIND" for each extra and parameter; NULL after the last op.
+static const char *as_text(json_t *object) {
+  static char *text;
+  free(text);
+  text = json_dumps(object, 0);
+  json_decref(object);
+  return text;
+}
+
+// How the code is to be called, as JSON.
+EXPORTED const char *nf_python_setup(void) {
+  return as_text(json_pack("{si sb sb sb sb so}", "role", setup->is_helper ? (int)setup->role : -1,
+                           "takes_names", setup->takes_names, "is_backward", setup->is_backward,
+                           "uses_torch", setup->uses_torch, "has_axis", setup->has_axis, "partner",
+                           nf_json_string(setup->partner)));
+}
+
+// The names of the current call's tensors and scalars, as JSON. With named sizes, "inputs" and
+// "outputs" have their places in those two lists, one after the other.
+EXPORTED const char *nf_python_names(void) {
+  json_t *names = json_array(), *bools = json_array(), *inputs = json_array(),
+         *outputs = json_array();
+  for (int i = 0; i < arguments.tensor_count + arguments.scalar_count; i++) {
+    const int k = i - arguments.tensor_count;
+    json_array_append_new(
+        names, json_string(k < 0 ? arguments.tensors[i].name : arguments.scalars[k].name));
+    json_array_append_new(
+        bools, json_boolean(k < 0 ? arguments.tensors[i].is_bool : arguments.scalars[k].is_bool));
+    if (!signature && k < 0 && arguments.tensors[i].is_output)
+      json_array_append_new(outputs, json_integer(i));
+  }
+  for (int i = 0; signature && i < signature->argument_count; i++) {
+    const int which = signature->arguments[i];
+    json_array_append_new(inputs,
+                          json_integer(which < NF_MOST_TENSORS
+                                           ? which
+                                           : which - NF_MOST_TENSORS + arguments.tensor_count));
+  }
+  for (int i = 0; signature && i < signature->output_count; i++)
+    json_array_append_new(outputs, json_integer(signature->outputs[i]));
+  return as_text(json_pack("{sosososo}", "names", names, "bools", bools, "inputs", inputs,
+                           "outputs", outputs));
+}
+
+// "NAME FORM OUTPUTS IS_ARITHMETIC", and then "NAME:KIND" for each extra and parameter; NULL after
+// the last op.
 EXPORTED const char *nf_python_op(int op) {
   static const char *const kinds[] = {
       [NF_SIZE] = "size", [NF_IMPLIED] = "implied", [NF_ELEMENT] = "element"};
@@ -115,7 +164,8 @@ EXPORTED const char *nf_python_op(int op) {
   if (op >= nf_op_count)
     return NULL;
   const nf_op_row *row = nf_ops[op];
-  int used = sprintf(text, "%s %d %u", row->name, row->family->form, row->outputs);
+  int used = sprintf(text, "%s %d %u %d", row->name, row->family->form, row->outputs,
+                     row->family->is_arithmetic);
   for (const nf_extra *e = row->extras; e->name; e++)
     used += sprintf(text + used, " %s:%s", e->name, roles[e->role]);
   for (const nf_param *p = row->params; p->name; p++)

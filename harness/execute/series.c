@@ -25,7 +25,7 @@ nf_series nf_series_of(const nf_setup *setup, const nf_spec *spec, const nf_patt
   return (nf_series){*pattern,
                      setup->contract,
                      nf_op_outputs(spec->op, setup->limits.outputs),
-                     nf_input_poison(spec),
+                     nf_input_poison(spec, &(nf_tensor){.dtype = spec->dtype}),
                      setup->limits.bars_nan,
                      most_members(spec, pattern, &setup->contract)};
 }
@@ -261,7 +261,7 @@ bool nf_series_next(nf_series_run *run, nf_outcome *outcome, nf_error *error) {
     outcome->calls = 1;
     outcome->reply = run->trial->reply = run->reply;
     nf_outcome_count(outcome, (int64_t)report->judged, (const int64_t *)report->skipped,
-                     report->seen & NF_SAW_NAN);
+                     NF_SKIP_RULES, report->seen & NF_SAW_NAN);
   } else if (!judge_on_cpu(run, false, outcome, error)) {
     return false;
   } else if (disagreement(run, outcome)) {

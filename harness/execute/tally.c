@@ -19,17 +19,23 @@ void nf_tally_count(nf_tally *tally, const nf_spec *spec, const nf_outcome *outc
        i++)
     tally->comparisons[i] |= outcome->reply->comparisons[i];
   int64_t rest = outcome->skipped;
-  for (int rule = 0; rule < NF_SKIP_RULES; rest -= outcome->skipped_by[rule++])
+  for (int rule = 0; rule < NF_ALL_SKIP_RULES; rest -= outcome->skipped_by[rule++])
     if (outcome->skipped_by[rule])
       nf_tally_skip(tally, nf_skip_reasons[rule], outcome->skipped_by[rule]);
   if (rest)
     nf_tally_skip(tally, outcome->skip_reason, rest);
+  const int64_t open = outcome->skipped - (outcome->calls ? rest : 0);
+  if (nf_is_arithmetic(spec->op) && outcome->judged + open) {
+    tally->shares_judged += (double)outcome->judged / (double)(outcome->judged + open);
+    tally->shares_open += (double)open / (double)(outcome->judged + open);
+  }
   if (!outcome->judged)
     return;
   tally->judged += outcome->judged;
   tally->on_device += outcome->on_device * outcome->judged;
   tally->on_both += outcome->on_both * outcome->judged;
-  tally->elements += nf_view_count(&spec->view);
+  tally->elements += nf_has_named_sizes(spec->op) ? (int64_t)nf_count_elements(spec, true)
+                                                  : nf_view_count(&spec->view);
   tally->ops |= nf_bit(spec->op);
   tally->dtypes |= 1U << spec->dtype;
   tally->layouts |= nf_spec_needs(spec) | (nf_view_is_whole(&spec->view) ? NF_TAKES_ALL_AXES : 0);
@@ -43,6 +49,8 @@ void nf_tally_add(nf_tally *tally, const nf_tally *more) {
   for (int i = 0; i < NF_MOST_COMPARISONS; i++)
     tally->comparisons[i] |= more->comparisons[i];
   tally->judged += more->judged;
+  tally->shares_judged += more->shares_judged;
+  tally->shares_open += more->shares_open;
   tally->on_device += more->on_device;
   tally->on_both += more->on_both;
   tally->elements += more->elements;

@@ -6,8 +6,9 @@
 
 typedef struct {
   int64_t cases;
-  int64_t judged, skipped;    // slices
-  int64_t on_device, on_both; // of those judged, as in nf_outcome
+  int64_t judged, skipped;           // slices
+  int64_t on_device, on_both;        // of those judged, as in nf_outcome
+  double shares_judged, shares_open; // for arithmetic, of each call's outputs, added up
   // Of the calls with a slice judged.
   int64_t elements;
   nf_mask ops, dtypes;
@@ -18,7 +19,7 @@ typedef struct {
   struct {
     char reason[80];
     int64_t slices;
-  } skips[10];
+  } skips[14];
 } nf_tally;
 
 void nf_tally_count(nf_tally *tally, const nf_spec *spec, const nf_outcome *outcome);

@@ -30,7 +30,7 @@ static void place_in_frame(nf_task *t, const nf_spec *spec) {
   t->dense = at.input + spec->view.offset * size;
   t->dense_end = t->dense + (nf_view_has_gaps(&spec->view) ? 0 : t->rows * t->length * size);
   t->frame_bytes = at.size;
-  t->extra_count = nf_extra_count(spec->op);
+  t->extra_count = nf_extra_count(spec);
   for (int i = 0; i < t->extra_count; i++) {
     const nf_extra *extra = &nf_ops[spec->op]->extras[i];
     const nf_spec own = nf_extra_spec(spec, i);

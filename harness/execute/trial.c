@@ -1,16 +1,10 @@
 #include "harness/execute/trial.h"
 
 #include "harness/base/text.h"
+#include "harness/case/domains.h"
 #include "harness/case/recipe.h"
 #include "harness/execute/slowness.h"
 #include "reference/values.h"
-
-nf_bits nf_input_poison(const nf_spec *spec) {
-  const nf_format *f = nf_spec_format(spec);
-  if (f->is_integer)
-    return nf_extreme(f, nf_op_is_max(spec->op));
-  return (nf_op_is_max(spec->op) ? 0 : f->sign) | (nf_largest(f) - 1);
-}
 
 // On a GPU, only the workers that jobs share run the device's judge, so this one does not load it.
 static bool start_own_worker(nf_worker *worker, nf_worker_setup worker_setup, nf_error *error) {
@@ -27,16 +21,36 @@ static bool open_side(nf_channel *channel, const nf_worker_setup *worker_setup, 
          nf_channel_open(channel, channel->worker, 0, error);
 }
 
+static bool start_helpers(nf_trial *trial, const nf_setup *setup, nf_error *error) {
+  for (nf_helper role = 0; role < NF_HELPER_COUNT; role++) {
+    nf_worker *worker = &trial->arithmetic.helpers[role].worker;
+    if (nf_has_helper(setup, role) && !worker->supervisor &&
+        !start_own_worker(worker, setup->helpers[role], error))
+      return false;
+  }
+  return true;
+}
+
 bool nf_trial_join(nf_trial *trial, const nf_setup *setup, const int worker_fds[2], int channel,
                    nf_error *error) {
-  *trial = (nf_trial){setup, {trial->channel.worker}, {trial->other.worker}};
-  return open_side(&trial->channel, &setup->worker, worker_fds[0], channel, error) &&
-         (!setup->is_diff ||
-          open_side(&trial->other, &setup->other, worker_fds[1], channel, error));
+  nf_arithmetic arithmetic = {0};
+  for (nf_helper role = 0; role < NF_HELPER_COUNT; role++)
+    arithmetic.helpers[role].worker = trial->arithmetic.helpers[role].worker;
+  *trial =
+      (nf_trial){setup, {trial->channel.worker}, {trial->other.worker}, .arithmetic = arithmetic};
+  bool ok =
+      start_helpers(trial, setup, error) &&
+      open_side(&trial->channel, &setup->worker, worker_fds[0], channel, error) &&
+      (!setup->is_diff || open_side(&trial->other, &setup->other, worker_fds[1], channel, error));
+  for (nf_helper role = 0; ok && role < NF_HELPER_COUNT; role++)
+    ok = !nf_has_helper(setup, role) ||
+         open_side(&trial->arithmetic.helpers[role], &setup->helpers[role], -1, 0, error);
+  return ok;
 }
 
 bool nf_trial_prepare(nf_trial *trial, const nf_setup *setup, nf_error *error) {
-  return start_own_worker(&trial->channel.worker, setup->worker, error) &&
+  return start_helpers(trial, setup, error) &&
+         start_own_worker(&trial->channel.worker, setup->worker, error) &&
          (!setup->is_diff || start_own_worker(&trial->other.worker, setup->other, error));
 }
 
@@ -53,6 +67,9 @@ static void close_side(nf_channel *channel) {
 void nf_trial_stop(nf_trial *trial) {
   close_side(&trial->channel);
   close_side(&trial->other);
+  for (nf_helper role = 0; role < NF_HELPER_COUNT; role++)
+    close_side(&trial->arithmetic.helpers[role]);
+  nf_rounding_free(&trial->arithmetic.rounding);
   for (int i = 0; i < NF_MOST_INPUTS; i++)
     free(trial->inputs[i].data);
   nf_judging_free(&trial->judging);
@@ -61,66 +78,18 @@ void nf_trial_stop(nf_trial *trial) {
   *trial = (nf_trial){0};
 }
 
-// Whether memory order is slice order, so that the values can be written in place.
-static bool is_in_slice_order(const nf_view *view) {
-  const unsigned scrambled = NF_TAKES_STRIDES | NF_TAKES_REVERSED | NF_TAKES_BROADCAST;
-  return nf_view_reduces_last(view) && !(nf_view_needs(view) & scrambled);
-}
-
 void *const *nf_trial_inputs(nf_trial *trial, const nf_spec *spec) {
   void **inputs = trial->judging.inputs;
   const int size = nf_spec_format(spec)->size;
-  inputs[0] = is_in_slice_order(&spec->view)
+  inputs[0] = nf_first_part(spec) ? NULL
+              : nf_is_in_slice_order(&spec->view)
                   ? trial->channel.frame + nf_frame_of(spec).input + spec->view.offset * size
                   : nf_buffer_reserve(&trial->inputs[0], nf_view_count(&spec->view) * size);
-  for (int i = 0; i < nf_extra_count(spec->op); i++) {
+  for (int i = 0; i < nf_extra_count(spec); i++) {
     const nf_spec extra = nf_extra_spec(spec, i);
     inputs[1 + i] = nf_buffer_reserve(&trial->inputs[1 + i], nf_max(nf_spec_bytes(&extra), 1));
   }
   return inputs;
-}
-
-// Poisons the outputs, and writes the extra inputs, padded with winning values or with index 0.
-static void lay_out_extras(const nf_trial *trial, const nf_spec *spec, nf_index_type type,
-                           int poison, char *frame) {
-  const nf_frame at = nf_frame_of(spec);
-  memset(frame, poison, (size_t)at.outputs_end);
-  for (int i = 0, extras = nf_extra_count(spec->op); i < extras; i++) {
-    const nf_extra *extra = &nf_ops[spec->op]->extras[i];
-    const nf_spec own = nf_extra_spec(spec, i);
-    const void *values = trial->judging.inputs[1 + i];
-    const int held = nf_spec_format(&own)->size,
-              size = nf_is_of_indices(extra) ? nf_index_bits(type) / 8 : held;
-    const int64_t count = nf_view_count(&own.view),
-                  end = i + 1 < extras ? at.extras[i + 1] : at.input_pad;
-    char *to = frame + at.extras[i];
-    if (size == held)
-      memcpy(to, values, (size_t)(count * size));
-    for (int64_t k = 0; size != held && k < count; k++)
-      nf_store(size, to, k, nf_load(8, values, k));
-    nf_fill(size, to + count * size, (end - at.extras[i]) / size - count,
-            nf_is_of_indices(extra) ? 0 : nf_input_poison(spec));
-    if (extra->role == NF_STARTS)
-      memcpy(frame + at.value, values, (size_t)(count * size));
-  }
-}
-
-static void lay_out_input(nf_trial *trial, const nf_spec *spec, void *slices) {
-  const nf_view *view = &spec->view;
-  const nf_frame at = nf_frame_of(spec);
-  const int size = nf_spec_format(spec)->size;
-  const nf_bits poison = nf_input_poison(spec);
-  char *pad = trial->channel.frame + at.input_pad, *end = trial->channel.frame + at.size;
-  char *input = trial->channel.frame + at.input, *after = input + nf_view_span(view) * size;
-  if (is_in_slice_order(view)) {
-    nf_fill(size, pad, ((char *)slices - pad) / size, poison);
-    nf_fill(size, after, (end - after) / size, poison);
-    return;
-  }
-  nf_fill(size, pad, (end - pad) / size, poison);
-  nf_view_scatter(view, size, slices, input);
-  if (nf_view_needs(view) & NF_TAKES_BROADCAST) // judge what is really there
-    nf_view_gather(view, size, input, slices);
 }
 
 static void skip(nf_outcome *outcome, const nf_spec *spec, const char *reason) {
@@ -129,13 +98,12 @@ static void skip(nf_outcome *outcome, const nf_spec *spec, const char *reason) {
 }
 
 // For a call that gave no result to judge.
-static void note_ending(const nf_reply *reply, const nf_spec *spec, bool is_reference,
-                        nf_outcome *outcome) {
+static void note_ending(const nf_reply *reply, const nf_spec *spec, nf_outcome *outcome) {
   if (reply->ending == NF_ENDED_UNSUPPORTED)
-    skip(outcome, spec, is_reference ? "declined by the reference" : "refused by the target");
+    skip(outcome, spec, "refused by the target");
   else if (reply->ending == NF_ENDED_OUT_OF_MEMORY ||
            (reply->ending == NF_ENDED_ERROR && nf_reports_out_of_memory(reply->message)))
-    skip(outcome, spec, is_reference ? "the reference ran out of memory" : "out of memory");
+    skip(outcome, spec, "out of memory");
   else if (reply->ending == NF_ENDED_LOST)
     skip(outcome, spec, "the worker was killed, or ended between calls");
   else
@@ -149,14 +117,13 @@ static void note_ending(const nf_reply *reply, const nf_spec *spec, bool is_refe
 static bool call_side(nf_trial *trial, nf_channel *channel, const nf_request *request,
                       nf_outcome *outcome, nf_error *error) {
   const nf_setup *setup = trial->setup;
-  const nf_index_type index_type =
-      (channel == &trial->channel ? &setup->worker : &setup->other)->index_type;
+  const nf_worker_setup *worker = channel == &trial->channel ? &setup->worker : &setup->other;
   const nf_reply *reply = NULL;
   for (int tries = 0; tries == 0 || (tries < 3 && reply && reply->ending == NF_ENDED_LOST);
        tries++) {
-    lay_out_extras(trial, &request->spec, index_type,
-                   request->has_second_poison ? NF_SECOND_POISON_BYTE : NF_POISON_BYTE,
-                   channel->frame);
+    nf_lay_out_extras(&request->spec, worker, trial->judging.inputs,
+                      request->has_second_poison ? NF_SECOND_POISON_BYTE : NF_POISON_BYTE,
+                      channel->frame);
     reply = trial->call ? trial->call(trial, channel, request)
                         : nf_channel_call(channel, request, error);
   }
@@ -170,19 +137,16 @@ static bool call_side(nf_trial *trial, nf_channel *channel, const nf_request *re
   if (reply->message[0] && nf_reports_missing_dependency(reply->message))
     return nf_cannot_test(error, "it lacks a driver, a device or a library: %s", reply->message);
   nf_copy_text(outcome->message, sizeof outcome->message, reply->message);
-  nf_widen_indices(index_type, &request->spec, channel->frame);
+  nf_widen_indices(worker->index_type, &request->spec, channel->frame);
   trial->judging.outputs =
       reply->outputs ? trial->judging.outputs & reply->outputs : trial->judging.outputs;
   if (reply->ending != NF_ENDED_OK)
-    note_ending(reply, &request->spec, setup->has_reference && channel == &trial->other, outcome);
+    note_ending(reply, &request->spec, outcome);
   else if (reply->input_changed)
     nf_outcome_add_whole(outcome, NF_INPUT_CHANGED);
-  if (setup->has_reference && channel == &trial->other && outcome->failure_count)
-    return nf_cannot_test(error, "its reference fails, with %s: %s",
-                          nf_kinds[outcome->failures[0].verdict.kind].name, reply->message);
   if (!trial->judging.outputs)
     return nf_bad_input(error, "the two targets have no output in common");
-  if (setup->is_diff && !setup->has_reference && outcome->failure_count)
+  if (setup->is_diff && outcome->failure_count)
     snprintf(outcome->message, sizeof outcome->message, "in the %s target%s%.2000s",
              channel == &trial->channel ? "first" : "second", *reply->message ? ": " : "",
              reply->message);
@@ -193,8 +157,9 @@ static bool call_sides(nf_trial *trial, const nf_request *request, nf_outcome *o
                        nf_error *error) {
   if (trial->setup->is_diff) {
     const nf_frame at = nf_frame_of(&request->spec);
-    memcpy(trial->other.frame + at.input_pad, trial->channel.frame + at.input_pad,
-           (size_t)(at.size - at.input_pad));
+    if (!nf_first_part(&request->spec))
+      memcpy(trial->other.frame + at.input_pad, trial->channel.frame + at.input_pad,
+             (size_t)(at.size - at.input_pad));
     nf_request plain = *request;
     plain.checks_races = plain.wants_diagnosis = plain.wants_trace = false;
     if (!call_side(trial, &trial->other, &plain, outcome, error))
@@ -207,8 +172,7 @@ static bool call_sides(nf_trial *trial, const nf_request *request, nf_outcome *o
 
 static bool may_check_races(const nf_trial *trial) {
   const nf_setup *setup = trial->setup;
-  return setup->on_runner && !trial->skips_races && setup->races != NF_NO_RACES &&
-         (!setup->is_diff || setup->has_reference);
+  return setup->on_runner && !trial->skips_races && setup->races != NF_NO_RACES && !setup->is_diff;
 }
 
 static bool checks_races(nf_trial *trial, const nf_spec *spec) {
@@ -231,15 +195,22 @@ static bool call_and_check(nf_trial *trial, nf_request *request, nf_outcome *out
   return call_side(trial, &trial->channel, request, outcome, error);
 }
 
+static bool judge_once(nf_trial *trial, nf_outcome *outcome, nf_error *error) {
+  if (nf_is_arithmetic(trial->judging.spec.op))
+    return nf_arithmetic_judge(&trial->arithmetic, trial->reply, outcome, error);
+  nf_judge_frame(&trial->judging, &trial->setup->contract, outcome);
+  return true;
+}
+
 // Judges the call. If it is not plain whether an output was written, the call is made again over
 // another poison, and judged again.
 static bool judge(nf_trial *trial, nf_request request, nf_outcome *outcome, nf_error *error) {
   nf_judging *j = &trial->judging;
-  const nf_contract *contract = &trial->setup->contract;
   char counts[offsetof(nf_outcome, failures)];
   memcpy(counts, outcome, sizeof counts);
   j->again = NULL;
-  nf_judge_frame(j, contract, outcome);
+  if (!judge_once(trial, outcome, error))
+    return false;
   if (!outcome->doubts_poison || j->versus == NF_PAIRED)
     return true;
   const int64_t bytes = nf_frame_of(&request.spec).outputs_end;
@@ -254,9 +225,9 @@ static bool judge(nf_trial *trial, nf_request request, nf_outcome *outcome, nf_e
     return true;
   j->again = memcpy(first + bytes, trial->channel.frame, (size_t)bytes);
   memcpy(trial->channel.frame, first, (size_t)bytes);
-  nf_judge_frame(j, contract, outcome);
+  const bool ok = judge_once(trial, outcome, error);
   outcome->doubts_poison = false;
-  return true;
+  return ok;
 }
 
 static const char too_slow[] = "too slow for the CPU runner; see --length and --timeout";
@@ -267,7 +238,8 @@ static double time_blocks(void *context, const nf_spec *spec, double timeout) {
   nf_error *ignored = nf_alloc(sizeof *ignored);
   void *const *inputs = nf_trial_inputs(trial, spec);
   nf_recipe_generate(&(nf_recipe){0}, &trial->setup->limits, spec, inputs);
-  lay_out_input(trial, spec, inputs[0]);
+  if (inputs[0])
+    nf_lay_out_x(spec, inputs[0], trial->channel.frame);
   const uint32_t before = trial->channel.mailbox->heartbeat;
   const bool returns = call_side(trial, &trial->channel, &(nf_request){*spec, .timeout = timeout},
                                  outcome, ignored) &&
@@ -291,6 +263,15 @@ static void rule_out_slowness(nf_trial *trial, const nf_spec *spec, nf_outcome *
   skip(outcome, spec, too_slow);
 }
 
+static bool begin_arithmetic(nf_trial *trial, const nf_spec *spec, nf_error *error) {
+  nf_arithmetic *a = &trial->arithmetic;
+  trial->judging.spec = *spec;
+  a->setup = trial->setup;
+  a->judging = &trial->judging;
+  a->first_target = &trial->channel;
+  return nf_arithmetic_begin(a, error);
+}
+
 bool nf_trial_run(nf_trial *trial, const nf_spec *spec, int calls, nf_outcome *outcome,
                   nf_error *error) {
   const nf_setup *setup = trial->setup;
@@ -305,11 +286,20 @@ bool nf_trial_run(nf_trial *trial, const nf_spec *spec, int calls, nf_outcome *o
                         .timed_calls = trial->timed_calls,
                         .times_copy = trial->times_copy};
   nf_growth growth = {.span = calls < NF_LEAK_CALLS || setup->is_diff ? 0 : calls / NF_LEAK_SPANS};
-  lay_out_input(trial, spec, nf_trial_inputs(trial, spec)[0]);
+  if (!nf_first_part(spec))
+    nf_lay_out_x(spec, nf_trial_inputs(trial, spec)[0], frame);
   nf_outcome_clear(outcome);
   if (trial->slow_count && nf_view_length(&spec->view) >= trial->slow_length &&
       nf_view_count(&spec->view) >= trial->slow_count) {
     skip(outcome, spec, too_slow);
+    return true;
+  }
+  if (nf_is_arithmetic(spec->op) && !begin_arithmetic(trial, spec, error))
+    return false;
+  if (nf_is_arithmetic(spec->op) && trial->arithmetic.skip_reason) {
+    static const nf_reply none = {NF_ENDED_UNSUPPORTED};
+    trial->reply = trial->reply ? trial->reply : &none;
+    skip(outcome, spec, trial->arithmetic.skip_reason);
     return true;
   }
   for (; outcome->calls < calls && !outcome->failure_count;
@@ -332,12 +322,9 @@ bool nf_trial_run(nf_trial *trial, const nf_spec *spec, int calls, nf_outcome *o
       rule_out_slowness(trial, spec, outcome);
     if (ending != NF_ENDED_OK || (setup->is_diff && outcome->failure_count))
       break;
-    j->versus = setup->has_reference ? NF_REFERENCE
-                : setup->is_diff     ? NF_PAIRED
-                : earlier            ? NF_AGAIN
-                                     : NF_ALONE;
+    j->versus = setup->is_diff ? NF_PAIRED : earlier ? NF_AGAIN : NF_ALONE;
     j->frame = j->versus == NF_PAIRED ? trial->other.frame : frame;
-    j->other = j->versus == NF_PAIRED ? frame : setup->has_reference ? trial->other.frame : earlier;
+    j->other = j->versus == NF_PAIRED ? frame : earlier;
     if (!judge(trial, request, outcome, error))
       return false;
     if (j->versus != NF_PAIRED)
@@ -349,12 +336,50 @@ bool nf_trial_run(nf_trial *trial, const nf_spec *spec, int calls, nf_outcome *o
          nf_cannot_test(error, "it fails, but it holds CUDA code, and there is no GPU here");
 }
 
+static nf_spec load_call(nf_trial *trial, const nf_input *call) {
+  nf_spec spec = call->spec;
+  nf_limits_adopt(&trial->setup->limits, &spec);
+  void *const *inputs = nf_trial_inputs(trial, &spec);
+  for (int part = nf_first_part(&spec); part < nf_part_count(call); part++)
+    nf_input_to_slices(nf_part(call, part), inputs[part]);
+  return spec;
+}
+
+bool nf_trial_make_explicit(nf_trial *trial, nf_case *c, nf_error *error) {
+  for (nf_input *call = c->calls; call <= c->calls + c->before; call++) {
+    if (nf_is_implicit(trial->setup, &call->spec)) {
+      const nf_spec spec = load_call(trial, call);
+      if (!begin_arithmetic(trial, &spec, error))
+        return false;
+      const nf_arrays arrays = nf_arrays_new(&spec);
+      for (int part = 1; part < nf_part_count(call); part++)
+        memcpy(arrays.values[part], trial->judging.inputs[part],
+               (size_t)nf_spec_bytes(&nf_part(call, part)->spec));
+      nf_input_free(call);
+      *call = nf_input_from_arrays(&spec, &arrays);
+    }
+    call->spec.is_raw = call->spec.fills_unread = false;
+  }
+  return true;
+}
+
+// What --prepare has made need not lie in the domains of what it is given.
+static const char *refusal_of(const nf_setup *setup, const nf_input *call) {
+  nf_spec spec = call->spec;
+  nf_limits_adopt(&setup->limits, &spec);
+  const char *refusal = nf_limits_refusal(&setup->limits, &spec);
+  if (!refusal && setup->limits.bars_nan && nf_input_classes(call) & NF_HOLDS_NAN)
+    return "a NaN, which the contract does not allow";
+  if (!refusal && nf_has_named_sizes(spec.op) && !nf_has_helper(setup, NF_PREPARER) &&
+      !nf_is_in_domains(call, nf_signature_of(&spec)))
+    return "a value outside the signature's domains";
+  return refusal;
+}
+
 bool nf_trial_run_case(nf_trial *trial, const nf_case *c, nf_outcome *outcome, nf_error *error) {
   nf_outcome_clear(outcome);
   for (int i = 0; i <= c->before; i++) {
-    const char *refusal = nf_limits_refusal(&trial->setup->limits, &c->calls[i].spec);
-    if (!refusal && trial->setup->limits.bars_nan && nf_input_classes(&c->calls[i]) & NF_HOLDS_NAN)
-      refusal = "a NaN, which the contract does not allow";
+    const char *refusal = refusal_of(trial->setup, &c->calls[i]);
     if (refusal) {
       skip(outcome, &nf_case_input(c)->spec, refusal);
       return true;
@@ -363,11 +388,8 @@ bool nf_trial_run_case(nf_trial *trial, const nf_case *c, nf_outcome *outcome, n
   const bool wants_trace = trial->wants_trace;
   for (int i = 0; i <= c->before; i++) {
     trial->wants_trace = wants_trace && i == c->before;
-    const nf_spec *spec = &c->calls[i].spec;
-    void *const *inputs = nf_trial_inputs(trial, spec);
-    for (int part = 0; part < nf_part_count(&c->calls[i]); part++)
-      nf_input_to_slices(nf_part(&c->calls[i], part), inputs[part]);
-    if (!nf_trial_run(trial, spec, i == c->before ? c->repeat : 1, outcome, error))
+    const nf_spec spec = load_call(trial, &c->calls[i]);
+    if (!nf_trial_run(trial, &spec, i == c->before ? c->repeat : 1, outcome, error))
       return false;
   }
   return true;

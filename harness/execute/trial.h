@@ -3,19 +3,16 @@
 #define NF_TRIAL_H
 
 #include "harness/base/util.h"
-#include "harness/execute/client.h"
-#include "harness/execute/judge.h"
+#include "harness/execute/arithmetic.h"
+#include "harness/execute/lay_out.h"
 #include "harness/execute/race_sample.h"
 
 static inline bool nf_judges_on_device(const nf_setup *s) {
-  return *s->worker.stages && (!s->is_diff || (*s->other.stages && !s->has_reference));
+  return *s->worker.stages && (!s->is_diff || *s->other.stages);
 }
 
 // Seconds for a call, once a target is known to hang.
 #define NF_SHORT_TIMEOUT 0.25
-
-// What lies around and between the input's elements: a value that wins if it is read.
-nf_bits nf_input_poison(const nf_spec *spec);
 
 typedef struct nf_trial {
   const nf_setup *setup;
@@ -35,6 +32,7 @@ typedef struct nf_trial {
   bool times_copy; // see nf_request
   nf_buffer inputs[NF_MOST_INPUTS], earlier, first_outputs;
   nf_judging judging; // of the last call
+  nf_arithmetic arithmetic;
   uint64_t calls;
   const nf_reply *reply; // to the last call
 } nf_trial;
@@ -53,6 +51,12 @@ void *const *nf_trial_inputs(nf_trial *trial, const nf_spec *spec);
 // Makes that call until it fails, `calls` times at most. False if the target cannot be tested.
 bool nf_trial_run(nf_trial *trial, const nf_spec *spec, int calls, nf_outcome *outcome,
                   nf_error *error);
+static inline bool nf_is_implicit(const nf_setup *setup, const nf_spec *spec) {
+  return spec->fills_unread || (spec->is_raw && nf_has_helper(setup, NF_PREPARER));
+}
+// Gives a case the very inputs that the target gets, so that it needs no --prepare and no search
+// for unread elements.
+bool nf_trial_make_explicit(nf_trial *trial, nf_case *c, nf_error *error);
 // A case outside the limits is skipped.
 bool nf_trial_run_case(nf_trial *trial, const nf_case *c, nf_outcome *outcome, nf_error *error);
 

@@ -73,7 +73,7 @@ static bool begin(channel *c) {
   worker.is_used = true;
   c->request = mailbox->request;
   c->frame = nf_frame_of(&c->request.spec);
-  if (c->space.is_exact && worker.device == &nf_cuda_device)
+  if (c->space.is_exact && worker.device == &nf_cuda_device && !nf_first_part(&c->request.spec))
     c->frame.size = c->frame.input +
                     nf_view_span(&c->request.spec.view) * nf_spec_format(&c->request.spec)->size;
   mailbox->begun = mailbox->answered.count + 1;
@@ -237,6 +237,7 @@ _Noreturn void nf_worker_run(nf_worker_memory *memory, const nf_backend *backend
   nf_error *error = &memory->error;
   worker.backend = backend;
   worker.setup = setup;
+  nf_signature_keep(&setup->signature);
   worker.device = nf_device_of(setup->device);
   bool ok = worker.device->open(setup->device, error) &&
             backend->load(memory, &worker.is_concurrent, error) &&

@@ -56,8 +56,9 @@ json_t *nf_map_failures(nf_trial *trial, const nf_witness *w, double deadline) {
   const nf_input *found = nf_case_input(&w->c);
   const nf_view *view = &found->spec.view;
   const int64_t n = nf_view_length(view), count = nf_view_count(view);
-  if (found->extras || w->failure.slice < 0 || w->c.before || w->c.is_fresh || w->c.repeat > 1 ||
-      !count || count > MOST_ELEMENTS || nf_input_stored_count(found) > MOST_MARKS ||
+  if (found->extras || nf_has_named_sizes(found->spec.op) || w->failure.slice < 0 || w->c.before ||
+      w->c.is_fresh || w->c.repeat > 1 || !count || count > MOST_ELEMENTS ||
+      nf_input_stored_count(found) > MOST_MARKS ||
       nf_view_needs(view) & (NF_TAKES_STRIDES | NF_TAKES_REVERSED | NF_TAKES_BROADCAST))
     return NULL;
   // In a tiny case the special value may be the fill; it is the one to move.

@@ -62,6 +62,10 @@ static bool are_alike(nf_fault a, nf_fault b) {
     return false;
   if (a.is_racy && b.is_racy) // a race may give any result
     return true;
+  if (nf_is_arithmetic(s->op))
+    return a.is_of_a_slice == b.is_of_a_slice && nf_needs_all_of(t, s) &&
+           (s->classes == t->classes || nf_same_verdict(a.verdict, b.verdict) || s->length > 8 ||
+            s->layout);
   if (a.is_at_fault && b.is_at_fault && a.line != b.line)
     return false;
   if (s->classes != t->classes || s->has_history != t->has_history ||

@@ -11,6 +11,8 @@
 //     there, they must also have about the same shape, unless the later is a read outside.
 //  5. Failures of different kinds are compared further only if both were minimized.
 //  6. Equal causes that name a line are one. So are two results that depend on thread order.
+//     For arithmetic, a failure of about a finding's size joins it if it needs the same special
+//     values; or more of them, if it has the finding's kind or the finding needs an unusual shape.
 //  7. Otherwise they need the same family of ops, the same special values, layouts of which one
 //     includes the other, and no two different lines at fault. Then they are one if:
 //     - both need strides, since a wrong address reads whatever is there at any size; or

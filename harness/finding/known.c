@@ -1,5 +1,8 @@
 #include "harness/finding/known.h"
 
+#include "harness/search/failure_text.h"
+#include "reference/values.h"
+
 #include <string.h>
 
 // "mine.cu:f" also names "src/mine.cu:f", so that a run from another folder matches.
@@ -46,6 +49,29 @@ static bool is_of(const nf_known_entry *e, const nf_failure *f) {
          !nf_causes_differ(e->cause, f->cause);
 }
 
+static const char *output_of(const nf_witness *w) {
+  return nf_is_arithmetic(nf_case_input(&w->c)->spec.op) && nf_output_name(w) ? nf_output_name(w)
+                                                                              : "";
+}
+
+static bool is_wrong_number(nf_kind kind) {
+  return kind == NF_NAN_RETURNED || kind == NF_WRONG_VALUE || kind == NF_INACCURATE;
+}
+
+// An overflow may end in any wrong number, and a NaN or an infinity acts alike in every dtype.
+static bool covers_arithmetic(const nf_known_entry *e, const nf_witness *w,
+                              const nf_traits *traits) {
+  nf_traits own = e->traits;
+  own.length = nf_range_clamp(e->length, traits->length);
+  own.rows = nf_range_clamp(e->rows, traits->rows);
+  const bool is_of_magnitude = own.classes & NF_HOLDS_MAGNITUDE;
+  return w->failure.slice >= 0 && nf_needs_all_of(traits, &own) &&
+         (w->is_minimal || traits->classes == own.classes) &&
+         (is_of(e, &w->failure) ||
+          (own.classes && is_wrong_number(e->kind) && is_wrong_number(w->failure.verdict.kind))) &&
+         (e->dtypes >> traits->dtype & 1 || (own.classes && !is_of_magnitude));
+}
+
 // A crash at a known crash's place matches whatever its input; so does any result of a known race.
 const nf_known_entry *nf_known_match(const nf_known *known, const nf_target_desc *target,
                                      const nf_witness *w) {
@@ -56,7 +82,10 @@ const nf_known_entry *nf_known_match(const nf_known *known, const nf_target_desc
                           nf_range_has(e->length, traits.length) &&
                           nf_range_has(e->rows, traits.rows) &&
                           nf_same_preconditions(&e->traits, &traits);
+    if (*e->output && w->failure.slice >= 0 && !e->is_race && strcmp(e->output, output_of(w)) != 0)
+      continue;
     if (((is_of(e, &w->failure) && (is_alike || nf_cause_has_place(e->cause))) ||
+         (nf_is_arithmetic(traits.op) && covers_arithmetic(e, w, &traits)) ||
          (e->race && e->race == w->failure.cause) ||
          (e->is_race && w->is_racy && !w->never_passes && !w->failure.cause &&
           e->dtypes >> traits.dtype & 1 && nf_same_family(&e->traits, &traits))) &&
@@ -99,7 +128,8 @@ void nf_known_cover(nf_known *known, const nf_target_desc *target, const nf_witn
   for (int k = 0; k < known->count; k++) {
     nf_known_entry *e = &known->entries[k];
     if (is_of(e, &w->failure) && nf_same_preconditions(&e->traits, &t) &&
-        is_close(e->length, t.length) && is_close(e->rows, t.rows)) {
+        strcmp(e->output, output_of(w)) == 0 && is_close(e->length, t.length) &&
+        is_close(e->rows, t.rows)) {
       e->is_race |= w->is_racy;
       e->ops |= nf_bit(t.op);
       e->dtypes |= 1U << t.dtype;
@@ -132,6 +162,7 @@ void nf_known_cover(nf_known *known, const nf_target_desc *target, const nf_witn
                         .is_race = w->is_racy || w->failure.verdict.kind == NF_RACE,
                         .cause = w->failure.cause};
   *e->sample = nf_case_copy(c);
+  nf_copy_text(e->output, sizeof e->output, output_of(w));
 }
 
 static bool spans(nf_range a, nf_range b) {
@@ -139,12 +170,13 @@ static bool spans(nf_range a, nf_range b) {
 }
 
 bool nf_known_includes(const nf_known_entry *a, const nf_known_entry *b) {
-  return a->kind == b->kind && (!a->line || (b->line && strcmp(a->line, b->line) == 0)) &&
-         a->is_race >= b->is_race && (!a->severity || a->severity == b->severity) &&
-         strcmp(a->target, b->target) == 0 && strcmp(a->contract, b->contract) == 0 &&
-         strcmp(a->device, b->device) == 0 && strcmp(a->versions, b->versions) == 0 &&
-         !(b->ops & ~a->ops) && !(b->dtypes & ~a->dtypes) && spans(a->length, b->length) &&
-         spans(a->rows, b->rows) && nf_same_preconditions(&a->traits, &b->traits) &&
+  return a->kind == b->kind && strcmp(a->output, b->output) == 0 &&
+         (!a->line || (b->line && strcmp(a->line, b->line) == 0)) && a->is_race >= b->is_race &&
+         (!a->severity || a->severity == b->severity) && strcmp(a->target, b->target) == 0 &&
+         strcmp(a->contract, b->contract) == 0 && strcmp(a->device, b->device) == 0 &&
+         strcmp(a->versions, b->versions) == 0 && !(b->ops & ~a->ops) &&
+         !(b->dtypes & ~a->dtypes) && spans(a->length, b->length) && spans(a->rows, b->rows) &&
+         nf_same_preconditions(&a->traits, &b->traits) &&
          (!nf_kind_has_cause(a->kind) || // each cause needs its own case
           (memcmp(&nf_case_input(a->sample)->spec.view, &nf_case_input(b->sample)->spec.view,
                   sizeof(nf_view)) == 0 &&

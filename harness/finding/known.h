@@ -17,12 +17,13 @@ typedef struct {
   nf_mask ops, dtypes;
   nf_range length, rows;
   enum { NF_EITHER_SEVERITY, NF_VIOLATION, NF_HAZARD } severity;
-  bool is_exact;  // its fault's variants were surveyed, and have entries of their own
-  bool is_race;   // it covers any failure that depends on the order of threads
-  json_t *chart;  // where else its values fail and pass, or NULL
-  char *line;     // the source line of a race's write, or NULL
-  uint32_t cause; // a hash of its case's crash or error, once the case has been rerun
-  uint32_t race;  // the same for a race that is behind its case's wrong result
+  bool is_exact;              // its fault's variants were surveyed, and have entries of their own
+  bool is_race;               // it covers any failure that depends on the order of threads
+  json_t *chart;              // where else its values fail and pass, or NULL
+  char output[NF_NAME_BYTES]; // for arithmetic, the wrong one; or empty for any
+  char *line;                 // the source line of a race's write, or NULL
+  uint32_t cause;             // a hash of its case's crash or error, once the case has been rerun
+  uint32_t race;              // the same for a race that is behind its case's wrong result
 } nf_known_entry;
 
 typedef struct {

@@ -57,20 +57,21 @@ static bool read_conditions(json_t *when, nf_known_entry *entry, nf_error *error
          nf_failed_in(error, "\"when\"");
 }
 
-static const char *const entry_keys[] = {"target",   "kind",     "reason", "link", "device",
-                                         "versions", "contract", "case",   "when", "severity",
-                                         "exact",    "race",     "chart",  "line", NULL};
+static const char *const entry_keys[] = {
+    "target", "kind",     "reason", "link", "device", "versions", "contract", "case",
+    "when",   "severity", "exact",  "race", "chart",  "line",     "output",   NULL};
 enum { REQUIRED_TEXTS = 3 };
 
 static const char *const severities[] = {"either", "violation", "hazard", NULL};
 
 static bool read_precision(json_t *object, nf_known_entry *entry, nf_error *error) {
-  const char *word = severities[0], *line = NULL;
+  const char *word = severities[0], *line = NULL, *output = "";
   const json_t *exact = json_object_get(object, "exact"), *race = json_object_get(object, "race");
   json_t *chart = json_object_get(object, "chart");
   int severity = 0;
   if (!nf_json_text(object, "severity", &word, error) ||
-      !nf_json_text(object, "line", &line, error))
+      !nf_json_text(object, "line", &line, error) ||
+      !nf_json_text(object, "output", &output, error))
     return false;
   if (!nf_choose(word, severities, &severity, error))
     return nf_failed_in(error, "\"severity\"");
@@ -79,6 +80,7 @@ static bool read_precision(json_t *object, nf_known_entry *entry, nf_error *erro
   if (chart && !json_is_object(chart))
     return nf_bad_input(error, "\"chart\" must be as accept wrote it, or be left out");
   entry->severity = severity;
+  nf_copy_text(entry->output, sizeof entry->output, output);
   entry->is_exact = json_is_true(exact);
   entry->is_race = json_is_true(race);
   entry->chart = json_incref(chart);
@@ -178,6 +180,8 @@ json_t *nf_known_entry_to_json(const nf_known_entry *e) {
     json_object_set_new(object, "exact", json_true());
   if (e->is_race)
     json_object_set_new(object, "race", json_true());
+  if (*e->output)
+    json_object_set_new(object, "output", nf_json_string(e->output));
   if (e->line)
     json_object_set_new(object, "line", nf_json_string(e->line));
   json_object_set(object, "chart", e->chart); // nothing, if there is none
@@ -201,7 +205,10 @@ char *nf_describe_entry(const nf_known_entry *e) {
   char *input = nf_describe_input(nf_case_input(e->sample), 0);
   fprintf(nf_text_open(&text), "%s%s in ", nf_kinds[e->kind].name,
           e->severity == NF_HAZARD ? " (hazard)" : "");
-  nf_set_print(text.out, &nf_op_words, e->ops);
+  if (e->traits.op == nf_kernel_op && *e->output)
+    fputs(e->output, text.out);
+  else
+    nf_set_print(text.out, &nf_op_words, e->ops);
   fputc(' ', text.out);
   nf_set_print(text.out, &nf_dtype_words, e->dtypes);
   fprintf(text.out, ", on %s", input);

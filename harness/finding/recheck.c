@@ -107,6 +107,12 @@ static bool recheck_entry(const nf_triage *t, nf_known_entry *entry, nf_error *e
   return end != BROKEN;
 }
 
+static bool is_within_limits(const nf_triage *t, const nf_case *c) {
+  nf_spec spec = nf_case_input(c)->spec;
+  nf_limits_adopt(&t->target->setup.limits, &spec);
+  return !nf_limits_refusal(&t->target->setup.limits, &spec);
+}
+
 // Crashes go first: only rerunning a known crash gives the cause that tells it from a new one.
 bool nf_recheck_known(const nf_triage *t, nf_error *error) {
   enum { CRASHES, OTHERS, CHARTS, ROUNDS };
@@ -119,8 +125,7 @@ bool nf_recheck_known(const nf_triage *t, nf_error *error) {
         continue;
       if (round == CHARTS)
         ok = !e->chart || (nf_triage_start(t, error) && check_chart(t, e, error));
-      else if ((round == CRASHES) == nf_kind_has_cause(e->kind) &&
-               !nf_limits_refusal(&t->target->setup.limits, &nf_case_input(e->sample)->spec))
+      else if ((round == CRASHES) == nf_kind_has_cause(e->kind) && is_within_limits(t, e->sample))
         ok = recheck_entry(t, e, error);
     }
   }

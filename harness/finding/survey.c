@@ -20,8 +20,8 @@ bool nf_survey_is_due(const nf_triage *t) { return next_due(t) != NULL; }
 
 static bool can_be_surveyed(const nf_finding *f) {
   const nf_witness *w = &f->witness;
-  return w->is_minimal && w->failure.slice >= 0 && !w->c.before && !w->c.is_fresh &&
-         w->c.repeat == 1 && !w->is_racy && !f->traits.layout &&
+  return w->is_minimal && !nf_is_arithmetic(f->traits.op) && w->failure.slice >= 0 &&
+         !w->c.before && !w->c.is_fresh && w->c.repeat == 1 && !w->is_racy && !f->traits.layout &&
          f->traits.rows <= nf_max(f->target->setup.limits.rows.min, 1) &&
          f->traits.length <= LONGEST && !f->target->setup.compiles_per_shape;
 }
@@ -67,7 +67,7 @@ static bool try_position(survey *s, nf_spec spec, int64_t n, int64_t at, nf_erro
   const int64_t rows = nf_range_clamp(limits->rows, nf_max(nf_min(fit, 2LL * NF_SPECIAL_COUNT), 1));
   bool ok = true;
   spec.view = nf_view_of_rows(nf_family_of(spec.op)->form == NF_FLAT_ARRAY ? 1 : rows, n);
-  if (nf_extra_count(spec.op))
+  if (nf_extra_count(&spec))
     nf_spec_fix(&spec, n, 0);
   nf_spec_fit(&spec);
   for (int64_t first = 0;
@@ -96,6 +96,8 @@ static bool try_length(survey *s, const nf_finding *f, int64_t n, nf_error *erro
   const int64_t own = nf_min(f->witness.failure.winner, n - 1);
   bool ok = true;
   for (int k = 0; ok && k < nf_op_count * NF_DTYPE_COUNT && nf_range_has(limits->length, n); k++) {
+    if (nf_is_arithmetic(k / NF_DTYPE_COUNT))
+      continue;
     nf_spec spec = {k / NF_DTYPE_COUNT, (nf_dtype)(k % NF_DTYPE_COUNT)};
     if (!nf_limits_take(limits, spec.op, spec.dtype) ||
         nf_family_of(spec.op) != nf_family_of(found->op))

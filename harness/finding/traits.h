@@ -19,5 +19,8 @@ static inline bool nf_same_family(const nf_traits *a, const nf_traits *b) {
 }
 // Whether both have the same family of ops, special values, layout and need for earlier calls.
 bool nf_same_preconditions(const nf_traits *a, const nf_traits *b);
+// For arithmetic, whose smallest cases vary more: whether `a` has all the special values of `b`,
+// and about its size.
+bool nf_needs_all_of(const nf_traits *a, const nf_traits *b);
 
 #endif

@@ -115,8 +115,8 @@ static void chart(const nf_triage *t, nf_finding *f) {
   nf_error *ignored = nf_alloc(sizeof *ignored);
   const nf_shrink_budget budget = nf_triage_budget(t, false, ignored);
   nf_known_entry *own = f->forms.count ? f->forms.entries : NULL;
-  if (own && !f->known && !f->witness.is_racy && f->witness.failure.slice >= 0 &&
-      f->rate.failures == f->rate.runs && !nf_triage_is_late(t)) {
+  if (own && !f->known && !nf_is_arithmetic(f->traits.op) && !f->witness.is_racy &&
+      f->witness.failure.slice >= 0 && f->rate.failures == f->rate.runs && !nf_triage_is_late(t)) {
     json_decref(own->chart);
     own->chart = nf_chart_draw(&budget, t->target, own->sample);
     f->is_unsaved = true;
@@ -214,7 +214,7 @@ static bool try_attempt(const nf_triage *t, nf_witness *w, attempt how, double s
   if (!fails || *done)
     return true;
   const nf_shrink_budget budget = nf_triage_budget(t, how.cold, error);
-  if (is_flaky || w->failure.slice < 0)
+  if (is_flaky || w->failure.slice < 0 || nf_is_arithmetic(nf_case_input(&w->c)->spec.op))
     return nf_minimize(&budget, w, NF_KEEP_NUMBERS, true) &&
            file_finding(t, w, how.cold, seconds, done, error);
   nf_witness *original = nf_witness_copy(w), *form = NULL;
@@ -233,6 +233,9 @@ static bool try_attempt(const nf_triage *t, nf_witness *w, attempt how, double s
 
 // Reports a failure that could not be reproduced or fully minimized, so that none is lost.
 static bool keep(const nf_triage *t, nf_witness *w, nf_rate rate, double seconds, nf_error *error) {
+  if (nf_is_implicit(&t->target->setup, &nf_case_input(&w->c)->spec) && !is_redundant(t, w) &&
+      !(nf_triage_start(t, error) && nf_trial_make_explicit(t->trial, &w->c, error)))
+    return false;
   return is_redundant(t, w) || has_similar_flaky_finding(t, w) ||
          (nf_known_match(&t->findings->known, t->target, w) &&
           nf_findings_merge(t->findings, t->target, w)) ||

@@ -14,7 +14,9 @@ static void set_text(json_t *object, const char *key, char *text) {
 json_t *nf_finding_to_json(const nf_finding *f) {
   const nf_witness *w = &f->witness;
   const nf_input *input = nf_case_input(&w->c);
-  const nf_view view = nf_shown_view(input->spec.op, input->spec.view);
+  const nf_view view = nf_first_part(&input->spec) && input->extras
+                           ? input->extras->spec.view
+                           : nf_shown_view(input->spec.op, input->spec.view);
   json_t *inputs = json_array();
   for (int i = 0; i < f->inputs.count; i++)
     json_array_append_new(inputs, nf_json_string(f->inputs.items[i]));
@@ -39,6 +41,12 @@ json_t *nf_finding_to_json(const nf_finding *f) {
   }
   json_object_set_new(object, "also", forms);
   json_object_set_new(object, "regression", json_boolean(w->is_regression));
+  nf_words needs = {0};
+  nf_add_needs(w, &needs);
+  json_object_update_new(object, json_pack("{ss?s[]}", "output", nf_output_name(w), "needs"));
+  for (int i = 0; i < needs.count; i++)
+    json_array_append_new(json_object_get(object, "needs"), json_string(needs.items[i]));
+  nf_words_free(&needs);
   set_text(object, "input", nf_describe_input(input, w->failure.slice));
   set_text(object, "expected", nf_describe_expected(w, &f->target->setup.contract));
   set_text(object, "got", nf_describe_got(w));
@@ -62,7 +70,8 @@ json_t *nf_finding_record(const nf_finding *f) {
   json_object_set_new(object, "slice", json_integer(failure->slice));
   // For max, argmax and their kin these are indices, maybe out of range; otherwise positions in x.
   const bool is_basic = f->traits.op < NF_BASIC_COUNT;
-  if (failure->slice >= 0 && (failure->expected.has_index || !is_basic))
+  if (failure->slice >= 0 && !nf_is_arithmetic(f->traits.op) &&
+      (failure->expected.has_index || !is_basic))
     json_object_set_new(object, "expected_at",
                         json_integer(is_basic ? failure->expected.index - base : failure->winner));
   if (failure->slice >= 0 && failure->verdict.kind != NF_UNWRITTEN_OUTPUT &&

@@ -24,10 +24,14 @@ static void put_field(FILE *out, const char *label, char *text) {
 
 static void put_headline(FILE *out, const nf_finding *f) {
   const nf_verdict verdict = f->witness.failure.verdict;
-  char *line = nf_sprintf("%s  %s   %s   %s %s, contract %s, on %s", nf_severity(verdict),
-                          nf_kinds[verdict.kind].name, f->target->name, nf_op_name(f->traits.op),
-                          nf_formats[f->traits.dtype].name, f->target->setup.contract.name,
-                          f->target->device);
+  char *line =
+      f->traits.op == nf_kernel_op
+          ? nf_sprintf("%s  %s   %s   %s, on %s", nf_severity(verdict), nf_kinds[verdict.kind].name,
+                       f->target->name, nf_formats[f->traits.dtype].name, f->target->device)
+          : nf_sprintf("%s  %s   %s   %s %s, contract %s, on %s", nf_severity(verdict),
+                       nf_kinds[verdict.kind].name, f->target->name, nf_op_name(f->traits.op),
+                       nf_formats[f->traits.dtype].name, f->target->setup.contract.name,
+                       f->target->device);
   nf_put_line(out, line);
   fputc('\n', out);
   free(line);
@@ -80,6 +84,17 @@ char *nf_path_text(const nf_finding *f) {
   return nf_text_close(&text);
 }
 
+static void put_needs(FILE *out, const nf_witness *w) {
+  nf_words needs = {0};
+  nf_text text;
+  nf_add_needs(w, &needs);
+  fputs(needs.count ? "" : "nothing: it fails on ordinary numbers", nf_text_open(&text));
+  for (int i = 0; i < needs.count; i++)
+    fprintf(text.out, "%s%s", i ? ", " : "", needs.items[i]);
+  put_field(out, "needs", nf_text_close(&text));
+  nf_words_free(&needs);
+}
+
 static void put_failure(FILE *out, const nf_finding *f) {
   const nf_witness *w = &f->witness;
   const nf_input *input = nf_case_input(&w->c);
@@ -89,6 +104,8 @@ static void put_failure(FILE *out, const nf_finding *f) {
   put_field(out, "input", nf_describe_input(input, w->failure.slice));
   put_field(out, "expected", nf_describe_expected(w, &f->target->setup.contract));
   put_field(out, "got", nf_describe_got(w));
+  if (nf_is_arithmetic(f->traits.op) && w->is_minimal)
+    put_needs(out, w);
   if (f->where)
     put_where(out, f->where);
   if (w->failure.verdict.kind == NF_DIFFERS)
@@ -197,8 +214,12 @@ static char *replay_command(const nf_finding *f, const char *folder, const nf_ta
                      ? "value,index"
                  : asked->setup.limits.outputs == NF_VALUE_OUTPUT ? "value"
                                                                   : "index");
-  if (asked->reference)
-    nf_words_add(&command, "--reference=%s", asked->reference);
+  for (nf_helper role = 0; role < NF_HELPER_COUNT; role++)
+    if (asked->helpers[role])
+      nf_words_add(&command, "--%s=%s", (const char *[]){"reference", "prepare", "check"}[role],
+                   asked->helpers[role]);
+  if (asked->setup.worker.is_backward)
+    nf_words_add(&command, "--backward");
   if (asked->setup.worker.value_type.is_set)
     nf_words_add(&command, "--value-type=%s",
                  nf_formats[asked->setup.worker.value_type.dtype].name);

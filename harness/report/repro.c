@@ -188,10 +188,7 @@ static void put_top(FILE *out, const nf_finding *f, snapshot *s) {
     nf_put_user_file(out, target, dtypes, include);
     free(include);
   } else {
-    nf_put_type_headers(out, target->language,
-                        dtypes | (target->setup.worker.value_type.is_set
-                                      ? 1U << target->setup.worker.value_type.dtype
-                                      : 0));
+    nf_put_type_headers(out, target->language, nf_all_dtypes(target, dtypes));
     if (nf_is_bundled(target))
       put_with_headers(out, s, target->head);
     else

@@ -157,3 +157,29 @@ char *nf_allowed_expression(const nf_finding *finding, nf_operators operators) {
   nf_arrays_free(&arrays);
   return nf_text_close(&text);
 }
+
+// As bits, the negative numbers of a range are one run and the others another.
+char *nf_range_expression(const nf_failure *failure, nf_operators operators) {
+  const nf_format *f = &nf_formats[failure->value_type];
+  const nf_allowed *a = &failure->allowed;
+  if (!a->count)
+    return nf_sprintf("got != 0x%" PRIx64, failure->got.value);
+  const bool has_negative = a->numbers && nf_is_negative(f, a->low),
+             has_other = a->numbers && !nf_is_negative(f, a->high);
+  const nf_bits greatest_negative = !has_other ? a->high : f->is_integer ? nf_all_bits(f) : f->sign;
+  const nf_bits runs[][2] = {
+      {f->is_integer ? a->low : greatest_negative, f->is_integer ? greatest_negative : a->low},
+      {has_negative ? 0 : a->low, a->high}};
+  nf_text text;
+  FILE *out = nf_text_open(&text);
+  if (a->nan)
+    fprintf(out, "(got & 0x%" PRIx64 ") > 0x%" PRIx64, f->sign - 1, f->top);
+  for (int i = !has_negative; i < 1 + has_other; i++) {
+    if (ftell(out))
+      fprintf(out, " %s ", operators.either);
+    fprintf(out,
+            runs[i][0] ? "(got <= 0x%" PRIx64 " %s got >= 0x%" PRIx64 ")" : "got <= 0x%" PRIx64,
+            runs[i][1], operators.both, runs[i][0]);
+  }
+  return nf_text_close(&text);
+}

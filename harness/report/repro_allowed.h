@@ -10,5 +10,7 @@ typedef struct {
 
 // An expression in `got` and `got_index` that is true for those results. The caller frees it.
 char *nf_allowed_expression(const nf_finding *finding, nf_operators operators);
+// The same for arithmetic: that `got` is in the failure's range.
+char *nf_range_expression(const nf_failure *failure, nf_operators operators);
 
 #endif

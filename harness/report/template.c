@@ -9,8 +9,8 @@ static void put_part(FILE *out, const char *text, const char *end, json_t *keys)
 
 static void put_section(FILE *out, const char *text, const char *end, json_t *keys, json_t *value,
                         bool is_inverted) {
-  const bool is_true = json_is_true(value) || json_is_object(value) || json_array_size(value) ||
-                       json_integer_value(value);
+  const bool is_true = json_is_true(value) || json_is_string(value) || json_is_object(value) ||
+                       json_array_size(value) || json_integer_value(value);
   if (is_true != is_inverted && !json_is_object(value) && !json_array_size(value))
     put_part(out, text, end, keys);
   for (size_t i = 0; !is_inverted && i < json_is_object(value) + json_array_size(value); i++) {

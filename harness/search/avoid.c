@@ -14,7 +14,8 @@ bool nf_avoids(nf_avoidance *a, const nf_spec *spec, const void *slices, double 
   if (!a->has_features)
     return false;
   const int64_t length = nf_view_length(&spec->view), count = nf_view_count(&spec->view);
-  const unsigned classes = nf_classes(nf_spec_format(spec), slices, nf_min(count, 1 << 16));
+  const unsigned classes =
+      nf_first_part(spec) ? 0 : nf_classes(nf_spec_format(spec), slices, nf_min(count, 1 << 16));
   const uint8_t features[NF_FEATURES] = {spec->op,
                                          spec->dtype,
                                          nf_bit_width(length),

@@ -366,8 +366,25 @@ static bool run_input(nf_engine *engine, const nf_recipe *recipe, uint8_t map[NF
          search_thresholds(engine, &rng);
 }
 
+// The first engine opens a search of arithmetic with the cases that real faults have needed.
+static bool run_opening(nf_engine *engine) {
+  const nf_shared_state *shared = engine->shared;
+  bool is_arithmetic = false;
+  for (nf_op op = 0; op < nf_op_count && !engine->job->has_opened; op++)
+    is_arithmetic |= shared->setup.limits.ops & nf_bit(op) && nf_is_arithmetic(op);
+  nf_recipe recipe = {.sweep = shared->seed};
+  while (is_arithmetic && !engine->number &&
+         nf_opening_recipe(engine->job->opening_cases, &recipe)) {
+    engine->job->opening_cases++;
+    if (!run_case(engine, &recipe))
+      return false;
+  }
+  return engine->job->has_opened = true;
+}
+
 bool nf_engine_run(nf_engine *engine, const uint8_t *data, size_t size, uint8_t map[NF_MAP_BYTES]) {
   const nf_recipe recipe = on_present_device(engine, nf_recipe_from_bytes(data, size));
+  engine->job->is_done = engine->job->is_done || !run_opening(engine);
   engine->job->is_done = engine->job->is_done || !run_input(engine, &recipe, map);
   return !engine->job->is_done;
 }

@@ -25,6 +25,7 @@ static void set_up_shared_state(nf_shared_state *shared, const nf_setup *setup,
   shared->jobs = plan->jobs;
   shared->gpus = (int)nf_min(nf_max(setup->gpus.count, 1), plan->jobs);
   shared->feedback = plan->feedback;
+  shared->seed = (uint32_t)plan->seed;
   // Launches are counted even if they do not guide the search. With no feedback, CUPTI is unused.
   shared->setup.worker.watches_launches = plan->feedback != 0;
   shared->cases = (plan->cases + plan->jobs - 1) / plan->jobs;

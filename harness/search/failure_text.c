@@ -2,6 +2,7 @@
 
 #include "harness/base/text.h"
 #include "harness/case/notation.h"
+#include "reference/values.h"
 
 #include <inttypes.h>
 
@@ -69,6 +70,57 @@ static void put_output_name(FILE *out, const nf_spec *spec, int64_t output) {
   fputc(')', out);
 }
 
+const char *nf_output_name(const nf_witness *w) {
+  const nf_spec *spec = &nf_case_input(&w->c)->spec;
+  const nf_kind kind = w->failure.verdict.kind;
+  if (w->failure.slice < 0 || kind == NF_CHECK_FAILED)
+    return NULL;
+  if (nf_is_arithmetic(spec->op))
+    return nf_signature_of(spec)->tensors[w->failure.tensor].name;
+  return w->failure.outputs == NF_INDEX_OUTPUT || kind == NF_WRONG_INDEX || kind == NF_WRONG_TIE ||
+                 kind == NF_INDEX_OUT_OF_RANGE || kind == NF_DUPLICATE_INDEX
+             ? "index"
+             : "value";
+}
+
+void nf_add_needs(const nf_witness *w, nf_words *needs) {
+  static const char *const names[] = {"nan", "inf", "magnitude", "shape"};
+  const unsigned classes = nf_input_classes(nf_case_input(&w->c));
+  const bool has[] = {classes & NF_HOLDS_NAN, classes & NF_HOLDS_INF,
+                      classes & (NF_HOLDS_MAGNITUDE | NF_HOLDS_SUBNORMAL), w->needs_shape};
+  for (int i = 0; i < NF_COUNT(names); i++)
+    if (has[i])
+      nf_words_add(needs, "%s", names[i]);
+}
+
+// "y[0, 3] = 0.5; from 0.49 to 0.51 will do".
+static void put_arithmetic(FILE *out, const nf_witness *w) {
+  const nf_failure *f = &w->failure;
+  const nf_spec *spec = &nf_case_input(&w->c)->spec;
+  const nf_format *format = &nf_formats[f->value_type];
+  const nf_allowed *a = &f->allowed;
+  if (f->verdict.kind == NF_CHECK_FAILED) {
+    fputs("outputs that pass --check", out);
+    return;
+  }
+  nf_arguments arguments;
+  nf_arguments_of(spec, (nf_types){0}, &arguments);
+  const nf_tensor *t = nf_output_tensor(&arguments, f->tensor);
+  if (t->view.rank)
+    nf_put_element_name(out, &(nf_named_input){t->name, NULL, t->view}, f->output);
+  else
+    fputs(t->name, out);
+  if (f->verdict.kind == NF_UNWRITTEN_OUTPUT)
+    fputs(" to be written", out);
+  else if (!f->expected.has_value)
+    fputs(" to be an index in the row, and one that is not chosen twice", out);
+  else
+    fprintf(out, " = %s", nf_number_print(format, f->expected.value).text);
+  if (a->numbers && a->low != a->high && f->verdict.kind != NF_NAN_RETURNED)
+    fprintf(out, "; from %s to %s will do", nf_number_print(format, a->low).text,
+            nf_number_print(format, a->high).text);
+}
+
 char *nf_describe_expected(const nf_witness *witness, const nf_contract *contract) {
   const nf_failure *failure = &witness->failure;
   const nf_expected *e = &failure->expected;
@@ -76,6 +128,10 @@ char *nf_describe_expected(const nf_witness *witness, const nf_contract *contrac
     return nf_strdup(whole_call_expectation(failure->verdict.kind));
   nf_text text;
   FILE *out = nf_text_open(&text);
+  if (nf_is_arithmetic(nf_case_input(&witness->c)->spec.op)) {
+    put_arithmetic(out, witness);
+    return nf_text_close(&text);
+  }
   const unsigned fixed = failure->outputs & ((e->has_value ? NF_VALUE_OUTPUT : 0) |
                                              (e->has_index ? NF_INDEX_OUTPUT : 0));
   if (failure->verdict.kind == NF_UNWRITTEN_OUTPUT && failure->verdict.hazard) {
@@ -119,7 +175,9 @@ char *nf_describe_got(const nf_witness *witness) {
   const nf_kind kind = witness->failure.verdict.kind;
   nf_text text;
   FILE *out = nf_text_open(&text);
-  if (kind == NF_UNWRITTEN_OUTPUT)
+  if (kind == NF_CHECK_FAILED)
+    fputs("outputs that it refuses", out);
+  else if (kind == NF_UNWRITTEN_OUTPUT)
     fputs("an output as it was before the call", out);
   else if (kind == NF_DIFFERS)
     put_sides(out, &witness->failure);

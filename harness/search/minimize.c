@@ -1,5 +1,6 @@
 #include "harness/search/minimize.h"
 
+#include "harness/search/shrink_draft.h"
 #include "harness/search/shrink_passes.h"
 
 static void shrink_calls(nf_shrink *s) {
@@ -40,14 +41,20 @@ static void look_for_race(nf_shrink *s) {
     other.spec.schedule = nf_later_schedule(other.spec.schedule, k);
     const nf_outcome *outcome = nf_shrink_run(s, other);
     const nf_failure *again = outcome ? nf_outcome_find(outcome, failure->verdict) : NULL;
+    // The order of atomic additions may change a sum's last bits.
     s->best->is_racy =
-        outcome && (!again || memcmp(&again->got, &failure->got, sizeof again->got) != 0);
+        outcome && (!again || (!nf_is_arithmetic(other.spec.op) &&
+                               memcmp(&again->got, &failure->got, sizeof again->got) != 0));
   }
   nf_witness_try_schedules(s->best, s->trial);
 }
 
 // The passes that leave few values and few elements come first, since they make the rest cheap.
 static void shrink_input(nf_shrink *s, bool is_thorough) {
+  if (nf_is_arithmetic(nf_shrink_input(s)->spec.op) && nf_shrink_arithmetic(s)) {
+    shrink_schedule(s);
+    return;
+  }
   nf_shrink_to_window(s);
   nf_shrink_to_essentials(s);
   if (s->stopped)
@@ -85,6 +92,7 @@ bool nf_minimize(const nf_shrink_budget *budget, nf_witness *witness, nf_keeping
     nf_shrink_forget(&s);
   }
   witness->is_minimal = !s.stopped;
+  s.broken = s.broken || !nf_trial_make_explicit(s.trial, &witness->c, s.error);
   for (int i = 0; i <= witness->c.before; i++)
     nf_input_refill(&witness->c.calls[i]);
   return nf_shrink_end(&s);
@@ -94,7 +102,9 @@ bool nf_minimize(const nf_shrink_budget *budget, nf_witness *witness, nf_keeping
 // element, since that is not the doing of a race.
 static void look_past_race(nf_shrink *s) {
   nf_witness *w = s->best;
-  for (uint32_t k = 0; k < NF_FEW_SCHEDULES && w->never_passes && w->failure.origin < 0; k++) {
+  for (uint32_t k = 0; k < NF_FEW_SCHEDULES && w->never_passes &&
+                       !nf_is_arithmetic(nf_shrink_input(s)->spec.op) && w->failure.origin < 0;
+       k++) {
     nf_input other = nf_input_copy(nf_shrink_input(s));
     const uint32_t schedule = other.spec.schedule =
         nf_on_device(k, nf_device_in(other.spec.schedule));
@@ -110,7 +120,10 @@ static void look_past_race(nf_shrink *s) {
 bool nf_characterize(const nf_shrink_budget *budget, nf_witness *witness) {
   nf_shrink s = nf_shrink_begin(budget, witness, NF_KEEP_VERDICT_ONLY);
   look_past_race(&s);
-  if (!s.stopped && !nf_is_dense(nf_shrink_input(&s))) {
+  if (nf_is_arithmetic(nf_shrink_input(&s)->spec.op)) {
+    witness->needs_shape = nf_needs_other_shape(&s);
+    look_for_race(&s);
+  } else if (!s.stopped && !nf_is_dense(nf_shrink_input(&s))) {
     nf_find_boundary(&s);
     nf_find_plain_form(&s);
     witness->needs_total = nf_depends_on_total(&s);

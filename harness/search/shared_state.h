@@ -40,6 +40,8 @@ typedef struct {
   _Alignas(64) nf_tally tally;
   nf_pace pace;
   _Atomic bool is_ready, is_done;
+  bool has_opened;
+  int opening_cases;
   int queue_read;   // how far it has read the queue
   int64_t imported; // recipes that it took from others
   int64_t reused;   // cases that kept a shape, because a new one is costly
@@ -56,6 +58,7 @@ typedef struct {
   int jobs, gpus;
   int64_t cases; // for each job; 0 for no limit
   unsigned feedback;
+  uint32_t seed;
   _Atomic bool has_hang;          // a hang has been reported, so calls get a short timeout
   _Atomic bool uses_full_timeout; // a call that looked like a hang was only slow
   _Atomic int paused;             // engines with a number below this wait

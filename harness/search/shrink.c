@@ -4,6 +4,7 @@
 #include "harness/case/extras.h"
 #include "reference/values.h"
 
+#include <math.h>
 #include <xxhash.h>
 
 enum { REJECTED_SLOTS = 1 << 14, COSTS = 12 };
@@ -135,6 +136,15 @@ static bool run(nf_shrink *s, const nf_case *c) {
   return !s->broken;
 }
 
+// How many times its tolerance a number is off, up to a few. A step must not lessen that, or the
+// case would end just outside the tolerance, where it looks like noise.
+static double excess_of(const nf_failure *f) {
+  const nf_format *format = &nf_formats[f->value_type];
+  const double low = nf_to_double(format, f->allowed.low),
+               high = nf_to_double(format, f->allowed.high);
+  return fmin(fabs(nf_to_double(format, f->got.value) - (low + high) / 2) / ((high - low) / 2), 4);
+}
+
 static const nf_failure *alike(const nf_shrink *s) {
   static const unsigned barred[] = {
       [NF_KEEP_VALUE_CLASSES] = ~0U, [NF_KEEP_NUMBERS] = NF_HOLDS_NAN, [NF_KEEP_VERDICT_ONLY] = 0};
@@ -142,6 +152,9 @@ static const nf_failure *alike(const nf_shrink *s) {
   for (const nf_failure *f = all; f < all + s->outcome.failure_count; f++)
     if (nf_same_verdict(f->verdict, was->verdict) && !nf_causes_differ(f->cause, was->cause) &&
         !(f->classes & ~was->classes & barred[s->keeping]) &&
+        !(f->verdict.kind == NF_INACCURATE &&
+          nf_is_arithmetic(nf_case_input(&s->best->c)->spec.op) &&
+          excess_of(f) < 0.75 * excess_of(was) && excess_of(f) < 3) &&
         (s->keeping != NF_KEEP_VALUE_CLASSES || f->sign == was->sign))
       return f;
   return NULL;

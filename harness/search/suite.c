@@ -1,6 +1,8 @@
 #include "harness/search/suite.h"
 
 #include "harness/base/util.h"
+#include "harness/case/arithmetic_inputs.h"
+#include "harness/case/recipe.h"
 #include "harness/search/suite_shapes.h"
 #include "reference/values.h"
 
@@ -146,13 +148,22 @@ static const uint8_t classes[] = {ZERO,       ONE, MINUS_ONE, A_NAN,      WINNIN
 
 const char *const nf_level_names[] = {"full", "quick", "exhaustive", NULL};
 
-int nf_suite_size(void) { return NF_COUNT(groups) * nf_op_count * NF_DTYPE_COUNT; }
+// After these groups comes one for each scenario of arithmetic.
+int nf_suite_size(void) {
+  return (NF_COUNT(groups) + NF_SCENARIO_COUNT) * nf_op_count * NF_DTYPE_COUNT;
+}
+
+static int scenario_of(const nf_test *test) { return test->group - NF_COUNT(groups); }
+static bool is_of_scenario(const nf_test *test) { return scenario_of(test) >= 0; }
 
 static bool plants_nan(const nf_test *test) {
   return groups[test->group].suite_slices->planted == A_NAN;
 }
 
 static bool is_in_level(const nf_test *test) {
+  if (is_of_scenario(test) || nf_has_named_sizes(test->op))
+    return is_of_scenario(test) && test->level != NF_EXHAUSTIVE &&
+           (nf_ops[test->op]->reference || test->op == nf_kernel_op);
   const plan p = groups[test->group].plan;
   const nf_format *f = &nf_formats[test->dtype];
   if (test->level != NF_EXHAUSTIVE)
@@ -167,15 +178,16 @@ nf_test nf_suite_test(int which, nf_level level) {
                   (nf_op)(which / NF_DTYPE_COUNT % nf_op_count), (nf_dtype)(which % NF_DTYPE_COUNT),
                   level};
   if (nf_op_takes(test.op, test.dtype) && is_in_level(&test))
-    snprintf(test.name, sizeof test.name, "%s/%s/%s", groups[test.group].name, nf_op_name(test.op),
-             nf_formats[test.dtype].name);
+    snprintf(test.name, sizeof test.name, "%s/%s/%s",
+             is_of_scenario(&test) ? nf_scenario_name(scenario_of(&test)) : groups[test.group].name,
+             nf_op_name(test.op), nf_formats[test.dtype].name);
   return test;
 }
 
 static bool is_quick(const nf_test *test) { return test->level == NF_QUICK; }
 
 nf_placing nf_test_placing(const nf_test *test) {
-  switch (groups[test->group].plan) {
+  switch (is_of_scenario(test) ? PARAMETERS : groups[test->group].plan) {
   case EVERY_LENGTH:
   case SOME_LENGTHS:
     return is_quick(test) ? NF_AT_FEWER_EDGES : NF_AT_EDGES;
@@ -272,8 +284,20 @@ static void fit_length(const nf_test *test, const nf_limits *limits, nf_batch *b
   }
 }
 
+// Each length comes with several seeds, which choose the other sizes and the tensor to try.
+static bool scenario_batch(const nf_test *test, int number, nf_batch *batch) {
+  static const int64_t lengths[] = {1,  2,   7,   33,  128,  257,  1025, 4100,  3,    32,
+                                    64, 100, 255, 512, 1024, 2049, 8192, 16400, 70000};
+  const int count = is_quick(test) ? 8 : NF_COUNT(lengths);
+  *batch = (nf_batch){number};
+  return number < count * (is_quick(test) ? 2 : 8) &&
+         rows_of(batch, 1 + number % 3, lengths[number % count]);
+}
+
 bool nf_test_batch_within(const nf_test *test, int number, const nf_limits *limits,
                           nf_batch *batch) {
+  if (is_of_scenario(test))
+    return scenario_batch(test, number, batch);
   const plan p = groups[test->group].plan;
   if (nf_test_batch(test, number, batch)) {
     if (nf_family_of(test->op)->form != NF_FLAT_ARRAY && !nf_view_needs(&batch->view) &&
@@ -310,9 +334,11 @@ static bool slices_pattern(const nf_test *test, const nf_batch *batch, int64_t f
 
 bool nf_batch_pattern(const nf_test *test, const nf_batch *batch, int64_t first,
                       const nf_spec *spec, nf_pattern *pattern) {
+  if (is_of_scenario(test))
+    return false;
   const bool is_of_suite_slices = slices_pattern(test, batch, first, pattern);
   pattern->unit = nf_view_length(&batch->view);
-  if (nf_extra_count(spec->op))
+  if (nf_extra_count(spec))
     pattern->extras = nf_fixed_extras(spec, pattern->unit, batch->number);
   return is_of_suite_slices &&
          (nf_view_length(&spec->view) == pattern->unit || nf_view_slices(&spec->view) == 1);
@@ -355,6 +381,18 @@ static void generate_slices(const nf_test *test, const nf_batch *batch, int64_t 
 // A flat op gets the slices one after another, cut to a length that is allowed.
 int64_t nf_batch_call(const nf_test *test, const nf_batch *batch, int64_t rows,
                       const nf_limits *limits, nf_spec *spec) {
+  if (is_of_scenario(test)) {
+    const nf_recipe recipe = {(uint64_t)nf_view_length(&batch->view),
+                              (uint32_t)nf_view_slices(&batch->view),
+                              .schedule =
+                                  (uint32_t)(batch->number * NF_SCENARIO_COUNT + scenario_of(test)),
+                              .op = (uint8_t)nf_bit_count(limits->ops & (nf_bit(test->op) - 1)),
+                              (uint8_t)nf_bit_count(limits->dtypes & (nf_bit(test->dtype) - 1)),
+                              (uint8_t)(NF_FIRST_SCENARIO + scenario_of(test))};
+    *spec = nf_recipe_spec(&recipe, limits);
+    spec->schedule = 0;
+    return nf_view_slices(&batch->view);
+  }
   const int64_t unit = nf_view_length(&batch->view);
   const bool is_rows = !nf_view_needs(&batch->view),
              is_flat = nf_family_of(test->op)->form == NF_FLAT_ARRAY;
@@ -377,6 +415,10 @@ int64_t nf_batch_call(const nf_test *test, const nf_batch *batch, int64_t rows,
 
 void nf_batch_generate(const nf_test *test, const nf_batch *batch, int64_t first,
                        const nf_spec *spec, void *const *inputs) {
+  if (is_of_scenario(test)) {
+    nf_generate_arithmetic(spec, scenario_of(test), (uint64_t)batch->number, inputs);
+    return;
+  }
   const int64_t unit = nf_view_length(&batch->view), count = nf_view_count(&spec->view),
                 size = nf_spec_format(spec)->size;
   if (count)

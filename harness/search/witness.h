@@ -16,6 +16,7 @@ typedef struct {
   nf_verdict plain_verdict;
   unsigned plain_classes;
   bool needs_total;   // it also fails with one dim cut, and another made longer
+  bool needs_shape;   // it passes at the sizes of the user's example
   bool is_racy;       // on the CPU runner, another schedule gives another result
   bool never_passes;  // no schedule gives a right result, so it may be more than a race
   bool is_regression; // it passed when a known finding was accepted, so none covers it

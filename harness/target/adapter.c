@@ -4,6 +4,7 @@
 #include "harness/base/util.h"
 #include "harness/target/compile.h"
 #include "harness/target/opencl.h"
+#include "harness/target/parameters.h"
 
 #include <ctype.h>
 
@@ -23,6 +24,34 @@ static const char lenient_pointer[] =
     "  operator Asked *() const { return (Asked *)held; }\n"
     "};\n";
 
+// A pointer whose declared type is known to be the tensor's is converted, as its spelling or its
+// const may differ. Any other is left for the compiler to check.
+static char *call_with_names(const nf_target_desc *target, nf_op op, nf_dtype dtype) {
+  const nf_spec spec = nf_spec_within(&target->setup.limits, op, dtype);
+  nf_parameters *all = nf_alloc(sizeof *all);
+  nf_arguments a;
+  nf_text text;
+  nf_match_parameters(target, nf_signature_of(&spec), all);
+  nf_target_arguments(target, dtype, &a);
+  fprintf(nf_text_open(&text), "%s%s(", target->language == NF_C ? "" : "::", target->function);
+  for (const nf_parameter *p = all->items; p < all->items + all->count; p++) {
+    const nf_tensor *t = a.tensors;
+    while (t + 1 < a.tensors + a.tensor_count && strcmp(t->name, p->name) != 0)
+      t++;
+    const bool converts = strcmp(t->name, p->name) == 0 && p->type == (int)t->dtype &&
+                          (nf_bit_count(target->setup.limits.dtypes) == 1 ||
+                           nf_signature_of(&spec)->tensors[t->declared].type < NF_TYPE_T);
+    fputs(p > all->items ? ", " : "", text.out);
+    if (converts && target->language != NF_C)
+      fprintf(text.out, "repro_pointer<%s>{%s}", nf_tensor_c_type(target->language, t), p->name);
+    else
+      fprintf(text.out, "%s%s", converts ? "(void *)" : "", p->name);
+  }
+  fputs(");", text.out);
+  free(all);
+  return nf_text_close(&text);
+}
+
 // Writes the call of a plain function. A `lenient` call accepts long long for int64_t, a missing
 // const, and other types for narrow floats; past the basic ops, it passes the judged outputs.
 static void set_call(nf_target_desc *target, bool lenient) {
@@ -32,7 +61,9 @@ static void set_call(nf_target_desc *target, bool lenient) {
   free(target->head);
   free(target->statements);
   target->head = nf_strdup("");
-  if (op >= NF_BASIC_COUNT) {
+  if (nf_has_named_sizes(op)) {
+    target->statements = call_with_names(target, op, dtype);
+  } else if (op >= NF_BASIC_COUNT) {
     static const char *const outputs[] = {"", "value", "index", "value, index"};
     const unsigned own = nf_ops[op]->outputs;
     target->statements = nf_sprintf(
@@ -63,8 +94,7 @@ static void set_call(nf_target_desc *target, bool lenient) {
 
 void nf_put_user_file(FILE *out, const nf_target_desc *target, unsigned dtypes,
                       const char *include) {
-  dtypes |=
-      target->setup.worker.value_type.is_set ? 1U << target->setup.worker.value_type.dtype : 0;
+  dtypes = nf_all_dtypes(target, dtypes);
   // A header before the file would defeat its feature macros. nvcc includes some anyway.
   const bool has_prelude = target->needs_prelude || (target->language == NF_CUDA && !target->call);
   if (has_prelude)
@@ -80,24 +110,16 @@ void nf_put_user_file(FILE *out, const nf_target_desc *target, unsigned dtypes,
 
 // The signature must match the one that execute/module.c calls.
 static void put_entry(FILE *out, const nf_target_desc *target, unsigned dtypes) {
-  const nf_op op = nf_first_bit(target->setup.limits.ops);
-  fprintf(
-      out,
-      "%s__attribute__((visibility(\"default\")))\n"
-      "int nanfuzz_adapter(int nf_dtype, int nf_is_max, const void *x, int64_t rows, int64_t n,\n"
-      "                    void *value, void *index, const void *const *nf_extras, const int64_t "
-      "*nf_params, const char **nf_note) %s{\nint nf_ran = 1;\n",
-      target->language == NF_C ? "" : "extern \"C\" ", target->language == NF_OPENCL ? "try " : "");
-  for (int i = 0; i < NF_DTYPE_COUNT; i++) {
-    const char *type = nf_element_type(target->language, (nf_dtype)i);
+  fprintf(out,
+          "%s__attribute__((visibility(\"default\")))\n"
+          "int nanfuzz_adapter(int nf_dtype, void *const *nf_tensors, const int64_t *nf_scalars,\n"
+          "                    const char **nf_note) %s{\nint nf_ran = 1;\n",
+          target->language == NF_C ? "" : "extern \"C\" ",
+          target->language == NF_OPENCL ? "try " : "");
+  for (int i = 0; i < NF_DTYPE_COUNT; i++)
     if ((dtypes >> i) & 1)
-      fprintf(
-          out,
-          "if (nf_dtype == %d)\nnf_ran = " NF_CALL_FUNCTION
-          "((const %s *)x, rows, n, (%s *)value, (%s *)index, nf_is_max, nf_extras, nf_params);\n",
-          i, nf_formats[i].name, type, nf_value_c_type(target, &(nf_spec){op, (nf_dtype)i}),
-          nf_index_c_type(target->setup.worker.index_type));
-  }
+      fprintf(out, "if (nf_dtype == %d)\nnf_ran = " NF_CALL_FUNCTION "(nf_tensors, nf_scalars);\n",
+              i, nf_formats[i].name);
   fputs(target->language == NF_CUDA ? "cudaError_t nf_error = cudaGetLastError();\n"
                                       "*nf_note = cudaGetErrorString(nf_error);\n"
                                     : "int nf_error = 0;\n*nf_note = \"out of memory\";\n",
@@ -208,7 +230,7 @@ bool nf_compile_function(nf_target_desc *target, nf_error *error) {
   if (error->status != NF_EXIT_BAD_INPUT || !strstr(error->text, own_call.file))
     return false;
   nf_error *second = nf_alloc(sizeof *second);
-  bool ok = try_function(target, true, second);
+  bool ok = !nf_has_named_sizes(op) && try_function(target, true, second);
   free(second);
   const bool is_one = __builtin_popcount(dtypes) == 1;
   const nf_dtype first = (nf_dtype)__builtin_ctz(dtypes);

@@ -11,6 +11,7 @@ typedef struct {
   int side_count;
   bool has_call, has_function, has_python_function; // among the TARGETs
   char *why_left_out;                               // why a plug-in's entry was last dropped
+  bool is_for_diff;                                 // so a signature needs no reference
   bool only_lists;                                  // no bundled module is to be compiled
   void (*say)(const char *line, void *context);
   void *context;

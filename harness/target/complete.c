@@ -41,12 +41,30 @@ static bool keep_possible_ops(nf_limits *limits, const nf_limits *asked, nf_erro
     const char *refusal =
         nf_limits_take(limits, spec.op, spec.dtype) ? nf_least_call(limits, &spec) : NULL;
     if (refusal)
-      return nf_bad_input(
-          error, "%s leave no legal call of %s%s",
-          asked->params.count ? "--param and the other limits" : "its limits", nf_op_name(spec.op),
-          nf_family_of(spec.op)->refusal ? why_no_call(limits, spec.op, spec.dtype) : "");
+      return nf_bad_input(error, "%s leave no legal call of %s%s%s",
+                          asked->params.count ? "--param and the other limits" : "its limits",
+                          nf_op_name(spec.op),
+                          nf_family_of(spec.op)->refusal ? why_no_call(limits, spec.op, spec.dtype)
+                          : nf_has_named_sizes(spec.op)  ? ": "
+                                                         : "",
+                          nf_has_named_sizes(spec.op) ? refusal : "");
   }
   return true;
+}
+
+// A search draws by these two ranges, so they must hold what --param says of their sizes.
+static void take_general_limits(nf_limits *limits) {
+  const nf_signature *s = &limits->signature;
+  const bool has_own = s->id && nf_main_size(s) >= 0;
+  for (int i = 0; i < limits->params.count; i++) {
+    const char *name = limits->params.items[i].name;
+    nf_range *range = strcmp(name, has_own ? s->params[nf_main_size(s)].name : "n") == 0
+                          ? &limits->length
+                      : strcmp(name, "rows") == 0 ? &limits->rows
+                                                  : NULL;
+    if (range)
+      *range = nf_range_intersect(*range, limits->params.items[i].range);
+  }
 }
 
 static bool set_limits(nf_setup *setup, const nf_target *declared, nf_error *error) {
@@ -56,9 +74,13 @@ static bool set_limits(nf_setup *setup, const nf_target *declared, nf_error *err
     return false;
   limits->max_bytes = NF_DEFAULT_MAX_BYTES;
   limits->most_ids = asked.most_ids;
+  limits->signature = asked.signature;
   limits->bars_nan = setup->contract.nan == NF_NAN_NOT_ALLOWED;
   if (!nf_limits_narrow(limits, &asked, error))
     return false;
+  take_general_limits(limits);
+  if (limits->ops & nf_bit(nf_kernel_op) && !limits->signature.id)
+    return nf_bad_input(error, "the op `kernel` needs a --signature");
   if (limits->length.min > limits->length.max || limits->rows.min > limits->rows.max)
     return nf_cannot_test(error, "--length and --rows allow no shape that it takes");
   double least = (double)nf_max(limits->length.min, 1) * (double)nf_max(limits->rows.min, 1);
@@ -67,7 +89,7 @@ static bool set_limits(nf_setup *setup, const nf_target *declared, nf_error *err
                                       limits->rows.min > nf_most_slices(limits->max_bytes)))
       return nf_bad_input(error, "its smallest %s input needs more than --max-bytes",
                           nf_formats[i].name);
-  return keep_possible_ops(limits, &asked, error);
+  return setup->worker.is_helper || keep_possible_ops(limits, &asked, error);
 }
 
 static bool set_contract(nf_target_desc *t, const char *declared, nf_error *error) {
@@ -138,6 +160,8 @@ bool nf_target_complete(nf_target_desc *t, const nf_target *declared, nf_error *
   set_repro_template(t, declared);
   if (!set_contract(t, declared->contract, error) || !set_limits(setup, declared, error))
     return false;
+  worker->signature = setup->limits.signature;
+  worker->uses_torch |= declared->flags & NF_USES_TORCH;
   worker->takes = setup->limits.takes;
   worker->outputs = setup->limits.outputs;
   worker->max_bytes = setup->limits.max_bytes;

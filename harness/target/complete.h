@@ -10,4 +10,7 @@ bool nf_target_complete(nf_target_desc *target, const nf_target *declared, nf_er
 void nf_target_set_entry(nf_target_desc *target, const char *module, nf_entry_kind kind,
                          const char *entry);
 
+// Beside the public flags, Python declares this one.
+enum { NF_USES_TORCH = 1 << 8 };
+
 #endif

@@ -23,10 +23,10 @@ typedef struct nf_target_desc {
   char *file, *function; // the parts of `selector`
   char *call;
   nf_origin call_origin;
-  char *asked_device;     // such as "cuda:1"
-  char *asked_contract;   // a preset's name, or a file's
-  char *reference;        // FILE:FUNCTION
-  char *compile_commands; // the file to take more flags from
+  char *asked_device;             // such as "cuda:1"
+  char *asked_contract;           // a preset's name, or a file's
+  char *helpers[NF_HELPER_COUNT]; // each a FILE:FUNCTION
+  char *compile_commands;         // the file to take more flags from
   nf_words cflags, ldflags;
   nf_setup setup;
 

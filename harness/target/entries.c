@@ -49,7 +49,7 @@ static bool declare_python_function(nf_target_desc *t, nf_target *declared, nf_e
   asked->dtypes = asked->dtypes ? asked->dtypes : nf_bit(NF_F32);
   if (nf_bit_count(asked->ops) > 1)
     return nf_bad_input(error, "a Python function does exactly one op, and --op names several");
-  return asked->ops || nf_lacks_op("a function needs one --op", error);
+  return asked->ops || nf_lacks_op("a function needs a --signature, or one --op", error);
 }
 
 // False only for bad input.
@@ -85,8 +85,9 @@ json_t *nf_list_entries(nf_target_desc *t, const char *module, nf_error *error) 
     return NULL;
   // Listing the entries makes no CUDA call, which compute-sanitizer would take as an error.
   const bool is_launched = is_python || t->setup.worker.device == NF_CPU;
-  return nf_worker_ask(is_launched ? t->setup.worker.launcher : "", "describe", module, t->function,
-                       error);
+  return nf_worker_ask(is_launched ? t->setup.worker.launcher : "",
+                       is_python && t->setup.worker.takes_names ? "describe-named" : "describe",
+                       module, t->function, error);
 }
 
 bool nf_add_entries(nf_catalog *catalog, const nf_target_desc *asked, const char *module,

@@ -57,17 +57,23 @@ bool nf_choose_ops(nf_target_desc *target, nf_error *error) {
   if (language == NF_BINARY && nf_bit_count(asked->dtypes) > 1)
     return nf_bad_input(error, "a library's function takes one --dtype");
   if (!asked->ops)
-    return nf_lacks_op(call ? "a call needs one --op or more" : "a function needs one --op or more",
+    return nf_lacks_op(call ? "a call needs a --signature, or one --op or more"
+                            : "a function needs a --signature, or one --op or more",
                        error);
   nf_mask ops = 0;
   for (nf_op op = 0; op < nf_op_count; op++) {
     const unsigned own = nf_ops[op]->outputs, judged = own & chosen_outputs(asked, call);
     if (!((asked->ops >> op) & 1))
       continue;
+    if (nf_has_named_sizes(op) && (language != NF_BINARY || target->setup.worker.has_axis)) {
+      ops |= nf_bit(op);
+      continue;
+    }
     if (!judged)
       return nf_bad_input(error, "%s names no output of %s: that is %s",
                           asked->outputs ? "--outputs" : "the call", nf_op_name(op), names[own]);
-    if (language == NF_BINARY && strcmp(nf_ops[op]->arguments, nf_ops[NF_MAX]->arguments) != 0)
+    if (language == NF_BINARY &&
+        (nf_has_named_sizes(op) || strcmp(nf_ops[op]->arguments, nf_ops[NF_MAX]->arguments) != 0))
       return nf_bad_input(
           error, "for %s, give the library's header with a --call, and the library in --ldflags",
           nf_op_name(op));
@@ -99,7 +105,7 @@ void nf_declare_function(nf_target_desc *target, nf_target *declared) {
   const bool counts = op < NF_BASIC_COUNT
                           ? asked->ops & ~(nf_mask)(NF_OP_MAX | NF_OP_MIN)
                           : declared->outputs & NF_INDEX_OUTPUT ||
-                                (nf_extra_count(op) && nf_ops[op]->extras->role == NF_BOUNDS);
+                                (nf_ops[op]->extras->name && nf_ops[op]->extras->role == NF_BOUNDS);
   declared->max_length = counts ? asked->most_ids : 0;
 }
 

@@ -105,7 +105,15 @@ static nf_kernel read_kernel(const tokens *t, int start, int end, const char *sp
   return k;
 }
 
-nf_kernels nf_find_kernels(const char *text, bool is_opencl) {
+static bool starts_definition(const tokens *t, int name) {
+  nf_words ignored = {0};
+  const bool does =
+      is(t, name + 1, "(") && is(t, read_list(t, name + 1, t->count, &ignored) + 1, "{");
+  nf_words_free(&ignored);
+  return does;
+}
+
+static nf_kernels find(const char *text, bool is_opencl, const char *name) {
   enum { MOST_DEPTH = 64 };
   nf_kernels found = {0};
   tokens t = read_tokens(text);
@@ -113,7 +121,9 @@ nf_kernels nf_find_kernels(const char *text, bool is_opencl) {
   size_t outer[MOST_DEPTH] = {0}; // the length of `space` outside each open brace
   bool is_kernel = false;
   for (int i = 0, start = 0, depth = 0; i < t.count; i++) {
-    is_kernel |= is_opencl ? is(&t, i, "__kernel") || is(&t, i, "kernel") : is(&t, i, "__global__");
+    is_kernel |= name        ? is(&t, i, name) && starts_definition(&t, i)
+                 : is_opencl ? is(&t, i, "__kernel") || is(&t, i, "kernel")
+                             : is(&t, i, "__global__");
     if (!is_any(&t, i, "{};"))
       continue;
     if (is(&t, i, "{") && is_kernel) {
@@ -124,9 +134,9 @@ nf_kernels nf_find_kernels(const char *text, bool is_opencl) {
     if (is(&t, i, "{") && depth++ < MOST_DEPTH)
       outer[depth - 1] = length;
     if (is(&t, i, "{") && is(&t, start, "namespace") && i > start + 1) {
-      char *name = text_of(&t, start + 1, i);
-      snprintf(space + length, sizeof space - length, "%s::", name);
-      free(name);
+      char *inner = text_of(&t, start + 1, i);
+      snprintf(space + length, sizeof space - length, "%s::", inner);
+      free(inner);
     }
     if (is(&t, i, "}") && depth > 0 && --depth < MOST_DEPTH)
       space[outer[depth]] = '\0';
@@ -136,6 +146,9 @@ nf_kernels nf_find_kernels(const char *text, bool is_opencl) {
   free(t.items);
   return found;
 }
+
+nf_kernels nf_find_kernels(const char *text, bool is_opencl) { return find(text, is_opencl, NULL); }
+nf_kernels nf_find_functions(const char *text, const char *name) { return find(text, false, name); }
 
 void nf_kernels_free(nf_kernels *kernels) {
   for (int i = 0; i < kernels->count; i++) {

@@ -1,4 +1,4 @@
-// The __global__ functions that a file defines, read from its text alone.
+// The kernels and functions that a file defines, read from its text alone.
 #ifndef NF_KERNELS_H
 #define NF_KERNELS_H
 
@@ -17,6 +17,8 @@ typedef struct {
 } nf_kernels;
 
 nf_kernels nf_find_kernels(const char *text, bool is_opencl);
+// Any function with this name, which is without its namespaces.
+nf_kernels nf_find_functions(const char *text, const char *name);
 void nf_kernels_free(nf_kernels *kernels);
 
 #endif

@@ -29,7 +29,7 @@ static nf_limits common_limits(const nf_limits *a, const nf_limits *b) {
     both.ops = 0;
   for (nf_op op = NF_BASIC_COUNT; op < nf_op_count && both.dtypes; op++)
     if (both.ops & nf_bit(op) &&
-        (nf_family_of(op)->needs_reference ||
+        ((op == nf_kernel_op && !nf_have_same_arguments(&a->signature, &b->signature)) ||
          nf_least_call(&both, &(nf_spec){op, (nf_dtype)nf_first_bit(both.dtypes)})))
       both.ops &= ~nf_bit(op);
   free(ignored);
@@ -47,7 +47,7 @@ static void add_pair(nf_catalog *catalog, const nf_target_desc *a, const nf_targ
   if (!absent && (!limits.ops || !limits.dtypes))
     return;
   char *first = side_name(a), *second = side_name(b);
-  static const nf_target_desc blank;
+  static nf_target_desc blank;
   nf_target_desc *pair = nf_catalog_append(catalog, &blank);
   pair->name = nf_sprintf("%s vs %s", first, second);
   free(first);
@@ -68,6 +68,7 @@ static void add_pair(nf_catalog *catalog, const nf_target_desc *a, const nf_targ
   pair->setup = a->setup;
   pair->setup.is_diff = true;
   pair->setup.other = b->setup.worker;
+  pair->setup.other.signature = limits.signature;
   pair->setup.limits = limits;
   pair->setup.gpus.count = 0;
   pair->setup.on_runner |= b->setup.on_runner;

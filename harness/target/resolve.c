@@ -2,9 +2,12 @@
 
 #include "harness/base/files.h"
 #include "harness/base/util.h"
+#include "harness/case/notation.h"
+#include "harness/target/ask.h"
 #include "harness/target/builds.h"
 #include "harness/target/bundled.h"
 #include "harness/target/compile.h"
+#include "harness/target/derived.h"
 #include "harness/target/entries.h"
 #include "harness/target/function.h"
 #include "harness/target/launcher.h"
@@ -73,6 +76,12 @@ static bool add_file(nf_catalog *catalog, nf_target_desc *t, nf_error *error) {
     nf_set_text(&t->call, NULL);
   if (!nf_source_open(t, error))
     return false;
+  if (t->setup.worker.is_helper && t->setup.worker.role != NF_REFERENCE && t->language != NF_PYTHON)
+    return nf_bad_input(error, "it must be a function in Python");
+  if (t->setup.worker.is_helper && t->setup.worker.is_backward && t->language != NF_PYTHON)
+    return nf_bad_input(error, "with --backward, it must be a function of PyTorch's tensors");
+  if (t->setup.worker.is_helper)
+    nf_derive_helper(t);
   catalog->has_call |= t->call != NULL;
   catalog->has_function |= is_function(t);
   return (!is_function(t) || nf_choose_ops(t, error)) &&
@@ -93,60 +102,135 @@ static bool add_selected(nf_catalog *catalog, const nf_target_desc *asked, nf_er
              : nf_bad_input(error, "there is no such target; `nanfuzz targets` lists them");
 }
 
-// The user's own reference is a second target, on the CPU, whose results are right.
-static bool attach_reference(nf_catalog *catalog, nf_target_desc *t, const nf_target_desc *asked,
-                             nf_error *error) {
-  nf_setup *setup = &t->setup;
+static const char *const helper_options[] = {"--reference", "--prepare", "--check"};
+
+static nf_target_desc *describe_helper(const nf_target_desc *t, nf_helper role, double timeout) {
+  const nf_limits *limits = &t->setup.limits;
+  const nf_op op = nf_first_bit(limits->ops);
+  const nf_op_form form = nf_family_of(op)->form;
   nf_target_desc *own = nf_alloc(sizeof *own);
+  nf_worker_setup *worker = &own->setup.worker;
   own->setup.limits =
-      (nf_limits){setup->limits.ops, setup->limits.dtypes, .max_bytes = setup->limits.max_bytes};
-  own->setup.worker.value_type = setup->worker.value_type;
-  own->setup.worker.timeout = asked->setup.worker.timeout;
+      (nf_limits){nf_bit(nf_kernel_op), limits->dtypes, .max_bytes = limits->max_bytes,
+                  .signature = op == nf_kernel_op ? limits->signature : *nf_ops[op]->parsed};
+  *worker = (nf_worker_setup){.index_type = t->setup.worker.index_type,
+                              .value_type = t->setup.worker.value_type,
+                              .timeout = timeout,
+                              .is_helper = true,
+                              role,
+                              role == NF_REFERENCE && t->setup.worker.is_backward,
+                              true,
+                              t->setup.worker.uses_torch,
+                              .has_axis = role == NF_REFERENCE &&
+                                          (form == NF_ALONG_AXES || form == NF_ALONG_AXIS)};
+  memcpy(worker->partner, t->setup.worker.partner, sizeof worker->partner);
   own->asked_device = nf_strdup("cpu");
-  nf_target_select(own, t->reference);
-  const int count = catalog->count;
+  nf_target_select(own, t->helpers[role]);
+  return own;
+}
+
+static bool attach_helper(nf_catalog *catalog, nf_target_desc *t, nf_helper role, double timeout,
+                          nf_error *error) {
+  if (!nf_names_function(t->helpers[role]))
+    return nf_bad_input(error, "%s is a FILE:FUNCTION", helper_options[role]);
+  const nf_catalog before = *catalog;
+  nf_target_desc *own = describe_helper(t, role, timeout);
   bool ok = add_selected(catalog, own, error) || nf_failed_in(error, "%s", own->name);
-  const nf_target_desc *reference = ok ? catalog->items[count] : NULL;
-  ok = ok && (!reference->unavailable || nf_cannot_test(error, "%s", reference->unavailable));
-  if (ok) {
-    setup->is_diff = setup->has_reference = true;
-    setup->other = reference->setup.worker;
-    setup->limits.takes &= reference->setup.limits.takes;
-    setup->gpus.count = 0;
-  }
-  while (catalog->count > count)
+  const nf_target_desc *helper = ok ? catalog->items[before.count] : NULL;
+  ok = ok && (!helper->unavailable || nf_cannot_test(error, "%s", helper->unavailable));
+  if (ok)
+    t->setup.helpers[role] = helper->setup.worker;
+  while (catalog->count > before.count)
     nf_catalog_drop_last(catalog);
+  catalog->has_function = before.has_function;
+  catalog->has_python_function = before.has_python_function;
+  nf_target_free(own);
+  return ok || nf_failed_in(error, "%s", helper_options[role]);
+}
+
+// With a helper, only the op that it is for is tested. Without one, the ops that need one are not.
+static bool add_helpers(nf_catalog *catalog, nf_target_desc *t, const nf_target_desc *asked,
+                        nf_error *error) {
+  nf_limits *limits = &t->setup.limits;
+  nf_mask arithmetic = 0, in_need = 0;
+  for (nf_op op = 0; op < nf_op_count; op++) {
+    arithmetic |= nf_is_arithmetic(op) ? limits->ops & nf_bit(op) : 0;
+    in_need |= nf_ops[op]->reference ? 0 : arithmetic & nf_bit(op);
+  }
+  if (!t->helpers[NF_REFERENCE] && !t->helpers[NF_CHECK]) {
+    in_need &= catalog->is_for_diff ? ~nf_bit(nf_kernel_op) : in_need;
+    if (!(limits->ops & ~in_need))
+      return nf_bad_input(error, "%s needs --reference FILE:FUNCTION, which says what is right",
+                          limits->signature.id ? "a signature" : nf_op_name(nf_first_bit(in_need)));
+    limits->ops &= ~in_need;
+    arithmetic &= ~in_need;
+  }
+  for (nf_helper role = 0; role < NF_HELPER_COUNT; role++) {
+    if (!t->helpers[role])
+      continue;
+    limits->ops = in_need & limits->ops ? in_need : arithmetic;
+    if (nf_bit_count(limits->ops) != 1 ||
+        (role == NF_PREPARER && !nf_has_named_sizes(nf_first_bit(limits->ops))))
+      return nf_bad_input(error, "%s is for a --signature, or for one --op such as %s",
+                          helper_options[role], role == NF_PREPARER ? "rmsnorm" : "map");
+    if (!attach_helper(catalog, t, role, asked->setup.worker.timeout, error))
+      return false;
+  }
+  return true;
+}
+
+// A reference's file may hold an example of its inputs, as get_inputs().
+static bool take_example(nf_target_desc *t, nf_error *error) {
+  nf_limits *limits = &t->setup.limits;
+  nf_target_desc *own = nf_alloc(sizeof *own);
+  nf_target_select(own, t->helpers[NF_REFERENCE]);
+  const bool may_have = own->function && nf_ends_with(own->file, ".py");
+  json_t *answer = may_have && nf_source_open(own, error) && nf_choose_launcher(own, false, error)
+                       ? nf_worker_ask(own->setup.worker.launcher,
+                                       t->setup.worker.is_backward ? "example-backward" : "example",
+                                       own->path, own->function, error)
+                       : NULL;
+  bool ok = !may_have || answer;
+  if (*nf_text_at(answer, "signature")) {
+    limits->ops = nf_bit(nf_kernel_op);
+    ok = nf_signature_read(nf_text_at(answer, "signature"), &limits->signature, error) &&
+         (limits->dtypes ||
+          nf_set_parse(&nf_dtype_words, nf_text_at(answer, "dtype"), &limits->dtypes, error));
+  }
+  json_decref(answer);
   nf_target_free(own);
   return ok || nf_failed_in(error, "--reference");
 }
 
-// With --reference, only the op that needs one is tested; without it, only the other ops are.
-static bool add_reference(nf_catalog *catalog, nf_target_desc *t, const nf_target_desc *asked,
-                          nf_error *error) {
+static bool settle_signature(nf_target_desc *t, nf_error *error) {
   nf_limits *limits = &t->setup.limits;
-  nf_mask judged = 0; // by a reference
-  for (nf_op op = 0; op < nf_op_count; op++)
-    judged |= nf_family_of(op)->needs_reference ? limits->ops & nf_bit(op) : 0;
-  if (!t->reference) {
-    limits->ops &= ~judged;
-    return limits->ops ||
-           nf_bad_input(error, "%s needs --reference FILE:FUNCTION, which says what is right",
-                        nf_op_name(nf_first_bit(judged)));
+  nf_worker_setup *worker = &t->setup.worker;
+  if (t->helpers[NF_REFERENCE]) {
+    char *partner = nf_absolute(t->helpers[NF_REFERENCE]);
+    nf_copy_text(worker->partner, sizeof worker->partner, partner);
+    free(partner);
   }
-  if (nf_bit_count(judged) != 1 || !nf_names_function(t->reference))
-    return nf_bad_input(
-        error, "--reference is a FILE:FUNCTION, for one --op that has none built in, such as map");
-  limits->ops = judged;
-  return attach_reference(catalog, t, asked, error);
+  if (!limits->ops && t->helpers[NF_REFERENCE] && t->function && !take_example(t, error))
+    return false;
+  if (limits->signature.id && limits->ops != nf_bit(nf_kernel_op))
+    return nf_bad_input(error, "give either a --signature or an --op");
+  if (worker->is_backward && !limits->signature.id)
+    return nf_bad_input(error, "--backward is for a target with a --signature");
+  worker->takes_names = limits->ops && nf_has_named_sizes(nf_first_bit(limits->ops));
+  return !worker->is_backward || nf_add_gradients(&limits->signature, error);
 }
 
 bool nf_resolve(nf_catalog *catalog, const nf_target_desc *asked, nf_error *error) {
   const int first = catalog->count;
-  bool ok = add_selected(catalog, asked, error);
-  for (int i = first; ok && i < catalog->count; i++)
-    ok = catalog->items[i]->unavailable || add_reference(catalog, catalog->items[i], asked, error);
+  nf_target_desc *settled = nf_target_copy(asked);
+  bool ok = settle_signature(settled, error) && add_selected(catalog, settled, error);
+  const int selected = catalog->count;
+  nf_target_free(settled);
+  for (int i = first; ok && i < selected; i++)
+    ok = catalog->items[i]->unavailable || add_helpers(catalog, catalog->items[i], asked, error);
   if (!ok && error->status == NF_EXIT_CANNOT_TEST) {
-    while (catalog->count > first && asked->reference)
+    while (catalog->count > first && (asked->helpers[NF_REFERENCE] || asked->helpers[NF_PREPARER] ||
+                                      asked->helpers[NF_CHECK]))
       nf_catalog_drop_last(catalog);
     nf_catalog_append(catalog, asked)->unavailable = nf_strdup(error->text);
     ok = true;

@@ -3,6 +3,7 @@
 #ifndef NF_SETUP_H
 #define NF_SETUP_H
 
+#include "harness/case/arguments.h"
 #include "harness/case/limits.h"
 #include <linux/limits.h>
 
@@ -28,15 +29,23 @@ typedef struct {
 
 static inline int nf_index_bits(nf_index_type type) { return type.bits ? type.bits : 64; }
 
-// The dtype of `value`, for an op with the user's own reference. If unset, it is that of x.
+static inline nf_dtype nf_index_dtype(nf_index_type type) {
+  return (nf_dtype)((type.is_unsigned ? NF_U8 : NF_I8) +
+                    nf_first_bit((nf_mask)nf_index_bits(type) / 8));
+}
+
+// The dtype of `value`, for an op that does arithmetic. If unset, it is that of x.
 typedef struct {
   bool is_set;
   nf_dtype dtype;
 } nf_value_type;
 
 static inline nf_dtype nf_value_dtype(nf_value_type type, const nf_spec *spec) {
-  return type.is_set && nf_family_of(spec->op)->needs_reference ? type.dtype : spec->dtype;
+  return type.is_set && nf_is_arithmetic(spec->op) ? type.dtype : spec->dtype;
 }
+
+// The user's code that helps to test a target.
+typedef enum { NF_REFERENCE, NF_PREPARER, NF_CHECK, NF_HELPER_COUNT } nf_helper;
 
 // What one worker process loads, and how it calls it.
 typedef struct {
@@ -57,7 +66,25 @@ typedef struct {
   bool is_triton;    // the Python entry is a --call
   // A command line that runs the worker, such as under Python or a sanitizer; or empty.
   char launcher[3 * PATH_MAX];
+
+  // The rest is for the ops that do arithmetic.
+  nf_signature signature; // as in nf_limits
+  bool is_helper;
+  nf_helper role;
+  bool is_backward; // a Python function's gradients are taken with autograd
+  bool takes_names; // a Python function gets the signature's inputs, and no axis
+  bool uses_torch;  // it, or the target that it helps, works on PyTorch's tensors
+  bool uses_tf32;
+  bool has_axis;          // a helper is called as a target of `map` is
+  bool is_generic;        // a helper computes in whatever float type it is given
+  bool is_wide;           // or it takes only f64
+  char partner[PATH_MAX]; // the --reference, from which a module takes its weights
 } nf_worker_setup;
+
+static inline nf_types nf_types_of(const nf_worker_setup *worker, const nf_spec *spec) {
+  return (nf_types){spec->dtype, nf_index_dtype(worker->index_type),
+                    nf_value_dtype(worker->value_type, spec)};
+}
 
 typedef enum { NF_SOME_RACES, NF_ALL_RACES, NF_NO_RACES } nf_race_checks;
 typedef enum {
@@ -75,11 +102,14 @@ typedef struct {
   nf_race_checks races; // which calls of a search are checked for races
   nf_gpus gpus;         // for fuzzing on several; `worker` has the first
   bool on_runner, compiles_per_shape;
-  bool lacks_gpu;     // the library holds CUDA code and there is no GPU, which may cause failures
-  bool is_diff;       // each call also goes to `other`, and only a difference is a failure
-  bool has_reference; // `other` is the user's reference, whose results are right
-  nf_worker_setup other;
+  bool lacks_gpu; // the library holds CUDA code and there is no GPU, which may cause failures
+  bool is_diff;   // each call also goes to `other`, and only a difference is a failure
+  nf_worker_setup other, helpers[NF_HELPER_COUNT];
   char out[PATH_MAX]; // the campaign folder
 } nf_setup;
+
+static inline bool nf_has_helper(const nf_setup *setup, nf_helper role) {
+  return setup->helpers[role].is_helper;
+}
 
 #endif

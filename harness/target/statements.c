@@ -109,44 +109,74 @@ static bool uses_scratch(const char *call) {
   return nf_mentions(call, "scratch") || nf_mentions(call, "scratch_bytes");
 }
 
-const char *nf_value_c_type(const nf_target_desc *target, const nf_spec *spec) {
-  return nf_element_type(target->language, nf_value_dtype(target->setup.worker.value_type, spec));
+static nf_spec first_call(const nf_target_desc *target, nf_dtype dtype) {
+  const nf_limits *limits = &target->setup.limits;
+  nf_spec spec = nf_spec_within(limits, nf_first_bit(limits->ops), dtype);
+  spec.view = nf_view_of_rows(1, 1);
+  nf_spec_fit(&spec);
+  return spec;
 }
 
-void nf_put_argument_names(FILE *out, const nf_target_desc *target, const nf_spec *spec,
-                           const char *call) {
-  const nf_op_row *op = nf_ops[spec->op];
-  const char *type = nf_element_type(target->language, spec->dtype);
-  for (int i = 0; op->extras[i].name; i++) {
-    const char *own =
-        nf_is_of_indices(&op->extras[i]) ? nf_index_c_type(target->setup.worker.index_type) : type;
-    if (op->extras[i].role != NF_STARTS && nf_mentions(call, op->extras[i].name))
-      fprintf(out, "  const %s *const %s = (const %s *)repro_extras[%d];\n", own,
-              op->extras[i].name, own, i);
-  }
-  for (int i = 0; op->params[i].name; i++) {
-    const char *name = op->params[i].name;
-    if (nf_mentions(call, name) && op->params[i].kind == NF_ELEMENT)
-      fprintf(out, "  %s %s;\n  memcpy((void *)&%s, &repro_params[%d], sizeof %s);\n", type, name,
-              name, i, name);
-    else if (nf_mentions(call, name))
-      fprintf(out, "  const int64_t %s = repro_params[%d];\n", name, i);
-  }
+void nf_target_arguments(const nf_target_desc *target, nf_dtype dtype, nf_arguments *arguments) {
+  const nf_spec spec = first_call(target, dtype);
+  nf_arguments_of(&spec, nf_types_of(&target->setup.worker, &spec), arguments);
+}
+
+unsigned nf_all_dtypes(const nf_target_desc *target, unsigned dtypes) {
+  nf_arguments a;
+  nf_target_arguments(target, (nf_dtype)nf_first_bit(dtypes), &a);
+  for (int i = 0; i < a.tensor_count + a.scalar_count; i++)
+    dtypes |= 1U << (i < a.tensor_count ? a.tensors[i].dtype : a.scalars[i - a.tensor_count].dtype);
+  return dtypes;
+}
+
+static const char *c_type(nf_language language, nf_dtype dtype, bool is_bool) {
+  return !is_bool || language == NF_OPENCL ? nf_element_type(language, dtype)
+         : language == NF_C                ? "_Bool"
+                                           : "bool";
+}
+
+const char *nf_tensor_c_type(nf_language language, const nf_tensor *t) {
+  return c_type(language, t->dtype, t->is_bool);
+}
+
+void nf_put_argument_names(FILE *out, nf_language language, const nf_spec *spec,
+                           const nf_arguments *a) {
+  for (const nf_tensor *t = a->tensors; t < a->tensors + a->tensor_count; t++)
+    if (!nf_is_start(t, spec))
+      fprintf(out, "  %s%s *%s = (%s *)repro_tensors[%td];\n  (void)%s;\n",
+              t->is_output ? "" : "const ", nf_tensor_c_type(language, t), t->name,
+              nf_tensor_c_type(language, t), t - a->tensors, t->name);
+  for (const nf_scalar *s = a->scalars; s < a->scalars + a->scalar_count; s++)
+    fprintf(out, "  %s %s;\n  __builtin_memcpy((void *)&%s, &repro_scalars[%td], sizeof %s);\n",
+            c_type(language, s->dtype, s->is_bool), s->name, s->name, s - a->scalars, s->name);
+}
+
+// With named sizes it has 32 bytes for each element of the call's tensors.
+static void put_scratch_names(FILE *out, const nf_spec *spec) {
+  fputs("  const int64_t scratch_bytes = (4 << 20) + ", out);
+  if (nf_has_named_sizes(spec->op))
+    fputs("32 * repro_elements;\n", out);
+  else
+    fprintf(out, "%d * rows * (n + 2);\n", spec->op < NF_BASIC_COUNT ? 8 : 32);
+  fputs("  void *const scratch = repro_scratch(scratch_bytes);\n  if (!scratch)\n    return 0;\n",
+        out);
 }
 
 static void put_call_function(FILE *out, const nf_target_desc *target, nf_dtype dtype,
                               const nf_origin *origin) {
   const char *call = target->statements, *type = nf_element_type(target->language, dtype);
-  const nf_spec spec = {nf_first_bit(target->setup.limits.ops), dtype};
+  const nf_spec spec = first_call(target, dtype);
+  nf_arguments a;
+  nf_target_arguments(target, dtype, &a);
+  int first_output = 0;
+  while (first_output + 1 < a.tensor_count && !a.tensors[first_output].is_output)
+    first_output++;
   fprintf(out,
           "static int " NF_CALL_FUNCTION
-          "(const %s *x, int64_t rows, int64_t n, %s *value, %s *index, int is_max,\n"
-          "    const void *const *repro_extras, const int64_t *repro_params) {\n"
-          "  (void)x, (void)rows, (void)n, (void)value, (void)index, (void)is_max;\n"
-          "  (void)repro_extras, (void)repro_params;\n",
-          nf_formats[dtype].name, type, nf_value_c_type(target, &spec),
-          nf_index_c_type(target->setup.worker.index_type));
-  nf_put_argument_names(out, target, &spec, call);
+          "(void *const *repro_tensors, const int64_t *repro_scalars) {\n",
+          nf_formats[dtype].name);
+  nf_put_argument_names(out, target->language, &spec, &a);
   if (nf_mentions(call, "T") || nf_mentions(call, "element"))
     fprintf(out, "  typedef %s %s;\n", type, target->call ? "T" : "element");
   if (target->language == NF_CUDA && nf_mentions(call, "stream"))
@@ -154,35 +184,31 @@ static void put_call_function(FILE *out, const nf_target_desc *target, nf_dtype 
   if (target->language == NF_OPENCL)
     fprintf(out,
             "  static repro::program repro_program(\"%s\");\n"
-            "  repro::tensors = {x, value, index, repro_extras[0], repro_extras[1]};\n",
-            types[dtype].opencl);
+            "  repro::tensors.assign(repro_tensors, repro_tensors + %d);\n",
+            types[dtype].opencl, a.tensor_count);
   if (uses_scratch(call))
-    fprintf(
-        out,
-        "  const int64_t scratch_bytes = (4 << 20) + %d * rows * (n + 2);\n"
-        "  void *const scratch = repro_scratch(scratch_bytes);\n  if (!scratch)\n    return 0;\n",
-        spec.op < NF_BASIC_COUNT ? 8 : 32);
+    put_scratch_names(out, &spec);
   fputs("  {\n", out);
   if (origin) {
     fprintf(out, "#line %d ", origin->line);
     nf_put_c_string(out, origin->file);
     fputc('\n', out);
   }
-  fprintf(out, "%s\n;}\n%s  return 1;\n}\n", call,
-          uses_scratch(call) ? "  repro_guard((char *)scratch, scratch_bytes, (char *)value - 1);\n"
-                             : "");
+  fprintf(out, "%s\n;}\n", call);
+  if (uses_scratch(call))
+    fprintf(out, "  repro_guard((char *)scratch, scratch_bytes, (char *)repro_tensors[%d] - 1);\n",
+            first_output);
+  fputs("  return 1;\n}\n", out);
 }
 
 void nf_put_call_functions(FILE *out, const nf_target_desc *target, unsigned dtypes,
                            const nf_origin *origin) {
-  const nf_op_row *op = nf_ops[nf_first_bit(target->setup.limits.ops)];
-  static const char *const names[] = {"x", "rows", "n", "value", "index", "T", "stream", "scratch"};
-  for (int i = 0; i < NF_COUNT(names); i++)
-    fprintf(out, "#undef %s\n", names[i]);
-  for (const nf_extra *e = op->extras; e->name; e++)
-    fprintf(out, "#undef %s\n", e->name);
-  for (const nf_param *p = op->params; p->name; p++)
-    fprintf(out, "#undef %s\n%s", p->name, p->kind == NF_ELEMENT ? "#include <string.h>\n" : "");
+  nf_arguments a;
+  nf_target_arguments(target, (nf_dtype)nf_first_bit(dtypes), &a);
+  fputs("#undef T\n#undef stream\n#undef scratch\n", out);
+  for (int i = 0; i < a.tensor_count + a.scalar_count; i++)
+    fprintf(out, "#undef %s\n",
+            i < a.tensor_count ? a.tensors[i].name : a.scalars[i - a.tensor_count].name);
   if (uses_scratch(target->statements))
     put_scratch(out, target->language);
   for (int i = 0; i < NF_DTYPE_COUNT; i++)

@@ -22,11 +22,6 @@ static inline uint32_t nf_dtype_flag(nf_dtype dtype) {
   return dtype < NF_I8 ? 1U << dtype : (uint32_t)NF_DTYPE_I8 << (dtype - NF_I8);
 }
 
-static inline nf_dtype nf_index_dtype(nf_index_type type) {
-  return (nf_dtype)((type.is_unsigned ? NF_U8 : NF_I8) +
-                    nf_first_bit((nf_mask)nf_index_bits(type) / 8));
-}
-
 _Static_assert(NF_OP_MINLOC == 1 << NF_MINLOC && NF_OP_ARGMAX == 1 << NF_ARGMAX &&
                    NF_DTYPE_F8E5M2 == 1 << NF_F8E5M2 &&
                    NF_DTYPE_U64 == NF_DTYPE_I8 << (NF_U64 - NF_I8),

@@ -6,11 +6,17 @@ enum { MAXIMUM, MINIMUM, CLAMP, RELU };
 enum { LO, HI };
 
 static nf_op_row ops[] = {
-    [MAXIMUM] = {"maximum", true, NF_VALUE_OUTPUT, "x, y, n", .extras = {{"y", NF_PARTNERS}}},
-    [MINIMUM] = {"minimum", false, NF_VALUE_OUTPUT, "x, y, n", .extras = {{"y", NF_PARTNERS}}},
-    [CLAMP] =
-        {"clamp", true, NF_VALUE_OUTPUT, "x, n, lo, hi", {{"lo", NF_ELEMENT}, {"hi", NF_ELEMENT}}},
-    [RELU] = {"relu", true, NF_VALUE_OUTPUT, "x, n"},
+    [MAXIMUM] = {"maximum", true, NF_VALUE_OUTPUT, "x, y, n", .extras = {{"y", NF_PARTNERS}},
+                 .signature = "x: T[n], y: T[n] -> value: T[n]"},
+    [MINIMUM] = {"minimum", false, NF_VALUE_OUTPUT, "x, y, n", .extras = {{"y", NF_PARTNERS}},
+                 .signature = "x: T[n], y: T[n] -> value: T[n]"},
+    [CLAMP] = {"clamp",
+               true,
+               NF_VALUE_OUTPUT,
+               "x, n, lo, hi",
+               {{"lo", NF_ELEMENT}, {"hi", NF_ELEMENT}},
+               .signature = "x: T[n], lo: T, hi: T -> value: T[n]"},
+    [RELU] = {"relu", true, NF_VALUE_OUTPUT, "x, n", .signature = "x: T[n] -> value: T[n]"},
     {0}};
 
 static int variant(const nf_spec *spec) { return (int)(nf_ops[spec->op] - ops); }

@@ -16,9 +16,21 @@ enum {
 };
 
 static nf_op_row ops[] = {
-    [NF_TOPK] = {"topk", true, NF_BOTH_OUTPUTS, "x, rows, n, k", {{"k", NF_SIZE, 1}}},
-    [NF_SORT] = {"sort", true, NF_BOTH_OUTPUTS, "x, rows, n"},
-    [NF_KTH] = {"kth", true, NF_BOTH_OUTPUTS, "x, rows, n, k", {{"k", NF_SIZE, 1}}},
+    [NF_TOPK] = {"topk",
+                 true,
+                 NF_BOTH_OUTPUTS,
+                 "x, rows, n, k",
+                 {{"k", NF_SIZE, 1}},
+                 .signature =
+                     "x: T[rows, n], k: i64 in 1..n -> value: T[rows, k], index: I[rows, k]"},
+    [NF_SORT] = {"sort", true, NF_BOTH_OUTPUTS, "x, rows, n",
+                 .signature = "x: T[rows, n] -> value: T[rows, n], index: I[rows, n]"},
+    [NF_KTH] = {"kth",
+                true,
+                NF_BOTH_OUTPUTS,
+                "x, rows, n, k",
+                {{"k", NF_SIZE, 1}},
+                .signature = "x: T[rows, n], k: i64 in 1..n -> value: T[rows], index: I[rows]"},
     {0}};
 
 static nf_rule rules[] = {

@@ -5,30 +5,38 @@ enum { MAXPOOL, ADAPTIVE };
 // Each is two parameters, for the height and then the width.
 enum { IN = 0, OUT = 2, WINDOW = 4, STRIDE = 6, PAD = 8 };
 
-static nf_op_row ops[] = {[MAXPOOL] = {"maxpool",
-                                       true,
-                                       NF_BOTH_OUTPUTS,
-                                       "x, rows, height, width, window_h, window_w, stride_h, "
-                                       "stride_w, pad_h, pad_w, out_height, out_width",
-                                       {{"height", NF_IMPLIED, 1},
-                                        {"width", NF_IMPLIED, 1},
-                                        {"out_height", NF_IMPLIED, 1},
-                                        {"out_width", NF_IMPLIED, 1},
-                                        {"window_h", NF_SIZE, 1},
-                                        {"window_w", NF_SIZE, 1},
-                                        {"stride_h", NF_SIZE, 1},
-                                        {"stride_w", NF_SIZE, 1},
-                                        {"pad_h", NF_SIZE, 0},
-                                        {"pad_w", NF_SIZE, 0}}},
-                          [ADAPTIVE] = {"adaptive-maxpool",
-                                        true,
-                                        NF_BOTH_OUTPUTS,
-                                        "x, rows, height, width, out_height, out_width",
-                                        {{"height", NF_IMPLIED, 1},
-                                         {"width", NF_IMPLIED, 1},
-                                         {"out_height", NF_SIZE, 1},
-                                         {"out_width", NF_SIZE, 1}}},
-                          {0}};
+#define PLANES "x: T[rows, height, width], "
+#define OUTPUTS                                                                                    \
+  "out_height: i64, out_width: i64 -> value: T[rows, out_height, out_width], index: I[rows, "      \
+  "out_height, out_width]"
+static nf_op_row ops[] = {
+    [MAXPOOL] = {"maxpool",
+                 true,
+                 NF_BOTH_OUTPUTS,
+                 "x, rows, height, width, window_h, window_w, stride_h, "
+                 "stride_w, pad_h, pad_w, out_height, out_width",
+                 {{"height", NF_IMPLIED, 1},
+                  {"width", NF_IMPLIED, 1},
+                  {"out_height", NF_IMPLIED, 1},
+                  {"out_width", NF_IMPLIED, 1},
+                  {"window_h", NF_SIZE, 1},
+                  {"window_w", NF_SIZE, 1},
+                  {"stride_h", NF_SIZE, 1},
+                  {"stride_w", NF_SIZE, 1},
+                  {"pad_h", NF_SIZE, 0},
+                  {"pad_w", NF_SIZE, 0}},
+                 .signature = PLANES "window_h: i64, window_w: i64, stride_h: i64, stride_w: i64, "
+                                     "pad_h: i64, pad_w: i64, " OUTPUTS},
+    [ADAPTIVE] = {"adaptive-maxpool",
+                  true,
+                  NF_BOTH_OUTPUTS,
+                  "x, rows, height, width, out_height, out_width",
+                  {{"height", NF_IMPLIED, 1},
+                   {"width", NF_IMPLIED, 1},
+                   {"out_height", NF_SIZE, 1},
+                   {"out_width", NF_SIZE, 1}},
+                  .signature = PLANES OUTPUTS},
+    {0}};
 
 static nf_rule rules[] = {{"padding", {"ignored", "zero"}}, {0}};
 

@@ -3,14 +3,18 @@
 
 enum { ABSMAX = NF_BASIC_COUNT };
 
+#define OP(name, is_max, outputs, results, ...)                                                    \
+  { name, is_max, outputs, "x, rows, n", .signature = "x: T[rows, n] -> " results, __VA_ARGS__ }
+#define VALUE "value: T[rows]"
+#define INDEX "index: I[rows]"
 static nf_op_row ops[] = {
-    [NF_MAX] = {"max", true, NF_VALUE_OUTPUT, "x, rows, n"},
-    [NF_MIN] = {"min", false, NF_VALUE_OUTPUT, "x, rows, n"},
-    [NF_ARGMAX] = {"argmax", true, NF_INDEX_OUTPUT, "x, rows, n"},
-    [NF_ARGMIN] = {"argmin", false, NF_INDEX_OUTPUT, "x, rows, n"},
-    [NF_MAXLOC] = {"maxloc", true, NF_BOTH_OUTPUTS, "x, rows, n"},
-    [NF_MINLOC] = {"minloc", false, NF_BOTH_OUTPUTS, "x, rows, n"},
-    [ABSMAX] = {"absmax", true, NF_BOTH_OUTPUTS, "x, rows, n", .of_magnitudes = true},
+    [NF_MAX] = OP("max", true, NF_VALUE_OUTPUT, VALUE, ),
+    [NF_MIN] = OP("min", false, NF_VALUE_OUTPUT, VALUE, ),
+    [NF_ARGMAX] = OP("argmax", true, NF_INDEX_OUTPUT, INDEX, ),
+    [NF_ARGMIN] = OP("argmin", false, NF_INDEX_OUTPUT, INDEX, ),
+    [NF_MAXLOC] = OP("maxloc", true, NF_BOTH_OUTPUTS, VALUE ", " INDEX, ),
+    [NF_MINLOC] = OP("minloc", false, NF_BOTH_OUTPUTS, VALUE ", " INDEX, ),
+    [ABSMAX] = OP("absmax", true, NF_BOTH_OUTPUTS, VALUE ", " INDEX, .of_magnitudes = true),
     {0}};
 
 static void shape(const nf_spec *spec, nf_view *outputs) {

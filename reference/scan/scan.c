@@ -1,8 +1,9 @@
 // Scans: each output is the best of a prefix.
 #include "reference/members.h"
 
-static nf_op_row ops[] = {{"cummax", true, NF_BOTH_OUTPUTS, "x, rows, n"},
-                          {"cummin", false, NF_BOTH_OUTPUTS, "x, rows, n"},
+static const char signature[] = "x: T[rows, n] -> value: T[rows, n], index: I[rows, n]";
+static nf_op_row ops[] = {{"cummax", true, NF_BOTH_OUTPUTS, "x, rows, n", .signature = signature},
+                          {"cummin", false, NF_BOTH_OUTPUTS, "x, rows, n", .signature = signature},
                           {0}};
 
 // A scan carries its best from tile to tile, and from level to level. So some slices get a new

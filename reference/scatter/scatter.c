@@ -7,10 +7,11 @@ enum { X, IDS, STARTS };
 
 #define OP(name, is_max)                                                                           \
   {                                                                                                \
-    name, is_max, NF_VALUE_OUTPUT, "x, ids, n, segments", {{"segments", NF_IMPLIED, 1}}, {         \
-      {"ids", NF_IDS}, { "value", NF_STARTS }                                                      \
-    }                                                                                              \
+    name, is_max, NF_VALUE_OUTPUT, "x, ids, n, segments", {{"segments", NF_IMPLIED, 1}},           \
+        {{"ids", NF_IDS}, {"value", NF_STARTS}}, .signature = signature                            \
   }
+static const char signature[] =
+    "x: T[n], ids: I[n] in 0..segments - 1, value: T[segments] -> value";
 static nf_op_row ops[] = {OP("scattermax", true), OP("scattermin", false), {0}};
 
 enum { TAKES_PART, KEPT_IF_ALONE, IGNORED };

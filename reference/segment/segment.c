@@ -5,10 +5,11 @@ enum { SEGMENTS };
 
 #define OP(name, is_max)                                                                           \
   {                                                                                                \
-    name, is_max, NF_BOTH_OUTPUTS, "x, n, offsets, segments", {{"segments", NF_IMPLIED, 1}}, {     \
-      { "offsets", NF_BOUNDS }                                                                     \
-    }                                                                                              \
+    name, is_max, NF_BOTH_OUTPUTS, "x, n, offsets, segments", {{"segments", NF_IMPLIED, 1}},       \
+        {{"offsets", NF_BOUNDS}}, .signature = signature                                           \
   }
+static const char signature[] =
+    "x: T[n], offsets: I[segments + 1] offsets to n -> value: T[segments], index: I[segments]";
 static nf_op_row ops[] = {OP("segmax", true), OP("segmin", false), {0}};
 
 static nf_rule rules[] = {{"segment_index", {"relative", "absolute"}}, {0}};

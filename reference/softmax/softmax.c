@@ -6,9 +6,12 @@
 #include <float.h>
 #include <math.h>
 
-static nf_op_row ops[] = {[NF_SHARE] = {"softmax", true, NF_VALUE_OUTPUT, "x, rows, n"},
-                          [NF_LOG_OF_SHARE] = {"logsoftmax", true, NF_VALUE_OUTPUT, "x, rows, n"},
-                          [NF_LOG_OF_SUM] = {"logsumexp", true, NF_VALUE_OUTPUT, "x, rows, n"},
+static nf_op_row ops[] = {[NF_SHARE] = {"softmax", true, NF_VALUE_OUTPUT, "x, rows, n",
+                                        .signature = "x: T[rows, n] -> value: T[rows, n]"},
+                          [NF_LOG_OF_SHARE] = {"logsoftmax", true, NF_VALUE_OUTPUT, "x, rows, n",
+                                               .signature = "x: T[rows, n] -> value: T[rows, n]"},
+                          [NF_LOG_OF_SUM] = {"logsumexp", true, NF_VALUE_OUTPUT, "x, rows, n",
+                                             .signature = "x: T[rows, n] -> value: T[rows]"},
                           {0}};
 
 enum { MASKED_ROW, INFINITE_ROW, ACCURACY };
@@ -114,7 +117,7 @@ static bool is_due(const nf_work *w, const nf_sharing *r, const nf_totals *t, co
   const nf_due due = nf_due_of(r, t, d, r->form != NF_SHARE ? 0 : terms ? terms[i] : nf_term_of(d));
   const double error = nf_allowed_error(w->contract, due);
   const bool is_negative = r->form == NF_SHARE && nf_is_negative(w->format, got);
-  return nf_is_close(w, output, got, due.want, is_negative ? fmin(error, due.want) : error,
+  return nf_is_close(w->format, output, got, due.want, is_negative ? fmin(error, due.want) : error,
                      failure);
 }
 

@@ -1,5 +1,6 @@
 """nanfuzz.check: fuzzes a function from a test. It runs in a worker, as any target does."""
 
+import copy
 import hashlib
 import importlib.machinery
 import json
@@ -7,12 +8,14 @@ import os
 import re
 import subprocess
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from nanfuzz._describe import UsageError
+from nanfuzz._example import signature_of
 from nanfuzz._program import environment, program
-from nanfuzz._target import Array, Names, declared, split, target, usual_layouts
+from nanfuzz._target import Array, Names, array_for, declared, split, target, usual_layouts
 
 PathLike = str | os.PathLike[str]
 
@@ -71,7 +74,7 @@ def write_plugin(function: Callable[..., Any], out: Path, declaration: dict[str,
     return write_check(text, out)
 
 
-def write_reference(function: Callable[..., Any], out: Path) -> str:
+def write_helper(function: Callable[..., Any], out: Path) -> str:
     text = f"import sys\n\nsys.path[:] = {sys.path!r}\n{import_source(function)[0]}"
     return f"{write_check(text, out)}:function"
 
@@ -84,9 +87,37 @@ def write_check(text: str, out: Path) -> str:
     return str(draft.rename(folder / "check.py"))
 
 
+def share_weights(function: Any, reference: Any) -> tuple[Any, Any]:
+    """Copies of two modules on the CPU, both with the reference's weights."""
+    function, reference = (
+        copy.deepcopy(each).cpu() if hasattr(each, "state_dict") else each
+        for each in (function, reference)
+    )
+    if hasattr(function, "state_dict") and hasattr(reference, "state_dict"):
+        own, given = function.state_dict(), reference.state_dict()
+        names = list(given if given.keys() == own.keys() else own)  # or else by their order
+        if [own[name].shape for name in names] != [weight.shape for weight in given.values()]:
+            raise CannotTestError(
+                f"the two modules cannot share weights: one has {list(own)}, and the other "
+                f"{list(given)}, or their shapes differ"
+            )
+        function.load_state_dict(dict(zip(names, given.values(), strict=True)))
+    return function, reference
+
+
+def read_example(example: Sequence[Any], reference: Any, is_backward: bool) -> tuple[str, str]:
+    if reference is None or not isinstance(example, tuple | list):
+        raise CannotTestError("an example is a tuple of arguments, and needs a reference")
+    try:
+        return signature_of(reference, example, is_backward)
+    except UsageError as error:
+        raise CannotTestError(str(error)) from None
+
+
 def explain(finding: dict[str, Any]) -> str:
     case = json.dumps(json.loads(Path(finding["case"]).read_text()))
     lines = {key: finding.get(key) for key in ("input", "expected", "got", "boundary")}
+    lines["needs"] = ", ".join(finding["needs"])
     lines |= {"case": case if len(case) < 4000 else finding["case"], "repro": finding["repro"]}
     head = "{severity}  {kind}   {op} {dtype}, contract {contract}, on {device}".format(**finding)
     return "\n".join([head, *(f"  {key:9} {text}" for key, text in lines.items() if text)])
@@ -95,12 +126,14 @@ def explain(finding: dict[str, Any]) -> str:
 def check(
     function: Callable[..., Any],
     *,
-    op: Names,
+    op: Names = (),
+    signature: str | None = None,
+    example: Sequence[Any] | None = None,
     name: str | None = None,
     contract: PathLike | Mapping[str, Any] = "numpy",
     time: float | str | None = None,
-    dtype: Names = "f32",
-    array: Array = "numpy",
+    dtype: Names = (),
+    array: Array | None = None,
     takes: Names | None = None,
     device: str | None = None,
     length: int | str | None = None,
@@ -109,6 +142,9 @@ def check(
     outputs: Names = (),
     params: Mapping[str, int | str] | None = None,
     reference: Callable[..., Any] | None = None,
+    prepare: Callable[..., Any] | None = None,
+    check: Callable[..., Any] | None = None,
+    backward: bool = False,
     value_type: str | None = None,
     rtol: float | None = None,
     atol: float | None = None,
@@ -118,20 +154,31 @@ def check(
     fail_on: str = "hazard",
     out: PathLike = "nanfuzz-out",
 ) -> dict[str, Any]:
-    """Fuzzes `function(x, axis)` until its first new finding, for 5 s unless `time` or `cases` say.
+    """Fuzzes `function` until its first new finding, for 5 s unless `time` or `cases` say.
 
+    One of `op`, `signature` and `example` says how it is called.
     Raises FindingsError with the minimized case, or CannotTestError. Otherwise returns what
     `nanfuzz fuzz --json` prints. The options are those of the command and of `target`.
     """
     __tracebackhide__ = True  # for pytest
-    own_name = getattr(getattr(function, "func", function), "__name__", "")  # also of a partial
+    if [bool(op), signature is not None, example is not None].count(True) != 1:
+        raise CannotTestError("give one of op, signature and example")
+    own = getattr(function, "func", function)  # of a partial
+    own_name = getattr(own, "__name__", type(own).__name__ * hasattr(own, "state_dict"))
+    function, reference = share_weights(function, reference)
+    if example is not None:
+        signature, own_dtype = read_example(example, reference, backward)
+        dtype = dtype or own_dtype
+        is_torch = any(hasattr(each, "detach") for each in example)
+        array = array or ("torch" if is_torch else "numpy")
+    kind: Any = array or ("numpy" if op else array_for(function, "torch" if backward else "numpy"))
     name = re.sub(r"[^\w-]", "", name or own_name) or "function"
     declaration = {
         "name": name,
-        "op": split(op),
-        "dtype": split(dtype),
-        "array": array,
-        "takes": usual_layouts(array, function) if takes is None else split(takes),
+        "op": split(op) or ["kernel"],
+        "dtype": split(dtype) or ["f32"],
+        "array": kind,
+        "takes": split(takes) if takes is not None else usual_layouts(kind, function) * bool(op),
         "contract": dict(contract) if isinstance(contract, Mapping) else "numpy",
         "outputs": split(outputs),
         "params": dict(params or {}),
@@ -143,7 +190,12 @@ def check(
         "length": length,
         "rows": rows,
         "max-bytes": max_bytes,
-        "reference": reference and write_reference(reference, Path(out).resolve()),
+        "signature": signature,
+        **{
+            key: write_helper(helper, Path(out).resolve())
+            for key, helper in {"reference": reference, "prepare": prepare, "check": check}.items()
+            if helper is not None
+        },
         "value-type": value_type,
         "rtol": rtol,
         "atol": atol,
@@ -155,6 +207,7 @@ def check(
     }
     plugin = write_plugin(function, Path(out).resolve(), declaration)
     command = [str(program()), "fuzz", plugin, "--json", "--stop-on-first"]
+    command += ["--backward"] * backward
     command += [f"--{key}={value}" for key, value in options.items() if value is not None]
     done = subprocess.run(
         command, capture_output=True, text=True, errors="replace", env=environment(), check=False

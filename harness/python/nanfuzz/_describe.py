@@ -11,18 +11,22 @@ from typing import Any
 
 from nanfuzz import _standalone
 from nanfuzz._ops import all_ops
-from nanfuzz._target import LAYOUTS, Target, declared, flags, usual_layouts
+from nanfuzz._target import ARRAYS, LAYOUTS, Target, array_for, declared, flags, usual_layouts
 
 # As in <nanfuzz/target.h>.
 COMPILES_PER_SHAPE, FLOAT_COUNT, FIRST_INTEGER_BIT = 1 << 2, 6, 16
+USES_TORCH = 1 << 8  # as in target/complete.h
 
 
 class UsageError(Exception):
     """A mistake in how nanfuzz is used. It is shown without a traceback."""
 
 
-def load(path: str, function: str | None) -> list[Target]:
-    """The file's targets; or one target, named :FUNCTION, for a function that may be dotted."""
+def load(path: str, function: str | None, array: str | None = None) -> list[Target]:
+    """The file's targets; or one target, named :FUNCTION, for a function that may be dotted.
+
+    With an `array`, the function has a signature, and gets those unless it shows what it wants.
+    """
     module = _standalone.load_file(path)
     if function is None:
         if not declared:
@@ -37,6 +41,9 @@ def load(path: str, function: str | None) -> list[Target]:
             return [dataclasses.replace(target, name=f":{function}")]
     if not callable(found):
         raise UsageError(f"nanfuzz calls {function}, which is no function")
+    if array:
+        array = array_for(found, array)
+        return [Target(found, f":{function}", array, devices=ARRAYS[array][1], takes_names=True)]
     return [
         Target(found, f":{function}", takes=flags("takes", usual_layouts("numpy", found), LAYOUTS))
     ]
@@ -95,11 +102,19 @@ def repro(target: Target, path: str) -> dict[str, str]:
     if target.array == "dlpack" or target.wants("stream") or target.repro_call == "":
         return {}
     head = source_of_arrays(target.array, target.repro_head)
+    if target.takes_names:
+        head += source_of(_standalone.name_results)
+    if target.takes_names and target.array == "torch" and not target.repro_call:
+        head += source_of(_standalone.with_gradients)
     if target.repro_call:
         return {"repro_head": head, "repro_call": target.repro_call}
     is_function = target.name.startswith(":")
     head += source_of_loader(path, not is_function) + "\n\nmodule = repro_module()\n"
     function = f"module.{target.name[1:]}" if is_function else f"targets[{target.name!r}]"
+    if hasattr(target.function, "state_dict"):
+        head += source_of(_standalone.construct) + source_of(_standalone.as_function)
+        name, device = "np.dtype(dtype).name", "arguments[0].device"
+        function = f"as_function({function}, partner, {name}, {name}, {device})"
     return {
         "repro_head": head,
         "repro_call": f"{function}(*arguments{', op=op' * target.wants('op')})",
@@ -118,7 +133,8 @@ def describe(target: Target, path: str) -> dict[str, Any]:
         "takes": target.takes,
         "outputs": target.outputs,
         "params": target.params,
-        "flags": COMPILES_PER_SHAPE * target.compiles_per_shape,
+        "flags": COMPILES_PER_SHAPE * target.compiles_per_shape
+        | USES_TORCH * (target.array == "torch"),
         **dict(zip(sizes, target.length + target.rows, strict=True)),
         "contract": contract
         if isinstance(contract, str)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from nanfuzz._program import worker_library
 
 VALUE, INDEX = 1, 2
-ALONG_AXES, ALONG_AXIS = 0, 1  # nf_op_form
+ALONG_AXES, ALONG_AXIS, NAMED_SIZES = 0, 1, 4  # nf_op_form
 BASIC = ("max", "min", "argmax", "argmin", "maxloc", "minloc")
 
 
@@ -17,20 +17,20 @@ class Op:
     name: str
     form: int
     outputs: int
+    is_arithmetic: bool
     extras: tuple[str, ...]  # the kind of each: "input", or "start" for what the outputs hold
     params: tuple[str, ...]  # "size", "element" or "implied"
     signature: str  # of a Python function
-    names: tuple[str, ...]  # of the extras, and then of the params
 
 
 def parse(line: str) -> Op:
-    name, form, outputs, *arguments = line.split()
+    name, form, outputs, is_arithmetic, *arguments = line.split()
     kinds = [argument.partition(":")[2] for argument in arguments]
     extras = tuple(kind for kind in kinds if kind in ("input", "start"))
     names = ["x", *["axis"] * (int(form) in (ALONG_AXES, ALONG_AXIS))]
     names += [each.partition(":")[0] for each in arguments if not each.endswith(":implied")]
-    params, all_names = tuple(kinds[len(extras) :]), tuple(a.partition(":")[0] for a in arguments)
-    return Op(name, int(form), int(outputs), extras, params, ", ".join(names), all_names)
+    params = tuple(kinds[len(extras) :])
+    return Op(name, int(form), int(outputs), is_arithmetic == "1", extras, params, ", ".join(names))
 
 
 @functools.cache

@@ -1,4 +1,4 @@
-"""Functions whose source is copied into repros. Each may use `np`, and nothing else from here."""
+"""Functions whose source is copied into repros. Beside `np`, they may use only each other."""
 
 from __future__ import annotations
 
@@ -53,6 +53,72 @@ def to_numpy(result: Any) -> Any:
         if hasattr(result, "__cuda_array_interface__") and hasattr(result, "get")
         else np.asarray(result)
     )
+
+
+def name_results(result: Any, outputs: Any, inputs: dict[str, Any]) -> dict[str, Any]:
+    """An input that is written in place need not be returned."""
+    results = list(result) if isinstance(result, tuple | list) else [result] * (result is not None)
+    new = [name for name in outputs if name not in inputs]
+    if len(results) not in (len(outputs), len(new)):
+        due = ", ".join(outputs)
+        raise ValueError(f"it returned {len(results)} results, where the signature has: {due}")
+    return inputs | dict(zip(outputs if len(results) > len(new) else new, results, strict=True))
+
+
+def with_gradients(function: Any, inputs: dict[str, Any], outputs: Any) -> Any:
+    """Its results, and then the gradients that `outputs` name, for those that `inputs` hold."""
+    import torch
+
+    plain = [name for name in outputs if name.removeprefix("grad_") not in inputs]
+    upstream = {name: inputs[f"grad_{name}"] for name in plain if f"grad_{name}" in inputs}
+    given = {name: x for name, x in inputs.items() if name.removeprefix("grad_") not in plain}
+    leaves = {n[5:]: given[n[5:]].clone().requires_grad_() for n in outputs if n not in plain}
+    with torch.enable_grad():
+        result = function(*(given | leaves).values())
+    results = list(result) if isinstance(result, tuple | list) else [result]
+    if len(results) != len(plain):
+        return results
+    named = dict(zip(plain, results, strict=True))
+    found = {name: y.detach().clone() for name, y in named.items()}  # which backward may overwrite
+    ends = [name for name in upstream if named[name].requires_grad]
+    starts = [upstream[name].clone().to(named[name].dtype).view_as(named[name]) for name in ends]
+    wanted = list(leaves.values())
+    gradients = torch.autograd.grad([named[n] for n in ends], wanted, starts, allow_unused=True)
+    found |= {f"grad_{name}": x for name, x in zip(leaves, gradients, strict=True)}
+    return [found[name] for name in outputs]
+
+
+def construct(found: Any, module: Any) -> Any:
+    """A class of modules is given the file's get_init_inputs(), and always the same weights."""
+    if not isinstance(found, type) or not hasattr(found, "state_dict"):
+        return found
+    import torch
+
+    torch.manual_seed(0)
+    arguments = getattr(module, "get_init_inputs", list)()
+    torch.manual_seed(0)
+    return found(*arguments)
+
+
+def as_function(found: Any, partner: str, dtype: str, rounded_to: str, device: str) -> Any:
+    """A module in this dtype. A class of them takes its weights from `partner`, a FILE:CLASS."""
+    if not hasattr(found, "state_dict"):
+        return found
+    import copy
+
+    import torch
+
+    if isinstance(found, type):
+        torch.set_default_dtype(torch.float32)
+        path, _, name = partner.rpartition(":")
+        file = load_file(path) if path.endswith(".py") else None
+        found, other = construct(found, file), construct(getattr(file, name, None), file)
+        if hasattr(other, "state_dict") and other.state_dict().keys() == found.state_dict().keys():
+            found.load_state_dict(other.state_dict())
+    found = copy.deepcopy(found).to(device).requires_grad_(False)
+    if "float" not in dtype or "float8" in rounded_to:
+        return found
+    return found.to(getattr(torch, rounded_to)).to(getattr(torch, dtype))
 
 
 def numpy_array(memory: Any, shape: Any, strides: Any, start: int, device: str) -> Any:

@@ -1,11 +1,12 @@
 """The plug-in interface in Python: the twin of <nanfuzz/target.h>."""
 
 import inspect
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
-from nanfuzz._ops import all_ops
+from nanfuzz._ops import NAMED_SIZES, all_ops
 
 # In the order of nf_dtype, and of the flags in target.h.
 INTEGERS = [(sign, bits) for sign in ("", "u") for bits in (8, 16, 32, 64)]
@@ -64,6 +65,7 @@ class Target:
     repro_call: str | None = None
     outputs: int = 0
     params: str = ""
+    takes_names: bool = False  # it gets a signature's inputs
     lack: Callable[[], str] = str  # why it cannot run on this machine, if it cannot
 
     def wants(self, parameter: str) -> bool:
@@ -88,6 +90,29 @@ def flags(what: str, names: Names, vocabulary: Sequence[str]) -> int:
     if unknown := chosen - set(vocabulary):
         raise ValueError(f"{what}: {sorted(unknown)[0]!r} is not one of: {', '.join(vocabulary)}")
     return sum(1 << vocabulary.index(name) for name in chosen)
+
+
+def libraries_in(things: Iterable[Any]) -> set[str]:
+    names = (x.__name__ if inspect.ismodule(x) else getattr(x, "__module__", "") for x in things)
+    return {name.partition(".")[0] for name in names if isinstance(name, str)}
+
+
+def array_for(function: Any, otherwise: str) -> str:
+    """The arrays that a function works on, by what its own code names, or else its file."""
+    function = getattr(function, "func", function)  # of a partial
+    if hasattr(function, "state_dict") or hasattr(getattr(function, "__self__", 0), "backward"):
+        return "torch"
+    scope = getattr(function, "__globals__", {})
+    if not scope:
+        scope = getattr(sys.modules.get(getattr(function, "__module__", "")), "__dict__", {})
+    used = getattr(getattr(function, "__code__", None), "co_names", ())
+    own = libraries_in([function, *(scope[name] for name in used if name in scope)])
+    for libraries in (own, libraries_in(scope.values())):
+        if libraries & {"torch", "triton"}:
+            return "torch"
+        if "numpy" in libraries and libraries is own:
+            return "numpy"
+    return otherwise
 
 
 def has_no_axis_by_default(function: Callable[..., Any]) -> bool:
@@ -161,6 +186,7 @@ def target(
                 repro_call,
                 flags("outputs", outputs, ("value", "index")),
                 " ".join(f"{key}={sizes}" for key, sizes in (params or {}).items()),
+                any(ops >> i & 1 and each.form == NAMED_SIZES for i, each in enumerate(all_ops())),
             )
         )
         if ops & (ops - 1) and not declared[-1].wants("op"):

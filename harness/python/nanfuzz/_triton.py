@@ -8,10 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from nanfuzz import _standalone
-from nanfuzz._call import OF_INDEX, OF_VALUE, OF_X, Tensor, request_at
-from nanfuzz._describe import UsageError, lack_of_cuda, source_of_arrays, source_of_loader
-from nanfuzz._ops import INDEX, VALUE, all_ops
+from nanfuzz._describe import (
+    USES_TORCH,
+    UsageError,
+    lack_of_cuda,
+    source_of_arrays,
+    source_of_loader,
+)
+from nanfuzz._named import Tf32Watch
+from nanfuzz._ops import all_ops
 from nanfuzz._program import worker_library
+from nanfuzz._request import Arrays, names_of, request_at
+from nanfuzz._target import LONG_DTYPES
 
 ENDING = ".call"  # of the file in which the nanfuzz command leaves the call's settings
 LARGEST_BLOCK = 1 << 16  # a larger one takes minutes to compile
@@ -56,6 +64,7 @@ def describe(path: str) -> dict[str, Any]:
     settings = Statements(path, on_runner=bool(lack)).settings
     return {
         "name": "call",
+        "flags": USES_TORCH,
         "version": f"Triton {sys.modules['triton'].__version__}",
         "not_on_cuda": lack,
         "repro_head": source_of_arrays("torch") + source_of_loader(settings["file"]) + "\n\n",
@@ -70,7 +79,7 @@ def causes(error: BaseException | None) -> list[BaseException]:
 class Caller(Statements):
     def __init__(self, path: str, worker: ctypes.CDLL, device: int) -> None:
         super().__init__(path, on_runner=device < 0)
-        self.tensors = [Tensor(worker, device, which) for which in range(OF_X + 3)]
+        self.worker, self.arrays, self.tf32 = worker, Arrays("torch", worker, device), Tf32Watch()
 
     def classify(self, error: Exception, shape: str) -> Exception:
         """Only what the user's own code raises is a finding."""
@@ -95,26 +104,29 @@ class Caller(Statements):
         import torch
 
         request = request_at(address)
-        op = all_ops()[request.op]
-        arrays = [torch.from_dlpack(t) for t in self.tensors[: OF_X + 1 + len(op.extras)]]
-        params = [request.param(i, kind) for i, kind in enumerate(op.params)]
-        x, outputs = arrays[OF_X], {"value": arrays[OF_VALUE], "index": arrays[OF_INDEX]}
-        names = dict(vars(self.module), x=x, rows=request.rows, n=request.n, T=x.dtype)
-        names.update(zip(op.names, arrays[OF_X + 1 :] + params, strict=True))
-        names.update(outputs, is_max=bool(request.is_max))
+        own, op = names_of(self.worker, request.op), all_ops()[request.op]
+        values = [self.arrays.argument(request, own, place) for place in range(len(own.names))]
+        outputs = {own.names[place]: values[place] for place in own.outputs}
+        given = dict(zip(own.names, values, strict=True)) | outputs
+        names = vars(self.module) | given | {"T": getattr(torch, LONG_DTYPES[request.dtype])}
+        if "is_max" in given and not own.inputs:
+            names["is_max"] = bool(given["is_max"])
         if self.runner:
             self.runner.begin(request.schedule)
         try:
             exec(self.code, names)
         except Exception as error:
             self.rule_out_gap(error)
-            raise self.classify(error, f"rows = {request.rows}, n = {request.n}") from None
+            sizes = [f"{k} = {v}" for k, v in given.items() if type(v) is int and "_" not in k]
+            raise self.classify(error, ", ".join(sizes)) from None
         for name, tensor in outputs.items():
             if names[name] is not tensor:
                 raise UsageError(f"the call must fill `{name}`, as in `{name}[:] = ...`")
+        request.answer("precision", self.tf32.flags())
+        if own.inputs:
+            request.answer("outputs", 0)
         if self.runner:
-            judged = op.outputs & request.outputs or op.outputs
-            bits = {"value": VALUE, "index": INDEX}
-            needed = [x, *(tensor for name, tensor in outputs.items() if judged & bits[name])]
-            has_gaps = not all(map(self.runner.has_seen, needed))
-            ctypes.c_int64.from_address(address + 8).value = has_gaps
+            judged = -1 if own.inputs else op.outputs & request.outputs or op.outputs
+            needed = [tensor for bit, tensor in enumerate(outputs.values()) if judged >> bit & 1]
+            needed += [] if own.inputs else [given["x"]]
+            request.answer("has_gaps", not all(map(self.runner.has_seen, needed)))

@@ -1,6 +1,7 @@
-"""The worker process of a Python target: `_worker.py describe FILE [FUNCTION]`, or `work`."""
+"""The worker process of a Python target: `_worker.py QUESTION FILE [FUNCTION]`, or `work`."""
 
 import ctypes
+import dataclasses
 import faulthandler
 import json
 import os
@@ -56,17 +57,21 @@ def loading_failure(error: BaseException) -> tuple[int, str]:
     return BAD_INPUT, "cannot load it: " * (not is_usage(error)) + explain(error)
 
 
-def describe(path: str, function: str | None = None) -> NoReturn:
+def answer(question: str, path: str, function: str | None = None) -> NoReturn:
     os.set_inheritable(ANSWER_FD, False)
     faulthandler.dump_traceback_later(LOAD_SECONDS, exit=True)
     try:
-        from nanfuzz import _describe, _triton
+        from nanfuzz import _describe, _example, _triton
 
-        if path.endswith(_triton.ENDING):
-            targets = [_triton.describe(path)]
+        found: Any
+        if question.startswith("example") and function:
+            found = _example.signature_of_file(path, function, question.endswith("backward"))
+        elif path.endswith(_triton.ENDING):
+            found = [_triton.describe(path)]
         else:
-            targets = [_describe.describe(t, path) for t in _describe.load(path, function)]
-        status, text = 0, json.dumps(targets)
+            targets = _describe.load(path, function, "numpy" if "named" in question else None)
+            found = [_describe.describe(target, path) for target in targets]
+        status, text = 0, json.dumps(found)
     except BaseException as error:
         status, text = loading_failure(error)
     os.write(ANSWER_FD, text.encode(errors="replace"))
@@ -103,14 +108,20 @@ def work() -> None:
         if device < 0:
             os.environ["JAX_PLATFORMS"] = "cpu"
         try:
-            from nanfuzz import _call, _describe, _triton
+            from nanfuzz import _call, _describe, _named, _request, _triton
 
             if os.fsdecode(path).endswith(_triton.ENDING):
                 caller = _triton.Caller(os.fsdecode(path), worker, device)
                 return 0
-            name = entry.decode()
-            targets = _describe.load(os.fsdecode(path), name[1:] if name.startswith(":") else None)
-            caller = _call.Caller(next(t for t in targets if t.name == name), worker, device)
+            name, setup = entry.decode(), _request.ask(worker, "setup")
+            array = "torch" if setup["uses_torch"] or setup["is_backward"] else "numpy"
+            function = name[1:] if name.startswith(":") else None
+            targets = _describe.load(os.fsdecode(path), function, array * setup["takes_names"])
+            target = next(t for t in targets if t.name == name)
+            if setup["has_axis"]:
+                target = dataclasses.replace(target, array="numpy")
+            is_named = target.takes_names or setup["role"] != _named.TARGET
+            caller = (_named.Caller if is_named else _call.Caller)(target, worker, device)
         except BaseException as error:
             status, text = loading_failure(error)
             write_message(message, text)
@@ -134,4 +145,4 @@ if __name__ == "__main__":
     sys.path[0] = str(HERE.parent)  # this release's package, whichever is installed
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # two workers may share a GPU
     arguments, sys.argv[1:] = sys.argv[1:], []
-    describe(*arguments[1:]) if arguments[0] == "describe" else work()
+    work() if arguments[0] == "work" else answer(*arguments)

@@ -1,0 +1,192 @@
+"""One call of a function that has a signature: a target, or its reference, --prepare or --check."""
+
+import ctypes
+import functools
+import inspect
+import sys
+from typing import Any
+
+import numpy as np
+
+from nanfuzz import _standalone
+from nanfuzz._describe import UsageError
+from nanfuzz._request import (
+    IS_WIDE,
+    USES_TF32,
+    Arrays,
+    Layout,
+    Names,
+    Request,
+    WrongResultError,
+    ask,
+    names_of,
+    numpy_dtype,
+    request_at,
+    view,
+)
+from nanfuzz._target import LONG_DTYPES, Target
+
+TARGET, REFERENCE, PREPARE, CHECK = -1, 0, 1, 2  # as nf_helper
+POISON = 0xA5  # an output that holds it is declined
+
+
+def as_numpy(result: Any, dtype: str) -> Any:
+    """Floats that NumPy lacks come in their own bits if they are what is due, or else in f64."""
+    if not hasattr(result, "detach"):
+        return result if np.ma.isMaskedArray(result) else _standalone.to_numpy(result)
+    import torch
+
+    result = result.detach()
+    if dtype.startswith(("bfloat", "float8")):
+        bits = result.to(getattr(torch, dtype)).cpu()
+        return bits.view(torch.uint16 if bits.element_size() == 2 else torch.uint8).numpy()
+    is_narrow = result.is_floating_point() and result.element_size() < 4
+    return (result.cpu().double() if is_narrow else result.cpu()).numpy()
+
+
+def store(to: Layout, result: Any, name: str, wrong_shape: type[Exception]) -> None:
+    got = as_numpy(result, to.dtype)
+    if got.dtype.kind in "OUSc":
+        raise wrong_shape(f"for {name} it returned {result!r:.200}, which is no array of numbers")
+    if [size for size in got.shape if size != 1] != [size for size in to.shape if size != 1]:
+        raise wrong_shape(
+            f"for {name} it returned shape {list(got.shape)}, where {list(to.shape)} is due"
+        )
+    is_bits = hasattr(result, "detach") and to.dtype.startswith(("bfloat", "float8"))
+    out = view(to.result, got.dtype if is_bits else numpy_dtype(to.dtype), to.shape, to.strides)
+    got = got.reshape(to.shape)
+    declined = np.ma.getmask(got)
+    got = np.ma.getdata(got)
+    if out.dtype.kind in "iu" and got.dtype.kind not in "iub":
+        got = np.rint(got.astype(np.float64))
+        declined = declined | ~(np.abs(got) < 2.0**63)
+    out[...] = got
+    if declined.any():
+        out[declined] = np.full(out.itemsize, POISON, np.uint8).view(out.dtype)[0]
+
+
+class Tf32Watch:
+    """Sees from their PTX whether Triton's kernels use TF32, and asks PyTorch about its own."""
+
+    def __init__(self) -> None:
+        self.is_seen = False
+        if "triton" in sys.modules:
+            kernel = sys.modules["triton"].compiler.CompiledKernel
+            kernel.__init__ = self.watching(kernel.__init__)
+
+    def watching(self, construct: Any) -> Any:
+        def watched(kernel: Any, *args: Any, **kwargs: Any) -> None:
+            construct(kernel, *args, **kwargs)
+            self.is_seen |= ".tf32" in kernel.asm.get("ptx", "")
+
+        return watched
+
+    def flags(self) -> int:
+        torch = sys.modules.get("torch")
+        is_allowed = torch and torch.get_float32_matmul_precision() != "highest"
+        return USES_TF32 if self.is_seen or is_allowed else 0
+
+
+class Caller:
+    def __init__(self, target: Target, worker: ctypes.CDLL, device: int) -> None:
+        self.target, self.worker, self.device = target, worker, device
+        self.setup = ask(worker, "setup")
+        self.role = self.setup["role"]
+        self.arrays = Arrays(target.array, worker, device)
+        self.keywords = [name for name in ("op", "stream") if target.ops and target.wants(name)]
+        self.tf32 = Tf32Watch() if self.role == TARGET else None
+        self.takes_f64 = True
+        self.function_for = functools.cache(self.make_function)
+        if target.array == "torch" and self.role != TARGET:
+            sys.modules["torch"].set_num_threads(1)
+        elif target.array == "torch":
+            sys.modules["torch"].backends.cudnn.allow_tf32 = False
+
+    def make_function(self, dtype: str, rounded_to: str) -> Any:
+        device = "cpu" if self.device < 0 else "cuda"
+        function, partner = self.target.function, self.setup["partner"]
+        return _standalone.as_function(function, partner, dtype, rounded_to, device)
+
+    def call(self, request: Request, names: Names, inputs: dict[str, Any], dtype: str) -> Any:
+        rounded_to = LONG_DTYPES[request.dtype if self.role == TARGET else request.target_dtype]
+        function = self.function_for(dtype, rounded_to)
+        if self.keywords:
+            from nanfuzz._ops import all_ops
+
+            given = {"op": all_ops()[request.op].name, "stream": request.stream}
+            function = functools.partial(function, **{key: given[key] for key in self.keywords})
+        if self.target.array == "torch" and self.role != TARGET and dtype.startswith("float"):
+            sys.modules["torch"].set_default_dtype(getattr(sys.modules["torch"], dtype))
+        try:
+            if self.setup["is_backward"]:
+                outputs = [names.names[place] for place in names.outputs]
+                return _standalone.with_gradients(function, inputs, outputs)
+            return function(*inputs.values())
+        except TypeError:
+            self.check_parameters(function, inputs)
+            raise
+
+    def check_parameters(self, function: Any, inputs: dict[str, Any]) -> None:
+        given = [n for n in inputs if not (self.setup["is_backward"] and n.startswith("grad_"))]
+        try:
+            inspect.signature(getattr(function, "forward", function)).bind(*given)
+        except TypeError as error:
+            name = self.target.name.lstrip(":")
+            raise UsageError(f"nanfuzz calls {name}({', '.join(given)}): {error}") from None
+        except ValueError:  # a built-in with no signature
+            pass
+
+    def inputs(self, request: Request, names: Names) -> dict[str, Any]:
+        """A --check gets an input that is written in place twice, as it was and as it is."""
+        found: dict[str, Any] = {}
+        for place in names.inputs:
+            name = names.names[place] + "_after" * (names.names[place] in found)
+            found[name] = self.arrays.argument(request, names, place)
+        return found
+
+    def call_in_some_precision(self, request: Request, names: Names) -> tuple[Any, dict[str, Any]]:
+        """PyTorch refuses to mix f64 with what a reference has cast to f32, so then all is f32."""
+        inputs, dtype = self.inputs(request, names), LONG_DTYPES[request.dtype]
+        if self.role == TARGET or self.target.array != "torch" or dtype != "float64":
+            return self.call(request, names, inputs, dtype), inputs
+        try:
+            if self.takes_f64:
+                return self.call(request, names, inputs, dtype), inputs
+        except RuntimeError as error:
+            if "ouble" not in str(error):
+                raise
+        self.takes_f64, f64 = False, sys.modules["torch"].float64
+        inputs = {k: x.float() if getattr(x, "dtype", 0) == f64 else x for k, x in inputs.items()}
+        return self.call(request, names, inputs, "float32"), inputs
+
+    def name_results(self, result: Any, names: Names, inputs: dict[str, Any]) -> dict[str, Any]:
+        outputs = [names.names[place] for place in names.outputs]
+        if self.role == PREPARE and isinstance(result, tuple | list) and len(result) == len(inputs):
+            named = dict(zip(inputs, result, strict=True))
+            if changed := [n for n in inputs if n not in outputs and named[n] != inputs[n]]:
+                raise UsageError(f"it changed {changed[0]}, and it may change only tensors")
+            return named
+        try:
+            return _standalone.name_results(result, outputs, inputs)
+        except ValueError as error:
+            raise UsageError(str(error)) from None
+
+    def __call__(self, address: int) -> None:
+        request = request_at(address)
+        names = names_of(self.worker, request.op)
+        result, inputs = self.call_in_some_precision(request, names)
+        if self.role == CHECK:
+            if result is not None and not result:
+                raise AssertionError(f"it returned {result!r}")
+            return
+        results = self.name_results(result, names, inputs)
+        precision = self.tf32.flags() if self.tf32 else 0
+        for place in names.outputs:
+            name = names.names[place]
+            if results[name] is None:  # a reference declines it, and a target leaves it unwritten
+                continue
+            wrong_shape = WrongResultError if self.role == TARGET else UsageError
+            store(request.layout(place), results[name], name, wrong_shape)
+            precision |= IS_WIDE * str(getattr(results[name], "dtype", "float64")).endswith("at64")
+        request.answer("precision", precision)
+        request.answer("outputs", 0)

@@ -1,0 +1,157 @@
+// The last runs of the reference before an output is reported: for a NaN that no input caused, and
+// for an overflow that another order of operations could cause.
+#include "reference/tolerance.h"
+#include "reference/values.h"
+
+#include <float.h>
+#include <math.h>
+
+typedef double change(const nf_rounding *r, int tensor, int64_t at, double x, double amount);
+
+// False if the reference gives no results, or the change leaves all as it is.
+static bool run_changed(nf_rounding *r, change *f, double amount, bool is_narrow) {
+  bool differs = false;
+  nf_rounding_copy_inputs(r);
+  for (int t = 0; t < r->exact.binding.signature->input_count; t++) {
+    for (int64_t i = 0; !r->exact.formats[t]->is_integer && i < r->exact.counts[t]; i++) {
+      r->near.inputs[t][i].real = f(r, t, i, r->exact.inputs[t][i].real, amount);
+      differs |= r->near.inputs[t][i].whole != r->exact.inputs[t][i].whole;
+    }
+  }
+  return differs && nf_rounding_evaluate_near(r, is_narrow);
+}
+
+static double near_of(const nf_rounding *r, const nf_suspect *s) {
+  return r->near.outputs[s->tensor][s->at].real;
+}
+static bool is_float(const nf_rounding *r, const nf_suspect *s) {
+  return !r->exact.formats[s->tensor]->is_integer;
+}
+static bool is_nan_due(const nf_rounding *r, const nf_suspect *s) {
+  return is_float(r, s) && isnan(nf_exact_of(r, s).real);
+}
+
+static double replace_nan(const nf_rounding *r, int tensor, int64_t at, double x, double amount) {
+  (void)r, (void)tensor;
+  return isnan(x) ? amount * (1 - (double)(at % 7) / 16) : x;
+}
+
+// With numbers in place of the NaNs, an output that is still NaN is undefined. One that is the same
+// whatever the numbers got its NaN as 0 * NaN, which a kernel may avoid.
+void nf_excuse_nans(nf_rounding *r) {
+  static const double amounts[] = {0.5, 0x1p14, -0x1p14};
+  bool is_needed = false;
+  NF_FOR_SUSPECTS(s, r) { is_needed |= is_nan_due(r, s); }
+  for (int k = 0; is_needed && k < NF_COUNT(amounts); k++) {
+    if (!run_changed(r, replace_nan, amounts[k], false))
+      return;
+    NF_FOR_SUSPECTS(s, r) {
+      if (!is_nan_due(r, s))
+        continue;
+      const double same = s->earlier.real =
+          !k || near_of(r, s) == s->earlier.real ? near_of(r, s) : NAN;
+      if (k == 0 ? isnan(same) : k + 1 == NF_COUNT(amounts) && !isnan(same))
+        nf_leave_unjudged(r, s, NF_SKIP_UNDEFINED);
+    }
+  }
+}
+
+static bool is_free(const nf_rounding *r, int tensor) {
+  return r->exact.binding.signature->tensors[tensor].domain.kind == NF_ANY_VALUE;
+}
+
+// In a product, the large factors may all come first.
+static double drop_small(const nf_rounding *r, int tensor, int64_t at, double x, double least) {
+  (void)at;
+  return is_free(r, tensor) && fabs(x) < least ? copysign(least, x) : x;
+}
+
+// In a sum, the terms of one sign may. A mask stays as it is.
+static double enlarge(const nf_rounding *r, int tensor, int64_t at, double x, double huge) {
+  const nf_format *f = r->exact.formats[tensor];
+  (void)at;
+  return fabs(x) > huge && isfinite(x) && x != -nf_to_double(f, nf_largest(f)) ? 256 * fabs(x) : x;
+}
+
+static void excuse_all(nf_rounding *r) {
+  NF_FOR_SUSPECTS(s, r) {
+    if (!is_nan_due(r, s))
+      nf_leave_unjudged(r, s, NF_SKIP_SENSITIVE);
+  }
+}
+
+static bool has_tiny_input(const nf_rounding *r, double least) {
+  for (int t = 0; t < r->exact.binding.signature->input_count; t++)
+    for (int64_t i = 0; !r->exact.formats[t]->is_integer && i < r->exact.counts[t]; i++)
+      if (fabs(r->exact.inputs[t][i].real) < least && r->exact.inputs[t][i].real != 0)
+        return true;
+  return false;
+}
+
+// A kernel may go on from what it has stored, as from a residual in f16.
+static bool overflows_another_output(const nf_rounding *r, int own) {
+  const nf_signature *g = r->exact.binding.signature;
+  for (const uint8_t *t = g->outputs; t < g->outputs + g->output_count; t++) {
+    const nf_format *f = r->exact.formats[*t];
+    const double top = nf_to_double(f, nf_largest(f));
+    for (int64_t i = 0; *t != own && f->size == 2 && !f->is_integer && i < r->exact.counts[*t]; i++)
+      if (fabs(r->exact.outputs[*t][i].real) > top && isfinite(r->exact.outputs[*t][i].real))
+        return true;
+  }
+  return false;
+}
+
+// Whether the product of two inputs, which a kernel may form first, can overflow.
+static bool has_huge_product(const nf_rounding *r, double top) {
+  const int count = r->exact.binding.signature->input_count;
+  for (int a = 0; a < count; a++)
+    for (int b = 0; b < a; b++)
+      if (fmin(r->largest[a], r->largest[b]) > NF_MOST_ORDINARY &&
+          r->largest[a] * r->largest[b] > top / 256)
+        return true;
+  return false;
+}
+
+static void excuse_near_overflow(nf_rounding *r, double huge) {
+  if (!run_changed(r, enlarge, huge, false))
+    return;
+  NF_FOR_SUSPECTS(s, r) { s->earlier = r->near.outputs[s->tensor][s->at]; }
+  if (!nf_rounding_evaluate_near(r, !nf_is_in_f64(r)))
+    return;
+  NF_FOR_SUSPECTS(s, r) {
+    const nf_number wide = s->earlier, narrow = r->near.outputs[s->tensor][s->at];
+    const bool copes = is_float(r, s) ? isfinite(narrow.real) && fabs(narrow.real - wide.real) <=
+                                                                     fabs(wide.real) / 2 + r->floor
+                                      : narrow.whole == wide.whole && wide.whole != NF_DECLINED;
+    if (!copes && !is_nan_due(r, s))
+      nf_leave_unjudged(r, s, NF_SKIP_SENSITIVE);
+  }
+}
+
+void nf_excuse_overflows(nf_rounding *r) {
+  const nf_signature *g = r->exact.binding.signature;
+  const double top = nf_is_in_f64(r) ? DBL_MAX : FLT_MAX, huge = sqrt(sqrt(top));
+  double largest = 0;
+  for (int t = 0; t < g->input_count; t++)
+    largest = fmax(largest, r->largest[t]);
+  if (has_huge_product(r, top) || (r->is_reference_wide && !nf_is_in_f64(r) &&
+                                   (largest > 256 * huge || has_tiny_input(r, 1 / (256 * huge))))) {
+    excuse_all(r);
+    return;
+  }
+  for (const uint8_t *t = g->outputs; t < g->outputs + g->output_count; t++)
+    if (overflows_another_output(r, *t))
+      NF_FOR_SUSPECTS(s, r) {
+        if (s->tensor == *t && !is_nan_due(r, s))
+          nf_leave_unjudged(r, s, NF_SKIP_SENSITIVE);
+      }
+  if (run_changed(r, drop_small, 1 - 0x1p-20, false))
+    NF_FOR_SUSPECTS(s, r) {
+      const double size = fabs(near_of(r, s)), exact = fabs(nf_exact_of(r, s).real);
+      if (is_float(r, s) && isfinite(exact) && size > 2 * exact &&
+          size > top * r->floor / 64 * fmin(fmax(exact, 1), 16 / r->floor))
+        nf_leave_unjudged(r, s, NF_SKIP_SENSITIVE);
+    }
+  if (largest > huge)
+    excuse_near_overflow(r, huge);
+}
