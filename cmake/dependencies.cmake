@@ -14,6 +14,8 @@ endfunction()
 nanfuzz_find_library(jansson jansson.h)
 nanfuzz_find_library(xxhash xxhash.h)
 nanfuzz_find_library(yaml yaml.h)
+nanfuzz_find_library(minizip minizip/unzip.h)
+nanfuzz_find_library(z zlib.h)
 find_path(dlpack_INCLUDE dlpack/dlpack.h REQUIRED)
 find_package(Threads REQUIRED)
 

@@ -21,7 +21,7 @@ set_source_files_properties(target/compile.c target/toolkit.c PROPERTIES COMPILE
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(nanfuzz ${sources})
-target_link_libraries(nanfuzz PRIVATE harness yaml)
+target_link_libraries(nanfuzz PRIVATE harness yaml minizip z)
 nanfuzz_stage_program(nanfuzz bin)
 
 # The runner switches stacks, so it is left out of the sanitizers' sight.

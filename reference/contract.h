@@ -92,6 +92,9 @@ static inline int nf_setting(const nf_contract *c, const nf_rule *rule) {
   return c->rules[rule->slot];
 }
 
+// Whether the rule `accuracy` is "unspecified".
+bool nf_leaves_accuracy_open(const nf_contract *c);
+
 extern const nf_contract nf_presets[];
 extern const int nf_preset_count;
 

@@ -66,11 +66,24 @@ static double drop_small(const nf_rounding *r, int tensor, int64_t at, double x,
   return is_free(r, tensor) && fabs(x) < least ? copysign(least, x) : x;
 }
 
-// In a sum, the terms of one sign may. A mask stays as it is.
+static bool is_lowest(const nf_rounding *r, int tensor, double x) {
+  return x == -nf_to_double(r->exact.formats[tensor], nf_largest(r->exact.formats[tensor]));
+}
+
+// In a sum, the terms of one sign may.
 static double enlarge(const nf_rounding *r, int tensor, int64_t at, double x, double huge) {
-  const nf_format *f = r->exact.formats[tensor];
+  (void)r, (void)tensor, (void)at;
+  return fabs(x) > huge && isfinite(x) ? 256 * fabs(x) : x;
+}
+
+static double enlarge_but_masks(const nf_rounding *r, int tensor, int64_t at, double x,
+                                double huge) {
+  return is_lowest(r, tensor, x) ? x : enlarge(r, tensor, at, x, huge);
+}
+
+static double make_infinite(const nf_rounding *r, int tensor, int64_t at, double x, double huge) {
   (void)at;
-  return fabs(x) > huge && isfinite(x) && x != -nf_to_double(f, nf_largest(f)) ? 256 * fabs(x) : x;
+  return is_lowest(r, tensor, x) && -x > huge ? -INFINITY : x;
 }
 
 static void excuse_all(nf_rounding *r) {
@@ -112,8 +125,20 @@ static bool has_huge_product(const nf_rounding *r, double top) {
   return false;
 }
 
-static void excuse_near_overflow(nf_rounding *r, double huge) {
-  if (!run_changed(r, enlarge, huge, false))
+// The lowest finite number is a mask for an output that is the same with -inf in its place.
+static void find_masks(nf_rounding *r, double huge) {
+  const bool has_lowest = run_changed(r, make_infinite, huge, false);
+  NF_FOR_SUSPECTS(s, r) {
+    s->has_mask = has_lowest &&
+                  r->near.outputs[s->tensor][s->at].whole == nf_exact_of(r, s).whole &&
+                  (!is_float(r, s) || isfinite(near_of(r, s)));
+  }
+}
+
+static void excuse_near_overflow(nf_rounding *r, double huge, bool for_masked) {
+  bool is_needed = false;
+  NF_FOR_SUSPECTS(s, r) { is_needed |= s->has_mask == for_masked; }
+  if (!is_needed || !run_changed(r, for_masked ? enlarge_but_masks : enlarge, huge, false))
     return;
   NF_FOR_SUSPECTS(s, r) { s->earlier = r->near.outputs[s->tensor][s->at]; }
   if (!nf_rounding_evaluate_near(r, !nf_is_in_f64(r)))
@@ -123,7 +148,7 @@ static void excuse_near_overflow(nf_rounding *r, double huge) {
     const bool copes = is_float(r, s) ? isfinite(narrow.real) && fabs(narrow.real - wide.real) <=
                                                                      fabs(wide.real) / 2 + r->floor
                                       : narrow.whole == wide.whole && wide.whole != NF_DECLINED;
-    if (!copes && !is_nan_due(r, s))
+    if (!copes && !is_nan_due(r, s) && s->has_mask == for_masked)
       nf_leave_unjudged(r, s, NF_SKIP_SENSITIVE);
   }
 }
@@ -152,6 +177,9 @@ void nf_excuse_overflows(nf_rounding *r) {
           size > top * r->floor / 64 * fmin(fmax(exact, 1), 16 / r->floor))
         nf_leave_unjudged(r, s, NF_SKIP_SENSITIVE);
     }
-  if (largest > huge)
-    excuse_near_overflow(r, huge);
+  if (largest <= huge)
+    return;
+  find_masks(r, huge);
+  excuse_near_overflow(r, huge, true);
+  excuse_near_overflow(r, huge, false);
 }

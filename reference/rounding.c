@@ -220,6 +220,8 @@ static void report(nf_rounding *r) {
     if (kinds[s->tensor] >> f.verdict.kind & 1)
       continue;
     kinds[s->tensor] |= 1U << f.verdict.kind;
+    f.verdict.hazard =
+        f.verdict.kind == NF_INACCURATE && nf_leaves_accuracy_open(r->exact.contract);
     f.tensor = s->tensor;
     f.output = s->at;
     f.got.value = s->got;

@@ -15,7 +15,7 @@ typedef struct {
   int64_t low, high; // for an integer, of all runs
   nf_number earlier; // what the run before gave
   uint8_t tensor;
-  bool is_settled;
+  bool is_settled, has_mask;
 } nf_suspect;
 
 typedef struct nf_rounding {

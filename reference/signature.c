@@ -37,6 +37,13 @@ int nf_param_named(const nf_signature *s, const char *name) {
   return i;
 }
 
+const nf_declaration *nf_first_of_type_t(const nf_signature *s) {
+  for (const nf_declaration *d = s->tensors; d < s->tensors + s->input_count; d++)
+    if (d->type == NF_TYPE_T)
+      return d;
+  return NULL;
+}
+
 bool nf_is_output(const nf_signature *s, int tensor) {
   return memchr(s->outputs, tensor, (size_t)s->output_count) != NULL;
 }

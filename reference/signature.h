@@ -80,6 +80,8 @@ const nf_signature *nf_signature_with_id(uint32_t id);
 
 // -1 if there is none.
 int nf_param_named(const nf_signature *signature, const char *name);
+// The first input tensor that has the type T, or NULL.
+const nf_declaration *nf_first_of_type_t(const nf_signature *signature);
 bool nf_is_output(const nf_signature *signature, int tensor);
 // Whether both have the same arguments with the same shapes, whatever their domains.
 bool nf_have_same_arguments(const nf_signature *a, const nf_signature *b);

@@ -68,7 +68,7 @@ def test_a_dumped_tensor_is_minimized(nanfuzz):
     ("content", "text"),
     [
         (b"", "not a .npy file"),
-        (b"PK\3\4" + bytes(20), "unzip"),
+        (b"PK\3\4" + bytes(20), "a .npz archive"),
         (saved(ARRAY)[:-1], "95 bytes of data, and its shape needs 96"),
         (saved(ARRAY)[:40], "cut short"),
         (saved(np.zeros(3, complex)), "<c16, is not a float or an integer"),

@@ -104,13 +104,12 @@ static void put_values(FILE *out, const nf_named_input *named, int64_t slice) {
   }
 }
 
-// The first row that has a NaN or an infinity, or else the first that has an exception to its fill.
-static int64_t telling_row(const nf_input *input) {
+int64_t nf_telling_row(const nf_input *input) {
   const nf_format *f = nf_spec_format(&input->spec);
   int64_t at = input->mark_count ? input->marks->position : 0;
   for (int64_t i = input->mark_count - 1; !f->is_integer && i >= 0; i--)
     at = nf_magnitude(f, input->marks[i].bits) >= f->top ? input->marks[i].position : at;
-  return at / nf_view_length(&input->spec.view);
+  return at / nf_max(nf_view_length(&input->spec.view), 1);
 }
 
 // "rows 1, n 2; x: [0, nan]; w: [1, 1]". A scalar that is fixed is left out.
@@ -129,7 +128,7 @@ static char *describe_named(const nf_input *input) {
     const nf_named_input named = nf_named_part(input, 1 + t);
     fprintf(out, spec->layouts[t] ? "%s%s (%s): " : "%s%s: %.0s", ftell(out) ? "; " : "",
             named.name, nf_named_layouts[spec->layouts[t]]);
-    put_values(out, &named, telling_row(named.input));
+    put_values(out, &named, nf_telling_row(named.input));
   }
   return nf_text_close(&text);
 }

@@ -8,6 +8,8 @@
 // "shape [1, 513], axis 1: all 0, but x[0, 512] = nan". With many values, those of `slice`.
 // The caller frees it.
 char *nf_describe_input(const nf_input *input, int64_t slice);
+// The first row that has a NaN or an infinity, or else the first that has an exception to its fill.
+int64_t nf_telling_row(const nf_input *input);
 // "[1, 513]".
 void nf_put_list(FILE *out, const int64_t *numbers, int count);
 

@@ -20,7 +20,7 @@ static bool read_dtype(const char *descr, nf_mask dtypes, nf_array *array, nf_er
   array->is_big_endian = descr[0] == '>';
   for (int i = 0; is_short && i < NF_DTYPE_COUNT; i++) {
     const bool is_named = nf_formats[i].is_integer
-                              ? descr[1] == nf_formats[i].name[0]
+                              ? descr[1] == nf_formats[i].name[0] || (descr[1] == 'b' && i == NF_U8)
                               : descr[1] == 'f' && (i <= NF_F16 || i == NF_F8E5M2);
     if (nf_formats[i].size == size &&
         (is_named || (descr[1] == 'V' && i > NF_F16 && i < NF_FLOAT_COUNT && (dtypes >> i) & 1)))
@@ -65,7 +65,7 @@ bool nf_npy_parse(const char *bytes, size_t size, nf_mask dtypes, nf_array *arra
   *array = (nf_array){0};
   if (size < 12 || memcmp(bytes, "\x93NUMPY", 6) != 0)
     return nf_bad_input(error, size >= 2 && memcmp(bytes, "PK", 2) == 0
-                                   ? "it is a .npz archive; unzip it"
+                                   ? "it is a .npz archive, so name it so"
                                    : "it is not a .npy file");
   if (u[6] < 1 || u[6] > 3)
     return nf_bad_input(error, "it is of .npy version %d, and only 1 to 3 are read", u[6]);

@@ -2,7 +2,7 @@
 
 #include "harness/base/files.h"
 #include "harness/case/case_file.h"
-#include "harness/case/npy.h"
+#include "harness/cli/array_calls.h"
 
 #include <string.h>
 
@@ -22,64 +22,81 @@ static nf_case *append(nf_case_list *l, const char *name) {
   return l->cases[n] = nf_alloc(sizeof(nf_case));
 }
 
-// Makes an array into a call of `op`, with the smallest parameters that --param allows.
-static bool give_op(nf_spec *spec, nf_op op, const nf_options *o, nf_error *error) {
-  const nf_op_row *row = nf_ops[op];
-  spec->op = op;
-  if (!o->axes.count)
-    spec->view.axes = nf_usual_axes(row->family->form, spec->view.rank);
-  for (int i = 0; row->params[i].name; i++) {
-    const nf_range *range = nf_param_range(&o->asked.setup.limits.params, row->params[i].name);
-    if (row->params[i].kind == NF_SIZE && !range && row->params[i].least)
-      return nf_bad_input(error, "%s needs --param %s=N", row->name, row->params[i].name);
-    spec->params[i] = range ? range->min : 0;
-  }
-  if (row->extras->name || nf_has_named_sizes(op) || row->params->kind == NF_ELEMENT)
-    return nf_bad_input(error, "%s needs more than one array, so it takes a case file", row->name);
-  if (nf_spec_refusal(spec))
-    return nf_bad_input(error, "this is no call of %s: %s", row->name, nf_spec_refusal(spec));
-  nf_spec_fit(spec);
-  return true;
+static void add_call(nf_case_list *l, const char *path, const char *which, nf_input input) {
+  char *name = nf_sprintf(which ? "%s (%s)" : "%s", path, which);
+  *append(l, name) = (nf_case){{input}, .repeat = 1};
+  free(name);
 }
 
-// An array has no op, so it makes a case for each that was chosen, or for the basic ones.
-static bool add_array(nf_case_list *l, const char *path, const nf_options *o, nf_error *error) {
-  size_t size = 0;
-  char *bytes =
-      nf_read_file(path,
-                   (size_t)(o->asked.setup.limits.max_bytes ? o->asked.setup.limits.max_bytes
-                                                            : NF_DEFAULT_MAX_BYTES) +
-                       NF_NPY_MOST_HEADER,
-                   &size, error);
-  nf_array array;
-  unsigned axes = 0;
-  if (!bytes)
+static const char *axes_of(const nf_options *o) {
+  return o->axes.count ? o->axes.items[o->axes.count - 1] : NULL;
+}
+
+// One array makes a case for each op that was chosen, or for the basic ones. A signature is known
+// only with its target, so other arrays wait for that.
+static bool add_arrays(nf_case_list *l, const char *path, const nf_options *o, nf_error *error) {
+  const nf_limits *limits = &o->asked.setup.limits;
+  nf_archive *arrays = nf_archive_load(
+      path, (size_t)(limits->max_bytes ? limits->max_bytes : NF_DEFAULT_MAX_BYTES), error);
+  if (!arrays)
     return false;
-  bool ok = nf_npy_parse(bytes, size, o->asked.setup.limits.dtypes, &array, error) &&
-            nf_axes_parse(o->axes.count     ? o->axes.items[o->axes.count - 1]
-                          : array.view.rank ? "-1"
-                                            : "all",
-                          array.view.rank, &axes, error);
-  const nf_mask ops = o->asked.setup.limits.ops ? o->asked.setup.limits.ops : NF_BASIC_OPS;
-  nf_input input = {0};
-  for (nf_op op = 0; ok && op < nf_op_count; op++) {
-    nf_spec spec = {op, array.dtype, array.view};
-    spec.view.axes = axes;
-    if (!(ops & nf_bit(op)) || !(ok = give_op(&spec, op, o, error)))
-      continue;
-    const unsigned own = nf_shown_view(op, spec.view).axes; // which decide the order of its values
-    if (op == nf_first_bit(ops) || own != nf_shown_view(input.spec.op, input.spec.view).axes) {
-      nf_input_free(&input);
-      input = nf_array_input(&array, own);
-    }
-    input.spec = spec;
-    char *name = nf_sprintf(nf_bit_count(ops) == 1 ? "%s" : "%s (%s)", path, nf_op_name(op));
-    *append(l, name) = (nf_case){{nf_input_copy(&input)}, .repeat = 1};
-    free(name);
+  if (limits->signature.id || !arrays->is_one_file) {
+    l->archives =
+        nf_realloc(l->archives, (size_t)(l->archive_paths.count + 1) * sizeof(nf_archive *));
+    l->archives[l->archive_paths.count] = arrays;
+    nf_words_add(&l->archive_paths, "%s", path);
+    return true;
   }
-  nf_input_free(&input);
-  free(bytes);
+  const nf_mask ops = limits->ops ? limits->ops : NF_BASIC_OPS;
+  const nf_input *last = NULL;
+  bool ok = true;
+  for (nf_op op = 0; ok && op < nf_op_count; op++) {
+    nf_input input;
+    if (!(ops & nf_bit(op)))
+      continue;
+    if (last && op < NF_BASIC_COUNT) // they share the values
+      input = nf_input_copy(last), input.spec.op = op;
+    else if (!(ok = nf_call_of_arrays(arrays, op, limits, axes_of(o), &input, error)))
+      continue;
+    add_call(l, path, nf_bit_count(ops) == 1 ? NULL : nf_op_name(op), input);
+    last = l->cases[l->paths.count - 1]->calls;
+  }
+  nf_archive_free(arrays);
   return ok || nf_failed_in(error, "%s", path);
+}
+
+static bool has_call(const nf_case_list *l, int first, const nf_spec *spec) {
+  for (int i = first; i < l->paths.count; i++)
+    if (l->cases[i]->calls->spec.op == spec->op &&
+        l->cases[i]->calls->spec.signature == spec->signature)
+      return true;
+  return false;
+}
+
+bool nf_case_list_complete(nf_case_list *l, const nf_catalog *catalog, const nf_options *o,
+                           nf_error *error) {
+  nf_error *later = nf_alloc(sizeof *later);
+  bool ok = true;
+  for (int i = 0; ok && i < l->archive_paths.count; i++) {
+    const int first = l->paths.count;
+    int tried = 0;
+    for (int k = 0; k < catalog->count; k++) {
+      const nf_limits *limits = &catalog->items[k]->setup.limits;
+      for (nf_op op = 0; op < nf_op_count && !catalog->items[k]->unavailable; op++) {
+        nf_input input;
+        if (!(limits->ops & nf_bit(op)))
+          continue;
+        const nf_spec spec = nf_spec_within(limits, op, NF_F32);
+        if (!has_call(l, first, &spec) && nf_call_of_arrays(l->archives[i], op, limits, axes_of(o),
+                                                            &input, tried++ ? later : error))
+          add_call(l, l->archive_paths.items[i],
+                   nf_bit_count(limits->ops) == 1 ? NULL : nf_op_name(op), input);
+      }
+    }
+    ok = !tried || l->paths.count > first || nf_failed_in(error, "%s", l->archive_paths.items[i]);
+  }
+  free(later);
+  return ok;
 }
 
 static bool add_file(nf_case_list *l, const char *path, bool was_named, nf_error *error) {
@@ -95,8 +112,8 @@ static bool add_path(nf_case_list *l, const char *path, int depth, const nf_opti
                      nf_error *error) {
   if (!nf_is_folder(path)) {
     const char *dot = strrchr(path, '.');
-    if (dot && strcasecmp(dot, ".npy") == 0)
-      return add_array(l, path, o, error);
+    if (dot && (strcasecmp(dot, ".npy") == 0 || strcasecmp(dot, ".npz") == 0))
+      return add_arrays(l, path, o, error);
     return (depth > 0 && !(dot && strcasecmp(dot, ".json") == 0)) ||
            add_file(l, path, depth == 0, error);
   }
@@ -124,6 +141,10 @@ void nf_case_list_free(nf_case_list *l) {
     nf_case_free(l->cases[i]);
     free(l->cases[i]);
   }
+  for (int i = 0; i < l->archive_paths.count; i++)
+    nf_archive_free(l->archives[i]);
+  free(l->archives);
+  nf_words_free(&l->archive_paths);
   free(l->cases);
   nf_words_free(&l->paths);
 }

@@ -2,16 +2,23 @@
 #ifndef NF_CASE_LIST_H
 #define NF_CASE_LIST_H
 
+#include "harness/cli/archive.h"
 #include "harness/cli/options.h"
+#include "harness/target/catalog.h"
 
 typedef struct {
   nf_words paths;
   nf_case **cases;
+  nf_words archive_paths;
+  nf_archive **archives; // they become cases once the targets are known
 } nf_case_list;
 
-// A case file, a .npy file, or a folder of them.
+// A case file, a .npy or .npz file, or a folder of them.
 bool nf_case_list_add(nf_case_list *list, const char *path, const nf_options *options,
                       nf_error *error);
+// Makes a case of each archive for each op and signature that it fits. It must fit one.
+bool nf_case_list_complete(nf_case_list *list, const nf_catalog *catalog, const nf_options *options,
+                           nf_error *error);
 void nf_case_list_free(nf_case_list *list);
 
 #endif

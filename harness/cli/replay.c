@@ -1,6 +1,7 @@
 // nanfuzz replay, minimize and explain: the commands that start from case files.
 #include "harness/base/files.h"
 #include "harness/base/process.h"
+#include "harness/cli/array_calls.h"
 #include "harness/cli/case_list.h"
 #include "harness/cli/invocation.h"
 #include "harness/finding/recheck.h"
@@ -17,13 +18,15 @@ static bool prepare(nf_invocation *run, nf_case_list *l) {
   for (int i = targets; i < o->operands.count; i++)
     if (!nf_case_list_add(l, o->operands.items[i], o, &run->error))
       return false;
-  if (l->paths.count == 0)
+  if (l->paths.count + l->archive_paths.count == 0)
     return nf_cannot_test(&run->error, "there is no case file in %s", o->operands.items[targets]);
   nf_mask ops = 0, dtypes = 0;
   for (int i = 0; i < l->paths.count; i++) {
     ops |= nf_bit(nf_case_input(l->cases[i])->spec.op);
     dtypes |= 1U << nf_case_input(l->cases[i])->spec.dtype;
   }
+  for (int i = 0; i < l->archive_paths.count; i++)
+    dtypes |= nf_dtype_of_arrays(l->archives[i], &o->asked.setup.limits);
   if (targets && (o->asked.call || nf_names_function(o->operands.items[0]) ||
                   nf_names_function(o->operands.items[targets - 1]))) {
     if (!o->asked.setup.limits.ops && nf_bit_count(ops) > 1)
@@ -41,7 +44,8 @@ static bool prepare(nf_invocation *run, nf_case_list *l) {
                           nf_formats[nf_first_bit(dtypes)].name);
     }
   }
-  return nf_invocation_prepare(run, targets);
+  return nf_invocation_prepare(run, targets) &&
+         nf_case_list_complete(l, &run->catalog, o, &run->error);
 }
 
 // A target that does not take a case's layout still gets its slices, as contiguous rows.
@@ -161,7 +165,8 @@ static bool replay_for(nf_invocation *run, const char *purpose) {
 }
 
 static const char *why_no_line(const nf_target_desc *target) {
-  return target->language != NF_CUDA ? "lines are found in CUDA source alone"
+  return target->language != NF_CUDA && !target->setup.worker.is_triton
+             ? "lines are found in CUDA source and Triton alone"
          : target->setup.on_runner
              ? "no step is plainly at fault, or the case is too large to trace; `nanfuzz minimize` "
                "shrinks it"

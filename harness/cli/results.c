@@ -67,9 +67,12 @@ json_t *nf_untested(const nf_target_desc *target, const nf_tally *t) {
   const int64_t most_rows =
       nf_range_clamp(limits->rows, nf_min(room / nf_max(limits->length.min, 1),
                                           nf_most_slices(limits->max_bytes)));
+  unsigned layouts = 0; // a call with named sizes has those of its signature instead
+  for (nf_op op = 0; op < nf_op_count; op++)
+    layouts |= limits->ops & nf_bit(op) && !nf_has_named_sizes(op) ? limits->takes : 0;
   return json_pack("{sososo sb soso}", "ops", nf_set_to_json(&nf_op_words, limits->ops & ~t->ops),
                    "dtypes", nf_set_to_json(&nf_dtype_words, limits->dtypes & ~t->dtypes),
-                   "layouts", nf_set_to_json(&nf_layout_words, limits->takes & ~t->layouts), "nan",
+                   "layouts", nf_set_to_json(&nf_layout_words, layouts & ~t->layouts), "nan",
                    !t->has_nan && limits->dtypes & NF_FLOATS, "lengths_over",
                    t->longest < longest ? json_integer(t->longest) : json_null(), "rows_over",
                    t->most_rows < most_rows ? json_integer(t->most_rows) : json_null());

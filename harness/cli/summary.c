@@ -40,13 +40,31 @@ static void print_forms(FILE *out, const nf_findings *findings) {
   }
 }
 
+static void print_signature_covered(FILE *out, const nf_signature *s, const nf_tally *t) {
+  const int main = nf_main_size(s);
+  fputs("  covered   ", out);
+  if (nf_first_of_type_t(s)) {
+    nf_set_print(out, &nf_dtype_words, t->dtypes);
+    fputs("; ", out);
+  }
+  if (main < 0)
+    fputs("its one shape\n", out);
+  else
+    fprintf(out, "%s up to %" PRId64 "; the other sizes' product up to %" PRId64 "\n",
+            s->params[main].name, t->longest, t->most_rows);
+}
+
 static void print_target(FILE *out, const nf_target_desc *target,
                          const nf_campaign_result *result) {
   const nf_tally *t = &result->tally;
+  const nf_op first = target->setup.limits.ops ? nf_first_bit(target->setup.limits.ops) : 0;
+  const char *unit = nf_is_arithmetic(first) ? "output" : "slice";
   nf_put_line(out, target->name);
-  fprintf(out, " on %s: %" PRId64 " slice%s judged in %" PRId64 " case%s\n", target->device,
-          t->judged, t->judged == 1 ? "" : "s", t->cases, t->cases == 1 ? "" : "s");
-  if (t->judged) {
+  fprintf(out, " on %s: %" PRId64 " %s%s judged in %" PRId64 " case%s\n", target->device, t->judged,
+          unit, t->judged == 1 ? "" : "s", t->cases, t->cases == 1 ? "" : "s");
+  if (t->judged && first == nf_kernel_op) {
+    print_signature_covered(out, &target->setup.limits.signature, t);
+  } else if (t->judged) {
     fputs("  covered   ", out);
     nf_set_print(out, &nf_op_words, t->ops);
     fputs("; ", out);
@@ -71,7 +89,7 @@ static void print_target(FILE *out, const nf_target_desc *target,
             t->on_device, t->on_both);
   print_untested(out, target, t);
   for (int i = 0; i < NF_COUNT(t->skips) && t->skips[i].slices; i++)
-    fprintf(out, "  %-9s %" PRId64 " slice%s: %s\n", i ? "" : "skipped", t->skips[i].slices,
+    fprintf(out, "  %-9s %" PRId64 " %s%s: %s\n", i ? "" : "skipped", t->skips[i].slices, unit,
             t->skips[i].slices == 1 ? "" : "s", t->skips[i].reason);
   if (result->avoided)
     fprintf(out, "  avoided   %" PRId64 " cases like those that crash or hang it\n",

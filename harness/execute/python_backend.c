@@ -170,6 +170,11 @@ EXPORTED const char *nf_python_op(int op) {
     used += sprintf(text + used, " %s:%s", e->name, roles[e->role]);
   for (const nf_param *p = row->params; p->name; p++)
     used += sprintf(text + used, " %s:%s", p->name, kinds[p->kind]);
+  const nf_signature *s = nf_has_named_sizes(op) ? row->parsed : NULL;
+  for (const uint8_t *a = s ? s->arguments : NULL; s && a < s->arguments + s->argument_count; a++)
+    used +=
+        sprintf(text + used, " %s:named",
+                *a < NF_MOST_TENSORS ? s->tensors[*a].name : s->params[*a - NF_MOST_TENSORS].name);
   return text;
 }
 

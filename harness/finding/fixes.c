@@ -20,6 +20,7 @@ const char *nf_fix_for(const char *idiom) {
               "compare the indices too. " SEE("combine.cuh")},
       {"integer-atomic", "As integers, negative floats order backwards and a NaN goes by its sign. "
                          "Loop on atomicCAS. " SEE("scatter.cuh")},
+      {"clamp", "fmaxf and fminf drop a NaN. `x < least ? least : x` clamps, and keeps it."},
       {"race", "Put a barrier between the two, or a fence and a flag between blocks; or make both "
                "atomic."}};
   for (int i = 0; i < NF_COUNT(fixes); i++)

@@ -39,7 +39,9 @@ void nf_fault_set_line(nf_fault *f, const json_t *where) {
                           (long long)nf_integer_at(place, "line"), f->is_at_fault ? "" : sort,
                           is_a_choice ? nf_text_at(where, "about") : "");
   // finding.json keeps `is_at_fault` in the lowest bit.
-  f->line = *sort ? (uint32_t)XXH3_64bits(name, strlen(name)) << 2 | 2 : 0;
+  // Any fault may end at the store of an output.
+  f->line =
+      *sort && strcmp(sort, "output") != 0 ? (uint32_t)XXH3_64bits(name, strlen(name)) << 2 | 2 : 0;
   free(name);
 }
 

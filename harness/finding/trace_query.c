@@ -1,5 +1,6 @@
 #include "harness/finding/trace_query.h"
 
+#include "harness/base/text.h"
 #include "reference/members.h"
 
 // Of the elements that an output reduces (its members), the index of the right one; or -1.
@@ -44,30 +45,42 @@ static void ask_about_members(nf_work *w, const nf_failure *f, const nf_frame *a
   }
 }
 
+static int64_t offset_of(const nf_tensor *t, int64_t position) {
+  return t->start +
+         (nf_view_address(&t->view, position) - t->view.offset) * nf_formats[t->dtype].size;
+}
+
 void nf_make_trace_query(nf_trial *trial, const nf_failure *f, nf_trace_query *q) {
   const nf_spec *spec = &trial->judging.spec;
   const nf_frame at = nf_frame_of(spec);
-  const nf_view outputs = nf_output_view(spec);
-  const int sizes[] = {nf_formats[trial->judging.value_type].size,
-                       nf_index_bits(trial->setup->worker.index_type) / 8};
+  nf_arguments a;
+  nf_place_arguments(spec, &trial->setup->worker, &a);
   *q = (nf_trace_query){*f,
                         at.input_pad,
                         at.size,
                         at.input,
                         at.outputs_end,
                         at.input_pad,
-                        {at.value, at.index},
-                        {at.value + at.values * sizes[0], at.index + at.indices * sizes[1]},
-                        -1,
+                        a.tensor_count,
+                        .value = -1,
                         -1,
                         -1,
                         -1,
                         nf_family_of(spec->op)->members != NULL};
+  for (int i = 0; i < a.tensor_count; i++) {
+    const nf_tensor *t = &a.tensors[i];
+    q->tensors[i] =
+        (nf_traced_tensor){"", t->dtype, t->part >= 0, t->is_output, t->view, t->start, t->bytes};
+    nf_copy_text(q->tensors[i].name, sizeof q->tensors->name, t->name);
+  }
   if (f->slice < 0)
     return;
-  const int64_t output = nf_view_address(&outputs, f->output);
-  q->value = f->outputs & NF_VALUE_OUTPUT ? at.value + output * sizes[0] : -1;
-  q->index = f->outputs & NF_INDEX_OUTPUT ? at.index + output * sizes[1] : -1;
+  if (nf_is_arithmetic(spec->op)) {
+    q->value = offset_of(nf_output_tensor(&a, f->tensor), f->output);
+    return;
+  }
+  q->value = f->outputs & NF_VALUE_OUTPUT ? offset_of(&a.tensors[NF_VALUE_TENSOR], f->output) : -1;
+  q->index = f->outputs & NF_INDEX_OUTPUT ? offset_of(&a.tensors[NF_INDEX_TENSOR], f->output) : -1;
   nf_work w = nf_work_of(&trial->judging, &trial->setup->contract);
   if (q->is_set)
     ask_about_members(&w, f, &at, q);

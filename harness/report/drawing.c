@@ -1,6 +1,7 @@
 #include "harness/report/drawing.h"
 
 #include "harness/base/util.h"
+#include "harness/case/input_text.h"
 #include "harness/case/notation.h"
 #include "harness/report/markup.h"
 
@@ -33,11 +34,11 @@ static void want(nf_input *shown, int64_t at, int64_t length) {
     nf_input_add(shown, at, 1);
 }
 
-void nf_draw_input(FILE *out, const nf_input *input, const json_t *finding) {
+// `finding` may be NULL, for a tensor that it points at no element of.
+static void draw_row(FILE *out, const nf_input *input, int64_t row, const json_t *finding) {
   const nf_format *f = nf_spec_format(&input->spec);
   const int64_t n = nf_view_length(&input->spec.view), got = nf_integer_at(finding, "got_at");
-  const int64_t start =
-      n * nf_max(nf_min(nf_integer_at(finding, "slice"), nf_view_slices(&input->spec.view) - 1), 0);
+  const int64_t start = n * row;
   nf_input shown = {0}; // a set of positions, held as marks so that nf_input_normalize sorts them
   for (int64_t i = 0; i < (n <= ALL_CELLS ? n : 2); i++) {
     want(&shown, i, n);
@@ -66,6 +67,27 @@ void nf_draw_input(FILE *out, const nf_input *input, const json_t *finding) {
     put_cell(out, "outside", "outside", got, finding);
   fputs(n ? "</ol>\n" : "<li class=\"gap\">empty</li></ol>\n", out);
   nf_input_free(&shown);
+}
+
+static void put_caption(FILE *out, const nf_named_input *named, int64_t row) {
+  fprintf(out, "<p class=\"aside\"><code>%s</code>, of shape ", named->name);
+  nf_put_list(out, named->view.shape, named->view.rank);
+  if (nf_view_slices(&named->input->spec.view) > 1)
+    fprintf(out, "; its row %" PRId64, row);
+  fputs("</p>\n", out);
+}
+
+void nf_draw_input(FILE *out, const nf_input *input, const json_t *finding) {
+  for (int part = nf_first_part(&input->spec); part < nf_part_count(input); part++) {
+    const nf_named_input named = nf_named_part(input, part);
+    const int64_t last = nf_view_slices(&named.input->spec.view) - 1,
+                  row = nf_max(part ? nf_telling_row(named.input)
+                                    : nf_min(nf_integer_at(finding, "slice"), last),
+                               0);
+    if (input->extras)
+      put_caption(out, &named, row);
+    draw_row(out, named.input, row, part ? NULL : finding);
+  }
 }
 
 void nf_draw_map(FILE *out, const json_t *map) {

@@ -24,14 +24,15 @@ static void put_field(FILE *out, const char *label, char *text) {
 
 static void put_headline(FILE *out, const nf_finding *f) {
   const nf_verdict verdict = f->witness.failure.verdict;
-  char *line =
-      f->traits.op == nf_kernel_op
-          ? nf_sprintf("%s  %s   %s   %s, on %s", nf_severity(verdict), nf_kinds[verdict.kind].name,
-                       f->target->name, nf_formats[f->traits.dtype].name, f->target->device)
-          : nf_sprintf("%s  %s   %s   %s %s, contract %s, on %s", nf_severity(verdict),
-                       nf_kinds[verdict.kind].name, f->target->name, nf_op_name(f->traits.op),
-                       nf_formats[f->traits.dtype].name, f->target->setup.contract.name,
-                       f->target->device);
+  const bool has_t = nf_first_of_type_t(&f->target->setup.limits.signature);
+  char *line = f->traits.op == nf_kernel_op
+                   ? nf_sprintf(has_t ? "%s  %s   %s   %s, on %s" : "%s  %s   %s   %.0son %s",
+                                nf_severity(verdict), nf_kinds[verdict.kind].name, f->target->name,
+                                nf_formats[f->traits.dtype].name, f->target->device)
+                   : nf_sprintf("%s  %s   %s   %s %s, contract %s, on %s", nf_severity(verdict),
+                                nf_kinds[verdict.kind].name, f->target->name,
+                                nf_op_name(f->traits.op), nf_formats[f->traits.dtype].name,
+                                f->target->setup.contract.name, f->target->device);
   nf_put_line(out, line);
   fputc('\n', out);
   free(line);

@@ -87,6 +87,8 @@ static void put_finding(FILE *out, const json_t *f) {
           json_is_true(json_object_get(f, "minimized")) ? "" : " · not fully minimized");
   put_input(out, f, folder);
   nf_fill_in(out, "<dl><dt>input<dd>{input}<dt>expected<dd>{expected}<dt>got<dd>{got}", f);
+  if (json_array_size(json_object_get(f, "needs")))
+    nf_fill_in(out, "<dt>needs<dd>{needs}", f);
   nf_put_where(out, json_object_get(f, "where"));
   put_row(out, f, "reference", "<dt>reference<dd>takes the side of {reference}");
   put_row(out, f, "boundary", "<dt>boundary<dd>{boundary}");
@@ -189,12 +191,15 @@ bool nf_page_write(const nf_merged *merged, const char *folder, const char *name
   put_summary(out, merged);
   nf_put_matrix_html(out, merged);
   for (category s = 0; s < CATEGORIES; s++) {
-    for (size_t i = 0, shown = 0; i < json_array_size(merged->findings); i++) {
-      if (category_of(json_array_get(merged->findings, i)) != s)
+    const size_t count = json_array_size(merged->findings);
+    for (size_t i = 0, shown = 0; i < 2 * count;
+         i++) { // those that need nothing special come first
+      const json_t *f = json_array_get(merged->findings, i % count);
+      if (category_of(f) != s || (json_array_size(json_object_get(f, "needs")) > 0) != (i >= count))
         continue;
       if (shown++ == 0)
         fprintf(out, "<h2>%s</h2>\n", headings[s]);
-      put_finding(out, json_array_get(merged->findings, i));
+      put_finding(out, f);
     }
   }
   nf_put_comparisons(out, merged->runs);

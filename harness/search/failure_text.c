@@ -181,6 +181,8 @@ char *nf_describe_got(const nf_witness *witness) {
     fputs("an output as it was before the call", out);
   else if (kind == NF_DIFFERS)
     put_sides(out, &witness->failure);
+  else if (kind == NF_NAN_RETURNED && nf_is_arithmetic(nf_case_input(&witness->c)->spec.op))
+    fputs("nan", out); // arithmetic may give any bits for it
   else if (witness->failure.slice >= 0)
     put_result(out, &witness->failure, witness->failure.got, witness->failure.outputs);
   else if (kind == NF_WRITE_OUTSIDE)

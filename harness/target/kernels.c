@@ -150,6 +150,38 @@ static nf_kernels find(const char *text, bool is_opencl, const char *name) {
 nf_kernels nf_find_kernels(const char *text, bool is_opencl) { return find(text, is_opencl, NULL); }
 nf_kernels nf_find_functions(const char *text, const char *name) { return find(text, false, name); }
 
+// `def` points at that word. Without its comments, the head reads as C does.
+static nf_kernel read_python_head(const char *def, int line) {
+  const char *end = def;
+  for (int depth = 0; *end && !(*end == ')' && depth == 1);
+       end = *end == '#' ? strchrnul(end, '\n') : end + 1)
+    depth += (*end == '(') - (*end == ')');
+  char *head = nf_sprintf("%.*s)", (int)(end - def), def);
+  for (char *p = head; (p = strchr(p, '#'));)
+    memset(p, ' ', strcspn(p, "\n"));
+  tokens t = read_tokens(head);
+  nf_kernel k = read_kernel(&t, 0, t.count, "");
+  k.line = line;
+  free(t.items);
+  free(head);
+  return k;
+}
+
+nf_kernels nf_find_triton_kernels(const char *p) {
+  nf_kernels found = {0};
+  bool is_kernel = false;
+  for (int line = 1; *p; line++, p += strcspn(p, "\n"), p += *p != '\0') {
+    const char *word = p + strspn(p, " \t");
+    if (is_kernel && nf_starts_with(word, "def ")) {
+      found.items = nf_realloc(found.items, (size_t)(found.count + 1) * sizeof *found.items);
+      found.items[found.count++] = read_python_head(word, line);
+    }
+    is_kernel = (is_kernel && !nf_starts_with(word, "def ")) ||
+                nf_starts_with(word, "@triton.jit") || nf_starts_with(word, "@jit");
+  }
+  return found;
+}
+
 void nf_kernels_free(nf_kernels *kernels) {
   for (int i = 0; i < kernels->count; i++) {
     free(kernels->items[i].name);

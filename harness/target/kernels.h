@@ -17,6 +17,7 @@ typedef struct {
 } nf_kernels;
 
 nf_kernels nf_find_kernels(const char *text, bool is_opencl);
+nf_kernels nf_find_triton_kernels(const char *python);
 // Any function with this name, which is without its namespaces.
 nf_kernels nf_find_functions(const char *text, const char *name);
 void nf_kernels_free(nf_kernels *kernels);

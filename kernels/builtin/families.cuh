@@ -1,6 +1,7 @@
 // The kernels of the other families, as targets.
 #pragma once
 
+#include "arithmetic.cuh"
 #include "elementwise.cuh"
 #include "order.cuh"
 #include "pool.cuh"
@@ -41,9 +42,10 @@ struct Names {
     return nf_call_tensor(call, name) ? static_cast<const U *>(nf_call_tensor(call, name)->data)
                                       : nullptr;
   }
-  T element(const char *name) const {
+  template <typename U = T>
+  U scalar(const char *name) const {
     const int64_t bits = size(name);
-    T result;
+    U result;
     memcpy(static_cast<void *>(&result), &bits, sizeof result);
     return result;
   }
@@ -88,8 +90,8 @@ struct Pool {
 struct Elementwise {
   template <typename T>
   static void run(Names<T> c) {
-    builtin::elementwise(c.x, c.template input<T>("y"), c.n, c.is_max, c.element("lo"),
-                         c.element("hi"), c.is("clamp"), c.value, c.stream);
+    builtin::elementwise(c.x, c.template input<T>("y"), c.n, c.is_max, c.scalar("lo"),
+                         c.scalar("hi"), c.is("clamp"), c.value, c.stream);
   }
 };
 struct Order {
@@ -128,7 +130,8 @@ nf_status call_as(const nf_call *call) {
 
 template <typename Family, typename... Types>
 nf_target target(const char *name, const char *ops, const char *head, const char *statement,
-                 const char *contract = "numpy", int64_t longest = 0) {
+                 const char *contract = "numpy", int64_t longest = 0,
+                 const char *params = nullptr) {
   nf_target t = {};
   t.name = name;
   t.summary = "a correct kernel";
@@ -139,6 +142,7 @@ nf_target target(const char *name, const char *ops, const char *head, const char
   t.flags = NF_USES_CUDA | NF_CONCURRENT;
   t.contract = contract;
   t.max_length = longest;
+  t.params = params;
   t.repro_head = head;
   t.repro_call = statement;
   return t;

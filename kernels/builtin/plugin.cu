@@ -50,6 +50,7 @@ nf_target target(const char *name, const char *summary, const char *contract) {
 }
 
 #define HEAD(file) "#include \"" #file ".cuh\""
+#define FLOATS float, double, __half, __nv_bfloat16
 #define USUAL_TYPES float, double, __half, int64_t, uint8_t
 
 // Each promises all that its preset does, and fills in what the preset leaves open.
@@ -94,10 +95,18 @@ const nf_target targets[] = {
         "builtin::sort(x, rows, n, *op_name == 'k' ? repro_params[0] - 1 : 0, count, *op_name == "
         "'t', value, index);",
         R"({"format": 1, "name": "builtin-order", "base": "numpy", "stable": true})", 1 << 17),
-    families::target<families::Softmax, float, double, __half, __nv_bfloat16>(
+    families::target<families::Softmax, FLOATS>(
         "softmax", "softmax,logsoftmax,logsumexp", HEAD(softmax),
         "builtin::softmax(x, rows, n, builtin::Softmax(*op_name == 's' ? 0 : op_name[4] == 'o' ? 1 "
         ": 2), value);"),
+    families::target<families::Sums<>, FLOATS>(
+        "sums", "sum,mean,prod,var,norm,cumsum,segsum,scattersum", nullptr, nullptr),
+    families::target<families::Layers<>, FLOATS>("layers", "rmsnorm,layernorm,cross-entropy",
+                                                 nullptr, nullptr),
+    families::target<families::Layers<>, FLOATS>("attention", "attention", nullptr, nullptr,
+                                                 "numpy", 2048, "rows=1:64 heads=1:8 d=1:128"),
+    families::target<families::Layers<>, FLOATS>("route", "route", nullptr, nullptr, "numpy", 4096,
+                                                 "k=1:32"),
 };
 
 } // namespace

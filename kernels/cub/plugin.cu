@@ -1,4 +1,4 @@
-// CUB's reductions, scan and sorts, as targets.
+// CUB's reductions, scans and sorts, as targets.
 #include <climits>
 #include <cstdio>
 #include <cub/version.cuh>
@@ -12,6 +12,7 @@ cudaError_t run(const nf_call *call, bool segmented);
 // others.cu. `which` is a Sort.
 cudaError_t run_scan(const nf_call *call);
 cudaError_t run_sort(const nf_call *call, int which);
+cudaError_t run_sums(const nf_call *call);
 
 namespace {
 
@@ -123,6 +124,18 @@ nf_target other(const char *name, const char *summary, nf_status (*run)(const nf
   return t;
 }
 
+nf_target sums(const char *name, const char *op, const char *summary, const char *call) {
+  nf_target t = target(strcmp(op, "segsum") == 0, name, 0, summary, call);
+  t.reduce = enter<run_sums>;
+  t.op_names = op;
+  t.dtypes = NF_DTYPE_F32;
+  t.takes = NF_TAKES_UNALIGNED;
+  t.contract = R"({"format": 1, "name": "cub-sum", "nan": "propagate", "accuracy": "unspecified",
+  "sources": {"nan": "IEEE 754: arithmetic on a NaN gives a NaN"}})";
+  t.repro_head = "#include \"device_sums.cuh\"";
+  return t;
+}
+
 #define RAGGED(name, outputs, max, min)                                                            \
   ragged("ragged/" name, outputs,                                                                  \
          "cub::DeviceSegmentedReduce::" #max " and " #min ", any offsets",                         \
@@ -157,6 +170,12 @@ const nf_target targets[] = {
     SORT("segmented-radix", 1, SegmentedRadix, radix_contract, true),
     SORT("segmented", 2, Segmented, stable_contract, true),
     SORT("merge", 3, Merge, merge_contract, false),
+    sums("sums/reduce", "sum", "cub::DeviceReduce::Sum",
+         "repro_require(device_sums(x, rows, n, false, value));"),
+    sums("sums/scan", "cumsum", "cub::DeviceScan::InclusiveSum",
+         "repro_require(device_sums(x, rows, n, true, value));"),
+    sums("sums/ragged", "segsum", "cub::DeviceSegmentedReduce::Sum",
+         "repro_require(ragged_sums(x, offsets, segments, value));"),
 };
 
 } // namespace

@@ -1,4 +1,4 @@
-// cuDNN's reductions and layers that compare, in both NaN modes, as targets.
+// cuDNN's reductions, and its layers that compare, in both NaN modes, as targets.
 #include "layers.cuh"
 #include "reduce_tensor.cuh"
 
@@ -27,9 +27,9 @@ cudnnStatus_t run(const nf_call *call, bool propagates) {
   if (is("softmax") || is("logsoftmax"))
     return softmax(x, call->input->ndim, call->input->shape, call->axes, is("logsoftmax"), value);
   const bool has_index = call->op & (NF_OP_MAXLOC | NF_OP_MINLOC);
-  return reduce_tensor(
-      x, call->input->ndim, call->input->shape, call->axes, call->rows, call->is_max, propagates,
-      value, has_index ? static_cast<int64_t *>(call->index->data) : nullptr, is("absmax"));
+  return reduce_tensor(x, call->input->ndim, call->input->shape, call->axes, call->rows,
+                       op_named(call->op_name), propagates, value,
+                       has_index ? static_cast<int64_t *>(call->index->data) : nullptr);
 }
 
 template <bool Propagates>
@@ -77,8 +77,8 @@ nf_target target(const char *name, const char *summary, uint32_t ops) {
   t.min_length = 2; // it refuses a reduction that changes no dim
   t.repro_head = "#include \"reduce_tensor.cuh\"";
 #define CALL(propagates, index)                                                                    \
-  "if (reduce_tensor(x, rank, shape, axes, rows, is_max, " #propagates ", value, " #index          \
-  "))\n  exit(2);"
+  "if (reduce_tensor(x, rank, shape, axes, rows, op_named(op_name), " #propagates                  \
+  ", value, " #index "))\n  exit(2);"
   t.repro_call = Propagates  ? has_index ? CALL(true, index) : CALL(true, nullptr)
                   : has_index ? CALL(false, index)
                              : CALL(false, nullptr);
@@ -92,11 +92,13 @@ const char propagating_layer[] =
 
 template <bool Propagates>
 nf_target other(const char *name, const char *summary, const char *ops, const char *call) {
-  const bool is_reduction = strcmp(ops, "absmax") == 0;
+  const bool is_reduction = strstr(call, "reduce_tensor");
   nf_target t = target<Propagates>(name, summary, 0);
   t.op_names = ops;
   t.outputs = NF_OUTPUT_VALUE;
   t.repro_call = call;
+  if (strstr(ops, "sum"))
+    t.contract = propagating_layer;
   if (is_reduction)
     return t;
   t.takes = NF_TAKES_ANY_AXIS;
@@ -121,7 +123,9 @@ const nf_target targets[] = {
                   NF_OP_MAX | NF_OP_MIN),
     target<false>("not-propagate/index", "the same, with indices", NF_OP_MAXLOC | NF_OP_MINLOC),
     BOTH("absmax", "cudnnReduceTensor, AMAX", "absmax",
-         "reduce_tensor(x, rank, shape, axes, rows, true", "value, nullptr, true)"),
+         "reduce_tensor(x, rank, shape, axes, rows, op_named(op_name)", "value, nullptr)"),
+    IN_MODE("", true, "sums", "cudnnReduceTensor: ADD, AVG, MUL and NORM2", "sum,mean,prod,norm",
+            "reduce_tensor(x, rank, shape, axes, rows, op_named(op_name)", "value, nullptr)"),
     BOTH("pool", "cudnnPoolingForward", "maxpool",
          "max_pool(x, rows, {height, out_height, window_h, stride_h, pad_h},\n"
          "    {width, out_width, window_w, stride_w, pad_w}",

@@ -3,17 +3,29 @@
 
 #include "descriptors.cuh"
 
+#include <cstring>
+
 static __global__ void widen(const unsigned *narrow, int64_t count, int64_t *index) {
   const int64_t i = int64_t(blockIdx.x) * blockDim.x + threadIdx.x;
   if (i < count)
     index[i] = narrow[i];
 }
 
+inline cudnnReduceTensorOp_t op_named(const char *name) {
+  const auto is = [&](const char *op) { return strcmp(name, op) == 0; };
+  return is("absmax")          ? CUDNN_REDUCE_TENSOR_AMAX
+         : is("sum")           ? CUDNN_REDUCE_TENSOR_ADD
+         : is("mean")          ? CUDNN_REDUCE_TENSOR_AVG
+         : is("prod")          ? CUDNN_REDUCE_TENSOR_MUL
+         : is("norm")          ? CUDNN_REDUCE_TENSOR_NORM2
+         : strstr(name, "max") ? CUDNN_REDUCE_TENSOR_MAX
+                               : CUDNN_REDUCE_TENSOR_MIN;
+}
+
 // `index` may be null.
 template <typename T>
 cudnnStatus_t reduce_tensor(const T *x, int rank, const int64_t *shape, unsigned axes, int64_t rows,
-                            bool is_max, bool propagates, T *value, int64_t *index,
-                            bool of_magnitudes = false) {
+                            cudnnReduceTensorOp_t op, bool propagates, T *value, int64_t *index) {
   static Cudnn c;
   constexpr cudnnDataType_t type = data_type<T>;
   const Scale<T> alpha = 1, beta = 0;
@@ -21,14 +33,10 @@ cudnnStatus_t reduce_tensor(const T *x, int rank, const int64_t *shape, unsigned
   cudnnStatus_t status;
   if ((status = c.open()) || (status = describe(c.input, type, rank, shape, 0)) ||
       (status = describe(c.output, type, rank, shape, axes)) ||
-      (status = cudnnSetReduceTensorDescriptor(c.reduction,
-                                               of_magnitudes ? CUDNN_REDUCE_TENSOR_AMAX
-                                               : is_max      ? CUDNN_REDUCE_TENSOR_MAX
-                                                             : CUDNN_REDUCE_TENSOR_MIN,
-                                               data_type<Scale<T>>, nan_mode(propagates),
-                                               index ? CUDNN_REDUCE_TENSOR_FLATTENED_INDICES
-                                                     : CUDNN_REDUCE_TENSOR_NO_INDICES,
-                                               CUDNN_32BIT_INDICES)) ||
+      (status = cudnnSetReduceTensorDescriptor(
+           c.reduction, op, data_type<Scale<T>>, nan_mode(propagates),
+           index ? CUDNN_REDUCE_TENSOR_FLATTENED_INDICES : CUDNN_REDUCE_TENSOR_NO_INDICES,
+           CUDNN_32BIT_INDICES)) ||
       (status =
            cudnnGetReductionIndicesSize(c.handle, c.reduction, c.input, c.output, &index_bytes)) ||
       (status =

@@ -1,7 +1,7 @@
 """CuPy's ops beyond the basic reductions. Where no rule is given, its documents are silent."""
 
 import cupy
-from nanfuzz._library import ENDS, INTEGERS, Library
+from nanfuzz._library import ENDS, IEEE, INTEGERS, Library
 
 FLOATS = "f32,f64,f16"
 FLUSHES = "cupy/cuda/compiler.py builds every kernel with -ftz=true, which is for f32 alone"
@@ -58,3 +58,9 @@ for name, output in (("partition", "value"), ("argpartition", "index")):
 for name in ("softmax", "log_softmax", "logsumexp"):
     call = f'special("{name}", x, axis)'
     add(name.replace("_", "-"), name.replace("_", ""), call, dtype="f32,f64")
+for name in ("sum", "mean", "prod", "var", "cumsum"):
+    AS_NEUTRAL = {"nan": ("skip", f"cupy.nan{name}: NaNs are left out")}
+    add(name, name, f"cupy.{name}(x, axis)", IEEE, dtype=FLOATS)
+    add(f"nan{name}", name, f"cupy.nan{name}(x, axis)", AS_NEUTRAL, dtype=FLOATS)
+add("norm", "norm", "cupy.linalg.norm(x, axis=axis)", IEEE, dtype=FLOATS)
+add("add-at", "scattersum", "scatter(cupy.add, value, ids, x)", IEEE, dtype=FLOATS, takes=())

@@ -5,12 +5,14 @@
 #include "declare.cuh"
 #include "elements.cuh"
 #include "integers.cuh"
+#include "layers.cuh"
 #include "orders.cuh"
 #include "pools.cuh"
 #include "scans.cuh"
 #include "scatters.cuh"
 #include "segments.cuh"
 #include "softmaxes.cuh"
+#include "sums.cuh"
 
 #include <nanfuzz/target.h>
 
@@ -22,14 +24,16 @@ struct Names {
   const nf_call *call;
   const T *x = static_cast<const T *>(call->input->data), *y = input<T>("y");
   const int64_t *offsets = input<int64_t>("offsets"), *ids = input<int64_t>("ids");
+  const T *weight = input<T>("weight"), *bias = input<T>("bias");
+  const int64_t *labels = input<int64_t>("labels"), *lengths = input<int64_t>("lengths");
   T *value = static_cast<T *>(call->value->data);
   int64_t *index = static_cast<int64_t *>(call->index->data);
-  int64_t rows = call->rows, n = call->length, segments = size("segments"), k = size("k");
+  int64_t rows = size("rows"), n = size("n"), segments = size("segments"), k = size("k");
   int64_t height = size("height"), out_height = size("out_height"), window_h = size("window_h"),
           stride_h = size("stride_h"), pad_h = size("pad_h");
   int64_t width = size("width"), out_width = size("out_width"), window_w = size("window_w"),
           stride_w = size("stride_w"), pad_w = size("pad_w");
-  T lo = element("lo"), hi = element("hi");
+  T lo = element("lo"), hi = element("hi"), eps = element("eps");
   bool is_max = call->is_max;
 
   int64_t size(const char *name) const { return nf_call_size(call, name); }
@@ -44,6 +48,17 @@ struct Names {
     memcpy(&result, &bits, sizeof result);
     return result;
   }
+};
+
+// In attention, `k` is a tensor.
+template <typename T>
+struct AttentionNames : Names<T> {
+  using Names<T>::Names;
+
+  const T *q = this->template input<T>("q"), *k = this->template input<T>("k"),
+          *v = this->template input<T>("v");
+  int64_t heads = this->size("heads"), d = this->size("d");
+  bool causal = this->size("causal");
 };
 
 template <typename T>
@@ -65,14 +80,17 @@ nf_target faulty(nf_status (*reduce)(const nf_call *), const char *head, const c
         R"({"format": 1, "name": "empty-loses", "base": "numpy", "empty": {"value": "losing-inf", "index": -1}})";
   if (strcmp(op, "topk") == 0 || strcmp(op, "sort") == 0) // they take n steps for each output
     t.max_length = 1024, t.max_rows = 16;
+  if (strcmp(op, "route") == 0 || strcmp(op, "attention") == 0)
+    t.max_length = 256, t.max_rows = 16, t.params = *op == 'r' ? "k=1:8" : "d=1:64 heads=1:4";
   return t;
 }
 
-#define FAULTY(T, file, name, op, summary, ...)                                                    \
+#define FAULTY(...) FAULTY_WITH(Names, __VA_ARGS__)
+#define FAULTY_WITH(Base, T, file, name, op, summary, ...)                                         \
   faulty<T>(                                                                                       \
       [](const nf_call *from) {                                                                    \
-        struct Call : Names<T> {                                                                   \
-          using Names<T>::Names;                                                                   \
+        struct Call : Base<T> {                                                                    \
+          using Base<T>::Base;                                                                     \
           void make() const { __VA_ARGS__; }                                                       \
         };                                                                                         \
         Call(from).make();                                                                         \
@@ -104,3 +122,29 @@ nf_target faulty(nf_status (*reduce)(const nf_call *), const char *head, const c
 #define INTEGER(T, Fault, name, op, summary)                                                       \
   FAULTY(T, integers, "int-" name, op, summary,                                                    \
          integers::run(integers::Fault, x, rows, n, is_max, value))
+#define MOMENT(Op, op, Fault, name, summary)                                                       \
+  FAULTY(float, sums, op "-" name, op, summary,                                                    \
+         sums::reduce<<<grid_for(rows), 32>>>(sums::Fault, sums::Op, x, rows, n, value))
+#define CUMSUM(Fault, name, summary)                                                               \
+  FAULTY(float, sums, "cumsum-" name, "cumsum", summary,                                           \
+         sums::scan<<<grid_for(rows), 32>>>(sums::Fault, x, rows, n, value))
+#define SEGSUM(Fault, name, summary)                                                               \
+  FAULTY(float, sums, "segsum-" name, "segsum", summary,                                           \
+         sums::segments<<<grid_for(segments), 32>>>(sums::Fault, x, n, offsets, segments, value))
+#define SCATTERSUM(Fault, name, summary)                                                           \
+  FAULTY(float, sums, "scattersum-" name, "scattersum", summary,                                   \
+         sums::scatter<<<grid_over(n + 1), 32>>>(sums::Fault, x, ids, n, value))
+#define NORM(op, shift, Fault, name, summary)                                                      \
+  FAULTY(float, layers, op "-" name, op, summary,                                                  \
+         layers::normalize<<<grid_for(rows), 32>>>(layers::Fault, x, weight, shift, eps, rows, n,  \
+                                                   value))
+#define CROSS_ENTROPY(Fault, name, summary)                                                        \
+  FAULTY(float, layers, "cross-entropy-" name, "cross-entropy", summary,                           \
+         layers::cross_entropy<<<grid_for(rows), 32>>>(layers::Fault, x, labels, rows, n, value))
+#define ATTENTION(Fault, name, summary)                                                            \
+  FAULTY_WITH(AttentionNames, float, layers, "attention-" name, "attention", summary,              \
+              layers::attention<<<grid_for(heads *rows), 32>>>(layers::Fault, q, k, v, lengths,    \
+                                                               causal, heads, rows, n, d, value))
+#define ROUTE(Fault, name, summary)                                                                \
+  FAULTY(float, layers, "route-" name, "route", summary,                                           \
+         layers::route<<<grid_for(rows), 32>>>(layers::Fault, x, rows, n, k, value, index))

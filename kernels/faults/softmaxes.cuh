@@ -31,8 +31,7 @@ static __global__ void kernel(Fault fault, const float *x, int64_t rows, int64_t
     }
     const float all = of_warp({top, threadIdx.x}).value;
     sum *= HAS(LanesNotRescaled) || top == all ? 1 : expf(top - all);
-    for (int step = 16; step > 0; step /= 2)
-      sum += __shfl_xor_sync(~0U, sum, step);
+    sum = warp_sum(sum);
     for (int64_t i = row * n + threadIdx.x; i < (row + 1) * n; i += 32)
       value[i] = !takes_log        ? expf(x[i] - all) / sum
                  : HAS(LogCancels) ? x[i] - (all + logf(sum))

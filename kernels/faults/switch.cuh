@@ -29,6 +29,12 @@ inline __device__ Pick of_warp(Pick own) {
   return own;
 }
 
+inline __device__ float warp_sum(float own) {
+  for (int step = 16; step > 0; step /= 2)
+    own += __shfl_xor_sync(~0U, own, step);
+  return own;
+}
+
 // For loops over elements, with blocks of 32 threads.
 inline unsigned grid_over(int64_t count) { return grid_for((count + 255) / 256); }
 #define EACH_I(count)                                                                              \

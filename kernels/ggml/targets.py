@@ -4,7 +4,7 @@ import ctypes
 import functools
 from pathlib import Path
 
-from nanfuzz._library import Library
+from nanfuzz._library import IEEE, Library
 
 library = Library("ggml", Path(__file__).with_name("ggml_graph.py").read_text())
 version = library.names["call"]("version", gives=ctypes.c_char_p)
@@ -35,3 +35,10 @@ for folder, device, own in (("cpu", "CPU", {}), ("vulkan", "Vulkan0", FLUSHES)):
     add(f"{folder}/relu", "relu", f'{on}, "relu", x)', own)
     call = f'max_pool("{device}", x, (window_h, window_w), (stride_h, stride_w), (pad_h, pad_w))'
     add(f"{folder}/pool-2d", "maxpool", call, own, outputs="value")
+    add(f"{folder}/sum-rows", "sum", f'{on}, "sum_rows", x)', own | IEEE)
+    add(f"{folder}/mean", "mean", f'{on}, "mean", x)', own | IEEE)
+    add(f"{folder}/cumsum", "cumsum", f'{on}, "cumsum", x).reshape(x.shape)', own | IEEE)
+    call = f'{on}, "rms_norm", x, eps).reshape(x.shape) * weight'
+    add(f"{folder}/rms-norm", "rmsnorm", call, own | IEEE)
+    call = f'{on}, "norm", x, eps).reshape(x.shape) * weight + bias'
+    add(f"{folder}/norm", "layernorm", call, own | IEEE)

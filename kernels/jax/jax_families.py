@@ -1,7 +1,7 @@
 """JAX's ops beyond the basic reductions. Where no rule is given, its documents are silent."""
 
 import jax
-from nanfuzz._library import ENDS, INTEGERS, Library
+from nanfuzz._library import ENDS, IEEE, INTEGERS, Library
 
 FLOATS = "f32,f64,f16,bf16"
 FLUSHES = "JAX - The Sharp Bits: on some back ends, subnormals are flushed to zero"
@@ -63,3 +63,13 @@ ALL_NAN = {"infinite_row": ("nan", "jax.nn.softmax and log_softmax: with a +inf,
 add("softmax", "softmax", "jax.nn.softmax(x, axis)", ALL_NAN, dtype=FLOATS)
 add("log-softmax", "logsoftmax", "jax.nn.log_softmax(x, axis)", ALL_NAN, dtype=FLOATS)
 add("logsumexp", "logsumexp", "jax.nn.logsumexp(x, axis)", dtype=FLOATS)
+for name in ("sum", "mean", "prod", "var", "cumsum"):
+    AS_NEUTRAL = {"nan": ("skip", f"jax.numpy.nan{name}: NaNs are left out")}
+    add(name, name, f"jnp.{name}(x, axis)", IEEE, dtype=FLOATS)
+    add(f"nan{name}", name, f"jnp.nan{name}(x, axis)", AS_NEUTRAL, dtype=FLOATS)
+add("norm", "norm", "jnp.linalg.norm(x, axis=axis)", IEEE, dtype=FLOATS)
+call = "segments(jax.ops.segment_sum, x, offsets)"
+add("segment-sum", "segsum", call, IEEE, dtype=FLOATS, takes=())
+add("at-add", "scattersum", "value.at[ids].add(x)", IEEE, dtype=FLOATS, takes=())
+call = "jax.nn.standardize(x, epsilon=eps) * weight + bias"
+add("standardize", "layernorm", call, IEEE, dtype=FLOATS, takes=())

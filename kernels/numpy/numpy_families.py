@@ -1,7 +1,7 @@
 """NumPy's scans, segments, scatters, elementwise ops and sorts."""
 
 import numpy as np
-from nanfuzz._library import ENDS, INTEGERS, Library
+from nanfuzz._library import ENDS, IEEE, INTEGERS, Library
 
 HEAD = """
 
@@ -50,3 +50,14 @@ call = "np.argsort(x, axis, stable=True)"
 numpy.add("argsort-stable", "sort", call, {**SORTED, **STABLE}, outputs="index")
 for name, output in (("partition", "value"), ("argpartition", "index")):
     numpy.add(name, "kth", f"np.{name}(x, k - 1, axis).take(k - 1, axis)", SORTED, outputs=output)
+
+FLOATS = "f32,f64,f16"
+SETS = LAYOUTS.replace("any-axis", "axis-sets")
+for name in ("sum", "mean", "prod", "var", "cumsum"):
+    AS_NEUTRAL = {"nan": ("skip", f"numpy.nan{name}: NaNs are left out")}
+    takes = LAYOUTS if name == "cumsum" else SETS
+    for prefix, promises in (("", IEEE), ("nan", AS_NEUTRAL)):
+        call = f"np.{prefix}{name}(x, axis)"
+        numpy.add(prefix + name, name, call, promises, dtype=FLOATS, takes=takes)
+numpy.add("norm", "norm", "np.linalg.norm(x, axis=axis)", IEEE, dtype=FLOATS)
+numpy.add("add-at", "scattersum", "scatter(np.add, value, ids, x)", IEEE, dtype=FLOATS, takes=FLAT)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import onnxruntime
-from nanfuzz._library import ENDS, Library
+from nanfuzz._library import ENDS, IEEE, Library
 
 FLOATS = "f32,f64,f16"
 DTYPES = f"{FLOATS},i8,i32,i64,u8"
@@ -31,3 +31,10 @@ for name, promises in (("topk", LOWER_FIRST), ("topk-smallest", SMALLEST)):
 add("softmax", "softmax", 'run_op("Softmax", x, axis=axis)', dtype=FLOATS)
 add("log-softmax", "logsoftmax", 'run_op("LogSoftmax", x, axis=axis)', dtype=FLOATS)
 add("logsumexp", "logsumexp", 'run_node("ReduceLogSumExp", x, [axis])', dtype=FLOATS)
+for op, node in (("sum", "Sum"), ("mean", "Mean"), ("prod", "Prod"), ("norm", "L2")):
+    add(op, op, f'run_node("Reduce{node}", x, [axis])', IEEE, dtype=FLOATS)
+add("cumsum", "cumsum", 'run_op("CumSum", x, np.array(axis))', IEEE, dtype=FLOATS)
+call = 'run_op("ScatterElements", value, ids, x, reduction="add")'
+add("scatter-add", "scattersum", call, IEEE, dtype="f32,f64", takes=())
+call = 'run_op("LayerNormalization", x, weight, bias, epsilon=eps)'
+add("layernorm", "layernorm", call, IEEE, dtype=FLOATS, takes=())

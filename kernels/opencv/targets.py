@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable
 
-from nanfuzz._library import ENDS, Library
+from nanfuzz._library import ENDS, IEEE, Library
 
 HEAD = """import os
 
@@ -52,6 +52,9 @@ for kind, lack in KINDS.items():
             call = f"get(cv2.reduce({kind}({x}), {dim}, cv2.REDUCE_{end.upper()}))"
             add(f"{kind}/reduce-{end}-{name}", end, call)
         add(f"{kind}/{end}imum", f"{end}imum", f"get(cv2.{end}({kind}(x), {kind}(y)))")
+    for op, name in (("sum", "SUM"), ("mean", "AVG")):
+        call = f"get(cv2.reduce({kind}(x), 1, cv2.REDUCE_{name}))"
+        add(f"{kind}/reduce-{op}", op, call, IEEE, dtype="f32,f64")
     call = f"np.array(cv2.norm({kind}(x), cv2.NORM_INF))"
     add(f"{kind}/norm-inf", "absmax", call, max_rows=1, outputs="value")
     plain = {

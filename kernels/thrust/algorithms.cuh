@@ -1,4 +1,4 @@
-// Thrust's scan, transform, reduction by key and sort.
+// Thrust's scans, transform, reductions and sort.
 #pragma once
 
 #include <cstdint>
@@ -24,6 +24,15 @@ struct Better {
 inline void scan_rows(const float *x, int64_t rows, int64_t n, bool is_max, float *value) {
   for (int64_t at = 0; at < rows * n; at += n)
     thrust::inclusive_scan(thrust::device, x + at, x + at + n, value + at, Better{is_max});
+}
+
+inline void sum_rows(const float *x, int64_t rows, int64_t n, bool is_running, float *value) {
+  for (int64_t row = 0; row < rows; row++, x += n) {
+    if (is_running)
+      thrust::inclusive_scan(thrust::device, x, x + n, value + row * n);
+    else
+      thrust::device_pointer_cast(value)[row] = thrust::reduce(thrust::device, x, x + n);
+  }
 }
 
 inline void transform_pairs(const float *x, const float *y, int64_t n, bool is_max, float *value) {

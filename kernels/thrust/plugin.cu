@@ -1,4 +1,4 @@
-// Thrust's algorithms that compare, as targets.
+// Thrust's algorithms that compare or add, as targets.
 #include "algorithms.cuh"
 #include "extrema.cuh"
 
@@ -29,6 +29,8 @@ void run_other(const nf_call *call) {
                     nf_call_size(call, "segments"), call->is_max, value);
   else if (strcmp(call->op_name, "sort") == 0)
     sort_rows(x, call->rows, call->length, value, static_cast<int64_t *>(call->index->data));
+  else if (strstr(call->op_name, "sum"))
+    sum_rows(x, call->rows, call->length, *call->op_name == 'c', value);
   else
     scan_rows(x, call->rows, call->length, call->is_max, value);
 }
@@ -76,6 +78,9 @@ const char other_contract[] = R"({"format": 1, "name": "thrust-other", "nan": "n
   "nan": "thrust/sort.h: the elements must be LessThan Comparable; and with a NaN, maximum is not associative",
   "stable": "thrust/sort.h, stable_sort_by_key: equivalent elements keep their order"}})";
 
+const char sum_contract[] = R"({"format": 1, "name": "thrust-sum", "nan": "propagate",
+  "accuracy": "unspecified", "sources": {"nan": "IEEE 754: arithmetic on a NaN gives a NaN"}})";
+
 nf_target other(const char *name, const char *ops, const char *call) {
   nf_target t = target(name, 0);
   t.reduce = enter<run_other>;
@@ -83,7 +88,7 @@ nf_target other(const char *name, const char *ops, const char *call) {
   t.outputs = strcmp(ops, "sort") == 0 ? 0 : NF_OUTPUT_VALUE;
   t.dtypes = NF_DTYPE_F32;
   t.takes = NF_TAKES_UNALIGNED;
-  t.contract = other_contract;
+  t.contract = strstr(ops, "sum") ? sum_contract : other_contract;
   t.repro_head = "#include \"algorithms.cuh\"";
   t.repro_call = call;
   return t;
@@ -98,6 +103,7 @@ const nf_target targets[] = {
     other("reduce_by_key", "segmax,segmin",
           "reduce_segments(x, n, offsets, segments, is_max, value);"),
     other("stable_sort_by_key", "sort", "sort_rows(x, rows, n, value, index);"),
+    other("sums", "sum,cumsum", "sum_rows(x, rows, n, *op_name == 'c', value);"),
 };
 
 } // namespace

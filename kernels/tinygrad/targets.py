@@ -3,7 +3,7 @@
 import functools
 from importlib.metadata import version
 
-from nanfuzz._library import ENDS, Library
+from nanfuzz._library import ENDS, IEEE, Library
 from tinygrad import Device
 
 HEAD = """import numpy as np
@@ -22,6 +22,8 @@ def on(device, function):
 """
 FLOATS = "f32,f64"
 STABLE = {"stable": (True, "Tensor.sort and topk: equivalent elements keep their order")}
+SUMS = {name: f"x.{name}(axis)" for name in ("sum", "mean", "prod", "cumsum")}
+SUMS["var"] = "x.var(axis, correction=0)"
 library = Library(
     "tinygrad",
     HEAD,
@@ -69,3 +71,7 @@ for folder, device in (("cpu", "CPU"), ("opencl", "CL")):
     for name in ("softmax", "log_softmax", "logsumexp"):
         op = name.replace("_", "")
         add(f"{folder}/{name.replace('_', '-')}", op, f"x.{name}(axis)", dtype=FLOATS)
+    for op, call in SUMS.items():
+        (short if op == "cumsum" else add)(f"{folder}/{op}", op, call, IEEE, dtype=FLOATS)
+    call = "x.layernorm(eps=eps) * weight + bias"
+    add(f"{folder}/layernorm", "layernorm", call, IEEE, dtype=FLOATS, takes=())

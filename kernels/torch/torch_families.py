@@ -3,7 +3,7 @@
 from typing import Any
 
 import torch
-from nanfuzz._library import ENDS, Library, Promises
+from nanfuzz._library import ENDS, IEEE, Library, Promises
 
 FLOATS = "f32,f64,f16,bf16"
 DTYPES = f"{FLOATS},i8,i16,i32,i64,u8"
@@ -20,6 +20,12 @@ def compiled(function):
 
 def channels_last(x):
     return x.reshape(-1, *x.shape[-3:]).contiguous(memory_format=torch.channels_last)
+
+
+def attention(q, k, v, lengths, causal):
+    calls = [(q[i : i + 1], k[i : i + 1, :n], v[i : i + 1, :n]) for i, n in enumerate(lengths.tolist())]
+    heads = [F.scaled_dot_product_attention(*(t[None] for t in c), is_causal=causal) for c in calls]
+    return torch.cat(heads, 1)[0]
 """
 PROPAGATES = {"nan": ("propagate", "torch.maximum and minimum: a NaN is returned")}
 SKIPS = {
@@ -67,3 +73,31 @@ add("sort-descending", "sort", "torch.sort(x, dim=axis, descending=True, stable=
 add("kthvalue", "kth", "torch.kthvalue(x, k, axis)")
 for name in ("softmax", "log_softmax", "logsumexp"):
     add(name.replace("_", "-"), name.replace("_", ""), f"torch.{name}(x, axis)", dtype=FLOATS)
+
+SUMS = {
+    "sum": "torch.sum(x, axis)",
+    "mean": "torch.mean(x, axis)",
+    "prod": "torch.prod(x, axis)",
+    "var": "torch.var(x, axis, correction=0)",
+    "norm": "torch.linalg.vector_norm(x, 2, axis)",
+    "cumsum": "torch.cumsum(x, axis)",
+}
+for name, call in SUMS.items():
+    add(name, name, call, IEEE, dtype=FLOATS)
+for name in ("sum", "mean"):
+    AS_NEUTRAL = {"nan": ("skip", f"torch.nan{name}: NaNs are left out")}
+    add(f"nan{name}", name, f"torch.nan{name}(x, axis)", AS_NEUTRAL, dtype=FLOATS)
+call = 'torch.segment_reduce(x, "sum", offsets=offsets, unsafe=True)'
+add("segment-sum", "segsum", call, IEEE, dtype=FLOATS, takes="strided")
+add("index-add", "scattersum", "value.index_add(0, ids, x)", IEEE, dtype=FLOATS, takes="strided")
+LAYERS = {
+    "rmsnorm": "F.rms_norm(x, weight.shape, weight, eps)",
+    "layernorm": "F.layer_norm(x, weight.shape, weight, bias, eps)",
+    "cross-entropy": 'F.cross_entropy(x, labels, reduction="none")',
+    "route": "tuple(torch.softmax(x, -1).topk(k))",
+}
+for name, call in LAYERS.items():
+    add(name, name, call, IEEE, dtype=FLOATS, takes=())
+call = "attention(q, k, v, lengths, causal)"
+FEW = {"heads": "1:4", "rows": "1:256", "d": "1:128"}
+library.add("eager/attention", "attention", call, dtype=FLOATS, max_length=4096, params=FEW)

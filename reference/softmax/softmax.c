@@ -20,6 +20,8 @@ static nf_rule rules[] = {[MASKED_ROW] = {"masked_row", {"unspecified", "nan", "
                           [ACCURACY] = {"accuracy", {"bounded", "unspecified"}},
                           {0}};
 
+bool nf_leaves_accuracy_open(const nf_contract *c) { return nf_setting(c, &rules[ACCURACY]); }
+
 static int variant(const nf_spec *spec) { return (int)(nf_ops[spec->op] - ops); }
 
 static void shape(const nf_spec *spec, nf_view *outputs) {
@@ -68,7 +70,7 @@ static nf_sharing sharing_of(const nf_spec *spec, const nf_contract *contract) {
   return (nf_sharing){(nf_share_form)variant(spec),
                       (nf_odd_row_rule)nf_setting(contract, &rules[MASKED_ROW]),
                       (nf_odd_row_rule)nf_setting(contract, &rules[INFINITE_ROW]),
-                      nf_setting(contract, &rules[ACCURACY]),
+                      nf_leaves_accuracy_open(contract),
                       .roundoff = is_double ? DBL_EPSILON : FLT_EPSILON / 2,
                       .fast_log = is_double ? 0 : 0x1p-21,
                       .rounding = ldexp(2, -f->mantissa),

@@ -11,6 +11,7 @@ from nanfuzz._target import declared, target
 Promises = Mapping[str, tuple[Any, str]]  # a contract's rules, each with where it is promised
 INTEGERS = "i8,i16,i32,i64,u8,u16,u32,u64"
 ENDS = ("max", "min")
+IEEE = {"nan": ("propagate", "IEEE 754: arithmetic on a NaN gives a NaN")}
 
 
 def documented(contract: Mapping[str, Any]) -> dict[str, Any]:

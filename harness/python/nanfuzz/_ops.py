@@ -27,7 +27,7 @@ def parse(line: str) -> Op:
     name, form, outputs, is_arithmetic, *arguments = line.split()
     kinds = [argument.partition(":")[2] for argument in arguments]
     extras = tuple(kind for kind in kinds if kind in ("input", "start"))
-    names = ["x", *["axis"] * (int(form) in (ALONG_AXES, ALONG_AXIS))]
+    names = ["x"] * (int(form) != NAMED_SIZES) + ["axis"] * (int(form) in (ALONG_AXES, ALONG_AXIS))
     names += [each.partition(":")[0] for each in arguments if not each.endswith(":implied")]
     params = tuple(kinds[len(extras) :])
     return Op(name, int(form), int(outputs), is_arithmetic == "1", extras, params, ", ".join(names))

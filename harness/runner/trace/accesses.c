@@ -129,14 +129,14 @@ bool nf_find_dead_end(const nf_taint *t, u32 thread, nf_explanation *explanation
 }
 
 static long long output_number(const nf_taint *t, const u8 *at) {
-  return (at - t->frame - t->q->outputs[0]) / nf_formats[t->q->failure.value_type].size;
+  return (at - t->frame - t->q->tensors->start) / nf_formats[t->q->failure.value_type].size;
 }
 
 bool nf_find_misplaced_store(const nf_taint *t, nf_explanation *explanation) {
   for (u32 k = 1; k < t->count && t->q->value >= 0; k++) {
     const nf_node *n = &t->nodes[k];
     if (is_store(n) && t->of_winner[k] && n->at != t->frame + t->q->value &&
-        nf_is_within(t, n->at, t->q->outputs[0], t->q->outputs_end[0])) {
+        nf_is_in_tensor(t, n->at, t->q->tensors)) {
       nf_explain_at(explanation, t, k, "misdelivered",
                     "put %s in value[%lld], and not in value[%lld]", nf_name_winner(t).text,
                     output_number(t, n->at), output_number(t, t->frame + t->q->value));
@@ -162,29 +162,46 @@ static const nf_line *only_store(const nf_code *code) {
   return line;
 }
 
+// An op with named sizes names an element by its coordinates, and any other by its offset.
+static nf_phrase name_output(const nf_taint *t, const nf_traced_tensor *tensor, const u8 *at) {
+  const int64_t position = nf_position_in(t, tensor, at);
+  nf_phrase name;
+  snprintf(name.text, sizeof name.text, "%s[%lld]", tensor->name,
+           (long long)(at - t->frame - tensor->start) / nf_formats[tensor->dtype].size);
+  return nf_has_named_sizes(t->spec->op) && position >= 0 ? nf_name_element(tensor, position)
+                                                          : name;
+}
+
 bool nf_find_missing_store(const nf_taint *t, nf_explanation *explanation) {
-  const int which = t->q->value < 0 || t->value.node;
-  const int64_t start = t->q->outputs[which], own = which ? t->q->index : t->q->value;
+  const u8 *own = t->frame + (t->q->value < 0 || t->value.node ? t->q->index : t->q->value);
+  const nf_traced_tensor *tensor = nf_tensor_at(t, own);
   u32 nearest = 0;
-  for (u32 k = 1; k < t->count && own >= 0; k++)
-    if (is_store(&t->nodes[k]) &&
-        nf_is_within(t, t->nodes[k].at, start, t->q->outputs_end[which]) &&
-        (!nearest ||
-         gap(t->nodes[k].at, t->frame + own) < gap(t->nodes[nearest].at, t->frame + own)))
+  for (u32 k = 1; k < t->count && tensor; k++)
+    if (is_store(&t->nodes[k]) && nf_is_in_tensor(t, t->nodes[k].at, tensor) &&
+        (!nearest || gap(t->nodes[k].at, own) < gap(t->nodes[nearest].at, own)))
       nearest = k;
-  if (nearest && t->nodes[nearest].at != t->frame + own) {
-    const int size = which ? t->nodes[nearest].bytes : nf_formats[t->q->failure.value_type].size;
-    const char *name = which ? "index" : "value";
-    nf_explain_at(explanation, t, nearest, "unwritten",
-                  "wrote %s[%lld] here, but nothing wrote %s[%lld]", name,
-                  (long long)(t->nodes[nearest].at - t->frame - start) / size, name,
-                  (long long)(own - start) / size);
+  if (nearest && t->nodes[nearest].at != own) {
+    nf_explain_at(explanation, t, nearest, "unwritten", "wrote %s here, but nothing wrote %s",
+                  name_output(t, tensor, t->nodes[nearest].at).text,
+                  name_output(t, tensor, own).text);
     return true;
   }
   *explanation = (nf_explanation){
       nearest ? NULL : only_store(nf_trace_last_kernel()), "unwritten",
       .what = "no thread wrote an output here, and the kernel has no other store to global memory"};
   return explanation->place;
+}
+
+// The output that an offset in the frame is in, or nearest to.
+static const nf_traced_tensor *nearest_output(const nf_trace_query *q, int64_t at) {
+  const nf_traced_tensor *nearest = q->tensors;
+  int64_t least = INT64_MAX;
+  for (const nf_traced_tensor *each = q->tensors; each < q->tensors + q->tensor_count; each++) {
+    const int64_t distance = nf_max(each->start - at, at - each->start - each->bytes);
+    if (each->is_output && distance < least)
+      least = distance, nearest = each;
+  }
+  return nearest;
 }
 
 bool nf_find_stray_store(const nf_taint *t, nf_explanation *explanation) {
@@ -195,15 +212,14 @@ bool nf_find_stray_store(const nf_taint *t, nf_explanation *explanation) {
     const int64_t at = (int64_t)((uintptr_t)n->at - (uintptr_t)t->frame);
     if (!is_store(n) || at < 0 || at >= q->input_end || changes_input != (at >= q->extras))
       continue;
-    const int which = at + n->bytes > (q->outputs_end[0] + q->outputs[1]) / 2;
+    const nf_traced_tensor *output = nearest_output(q, at);
     if (changes_input)
       nf_explain_at(explanation, t, k, "stray", "wrote %d bytes to an input, or just around one",
                     n->bytes);
-    else if (at < q->outputs[which] || at + n->bytes > q->outputs_end[which])
+    else if (at < output->start || at + n->bytes > output->start + output->bytes)
       nf_explain_at(explanation, t, k, "stray",
                     "wrote %d bytes at byte %lld of `%s`, which has %lld", n->bytes,
-                    (long long)(at - q->outputs[which]), which ? "index" : "value",
-                    (long long)(q->outputs_end[which] - q->outputs[which]));
+                    (long long)(at - output->start), output->name, (long long)output->bytes);
     else
       continue;
     return true;

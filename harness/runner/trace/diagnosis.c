@@ -2,50 +2,11 @@
 
 #include "harness/base/text.h"
 #include "harness/runner/trace/accesses.h"
+#include "harness/runner/trace/arithmetic.h"
 #include "harness/runner/trace/indices.h"
 #include "harness/runner/trace/loss.h"
 #include "harness/runner/trace/path.h"
 #include "harness/runner/trace/tracer.h"
-
-#include <math.h>
-
-static double number_of(nf_dtype type, u64 bits) {
-  return nf_to_double(&nf_formats[type], bits & nf_all_bits(&nf_formats[type]));
-}
-
-// An operand of float arithmetic that is a NaN, or with `or_inf`, not finite.
-static nf_byte non_finite_operand(const nf_taint *t, const nf_node *n, bool or_inf) {
-  for (int i = 0; i < NF_NODE_INPUTS && n->in[i]; i++) {
-    const double x = number_of(n->step->type, t->nodes[n->in[i]].value);
-    if (isnan(x) || (or_inf && isinf(x)))
-      return (nf_byte){n->in[i], 0};
-  }
-  return (nf_byte){0};
-}
-
-// The first step to give a NaN, or an infinity, of operands that were none.
-static bool find_arithmetic(const nf_taint *t, nf_explanation *explanation) {
-  const double got = number_of(t->q->failure.value_type, t->q->failure.got.value);
-  for (nf_byte at = isfinite(got) ? (nf_byte){0} : t->value; at.node;) {
-    const u32 node = nf_root(t, at, NULL).node;
-    const nf_node *n = &t->nodes[node];
-    if (n->effect != NF_COMPUTED || nf_formats[n->step->type].is_integer || n->step->lanes > 1)
-      return false;
-    if ((at = non_finite_operand(t, n, isinf(got))).node)
-      continue;
-    nf_text text;
-    FILE *out = nf_text_open(&text);
-    for (int i = 0; i < NF_NODE_INPUTS && n->in[i]; i++)
-      fprintf(out, "%s%s", i ? " and " : "",
-              nf_name_number(n->step->type, t->nodes[n->in[i]].value).text);
-    char *operands = nf_text_close(&text);
-    nf_explain_at(explanation, t, node, "arithmetic", "made %s, by `%s` of %s",
-                  isnan(got) ? "a NaN" : "an infinity", n->step->stem, operands);
-    free(operands);
-    return true;
-  }
-  return false;
-}
 
 static bool is_loaded(const nf_taint *t) {
   for (u32 k = 1; k < t->count; k++)
@@ -72,10 +33,10 @@ static bool find_for_selection(nf_taint *t, nf_explanation *explanation) {
   if (t->value.node && !t->of_winner[t->value.node] && nf_find_intruder(t, t->value, explanation))
     return true;
   if (t->q->winner < 0)
-    return find_arithmetic(t, explanation) || nf_find_index_source(t, explanation);
+    return nf_find_non_finite(t, explanation) || nf_find_index_source(t, explanation);
   if (!is_loaded(t))
     return nf_find_skipping_load(t, NF_THE_WINNER, explanation);
-  if (find_arithmetic(t, explanation) || nf_find_change(t, t->value.node, explanation))
+  if (nf_find_non_finite(t, explanation) || nf_find_change(t, t->value.node, explanation))
     return true;
   if (nf_find_wrong_index(t, explanation)) { // an index may be right, and the address not
     nf_find_skipping_load(t, NF_ANY_MEMBER, explanation);
@@ -110,13 +71,15 @@ static bool find(nf_taint *t, nf_explanation *explanation) {
     return nf_find_stray_store(t, explanation);
   if (f->verdict.kind == NF_UNWRITTEN_OUTPUT)
     return nf_find_missing_store(t, explanation);
+  if (nf_is_arithmetic(t->spec->op))
+    return f->verdict.kind != NF_CHECK_FAILED && nf_find_wrong_number(t, explanation);
   if (t->q->is_set || f->expected.first >= 0)
     return find_for_selection(t, explanation);
   // Other ops compute their outputs, and for them the winner is the row's greatest element.
   return (!is_loaded(t) && nf_find_skipping_load(t, NF_THE_WINNER, explanation)) ||
          (f->verdict.kind == NF_NAN_DROPPED ? nf_find_loss(t, explanation)
                                             : nf_find_early_loss(t, explanation)) ||
-         find_arithmetic(t, explanation);
+         nf_find_non_finite(t, explanation);
 }
 
 static json_t *explanation_to_json(const nf_explanation *explanation) {

@@ -47,6 +47,16 @@ nf_phrase nf_name_number(nf_dtype type, u64 bits) {
                 nf_number_print(&nf_formats[type], bits & nf_all_bits(&nf_formats[type])).text);
 }
 
+nf_phrase nf_name_element(const nf_traced_tensor *tensor, int64_t position) {
+  int64_t at[NF_MAX_RANK];
+  nf_view_coordinates(&tensor->view, position, at);
+  nf_phrase p = phrase("%s", tensor->name);
+  for (int d = 0; d < tensor->view.rank; d++)
+    p = phrase("%s%s%lld%s", p.text, d ? ", " : "[", (long long)at[d],
+               d + 1 < tensor->view.rank ? "" : "]");
+  return p;
+}
+
 nf_phrase nf_name_winner(const nf_taint *t) {
   return phrase(t->q->position < 0 ? "%s" : "%s (element %lld)",
                 nf_name_number(t->spec->dtype, t->winner).text, (long long)t->q->position);

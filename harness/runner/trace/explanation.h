@@ -31,6 +31,8 @@ nf_phrase nf_name_winner(const nf_taint *t);
 // The operand of a step that compares or chooses: as its element, if it is one.
 nf_phrase nf_name_operand(const nf_taint *t, const nf_step *step, nf_byte operand);
 nf_phrase nf_name_number(nf_dtype type, u64 bits);
+// "x[0, 3]", for a position in slice order.
+nf_phrase nf_name_element(const nf_traced_tensor *tensor, int64_t position);
 // {"file", "line", "callers"}, or null.
 json_t *nf_place_to_json(const nf_line *place);
 

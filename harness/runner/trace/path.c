@@ -99,7 +99,7 @@ static void add_steps(const nf_taint *t, nf_byte at, const u8 *marks, u32 after,
 
 json_t *nf_path_to_json(const nf_taint *t, const nf_explanation *explanation) {
   json_t *path = json_array();
-  if (!explanation->node)
+  if (!explanation->node || nf_is_arithmetic(t->spec->op)) // there, no one element wins
     return path;
   const nf_node *n = &t->nodes[explanation->node];
   const size_t name = strlen(nf_name_thread(n->thread).text) + 1;

@@ -10,7 +10,7 @@ static bool is_element(const nf_taint *t, const u8 *at) {
   return nf_is_within(t, at, q->input, q->input_end) ||
          (extras[0].name && extras[0].role == NF_PARTNERS &&
           nf_is_within(t, at, q->extras, q->extras_end)) ||
-         nf_is_within(t, at, q->outputs[0], q->outputs_end[0]);
+         nf_is_in_tensor(t, at, q->tensors);
 }
 
 static bool is_winner(const nf_taint *t, const u8 *at) {
@@ -173,4 +173,22 @@ int64_t nf_position_at(const nf_taint *t, const u8 *at) {
 bool nf_is_member(const nf_taint *t, int64_t position) {
   return position >= 0 &&
          (position >= NF_MEMBER_BITS || !(t->q->non_members[position / 8] >> position % 8 & 1));
+}
+
+const nf_traced_tensor *nf_tensor_at(const nf_taint *t, const u8 *at) {
+  for (int i = 0; i < t->q->tensor_count; i++)
+    if (nf_is_in_tensor(t, at, &t->q->tensors[i]))
+      return &t->q->tensors[i];
+  return NULL;
+}
+
+int64_t nf_position_in(const nf_taint *t, const nf_traced_tensor *tensor, const u8 *at) {
+  if (!tensor)
+    return -1;
+  const int64_t address =
+      (at - t->frame - tensor->start) / nf_formats[tensor->dtype].size + tensor->view.offset;
+  int64_t position = nf_view_count(&tensor->view) - 1;
+  while (position >= 0 && nf_view_address(&tensor->view, position) != address)
+    position--;
+  return position;
 }

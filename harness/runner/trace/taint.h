@@ -40,6 +40,14 @@ bool nf_is_member(const nf_taint *t, int64_t position);
 static inline bool nf_is_within(const nf_taint *t, const u8 *at, int64_t start, int64_t end) {
   return (uintptr_t)at - (uintptr_t)(t->frame + start) < (uintptr_t)(end - start);
 }
+static inline bool nf_is_in_tensor(const nf_taint *t, const u8 *at,
+                                   const nf_traced_tensor *tensor) {
+  return nf_is_within(t, at, tensor->start, tensor->start + tensor->bytes);
+}
+// NULL for an address that is in none.
+const nf_traced_tensor *nf_tensor_at(const nf_taint *t, const u8 *at);
+// The position, in slice order, of the tensor's element at that address; or -1.
+int64_t nf_position_in(const nf_taint *t, const nf_traced_tensor *tensor, const u8 *at);
 static inline bool nf_reads_x(const nf_taint *t, const nf_node *n) {
   return n->effect == NF_LOADED && nf_is_within(t, n->at, t->q->input, t->q->input_end);
 }
