@@ -37,12 +37,13 @@ static double replace_nan(const nf_rounding *r, int tensor, int64_t at, double x
 }
 
 // With numbers in place of the NaNs, an output that is still NaN is undefined. One that is the same
-// whatever the numbers got its NaN as 0 * NaN, which a kernel may avoid.
+// whatever the numbers got its NaN as 0 * NaN. In a user's reference that may be a mask, which a
+// kernel may apply without a product.
 void nf_excuse_nans(nf_rounding *r) {
   static const double amounts[] = {0.5, 0x1p14, -0x1p14};
   bool is_needed = false;
   NF_FOR_SUSPECTS(s, r) { is_needed |= is_nan_due(r, s); }
-  for (int k = 0; is_needed && k < NF_COUNT(amounts); k++) {
+  for (int k = 0; is_needed && k < (r->is_reference_built_in ? 1 : NF_COUNT(amounts)); k++) {
     if (!run_changed(r, replace_nan, amounts[k], false))
       return;
     NF_FOR_SUSPECTS(s, r) {
@@ -66,6 +67,12 @@ static double drop_small(const nf_rounding *r, int tensor, int64_t at, double x,
   return is_free(r, tensor) && fabs(x) < least ? copysign(least, x) : x;
 }
 
+// So may the small ones.
+static double drop_large(const nf_rounding *r, int tensor, int64_t at, double x, double most) {
+  (void)at;
+  return is_free(r, tensor) && fabs(x) > most && isfinite(x) ? copysign(most, x) : x;
+}
+
 static bool is_lowest(const nf_rounding *r, int tensor, double x) {
   return x == -nf_to_double(r->exact.formats[tensor], nf_largest(r->exact.formats[tensor]));
 }
@@ -81,9 +88,18 @@ static double enlarge_but_masks(const nf_rounding *r, int tensor, int64_t at, do
   return is_lowest(r, tensor, x) ? x : enlarge(r, tensor, at, x, huge);
 }
 
-static double make_infinite(const nf_rounding *r, int tensor, int64_t at, double x, double huge) {
-  (void)at;
-  return is_lowest(r, tensor, x) && -x > huge ? -INFINITY : x;
+static double make_infinite(const nf_rounding *r, int tensor, int64_t at, double x, double unused) {
+  (void)at, (void)unused;
+  return is_lowest(r, tensor, x) ? -INFINITY : x;
+}
+
+void nf_tell_masks_apart(nf_rounding *r) {
+  if (!run_changed(r, make_infinite, 0, false))
+    return;
+  NF_FOR_SUSPECTS(s, r) {
+    s->uses_lowest = r->near.outputs[s->tensor][s->at].whole != nf_exact_of(r, s).whole ||
+                     (is_float(r, s) && !isfinite(near_of(r, s)));
+  }
 }
 
 static void excuse_all(nf_rounding *r) {
@@ -125,32 +141,49 @@ static bool has_huge_product(const nf_rounding *r, double top) {
   return false;
 }
 
-// The lowest finite number is a mask for an output that is the same with -inf in its place.
-static void find_masks(nf_rounding *r, double huge) {
-  const bool has_lowest = run_changed(r, make_infinite, huge, false);
-  NF_FOR_SUSPECTS(s, r) {
-    s->has_mask = has_lowest &&
-                  r->near.outputs[s->tensor][s->at].whole == nf_exact_of(r, s).whole &&
-                  (!is_float(r, s) || isfinite(near_of(r, s)));
-  }
+// Whether the reference in f32 is less than half as far off, in proportion, as the target is.
+static bool copes(const nf_rounding *r, const nf_suspect *s, nf_number wide, nf_number narrow) {
+  if (!is_float(r, s))
+    return narrow.whole == wide.whole && wide.whole != NF_DECLINED;
+  const double exact = nf_exact_of(r, s).real,
+               missed = fabs(nf_to_double(r->exact.formats[s->tensor], s->got) - exact) *
+                        fmax(fabs(wide.real / exact), 1);
+  return isfinite(narrow.real) &&
+         fabs(narrow.real - wide.real) <= fmin(fabs(wide.real) + 2 * r->floor, missed) / 2;
 }
 
-static void excuse_near_overflow(nf_rounding *r, double huge, bool for_masked) {
+static void excuse_near_overflow(nf_rounding *r, double huge, bool with_lowest) {
   bool is_needed = false;
-  NF_FOR_SUSPECTS(s, r) { is_needed |= s->has_mask == for_masked; }
-  if (!is_needed || !run_changed(r, for_masked ? enlarge_but_masks : enlarge, huge, false))
+  NF_FOR_SUSPECTS(s, r) { is_needed |= s->uses_lowest == with_lowest; }
+  if (!is_needed || !run_changed(r, with_lowest ? enlarge : enlarge_but_masks, huge, false))
     return;
   NF_FOR_SUSPECTS(s, r) { s->earlier = r->near.outputs[s->tensor][s->at]; }
   if (!nf_rounding_evaluate_near(r, !nf_is_in_f64(r)))
     return;
   NF_FOR_SUSPECTS(s, r) {
-    const nf_number wide = s->earlier, narrow = r->near.outputs[s->tensor][s->at];
-    const bool copes = is_float(r, s) ? isfinite(narrow.real) && fabs(narrow.real - wide.real) <=
-                                                                     fabs(wide.real) / 2 + r->floor
-                                      : narrow.whole == wide.whole && wide.whole != NF_DECLINED;
-    if (!copes && !is_nan_due(r, s) && s->has_mask == for_masked)
+    if (s->uses_lowest == with_lowest && !is_nan_due(r, s) &&
+        !copes(r, s, s->earlier, r->near.outputs[s->tensor][s->at]))
       nf_leave_unjudged(r, s, NF_SKIP_SENSITIVE);
   }
+}
+
+// An infinity that is due may be the reference's own overflow, where another order would underflow.
+static void excuse_products(nf_rounding *r, double top) {
+  bool is_infinity_due = false;
+  NF_FOR_SUSPECTS(s, r) { is_infinity_due |= is_float(r, s) && isinf(nf_exact_of(r, s).real); }
+  if (is_infinity_due && run_changed(r, drop_large, 1, false))
+    NF_FOR_SUSPECTS(s, r) {
+      if (is_float(r, s) && isinf(nf_exact_of(r, s).real) &&
+          fabs(near_of(r, s)) < 1 / (top * r->floor))
+        nf_leave_unjudged(r, s, NF_SKIP_SENSITIVE);
+    }
+  if (run_changed(r, drop_small, 1 - 0x1p-20, false))
+    NF_FOR_SUSPECTS(s, r) {
+      const double size = fabs(near_of(r, s)), exact = fabs(nf_exact_of(r, s).real);
+      if (is_float(r, s) && isfinite(exact) && size > 2 * exact &&
+          size > top * r->floor / 64 * fmin(fmax(exact, 1), 16 / r->floor))
+        nf_leave_unjudged(r, s, NF_SKIP_SENSITIVE);
+    }
 }
 
 void nf_excuse_overflows(nf_rounding *r) {
@@ -170,16 +203,9 @@ void nf_excuse_overflows(nf_rounding *r) {
         if (s->tensor == *t && !is_nan_due(r, s))
           nf_leave_unjudged(r, s, NF_SKIP_SENSITIVE);
       }
-  if (run_changed(r, drop_small, 1 - 0x1p-20, false))
-    NF_FOR_SUSPECTS(s, r) {
-      const double size = fabs(near_of(r, s)), exact = fabs(nf_exact_of(r, s).real);
-      if (is_float(r, s) && isfinite(exact) && size > 2 * exact &&
-          size > top * r->floor / 64 * fmin(fmax(exact, 1), 16 / r->floor))
-        nf_leave_unjudged(r, s, NF_SKIP_SENSITIVE);
-    }
+  excuse_products(r, top);
   if (largest <= huge)
     return;
-  find_masks(r, huge);
   excuse_near_overflow(r, huge, true);
   excuse_near_overflow(r, huge, false);
 }

@@ -79,6 +79,7 @@ typedef struct {
   void (*reference)(struct nf_evaluation *evaluation);
   bool (*check_choice)(const struct nf_evaluation *evaluation, struct nf_failure *failure);
   const char *like;
+  bool only_adds; // so in no order does an infinity that is due become a NaN
   // These are set at the start.
   const nf_family *family;
   const nf_signature *parsed;

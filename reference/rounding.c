@@ -139,8 +139,11 @@ static bool check(nf_rounding *r, const nf_suspect *s, nf_failure *failure) {
     return check_integer(r, s, failure);
   const double exact = nf_exact_of(r, s).real, got = nf_to_double(f, s->got);
   nf_bits rounded;
-  const bool is_infinite = !isnan(exact) && (isinf(exact) || !nf_from_double(f, exact, &rounded));
-  if (is_infinite ? isnan(got) : isnan(exact) && isinf(got) && r->classes & NF_HOLDS_INF)
+  const bool is_loose = !nf_ops[r->exact.spec->op]->only_adds,
+             is_infinite =
+                 is_loose && !isnan(exact) && (isinf(exact) || !nf_from_double(f, exact, &rounded));
+  if (is_infinite ? isnan(got)
+                  : is_loose && isnan(exact) && isinf(got) && r->classes & NF_HOLDS_INF)
     return true;
   const bool passes =
       nf_is_close(f, s->at, s->got, exact, isfinite(exact) ? nf_tolerance_of(r, s) : 0, failure);
@@ -242,6 +245,8 @@ void nf_rounding_judge(nf_rounding *r) {
     is_open = settle_passing(r);
   }
   if (is_open) {
+    nf_tell_masks_apart(r);
+    settle_passing(r);
     nf_excuse_nans(r);
     nf_excuse_overflows(r);
     report(r);

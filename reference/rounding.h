@@ -15,7 +15,8 @@ typedef struct {
   int64_t low, high; // for an integer, of all runs
   nf_number earlier; // what the run before gave
   uint8_t tensor;
-  bool is_settled, has_mask;
+  bool is_settled;
+  bool uses_lowest; // an input has the lowest finite number, and for this output that is no mask
 } nf_suspect;
 
 typedef struct nf_rounding {
@@ -25,7 +26,8 @@ typedef struct nf_rounding {
   void (*fail)(struct nf_rounding *r, const nf_failure *failure);
   void *context;
   bool is_reference_wide; // it computes in f64 whatever it is given, so it shows no overflow
-  bool uses_tf32;         // the target does
+  bool is_reference_built_in;
+  bool uses_tf32; // the target does
   int64_t judged, skipped[NF_ALL_SKIP_RULES];
 
   // The rest is the judge's own.

@@ -87,7 +87,7 @@ static void measure_rows(nf_rounding *r) {
 static void find_scales(nf_rounding *r, const nf_suspect *s, double *product, double *greatest) {
   const nf_signature *g = signature_of(r);
   const nf_declaration *output = &g->tensors[s->tensor];
-  const bool counts_masks = fabs(nf_exact_of(r, s).real) > 0x1p12;
+  const bool counts_masks = s->uses_lowest || fabs(nf_exact_of(r, s).real) > 0x1p12;
   if (!r->has_scales)
     measure_rows(r);
   const double *scales = r->scales;

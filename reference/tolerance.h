@@ -6,6 +6,8 @@
 
 // The absolute error that a finite float may have.
 double nf_tolerance_of(nf_rounding *r, const nf_suspect *s);
+// The lowest finite number is a mask for an output that is the same with -inf in its place.
+void nf_tell_masks_apart(nf_rounding *r);
 // Settles the suspects for which more runs show that no one result is due.
 void nf_excuse_nans(nf_rounding *r);
 void nf_excuse_overflows(nf_rounding *r);

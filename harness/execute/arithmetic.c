@@ -52,7 +52,7 @@ static bool has_reference(const nf_arithmetic *a) {
 static bool evaluate(nf_rounding *r, nf_evaluation *e) {
   nf_arithmetic *a = (nf_arithmetic *)r;
   const nf_op_row *op = nf_ops[e->spec->op];
-  if (!nf_has_helper(a->setup, NF_REFERENCE) && op->reference) {
+  if (r->is_reference_built_in) {
     op->reference(e);
     return true;
   }
@@ -92,6 +92,7 @@ bool nf_arithmetic_begin(nf_arithmetic *a, nf_error *error) {
   a->is_broken = false;
   a->skip_reason = NULL;
   r->evaluate = evaluate;
+  r->is_reference_built_in = !nf_has_helper(a->setup, NF_REFERENCE) && nf_ops[spec->op]->reference;
   nf_rounding_begin(r, spec, &a->setup->contract, nf_types_of(&a->setup->worker, spec));
   move_inputs(a, false);
   if (spec->is_raw && nf_has_helper(a->setup, NF_PREPARER) && !prepare(a))

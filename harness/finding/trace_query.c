@@ -72,6 +72,7 @@ void nf_make_trace_query(nf_trial *trial, const nf_failure *f, nf_trace_query *q
     q->tensors[i] =
         (nf_traced_tensor){"", t->dtype, t->part >= 0, t->is_output, t->view, t->start, t->bytes};
     nf_copy_text(q->tensors[i].name, sizeof q->tensors->name, t->name);
+    q->tensors[NF_VALUE_TENSOR].is_input |= nf_is_start(t, spec);
   }
   if (f->slice < 0)
     return;

@@ -63,8 +63,9 @@ void nf_cross_entropy(nf_evaluation *e) {
   }
 }
 
-// One query against the first `seen` of `length` keys. Nearly every kernel multiplies the values
-// behind a causal mask by 0, so an output is declined if one of those is not finite.
+// One query against the first `seen` of `length` keys. A value behind a causal mask, or with no
+// share, is skipped by some kernels and multiplied by 0 by others. So an output is declined if such
+// a value is not finite.
 static void attend(const nf_evaluation *e, const nf_number *q, int64_t head, int64_t seen,
                    int64_t length, nf_number *scores, nf_number *value) {
   const int64_t d = nf_size_of(e, "d"), start = head * nf_size_of(e, "n") * d;
@@ -80,8 +81,9 @@ static void attend(const nf_evaluation *e, const nf_number *q, int64_t head, int
     value[i].real = 0;
     for (int64_t j = 0; j < seen; j++)
       value[i].real = nf_step(e, value[i].real + scores[j].real * v[j * d + i].real);
-    for (int64_t j = seen; j < length; j++)
-      value[i].whole = isfinite(v[j * d + i].real) ? value[i].whole : NF_DECLINED;
+    for (int64_t j = 0; j < length; j++)
+      if (!isfinite(v[j * d + i].real) && (j >= seen || scores[j].real < FLT_MIN))
+        value[i].whole = NF_DECLINED;
   }
 }
 

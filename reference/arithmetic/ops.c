@@ -3,19 +3,20 @@
 
 #define OP(name, text, ...)                                                                        \
   { name, true, NF_VALUE_OUTPUT, .signature = text, __VA_ARGS__ }
-#define REDUCTION(name, f) OP(name, "x: T[rows, n] -> value: V[rows]", f, .like = "max")
+#define REDUCTION(name, ...) OP(name, "x: T[rows, n] -> value: V[rows]", __VA_ARGS__, .like = "max")
 
 static nf_op_row ops[] = {
-    REDUCTION("sum", nf_sum),
-    REDUCTION("mean", nf_mean),
+    REDUCTION("sum", nf_sum, .only_adds = true),
+    REDUCTION("mean", nf_mean, .only_adds = true),
     REDUCTION("prod", nf_product),
     REDUCTION("var", nf_variance),
     REDUCTION("norm", nf_norm),
-    OP("cumsum", "x: T[rows, n] -> value: V[rows, n]", nf_running_sum, .like = "cummax"),
+    OP("cumsum", "x: T[rows, n] -> value: V[rows, n]", nf_running_sum, .like = "cummax",
+       .only_adds = true),
     OP("segsum", "x: T[n], offsets: I[segments + 1] offsets to n -> value: V[segments]",
-       nf_segment_sum, .like = "segmax"),
+       nf_segment_sum, .like = "segmax", .only_adds = true),
     OP("scattersum", "x: T[n], ids: I[n] in 0..segments - 1, value: T[segments] -> value",
-       nf_scatter_sum, .like = "scattermax"),
+       nf_scatter_sum, .like = "scattermax", .only_adds = true),
     OP("rmsnorm", "x: T[rows, n], weight: T[n], eps: f32 = 1e-5 -> value: V[rows, n]", nf_rms_norm),
     OP("layernorm", "x: T[rows, n], weight: T[n], bias: T[n], eps: f32 = 1e-5 -> value: V[rows, n]",
        nf_layer_norm),

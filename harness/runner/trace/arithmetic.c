@@ -128,9 +128,10 @@ static bool find_source(const nf_numbers *numbers, nf_float output, nf_explanati
   for (u32 k = t->count - 1; k > 0; k--) {
     if (t->feeds_output[k] && t->nodes[k].effect == NF_SELECTED &&
         nf_origin_of(numbers, (nf_float){{k}, first.type}).at.node == first.at.node) {
-      nf_explain_at(explanation, t, k, "arithmetic",
-                    "gave %s here, as a logarithm does for 0 or less",
-                    name_value(numbers, first).text);
+      nf_explain_at(
+          explanation, t, k, "arithmetic",
+          "chose the constant %s here; inside `log`, that means its argument was 0 or less",
+          name_value(numbers, first).text);
       return true;
     }
   }
@@ -197,9 +198,8 @@ static void explain_rounding(const nf_numbers *numbers, nf_float x, nf_explanati
     }
   }
   nf_explain_at(explanation, numbers->t, x.at.node, "rounding",
-                "lost accuracy: %s gave %s, where the same steps in f64 give %.9g",
-                name_step(numbers, x.at).text, name_value(numbers, x).text,
-                nf_shadow_of(numbers, x));
+                "lost accuracy: %s gave %.9g, where the same steps in f64 give %.9g",
+                name_step(numbers, x.at).text, nf_value_of(numbers, x), nf_shadow_of(numbers, x));
 }
 
 // A first load that feeds the output, of what is no element of an input.
