@@ -130,7 +130,7 @@ def test_scratch_in_c(nanfuzz):
     [
         (["--call=best_of(x, x + n, true)", "--op=max"], "names no output"),
         (["--call=*index = 0", "--op=max"], "names no output of max"),
-        (["--call=*value = 0"], "needs one --op"),
+        (["--call=*value = 0"], "needs a --signature, or one --op"),
         (["--call=*value = 0", "--op=max,min"], "is_max"),
         (["--call=*value = 0;\n*value = misspelt(x)", "--op=max"], "--call:2:"),
         (["--call=never_reached(); *value = 0", "--op=max"], "log_to_server"),

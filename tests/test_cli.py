@@ -29,6 +29,7 @@ COMMANDS = {
     "bench": (RIGHT, 3),
     "targets": (("fixed/torch-nan",), 0),
     "init": ((DATA / "planted.cu",), 0),
+    "ops": ((), 0),
     "completion": (("bash",), 0),
 }
 CASE = {"op": "max", "dtype": "f32", "shape": [1, 2], "axes": [1], "values": ["nan", 0]}
@@ -43,7 +44,7 @@ CASE = {"op": "max", "dtype": "f32", "shape": [1, 2], "axes": [1], "values": ["n
         (["replay", "builtin", "x", "--seed", "3"], "replay has no option --seed"),
         (["fuzz", "builtin", "--time", "soon"], '--time: "soon" is not a duration'),
         (["fuzz", "builtin", "--time", "0"], "not a duration"),
-        (["fuzz", "builtin", "--op", "sum"], '"sum" is not one of: max'),
+        (["fuzz", "builtin", "--op", "median"], '"median" is not one of: max'),
         (["fuzz", "builtin", "--length", "9:3"], "MIN is above MAX"),
         (["fuzz", "builtin", "--length", "9999", "--max-bytes", "1K"], "more than --max-bytes"),
         (["fuzz", "builtin", "--contract", "nump"], "numpy-nan"),
@@ -51,7 +52,7 @@ CASE = {"op": "max", "dtype": "f32", "shape": [1, 2], "axes": [1], "values": ["n
         (["fuzz", "built"], "no such file or bundled target"),
         (["fuzz", "builtin/ski"], "no such target"),
         (["fuzz", "absent.cu:f", "--op", "max"], "no such file"),
-        (["fuzz", f"{DATA}/rows.c:right"], "needs one --op"),
+        (["fuzz", f"{DATA}/rows.c:right"], "needs a --signature, or one --op"),
         (["fuzz", f"{DATA}/rows.c"], "FILE:FUNCTION"),
         (["fuzz", f"{DATA}/rows.c:f();g", "--op", "max"], "not a function's name"),
         (["fuzz", "builtin", "--out", "/dev/null/out"], "cannot make the folder"),

@@ -18,6 +18,7 @@ def fuzz(nanfuzz, function, *options, status, cases=600):
 @pytest.mark.parametrize("name", ["propagate", "skip", *FAMILIES])
 def test_a_right_kernel_passes_and_a_sample_is_judged_twice(nanfuzz, device, name):
     run = (f"builtin/{name}@{device}", *SMALL, "--length=:200", "--rows=1")
+    run += ("--param=segments=:200",) * (name in ("segment", "scatter"))  # one case must not decide
     (target,) = nanfuzz.fuzz(*run, status=0, cases=1500)["targets"]
     assert target["judged"] > target["judged_on_device"] > target["judged"] / 2
     assert 0 < target["judged_on_both"] < target["judged_on_device"] / 2

@@ -45,11 +45,11 @@ def test_check_takes_a_reference_and_another_value_type(nanfuzz):
 def narrow(step):
     return lambda x, axis: np.clip(np.nan_to_num(x), -100, 100).astype(np.int8) + np.int8(step)
 options = dict(op="map", reference=narrow(0), value_type="i8", cases=200, max_bytes="4K", seed=1)
-nanfuzz.check(narrow(1), **options)
+nanfuzz.check(narrow(1), atol=1, **options)
 nanfuzz.check(lambda x, axis, k: -np.sort(-x, axis).take(range(k), axis), op="topk",
               params={"k": "1:3"}, contract={"nan": "skip"}, cases=200, max_bytes="4K", seed=1)
 try:
-    nanfuzz.check(narrow(1), atol=0, **options)
+    nanfuzz.check(narrow(1), **options)
 except nanfuzz.FindingsError as error:
     print(error.result["findings"][0]["kind"])"""
     command = [
@@ -60,7 +60,7 @@ except nanfuzz.FindingsError as error:
         script,
     ]
     done = subprocess.run(command, cwd=nanfuzz.folder, capture_output=True, text=True)
-    assert done.stdout == "inaccurate\n", done.stderr
+    assert done.stdout == "wrong-value\n", done.stderr
 
 
 SEGMENTS = """#include <math.h>
@@ -237,10 +237,10 @@ def test_an_illegal_case(nanfuzz, case, cause):
     ("arguments", "cause"),
     [
         ("builtin/order --op=topk --param=k=9 --length=1:8", "k is more than n"),
-        ("builtin/order --param=k=0", "k is at least 1"),
-        ("builtin/order --param=kk=1", "no op has a size named kk"),
+        ("builtin/order --param=k=0", "a parameter is below its least value"),
+        ("builtin/order --param=kk=1", "has a size named kk"),
         ("builtin/order --param=k", "is not NAME=N"),
-        ("builtin/scan --param=k=1", "no op of these targets has k"),
+        ("builtin/scan --param=k=1", "none of these targets has a size named k"),
         ("builtin/pool --op=maxpool --param=window_h=1 --param=pad_h=1", "may hold nothing"),
         (f"{DATA}/softmaxes.c:online --op=map", "needs --reference"),
         (f"{DATA}/softmaxes.c:online --op=softmax --dtype=i32", "is for floats"),

@@ -51,7 +51,7 @@ def test_each_spelling_gives_the_same_case(nanfuzz, content):
         (b"\xff\xff{}", "not UTF-8"),
         (CLEAN.replace('"format": 1, ', ""), '"format" is missing'),
         (CLEAN.replace('"op"', '"axes": [0], "op"'), "duplicate"),
-        ({**CASE, "format": 2}, "needs a newer nanfuzz"),
+        ({**CASE, "format": 3}, "needs a newer nanfuzz"),
         ({**CASE, "axis": 1}, 'the key "axis" is not one of'),
         ({**CASE, "values": [1, 2, 3]}, 'has 3 elements, and "shape" needs 4'),
         ({**CASE, "values": [[1, 2], [3]]}, "axis 1 needs a list of 2"),

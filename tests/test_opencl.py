@@ -117,7 +117,7 @@ def test_init_lists_the_kernels(nanfuzz):
         "max_of_three",
     ]
     project = (nanfuzz.folder / "nanfuzz.yaml").read_text()
-    assert "local(TODO /* bytes */), value)" in project
+    assert "local(TODO /* bytes */), " in project
     assert ">>>(x, n, value);" in project
 
 

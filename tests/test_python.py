@@ -131,7 +131,7 @@ def test_a_mistake_is_no_finding(nanfuzz, mine, target, op, status, text):
         ("import no_such_library", 3, "no_such_library"),
         ("x = 1", 2, "FILE:FUNCTION"),
         ("import nanfuzz\nfor _ in 1, 2: nanfuzz.target(op='max')(max)", 2, "two of its targets"),
-        ("import nanfuzz\nnanfuzz.target(op='sum')", 2, "'sum' is not one of"),
+        ("import nanfuzz\nnanfuzz.target(op='median')", 2, "'median' is not one of"),
     ],
 )
 def test_a_file_that_does_not_load(nanfuzz, source, status, text):

@@ -46,7 +46,7 @@ static bool take_samples(fit_state *s, nf_trial *trial, nf_tally *tally, nf_erro
     if (ok)
       nf_tally_count(tally, &c.calls[0].spec, &s->outcome);
     if (!ok || !trial->reply || trial->reply->ending != NF_ENDED_OK ||
-        trial->judging.versus == NF_REFERENCE) {
+        nf_is_arithmetic(c.calls[0].spec.op)) {
       nf_case_free(&c);
       if (!ok)
         return false;

@@ -4,6 +4,7 @@
 #include "harness/base/util.h"
 #include "harness/case/case_file.h"
 #include "harness/case/contract_file.h"
+#include "harness/case/notation.h"
 #include "harness/case/npy.h"
 #include "harness/cli/project_file.h"
 #include "harness/finding/known.h"
@@ -79,10 +80,24 @@ static char *read_project(const char *data, size_t size) {
 
 static char *read_kernels(const char *data, size_t size) {
   char *copy = memcpy(nf_alloc(size + 1), data, size);
-  nf_kernels kernels = nf_find_kernels(copy, size % 2);
+  nf_kernels kernels = size % 3 ? nf_find_kernels(copy, size % 2) : nf_find_triton_kernels(copy);
   nf_kernels_free(&kernels);
   free(copy);
   return NULL;
+}
+
+// The least call of a signature is sized, too. Its own text must parse again.
+static char *read_signature(const char *data, size_t size) {
+  static nf_signature signature;
+  char *copy = memcpy(nf_alloc(size + 1), data, size);
+  const bool ok = nf_signature_read(copy, &signature, &error);
+  free(copy);
+  nf_binding binding = {&signature};
+  for (int i = 0; ok && i < signature.param_count; i++)
+    binding.params[i] = (double)(size % 5);
+  for (int t = 0; ok && t < signature.tensor_count; t++)
+    nf_tensor_view(&binding, t);
+  return ok ? nf_strdup(signature.text) : NULL;
 }
 
 char *read_ptx(const char *data, size_t size); // fuzz_ptx.c
@@ -96,6 +111,7 @@ static const struct {
                {"--reader=npy", read_npy, read_case},
                {"--reader=project", read_project},
                {"--reader=kernels", read_kernels},
+               {"--reader=signature", read_signature, read_signature},
                {"--reader=ptx", read_ptx}};
 static int chosen;
 

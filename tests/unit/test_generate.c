@@ -1,11 +1,19 @@
 // Properties of recipes, and of the cases that they make.
 #include "harness/case/case_file.h"
+#include "harness/case/domains.h"
 #include "harness/case/extras.h"
 #include "harness/case/mutate.h"
 #include "reference/values.h"
 #include "tests/unit/unit.h"
 
 enum { EVERYTHING = (NF_TAKES_EMPTY << 1) - 1 };
+
+// For the op that takes the user's.
+static nf_signature signature;
+static const char signature_text[] =
+    "x: T[rows, 2 * n] strided, w: f16[n] finite, p: f32[rows, n] probabilities, "
+    "ids: i32[rows] in 0..n - 1 | -100, ends: i64[rows + 1] offsets to n, k: i32 in 1..n, "
+    "eps: f32 = 1e-5 -> x, y: T[rows, k]";
 
 static nf_limits random_limits(nf_rng *rng) {
   unsigned takes = (unsigned)nf_below(rng, EVERYTHING + 1);
@@ -18,7 +26,8 @@ static nf_limits random_limits(nf_rng *rng) {
                      takes | (takes & NF_TAKES_AXIS_SETS ? NF_TAKES_ANY_AXIS : 0),
                      {least, least + nf_below_log(rng, 5000), 1 + nf_below_log(rng, 8)},
                      {rows, rows + nf_below_log(rng, 100), 1},
-                     1024 + nf_below_log(rng, 1 << 15)};
+                     1024 + nf_below_log(rng, 1 << 15),
+                     .signature = signature};
 }
 
 static nf_recipe random_recipe(nf_rng *rng) {
@@ -35,8 +44,10 @@ TEST(any_bytes_make_a_call_within_the_limits) {
   for (int i = 0; i < 12000; i++) {
     const nf_limits limits = random_limits(&rng);
     bool has_calls = true;
-    for (nf_op op = 0; op < nf_op_count; op++)
-      has_calls &= !(limits.ops & nf_bit(op)) || !nf_least_call(&limits, &(nf_spec){op, NF_F64});
+    for (nf_op op = 0; op < nf_op_count; op++) {
+      nf_spec least = nf_spec_within(&limits, op, NF_F64);
+      has_calls &= !(limits.ops & nf_bit(op)) || !nf_least_call(&limits, &least);
+    }
     if (!has_calls)
       continue;
     nf_recipe recipe = random_recipe(&rng);
@@ -48,6 +59,8 @@ TEST(any_bytes_make_a_call_within_the_limits) {
       fail_msg("round %d: %s", i, refusal);
     if (!nf_extras_check(&input, &error))
       fail_msg("round %d: %s", i, error.text);
+    if (nf_is_arithmetic(input.spec.op) && !nf_is_in_domains(&input, nf_signature_of(&input.spec)))
+      fail_msg("round %d: an input is outside its domain", i);
     nf_input_free(&input);
   }
 }
@@ -74,11 +87,9 @@ TEST(a_case_survives_its_file) {
     for (int k = 0; k <= c.before; k++) {
       assert_memory_equal(&back.calls[k].spec, &c.calls[k].spec,
                           offsetof(nf_spec, schedule) + sizeof(uint32_t));
-      for (int64_t at = 0; at < nf_view_count(&c.calls[k].spec.view); at++)
-        assert_int_equal(nf_input_at(&back.calls[k], at), nf_input_at(&c.calls[k], at));
       assert_memory_equal(back.calls[k].spec.params, c.calls[k].spec.params,
                           sizeof c.calls[k].spec.params);
-      for (int part = 1; part < nf_part_count(&c.calls[k]); part++)
+      for (int part = nf_first_part(&c.calls[k].spec); part < nf_part_count(&c.calls[k]); part++)
         for (int64_t at = 0; at < nf_view_count(&nf_part(&c.calls[k], part)->spec.view); at++)
           assert_int_equal(nf_input_at(nf_part(&back.calls[k], part), at),
                            nf_input_at(nf_part(&c.calls[k], part), at));
@@ -206,7 +217,10 @@ TEST(a_position_that_is_marked_twice_is_held_once) {
 }
 
 int main(void) {
+  if (!nf_signature_parse(signature_text, &signature, &(nf_signature_error){0}))
+    return 1;
   small.ops = nf_bit(nf_op_count) - 1;
+  small.signature = signature;
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_position_that_is_marked_twice_is_held_once),
       cmocka_unit_test(any_bytes_make_a_call_within_the_limits),

@@ -117,17 +117,16 @@ static bool stands_for(const nf_access *now, const nf_access *old) {
 }
 
 static bool is_alike(const nf_access *a, const nf_access *b) {
-  return a->how == b->how && a->bytes == b->bytes && a->changes == b->changes;
+  return a->how == b->how && a->bytes == b->bytes && a->changes == b->changes &&
+         a->place == b->place;
 }
 
 static bool is_of_same_step(const nf_access *a, const nf_access *b) {
-  return a->time == b->time && a->block == b->block && a->warp == b->warp && a->place == b->place &&
-         is_alike(a, b);
+  return a->time == b->time && a->block == b->block && a->warp == b->warp && is_alike(a, b);
 }
 
 // Takes in the accesses that `now` stands for, and those that its warp made with it.
 static void remember(u32 *head, nf_access now) {
-  static u32 evictions;
   u32 *older_half[MOST_ALIKE / 2], alike = 0, lanes = 0;
   for (u32 *link = head; *link;) {
     nf_access *old = &nf_accesses[*link];
@@ -145,7 +144,7 @@ static void remember(u32 *head, nf_access now) {
       nf_shadow_drop(link);
   }
   if (alike == MOST_ALIKE)
-    nf_shadow_drop(older_half[(evictions += 7) % (MOST_ALIKE / 2)]);
+    nf_shadow_drop(older_half[(7 * now.time + 3 * now.block + now.warp) % (MOST_ALIKE / 2)]);
   now.lanes |= lanes;
   nf_shadow_push(head, now);
 }
