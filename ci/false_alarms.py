@@ -31,7 +31,11 @@ def fuzz(args: argparse.Namespace, op: str, seed: int) -> tuple[int, int, int]:
     with tempfile.TemporaryDirectory() as out:
         command = [args.nanfuzz, "fuzz", f"{ROOT}/tests/data/styles.cu@{args.device}", f"--op={op}"]
         command += [f"--time={args.time}", "--max-bytes=512K", "--jobs=1", f"--seed={seed}"]
-        command += [*limits, *many * (seed > args.plain_seeds), *["--cflags=--use_fast_math"] * (seed % 2)]
+        command += [
+            *limits,
+            *many * (seed > args.plain_seeds),
+            *["--cflags=--use_fast_math"] * (seed % 2),
+        ]
         command += ["--out", str(args.keep / f"{op}-{seed}") if args.keep else out, "--json"]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
     result = json.loads(done.stdout)

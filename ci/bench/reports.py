@@ -49,7 +49,9 @@ def main() -> None:
         fixes = [run(args, name, seed, True) for seed in range(1, args.fixed_seeds + 1)]
         clean = f"{sum(not r['status'] for r in fixes)} of {len(fixes)}"
         needs = ", ".join(first["needs"])
-        print_row([name, f"{len(found)} of {len(runs)}", f"{seconds:.1f}", first["kind"], needs, clean])
+        print_row(
+            [name, f"{len(found)} of {len(runs)}", f"{seconds:.1f}", first["kind"], needs, clean]
+        )
 
 
 if __name__ == "__main__":

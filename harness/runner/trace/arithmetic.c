@@ -125,7 +125,7 @@ static bool find_source(const nf_numbers *numbers, nf_float output, nf_explanati
     return true;
   // A constant has no thread and often no line, so it is shown where it was chosen.
   const nf_taint *t = numbers->t;
-  for (u32 k = t->count - 1; k > 0; k--) {
+  for (u32 k = 1; k < t->count; k++) {
     if (t->feeds_output[k] && t->nodes[k].effect == NF_SELECTED &&
         nf_origin_of(numbers, (nf_float){{k}, first.type}).at.node == first.at.node) {
       nf_explain_at(

@@ -1,0 +1,133 @@
+"""The built-in ops that do arithmetic: right kernels pass, and a fault is shown at its line."""
+
+import shutil
+
+import pytest
+from conftest import DATA, ROOT, kinds
+
+HIGHEST = 3.4028234e38
+
+
+def test_ops_lists_each_signature(nanfuzz):
+    listed = {op["name"]: op["signature"] for op in nanfuzz("ops", status=0)["ops"]}
+    assert listed["cross-entropy"].startswith("x: T[rows, n], labels: I[rows] in 0..n - 1 | -100")
+    assert all(" -> " in signature for signature in listed.values()) and "maxloc" in listed
+
+
+@pytest.mark.bulk
+@pytest.mark.parametrize("name", ["sums", "layers", "attention", "route"])
+def test_the_right_kernels_are_clean(nanfuzz, device, name):
+    run = (f"builtin/{name}@{device}", "--max-bytes=32K")
+    (target,) = nanfuzz.fuzz(*run, status=0, cases=1000)["targets"]
+    assert not target["untested"]["ops"] and not target["untested"]["dtypes"]
+    assert target["judged"] > 4 * target["skipped"]
+
+
+@pytest.mark.bulk
+@pytest.mark.long
+@pytest.mark.parametrize("flags", ["", "--use_fast_math"])
+def test_other_right_styles_are_clean(nanfuzz, device, flags):
+    run = (f"{DATA}/styles.cu@{device}", f"--cflags={flags}", "--max-bytes=16K")
+    nanfuzz.fuzz(*run, status=0, cases=5000)
+
+
+@pytest.mark.bulk
+@pytest.mark.parametrize("name", ["numpy/sum", "numpy/nanvar", "numpy/cumsum", "numpy/add-at"])
+def test_the_references_agree_with_numpy(nanfuzz, name):
+    nanfuzz.fuzz(name, "--dtype=f64", "--max-bytes=4K", status=0, cases=300)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_masked_first_tile_is_among_the_first_hundred_cases(nanfuzz, seed):
+    run = ("faults/cross-entropy-masked-tile@cpu", "--stop-on-first")
+    (finding,) = nanfuzz.fuzz(*run, status=1, cases=100, seed=seed)["findings"]
+    assert finding["input"] == "rows 1, n 33; x: all -inf, but x[0, 32] = 0; labels: [32]"
+
+
+@pytest.mark.parametrize(
+    ("name", "code", "what"),
+    [
+        ("cross-entropy-masked-tile", "expf(from - to)", "made a NaN, by `sub` of -inf and -inf"),
+        ("layernorm-no-eps", "rsqrtf(variance", "made an infinity, by `rsqrt` of 0"),
+        ("cross-entropy-log-of-share", "-logf(", "chose the constant"),
+        ("var-clamps-nan", "fmaxf(squares", "lost a NaN, by `max` of nan and 0"),
+        ("attention-masks-scores", "term * v[", "read v[0, 1, 0] = nan, which the reference"),
+        ("var-one-pass", "centre * centre", "lost accuracy: `sub` of"),
+        ("sum-half-partials", "__float2half", "lost accuracy: `cvt` of"),
+        ("rmsnorm-weight-wraps", "i % 1024", "nothing read weight[1024]"),
+        ("mean-padded-count", "value[row] =", "the formula differs"),
+        ("segsum-skips-empty", "value[segment] =", "but nothing wrote value["),
+    ],
+)
+def test_a_fault_is_shown_at_its_line(nanfuzz, name, code, what):
+    result = nanfuzz("replay", f"faults/{name}@cpu", ROOT / "corpus/faults" / name, status=1)
+    where = result["findings"][0]["where"]
+    assert code in where["text"] and what in where["what"]
+
+
+@pytest.mark.bulk
+def test_a_repro_follows_the_fix(nanfuzz, device):
+    name = "attention-masks-scores"
+    result = nanfuzz("replay", f"faults/{name}@{device}", ROOT / "corpus/faults" / name, status=1)
+    assert "FAIL: nan-returned" in nanfuzz.repro(result["findings"][0]).stdout
+    assert nanfuzz.repro(result["findings"][0], "-DFIXED=1").stdout == "pass\n"
+
+
+def replay_with_result(nanfuzz, op, values, result, *options, status):
+    """Judges one result for one row."""
+    source = "#include <stdlib.h>\nvoid f(const float *x, long rows, long n, float *value) {"
+    target = nanfuzz.write("k.c", source + '*value = strtof(getenv("RESULT"), 0); }') + ":f"
+    case = {"op": op, "dtype": "f32", "shape": [1, len(values)], "axes": [1], "values": values}
+    run = (target, nanfuzz.write("case.json", case), *options)
+    return nanfuzz("replay", *run, status=status, env={"RESULT": str(result)})
+
+
+@pytest.mark.parametrize(
+    ("op", "values", "result", "verdict"),
+    [
+        ("sum", [1, 2, 3], 6.000001, "pass"),
+        ("sum", [1, 2, 3], 6.001, "inaccurate"),
+        ("sum", [1e8, 1, -1e8], 0, "unjudged"),
+        ("sum", [1, "nan"], 1, "nan-dropped"),
+        ("sum", [1, "inf"], "nan", "nan-returned"),
+        ("sum", ["-inf", "inf"], 0, "unjudged"),
+        ("sum", [HIGHEST, HIGHEST, -HIGHEST], "inf", "unjudged"),
+        ("mean", [-HIGHEST, 0, 0, -1e33], "-inf", "unjudged"),
+        ("prod", [0, "nan"], 0, "nan-dropped"),
+        ("prod", [1e30, 1e-30, 1e30, 1e-30], "inf", "unjudged"),
+        ("prod", [1e30] * 11 + [1e-30] * 10, 0, "unjudged"),
+        ("prod", [1e5] * 11, 0, "wrong-value"),
+        ("var", [40000, 40001, 40002, 40003], 128, "inaccurate"),
+        ("norm", [300, 400], "inf", "wrong-value"),
+    ],
+)
+def test_one_result(nanfuzz, op, values, result, verdict):
+    status = {"pass": 0, "unjudged": 3}.get(verdict, 1)
+    judged = replay_with_result(nanfuzz, op, values, result, status=status)
+    assert status != 1 or kinds(judged) == {verdict}
+
+
+def test_a_contract_may_skip_nan_or_leave_accuracy_open(nanfuzz):
+    replay_with_result(nanfuzz, "mean", [1, "nan", 3], 2, "--contract=numpy-nan", status=0)
+    silent = nanfuzz.write("silent.json", {"accuracy": "unspecified"})
+    result = replay_with_result(nanfuzz, "sum", [1, 2], 3.1, "--contract", silent, status=1)
+    assert result["findings"][0]["severity"] == "hazard"
+
+
+@pytest.mark.bulk
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        ("paged-attention", "nan-returned"),
+        ("gumbel-max", "check-failed"),
+        ("cumprod-backward", "nan-returned"),
+    ],
+)
+@pytest.mark.long
+def test_a_model_of_a_public_report(nanfuzz, device, monkeypatch, name, kind):
+    shutil.copytree(ROOT / "examples/reports", nanfuzz.folder, dirs_exist_ok=True)
+    (finding,) = nanfuzz.fuzz(f"{name}@{device}", "--stop-on-first", status=1)["findings"]
+    assert finding["kind"] == kind and nanfuzz.repro(finding).returncode == 1
+    monkeypatch.setenv("FIXED", "1")
+    assert nanfuzz.repro(finding).stdout == "pass\n"
+    nanfuzz.fuzz(f"{name}@{device}", status=0, cases=200)
