@@ -91,7 +91,7 @@ def replay_with_result(nanfuzz, op, values, result, *options, status):
         ("sum", [1, "nan"], 1, "nan-dropped"),
         ("sum", [1, "inf"], "nan", "nan-returned"),
         ("sum", ["-inf", "inf"], 0, "unjudged"),
-        ("sum", [HIGHEST, HIGHEST, -HIGHEST], "inf", "unjudged"),
+        ("sum", [HIGHEST, HIGHEST, -HIGHEST, -HIGHEST, 1], "inf", "unjudged"),
         ("mean", [-HIGHEST, 0, 0, -1e33], "-inf", "unjudged"),
         ("prod", [0, "nan"], 0, "nan-dropped"),
         ("prod", [1e30, 1e-30, 1e30, 1e-30], "inf", "unjudged"),

@@ -2,6 +2,7 @@
 
 Fails if one survives that equivalent.json does not explain, or if one that it lists is killed.
 One that survives the defaults is tried again with each of RETRIES.
+With --peer, the kernels that do arithmetic also get the usual test, of assert_close_peer.py.
 Further arguments go to each nanfuzz run.
 """
 
@@ -9,6 +10,7 @@ import argparse
 import json
 import re
 import shutil
+import subprocess
 import sys
 import tempfile
 from collections import Counter
@@ -17,15 +19,18 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from common import DEFAULT_NANFUZZ, ROOT, fuzz
+from common import DEFAULT_NANFUZZ, ROOT, fuzz, print_head, print_row
 
 KERNELS = ROOT / "kernels" / "builtin"
 LEFT_OUT = {
-    KERNELS / name for name in ("load.cuh", "overlap.cuh", "families.cuh")
+    KERNELS / name for name in ("load.cuh", "overlap.cuh", "families.cuh", "arithmetic.cuh")
 }  # GPU-only; glue
 # The targets that run each file, where those are not the reductions.
 USERS = {name: {name} for name in ("scan", "scatter", "pool", "elementwise", "order", "softmax")}
 USERS |= {"segment": {"segment", "absmax"}, "best": {"segment", "absmax", "elementwise", "scan"}}
+ARITHMETIC = {"sums": {"sums"}, "norms": {"layers"}, "scores": {"layers", "attention", "route"}}
+ARITHMETIC["team"] = {"sums", "layers"}
+USERS |= ARITHMETIC
 # For a read that changes no result, and for what only a large GPU's launches reach.
 RETRIES = {
     "sanitizers": ["--sanitize", "--cflags=-fsanitize=array-bounds -fsanitize-trap=array-bounds"],
@@ -101,7 +106,7 @@ def narrowed(plugin: str, file: str) -> str:
     kept = "".join(entry for entry in entries[1:] if entry.split('"')[1] in users)
     kept = kept.replace("1 << 17", "1 << 9")  # a long sort would use up the time
     dtypes = "float, int64_t" if "absmax" in users else "float"
-    kept = re.sub(r"(<families::\w+),[^>]*>", rf"\1, {dtypes}>", kept)
+    kept = re.sub(r"(<families::\w+(?:<>)?),[^>]*>", rf"\1, {dtypes}>", kept)
     return (
         re.sub(r"reduce_as<Order, \w+>", "reduce_as<Order, float>", head)
         + start
@@ -111,20 +116,52 @@ def narrowed(plugin: str, file: str) -> str:
     )
 
 
-def trial(nanfuzz: Path, mutant: Mutant, seconds: float, more: list[str]) -> tuple[str, float]:
-    """How it ended (a kind, "survived" or "invalid"), and when."""
+def trial(
+    nanfuzz: Path, mutant: Mutant, seconds: float, more: list[str], module: Path
+) -> tuple[str, float]:
+    """How it ended (a kind, "survived" or "invalid"), and when. Its first build goes to `module`."""
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(KERNELS, folder, dirs_exist_ok=True)
         Path(folder, mutant.file).write_text(mutant.text)
         plugin = Path(folder, "plugin.cu")
         plugin.write_text(narrowed(plugin.read_text(), mutant.file))
         options = "--dtype f32,i64 --jobs 1 --seed 1 --timeout 1 --stop-on-first --cflags -O1"
-        result = fuzz(nanfuzz, f"{plugin}@cpu", "--time", seconds, *options.split(), *more)
+        command = [
+            "env",
+            f"NANFUZZ_CACHE={folder}/cache",
+            nanfuzz,
+            "fuzz",
+            f"{plugin}@cpu",
+            "--json",
+        ]
+        command += [f"--time={seconds}", f"--out={folder}/out", *options.split(), *more]
+        done = subprocess.run(command, capture_output=True, check=False)
+        result = json.loads(done.stdout) | {"status": done.returncode}
+        for built in () if module.exists() else Path(folder, "cache").rglob("*.so"):
+            shutil.copy(built, module)
     if result["findings"]:
         return result["findings"][0]["kind"], result["findings"][0]["seconds"]
     if result["status"] == 3:
         raise RuntimeError(f"{mutant.name}: {result['error']}")
     return "invalid" if result["status"] == 2 else "survived", seconds
+
+
+def compare_with_peer(nanfuzz: Path, valid: list[Path], killed: int, right: Path) -> None:
+    """A case that fails on the right kernel too is a false alarm, and kills nothing."""
+    import assert_close_peer as peer
+
+    print_head(["test", f"killed, of {len(valid)}", "cases that fail on the right kernels"])
+    names = sorted(f"builtin/{name}@cpu" for name in set().union(*ARITHMETIC.values()))
+    own = fuzz(nanfuzz, *names, "--dtype=f32", "--cases=2000", "--max-bytes=1M", "--seed=1")
+    print_row(["nanfuzz", killed, f"{len(own['findings'])} of {own['cases']}"])
+    everything = peer.all_cases()
+    for planting in (False, True):
+        cases = [case for case in everything if planting or not case.is_planted]
+        alarms = peer.failing(nanfuzz, right, cases)
+        quiet = [case for i, case in enumerate(cases) if i not in alarms]
+        kills = sum(bool(peer.failing(nanfuzz, module, quiet)) for module in valid)
+        name = "assert_close" + ", with NaN and inf too" * planting
+        print_row([name, kills, f"{len(alarms)} of {len(cases)}"])
 
 
 def main() -> int:
@@ -135,20 +172,25 @@ def main() -> int:
     parser.add_argument("--equivalent-time", type=float, default=2, help="for a listed one")
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--filter", default="", help="a regular expression, for FILE NAME")
+    parser.add_argument("--peer", action="store_true")
     args, more = parser.parse_known_args()
     chosen = [m for m in mutants() if re.search(args.filter, f"{m.file} {m.name}")]
     stale = EQUIVALENT - {m.name for m in mutants()}
 
     needed: list[str] = []
+    kept = tempfile.TemporaryDirectory()
+    modules = {mutant: Path(kept.name, f"{i}.so") for i, mutant in enumerate(chosen)}
 
     def run(mutant: Mutant) -> tuple[str, float]:
         listed = mutant.name in EQUIVALENT
         limit = args.equivalent_time if listed else args.time
-        end, seconds = trial(args.nanfuzz, mutant, limit, more)
+        end, seconds = trial(args.nanfuzz, mutant, limit, more, modules[mutant])
         how = ""
         for name, options in RETRIES.items():
             if end == "survived" and not listed:
-                end, seconds = trial(args.nanfuzz, mutant, args.retry_time, [*more, *options])
+                end, seconds = trial(
+                    args.nanfuzz, mutant, args.retry_time, [*more, *options], modules[mutant]
+                )
                 how = f"  [{name}]"
         if how and end != "survived":
             needed.append(how.strip())
@@ -169,6 +211,15 @@ def main() -> int:
     )
     if times:
         print(f"time to kill: median {times[len(times) // 2]:.3f} s, longest {times[-1]:.1f} s")
+    if args.peer:
+        pairs = [
+            (m, end)
+            for m, (end, _) in zip(chosen, ends, strict=True)
+            if Path(m.file).stem in ARITHMETIC
+        ]
+        right = args.nanfuzz.parents[1] / "lib/nanfuzz/targets/builtin/plugin.cpu.so"
+        valid = [modules[m] for m, end in pairs if end != "invalid"]
+        compare_with_peer(args.nanfuzz, valid, sum(end not in others for _, end in pairs), right)
     return int(bool(counts["survived"] or counts["killed, yet listed"] or stale))
 
 
