@@ -57,6 +57,28 @@ void nf_excuse_nans(nf_rounding *r) {
   }
 }
 
+// One infinity can leave a part of a row undefined. A kernel may then give NaN for all of that row.
+void nf_excuse_undefined_rows(nf_rounding *r) {
+  if (!(r->classes & NF_HOLDS_INF))
+    return;
+  const nf_evaluation *e = run_changed(r, replace_nan, 0.5, false) ? &r->near : &r->exact;
+  const nf_number *checked = NULL;
+  bool is_undefined = false;
+  NF_FOR_SUSPECTS(s, r) {
+    const nf_view view = nf_tensor_view(&e->binding, s->tensor);
+    if (view.rank < 2 || !nf_is_nan(e->formats[s->tensor], s->got) ||
+        nf_ops[e->spec->op]->only_adds)
+      continue;
+    const int64_t length = view.shape[view.rank - 1];
+    const nf_number *row = e->outputs[s->tensor] + s->at / length * length;
+    for (int64_t i = 0; row != checked && i < length; i++)
+      is_undefined = (i && is_undefined) || (isnan(row[i].real) && row[i].whole != NF_DECLINED);
+    checked = row;
+    if (is_undefined)
+      nf_leave_unjudged(r, s, NF_SKIP_UNDEFINED);
+  }
+}
+
 static bool is_free(const nf_rounding *r, int tensor) {
   return r->exact.binding.signature->tensors[tensor].domain.kind == NF_ANY_VALUE;
 }
@@ -206,6 +228,11 @@ void nf_excuse_overflows(nf_rounding *r) {
   excuse_products(r, top);
   if (largest <= huge)
     return;
+  NF_FOR_SUSPECTS(s, r) { // with no wider type, it may be the reference that has overflowed
+    if (nf_is_in_f64(r) && !is_nan_due(r, s) && largest > huge * huge / 0x1p24 &&
+        isfinite(nf_to_double(r->exact.formats[s->tensor], s->got)))
+      nf_leave_unjudged(r, s, NF_SKIP_SENSITIVE);
+  }
   excuse_near_overflow(r, huge, true);
   excuse_near_overflow(r, huge, false);
 }

@@ -248,6 +248,7 @@ void nf_rounding_judge(nf_rounding *r) {
     nf_tell_masks_apart(r);
     settle_passing(r);
     nf_excuse_nans(r);
+    nf_excuse_undefined_rows(r);
     nf_excuse_overflows(r);
     report(r);
   }

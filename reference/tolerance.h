@@ -10,6 +10,7 @@ double nf_tolerance_of(nf_rounding *r, const nf_suspect *s);
 void nf_tell_masks_apart(nf_rounding *r);
 // Settles the suspects for which more runs show that no one result is due.
 void nf_excuse_nans(nf_rounding *r);
+void nf_excuse_undefined_rows(nf_rounding *r);
 void nf_excuse_overflows(nf_rounding *r);
 
 static inline nf_number nf_exact_of(const nf_rounding *r, const nf_suspect *s) {

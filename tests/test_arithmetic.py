@@ -131,3 +131,21 @@ def test_a_model_of_a_public_report(nanfuzz, device, monkeypatch, name, kind):
     monkeypatch.setenv("FIXED", "1")
     assert nanfuzz.repro(finding).stdout == "pass\n"
     nanfuzz.fuzz(f"{name}@{device}", status=0, cases=200)
+
+
+RMS_NORM = """#include <math.h>
+void f(const double *x, const double *weight, float eps, long rows, long n, double *value) {
+  for (long i = 0; i < rows * n; i++)
+    value[i] = isinf(x[0]) ? NAN : 1;
+}"""
+
+
+@pytest.mark.parametrize(
+    ("x", "status"), [([["inf", 0]], 3), ([["inf", 0], [1, 1]], 1), ([[1e200, 1e200]], 3)]
+)
+def test_a_row_that_the_reference_cannot_compute_is_not_judged(nanfuzz, x, status):
+    given = {"rows": len(x), "n": 2}
+    arguments = [{"name": name, "value": size} for name, size in given.items()]
+    arguments += [{"name": "x", "values": x}, {"name": "weight", "fill": 1}]
+    case = nanfuzz.write("c.json", {"format": 2, "op": "rmsnorm", "dtype": "f64", "arguments": arguments})
+    nanfuzz("replay", nanfuzz.write("k.c", RMS_NORM) + ":f", case, status=status)

@@ -32,13 +32,14 @@ __global__ void attention(Team team, const T *q, const T *k, const T *v, const i
       W dot = 0;
       for (int64_t i = 0; i < d; i++)
         dot += W(q[query * d + i]) * W(k[start + j * d + i]);
-      return dot * rsqrt(W(d));
+      return dot;
     };
     const W top = team.max(seen, score);
     for (int64_t first = 0; first < d; first += columns) {
       W sum = 0, totals[columns] = {};
       for (int64_t j = team.lane(); j < seen; j += team.size) {
-        const W term = exp(score(j) - top);
+        // Scaled first, a huge score would be fused with the subtraction, and differ from `top`.
+        const W term = exp((score(j) - top) * rsqrt(W(d)));
         sum += term;
         for (int i = 0; i < columns && first + i < d; i++)
           totals[i] += term * W(v[start + j * d + first + i]);

@@ -90,7 +90,7 @@ static __global__ void attention(Fault fault, const float *q, const float *k, co
         float dot = 0;
         for (int64_t i = threadIdx.x; i < d; i += 32)
           dot += q[query * d + i] * k[start + j * d + i];
-        dot = warp_sum(dot) * rsqrtf(float(d));
+        dot = __fmul_rn(warp_sum(dot), rsqrtf(float(d)));
         const float score = j < seen ? dot : -INFINITY, raised = fmaxf(top, score);
         const float old = rescale(fault, top, raised), term = rescale(fault, score, raised);
         sum = sum * old + term;
