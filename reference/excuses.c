@@ -1,6 +1,5 @@
-// The last runs of the reference before an output is reported: for a NaN that no input caused, and
-// for an overflow that another order of operations could cause.
-#include "reference/tolerance.h"
+#include "reference/excuses.h"
+
 #include "reference/values.h"
 
 #include <float.h>

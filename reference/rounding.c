@@ -1,67 +1,17 @@
 #include "reference/rounding.h"
 
+#include "reference/excuses.h"
 #include "reference/rows.h"
-#include "reference/tolerance.h"
 #include "reference/values.h"
 
 #include <float.h>
 #include <math.h>
-#include <stdlib.h>
 
 // The first runs have the inputs as they are, all larger, and all smaller with subnormals flushed.
 enum { AS_GIVEN, LARGER, AT_RANDOM, SMALLER, RUNS = 51 };
-
-static void *resize(void *memory, int64_t count, size_t size) {
-  memory = realloc(memory, (size_t)nf_max(count, 1) * size);
-  if (!memory)
-    abort();
-  return memory;
-}
-
-void nf_rounding_begin(nf_rounding *r, const nf_spec *spec, const nf_contract *contract,
-                       nf_types types) {
-  nf_evaluation *e = &r->exact;
-  *e = (nf_evaluation){spec, contract, nf_binding_of(spec)};
-  const nf_signature *s = e->binding.signature;
-  int64_t total = 0;
-  for (int t = 0; t < s->tensor_count; t++) {
-    e->formats[t] = &nf_formats[nf_dtype_of(&s->tensors[t], types)];
-    e->counts[t] = (int64_t)nf_tensor_count(&e->binding, t);
-    total += (e->counts[t] + 1) * ((t < s->input_count) + nf_is_output(s, t));
-  }
-  if (total > r->room || (r->room > 1 << 22 && total < 1 << 22)) {
-    r->numbers = resize(r->numbers, 2 * (r->room = total), sizeof *r->numbers);
-    r->scales = resize(r->scales, total, sizeof *r->scales);
-  }
-  r->near = *e;
-  nf_number *next = r->numbers;
-  for (int k = 0; k < 2; k++, e = &r->near) {
-    for (int t = 0; t < s->input_count; next += e->counts[t++])
-      e->inputs[t] = next;
-    for (int i = 0; i < s->output_count; next += e->counts[s->outputs[i++]])
-      e->outputs[s->outputs[i]] = next;
-  }
-}
-
-static bool evaluate(nf_rounding *r, nf_evaluation *e, bool is_narrow) {
-  const nf_signature *s = e->binding.signature;
-  for (const uint8_t *t = s->outputs; t < s->outputs + s->output_count; t++)
-    nf_fill(sizeof(nf_number), e->outputs[*t], e->counts[*t], (nf_bits)NF_DECLINED);
-  e->is_narrow = is_narrow;
-  e->choice = r->exact.choice;
-  return r->evaluate(r, e);
-}
-
-bool nf_rounding_evaluate(nf_rounding *r) { return evaluate(r, &r->exact, false); }
-
-void nf_rounding_copy_inputs(nf_rounding *r) {
-  for (int t = 0; t < r->exact.binding.signature->input_count; t++)
-    memcpy(r->near.inputs[t], r->exact.inputs[t], (size_t)r->exact.counts[t] * sizeof(nf_number));
-}
-
-bool nf_rounding_evaluate_near(nf_rounding *r, bool is_narrow) {
-  return evaluate(r, &r->near, is_narrow);
-}
+// One run in so many is in f64. In f32, `1 + small` can round to the same number in every run,
+// which hides that the output is sensitive.
+enum { RUNS_FOR_EACH_WIDE = 8 };
 
 bool nf_is_plainly_right(const nf_rounding *r, int tensor, int64_t at, nf_bits got) {
   const nf_format *f = r->exact.formats[tensor];
@@ -69,15 +19,6 @@ bool nf_is_plainly_right(const nf_rounding *r, int tensor, int64_t at, nf_bits g
   return f->is_integer ? number.whole == exact.whole
                        : got == nf_bits_of(f, exact) ||
                              fabs(number.real - exact.real) <= 4 * r->nudge * fabs(exact.real);
-}
-
-static void add_suspect(nf_rounding *r, int tensor, int64_t at, nf_bits got) {
-  const int64_t exact = r->exact.outputs[tensor][at].whole;
-  if (r->suspect_count == r->suspect_room)
-    r->suspects =
-        resize(r->suspects, r->suspect_room = 2 * r->suspect_room + 64, sizeof *r->suspects);
-  r->suspects[r->suspect_count++] =
-      (nf_suspect){at, got, 0, exact, exact, .tensor = (uint8_t)tensor};
 }
 
 // The rule under which an output with this exact result is not judged, or NF_ALL_SKIP_RULES.
@@ -111,7 +52,7 @@ void nf_rounding_take(nf_rounding *r, int tensor, const void *elements) {
     else if (is_close || (!f->is_integer && isnan(exact.real) && isnan(got.real)))
       r->judged++;
     else
-      add_suspect(r, tensor, i, nf_load(f->size, elements, i));
+      nf_add_suspect(r, tensor, i, nf_load(f->size, elements, i));
   }
 }
 
@@ -240,7 +181,7 @@ void nf_rounding_judge(nf_rounding *r) {
     for (int t = 0; run != AS_GIVEN && t < r->exact.binding.signature->input_count; t++)
       if (!r->exact.formats[t]->is_integer)
         nudge_tensor(r, t, run, &rng);
-    if (nf_rounding_evaluate_near(r, !nf_is_in_f64(r)))
+    if (nf_rounding_evaluate_near(r, !nf_is_in_f64(r) && (run + 1) % RUNS_FOR_EACH_WIDE))
       take_run(r);
     is_open = settle_passing(r);
   }
@@ -253,10 +194,4 @@ void nf_rounding_judge(nf_rounding *r) {
     report(r);
   }
   r->suspect_count = 0;
-}
-
-void nf_rounding_free(nf_rounding *r) {
-  free(r->suspects);
-  free(r->numbers);
-  free(r->scales);
 }

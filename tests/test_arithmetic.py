@@ -96,7 +96,7 @@ def replay_with_result(nanfuzz, op, values, result, *options, status):
         ("prod", [0, "nan"], 0, "nan-dropped"),
         ("prod", [1e30, 1e-30, 1e30, 1e-30], "inf", "unjudged"),
         ("prod", [1e30] * 11 + [1e-30] * 10, 0, "unjudged"),
-        ("prod", [1e5] * 11, 0, "wrong-value"),
+        ("prod", [1e5] * 11, 0, "inaccurate"),
         ("var", [40000, 40001, 40002, 40003], 128, "inaccurate"),
         ("norm", [300, 400], "inf", "wrong-value"),
     ],
@@ -105,6 +105,16 @@ def test_one_result(nanfuzz, op, values, result, verdict):
     status = {"pass": 0, "unjudged": 3}.get(verdict, 1)
     judged = replay_with_result(nanfuzz, op, values, result, status=status)
     assert status != 1 or kinds(judged) == {verdict}
+
+
+def test_a_loss_that_f32_gets_exactly_by_chance_is_still_sensitive(nanfuzz):
+    source = "void f(float *x, long *labels, long rows, long n, float *value) { *value = 0x1p-18; }"
+    values = {"x": ["12.723519", "25.447039"], "labels": [1]}
+    arguments = [{"name": "rows", "value": 1}, {"name": "n", "value": 2}]
+    arguments += [{"name": name, "values": given} for name, given in values.items()]
+    case = {"format": 2, "op": "cross-entropy", "dtype": "f32", "arguments": arguments}
+    target = nanfuzz.write("k.c", source) + ":f"
+    nanfuzz("replay", target, nanfuzz.write("case.json", case), status=0)
 
 
 def test_a_contract_may_skip_nan_or_leave_accuracy_open(nanfuzz):
@@ -147,5 +157,7 @@ def test_a_row_that_the_reference_cannot_compute_is_not_judged(nanfuzz, x, statu
     given = {"rows": len(x), "n": 2}
     arguments = [{"name": name, "value": size} for name, size in given.items()]
     arguments += [{"name": "x", "values": x}, {"name": "weight", "fill": 1}]
-    case = nanfuzz.write("c.json", {"format": 2, "op": "rmsnorm", "dtype": "f64", "arguments": arguments})
+    case = nanfuzz.write(
+        "c.json", {"format": 2, "op": "rmsnorm", "dtype": "f64", "arguments": arguments}
+    )
     nanfuzz("replay", nanfuzz.write("k.c", RMS_NORM) + ":f", case, status=status)

@@ -231,7 +231,8 @@ CHECK = """
 import nanfuzz, torch, layers
 try:
     nanfuzz.check(layers.fused_rms_norm, reference=layers.rms_norm, backward=True, device="{}",
-                  example=(torch.ones(2, 8), torch.ones(8), 1e-5), cases=150, seed=1, max_bytes="8K")
+                  example=(torch.ones(2, 8), torch.ones(8), 1e-5), cases=150, seed=1,
+                  max_bytes="8K")
 except nanfuzz.FindingsError as error:
     finding = error.result["findings"][0]
     print(finding["output"], finding["shape"][0], *finding["needs"])

@@ -146,7 +146,8 @@ def targets_of(module: Path) -> dict[str, Any]:
     library = ctypes.CDLL(str(module), os.RTLD_LAZY)
     library.nanfuzz_plugin.restype = POINTER(c_int32)
     plugin = library.nanfuzz_plugin()
-    first, found = ctypes.cast(plugin, POINTER(c_uint64))[2], {}
+    first = ctypes.cast(plugin, POINTER(c_uint64))[2]
+    found: dict[str, Any] = {}
     for start in range(first, first + plugin[1] * plugin[2], plugin[1]):
         reduce = ctypes.CFUNCTYPE(c_int32, c_void_p)(c_uint64.from_address(start + 16).value)
         names = c_char_p.from_address(start + 120).value or b""

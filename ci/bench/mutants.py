@@ -1,7 +1,7 @@
 """Mutates the built-in kernels mechanically, and fuzzes each mutant on the CPU runner.
 
 Fails if one survives that equivalent.json does not explain, or if one that it lists is killed.
-One that survives the defaults is tried again with each of RETRIES.
+One that survives the defaults is tried again with --sanitize.
 With --peer, the kernels that do arithmetic also get the usual test, of assert_close_peer.py.
 Further arguments go to each nanfuzz run.
 """
@@ -31,11 +31,6 @@ USERS |= {"segment": {"segment", "absmax"}, "best": {"segment", "absmax", "eleme
 ARITHMETIC = {"sums": {"sums"}, "norms": {"layers"}, "scores": {"layers", "attention", "route"}}
 ARITHMETIC["team"] = {"sums", "layers"}
 USERS |= ARITHMETIC
-# For a read that changes no result, and for what only a large GPU's launches reach.
-RETRIES = {
-    "sanitizers": ["--sanitize", "--cflags=-fsanitize=array-bounds -fsanitize-trap=array-bounds"],
-    "132 multiprocessors": ["--cflags=-DNANFUZZ_MULTIPROCESSORS=132"],
-}
 REASONS = json.loads(Path(__file__).with_name("equivalent.json").read_text())["equivalent"]
 EQUIVALENT = {name for names in REASONS.values() for name in names}
 # A pattern, and what each match becomes.
@@ -119,7 +114,7 @@ def narrowed(plugin: str, file: str) -> str:
 def trial(
     nanfuzz: Path, mutant: Mutant, seconds: float, more: list[str], module: Path
 ) -> tuple[str, float]:
-    """How it ended (a kind, "survived" or "invalid"), and when. Its first build goes to `module`."""
+    """How it ended (a kind, "survived" or "invalid"), and when. Its build goes to `module`."""
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(KERNELS, folder, dirs_exist_ok=True)
         Path(folder, mutant.file).write_text(mutant.text)
@@ -129,7 +124,7 @@ def trial(
         command = [
             "env",
             f"NANFUZZ_CACHE={folder}/cache",
-            nanfuzz,
+            str(nanfuzz),
             "fuzz",
             f"{plugin}@cpu",
             "--json",
@@ -168,7 +163,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--nanfuzz", type=Path, default=DEFAULT_NANFUZZ)
     parser.add_argument("--time", type=float, default=60, help="seconds for a mutant")
-    parser.add_argument("--retry-time", type=float, default=300, help="for each retry")
+    parser.add_argument("--retry-time", type=float, default=300, help="for the retry")
     parser.add_argument("--equivalent-time", type=float, default=2, help="for a listed one")
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--filter", default="", help="a regular expression, for FILE NAME")
@@ -186,14 +181,11 @@ def main() -> int:
         limit = args.equivalent_time if listed else args.time
         end, seconds = trial(args.nanfuzz, mutant, limit, more, modules[mutant])
         how = ""
-        for name, options in RETRIES.items():
-            if end == "survived" and not listed:
-                end, seconds = trial(
-                    args.nanfuzz, mutant, args.retry_time, [*more, *options], modules[mutant]
-                )
-                how = f"  [{name}]"
-        if how and end != "survived":
-            needed.append(how.strip())
+        if end == "survived" and not listed:
+            options, how = [*more, "--sanitize"], "  [--sanitize]"
+            end, seconds = trial(args.nanfuzz, mutant, args.retry_time, options, modules[mutant])
+            assert end != "invalid", f"{mutant.name} builds only without --sanitize"
+            needed.extend([mutant.name] * (end != "survived"))
         if listed:
             end = "equivalent" if end == "survived" else "killed, yet listed"
         print(f"{end:20} {seconds:7.3f}  {mutant.name}{how}", flush=True)
@@ -206,7 +198,7 @@ def main() -> int:
     times = sorted(seconds for end, seconds in ends if end not in others)
     print(
         dict(counts),
-        f"killed only with: {dict(Counter(needed))}",
+        f"killed only with --sanitize: {len(needed)}",
         f"stale entries: {sorted(stale)}",
     )
     if times:

@@ -67,7 +67,8 @@ __global__ void grouped_sum(bool fixed, const float *x, const int *offsets, floa
     sums[blockIdx.x] = sum;
 }
 
-__global__ void layer_norm(bool fixed, const float *x, const float *gain, const float *bias, float eps, int n, float *y) {
+__global__ void layer_norm(bool fixed, const float *x, const float *gain, const float *bias,
+                           float eps, int n, float *y) {
   x += size_t(blockIdx.x) * n, y += size_t(blockIdx.x) * n;
   float sum = 0, squares = 0;
   for (int i = threadIdx.x; i < n; i += 32)
@@ -80,7 +81,8 @@ __global__ void layer_norm(bool fixed, const float *x, const float *gain, const 
     y[i] = (x[i] - mean) * rsqrtf(variance + eps) * gain[i] + bias[i];
 }
 
-__global__ void merge_moments(bool fixed, const int *counts, const double *means, const double *m2s, int n, double *m2) {
+__global__ void merge_moments(bool fixed, const int *counts, const double *means, const double *m2s,
+                              int n, double *m2) {
   double count = 0, mean = 0;
   *m2 = 0;
   for (int i = 0; i < n; i++) {
@@ -111,7 +113,8 @@ __global__ void cross_entropy(bool fixed, const float *x, const int *labels, int
     loss[blockIdx.x] = max - x[labels[blockIdx.x]] + logf(sum);
 }
 
-__global__ void jensen_shannon(bool fixed, const float *log_q, const float *log_p, float beta, int n, float *loss) {
+__global__ void jensen_shannon(bool fixed, const float *log_q, const float *log_p, float beta,
+                               int n, float *loss) {
   float sum = 0;
   for (size_t i = size_t(blockIdx.x) * n + threadIdx.x; i < size_t(blockIdx.x + 1) * n; i += 32) {
     const float q = expf(log_q[i]), p = expf(log_p[i]), m = beta * p + (1 - beta) * q;
@@ -127,7 +130,8 @@ enum Flaw { none, finite_start, unguarded_rescale, loads_masked_values };
 // One query, over `count` slots in tiles of 16. `slot` gives a key's place, or -1 for none; and
 // `readable` is how many slots have values that a masked load may touch.
 template <class Slot>
-__device__ void attend(Flaw flaw, const float *q, const float *k, const float *v, int d, int count, Slot slot, float *out) {
+__device__ void attend(Flaw flaw, const float *q, const float *k, const float *v, int d, int count,
+                       Slot slot, float *out) {
   for (int c = threadIdx.x; c < d; c += blockDim.x) {
     float max = flaw == finite_start ? -5e4F : -INFINITY, sum = 0, total = 0;
     for (int start = 0; start < count; start += 16) {
@@ -151,16 +155,24 @@ __device__ void attend(Flaw flaw, const float *q, const float *k, const float *v
   }
 }
 
-__global__ void attention(bool fixed, const float *q, const float *k, const float *v, int n, int d, float *out) {
-  attend(fixed ? none : finite_start, q + blockIdx.x * d, k, v, d, n, [](int j) { return j; }, out + blockIdx.x * d);
+__global__ void attention(bool fixed, const float *q, const float *k, const float *v, int n, int d,
+                          float *out) {
+  attend(
+      fixed ? none : finite_start, q + blockIdx.x * d, k, v, d, n, [](int j) { return j; },
+      out + blockIdx.x * d);
 }
 
-__global__ void sparse_attention(bool fixed, const float *q, const float *k, const float *v, const int *chosen, int count, int d, float *out) {
-  attend(fixed ? none : unguarded_rescale, q, k, v, d, count, [=](int j) { return chosen[j]; }, out);
+__global__ void sparse_attention(bool fixed, const float *q, const float *k, const float *v,
+                                 const int *chosen, int count, int d, float *out) {
+  attend(
+      fixed ? none : unguarded_rescale, q, k, v, d, count, [=](int j) { return chosen[j]; }, out);
 }
 
-__global__ void paged_attention(bool fixed, const float *q, const float *k, const float *v, const int *length, int d, float *out) {
-  attend(fixed ? none : loads_masked_values, q, k, v, d, (*length + 15) / 16 * 16, [=](int j) { return j < *length ? j : -1; }, out);
+__global__ void paged_attention(bool fixed, const float *q, const float *k, const float *v,
+                                const int *length, int d, float *out) {
+  attend(
+      fixed ? none : loads_masked_values, q, k, v, d, (*length + 15) / 16 * 16,
+      [=](int j) { return j < *length ? j : -1; }, out);
 }
 
 // Draws from the k greatest probabilities.
@@ -184,7 +196,8 @@ __global__ void sample_top_k(bool fixed, const float *probs, float u, int k, int
 }
 
 // `random` stands for the hashes of a seed and each column.
-__global__ void gumbel_max(bool fixed, const float *log_p, const unsigned *random, int n, int *token) {
+__global__ void gumbel_max(bool fixed, const float *log_p, const unsigned *random, int n,
+                           int *token) {
   float best = -INFINITY;
   *token = 0;
   for (int i = 0; i < n; i++) {
@@ -202,7 +215,8 @@ __global__ void sigmoid_gate(bool fixed, const float *logits, int n, float *weig
   for (int i = 0; i < n; i++)
     shift = fminf(fmaxf(shift, logits[i]), 0);
   for (int i = 0; i < n; i++)
-    sum += weights[i] = !fixed ? 1 / (1 + expf(-logits[i])) : expf(fminf(logits[i], 0) - shift) / (1 + expf(-fabsf(logits[i])));
+    sum += weights[i] = !fixed ? 1 / (1 + expf(-logits[i]))
+                               : expf(fminf(logits[i], 0) - shift) / (1 + expf(-fabsf(logits[i])));
   for (int i = 0; i < n; i++)
     weights[i] /= sum;
 }
@@ -228,7 +242,8 @@ __global__ void top_k_experts(bool fixed, const float *logits, const float *bias
 }
 
 // Each block of 32 gets a power of two for its scale, which may be subnormal.
-__global__ void quantize_mxfp8(bool fixed, const __nv_bfloat16 *x, __nv_fp8_e4m3 *codes, uint8_t *exponents) {
+__global__ void quantize_mxfp8(bool fixed, const __nv_bfloat16 *x, __nv_fp8_e4m3 *codes,
+                               uint8_t *exponents) {
   const float own = x[blockIdx.x * 32 + threadIdx.x], top = warp_max(fabsf(own));
   const int exponent = top ? max(ilogbf(top) - 7, -127) : -127;
   float inverse = ldexpf(1, -exponent);
@@ -239,7 +254,8 @@ __global__ void quantize_mxfp8(bool fixed, const __nv_bfloat16 *x, __nv_fp8_e4m3
     exponents[blockIdx.x] = exponent + 127;
 }
 
-__global__ void cumprod_backward(bool fixed, const float *x, const float *y, const float *dy, int n, float *dx) {
+__global__ void cumprod_backward(bool fixed, const float *x, const float *y, const float *dy, int n,
+                                 float *dx) {
   float tail = 0;
   for (int i = n - 1; i >= 0; i--) {
     tail = fixed ? dy[i] + (i + 1 < n ? x[i + 1] * tail : 0) : tail + y[i] * dy[i];

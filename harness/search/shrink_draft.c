@@ -1,38 +1,7 @@
 #include "harness/search/shrink_draft.h"
 
 #include "harness/case/named_sizes.h"
-
-static bool try_input(nf_shrink *s, nf_input input) {
-  nf_case c = nf_case_copy(&s->best->c);
-  nf_input_free(&c.calls[s->which]);
-  c.calls[s->which] = input;
-  return nf_shrink_try_case(s, c);
-}
-
-static bool are_equal(const nf_draft *a, const nf_draft *b) {
-  const nf_binding own = nf_binding_of(&a->spec);
-  bool are = memcmp(a->spec.params, b->spec.params, sizeof a->spec.params) == 0 &&
-             memcmp(a->spec.layouts, b->spec.layouts, sizeof a->spec.layouts) == 0 &&
-             memcmp(&a->spec.view, &b->spec.view, sizeof a->spec.view) == 0;
-  for (int t = 0; are && t < own.signature->input_count; t++)
-    are = memcmp(a->numbers[t], b->numbers[t],
-                 (size_t)nf_tensor_count(&own, t) * sizeof(nf_number)) == 0;
-  return are;
-}
-
-bool nf_try_draft(nf_drafting *d, nf_draft proposal) {
-  bool is_taken = false;
-  if (!d->s->stopped && !nf_limits_refusal(&d->s->trial->setup->limits, &proposal.spec)) {
-    nf_input input = nf_draft_input(&proposal);
-    if (are_equal(&proposal, &d->best))
-      nf_input_free(&input);
-    else
-      is_taken = try_input(d->s, input);
-  }
-  nf_draft_free(is_taken ? &d->best : &proposal);
-  d->best = is_taken ? proposal : d->best;
-  return is_taken;
-}
+#include "harness/search/shrink_numbers.h"
 
 static int64_t size_of(const nf_drafting *d, int param) {
   return (int64_t)nf_binding_of(&d->best.spec).params[param];
@@ -127,7 +96,7 @@ static bool can_be_shrunk(nf_shrink *s) {
   const bool was_raw = now->spec.is_raw;
   proposal.spec.is_raw = true;
   proposal.spec.fills_unread = false;
-  return try_input(s, proposal) || was_raw;
+  return nf_try_input(s, proposal) || was_raw;
 }
 
 bool nf_shrink_arithmetic(nf_shrink *s) {
@@ -139,7 +108,7 @@ bool nf_shrink_arithmetic(nf_shrink *s) {
   if (!can_be_shrunk(s))
     return true;
   nf_drafting d = {s, nf_draft_of(nf_shrink_input(s))};
-  const bool can_go_on = is_plain || try_input(s, nf_draft_input(&d.best));
+  const bool can_go_on = is_plain || nf_try_input(s, nf_draft_input(&d.best));
   for (int64_t round = 0, steps = -1;
        can_go_on && round < MOST_ROUNDS && (steps != s->steps || round < 2) && !s->stopped;
        round++) {

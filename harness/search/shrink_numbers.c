@@ -1,5 +1,5 @@
-// Makes the values of an arithmetic call plain: zeros and ones, few digits, and small magnitudes.
-#include "harness/search/shrink_draft.h"
+#include "harness/search/shrink_numbers.h"
+
 #include "reference/values.h"
 
 #include <math.h>

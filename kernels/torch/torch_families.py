@@ -23,7 +23,7 @@ def channels_last(x):
 
 
 def attention(q, k, v, lengths, causal):
-    calls = [(q[i : i + 1], k[i : i + 1, :n], v[i : i + 1, :n]) for i, n in enumerate(lengths.tolist())]
+    calls = [(q[i, None], k[i, None, :n], v[i, None, :n]) for i, n in enumerate(lengths.tolist())]
     heads = [F.scaled_dot_product_attention(*(t[None] for t in c), is_causal=causal) for c in calls]
     return torch.cat(heads, 1)[0]
 """

@@ -95,7 +95,7 @@ def construct(found: Any, module: Any) -> Any:
     import torch
 
     torch.manual_seed(0)
-    arguments = getattr(module, "get_init_inputs", list)()
+    arguments: Any = getattr(module, "get_init_inputs", list)()
     torch.manual_seed(0)
     return found(*arguments)
 
