@@ -158,7 +158,7 @@ static void take_run(nf_rounding *r) {
 static void report(nf_rounding *r) {
   uint32_t kinds[NF_MOST_TENSORS] = {0};
   NF_FOR_SUSPECTS(s, r) {
-    nf_failure f;
+    nf_failure f = {0};
     r->judged++;
     check(r, s, &f);
     if (kinds[s->tensor] >> f.verdict.kind & 1)

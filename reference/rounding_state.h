@@ -60,8 +60,10 @@ static inline void nf_leave_unjudged(nf_rounding *r, nf_suspect *s, nf_skip_rule
 }
 static inline bool nf_is_in_f64(const nf_rounding *r) { return r->floor < 0x1p-40; }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `s` is a name
 #define NF_FOR_SUSPECTS(s, r)                                                                      \
   for (nf_suspect *s = (r)->suspects; (s) && (s) < (r)->suspects + (r)->suspect_count; (s)++)      \
     if (!(s)->is_settled)
+// NOLINTEND(bugprone-macro-parentheses)
 
 #endif

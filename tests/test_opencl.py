@@ -118,7 +118,7 @@ def test_init_lists_the_kernels(nanfuzz):
     ]
     project = (nanfuzz.folder / "nanfuzz.yaml").read_text()
     assert "local(TODO /* bytes */), " in project
-    assert ">>>(x, n, value);" in project
+    assert ">>>(a, b, c, n, out);" in project
 
 
 def test_arguments_may_overlap(nanfuzz):

@@ -65,7 +65,7 @@ static const scenario scenarios[NF_SCENARIO_COUNT] = {
     {"extreme", CONSTANT, EXTREME},
 };
 
-const char *nf_scenario_name(int which) { return scenarios[which].name; }
+const char *nf_scenario_name(int scenario) { return scenarios[scenario].name; }
 bool nf_scenario_fills_unread(int which) {
   return which >= 0 && scenarios[which].integers == LOWEST;
 }

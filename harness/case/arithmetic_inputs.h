@@ -10,6 +10,6 @@ const char *nf_scenario_name(int scenario);
 // Whether the elements that the reference does not read are to hold NaN.
 bool nf_scenario_fills_unread(int scenario);
 // Writes the call's inputs, by part. With NF_ANY_SCENARIO, the seed chooses one or mixes its own.
-void nf_generate_arithmetic(const nf_spec *spec, int scenario, uint64_t seed, void *const *inputs);
+void nf_generate_arithmetic(const nf_spec *spec, int which, uint64_t seed, void *const *inputs);
 
 #endif

@@ -90,9 +90,9 @@ static dim_map map_of(const nf_binding *b, nf_formula dim, int64_t old, int64_t 
 static nf_draft mapped(const nf_draft *from, const nf_spec *spec, int param, nf_span cut) {
   const nf_binding before = nf_binding_of(&from->spec), after = nf_binding_of(spec);
   const nf_draft to = new_draft(spec);
-  for (int t = 0; t < before.signature->input_count; t++) {
+  for (int t = 0; t < NF_MOST_TENSORS && to.numbers[t]; t++) {
     const nf_view old = nf_tensor_view(&before, t), new = nf_tensor_view(&after, t);
-    dim_map maps[NF_MAX_RANK];
+    dim_map maps[NF_MAX_RANK] = {0};
     for (int d = 0; d < old.rank; d++)
       maps[d] = map_of(&before, before.signature->tensors[t].dims[d], old.shape[d], new.shape[d],
                        param, cut);

@@ -12,7 +12,7 @@ typedef struct {
 
 // A call that has an `x` gets contiguous rows.
 nf_draft nf_draft_of(const nf_input *input);
-nf_draft nf_draft_copy(const nf_draft *draft);
+nf_draft nf_draft_copy(const nf_draft *from);
 // Brings each tensor into its domain first.
 nf_input nf_draft_input(nf_draft *draft);
 void nf_draft_free(nf_draft *draft);

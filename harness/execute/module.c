@@ -139,7 +139,7 @@ nf_ending nf_module_call(const nf_module *module, const nf_spec *spec, char *mem
                          char *message) {
   enum { MISUSED = -1, OUT_OF_MEMORY = 2 };
   nf_arguments a;
-  void *tensors[NF_MOST_TENSORS];
+  void *tensors[NF_MOST_TENSORS] = {0};
   int64_t scalars[NF_MOST_SCALARS];
   nf_place_arguments(spec, module->setup, &a);
   for (int i = a.tensor_count; i-- > 0;) {

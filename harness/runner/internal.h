@@ -4,7 +4,9 @@
 
 #include "runner.h"
 
-enum { NF_WARP = 32, NF_WARPS = 32, NF_MAX_THREADS = NF_WARPS * NF_WARP, NF_BARRIERS = 16 };
+enum { NF_WARP = 32, NF_WARPS = 32, NF_MAX_THREADS = NF_WARPS * NF_WARP };
+// After the barriers that code can name, each warpgroup has one.
+enum { NF_NAMED_BARRIERS = 16, NF_BARRIERS = NF_NAMED_BARRIERS + NF_WARPS / 4 };
 
 static inline void *nf_require(void *allocation) {
   if (!allocation)

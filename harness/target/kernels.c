@@ -100,6 +100,7 @@ static nf_kernel read_kernel(const tokens *t, int start, int end, const char *sp
     }
     nf_words_free(&ignored);
   }
+  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a kernel has tokens
   k.name = nf_sprintf("%s%.*s", space, t->items[name].length, t->items[name].start);
   k.line = t->items[name].line;
   return k;

@@ -21,7 +21,6 @@ typedef struct {
   nf_parameter items[NF_MOST_TENSORS + NF_MOST_SCALARS];
 } nf_parameters;
 
-void nf_match_parameters(const nf_target_desc *target, const nf_signature *signature,
-                         nf_parameters *parameters);
+void nf_match_parameters(const nf_target_desc *target, const nf_signature *s, nf_parameters *all);
 
 #endif

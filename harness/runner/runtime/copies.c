@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_COPIES = sizeof((nf_copies){0}.items) / sizeof(nf_copy) };
-
 static void copy(nf_thread *t, u8 *to, const u8 *from, u32 bytes, const nf_line *place) {
   memcpy(to, from, bytes);
   if (nf_ptx_tracer)
@@ -26,7 +24,32 @@ static void finish_small(nf_thread *t, const nf_copy *c) {
     copy(t, to + i, from[i], unit, c->place);
 }
 
+// What lies outside the tensor is filled in a load, and left out of a store.
+static void finish_box(nf_thread *t, const nf_copy *c) {
+  const nf_tensor_map map = nf_read_tensor_map(t, c->box, c->place);
+  const bool loads = c->to;
+  const u32 size = nf_map_element_size(&map);
+  const u16 fill = map.fills_with_nan ? 0x7ff7 : 0;
+  for (u32 offset = 0, bytes; offset < c->bytes; offset += bytes) {
+    const u64 global = nf_address_in_box(&map, &c->box, offset),
+              shared = nf_place_of_box(&map, loads ? c->to : c->from, offset);
+    const bool is_whole = offset % 16 == 0 && global && global % 16 == 0 &&
+                          nf_address_in_box(&map, &c->box, offset + 16 - size);
+    bytes = is_whole ? 16 : size;
+    if (global) {
+      const u8 *source = nf_at(t, loads ? global : shared, bytes, false, c->place);
+      copy(t, nf_at(t, loads ? shared : global, bytes, true, c->place), source, bytes, c->place);
+    } else if (loads) {
+      memcpy(nf_at(t, shared, size, true, c->place), (u16[]){fill, fill, fill, fill}, size);
+    }
+  }
+}
+
 static void finish_bulk(nf_thread *t, const nf_copy *c) {
+  if (c->box.map) {
+    finish_box(t, c);
+    return;
+  }
   for (u32 i = 0; i < c->bytes; i += 16) {
     const u8 *source = nf_at(t, c->from + i, 16, false, c->place);
     copy(t, nf_at(t, c->to + i, 16, true, c->place), source, 16, c->place);
@@ -35,16 +58,16 @@ static void finish_bulk(nf_thread *t, const nf_copy *c) {
 
 static void finish_oldest(nf_thread *t, bool is_bulk) {
   nf_copies *copies = &t->copies[is_bulk];
-  (is_bulk ? finish_bulk : finish_small)(t, &copies->items[copies->done++ % MOST_COPIES]);
+  (is_bulk ? finish_bulk : finish_small)(t, &copies->items[copies->done++ % NF_MOST_COPIES]);
 }
 
 // A copy is made as late as it may be, so that a missing wait shows.
 static void defer(nf_thread *t, bool is_bulk, nf_copy c) {
   nf_copies *copies = &t->copies[is_bulk];
-  if (copies->count - copies->done == MOST_COPIES)
+  if (copies->count - copies->done == NF_MOST_COPIES)
     finish_oldest(t, is_bulk);
   c.group = copies->groups;
-  copies->items[copies->count++ % MOST_COPIES] = c;
+  copies->items[copies->count++ % NF_MOST_COPIES] = c;
 }
 
 void nf_ptx_copy_async(nf_thread *t, u64 to, u64 from, u32 bytes, u32 filled,
@@ -55,7 +78,7 @@ void nf_ptx_copy_async(nf_thread *t, u64 to, u64 from, u32 bytes, u32 filled,
 void nf_ptx_wait_copies(nf_thread *t, bool are_bulk, s32 groups) {
   const nf_copies *copies = &t->copies[are_bulk];
   while (copies->done < copies->count &&
-         (s32)(copies->groups - copies->items[copies->done % MOST_COPIES].group) > groups)
+         (s32)(copies->groups - copies->items[copies->done % NF_MOST_COPIES].group) > groups)
     finish_oldest(t, are_bulk);
 }
 
@@ -123,11 +146,7 @@ bool nf_ptx_mbarrier_test(nf_thread *t, u64 address, u64 phase, const nf_line *p
   return is_over;
 }
 
-void nf_ptx_copy_bulk(nf_thread *t, u64 to, u64 from, u32 bytes, u64 barrier,
-                      const nf_line *place) {
-  const nf_copy c = {to, from, bytes, bytes, 0, place};
-  if (bytes % 16)
-    nf_ptx_fault("illegal instruction: a bulk copy's size is no multiple of 16", place);
+static void start_bulk(nf_thread *t, nf_copy c, u64 barrier) {
   if (!barrier) {
     defer(t, true, c);
     return;
@@ -135,5 +154,22 @@ void nf_ptx_copy_bulk(nf_thread *t, u64 to, u64 from, u32 bytes, u64 barrier,
   if (awaited_count == awaited_room)
     awaited =
         nf_require(realloc(awaited, (awaited_room = 2 * awaited_room + 16) * sizeof *awaited));
-  awaited[awaited_count++] = (struct awaited){mbarrier_at(t, barrier, ARRIVES, place), c};
+  awaited[awaited_count++] = (struct awaited){mbarrier_at(t, barrier, ARRIVES, c.place), c};
+}
+
+void nf_ptx_copy_bulk(nf_thread *t, u64 to, u64 from, u32 bytes, u64 barrier,
+                      const nf_line *place) {
+  if (bytes % 16)
+    nf_ptx_fault("illegal instruction: a bulk copy's size is no multiple of 16", place);
+  start_bulk(t, (nf_copy){to, from, bytes, bytes, 0, place}, barrier);
+}
+
+void nf_ptx_copy_box(nf_thread *t, u64 shared, nf_box box, u64 barrier, const nf_line *place) {
+  const nf_tensor_map map = nf_read_tensor_map(t, box, place);
+  if (shared % 128)
+    nf_ptx_fault("misaligned address: a box in shared memory starts on 128 bytes", place);
+  start_bulk(
+      t,
+      (nf_copy){barrier ? shared : 0, barrier ? 0 : shared, nf_box_bytes(&map), 0, 0, place, box},
+      barrier);
 }

@@ -249,6 +249,17 @@ u32 nf_ptx_widen_bytes(nf_float_type from, u16 pair) {
   return (u32)halves[pair >> 8] << 16 | halves[pair & 255];
 }
 
+u32 nf_ptx_to_tf32(u32 a, unsigned modifiers, bool ties_away) {
+  enum { UNIT = 1 << 13, INFINITE = 0x7f800000 };
+  if (is_nan(NF_f32, a) && !ties_away)
+    return 0x7fffe000;
+  if (modifiers & NF_relu && a >> 31)
+    return 0;
+  if ((a & INFINITE) != INFINITE && !(modifiers & NF_rz))
+    a += UNIT / 2 - (!ties_away && !(a & UNIT));
+  return (a & -UNIT) - (modifiers & NF_satfinite && (a & INFINITE) == INFINITE ? UNIT : 0);
+}
+
 u64 nf_ptx_from_integer(nf_float_type to, unsigned modifiers, s128 a) {
   if (modifiers & NF_sat)
     a = a > 0;

@@ -49,6 +49,8 @@ NF_PURE u64 nf_ptx_convert(nf_float_type to, nf_float_type from, unsigned modifi
                            u64 a, u64 b);
 // Converts a pair of 8-bit floats to a pair of halves, by a table.
 NF_PURE u32 nf_ptx_widen_bytes(nf_float_type from, u16 pair);
+// A tf32 is a float whose lowest 13 bits count for nothing. With `ties_away`, as for .rna.
+NF_PURE u32 nf_ptx_to_tf32(u32 a, unsigned modifiers, bool ties_away);
 NF_PURE u64 nf_ptx_from_integer(nf_float_type to, unsigned modifiers, s128 a);
 NF_PURE u64 nf_ptx_to_integer(int width, bool is_signed, nf_float_type from, unsigned modifiers,
                               u64 a);

@@ -4,17 +4,21 @@
 
 #include "../runner.h"
 #include "floats.h"
+#include "matrices.h"
 #include "steps.h"
+#include "tensor_maps.h"
 
 typedef struct {
   u64 to, from;
   u32 bytes, filled, group;
   const nf_line *place;
+  nf_box box; // if it has a map, it stands for the address in global memory
 } nf_copy;
 
-// The asynchronous copies of one kind that a thread has not waited for.
+// The asynchronous work of one kind that a thread has not waited for.
+enum { NF_SMALL_COPIES, NF_BULK_COPIES, NF_PRODUCTS, NF_ASYNC_KINDS, NF_MOST_COPIES = 64 };
 typedef struct {
-  nf_copy items[64];
+  nf_copy items[NF_MOST_COPIES];
   u32 done, count, groups;
 } nf_copies;
 
@@ -25,7 +29,7 @@ typedef struct nf_thread {
   u8 *shared, *local;
   u32 local_used, local_bytes;
   u64 watched, watched_value, spin_reads; // for nf_ptx_check_spin
-  nf_copies *copies;                      // those of cp.async, and then those of cp.async.bulk
+  nf_copies *copies;                      // of each kind
   void *traced;                           // the tracer's
 } nf_thread;
 
@@ -184,6 +188,8 @@ void nf_ptx_copy_async(nf_thread *t, u64 to, u64 from, u32 bytes, u32 filled, co
 void nf_ptx_wait_copies(nf_thread *t, bool are_bulk, s32 groups);
 // With a `barrier` of 0, it joins the thread's next group of bulk copies.
 void nf_ptx_copy_bulk(nf_thread *t, u64 to, u64 from, u32 bytes, u64 barrier, const nf_line *place);
+// The same between a box of a tensor and shared memory. One with a barrier is a load.
+void nf_ptx_copy_box(nf_thread *t, u64 shared, nf_box box, u64 barrier, const nf_line *place);
 void nf_ptx_mbarrier_init(nf_thread *t, u64 address, u32 count, const nf_line *place);
 // Expects `bytes` more, then arrives; with `drops`, as arrive_drop does. Returns the phase.
 u64 nf_ptx_mbarrier_arrive(nf_thread *t, u64 address, s32 bytes, u32 count, bool drops,

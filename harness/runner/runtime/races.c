@@ -10,7 +10,7 @@
 // Of the accesses to a word that differ only in their threads, it remembers this many warps'.
 enum { MOST_ALIKE = 32, RECENT_READS = 4 };
 
-static u32 launch_time;
+static u32 launch_time, launches;
 static u64 slot_offset; // keeps the shared memory of resident blocks apart
 static bool has_redundant_warps, has_waited, starts_next_early, uses_host_memory;
 static size_t first_open_range; // the ranges before it are complete
@@ -27,6 +27,7 @@ static struct {
   u64 address;
   const nf_line *place;
   nf_event when;
+  u32 launch; // times start again with each call
 } last_reads[NF_MAX_THREADS][RECENT_READS];
 static u8 read_counts[NF_MAX_THREADS];
 
@@ -239,12 +240,13 @@ void nf_races_access(const nf_thread *t, u64 address, u8 *at, u32 bytes, u32 how
                          bytes >= 4 ? 15 : (u8)(((1U << bytes) - 1) << address % 4)};
   if (!(how & NF_WRITES)) {
     last_reads[thread][read_counts[thread]++ % RECENT_READS] =
-        (__typeof__(**last_reads)){address, place, when};
+        (__typeof__(**last_reads)){address, place, when, launches};
     access_bytes(address, bytes, &now);
     return;
   }
   for (int i = 0; how & NF_UPDATES && i < RECENT_READS; i++)
-    if (last_reads[thread][i].address == address && nf_order_is_recent(last_reads[thread][i].when))
+    if (last_reads[thread][i].address == address && last_reads[thread][i].launch == launches &&
+        nf_order_is_recent(last_reads[thread][i].when))
       nf_notice_retry_loop(last_reads[thread][i].place);
   pending.address = address;
   pending.at = at;
@@ -295,6 +297,7 @@ void nf_races_begin_launch(u32 time, bool has_redundant) {
   static const nf_sync_hooks hooks = {on_sync_warp, on_arrive, on_open, on_diverge};
   nf_block_hooks = &hooks;
   launch_time = time;
+  launches++;
   has_redundant_warps = has_redundant;
   has_waited = starts_next_early = uses_host_memory = false;
   first_open_range = nf_streams_is_alone() ? nf_range_count : 0;

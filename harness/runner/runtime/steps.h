@@ -6,7 +6,7 @@
 
 struct nf_thread;
 
-enum { NF_MOST_OPERANDS = 24 };
+enum { NF_MOST_OPERANDS = 272 };        // wgmma reads and writes 128 registers
 enum { NF_GO_ON = -1, NF_RETURN = -2 }; // what a step gives, if not the number of the next one
 
 // Instructions that differ only in their registers and numbers share a shape. `uses` has three
@@ -41,12 +41,25 @@ typedef struct {
   void *decoded; // the tracer's
 } nf_ptx_routine;
 
+// A byte of a value that the tracer knows; the next byte is one more. 0 is none.
+typedef u32 nf_traced;
+
 typedef struct {
   void (*run)(struct nf_thread *t, nf_ptx_routine *routine, nf_ptx_frame *f, u8 **parameters);
   // The step has just read or written these bytes. An atomic does one and then the other.
   void (*access)(struct nf_thread *t, u8 *at, u32 bytes);
   // For a copy that no register takes part in. Without a thread, it is the host's.
   void (*copy)(struct nf_thread *t, u8 *to, const u8 *from, u64 bytes, const nf_line *place);
+
+  // The rest are for a step that moves elements between lanes, and so tells the tracer of each.
+  nf_traced (*read)(struct nf_thread *t, u32 operand, u32 item);
+  // An item of the result is made of `count` elements of so many bytes.
+  void (*write)(struct nf_thread *t, u32 item, u64 value, const nf_traced *from, u32 count,
+                u32 bytes);
+  nf_traced (*load)(struct nf_thread *t, const u8 *at, u32 bytes);
+  void (*store)(struct nf_thread *t, const u8 *at, u32 bytes, nf_traced from);
+  // As if by an instruction of its own. `opcode` must last.
+  nf_traced (*compute)(struct nf_thread *t, const char *opcode, const nf_traced from[3], u64 value);
 } nf_ptx_tracer_table;
 
 // While this is set, kernels run through it.

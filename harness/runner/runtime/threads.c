@@ -86,7 +86,7 @@ u32 nf_ptx_converge(u32 place) { return nf_block_converge(place); }
 
 u32 nf_ptx_barrier(nf_barrier kind, u32 id, u32 count, bool predicate, bool is_aligned,
                    const nf_line *place) {
-  if (id >= NF_BARRIERS || count % NF_WARP || count > NF_MAX_THREADS ||
+  if (id >= NF_NAMED_BARRIERS || count % NF_WARP || count > NF_MAX_THREADS ||
       (kind == NF_BARRIER_arrive && !count))
     nf_ptx_fault("illegal instruction: a barrier's number is over 15, or its count is not of whole "
                  "warps",

@@ -82,14 +82,15 @@ static double compute(const nf_step *s, const double *x, double own) {
   for (int i = 0; i < NF_COUNT(unary); i++)
     if (nf_step_is(s, unary[i].stem))
       return unary[i].function(x[0]);
-  return nf_step_is(s, "add") || nf_step_has(s, "add")  ? x[0] + x[1]
-         : nf_step_is(s, "sub")                         ? x[0] - x[1]
-         : nf_step_is(s, "mul")                         ? x[0] * x[1]
-         : nf_step_is(s, "div")                         ? x[0] / x[1]
-         : nf_step_is(s, "fma") || nf_step_is(s, "mad") ? fma(x[0], x[1], x[2])
-         : nf_step_is(s, "max") && !isnan(own)          ? fmax(x[0], x[1])
-         : nf_step_is(s, "min") && !isnan(own)          ? fmin(x[0], x[1])
-                                                        : own;
+  return nf_step_is(s, "add") || nf_step_has(s, "add") ? x[0] + x[1]
+         : nf_step_is(s, "sub")                        ? x[0] - x[1]
+         : nf_step_is(s, "mul")                        ? x[0] * x[1]
+         : nf_step_is(s, "div")                        ? x[0] / x[1]
+         : nf_step_is(s, "fma") || nf_step_is(s, "mad") || nf_step_is(s, "mma")
+             ? fma(x[0], x[1], x[2])
+         : nf_step_is(s, "max") && !isnan(own) ? fmax(x[0], x[1])
+         : nf_step_is(s, "min") && !isnan(own) ? fmin(x[0], x[1])
+                                               : own;
 }
 
 static void compute_shadows(nf_numbers *numbers, u32 node) {

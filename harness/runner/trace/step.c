@@ -66,6 +66,13 @@ static nf_effect effect_of(const nf_step *s) {
   return NF_COMPUTED;
 }
 
+static void classify(nf_step *s) {
+  snprintf(s->stem, sizeof s->stem, "%.*s", (int)strcspn(s->opcode, "."), s->opcode);
+  note_types(s);
+  s->effect = effect_of(s);
+  s->join = -1;
+}
+
 static void decode(const nf_ptx_machine *machine, const char **code, nf_step *s) {
   s->shape = (u32)next_number(code);
   s->opcode = machine->shapes[s->shape].opcode;
@@ -78,10 +85,18 @@ static void decode(const nf_ptx_machine *machine, const char **code, nf_step *s)
   s->constants = (u32 *)(s->operands + s->count);
   for (int i = 0; i < s->count; i++)
     s->operands[i] = next_number(code);
-  snprintf(s->stem, sizeof s->stem, "%.*s", (int)strcspn(s->opcode, "."), s->opcode);
-  note_types(s);
-  s->effect = effect_of(s);
-  s->join = -1;
+  classify(s);
+}
+
+const nf_step *nf_part_of(nf_step *whole, const char *opcode) {
+  nf_step **part = &whole->parts;
+  while (*part && strcmp((*part)->opcode, opcode) != 0)
+    part = &(*part)->parts;
+  if (!*part) {
+    *(*part = nf_alloc(sizeof **part)) = (nf_step){opcode, "", whole->place};
+    classify(*part);
+  }
+  return *part;
 }
 
 // The end is the step after the last.

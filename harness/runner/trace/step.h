@@ -23,7 +23,7 @@ typedef enum {
   NF_BRANCHED,
 } nf_effect;
 
-typedef struct {
+typedef struct nf_step {
   const char *opcode, *uses;
   const nf_line *place;
   u32 shape, guard;
@@ -39,6 +39,7 @@ typedef struct {
   // may leave different.
   int join, rewritten_count;
   u32 *rewritten;
+  struct nf_step *parts; // a list of those that nf_part_of has made
 } nf_step;
 
 typedef struct {
@@ -49,6 +50,8 @@ typedef struct {
 } nf_code;
 
 const nf_code *nf_code_of(nf_ptx_routine *routine);
+// A step with no operands that stands for a part of this one's work, on its line.
+const nf_step *nf_part_of(nf_step *whole, const char *opcode);
 // Sets the step's `join` and `rewritten`.
 void nf_find_join(const nf_code *code, int branch);
 
@@ -62,6 +65,8 @@ static inline char nf_use(const nf_step *s, int i) { return s->uses[3 * (size_t)
 static inline int nf_operand_of(const nf_step *s, int i) {
   return s->uses[3 * (size_t)i + 1] - '0';
 }
-static inline int nf_item_of(const nf_step *s, int i) { return s->uses[3 * (size_t)i + 2] - '0'; }
+static inline int nf_item_of(const nf_step *s, int i) {
+  return (u8)s->uses[3 * (size_t)i + 2] - '0';
+}
 
 #endif

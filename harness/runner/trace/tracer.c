@@ -2,87 +2,46 @@
 
 #include "harness/base/util.h"
 #include "harness/runner/trace/bytes.h"
-
-enum { MOST_OPEN = 48 };
-
-// A call of a routine, by one thread.
-typedef struct {
-  nf_thread *thread;
-  u32 number; // of the thread
-  const nf_ptx_machine *machine;
-  const nf_code *code;
-  nf_ptx_frame *frame;
-  u128 *registers;
-  u32 *nodes; // of the registers
-  struct {
-    const nf_step *branch; // the outermost of those that join there
-    u32 first, node;       // the nodes of that branch, and of the latest one
-  } open[MOST_OPEN];
-  int depth;
-  u32 control; // of the call itself
-  // The current step.
-  nf_step *step;
-  u128 v[NF_MOST_OPERANDS];
-  nf_node draft;
-  u32 cell; // what an atomic has read
-  bool is_recorded;
-} call;
+#include "harness/runner/trace/elements.h"
 
 static u32 latest_thread;
 static const nf_code *last_kernel;
 
-static u32 control_of(const call *c) { return c->depth ? c->open[c->depth - 1].node : c->control; }
-
-static nf_node blank_node(const nf_step *step, u32 thread, u32 control, nf_effect effect) {
-  nf_node n = {step, .control = control, .thread = thread, .effect = (u8)effect};
-  memset(n.from, NF_FRESH, sizeof n.from);
-  return n;
-}
-
-static u32 node_of(call *c, int i) {
-  nf_step *s = c->step;
-  if (nf_use(s, i) != 'k')
-    return c->nodes[s->operands[i]];
-  const nf_node *last = &nf_the_graph.nodes[s->constants[i]];
-  if (last->step != s || last->effect != NF_GIVEN || last->value != s->operands[i]) {
-    nf_node n = blank_node(s, 0, 0, NF_GIVEN);
-    n.value = s->operands[i];
-    s->constants[i] = nf_graph_add(&n);
-  }
-  return s->constants[i];
+static u32 control_of(const nf_call_state *c) {
+  return c->depth ? c->open[c->depth - 1].node : c->control;
 }
 
 // Inputs are in the order of their operands, or of the items of a vector.
-static void gather(call *c, u32 guard) {
+static void gather(nf_call_state *c, u32 guard) {
   const nf_step *s = c->step;
   nf_node *n = &c->draft;
-  *n = blank_node(s, c->number, guard ? guard : control_of(c), s->effect);
+  *n = nf_blank_node(s, c->number, guard ? guard : control_of(c), s->effect);
   const int skipped = 1 + (s->effect == NF_UPDATED); // the result, and an address
   for (int i = 0; i < s->count; i++) {
     const char use = nf_use(s, i);
     const int place = nf_operand_of(s, i) - skipped + nf_item_of(s, i);
     c->v[i] = use == 'r' || use == 'a' ? c->registers[s->operands[i]] : s->operands[i];
     if (use == 'a' && !n->by)
-      n->by = node_of(c, i);
+      n->by = nf_operand_node(c, i);
     else if ((use == 'r' || use == 'k') && place >= 0 && place < NF_NODE_INPUTS)
-      n->in[place] = node_of(c, i);
+      n->in[place] = nf_operand_node(c, i);
   }
   c->cell = 0;
   c->is_recorded = false;
 }
 
-static void set_results(call *c, u32 node) {
+static void set_results(nf_call_state *c, u32 node) {
   for (int i = 0; i < c->step->count; i++)
     if (nf_use(c->step, i) == 'w')
       c->nodes[c->step->operands[i]] = node;
 }
 
-static void record_load(call *c, const u8 *at, int each) {
+static void record_load(nf_call_state *c, const u8 *at, int each) {
   const nf_step *s = c->step;
   for (int i = 0; i < s->count; i++) {
     if (nf_use(s, i) != 'w')
       continue;
-    nf_node n = blank_node(s, c->number, c->draft.control, NF_LOADED);
+    nf_node n = nf_blank_node(s, c->number, c->draft.control, NF_LOADED);
     n.by = c->draft.by;
     n.value = (u64)c->v[i];
     n.at = at + (ptrdiff_t)nf_item_of(s, i) * each;
@@ -93,17 +52,9 @@ static void record_load(call *c, const u8 *at, int each) {
   }
 }
 
-static nf_node in_memory(nf_node n, const u8 *at, int bytes) {
-  n.at = at;
-  n.bytes = (u8)nf_min(bytes, NF_NODE_BYTES);
-  n.value = 0;
-  memcpy(&n.value, at, n.bytes);
-  return n;
-}
-
-static void record_store(call *c, const u8 *at, int each) {
+static void record_store(nf_call_state *c, const u8 *at, int each) {
   for (int item = 0; item < c->step->lanes; item++) {
-    nf_node n = in_memory(c->draft, at + (ptrdiff_t)item * each, each);
+    nf_node n = nf_in_memory(c->draft, at + (ptrdiff_t)item * each, each);
     memset(n.in, 0, sizeof n.in);
     n.in[0] = c->draft.in[item];
     nf_node_take(&n, 0, n.bytes, 0, 0);
@@ -111,15 +62,15 @@ static void record_store(call *c, const u8 *at, int each) {
   }
 }
 
-static void record_update(call *c, const u8 *at, int bytes) {
+static void record_update(nf_call_state *c, const u8 *at, int bytes) {
   const nf_step *s = c->step;
   if (!c->cell) {
-    nf_node old = blank_node(s, c->number, c->draft.control, NF_LOADED);
+    nf_node old = nf_blank_node(s, c->number, c->draft.control, NF_LOADED);
     old.by = c->draft.by;
-    set_results(c, c->cell = nf_graph_load(in_memory(old, at, bytes)));
+    set_results(c, c->cell = nf_graph_load(nf_in_memory(old, at, bytes)));
     return;
   }
-  nf_node n = in_memory(c->draft, at, bytes);
+  nf_node n = nf_in_memory(c->draft, at, bytes);
   n.in[1] = n.in[nf_step_has(s, "cas")];
   n.in[0] = c->cell;
   if (nf_step_has(s, "cas") || nf_step_has(s, "exch") || nf_step_has(s, "min") ||
@@ -131,7 +82,7 @@ static void record_update(call *c, const u8 *at, int bytes) {
 }
 
 static void on_access(nf_thread *t, u8 *at, u32 bytes) {
-  call *c = t->traced;
+  nf_call_state *c = t->traced;
   if (c->step->effect == NF_UPDATED)
     record_update(c, at, (int)bytes);
   else
@@ -140,14 +91,14 @@ static void on_access(nf_thread *t, u8 *at, u32 bytes) {
 }
 
 static void on_copy(nf_thread *t, u8 *to, const u8 *from, u64 bytes, const nf_line *place) {
-  const call *c = t ? t->traced : NULL;
+  const nf_call_state *c = t ? t->traced : NULL;
   static const nf_step unplaced = {"", ""};
   const nf_step *step = &unplaced;
   for (int i = 0; c && i < c->code->count; i++)
     step = c->code->steps[i].place == place ? &c->code->steps[i] : step;
   for (u64 i = 0; i < bytes; i += 4) {
     const int size = (int)nf_min((int64_t)(bytes - i), 4);
-    nf_node n = in_memory(blank_node(step, c ? c->number : 0, 0, NF_LOADED), from + i, size);
+    nf_node n = nf_in_memory(nf_blank_node(step, c ? c->number : 0, 0, NF_LOADED), from + i, size);
     const u32 loaded = nf_graph_load(n);
     n.effect = NF_STORED;
     n.at = to + i;
@@ -158,7 +109,7 @@ static void on_copy(nf_thread *t, u8 *to, const u8 *from, u64 bytes, const nf_li
 }
 
 // Finds the node that a lane received, by repeating the shuffle with node numbers as the values.
-static u32 shuffle_node(call *c) {
+static u32 shuffle_node(nf_call_state *c) {
   const nf_step *s = c->step;
   u128 v[NF_MOST_OPERANDS];
   int result = -1;
@@ -172,7 +123,7 @@ static u32 shuffle_node(call *c) {
 }
 
 // The node of the first lane whose value equals the result of a redux.
-static u32 redux_node(const call *c, u64 result) {
+static u32 redux_node(const nf_call_state *c, u64 result) {
   const nf_node *nodes = nf_the_graph.nodes;
   const u32 mask = (u32)nodes[c->draft.in[1]].value;
   const u32 same = nf_runner_ballot(mask, (u32)nodes[c->draft.in[0]].value == (u32)result);
@@ -180,7 +131,7 @@ static u32 redux_node(const call *c, u64 result) {
                                 same ? __builtin_ctz(same) : (int)c->thread->lane);
 }
 
-static void record_results(call *c) {
+static void record_results(nf_call_state *c) {
   const nf_step *s = c->step;
   const u32 received = s->effect == NF_SHUFFLED ? shuffle_node(c) : 0;
   int items = 0;
@@ -209,10 +160,10 @@ static void record_results(call *c) {
   }
 }
 
-static void keep(call *c, u64 which, u32 control) {
+static void keep(nf_call_state *c, u64 which, u32 control) {
   if (!c->nodes[which])
     return;
-  nf_node n = blank_node(nf_the_graph.nodes[control].step, c->number, control, NF_JOINED);
+  nf_node n = nf_blank_node(nf_the_graph.nodes[control].step, c->number, control, NF_JOINED);
   n.in[0] = c->nodes[which];
   n.value = (u64)c->registers[which];
   nf_node_take(&n, 0, NF_NODE_BYTES, 0, 0);
@@ -220,9 +171,9 @@ static void keep(call *c, u64 which, u32 control) {
 }
 
 // The node of a guarded step's decision.
-static u32 decide(call *c, int at, bool is_taken) {
+static u32 decide(nf_call_state *c, int at, bool is_taken) {
   nf_step *s = c->step;
-  nf_node n = blank_node(s, c->number, control_of(c), NF_BRANCHED);
+  nf_node n = nf_blank_node(s, c->number, control_of(c), NF_BRANCHED);
   n.by = c->nodes[s->guard / 2 - 1];
   n.value = is_taken;
   const u32 node = nf_graph_add(&n);
@@ -233,7 +184,7 @@ static u32 decide(call *c, int at, bool is_taken) {
     return node;
   if (s->join < 0)
     nf_find_join(c->code, at);
-  if ((!c->depth || c->open[c->depth - 1].branch->join != s->join) && c->depth < MOST_OPEN) {
+  if ((!c->depth || c->open[c->depth - 1].branch->join != s->join) && c->depth < NF_MOST_OPEN) {
     c->open[c->depth].first = node;
     c->open[c->depth++].branch = s;
   }
@@ -249,7 +200,7 @@ static bool may_rewrite(u32 decision, u32 which) {
   return false;
 }
 
-static void close_branches(call *c, int at) {
+static void close_branches(nf_call_state *c, int at) {
   for (; c->depth && c->open[c->depth - 1].branch->join == at; c->depth--) {
     const nf_step *branch = c->open[c->depth - 1].branch;
     const u32 latest = c->open[c->depth - 1].node;
@@ -259,7 +210,7 @@ static void close_branches(call *c, int at) {
   }
 }
 
-static s64 take_step(call *c, int at) {
+static s64 take_step(nf_call_state *c, int at) {
   close_branches(c, at);
   nf_step *s = c->step = &c->code->steps[at];
   const bool is_taken = !s->guard || (c->registers[s->guard / 2 - 1] != 0) != s->guard % 2;
@@ -279,14 +230,14 @@ static s64 take_step(call *c, int at) {
 }
 
 static void run(nf_thread *t, nf_ptx_routine *routine, nf_ptx_frame *frame, u8 **parameters) {
-  call *caller = t->traced;
-  call c = {t,
-            caller ? caller->number : 0,
-            routine->machine,
-            nf_code_of(routine),
-            frame,
-            nf_alloc((routine->registers + 1) * (sizeof(u128) + sizeof(u32))),
-            .control = caller ? control_of(caller) : 0};
+  nf_call_state *caller = t->traced;
+  nf_call_state c = {t,
+                     caller ? caller->number : 0,
+                     routine->machine,
+                     nf_code_of(routine),
+                     frame,
+                     nf_alloc((routine->registers + 1) * (sizeof(u128) + sizeof(u32))),
+                     .control = caller ? control_of(caller) : 0};
   c.nodes = (u32 *)(c.registers + routine->registers);
   if (!caller) {
     const nf_traced_thread *before = &nf_the_graph.threads[nf_the_graph.thread_count - 1];
@@ -304,7 +255,9 @@ static void run(nf_thread *t, nf_ptx_routine *routine, nf_ptx_frame *frame, u8 *
 }
 
 void nf_trace_begin(void) {
-  static const nf_ptx_tracer_table table = {run, on_access, on_copy};
+  static const nf_ptx_tracer_table table = {
+      run,           on_access,       on_copy,          nf_read_item,
+      nf_write_item, nf_load_element, nf_store_element, nf_compute_element};
   nf_graph_clear();
   last_kernel = NULL;
   latest_thread = 0;

@@ -62,6 +62,11 @@ const char *nf_c_value(nf_emitter *e, const nf_operand *operand, const nf_type *
 // A statement.
 const char *nf_c_assign(nf_emitter *e, const nf_operand *operand, const nf_type *type,
                         const char *value);
+// An nf_registers, with their values if `are_read`; and statements that write them from one.
+const char *nf_c_registers(nf_emitter *e, const nf_operand *list, bool are_read);
+const char *nf_c_assign_registers(nf_emitter *e, const nf_operand *list, const char *from);
+// An nf_box.
+const char *nf_c_box(nf_emitter *e, const nf_operand *operand);
 // The symbol's address in its own state space.
 const char *nf_c_address_of(nf_emitter *e, const nf_symbol *symbol);
 // The opcode's state space number `which`: "shared", "local", "global" for the others, or "".

@@ -25,7 +25,8 @@ static size_t word_length(const char *word) { return strcspn(word, "|? "); }
 
 static bool has_word(const char *p, const char *end, const char *word, size_t length) {
   for (; p < end; p += word_length(p) + 1)
-    if (word_length(p) == length && memcmp(p, word, length) == 0)
+    if (p[word_length(p) - 1] == '*' ? strncmp(p, word, word_length(p) - 1) == 0
+                                     : word_length(p) == length && memcmp(p, word, length) == 0)
       return true;
   return false;
 }

@@ -16,11 +16,14 @@ typedef enum {
 
 // `pattern` has a slot for each part of the opcode, which may come in any order. A slot lists its
 // words between bars. With `?` it may be empty; with `~` too, and it makes no difference.
+// A word that ends in `*` takes any part that starts as it does.
 //
 // `operands` has a letter for each, with `=` after the result's:
 //   t u v  the opcode's first, second and third type      w  twice the first
 //   n s q  u32, s32, u64      p  a predicate      m  a mask of lanes      i  a constant
 //   a      an address in the opcode's state space      g  one in its second state space
+//   l      registers in braces, or one      L  a result of those that is read too
+//   x      a tensor map with coordinates
 //
 // In `code`, and in `second` for the predicate after a bar:
 //   $1...  the operands after the result      @0...  the word in each slot
@@ -28,6 +31,8 @@ typedef enum {
 //   $M     the modifiers, as a mask      $Z  whether .ftz is one
 //   $P     the place in the source      $K  in the code      $U  whether the result is ever read
 //   $H     how it accesses memory      $A  whether it is an aligned barrier
+//   $0     a result of `l`, for the code to write      $N  a matrix's shape, as `m, n, k`
+//   #0...  whether each slot has a word
 typedef struct {
   nf_role role;
   const char *pattern, *operands, *code, *second;

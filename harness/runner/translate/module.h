@@ -68,6 +68,7 @@ struct nf_symbol {
   bool is_read, is_addressed, is_reached;
   int slot; // of a variable or a function in its unit; of anything else, in its routine
   uint64_t offset;
+  int mentions; // of a register, in its routine's code
 };
 
 // A line of source, and the one that it was inlined at.

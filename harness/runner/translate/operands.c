@@ -35,7 +35,7 @@ static const char *blank(nf_emitter *e, const nf_operand *o, char use, uint64_t 
   nf_blank added = {o, {use, '0', '0'}, number};
   for (int i = 0; i < e->instruction->count && i < 10; i++) {
     const nf_operand *whole = &e->instruction->operands[i];
-    for (int k = -1; k < whole->count && k < 9; k++) {
+    for (int k = -1; k < whole->count && k < 128; k++) {
       if (o == (k < 0 ? whole : &whole->items[k])) {
         added.use[1] = (char)('0' + i);
         added.use[2] = (char)('0' + k + (k < 0 || whole->kind == NF_NAME));
@@ -152,6 +152,45 @@ const char *nf_c_assign(nf_emitter *e, const nf_operand *o, const nf_type *type,
       o->symbol->type->kind == 'p' ? "(bool)" : NF_TEXT(e, "(u%d)", o->symbol->type->bits);
   return NF_TEXT(e, "%s = %s(%s)(%s);", c_register(e, o, 'w'), e->writes_steps ? width : "",
                  nf_c_type(e, type), value);
+}
+
+static int count_items(const nf_operand *list) { return list->kind == NF_VECTOR ? list->count : 1; }
+
+static const nf_operand *item_of(const nf_operand *list, int i) {
+  return list->kind == NF_VECTOR ? &list->items[i] : list;
+}
+
+const char *nf_c_registers(nf_emitter *e, const nf_operand *list, bool are_read) {
+  const int count = count_items(list);
+  const char *text = "";
+  for (int i = 0; are_read && i < count && count <= 128; i++) {
+    const nf_type *type = nf_type_named(item_of(list, i)->float_bits == 32 ? "b32" : "b64");
+    text = NF_TEXT(e, "%s%s, ", text, nf_c_value(e, item_of(list, i), type));
+  }
+  return !count || count > 128
+             ? nf_refuse(e)
+             : NF_TEXT(e, "(nf_registers){%d, %d, (u64[%d]){%s}}",
+                       (int)(list - e->instruction->operands), count, count, text);
+}
+
+const char *nf_c_assign_registers(nf_emitter *e, const nf_operand *list, const char *from) {
+  const char *text = "";
+  for (int i = 0; i < count_items(list) && !e->is_refused; i++)
+    text = NF_TEXT(e, "%s%s", text,
+                   nf_c_assign(e, item_of(list, i), nf_type_named("b64"),
+                               NF_TEXT(e, "%s.items[%d]", from, i)));
+  return text;
+}
+
+const char *nf_c_box(nf_emitter *e, const nf_operand *o) {
+  if (o->kind != NF_LIST || o->count != 2 || count_items(&o->items[1]) > 5)
+    return nf_refuse(e);
+  const char *text = "";
+  for (int i = 0; i < count_items(&o->items[1]); i++)
+    text =
+        NF_TEXT(e, "%s%s, ", text, nf_c_value(e, item_of(&o->items[1], i), nf_type_named("s32")));
+  return NF_TEXT(e, "(nf_box){%s, %d, {%s}}", nf_c_value(e, o->items, nf_type_named("u64")),
+                 count_items(&o->items[1]), text);
 }
 
 const char *nf_space_of(const nf_emitter *e, int which) {

@@ -3,6 +3,8 @@
 
 #include "../runtime/modifiers.h"
 
+#include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { EDGE_FLAGS = 2048 }; // NF_EDGE_FLAGS
@@ -15,7 +17,21 @@ static const char *source_operand(nf_emitter *e, int number) {
   const nf_operand *o = &e->instruction->operands[has_result(form) ? number : number - 1];
   if (letter == 'a' || letter == 'g')
     return nf_c_address(e, o, nf_space_of(e, letter == 'g'));
+  if (letter == 'l' || letter == 'x')
+    return letter == 'l' ? nf_c_registers(e, o, true) : nf_c_box(e, o);
   return nf_c_value(e, o, nf_operand_type(&e->match, letter));
+}
+
+// The numbers of a word such as m16n8k8.
+static const char *shape(nf_emitter *e) {
+  const char *const *word = e->match.words, *text = "";
+  while (word < e->match.words + NF_MOST_SLOTS - 1 && !(**word == 'm' && isdigit((*word)[1])))
+    word++;
+  char *rest = (char *)*word;
+  for (const char *letter = "mnk"; *letter; letter++)
+    text = *rest == *letter ? NF_TEXT(e, "%s, %lu", text, strtoul(rest + 1, &rest, 10) % 1024)
+                            : nf_refuse(e);
+  return e->is_refused || *rest ? nf_refuse(e) : text + 1;
 }
 
 static const char *placeholder(nf_emitter *e, char letter) {
@@ -43,6 +59,10 @@ static const char *placeholder(nf_emitter *e, char letter) {
     return nf_c_how(e);
   case 'A':
     return nf_match_has(m, "bar") || nf_match_has(m, "aligned") ? "1" : "0";
+  case '0':
+    return "result";
+  case 'N':
+    return shape(e);
   case 'U':
     return result && result->is_read ? "1" : "0";
   default:
@@ -51,11 +71,14 @@ static const char *placeholder(nf_emitter *e, char letter) {
 }
 
 static const char *expand(nf_emitter *e, const char *code) {
-  const int plain = (int)strcspn(code, "$@");
+  const int plain = (int)strcspn(code, "$@#");
   const char *mark = code + plain;
   if (!*mark)
     return code;
-  const char *filled = *mark == '@' ? e->match.words[mark[1] - '0'] : placeholder(e, mark[1]);
+  const char *filled = *mark == '$'                     ? placeholder(e, mark[1])
+                       : *mark == '@'                   ? e->match.words[mark[1] - '0']
+                       : *e->match.words[mark[1] - '0'] ? "1"
+                                                        : "0";
   return NF_TEXT(e, "%.*s%s%s", plain, code, filled, expand(e, mark + 2));
 }
 
@@ -90,6 +113,10 @@ static const char *from_table(nf_emitter *e) {
   if (!has_result(form))
     return NF_TEXT(e, "%s;", value);
   const nf_operand *to = e->instruction->operands;
+  if (tolower(*form->operands) == 'l')
+    return NF_TEXT(e, "const nf_registers result = %s; %s; %s",
+                   nf_c_registers(e, to, *form->operands == 'L'), value,
+                   nf_c_assign_registers(e, to, "result"));
   const nf_type *type = nf_operand_type(&e->match, form->operands[0]);
   // Most comparisons of floats lead to no branch, so each outcome counts as an edge.
   const bool is_watched = nf_match_has(&e->match, "setp") && e->match.types[0]->kind == 'f';
@@ -242,18 +269,8 @@ static const char *refusal(nf_emitter *e, const nf_instruction *i) {
                  nf_c_place(e));
 }
 
-static const nf_instruction *as_atom(nf_emitter *e, const nf_instruction *red) {
-  nf_instruction *atom = memcpy(nf_arena_take(e->arena, sizeof *atom), red, sizeof *atom);
-  atom->operands = nf_arena_take(e->arena, (size_t)++atom->count * sizeof *atom->operands);
-  atom->operands[0] = (nf_operand){NF_NAME, "_"};
-  for (int i = 0; i < red->count; i++)
-    atom->operands[i + 1] = red->operands[i];
-  atom->opcode = NF_TEXT(e, "atom%s", red->opcode + strlen("red"));
-  return atom;
-}
-
 static void match_instruction(nf_emitter *e, const nf_instruction *written) {
-  e->instruction = strncmp(written->opcode, "red.", 4) == 0 ? as_atom(e, written) : written;
+  e->instruction = written;
   e->match = nf_match_form(e->arena, e->instruction->opcode, e->instruction->count);
   e->is_refused = false;
 }

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MOST_BLANKS = 24 }; // NF_MOST_OPERANDS
+enum { MOST_BLANKS = 272 }; // NF_MOST_OPERANDS
 
 typedef struct {
   unsigned char *bytes;
@@ -30,8 +30,9 @@ static void put_step(nf_emitter *e, code *c, const nf_instruction *i) {
     uses = NF_TEXT(e, "%s%s", uses, e->blanks[k].use);
   put(e, c,
       (uint64_t)nf_list_add(e->arena, &e->shapes,
-                            NF_TEXT(e, "{%s, \"%s\"},\n%s",
-                                    nf_c_string(e, i->opcode, strlen(i->opcode)), uses, text)));
+                            NF_TEXT(e, "{%s, %s},\n%s",
+                                    nf_c_string(e, i->opcode, strlen(i->opcode)),
+                                    nf_c_string(e, uses, strlen(uses)), text)));
   e->instruction = i;
   put(e, c, (uint64_t)nf_line_number(e));
   put(e, c, has_guard ? 2 * (uint64_t)(guard->slot + 1) + i->guard.is_negated : 0);

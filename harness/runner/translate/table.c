@@ -39,6 +39,33 @@
   "nf_ptx_barrier(NF_BARRIER_@1, $1, " count ", " predicate ", $A, $P)"
 #define ARRIVE(bytes, count, drops)                                                                \
   "nf_ptx_mbarrier_arrive(t, $1, " bytes ", " count ", " drops ", $P)"
+#define ALIGNED " sync aligned"
+#define FACTOR " f16|bf16|tf32|e4m3|e5m2|f64|s4|u4|s8|u8"
+#define SUM " f16|f32|f64|s32"
+#define PRODUCT(a, b, sum, ...)                                                                    \
+  "(nf_product){$N, NF_ELEMENT_" a ", NF_ELEMENT_" b ", NF_ELEMENT_" sum ", " __VA_ARGS__ "}"
+#define WMMA(pattern, a, b, sum)                                                                   \
+  {                                                                                                \
+    NF_ACTS, "wmma satfinite?" pattern " mma m*" ALIGNED " row|col row|col ~rn", "l=lll",          \
+        "nf_ptx_wmma(t, " PRODUCT(a, b, sum, "#1") ", $0, $1, $2, $3, $P)"                         \
+  }
+#define FRAGMENT(role)                                                                             \
+  role " row? col? f16|bf16|tf32|f32|f64|s8|u8|s32" ALIGNED " m* global|" SHARED "?"
+#define ACCESS(own, address, stride)                                                               \
+  "nf_ptx_wmma_access(t, (nf_fragment){$N, NF_MATRIX_@2, NF_ELEMENT_@5, #3}, " own ", " address    \
+  ", " stride ", $P)"
+#define WGMMA(operands, is_negated, transposed)                                                    \
+  {                                                                                                \
+    NF_ACTS, "wgmma satfinite?" SUM FACTOR FACTOR " mma_async m64n*" ALIGNED, operands,            \
+        "nf_ptx_wgmma(t, " PRODUCT("@3", "@4", "@2",                                               \
+                                   "#1, 1, " is_negated) ", $0, $1, $2, $3, " transposed ", $P)"   \
+  }
+#define TENSOR " async bulk tensor 1d|2d|3d|4d|5d ~tile ~L2::cache_hint "
+#define REPLACE(name, operands, field)                                                             \
+  {                                                                                                \
+    NF_ACTS, "tensormap replace tile b1024 global|shared::cta? b32|b64 " name, operands,           \
+        "nf_ptx_tensor_map_at(t, $1, $P)->" field                                                  \
+  }
 
 const nf_form nf_forms[] = {
     // Moves, and the flow of control.
@@ -193,6 +220,7 @@ const nf_form nf_forms[] = {
      "nf_ptx_convert(NF_@4, NF_f32, $M, 0, $1, $2)"},
     {NF_COMPUTES, "cvt rn relu? satfinite? f16x2|e4m3x2|e5m2x2 f16x2|e4m3x2|e5m2x2", "t=u",
      "nf_ptx_convert(NF_@4, NF_@5, $M, 0, $1, 0)"},
+    {NF_ACTS, "cvt rna? rn|rz? satfinite? relu? tf32 f32", "t=t", "nf_ptx_to_tf32($1, $M, #1)"},
 
     // Warps.
     {NF_SHUFFLES, "shfl sync up|down|bfly|idx b32", "t=tnnm",
@@ -217,14 +245,21 @@ const nf_form nf_forms[] = {
     {NF_ACTS, "bar|barrier popc|and|or red u32|pred ~cta ~aligned", "t=nnp", BARRIER("$2", "$3")},
     {NF_ACTS, "membar|fence ~gl" ORDER, "", "nf_ptx_fence(t, $H)"},
     {NF_ACTS, "fence proxy|mbarrier_init ~alias|async ~global|" SHARED ORDER, "", ""},
+    {NF_ACTS, "fence proxy tensormap::generic" ORDER, "", ""},
+    {NF_ACTS, "fence proxy tensormap::generic" ORDER, "an", ""},
+    {NF_ACTS, "setmaxnreg inc|dec u32" ALIGNED, "n", ""},
     {NF_ACTS, "nanosleep u32", "t", "nf_ptx_check_spin(t, 0, 0)"},
     {NF_ACTS, "griddepcontrol wait", "", "nf_ptx_depend(t, 1)"},
     {NF_ACTS, "griddepcontrol launch_dependents", "", "nf_ptx_depend(t, 0)"},
     {NF_ACTS, "prefetch|prefetchu ~global|local L1|L2|L2::evict_last|L2::evict_normal", "a", ""},
+    {NF_ACTS, "prefetch tensormap ~const|param", "a", ""},
     {NF_ACTS, "createpolicy fractional b64 ~L2::evict_unchanged" HINTS, "t=", "0"},
     {NF_ACTS, "createpolicy fractional b64 ~L2::evict_unchanged" HINTS, "t=n", "0"},
 
-    // Atomics. `red` is read as an `atom` whose result goes nowhere.
+    // Atomics. The first two rows are no PTX: they are for the parts of one on a vector.
+    {NF_ACTS, "aligned", "an", "$1 % $2 ? nf_ptx_fault(\"misaligned address\", $P) : (void)0"},
+    {NF_ACTS, "atom min|max noftz f16|bf16|f16x2|bf16x2" ATOM_SPACE, "t=at",
+     ATOMIC("nf_ptx_float(NF_FLOAT_@1, NF_@3, 0, old, $2, 0)")},
     {NF_COMBINES, "atom add" LONG ATOM_SPACE, "t=at", ATOMIC("old + $2")},
     {NF_COMBINES, "atom add noftz? f16|bf16|f32|f64" ATOM_SPACE, "t=at", ATOMIC_SUM},
     // With .shared, nvcc 13.0 makes code that adds the lower halves alone.
@@ -252,7 +287,13 @@ const nf_form nf_forms[] = {
      "agna", "nf_ptx_copy_bulk(t, $1, $2, $3, $4, $P)"},
     {NF_ACTS, "cp async bulk global shared::cta bulk_group ~L2::cache_hint", "agn",
      "nf_ptx_copy_bulk(t, $1, $2, $3, 0, $P)"},
-    {NF_ACTS, "cp async bulk commit_group", "", "t->copies[1].groups++"},
+    {NF_ACTS, "cp" TENSOR SHARED " global mbarrier::complete_tx::bytes", "axa",
+     "nf_ptx_copy_box(t, $1, $2, $3, $P)"},
+    {NF_ACTS, "cp" TENSOR "shared::cta global bulk_group", "xa",
+     "nf_ptx_copy_box(t, $2, $1, 0, $P)"},
+    {NF_ACTS, "cp" TENSOR "prefetch L2 global", "x", ""},
+    {NF_ACTS, "cp async bulk prefetch L2 global ~L2::cache_hint", "an", ""},
+    {NF_ACTS, "cp async bulk commit_group", "", "t->copies[NF_BULK_COPIES].groups++"},
     {NF_ACTS, "cp async bulk wait_group ~read", "n", "nf_ptx_wait_copies(t, 1, $1)"},
     {NF_ACTS, "mbarrier init" MBARRIER, "an", "nf_ptx_mbarrier_init(t, $1, $2, $P)"},
     {NF_ACTS, "mbarrier inval" MBARRIER, "a", ""},
@@ -265,5 +306,42 @@ const nf_form nf_forms[] = {
     {NF_ACTS, "mbarrier test_wait|try_wait ~parity" MBARRIER, "p=aq",
      "nf_ptx_mbarrier_test(t, $1, $2, $P)"},
     {NF_ACTS, "mbarrier try_wait ~parity" MBARRIER, "p=aqn", "nf_ptx_mbarrier_test(t, $1, $2, $P)"},
+    REPLACE("global_address", "aq", "address = $2"),
+    REPLACE("rank", "an", "last_dim = $2"),
+    REPLACE("elemtype", "an", "type = $2"),
+    REPLACE("interleave_layout", "an", "interleave = $2"),
+    REPLACE("swizzle_mode", "an", "swizzle = $2"),
+    REPLACE("fill_mode", "an", "fills_with_nan = $2"),
+    REPLACE("box_dim", "ann", "box[$2 % 5] = $3"),
+    REPLACE("global_dim", "ann", "dims[$2 % 5] = $3"),
+    REPLACE("element_stride", "ann", "steps[$2 % 5] = $3"),
+    REPLACE("global_stride", "anq", "strides[$2 % 4] = $3"),
+    {NF_ACTS, "tensormap cp_fenceproxy global shared::cta tensormap::generic" ALIGNED ORDER, "agn",
+     "nf_ptx_copy_tensor_map(t, $1, $2, $P)"},
+
+    // Matrices.
+    {NF_ACTS, "ldmatrix trans? m8n8 x1|x2|x4 b16 " SHARED "?" ALIGNED, "l=a",
+     "nf_ptx_move_matrix(t, $0, (nf_registers){0}, $1, #1, $P)"},
+    {NF_ACTS, "stmatrix trans? m8n8 x1|x2|x4 b16 " SHARED "?" ALIGNED, "al",
+     "nf_ptx_move_matrix(t, (nf_registers){0}, $2, $1, #1, $P)"},
+    {NF_ACTS, "movmatrix trans m8n8 b16" ALIGNED, "l=l", "nf_ptx_move_matrix(t, $0, $1, 0, 1, $P)"},
+    {NF_ACTS, "mma satfinite?" SUM FACTOR FACTOR SUM " m16n8k*|m8n8k16|m8n8k32 row col ~rn" ALIGNED,
+     "l=lll", "nf_ptx_mma(t, " PRODUCT("@3", "@4", "@2", "#1") ", $0, $1, $2, $3, $P)"},
+    {NF_ACTS, "mma f64 f64 f64 f64 m8n8k4 row col ~rn" ALIGNED, "l=lll",
+     "nf_ptx_mma(t, " PRODUCT("f64", "f64", "f64", "0") ", $0, $1, $2, $3, $P)"},
+    {NF_ACTS, "wmma load" FRAGMENT(" a|b|c"), "l=a", ACCESS("$0", "$1", "0")},
+    {NF_ACTS, "wmma load" FRAGMENT(" a|b|c"), "l=an", ACCESS("$0", "$1", "$2")},
+    {NF_ACTS, "wmma store" FRAGMENT(" d"), "al", ACCESS("$2", "$1", "0")},
+    {NF_ACTS, "wmma store" FRAGMENT(" d"), "aln", ACCESS("$2", "$1", "$3")},
+    WMMA(" f16 f16", "f16", "f16", "f16"),
+    WMMA(" f32 f32", "f16", "f16", "f32"),
+    WMMA(SUM " bf16|tf32|f64|s8|u8 bf16|tf32|f64|s8|u8" SUM, "@3", "@4", "@2"),
+    WGMMA("L=lqp", "0", "0"),
+    WGMMA("L=lqpss", "$4 != $5", "0"),
+    WGMMA("L=lqpsss", "$4 != $5", "2 * $6"),
+    WGMMA("L=lqpssss", "$4 != $5", "$6 + 2 * $7"),
+    {NF_ACTS, "wgmma fence" ALIGNED, "", ""},
+    {NF_ACTS, "wgmma commit_group" ALIGNED, "", "t->copies[NF_PRODUCTS].groups++"},
+    {NF_ACTS, "wgmma wait_group" ALIGNED, "n", "nf_ptx_wait_products(t, $1)"},
     {0},
 };

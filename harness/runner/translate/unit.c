@@ -1,6 +1,8 @@
 // A module as one C file: the routines that can be reached, and the tables of ../runtime/unit.h.
 #include "emit.h"
 
+#include "rewrite.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -101,6 +103,8 @@ static void prepare(unit *u, nf_symbol *s) {
     return;
   s->is_reached = true;
   s->slot = u->functions.count;
+  nf_split_atomics(u->e.arena, s->routine);
+  nf_fuse_products(u->e.arena, s->routine);
   if (!s->routine->is_kernel)
     add(u, &u->functions, s);
   for (int i = 0; i < s->routine->count; i++) {
@@ -185,7 +189,8 @@ static void emit_routine(nf_emitter *e, nf_routine *r) {
 
 static bool makes_copies(const nf_routine *r) {
   for (int i = 0; i < r->count; i++)
-    if (r->code[i].opcode && strncmp(r->code[i].opcode, "cp.", 3) == 0)
+    if (r->code[i].opcode &&
+        (strncmp(r->code[i].opcode, "cp.", 3) == 0 || strncmp(r->code[i].opcode, "wgmma", 5) == 0))
       return true;
   return false;
 }
@@ -226,7 +231,8 @@ static const char *emit_kernel(unit *u, nf_symbol *kernel) {
             "_Alignas(16) u8 local[%" PRIu64 "];\nt.local = local, t.local_bytes = sizeof local;\n",
             local);
   if (copies)
-    fputs("nf_copies copies[2];\nt.copies = copies;\nfor (int i = 0; i < 2; i++)\n"
+    fputs("nf_copies copies[NF_ASYNC_KINDS];\nt.copies = copies;\n"
+          "for (int i = 0; i < NF_ASYNC_KINDS; i++)\n"
           "copies[i].done = copies[i].count = copies[i].groups = 0;\n",
           e->out);
   fprintf(e->out, "f%d(&t, parameters);\n%s}\n", kernel->id,
