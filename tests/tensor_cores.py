@@ -6,6 +6,7 @@ python tests/tensor_cores.py ANSWERS      on a GPU: records its answers in that 
 import hashlib
 import itertools
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -135,6 +136,23 @@ def vector_atomics():
         yield Form(opcode, [(kind.removesuffix("x2"), 128)] * 2 + [("f32", 0)], 256, body)
 
 
+def fusions():
+    """ptxas fuses some of these products into their sums. %0 and %1 are results."""
+    bodies = [
+        "mul m, %2, %3; add %0, m, %4; sub %1, %4, m;",
+        "mul m, %2, %3; sub %0, m, %4; max %1, m, %4;",
+        "mul m, %2, %3; mul n, %3, %4; sub %0, n, m; add %1, %2, %2;",
+        "mul m, %2, %3; mul n, %3, %4; add %0, m, n; neg %1, m;",
+        "mul m, %2, %3; neg n, m; sub %0, n, %4; sub %1, %4, n;",
+        "mul.rn m, %2, %3; add %0, m, %4; mul n, %3, %4; add.rn %1, n, %2;",
+    ]
+    for kind, body in itertools.product(("f32", "f16x2", "bf16x2"), bodies):
+        text = "{ .reg .b32 m, n; " + re.sub(r"([a-z.]{3,}) ", rf"\1.{kind} ", body) + " }"
+        given = [cell for name in "abc" for cell in cells("", name, 1)]
+        code = asm(text, cells("=", "d", 2), given)
+        yield Form(f"{kind}: {body}", [(kind.removesuffix("x2"), 32)] * 3, 64, code)
+
+
 def tensor_copy(size, dims, box, at, swizzle=0, fill=0, steps=(1, 1, 1), stores=False):
     """Elements of 2 and 4 bytes are f16 and f32. Swizzles 1, 2, 3 are 32, 64 and 128 bytes."""
     rank, strides = len(dims), [256, 256 * 20]
@@ -191,7 +209,7 @@ def all_forms():
         forms += [tensor_copy(2, (72, 14), box, (24, 5), swizzle, stores=stores)]
     forms += [tensor_copy(size, (40, 9), (16, 8), (32, -3), fill=1) for size in (2, 4)]
     forms += [tensor_copy(1, (100,), (64,), (48,)), tensor_copy(2, (72, 14), (16, 8), (0, 0), 3)]
-    return [*forms, tensor_copy(4, (20, 9, 3), (8, 7, 2), (-4, 4, 1), steps=(1, 2, 1))]
+    return [*forms, tensor_copy(4, (20, 9, 3), (8, 7, 2), (-4, 4, 1), steps=(1, 2, 1)), *fusions()]
 
 
 def draw(rng, kind, words, trial, is_sum):
