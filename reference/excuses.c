@@ -100,8 +100,8 @@ static bool is_lowest(const nf_rounding *r, int tensor, double x) {
 
 // In a sum, the terms of one sign may.
 static double enlarge(const nf_rounding *r, int tensor, int64_t at, double x, double huge) {
-  (void)r, (void)tensor, (void)at;
-  return fabs(x) > huge && isfinite(x) ? 256 * fabs(x) : x;
+  (void)tensor, (void)at;
+  return fabs(x) > huge && isfinite(x) ? r->headroom * fabs(x) : x;
 }
 
 static double enlarge_but_masks(const nf_rounding *r, int tensor, int64_t at, double x,
@@ -157,7 +157,7 @@ static bool has_huge_product(const nf_rounding *r, double top) {
   for (int a = 0; a < count; a++)
     for (int b = 0; b < a; b++)
       if (fmin(r->largest[a], r->largest[b]) > NF_MOST_ORDINARY &&
-          r->largest[a] * r->largest[b] > top / 256)
+          r->largest[a] * r->largest[b] > top / r->headroom)
         return true;
   return false;
 }

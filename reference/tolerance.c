@@ -42,6 +42,7 @@ void nf_rounding_measure(nf_rounding *r) {
   }
   const double step = unit == 0x1p-53 ? 0x1p-52 : 0x1p-24, terms = count_terms(e);
   r->nudge = fmax(unit, (16 + terms) * step);
+  r->headroom = fmax(256, 2 * terms);
   r->floor = 8 * step;
   r->tiny = tiny * sqrt(terms);
   r->classes = 0;

@@ -93,6 +93,7 @@ def replay_with_result(nanfuzz, op, values, result, *options, status):
         ("sum", ["-inf", "inf"], 0, "unjudged"),
         ("sum", [HIGHEST, HIGHEST, -HIGHEST, -HIGHEST, 1], "inf", "unjudged"),
         ("mean", [-HIGHEST, 0, 0, -1e33], "-inf", "unjudged"),
+        ("mean", [-7e35] * 600, "-inf", "unjudged"),
         ("prod", [0, "nan"], 0, "nan-dropped"),
         ("prod", [1e30, 1e-30, 1e30, 1e-30], "inf", "unjudged"),
         ("prod", [1e30] * 11 + [1e-30] * 10, 0, "unjudged"),

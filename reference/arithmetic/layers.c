@@ -65,16 +65,18 @@ void nf_cross_entropy(nf_evaluation *e) {
 
 // One query against the first `seen` of `length` keys. A value behind a causal mask, or with no
 // share, is skipped by some kernels and multiplied by 0 by others. So an output is declined if such
-// a value is not finite.
+// a value is not finite. Likewise for such a key, since a mask may be added to its score.
 static void attend(const nf_evaluation *e, const nf_number *q, int64_t head, int64_t seen,
                    int64_t length, nf_number *scores, nf_number *value) {
   const int64_t d = nf_size_of(e, "d"), start = head * nf_size_of(e, "n") * d;
   const nf_number *k = e->inputs[1] + start, *v = e->inputs[2] + start;
-  for (int64_t j = 0; j < seen; j++) {
+  bool masks_non_finite = false;
+  for (int64_t j = 0; j < length; j++) {
     double dot = 0;
     for (int64_t i = 0; i < d; i++)
       dot = nf_step(e, dot + nf_step(e, q[i].real * k[j * d + i].real));
     scores[j].real = nf_step(e, dot / sqrt((double)d));
+    masks_non_finite |= j >= seen && !(scores[j].real < FLT_MAX);
   }
   softmax(e, scores, seen, scores);
   for (int64_t i = 0; i < d; i++) {
@@ -82,7 +84,7 @@ static void attend(const nf_evaluation *e, const nf_number *q, int64_t head, int
     for (int64_t j = 0; j < seen; j++)
       value[i].real = nf_step(e, value[i].real + scores[j].real * v[j * d + i].real);
     for (int64_t j = 0; j < length; j++)
-      if (!isfinite(v[j * d + i].real) && (j >= seen || scores[j].real < FLT_MIN))
+      if (masks_non_finite || (!isfinite(v[j * d + i].real) && (j >= seen || scores[j].real < FLT_MIN)))
         value[i].whole = NF_DECLINED;
   }
 }

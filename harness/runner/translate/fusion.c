@@ -1,6 +1,7 @@
-// ptxas fuses a `mul` that names no rounding if every use of its product, past moves and negations,
-// is an `add` or a `sub` of the same kind in the same basic block. Of two such products in one sum,
-// it takes the first. These rules were read from the machine code of ptxas 13.0.
+// ptxas fuses a `mul` that names no rounding if every use of its product, past moves and negations
+// (but not those of a bfloat16), is an `add` or a `sub` of the same kind in the same basic block.
+// Of two such products in one sum, it takes the first. These rules were read from the machine code
+// of ptxas 13.0.
 #include "rewrite.h"
 
 #include <string.h>
@@ -63,7 +64,8 @@ static bool note_use(nf_arena *arena, const nf_routine *r, product *p, int at, i
     const nf_symbol *s = r->code[holder.at].operands->symbol;
     if (holder.operand || !mentions(i->operands, i->count, s))
       continue;
-    const bool negates = has_stem(i, "neg.", 2) && strcmp(i->opcode + 3, mul->opcode + 3) == 0;
+    const bool negates = has_stem(i, "neg.", 2) && !strstr(i->opcode, "bf16") &&
+                         strcmp(i->opcode + 3, mul->opcode + 3) == 0;
     const bool passes_on = (negates || has_stem(i, "mov.", 2)) && !i->guard.name &&
                            i->operands[0].symbol && i->operands[1].symbol == s;
     if (found++ || mentions(i->operands, 1, s) || p->count == MOST_USES ||
