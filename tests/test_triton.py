@@ -134,8 +134,8 @@ def test_faults_beside_the_result(nanfuzz, kind, given):
                 ("tuned[(rows,)](x, value)", 2, "'n'"),
                 ("value = tuned_max(x)", 2, "value[:] = "),
                 ("misspelt[(1,)](x, value)", 2, "lode"),
-                ("with_tensor_cores[(1,)](x, value)", 3, "matrix"),
-                ("torch.cuda.current_stream(), value", 3, "torch.cuda"),
+                ("torch.cuda.Stream(), value", 3, "torch.cuda.Stream"),
+                ("torch.cuda.memory_stats(); torch.cuda.mem_get_info(), value", 3, "driver"),
             ]
         ),
     ],

@@ -148,15 +148,13 @@ char *nf_log_read(int log, size_t limit) {
   return text;
 }
 
-bool nf_run(const nf_words *argv, nf_finished *finished, nf_error *error) {
-  return nf_run_with(argv, &(nf_words){0}, finished, error);
-}
-
-bool nf_run_with(const nf_words *argv, const nf_words *settings, nf_finished *finished,
-                 nf_error *error) {
+static bool run(const nf_words *argv, char **settings, int fd_count, nf_finished *finished,
+                nf_error *error) {
   *finished = (nf_finished){0};
   int log = nf_log_open(error), answer = nf_log_open(error);
-  pid_t pid = log < 0 || answer < 0 ? -1 : spawn(argv, settings->items, log, &answer, 1, error);
+  pid_t pid = log < 0 || answer < 0
+                  ? -1
+                  : spawn(argv, settings, log, (int[]){answer, STDERR_FILENO}, fd_count, error);
   bool ok = pid > 0;
   while (ok && waitpid(pid, &finished->wait_status, 0) < 0) {
     if (errno != EINTR || nf_interrupted()) {
@@ -171,6 +169,19 @@ bool nf_run_with(const nf_words *argv, const nf_words *settings, nf_finished *fi
   close(log);
   close(answer);
   return ok;
+}
+
+bool nf_run(const nf_words *argv, nf_finished *finished, nf_error *error) {
+  return run(argv, NULL, 1, finished, error);
+}
+
+bool nf_run_with(const nf_words *argv, const nf_words *settings, nf_finished *finished,
+                 nf_error *error) {
+  return run(argv, settings->items, 1, finished, error);
+}
+
+bool nf_run_with_progress(const nf_words *argv, nf_finished *finished, nf_error *error) {
+  return run(argv, NULL, 2, finished, error);
 }
 
 void nf_finished_free(nf_finished *finished) {

@@ -35,7 +35,9 @@ typedef struct {
 
 // Runs a program to its end. False only if it could not be started or was interrupted.
 bool nf_run(const nf_words *argv, nf_finished *finished, nf_error *error);
-// The same, with some variables set: each setting is NAME=VALUE.
+// The same, but it can tell the user of its progress: the descriptor after that one is our stderr.
+bool nf_run_with_progress(const nf_words *argv, nf_finished *finished, nf_error *error);
+// As nf_run, with some variables set: each setting is NAME=VALUE.
 bool nf_run_with(const nf_words *argv, const nf_words *settings, nf_finished *finished,
                  nf_error *error);
 void nf_finished_free(nf_finished *finished);

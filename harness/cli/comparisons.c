@@ -32,7 +32,7 @@ json_t *nf_comparisons_to_json(const nf_invocation *run, int target) {
   const nf_target_desc *t = run->catalog.items[target];
   const nf_tally *tally = &run->results[target].tally;
   // Triton's comparisons change with each shape that it compiles for.
-  if (!nf_is_traceable(t) || t->setup.worker.is_triton || !tally->judged ||
+  if (!nf_is_traceable(t) || t->language == NF_PYTHON || !tally->judged ||
       !(run->is_search || run->options.command == NF_CONFORM))
     return json_null();
   const json_t *places = places_in(run, &t->setup.worker);

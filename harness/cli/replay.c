@@ -165,8 +165,8 @@ static bool replay_for(nf_invocation *run, const char *purpose) {
 }
 
 static const char *why_no_line(const nf_target_desc *target) {
-  return target->language != NF_CUDA && !target->setup.worker.is_triton
-             ? "lines are found in CUDA source and Triton alone"
+  return target->language != NF_CUDA && !target->setup.on_runner
+             ? "lines are found in CUDA source, and in Triton and extensions on the CPU runner"
          : target->setup.on_runner
              ? "no step is plainly at fault, or the case is too large to trace; `nanfuzz minimize` "
                "shrinks it"

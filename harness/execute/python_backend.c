@@ -3,6 +3,7 @@
 #include "harness/execute/watch.h"
 #include "harness/execute/worker.h"
 #include "harness/runner/runtime/device.h"
+#include "harness/runner/runtime/host_ops.h"
 #include "harness/target/tensor.h"
 
 #include <stdio.h>
@@ -17,10 +18,10 @@ typedef struct {
 } python_tensor;
 
 typedef struct {
-  // Python sets these three. The first comes as the outputs that are wanted, or 0.
+  // Python sets these two. The first comes as the outputs that are wanted, or 0.
   int64_t outputs;   // those that the function gave
-  int64_t has_gaps;  // some of the work was done outside a kernel
   int64_t precision; // IS_WIDE and USES_TF32
+  int64_t is_traced;
   int64_t op, axes, schedule, stream, is_timed, tidies, takes, dtype, target_dtype;
   int64_t tensor_count, scalar_count;
   python_tensor tensors[NF_MOST_TENSORS];
@@ -50,11 +51,24 @@ static bool load(nf_worker_memory *memory, bool *is_concurrent, nf_error *error)
   *is_concurrent = false;
   device = memory->setup.device;
   setup = &memory->setup;
-  backend.answers_in_channel = !setup->is_triton;
+  backend.answers_in_channel = !setup->is_python_call && !setup->has_torch_on_runner;
   nf_watch_runner(memory);
   error->status =
       (nf_exit)load_target(memory->setup.module, memory->setup.entry, device, error->text);
   return error->status == NF_EXIT_CLEAN;
+}
+
+static void lend_to_runner(const nf_request *request, char *memory) {
+  nf_watch_call(request, memory);
+  nf_ptx_host_has_computed();
+  nf_ptx_open(false);
+  char *lent = nf_ptx_map_frame(memory, (uint64_t)frame.size);
+  for (int i = arguments.tensor_count; i-- > 0;) {
+    const nf_tensor *t = &arguments.tensors[i];
+    now.tensors[i].address =
+        (intptr_t)nf_ptx_bound(lent + t->start, (uint64_t)t->bytes, !t->is_output) +
+        nf_bytes_below(t);
+  }
 }
 
 static nf_ending call(const nf_request *request, nf_space *space, nf_reply *reply) {
@@ -63,8 +77,8 @@ static nf_ending call(const nf_request *request, nf_space *space, nf_reply *repl
   signature = nf_has_named_sizes(spec->op) ? nf_signature_of(spec) : NULL;
   nf_place_arguments(spec, setup, &arguments);
   const int64_t head[] = {setup->outputs,
-                          false,
                           0,
+                          request->wants_trace,
                           spec->op,
                           nf_shown_view(spec->op, spec->view).axes,
                           spec->schedule,
@@ -93,17 +107,13 @@ static nf_ending call(const nf_request *request, nf_space *space, nf_reply *repl
   }
   own_space = space;
   copies_made = 0;
-  const bool on_runner = setup->is_triton && device == NF_CPU;
-  if (on_runner) {
-    nf_watch_call(request, space->memory);
-    nf_ptx_open(false);
-    char *lent = nf_ptx_map_frame(space->memory, (uint64_t)frame.size);
-    for (const nf_tensor *t = arguments.tensors + arguments.tensor_count; t-- > arguments.tensors;)
-      nf_ptx_bound(lent + t->start, (uint64_t)t->bytes, !t->is_output);
-  }
+  if (setup->has_torch_on_runner)
+    lend_to_runner(request, space->memory);
   const nf_ending ending = (nf_ending)reduce(&now, reply->message);
-  if (on_runner)
-    nf_finish_watched_call(request, space->memory, ending, !now.has_gaps, reply);
+  // An op of PyTorch's is traced only roughly: enough to follow a number, but not a winner.
+  if (setup->has_torch_on_runner)
+    nf_finish_watched_call(request, space->memory, ending,
+                           !nf_ptx_host_has_computed() || nf_is_arithmetic(spec->op), reply);
   reply->outputs = ending == NF_ENDED_OK && !now.is_timed ? (unsigned)now.outputs : 0;
   reply->is_wide = now.precision & IS_WIDE;
   reply->uses_tf32 = now.precision & USES_TF32;
@@ -120,10 +130,11 @@ static const char *as_text(json_t *object) {
 
 // How the code is to be called, as JSON.
 EXPORTED const char *nf_python_setup(void) {
-  return as_text(json_pack("{si sb sb sb sb so}", "role", setup->is_helper ? (int)setup->role : -1,
-                           "takes_names", setup->takes_names, "is_backward", setup->is_backward,
-                           "uses_torch", setup->uses_torch, "has_axis", setup->has_axis, "partner",
-                           nf_json_string(setup->partner)));
+  return as_text(json_pack("{si sb sb sb sb sb so}", "role",
+                           setup->is_helper ? (int)setup->role : -1, "on_runner",
+                           setup->has_torch_on_runner, "takes_names", setup->takes_names,
+                           "is_backward", setup->is_backward, "uses_torch", setup->uses_torch,
+                           "has_axis", setup->has_axis, "partner", nf_json_string(setup->partner)));
 }
 
 // The names of the current call's tensors and scalars, as JSON. With named sizes, "inputs" and
@@ -243,11 +254,14 @@ EXPORTED DLManagedTensor *nf_python_tensor(int which, bool copies, bool to_cpu) 
     python_tensor own;
   } *t = nf_alloc(sizeof *t);
   t->own = now.tensors[which];
-  t->managed =
-      (DLManagedTensor){{NULL, nf_dl_device(to_cpu ? NF_CPU : device), (int)t->own.rank,
-                         nf_dl_type((nf_dtype)t->own.dtype), t->own.shape, t->own.strides, 0},
-                        NULL,
-                        release};
+  t->managed = (DLManagedTensor){{NULL,
+                                  nf_dl_device(setup->has_torch_on_runner ? 0
+                                               : to_cpu                   ? NF_CPU
+                                                                          : device),
+                                  (int)t->own.rank, nf_dl_type((nf_dtype)t->own.dtype),
+                                  t->own.shape, t->own.strides, 0},
+                                 NULL,
+                                 release};
   t->managed.dl_tensor.data = (char *)memory + (t->own.address - (intptr_t)own_space->memory);
   return &t->managed;
 }

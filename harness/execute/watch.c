@@ -42,12 +42,11 @@ void nf_watch_runner(nf_worker_memory *memory) {
 void nf_watch_call(const nf_request *request, const char *frame) {
   const nf_spec *spec = &request->spec;
   const nf_trace_query *q = &shared->question;
-  const bool has_ptx = nf_ptx_units || shared->setup.is_triton; // Triton loads PTX lazily
+  const bool has_ptx = nf_ptx_units || shared->setup.has_torch_on_runner; // it may load later
   traces = request->wants_trace && has_ptx;
   winner = traces && q->winner >= 0 ? nf_load(nf_spec_format(spec)->size, frame + q->winner, 0) : 0;
   nf_runner_seed(spec->schedule);
-  nf_ptx_watch(&(nf_watch){request->checks_races && has_ptx,
-                           .has_redundant_warps = shared->setup.is_triton, nf_host_line});
+  nf_ptx_watch(&(nf_watch){request->checks_races && has_ptx, .host_line = nf_host_line});
   if (traces)
     nf_trace_begin();
 }

@@ -222,8 +222,7 @@ static bool write_python(nf_finding *f, nf_error *error) {
   FILE *out = nf_text_open(&text);
   fprintf(out, "# %s\n#\n# %s in ", f->repro_command, nf_kinds[kind].name);
   nf_put_line(out, f->target->name);
-  fprintf(out, ". %s\n# Exits non-zero while the bug is there.\n%s", nf_kinds[kind].rule,
-          target->head);
+  fprintf(out, ". %s\n# Exits non-zero while the bug is there.\n", nf_kinds[kind].rule);
   char *copy = target->includes_file ? nf_sprintf("source/%s", nf_base_name(target->path)) : NULL;
   const bool ok = write_with_template(f, &text, "report/script.py.in", error) &&
                   (!copy || nf_copy_file(target->path, f->folder, copy, error)) &&

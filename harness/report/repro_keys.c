@@ -373,6 +373,7 @@ json_t *nf_repro_keys(const nf_finding *f) {
   nf_put_c_string(nf_text_open(&partner), target->setup.worker.partner);
   take_text(keys, "partner", nf_text_close(&partner));
   set_text(keys, "call", target->statements);
+  set_text(keys, "head", target->head);
   for (int i = 0; i <= c->before; i++)
     json_array_append_new(calls, call_keys(f, i));
   if (f->witness.failure.slice >= 0)

@@ -25,9 +25,9 @@ static bool add_to_hash(uint64_t *hash, const char *path, nf_error *error) {
 static char *folder_for(const nf_target_desc *target, nf_error *error) {
   const nf_setup *s = &target->setup;
   uint64_t code = 0;
-  // For OpenCL and Triton, the module holds only the call.
+  // For a call of OpenCL or Python, the module holds only the call.
   if (!add_to_hash(&code, s->worker.module, error) ||
-      ((target->language == NF_OPENCL || s->worker.is_triton) &&
+      ((target->language == NF_OPENCL || s->worker.is_python_call) &&
        !add_to_hash(&code, target->path, error)))
     return NULL;
   nf_text text;

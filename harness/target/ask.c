@@ -28,7 +28,7 @@ json_t *nf_worker_ask(const char *launcher, const char *question, const char *mo
     nf_words_add(&argv, "%s", function);
   nf_finished finished;
   json_t *answer = NULL;
-  if (nf_run(&argv, &finished, error)) {
+  if (nf_run_with_progress(&argv, &finished, error)) {
     int status = finished.wait_status;
     answer = status == 0 ? json_loads(finished.answer, 0, NULL) : NULL;
     if (!answer && *finished.answer && WIFEXITED(status)) {

@@ -144,7 +144,8 @@ static void set_stages(nf_worker_setup *setup) {
 
 // Any Python or OpenCL driver may compile something on a call, and a sanitizer is slow.
 static double usual_timeout(const nf_target_desc *t) {
-  if (t->setup.compiles_per_shape || t->setup.worker.is_triton)
+  if (t->setup.compiles_per_shape || t->setup.worker.is_python_call ||
+      t->setup.worker.has_torch_on_runner)
     return 300;
   return t->language == NF_PYTHON || t->language == NF_OPENCL || t->setup.worker.is_sanitized ? 60
                                                                                               : 10;
@@ -153,8 +154,11 @@ static double usual_timeout(const nf_target_desc *t) {
 bool nf_target_complete(nf_target_desc *t, const nf_target *declared, nf_error *error) {
   nf_setup *setup = &t->setup;
   nf_worker_setup *worker = &setup->worker;
-  worker->is_triton = t->language == NF_PYTHON && t->call;
-  setup->on_runner = worker->device == NF_CPU && (t->language == NF_CUDA || worker->is_triton);
+  worker->is_python_call = t->language == NF_PYTHON && t->call;
+  worker->has_torch_on_runner =
+      worker->device == NF_CPU && declared->flags & NF_NEEDS_DEVICE && !worker->is_helper;
+  setup->on_runner =
+      worker->has_torch_on_runner || (worker->device == NF_CPU && t->language == NF_CUDA);
   setup->compiles_per_shape = declared->flags & NF_COMPILES_PER_SHAPE;
   set_names(t, declared);
   set_repro_template(t, declared);

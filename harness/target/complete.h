@@ -11,6 +11,6 @@ void nf_target_set_entry(nf_target_desc *target, const char *module, nf_entry_ki
                          const char *entry);
 
 // Beside the public flags, Python declares this one.
-enum { NF_USES_TORCH = 1 << 8 };
+enum { NF_USES_TORCH = 1 << 8, NF_NEEDS_DEVICE = 1 << 9 };
 
 #endif

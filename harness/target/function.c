@@ -53,7 +53,7 @@ bool nf_choose_ops(nf_target_desc *target, nf_error *error) {
   const nf_language language = target->language;
   static const char *const names[] = {"", "`value`", "`index`", "`value` or `index`"};
   if (call && language == NF_BINARY)
-    return nf_bad_input(error, "--call needs a file of C, C++, CUDA, OpenCL or Triton source");
+    return nf_bad_input(error, "--call needs a file of C, C++, CUDA, OpenCL or Python source");
   if (language == NF_BINARY && nf_bit_count(asked->dtypes) > 1)
     return nf_bad_input(error, "a library's function takes one --dtype");
   if (!asked->ops)

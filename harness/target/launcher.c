@@ -16,6 +16,10 @@ static bool add_python(nf_words *command, nf_error *error) {
   char *python = named && *named ? nf_strdup(named) : nf_find_program("python3");
   if (!python)
     return nf_cannot_test(error, "there is no python3 on PATH");
+  char *nvcc = nf_find_nvcc();
+  if (nvcc) // so that an extension is built with the same one
+    setenv("NANFUZZ_NVCC", nvcc, true);
+  free(nvcc);
   nf_words_add(command, "%s", python);
   nf_words_add(command, "-B");
   nf_add_own_path(command, "", "python/nanfuzz/_worker.py");

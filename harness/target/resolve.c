@@ -26,8 +26,8 @@ static bool place(nf_catalog *catalog, nf_target_desc *t, nf_error *error) {
   return nf_place_opencl(catalog, t, error);
 }
 
-// The module of a Triton call is a JSON file of settings, which python/nanfuzz/_triton.py reads.
-static bool write_triton_call(const nf_target_desc *t, const char *module, nf_error *error) {
+// The module of a Python call is JSON, which python/nanfuzz/_statements.py reads.
+static bool write_python_call(const nf_target_desc *t, const char *module, nf_error *error) {
   json_t *settings =
       json_pack("{so so so si}", "file", nf_json_string(t->path), "call", nf_json_string(t->call),
                 "origin", nf_json_string(t->call_origin.file), "line", t->call_origin.line);
@@ -61,7 +61,7 @@ static bool add_placed(nf_catalog *catalog, nf_target_desc *t, nf_error *error) 
   else
     ok = ok &&
          (is_loadable ||
-          (is_python ? write_triton_call(t, module, error) : compile_plugin(t, module, error))) &&
+          (is_python ? write_python_call(t, module, error) : compile_plugin(t, module, error))) &&
          nf_add_entries(catalog, t, module, nf_list_entries(t, module, error), error);
   free(module);
   return ok;

@@ -63,7 +63,8 @@ typedef struct {
   char stages[PATH_MAX];  // the file of kernels that generate and judge on the device, or empty
   bool watches_launches;
   bool is_sanitized; // the input is then placed so that a sanitizer sees a read past its end
-  bool is_triton;    // the Python entry is a --call
+  bool is_python_call;
+  bool has_torch_on_runner; // PyTorch's cuda:0 is the CPU runner
   // A command line that runs the worker, such as under Python or a sanitizer; or empty.
   char launcher[3 * PATH_MAX];
 

@@ -114,8 +114,10 @@ class Caller:
         pair = result if isinstance(result, tuple) and len(result) == 2 else (result, result)
         if given & VALUE:
             store(value, pair[0], op, is_index=False)
+            self.arrays.trace_result(request, OF_VALUE, pair[0])
         if given & INDEX:
             store(request.layout(OF_INDEX), pair[1], op, is_index=True)
+            self.arrays.trace_result(request, OF_INDEX, pair[1])
         request.answer("outputs", given)
         if request.tidies:
             gc.collect()

@@ -12,6 +12,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from nanfuzz import _runner
 from nanfuzz._describe import UsageError
 from nanfuzz._example import signature_of
 from nanfuzz._program import environment, program
@@ -52,7 +53,8 @@ def import_source(function: Callable[..., Any]) -> tuple[str, bool]:
     if by_value:
         cloudpickle.register_pickle_by_value(module)
     try:
-        return f"import pickle\n\nfunction = pickle.loads({cloudpickle.dumps(function)!r})\n", False
+        loads = f"import pickle\n\nfunction = pickle.loads({cloudpickle.dumps(function)!r})\n"
+        return _runner.source_of_extensions() + loads, False
     except Exception as error:
         raise CannotTestError(f"{function!r} cannot be sent to another process: {error}") from error
     finally:
@@ -117,6 +119,7 @@ def read_example(example: Sequence[Any], reference: Any, is_backward: bool) -> t
 def explain(finding: dict[str, Any]) -> str:
     case = json.dumps(json.loads(Path(finding["case"]).read_text()))
     lines = {key: finding.get(key) for key in ("input", "expected", "got", "boundary")}
+    lines["where"] = finding["where"] and "{file}:{line}: {what}".format(**finding["where"])
     lines["needs"] = ", ".join(finding["needs"])
     lines |= {"case": case if len(case) < 4000 else finding["case"], "repro": finding["repro"]}
     head = "{severity}  {kind}   {op} {dtype}, contract {contract}, on {device}".format(**finding)
@@ -171,7 +174,8 @@ def check(
         dtype = dtype or own_dtype
         is_torch = any(hasattr(each, "detach") for each in example)
         array = array or ("torch" if is_torch else "numpy")
-    kind: Any = array or ("numpy" if op else array_for(function, "torch" if backward else "numpy"))
+    usual = "torch" if backward or _runner.is_needed() else "numpy"
+    kind: Any = array or ("numpy" if op else array_for(function, usual))
     name = re.sub(r"[^\w-]", "", name or own_name) or "function"
     declaration = {
         "name": name,

@@ -9,17 +9,22 @@ import re
 from pathlib import Path
 from typing import Any
 
-from nanfuzz import _standalone
+from nanfuzz import _runner, _standalone
 from nanfuzz._ops import all_ops
 from nanfuzz._target import ARRAYS, LAYOUTS, Target, array_for, declared, flags, usual_layouts
 
 # As in <nanfuzz/target.h>.
 COMPILES_PER_SHAPE, FLOAT_COUNT, FIRST_INTEGER_BIT = 1 << 2, 6, 16
-USES_TORCH = 1 << 8  # as in target/complete.h
+USES_TORCH, NEEDS_DEVICE = 1 << 8, 1 << 9  # as in target/complete.h
 
 
 class UsageError(Exception):
     """A mistake in how nanfuzz is used. It is shown without a traceback."""
+
+
+def load_file(path: str) -> Any:
+    with _runner.loading(path):
+        return _standalone.load_file(path)
 
 
 def load(path: str, function: str | None, array: str | None = None) -> list[Target]:
@@ -27,7 +32,7 @@ def load(path: str, function: str | None, array: str | None = None) -> list[Targ
 
     With an `array`, the function has a signature, and gets those unless it shows what it wants.
     """
-    module = _standalone.load_file(path)
+    module = load_file(path)
     if function is None:
         if not declared:
             raise UsageError("it declares no nanfuzz.target, and a plain function is FILE:FUNCTION")
@@ -42,19 +47,17 @@ def load(path: str, function: str | None, array: str | None = None) -> list[Targ
     if not callable(found):
         raise UsageError(f"nanfuzz calls {function}, which is no function")
     if array:
-        array = array_for(found, array)
+        array = array_for(found, "torch" if _runner.is_needed() else array)
         return [Target(found, f":{function}", array, devices=ARRAYS[array][1], takes_names=True)]
-    return [
-        Target(found, f":{function}", takes=flags("takes", usual_layouts("numpy", found), LAYOUTS))
-    ]
+    array = "torch" if _runner.is_needed() and array_for(found, "torch") == "torch" else "numpy"
+    takes = flags("takes", usual_layouts(array, found), LAYOUTS)
+    return [Target(found, f":{function}", array, takes=takes, devices=ARRAYS[array][1])]
 
 
 @functools.cache
 def lack_of_cuda(array: str) -> str:
     if array == "torch":
-        import torch
-
-        return "" if torch.cuda.is_available() else "this PyTorch sees no GPU"
+        return "" if _runner.has_gpu() else "this PyTorch sees no GPU"
     if array == "jax":
         plugins = any(importlib.util.find_spec(f"jax_cuda{major}_plugin") for major in (12, 13))
         return "" if plugins else "this JAX has no CUDA plug-in: pip install 'jax[cuda13]'"
@@ -62,7 +65,8 @@ def lack_of_cuda(array: str) -> str:
 
 
 def why_not_on(target: Target, device: str) -> str:
-    if device not in target.devices:
+    is_on_runner = device == "cpu" and target.array == "torch" and _runner.is_needed()
+    if ("cuda" if is_on_runner else device) not in target.devices:
         return "it needs a GPU" if device == "cpu" else "it runs on the CPU only"
     return target.lack() or (lack_of_cuda(target.array) if device == "cuda" else "")
 
@@ -134,7 +138,7 @@ def describe(target: Target, path: str) -> dict[str, Any]:
         "outputs": target.outputs,
         "params": target.params,
         "flags": COMPILES_PER_SHAPE * target.compiles_per_shape
-        | USES_TORCH * (target.array == "torch"),
+        | (USES_TORCH | NEEDS_DEVICE * _runner.is_needed()) * (target.array == "torch"),
         **dict(zip(sizes, target.length + target.rows, strict=True)),
         "contract": contract
         if isinstance(contract, str)

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from nanfuzz import _standalone
-from nanfuzz._describe import UsageError
+from nanfuzz._describe import UsageError, load_file
 from nanfuzz._target import DTYPES, LONG_DTYPES
 
 UNITS = (1, 2, 4, 8, 16, 32, 64, 128)
@@ -210,7 +210,7 @@ def signature_of(reference: Any, example: Sequence[Any], is_backward: bool) -> t
 
 def signature_of_file(path: str, function: str, is_backward: bool) -> dict[str, str]:
     """From get_inputs(), as KernelBench writes it; nothing if the file has none."""
-    module = _standalone.load_file(path)
+    module = load_file(path)
     if not hasattr(module, "get_inputs"):
         return {}
     if not hasattr(module, function):

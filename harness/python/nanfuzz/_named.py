@@ -103,7 +103,7 @@ class Caller:
             sys.modules["torch"].backends.cudnn.allow_tf32 = False
 
     def make_function(self, dtype: str, rounded_to: str) -> Any:
-        device = "cpu" if self.device < 0 else "cuda"
+        device = "cpu" if self.device < 0 and not self.arrays.on_runner else "cuda"
         function, partner = self.target.function, self.setup["partner"]
         return _standalone.as_function(function, partner, dtype, rounded_to, device)
 
@@ -187,6 +187,7 @@ class Caller:
                 continue
             wrong_shape = WrongResultError if self.role == TARGET else UsageError
             store(request.layout(place), results[name], name, wrong_shape)
+            self.arrays.trace_result(request, place, results[name])
             precision |= IS_WIDE * str(getattr(results[name], "dtype", "float64")).endswith("at64")
         request.answer("precision", precision)
         request.answer("outputs", 0)

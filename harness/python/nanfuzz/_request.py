@@ -84,8 +84,8 @@ class Request(NamedTuple):
     """Mirrors the struct python_call."""
 
     outputs: int
-    has_gaps: int
     precision: int
+    is_traced: int
     op: int
     axes: int
     schedule: int
@@ -158,7 +158,8 @@ class Arrays:
     """Makes a library's arrays of a call's tensors."""
 
     def __init__(self, kind: str, worker: ctypes.CDLL, device: int) -> None:
-        self.kind = kind
+        self.kind, self.on_runner = kind, ask(worker, "setup")["on_runner"]
+        self.has_cpu_tensors = kind == "torch" and device < 0 and not self.on_runner
         self.tensors = [Tensor(worker, device, which) for which in range(MOST_TENSORS)]
         self.convert: Any = lambda tensor: tensor
         if kind == "jax":
@@ -166,6 +167,9 @@ class Arrays:
 
             jax.config.update("jax_enable_x64", True)
             self.convert = jax.dlpack.from_dlpack
+        elif self.on_runner:
+            from_dlpack = __import__("torch")._C._from_dlpack
+            self.convert = lambda tensor: from_dlpack(tensor.__dlpack__())
         elif kind in ("torch", "cupy"):
             self.convert = __import__(kind).from_dlpack
 
@@ -177,6 +181,13 @@ class Arrays:
             return view(at.address, numpy_dtype(at.dtype), at.shape, at.strides)
         except Exception as error:  # the library has no such array, which is not the target's doing
             raise NotImplementedError from error
+
+    def trace_result(self, request: Request, which: int, result: Any) -> None:
+        """Copies a result again, on the runner, so that the tracer can follow it to its output."""
+        if request.is_traced and getattr(result, "is_cuda", False):
+            output = self.tensor(request, which)
+            if result.data_ptr() != output.data_ptr():
+                output.copy_(result.detach().reshape(output.shape))
 
     def argument(self, request: Request, names: Names, place: int) -> Any:
         if place >= request.tensor_count:

@@ -1,18 +1,22 @@
 """The worker process of a Python target: `_worker.py QUESTION FILE [FUNCTION]`, or `work`."""
 
+import contextlib
 import ctypes
 import dataclasses
 import faulthandler
 import json
 import os
 import sys
+import time
 import traceback
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NoReturn
 
 HERE = Path(__file__).resolve().parent
-ANSWER_FD, MESSAGE_BYTES, LOAD_SECONDS = 3, 2048, 120
+ANSWER_FD, PROGRESS_FD, MESSAGE_BYTES, LOAD_SECONDS = 3, 4, 2048, 120
+LARGEST_BLOCK = 1 << 16  # Triton takes minutes to compile a larger one
 BAD_INPUT, CANNOT_TEST = 2, 3  # nf_exit
 OK, UNSUPPORTED, OUT_OF_MEMORY, ERROR, UNMODELLED, MISUSED = 0, 1, 2, 3, 6, 8  # nf_ending
 if sys.version_info < (3, 10):  # noqa: UP036 (it is the user's interpreter)
@@ -31,12 +35,12 @@ def is_usage(error: BaseException) -> bool:
 
 
 def is_unmodelled(error: BaseException) -> bool:
-    return type(error).__module__.startswith("for_triton.")
+    return type(error).__name__ == "UnmodelledError"
 
 
 def explain(error: BaseException) -> str:
     """The exception, then the last few places in the user's code that it came through."""
-    if type(error).__module__.startswith(("nanfuzz.", "for_triton.")):
+    if type(error).__module__.startswith(("nanfuzz.", "for_torch.")):
         return str(error)
     frames = [
         f
@@ -57,17 +61,30 @@ def loading_failure(error: BaseException) -> tuple[int, str]:
     return BAD_INPUT, "cannot load it: " * (not is_usage(error)) + explain(error)
 
 
+@contextlib.contextmanager
+def announced(what: str) -> Iterator[None]:
+    """A build does not count against the time that loading may take."""
+    start = time.monotonic()
+    faulthandler.cancel_dump_traceback_later()
+    os.write(PROGRESS_FD, f"compiling {what}\n".encode())
+    yield
+    os.write(PROGRESS_FD, f"compiled {what} in {time.monotonic() - start:.0f} s\n".encode())
+    faulthandler.dump_traceback_later(LOAD_SECONDS, exit=True)
+
+
 def answer(question: str, path: str, function: str | None = None) -> NoReturn:
     os.set_inheritable(ANSWER_FD, False)
+    os.set_inheritable(PROGRESS_FD, False)
     faulthandler.dump_traceback_later(LOAD_SECONDS, exit=True)
     try:
-        from nanfuzz import _describe, _example, _triton
+        from nanfuzz import _describe, _example, _runner, _statements
 
+        _runner.builds.while_compiling = announced
         found: Any
         if question.startswith("example") and function:
             found = _example.signature_of_file(path, function, question.endswith("backward"))
-        elif path.endswith(_triton.ENDING):
-            found = [_triton.describe(path)]
+        elif path.endswith(_statements.ENDING):
+            found = [_statements.describe(path)]
         else:
             targets = _describe.load(path, function, "numpy" if "named" in question else None)
             found = [_describe.describe(target, path) for target in targets]
@@ -83,6 +100,28 @@ def write_message(address: int, text: str) -> None:
     ctypes.memmove(address, data, len(data))
 
 
+def causes(error: BaseException | None) -> list[BaseException]:
+    return [error, *causes(error.__cause__ or error.__context__)] if error else []
+
+
+def as_triton_means_it(error: BaseException) -> BaseException:
+    """It declines a shape that it has no room for, and what it cannot compile is no finding."""
+    triton = sys.modules.get("triton")
+    if not triton:
+        return error
+    skips = triton.OutOfResources, triton.compiler.errors.CompileTimeAssertionFailure
+    if any(isinstance(e, skips) or "maximum tensor numel" in str(e) for e in causes(error)):
+        return NotImplementedError()
+    refusal = sys.modules["nanfuzz._describe"].UsageError(
+        f"Triton refuses it: {str(error)[-1500:]}"
+    )
+    return refusal if isinstance(error, triton.TritonError) else error
+
+
+def limit_blocks(triton: Any) -> None:
+    triton._utils.TRITON_MAX_TENSOR_NUMEL = LARGEST_BLOCK
+
+
 def ending_of(error: BaseException) -> int:
     if isinstance(error, SystemExit):
         os._exit(error.code if isinstance(error.code, int) else int(error.code is not None))
@@ -96,7 +135,7 @@ def ending_of(error: BaseException) -> int:
         or "RESOURCE_EXHAUSTED" in str(error)
     ):
         return OUT_OF_MEMORY
-    return MISUSED if is_usage(error) else ERROR
+    return MISUSED if is_usage(error) or type(error).__name__ == "BuildError" else ERROR
 
 
 def work() -> None:
@@ -108,12 +147,16 @@ def work() -> None:
         if device < 0:
             os.environ["JAX_PLATFORMS"] = "cpu"
         try:
-            from nanfuzz import _call, _describe, _named, _request, _triton
+            from nanfuzz import _call, _describe, _named, _request, _runner, _statements
 
-            if os.fsdecode(path).endswith(_triton.ENDING):
-                caller = _triton.Caller(os.fsdecode(path), worker, device)
-                return 0
             name, setup = entry.decode(), _request.ask(worker, "setup")
+            if setup["on_runner"]:
+                os.environ["CUDA_VISIBLE_DEVICES"] = ""
+                _runner.start()
+            _runner.imports.after_import("triton", limit_blocks)
+            if os.fsdecode(path).endswith(_statements.ENDING):
+                caller = _statements.Caller(os.fsdecode(path), worker, device)
+                return 0
             array = "torch" if setup["uses_torch"] or setup["is_backward"] else "numpy"
             function = name[1:] if name.startswith(":") else None
             targets = _describe.load(os.fsdecode(path), function, array * setup["takes_names"])
@@ -129,9 +172,14 @@ def work() -> None:
         return 0
 
     def reduce(call: int, message: int) -> int:
+        runner = sys.modules["nanfuzz._runner"]
         try:
-            caller(call)
-        except BaseException as error:
+            with runner.gaps_told_apart(caller.arrays.has_cpu_tensors):
+                if caller.arrays.on_runner:
+                    runner.runner.begin(sys.modules["nanfuzz._request"].request_at(call).schedule)
+                caller(call)
+        except BaseException as raised:
+            error = as_triton_means_it(raised)
             write_message(message, explain(error))
             return ending_of(error)
         return OK

@@ -2,6 +2,7 @@
 #ifndef NF_PTX_DEVICE_H
 #define NF_PTX_DEVICE_H
 
+#include "host_ops.h"
 #include "kernel.h"
 
 // Of shared memory: what a kernel may use without asking, and the most that any device allows.
@@ -56,8 +57,6 @@ char *nf_ptx_map_frame(char *memory, u64 bytes);
 char *nf_ptx_bound(char *tensor, u64 bytes, bool is_constant);
 // Notices a copy that reads outside such a tensor.
 void nf_ptx_check_copy(u64 address, u64 bytes, uintptr_t caller);
-// The device address of a byte of the memory given to nf_ptx_map_frame, or 0 for any other byte.
-u64 nf_ptx_lent_address(const u8 *host);
 // Maps host memory as a device allocation, until it is unmapped. 0 if no region is free.
 u64 nf_ptx_map(u8 *host, u64 bytes);
 void nf_ptx_unmap(u64 address);
@@ -96,8 +95,6 @@ typedef struct {
 typedef struct {
   bool checks_races;
   bool stops_at_races, stops_at_reads; // such a notice is a fault, once its kernel has ended
-  // The compiler may have several warps load an element that one of them then overwrites.
-  bool has_redundant_warps;
   // The source line of an address that the host's code returns to. Both may be NULL.
   const nf_line *(*host_line)(uintptr_t address);
 } nf_watch;
@@ -142,18 +139,18 @@ typedef struct {
   nf_stream *stream; // NULL for the legacy stream
   bool is_cooperative;
   bool may_overlap; // it is a programmatic dependent launch
+  // The compiler may have several warps load an element that one of them then overwrites.
+  bool has_redundant_warps;
 } nf_launch_options;
 
 typedef enum { NF_LAUNCHED, NF_NO_KERNEL, NF_BAD_SHAPE, NF_BAD_FOR_KERNEL } nf_launch_result;
 nf_launch_result nf_ptx_launch(const void *symbol, const nf_launch_options *options,
                                void **arguments);
 
-// jit.c: what for_triton/driver.py needs beside the above.
+// jit.c: what for_torch/triton_driver.py needs beside the above.
 
 // Launches the first kernel of a unit, allowing it the most dynamic shared memory possible.
 nf_launch_result nf_ptx_launch_unit(void **unit, const u32 grid[3], u32 threads, u32 shared_bytes,
                                     void **arguments, bool is_cooperative, bool may_overlap);
-// Tells the tracer of a copy that the host made.
-void nf_ptx_note_copy(u8 *to, const u8 *from, u64 bytes);
 
 #endif

@@ -11,11 +11,7 @@ nf_launch_result nf_ptx_launch_unit(void **unit, const u32 grid[3], u32 threads,
                                      shared_bytes,
                                      NULL,
                                      is_cooperative,
-                                     may_overlap};
+                                     may_overlap,
+                                     true};
   return nf_ptx_launch(unit, &options, arguments);
-}
-
-void nf_ptx_note_copy(u8 *to, const u8 *from, u64 bytes) {
-  if (nf_ptx_tracer)
-    nf_ptx_tracer->copy(NULL, to, from, bytes, NULL);
 }

@@ -188,10 +188,7 @@ nf_launch_result nf_ptx_launch(const void *symbol, const nf_launch_options *o, v
   launches++;
   running->was_launched = true;
   lay_out_shared();
-  nf_ptx_fast_regions =
-      nf_work_begin_launch(o->stream ? o->stream : &nf_ptx_legacy_stream, o->may_overlap)
-          ? nf_ptx_checked_regions
-          : nf_ptx_regions;
+  nf_ptx_fast_regions = nf_work_begin_launch(o) ? nf_ptx_checked_regions : nf_ptx_regions;
   nf_grid_run(&(nf_launch){o->grid, o->block, o->dynamic_bytes, o->is_cooperative, running->run,
                            parameters, enter});
   nf_work_end_launch();

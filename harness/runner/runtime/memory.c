@@ -92,15 +92,6 @@ bool nf_ptx_pin(void *host, u64 bytes) {
   return add_host_memory(host, bytes, NF_REGISTERED_MEMORY);
 }
 
-u64 nf_ptx_lent_address(const u8 *host) {
-  for (int region = LENT_REGION + (int)(tensors_bound % TENSORS); region >= LENT_REGION; region--) {
-    const nf_region *r = &nf_ptx_regions[region];
-    if (is_within((u64)host, 1, (u64)r->host, sizes[region]))
-      return r->start + (u64)(host - r->host);
-  }
-  return 0;
-}
-
 // Regions are taken in turn, so that one that was freed stays so for a long time.
 u64 nf_ptx_map(u8 *host, u64 bytes) {
   static int region = FIRST_ALLOCATED;

@@ -5,7 +5,7 @@
 #include "notices.h"
 #include "shadow.h"
 
-// `has_redundant_warps` is as in nf_watch.
+// `has_redundant_warps` is as in nf_launch_options.
 void nf_races_begin_launch(u32 time, bool has_redundant_warps);
 void nf_races_enter(int slot, bool is_new);
 // Before the bytes, which the host has `at`, are read or written. No other write may come between.

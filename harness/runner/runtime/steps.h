@@ -52,6 +52,7 @@ typedef struct {
   void (*copy)(struct nf_thread *t, u8 *to, const u8 *from, u64 bytes, const nf_line *place);
 
   // The rest are for a step that moves elements between lanes, and so tells the tracer of each.
+  // The host can call the last three too, with no thread.
   nf_traced (*read)(struct nf_thread *t, u32 operand, u32 item);
   // An item of the result is made of `count` elements of so many bytes.
   void (*write)(struct nf_thread *t, u32 item, u64 value, const nf_traced *from, u32 count,

@@ -50,10 +50,10 @@ void nf_ptx_end_work(void) {
     nf_races_watch_host(uses_host_memory);
 }
 
-bool nf_work_begin_launch(nf_stream *stream, bool may_overlap) {
+bool nf_work_begin_launch(const nf_launch_options *o) {
   if (watch.checks_races) {
-    begin(stream, true, may_overlap);
-    nf_races_begin_launch(work_time, watch.has_redundant_warps);
+    begin(o->stream ? o->stream : &nf_ptx_legacy_stream, true, o->may_overlap);
+    nf_races_begin_launch(work_time, o->has_redundant_warps);
   }
   return watch.checks_races;
 }

@@ -5,7 +5,7 @@
 #include "device.h"
 
 // False if races are not being checked.
-bool nf_work_begin_launch(nf_stream *stream, bool may_overlap);
+bool nf_work_begin_launch(const nf_launch_options *o);
 void nf_work_end_launch(void);
 
 #endif

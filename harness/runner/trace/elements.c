@@ -1,8 +1,13 @@
 #include "harness/runner/trace/elements.h"
 
 static nf_node node_for(nf_thread *t, const char *opcode, nf_effect effect) {
+  static nf_step of_host;
+  if (!t)
+    return nf_blank_node(nf_part_of(&of_host, opcode), 0, 0, effect);
   const nf_call_state *c = t->traced;
-  return nf_blank_node(nf_part_of(c->step, opcode), c->number, c->draft.control, effect);
+  nf_node n = nf_blank_node(nf_part_of(c->step, opcode), c->number, c->draft.control, effect);
+  n.by = effect == NF_LOADED || effect == NF_STORED ? c->draft.by : 0;
+  return n;
 }
 
 static void take(nf_node *n, int input, u32 bytes, nf_traced from) {
@@ -34,13 +39,11 @@ void nf_write_item(nf_thread *t, u32 item, u64 value, const nf_traced *from, u32
 
 nf_traced nf_load_element(nf_thread *t, const u8 *at, u32 bytes) {
   nf_node n = nf_in_memory(node_for(t, "ld", NF_LOADED), at, (int)bytes);
-  n.by = ((const nf_call_state *)t->traced)->draft.by;
   return NF_NODE_BYTES * nf_graph_load(n);
 }
 
 void nf_store_element(nf_thread *t, const u8 *at, u32 bytes, nf_traced from) {
   nf_node n = nf_in_memory(node_for(t, "st", NF_STORED), at, (int)bytes);
-  n.by = ((const nf_call_state *)t->traced)->draft.by;
   take(&n, 0, bytes, from);
   nf_graph_store(&n);
 }

@@ -9,20 +9,27 @@ class LaunchError(ValueError):
     """CUDA would refuse the launch too."""
 
 
+class BuildError(RuntimeError):
+    """The compiler refuses the user's source."""
+
+
 class UnmodelledError(BaseException):
     """What the CPU runner cannot model. Not an Exception, so the user's fallbacks miss it."""
 
 
+class StandIn:
+    """Stands in for an object of PyTorch's or Triton's. What it lacks is not the user's error."""
+
+
 def is_gap(error: BaseException) -> bool:
     """Whether it comes of what the stand-ins lack, and would not be raised on a GPU."""
-    owner = getattr(error, "obj", None) if isinstance(error, AttributeError) else None
-    if any(kind.__name__ == "StandIn" for kind in type(owner).__mro__):
+    if isinstance(error, AttributeError) and isinstance(error.obj, StandIn):
         return True
     files = [frame.filename for frame in traceback.extract_tb(error.__traceback__)]
-    if isinstance(error, LaunchError) or not files:
+    if isinstance(error, LaunchError | BuildError) or not files:
         return False
-    is_in_ours = Path(files[-1]).parent == Path(__file__).parent
-    is_of_torch = files[-1].endswith("tensors.py")  # which passes on each call of PyTorch
-    if is_in_ours and is_of_torch:
-        return bool(re.search(r"(?i)not implemented for|\bcpu\b|\bcuda\b", str(error)))
-    return is_in_ours or "/torch/cuda/" in files[-1]
+    return (
+        Path(files[-1]).parent == Path(__file__).parent
+        or "/torch/cuda/" in files[-1]
+        or bool(re.search(r"NVIDIA driver|driver version|No CUDA GPUs|ATen_cuda", str(error)))
+    )
