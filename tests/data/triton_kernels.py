@@ -63,13 +63,6 @@ def clamp_unmasked(x, out, n, lo, hi):
 
 
 @triton.jit
-def with_tensor_cores(x, out):
-    at = tl.arange(0, 16)[:, None] * 16 + tl.arange(0, 16)[None, :]
-    block = tl.load(x + at * 0).to(tl.float16)
-    tl.store(out, tl.max(tl.dot(block, block)))
-
-
-@triton.jit
 def misspelt(x, out):
     tl.store(out, tl.lode(x))
 
