@@ -110,4 +110,4 @@ def test_a_nan_is_followed_through_a_tensor_core(nanfuzz, rows):
     given = options("matmuls.py:multiplies_by_padding@cpu", "matmul", signature)
     result = nanfuzz.fuzz(*given, "--dtype=f16", "--length=8", status=1, cases=100)
     where = of_kind(result, "nan-returned")["where"]
-    assert "tl.load(b" in where["text"] and "does not let reach" in where["what"]
+    assert ("tl.load(b" if "does not let reach" in where["what"] else "tl.dot") in where["text"]

@@ -171,6 +171,7 @@ def failing(nanfuzz: Path, module: Path, cases: list[Case]) -> set[int]:
     """The numbers of the cases that fail. After a crash or a hang, that one and all later do."""
     ignore_coverage()
     reading, writing = os.pipe()
+    assert module.exists()
     if not (child := os.fork()):
         os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
         runner = ctypes.CDLL(
@@ -179,6 +180,7 @@ def failing(nanfuzz: Path, module: Path, cases: list[Case]) -> set[int]:
         runner.nf_ptx_map.restype, runner.nf_ptx_map.argtypes = c_uint64, (c_void_p, c_uint64)
         runner.nf_ptx_unmap.argtypes = (c_uint64,)
         targets = targets_of(module)
+        os.write(writing, b"+")
         for case in cases:
             signal.alarm(3)
             os.write(
@@ -188,6 +190,7 @@ def failing(nanfuzz: Path, module: Path, cases: list[Case]) -> set[int]:
         os._exit(0)
     os.close(writing)
     with open(reading, "rb") as answers:
+        assert answers.read(1), f"{module} does not load"
         failed = answers.read().ljust(len(cases), b"1")
     os.waitpid(child, 0)
     return {i for i, answer in enumerate(failed) if answer == ord("1")}

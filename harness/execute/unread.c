@@ -39,7 +39,7 @@ void nf_fill_unread(nf_rounding *r) {
   const nf_binding *b = &r->exact.binding;
   span queue[2 * MOST_RUNS + NF_MOST_INPUT_TENSORS];
   int count = 0;
-  bool may_skip = false; // only an integer can say where to read
+  bool may_skip = false; // an integer may say where to read; or else a size cuts off an end
   for (int i = 0; i < b->signature->param_count; i++)
     may_skip |= b->signature->params[i].is_scalar && !nf_is_fixed(&b->signature->params[i].domain);
   for (int t = 0; t < b->signature->input_count; t++) {
@@ -48,6 +48,8 @@ void nf_fill_unread(nf_rounding *r) {
         nf_domain_has(b, &b->signature->tensors[t].domain, r->exact.formats[t], NAN))
       queue[count++] = (span){t, 0, r->exact.counts[t]};
   }
+  for (int i = 0; !may_skip && !r->is_reference_built_in && i < count; i++)
+    may_skip = queue[i].count && try_span(r, (span){queue[i].tensor, queue[i].count - 1, 1});
   for (int next = 0; may_skip && next < count && next < MOST_RUNS && are_results_numbers(r);
        next++) {
     const span p = queue[next];
