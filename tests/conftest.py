@@ -71,9 +71,11 @@ class Nanfuzz:
         build, _, run = command.rpartition(" && ")
         if build:
             subprocess.run(f"{build} {flags}", shell=True, cwd=folder, check=True)
-        return subprocess.run(
+        done = subprocess.run(
             run, shell=True, cwd=folder, capture_output=True, text=True, timeout=120
         )
+        assert finding["kind"] == "error" or "Traceback" not in done.stderr, done.stderr
+        return done
 
 
 @pytest.fixture(scope="session")

@@ -132,9 +132,8 @@ def trial(
         command += [f"--time={seconds}", f"--out={folder}/out", *options.split(), *more]
         done = subprocess.run(command, capture_output=True, check=False)
         result = json.loads(done.stdout) | {"status": done.returncode}
-        for built in () if module.exists() else Path(folder, "cache").rglob("*"):
-            if built.is_file() and built.read_bytes().startswith(b"\x7fELF"):
-                shutil.copy(built, module)
+        for entry in () if module.exists() else Path(folder, "cache").glob("*/*"):
+            module.write_bytes(b"".join(entry.read_bytes().partition(b"\x7fELF")[1:]))
     if result["findings"]:
         return result["findings"][0]["kind"], result["findings"][0]["seconds"]
     if result["status"] == 3:

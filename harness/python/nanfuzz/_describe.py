@@ -1,11 +1,11 @@
 """Loads the targets of a file, and describes them to the command as a C plug-in would be."""
 
+import ast
 import dataclasses
 import functools
 import importlib.util
 import inspect
 import json
-import re
 from pathlib import Path
 from typing import Any
 
@@ -71,14 +71,19 @@ def why_not_on(target: Target, device: str) -> str:
     return target.lack() or (lack_of_cuda(target.array) if device == "cuda" else "")
 
 
+class WithoutAnnotations(ast.NodeTransformer):
+    def generic_visit(self, node: Any) -> Any:
+        if isinstance(node, ast.AnnAssign):
+            node = ast.copy_location(ast.Assign([node.target], node.value or ast.Constant(None)), node)
+        vars(node).update({key: None for key in ("annotation", "returns") if key in node._fields})
+        return super().generic_visit(node)
+
+
 def source_of(function: Any, name: str = "") -> str:
     """A function's source, without its annotations, which would need imports."""
-    text = inspect.getsource(function).replace(function.__name__, name or function.__name__)
-    return "\n\n" + re.sub(
-        r": (Any|int|str|dict\[str, Any\])\b(?=[,)]| =)| -> [^:]+(?=:)",
-        "",
-        text.replace(": dict[str, Any] =", " ="),
-    )
+    tree: Any = ast.parse(inspect.getsource(function))
+    tree.body[0].name = name or function.__name__
+    return f"\n\n{ast.unparse(WithoutAnnotations().visit(tree))}\n"
 
 
 def source_of_arrays(array: str, top: str = "") -> str:

@@ -67,7 +67,8 @@ def watch_builds(module: Any) -> None:
         if runner and has_cuda_source(arguments):
             built = sys.modules["for_torch.extensions"].load(*arguments, **named)
         else:
-            built = usual(*arguments, **named)
+            with builds.while_compiling(""):
+                built = usual(*arguments, **named)
         if not isinstance(built, str):  # so that pickle finds it, and its functions
             sys.modules.setdefault(arguments[0], built)
         return built

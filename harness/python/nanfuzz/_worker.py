@@ -66,9 +66,10 @@ def announced(what: str) -> Iterator[None]:
     """A build does not count against the time that loading may take."""
     start = time.monotonic()
     faulthandler.cancel_dump_traceback_later()
-    os.write(PROGRESS_FD, f"compiling {what}\n".encode())
+    os.write(PROGRESS_FD, f"compiling {what}\n".encode() * bool(what))
     yield
-    os.write(PROGRESS_FD, f"compiled {what} in {time.monotonic() - start:.0f} s\n".encode())
+    seconds = time.monotonic() - start
+    os.write(PROGRESS_FD, f"compiled {what} in {seconds:.0f} s\n".encode() * bool(what))
     faulthandler.dump_traceback_later(LOAD_SECONDS, exit=True)
 
 

@@ -25,10 +25,11 @@ Word = str | Path
 
 @contextlib.contextmanager
 def on_stderr(what: str) -> Iterator[None]:
-    print(f"compiling {what}", file=sys.stderr)
+    sys.stderr.write(f"compiling {what}\n" * bool(what))
     yield
 
 
+# It is given no text for a build that is not worth a word.
 while_compiling: Callable[[str], contextlib.AbstractContextManager[None]] = on_stderr
 
 
@@ -103,7 +104,7 @@ def cached(what: str, key: object, make: Callable[[Path], list[str] | None]) -> 
         if not is_fresh(folder):
             drop_idle_builds()
             (folder / "read.json").unlink(missing_ok=True)
-            with while_compiling(what) if what else contextlib.nullcontext():
+            with while_compiling(what):
                 paths = make(folder) or []
             (folder / "read.json").write_text(json.dumps([paths, digest(paths)]))
     return folder

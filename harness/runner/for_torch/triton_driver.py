@@ -124,14 +124,25 @@ class Driver(StandIn):
         """
         tuner = triton.runtime.Autotuner
         run, bench = tuner.run, tuner._bench
+        refusals = triton.OutOfResources, triton.compiler.errors.CompileTimeAssertionFailure
+
+        def run_one_that_fits(kernel: Any, *args: Any, **kwargs: Any) -> Any:
+            while True:
+                kernel.cache, kernel.cache_results, kernel.best_config = {}, False, None
+                try:
+                    return run(kernel, *args, **kwargs)
+                except refusals:
+                    if any(kernel.best_config is c for c in (None, *kernel.refused)):
+                        raise
+                    kernel.refused.append(kernel.best_config)
 
         def run_afresh(kernel: Any, *args: Any, **kwargs: Any) -> Any:
-            kernel.cache, kernel.cache_results = {}, False
             hook, tunes = kernel.pre_hook, self.chance.random() > 1 - TUNING_SHARE
             kernel.pre_hook = hook if tunes else lambda *_, **__: None
             kernel.timings_left = int(tunes)
+            kernel.refused = []
             try:
-                return run(kernel, *args, **kwargs)
+                return run_one_that_fits(kernel, *args, **kwargs)
             finally:
                 kernel.pre_hook = hook
 
@@ -140,7 +151,7 @@ class Driver(StandIn):
                 kernel.timings_left = 0
                 vars(kernel)["do_bench"] = lambda call, **_: call()
                 bench(kernel, *args, **kwargs)
-            return [self.chance.random()]
+            return [self.chance.random() + any(kwargs["config"] is c for c in kernel.refused)]
 
         tuner.run, tuner._bench = run_afresh, bench_once
 
