@@ -48,7 +48,7 @@ if(nanfuzz_nvcc)
 endif()
 
 file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/runner" runner/*)
-list(FILTER files EXCLUDE REGEX "__pycache__|^trace/")
+list(FILTER files EXCLUDE REGEX "__pycache__|^trace/|^lockstep/")
 nanfuzz_stage_files(runner_files "${CMAKE_CURRENT_SOURCE_DIR}/runner" ${NANFUZZ_HOME}/runner ${files})
 
 set_target_properties(runner ptx_runtime PROPERTIES POSITION_INDEPENDENT_CODE ON)
@@ -56,9 +56,20 @@ target_compile_options(runner PRIVATE -fno-semantic-interposition)
 target_compile_options(ptx_runtime PRIVATE -fno-semantic-interposition)
 add_subdirectory(execute/device)
 
+# Only a processor with these instructions calls it.
+set(opcodes "${CMAKE_CURRENT_SOURCE_DIR}/runner/lockstep/opcodes.txt")
+add_custom_command(OUTPUT lanes.c COMMAND translate --lanes < "${opcodes}" > lanes.c
+  DEPENDS translate "${opcodes}")
+set_source_files_properties(lanes.c PROPERTIES COMPILE_OPTIONS -w)
+file(GLOB sources CONFIGURE_DEPENDS runner/lockstep/*.c)
+add_library(lockstep OBJECT ${sources} lanes.c)
+target_link_libraries(lockstep PRIVATE nanfuzz_flags)
+target_compile_options(lockstep PRIVATE -O3 -mavx2 -mfma -fwrapv -ffp-contract=off -fno-math-errno
+  -fPIC -fno-semantic-interposition $<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>)
+
 file(GLOB tracing CONFIGURE_DEPENDS runner/trace/*.c)
 add_executable(nanfuzz-worker ${native_worker} ${worker} ${tracing})
-target_link_libraries(nanfuzz-worker PRIVATE harness runner ptx_runtime m)
+target_link_libraries(nanfuzz-worker PRIVATE harness runner ptx_runtime lockstep m)
 target_link_options(nanfuzz-worker PRIVATE
   "LINKER:--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/execute/exports.txt")
 nanfuzz_stage_program(nanfuzz-worker ${NANFUZZ_HOME})
@@ -69,7 +80,7 @@ add_library(python-worker MODULE execute/python_backend.c ${worker} ${tracing} e
 target_include_directories(python-worker PRIVATE $<TARGET_PROPERTY:harness,INCLUDE_DIRECTORIES>)
 target_compile_definitions(python-worker PRIVATE XXH_INLINE_ALL)
 target_compile_options(python-worker PRIVATE -fvisibility=hidden -ffunction-sections)
-target_link_libraries(python-worker PRIVATE plain_reference runner ptx_runtime jansson
+target_link_libraries(python-worker PRIVATE plain_reference runner ptx_runtime lockstep jansson
   Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(python-worker PRIVATE LINKER:--gc-sections,--no-undefined,--exclude-libs,ALL)
 set_target_properties(python-worker PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${NANFUZZ_BUILD_HOME}")

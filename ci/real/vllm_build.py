@@ -28,7 +28,11 @@ def launchers(source: str, **schemas: str) -> Any:
         name,
         [f"csrc/{source}", str(bindings)],
         extra_cflags=FLAGS,
-        extra_cuda_cflags=[*FLAGS, "--extended-lambda", *(f"-U__CUDA_NO_{each}__" for each in CONVERSIONS)],
+        extra_cuda_cflags=[
+            *FLAGS,
+            "--extended-lambda",
+            *(f"-U__CUDA_NO_{each}__" for each in CONVERSIONS),
+        ],
         extra_include_paths=["csrc"],
         is_python_module=False,
     )

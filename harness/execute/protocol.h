@@ -75,6 +75,7 @@ typedef struct {
   uint64_t secret;    // the value that each call report's checksum starts from
   // These are for the CPU runner.
   bool checks_races;
+  bool allows_lockstep; // on the CPU runner, unless races are checked
   bool wants_diagnosis; // put the places of its notices in nf_worker_memory's `answer`
   bool wants_trace;     // and trace it, to answer the `question` there
 } nf_request;

@@ -184,8 +184,14 @@ static bool checks_races(nf_trial *trial, const nf_spec *spec) {
 static bool call_and_check(nf_trial *trial, nf_request *request, nf_outcome *outcome,
                            nf_error *error) {
   request->checks_races = checks_races(trial, &request->spec);
-  if (!call_sides(trial, request, outcome, error))
-    return false;
+  request->allows_lockstep = trial->spot_checks && may_check_races(trial) &&
+                             !trial->avoids_lockstep && !trial->setup->worker.is_sanitized;
+  if (!call_sides(trial, request, outcome, error)) {
+    if (!request->allows_lockstep || !trial->reply || trial->reply->ending != NF_ENDED_UNMODELLED)
+      return false;
+    trial->avoids_lockstep = true;
+    return call_and_check(trial, request, outcome, error);
+  }
   if (!trial->spot_checks || !may_check_races(trial) || trial->reply->ending != NF_ENDED_OK ||
       !nf_note_for_races(&trial->race_sample, &request->spec, trial->reply) ||
       request->checks_races || outcome->failure_count)

@@ -21,8 +21,9 @@ typedef struct nf_trial {
   // provides `channel.frame`.
   const nf_reply *(*call)(struct nf_trial *trial, nf_channel *channel, const nf_request *request);
   void *context;
-  bool fresh;       // the next call goes to a worker that has made no other
-  bool spot_checks; // look only now and then for races, and on a GPU for a changed input
+  bool fresh;           // the next call goes to a worker that has made no other
+  bool spot_checks;     // look only now and then for races, and on a GPU for a changed input
+  bool avoids_lockstep; // a kernel has needed its threads to take turns after all
   bool skips_races;
   nf_race_sample race_sample;
   bool wants_diagnosis, wants_trace; // for a case's last call, as in nf_request

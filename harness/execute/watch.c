@@ -5,6 +5,7 @@
 #include "harness/execute/host_lines.h"
 #include "harness/execute/launches.h"
 #include "harness/execute/worker.h"
+#include "harness/runner/lockstep/lockstep.h"
 #include "harness/runner/trace/diagnosis.h"
 #include "harness/runner/trace/tracer.h"
 
@@ -46,7 +47,10 @@ void nf_watch_call(const nf_request *request, const char *frame) {
   traces = request->wants_trace && has_ptx;
   winner = traces && q->winner >= 0 ? nf_load(nf_spec_format(spec)->size, frame + q->winner, 0) : 0;
   nf_runner_seed(spec->schedule);
-  nf_ptx_watch(&(nf_watch){request->checks_races && has_ptx, .host_line = nf_host_line});
+  const bool in_lockstep = request->allows_lockstep && !request->checks_races && !traces &&
+                           __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+  nf_ptx_watch(&(nf_watch){request->checks_races && has_ptx, .host_line = nf_host_line,
+                           in_lockstep ? nf_prepare_lockstep : NULL});
   if (traces)
     nf_trace_begin();
 }

@@ -23,6 +23,7 @@ typedef struct {
   void (*thread)(void *);
   void *context;
   void (*enter)(int slot, bool is_new); // before each turn of a block
+  void (*run_block)(void);              // if set, it runs each block to its end, with no fibers
 } nf_launch;
 
 // grid.c

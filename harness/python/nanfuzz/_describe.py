@@ -74,7 +74,9 @@ def why_not_on(target: Target, device: str) -> str:
 class WithoutAnnotations(ast.NodeTransformer):
     def generic_visit(self, node: Any) -> Any:
         if isinstance(node, ast.AnnAssign):
-            node = ast.copy_location(ast.Assign([node.target], node.value or ast.Constant(None)), node)
+            node = ast.copy_location(
+                ast.Assign([node.target], node.value or ast.Constant(None)), node
+            )
         vars(node).update({key: None for key in ("annotation", "returns") if key in node._fields})
         return super().generic_visit(node)
 

@@ -24,6 +24,7 @@ class Watch(ctypes.Structure):
         ("stops_at_races", c_bool),
         ("stops_at_reads", c_bool),
         ("host_line", c_void_p),
+        ("prepare", c_void_p),
     )
 
 

@@ -92,11 +92,16 @@ typedef struct {
 
 // work.c
 
+typedef void nf_block_runner(void);
+
 typedef struct {
   bool checks_races;
   bool stops_at_races, stops_at_reads; // such a notice is a fault, once its kernel has ended
   // The source line of an address that the host's code returns to. Both may be NULL.
   const nf_line *(*host_line)(uintptr_t address);
+  // Asked before each launch, unless it is NULL. It may give a faster way to run the blocks.
+  nf_block_runner *(*prepare)(const nf_ptx_unit *unit, const nf_ptx_kernel *kernel,
+                              nf_runner_dim block, u8 *parameters);
 } nf_watch;
 
 // Begins a call, with the device idle.

@@ -176,14 +176,13 @@ static u64 arithmetic(nf_float_op op, nf_float_type type, unsigned modifiers, u6
     return arithmetic_f64(op, modifiers, a, b, c);
   const double x = value_of(type, flush(type, modifiers, a)),
                z = value_of(type, flush(type, modifiers, c));
-  double y = value_of(type, flush(type, modifiers, b));
-  if (op == NF_FLOAT_div && modifiers & NF_approx && fabs(y) > 0x1p126)
-    y *= INFINITY; // it multiplies by a reciprocal, which is flushed
+  const double y = value_of(type, flush(type, modifiers, b));
   // A double holds the product of two floats exactly, and enough of a quotient or a root.
   return round_to(type, modifiers,
                   op == NF_FLOAT_add                         ? sum_to_odd(x, y, modifiers)
                   : op == NF_FLOAT_sub                       ? sum_to_odd(x, -y, modifiers)
                   : op == NF_FLOAT_fma || op == NF_FLOAT_mad ? sum_to_odd(x * y, z, modifiers)
+                  : op == NF_FLOAT_div                       ? nf_quotient(x, y, modifiers)
                                                              : compute(op, x, y, z));
 }
 

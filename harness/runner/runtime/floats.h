@@ -105,6 +105,55 @@ NF_INLINE u32 nf_f32_extreme(bool is_max, u32 a, u32 b, bool ftz) {
   return x == y ? (is_max ? a & b : a | b) : x != x || (is_max ? y > x : y < x) ? b : a;
 }
 
+// With .ftz, a result is 0 if it would be too small even when rounded as a normal number.
+NF_INLINE u32 nf_f32_flushed(double exact) {
+  const u32 bits = nf_f32_result((float)exact, false);
+  return __builtin_fabs(exact) < 0x1.ffffffp-127 ? bits & 0x80000000 : bits;
+}
+
+NF_INLINE u32 nf_f32_flushed_fma(float a, float b, float c) {
+  const u32 bits = nf_f32_result(__builtin_fmaf(a, b, c), false);
+  return __builtin_fabs((double)a * b + c) < 0x1.ffffffp-127 ? bits & 0x80000000 : bits;
+}
+
+// div.approx multiplies by a reciprocal, which is flushed.
+NF_INLINE double nf_quotient(double a, double b, unsigned modifiers) {
+  return a / (modifiers & NF_approx && __builtin_fabs(b) > 0x1p126 ? b * __builtin_inf() : b);
+}
+
+// Rounded down. It is how expf splits its argument.
+NF_INLINE u32 nf_f32_fma_down(float a, float b, float c) {
+  const double product = (double)a * b, sum = product + c, from_c = sum - product,
+               error = (product - (sum - from_c)) + (c - from_c);
+  const float near = sum == 0 ? -(float)(-product - c) : (float)sum;
+  const u32 bits = nf_f32_result(near, false);
+  return (near > sum) | ((near == sum) & (error < 0)) ? bits + (bits >> 31 ? 1 : -1) : bits;
+}
+
+// 2^x to within a rounding, with no branch and no call.
+NF_INLINE float nf_exp2(float x) {
+  const float bounded = x < -160 ? -160 : x > 130 ? 130 : x, shifted = bounded + 0x1.8p23F;
+  const double f = (bounded - (shifted - 0x1.8p23F)) * 0.6931471805599453;
+  const double rest =
+      1 / 24.0 + f * (1 / 120.0 + f * (1 / 720.0 + f * (1 / 5040.0 + f * (1 / 40320.0))));
+  const u64 biased = nf_f32_result(shifted, false) - 0x4b400000 + 1023;
+  return (float)((1 + f * (1 + f * (0.5 + f * (1 / 6.0 + f * rest)))) *
+                 nf_f64(biased << 52, false));
+}
+
+// Rounded to the nearest.
+NF_INLINE u16 nf_to_bf16(u32 bits) {
+  return bits << 1 > 0xff000000 ? 0x7fff : (u16)((bits + 0x7fff + (bits >> 16 & 1)) >> 16);
+}
+
+NF_INLINE u16 nf_to_f16(u32 bits) {
+  const u32 size = bits & 0x7fffffff;
+  const u32 subnormal = nf_f32_result(nf_f32(size, false) + 0.5F, false) - 0x3f000000,
+            normal = (size - (112U << 23) + 0xfff + (size >> 13 & 1)) >> 13;
+  const u32 own = size < 113U << 23 ? subnormal : normal < 0x7c00 ? normal : 0x7c00;
+  return size > 0x7f800000 ? 0x7fff : (u16)(bits >> 16 & 0x8000) | (u16)own;
+}
+
 #define NF_add(a, b) ((a) + (b))
 #define NF_sub(a, b) ((a) - (b))
 #define NF_mul(a, b) ((a) * (b))

@@ -189,8 +189,11 @@ nf_launch_result nf_ptx_launch(const void *symbol, const nf_launch_options *o, v
   running->was_launched = true;
   lay_out_shared();
   nf_ptx_fast_regions = nf_work_begin_launch(o) ? nf_ptx_checked_regions : nf_ptx_regions;
+  const nf_watch *watch = nf_current_watch();
+  nf_block_runner *run_block =
+      watch->prepare ? watch->prepare(running_unit, running, o->block, parameters) : NULL;
   nf_grid_run(&(nf_launch){o->grid, o->block, o->dynamic_bytes, o->is_cooperative, running->run,
-                           parameters, enter});
+                           parameters, enter, run_block});
   nf_work_end_launch();
   if (o->is_cooperative)
     nf_ptx_release(nf_ptx_grid_workspace);

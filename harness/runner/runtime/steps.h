@@ -1,4 +1,5 @@
-// A kernel or a function as data, which the tracer runs one instruction (step) at a time.
+// A kernel or a function as data, to be run one instruction (step) at a time: by the tracer, or for
+// a whole warp in lockstep.
 #ifndef NF_PTX_STEPS_H
 #define NF_PTX_STEPS_H
 
@@ -15,6 +16,8 @@ enum { NF_GO_ON = -1, NF_RETURN = -2 }; // what a step gives, if not the number 
 // address, k a constant, l a label, n any other number.
 typedef struct {
   const char *opcode, *uses;
+  const char *special; // the special register that it reads, or NULL
+  bool has_negation;   // of a predicate among its operands
 } nf_ptx_shape;
 
 typedef struct {
@@ -32,13 +35,15 @@ typedef struct {
 } nf_ptx_machine;
 
 // `code` has, for each step: its shape, its line from 1, its guard as twice the register from 1
-// plus whether it is negated, and the operands. A number is 7 bits to a byte, lowest first; the top
-// bit says that more follow. The first registers hold the addresses of the parameters.
-typedef struct {
+// plus whether it is negated, three marks, and the operands. The marks count from 1: the edge of a
+// label before it, its own edge, and its comparison. A number is 7 bits to a byte, lowest first;
+// the top bit says that more follow. The first registers hold the addresses of the parameters.
+typedef struct nf_ptx_routine {
   const nf_ptx_machine *machine;
   const char *code;
   u32 steps, registers, parameters;
-  void *decoded; // the tracer's
+  const char *sizes; // of each register, in bytes
+  void *decoded, *in_lockstep;
 } nf_ptx_routine;
 
 // A byte of a value that the tracer knows; the next byte is one more. 0 is none.

@@ -42,6 +42,7 @@ typedef struct {
   u32 block[3];          // the one shape that it takes, or zeros
   u32 local_bytes;
   const int *comparisons; // and then -1
+  struct nf_ptx_routine *routine;
   // The rest is the runtime's.
   int dynamic_limit;
   bool was_launched;

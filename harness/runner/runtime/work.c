@@ -24,6 +24,7 @@ void nf_ptx_watch(const nf_watch *asked) {
     forget_work();
 }
 
+const nf_watch *nf_current_watch(void) { return &watch; }
 void nf_ptx_end_watch(void) { nf_races_watch_host(false); }
 
 static void begin(nf_stream *stream, bool is_kernel, bool may_overlap) {

@@ -80,6 +80,9 @@ static void decode(const nf_ptx_machine *machine, const char **code, nf_step *s)
   const u64 line = next_number(code);
   s->place = line ? &machine->lines[line - 1] : NULL;
   s->guard = (u32)next_number(code);
+  s->label_edge = (u32)next_number(code);
+  s->edge = (u32)next_number(code);
+  s->comparison = (u32)next_number(code);
   s->count = (int)strlen(s->uses) / 3;
   s->operands = nf_alloc((size_t)(s->count + 1) * (sizeof(u64) + sizeof(u32)));
   s->constants = (u32 *)(s->operands + s->count);

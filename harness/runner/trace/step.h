@@ -26,7 +26,7 @@ typedef enum {
 typedef struct nf_step {
   const char *opcode, *uses;
   const nf_line *place;
-  u32 shape, guard;
+  u32 shape, guard, label_edge, edge, comparison;
   int count;
   u64 *operands;
   u32 *constants; // for each operand, the node that it last had

@@ -109,7 +109,7 @@ const char *nf_c_load_or_store(nf_emitter *e) {
     seen = NF_TEXT(e, "%s + (u64)%s", seen, cell);
   }
   if (e->writes_steps)
-    text = NF_TEXT(e, "%s nf_ptx_tracer->access(t, p, %d);", text, bytes);
+    text = NF_TEXT(e, "%s if (nf_ptx_tracer) nf_ptx_tracer->access(t, p, %d);", text, bytes);
   const bool may_poll = is_volatile || nf_match_has(m, "relaxed") || nf_match_has(m, "acquire") ||
                         nf_match_has(m, "cv") || nf_match_has(m, "cg");
   return may_poll && !writes && !is_private

@@ -13,6 +13,9 @@ typedef struct {
 // unit.c
 void nf_emit_unit(nf_module *module, const nf_emit_options *options, FILE *out);
 
+// lanes.c. For each opcode among the words of `text`, a function that performs it for a whole warp.
+void nf_emit_lanes(nf_arena *arena, const char *text, FILE *out);
+
 // The rest is what the emitter's files share.
 
 enum { NF_MOST_PENDING = 8 }; // NF_MOST_SHUFFLES
@@ -37,14 +40,15 @@ typedef struct {
   const nf_emit_options *options;
   FILE *out;
   nf_routine *routine;
-  const nf_instruction *instruction;
+  nf_instruction *instruction;
   nf_match match;
   bool is_refused; // something in the instruction is not modelled
   unsigned edges, places;
   const nf_operand *pending[NF_MOST_PENDING]; // the results of shuffles that are not made yet
   int pending_count;
   nf_list lines, comparisons, shapes;
-  bool writes_steps; // then registers and numbers are left blank
+  bool writes_steps;   // then registers and numbers are left blank
+  const char *special; // the last special register
   nf_blank *blanks;
   int blank_count;
 } nf_emitter;
@@ -92,13 +96,15 @@ int nf_comparison_number(nf_emitter *e);
 void nf_mark_libraries(nf_emitter *e);
 void nf_emit_lines(nf_emitter *e);
 
-// steps.c: the routine as data; and once for all routines, what performs their steps.
+// steps.c: the routine as data, after its code; the statement that hands it to the tracer; and once
+// for all routines, what performs their steps.
 void nf_emit_steps(nf_emitter *e);
+void nf_emit_traced_call(nf_emitter *e);
 void nf_emit_machine(nf_emitter *e);
 
 // routine.c
 // The instruction without its guard, as a statement. It sets `match` and `is_refused`.
-const char *nf_c_step(nf_emitter *e, const nf_instruction *written);
+const char *nf_c_step(nf_emitter *e, nf_instruction *written);
 void nf_emit_code(nf_emitter *e);
 
 #endif

@@ -2,6 +2,7 @@
 //
 //   translate LOADER TOOLKIT [KERNEL...]     as in nf_emit_options; the kernels are left out
 //   translate --forms
+//   translate --lanes                        stdin has opcodes; see nf_emit_lanes
 //
 // Exit status: 0, or 3 for PTX that it cannot take.
 #include "emit.h"
@@ -32,6 +33,8 @@ int main(int argc, char **argv) {
   }
   if (argc == 2 && strcmp(argv[1], "--forms") == 0)
     nf_list_forms(&arena, stdout);
+  else if (argc == 2 && strcmp(argv[1], "--lanes") == 0)
+    nf_emit_lanes(&arena, read_all(&arena, stdin), stdout);
   else if (argc >= 3)
     nf_emit_unit(nf_parse_ptx(&arena, read_all(&arena, stdin)),
                  &(nf_emit_options){argv[1], argv[2], (const char *const *)argv + 3}, stdout);

@@ -85,6 +85,7 @@ typedef struct {
   nf_operand *operands;
   int count, scope;
   const nf_place *place;
+  int edge, comparison; // the emitter's, from 1
 } nf_instruction;
 
 struct nf_routine {

@@ -89,6 +89,7 @@ static const char *special_register(nf_emitter *e, const char *name) {
       {"%envreg1", "nf_ptx_grid_workspace >> 32"},
       {"%envreg2", "nf_ptx_grid_workspace"},
   };
+  e->special = name;
   const size_t stem = strcspn(name, ".") + (strchr(name, '.') != NULL);
   const bool has_axis = name[stem - 1] == '.';
   if (has_axis && (!name[stem] || !strchr("xyz", name[stem]) || name[stem + 1]))

@@ -86,7 +86,8 @@ static const char *edge(nf_emitter *e, const char *outcome) {
   if (e->writes_steps)
     return "";
   e->edges += 1 + (*outcome != '\0');
-  return NF_TEXT(e, "nf_ptx_edges[%u%s] = 1;", e->edges % (EDGE_FLAGS - 1), outcome);
+  e->instruction->edge = (int)(e->edges % (EDGE_FLAGS - 1)) + 1;
+  return NF_TEXT(e, "nf_ptx_edges[%d%s] = 1;", e->instruction->edge - 1, outcome);
 }
 
 // Notes how the operands compare, if they are floats that the user's source compares.
@@ -98,6 +99,7 @@ static const char *note_outcome(nf_emitter *e) {
       m->form->role != NF_COMPUTES || m->types[is_set]->kind != 'f')
     return "";
   const int number = nf_comparison_number(e);
+  e->instruction->comparison = number + 1;
   const char *type = m->types[is_set]->name, *text = "";
   for (int shift = 0; number >= 0 && shift <= (strchr(type, 'x') ? 16 : 0); shift += 16)
     text =
@@ -269,19 +271,19 @@ static const char *refusal(nf_emitter *e, const nf_instruction *i) {
                  nf_c_place(e));
 }
 
-static void match_instruction(nf_emitter *e, const nf_instruction *written) {
+static void match_instruction(nf_emitter *e, nf_instruction *written) {
   e->instruction = written;
   e->match = nf_match_form(e->arena, e->instruction->opcode, e->instruction->count);
   e->is_refused = false;
 }
 
-const char *nf_c_step(nf_emitter *e, const nf_instruction *written) {
+const char *nf_c_step(nf_emitter *e, nf_instruction *written) {
   match_instruction(e, written);
   const char *text = statement(e);
   return e->pending_count ? NF_TEXT(e, "%s %s", text, make_shuffles(e)) : text;
 }
 
-static void emit_instruction(nf_emitter *e, const nf_instruction *i) {
+static void emit_instruction(nf_emitter *e, nf_instruction *i) {
   match_instruction(e, i);
   if (!can_pass_shuffles(e))
     fputs(make_shuffles(e), e->out);
@@ -296,9 +298,10 @@ static void emit_instruction(nf_emitter *e, const nf_instruction *i) {
 
 void nf_emit_code(nf_emitter *e) {
   for (int i = 0; i < e->routine->count; i++) {
-    const nf_instruction *next = &e->routine->code[i];
+    nf_instruction *next = &e->routine->code[i];
     if (next->label) {
       fputs(make_shuffles(e), e->out);
+      e->instruction = next;
       fprintf(e->out, "L%d: %s\n", next->label->id, next->label->is_read ? edge(e, "") : ";");
     } else {
       emit_instruction(e, next);

@@ -17,10 +17,11 @@ static void put(nf_emitter *e, code *c, uint64_t number) {
   *NF_APPEND(e->arena, c->bytes, c->count) = (unsigned char)number;
 }
 
-static void put_step(nf_emitter *e, code *c, const nf_instruction *i) {
+static void put_step(nf_emitter *e, code *c, nf_instruction *i, int label_edge) {
   const nf_symbol *guard = i->guard.symbol;
   const bool has_guard = guard && guard->class == NF_REGISTER && guard->type;
   e->blank_count = 0;
+  e->special = NULL;
   const char *text = nf_c_step(e, i), *uses = "";
   if (e->is_refused || e->blank_count > MOST_BLANKS || (i->guard.name && !has_guard)) {
     text = "nf_ptx_unmodelled(\"this instruction, in a trace\", f->place);";
@@ -28,14 +29,19 @@ static void put_step(nf_emitter *e, code *c, const nf_instruction *i) {
   }
   for (int k = 0; k < e->blank_count; k++)
     uses = NF_TEXT(e, "%s%s", uses, e->blanks[k].use);
-  put(e, c,
-      (uint64_t)nf_list_add(e->arena, &e->shapes,
-                            NF_TEXT(e, "{%s, %s},\n%s",
-                                    nf_c_string(e, i->opcode, strlen(i->opcode)),
-                                    nf_c_string(e, uses, strlen(uses)), text)));
-  e->instruction = i;
+  bool has_negation = false;
+  for (int k = 0; k < i->count; k++)
+    has_negation |= i->operands[k].is_negated;
+  const char *row =
+      NF_TEXT(e, "{%s, %s, %s, %d},", nf_c_string(e, i->opcode, strlen(i->opcode)),
+              nf_c_string(e, uses, strlen(uses)),
+              e->special ? nf_c_string(e, e->special, strlen(e->special)) : "0", has_negation);
+  put(e, c, (uint64_t)nf_list_add(e->arena, &e->shapes, NF_TEXT(e, "%s\n%s", row, text)));
   put(e, c, (uint64_t)nf_line_number(e));
   put(e, c, has_guard ? 2 * (uint64_t)(guard->slot + 1) + i->guard.is_negated : 0);
+  put(e, c, (uint64_t)label_edge);
+  put(e, c, (uint64_t)i->edge);
+  put(e, c, (uint64_t)i->comparison);
   for (int k = 0; k < e->blank_count; k++)
     put(e, c, e->blanks[k].number);
 }
@@ -61,12 +67,21 @@ void nf_emit_steps(nf_emitter *e) {
   e->writes_steps = true;
   for (int i = 0; i < r->count; i++)
     if (!r->code[i].label)
-      put_step(e, &c, &r->code[i]);
+      put_step(e, &c, &r->code[i], i && r->code[i - 1].label ? r->code[i - 1].edge : 0);
   e->writes_steps = false;
-  fprintf(e->out, "static nf_ptx_routine routine = {&machine, %s, %d, %d, %d};\n",
-          nf_c_string(e, (const char *)c.bytes, (size_t)c.count), steps, registers, parameters);
-  fprintf(e->out, "nf_ptx_tracer->run(t, &routine, &(nf_ptx_frame){frame, %s}, (u8 *[]){",
-          r->is_kernel ? "parameters" : "0");
+  char *sizes = nf_arena_take(e->arena, (size_t)registers + 1);
+  for (int i = 0; i < r->symbol_count; i++)
+    if (r->symbols[i]->class == NF_REGISTER && r->symbols[i]->type)
+      sizes[r->symbols[i]->slot] = (char)((r->symbols[i]->type->bits + 7) / 8);
+  fprintf(e->out, "static nf_ptx_routine routine%d = {&machine, %s, %d, %d, %d, %s};\n",
+          r->symbol->id, nf_c_string(e, (const char *)c.bytes, (size_t)c.count), steps, registers,
+          parameters, nf_c_string(e, sizes, (size_t)registers));
+}
+
+void nf_emit_traced_call(nf_emitter *e) {
+  const nf_routine *r = e->routine;
+  fprintf(e->out, "nf_ptx_tracer->run(t, &routine%d, &(nf_ptx_frame){frame, %s}, (u8 *[]){",
+          r->symbol->id, r->is_kernel ? "parameters" : "0");
   for (int i = 0; i < r->symbol_count; i++)
     if (r->symbols[i]->class == NF_PARAMETER)
       fprintf(e->out, "p%d, ", r->symbols[i]->id);

@@ -173,7 +173,7 @@ static void emit_version(nf_emitter *e, nf_routine *r, bool is_traced) {
     fprintf(e->out, "if (nf_ptx_tracer)\nreturn w%d(t, %s);\n", r->symbol->id,
             r->is_kernel ? "parameters" : "arguments");
   emit_declarations(e, is_traced);
-  (is_traced ? nf_emit_steps : nf_emit_code)(e);
+  (is_traced ? nf_emit_traced_call : nf_emit_code)(e);
   fputs("end:;\n", e->out);
   const nf_symbol *result = r->symbol_count ? r->symbols[0] : NULL;
   if (result && result->argument == 0 && is_in_frame(r, result))
@@ -183,8 +183,11 @@ static void emit_version(nf_emitter *e, nf_routine *r, bool is_traced) {
 }
 
 static void emit_routine(nf_emitter *e, nf_routine *r) {
+  fprintf(e->out, "\nstatic nf_ptx_routine routine%d;", r->symbol->id);
   emit_version(e, r, true);
   emit_version(e, r, false);
+  if (!r->refusal)
+    nf_emit_steps(e);
 }
 
 static bool makes_copies(const nf_routine *r) {
@@ -242,10 +245,10 @@ static const char *emit_kernel(unit *u, nf_symbol *kernel) {
     comparisons = NF_TEXT(e, "%s%d, ", comparisons, r->comparisons[i]);
   return NF_TEXT(e,
                  "{\"%s\", k%d, (const int[]){%s-1}, (const int[]){%s-1}, %" PRIu32
-                 ", {%d, %d, %d}, %d, (const int[]){%s-1}},\n",
+                 ", {%d, %d, %d}, %d, (const int[]){%s-1}, &routine%d},\n",
                  kernel->name, kernel->id, parameters, shared,
                  r->most_threads < 1024 ? (uint32_t)r->most_threads : 0, (int)r->block[0],
-                 (int)r->block[1], (int)r->block[2], (int)kernel->bytes, comparisons);
+                 (int)r->block[1], (int)r->block[2], (int)kernel->bytes, comparisons, kernel->id);
 }
 
 static void emit_variables(unit *u) {
