@@ -12,7 +12,8 @@ float of_block(float own, bool is_max, local float *parts) {
   return parts[0];
 }
 
-#define KERNEL(name) kernel void name(global const float *x, global const float *w, int n, global float *y)
+#define KERNEL(name)                                                                               \
+  kernel void name(global const float *x, global const float *w, int n, global float *y)
 #define EACH for (int i = get_local_id(0); i < n; i += 256)
 
 KERNEL(row_max) {
