@@ -78,6 +78,7 @@ def test_warps_that_each_store_a_right_answer_do_not_race(nanfuzz):
     "given",
     [
         ("relu", "value[:] = x; relu_in_place[(triton.cdiv(n, 32),)](value, n, 32)", "--length=24"),
+        ("relu", "value[:] = x; relu_in_place[(triton.cdiv(n, 8),)](value, n, 8)", "--length=7"),
         ("max", "max_at_address[(rows,)](x.data_ptr(), value, 64)", "--length=64"),
         (
             "max",
@@ -86,7 +87,7 @@ def test_warps_that_each_store_a_right_answer_do_not_race(nanfuzz):
             "--length=64",
         ),
     ],
-    ids=["redundant-warps", "address", "properties"],
+    ids=["redundant-warps", "redundant-lanes", "address", "properties"],
 )
 def test_what_is_right_on_a_gpu_is_right_on_the_runner(nanfuzz, given):
     given = options("cpu", *given, "--dtype=i32", "--races=all")

@@ -68,11 +68,11 @@ static bool is_observed(const nf_access *write, u32 head, const nf_access *now) 
   return false;
 }
 
-// Whether the writer made the same load before it wrote. Then the reader only repeats that load.
-static bool is_redundant(const nf_access *read, const nf_access *write, u32 older) {
+// Whether the writer made the same load itself. Then the reader only repeats that load.
+static bool is_redundant(const nf_access *read, const nf_access *write, u32 head) {
   if (!has_redundant_warps || read->how & NF_WRITES || read->block != write->block)
     return false;
-  for (const nf_access *a = &nf_accesses[older]; a != nf_accesses; a = &nf_accesses[a->next])
+  for (const nf_access *a = &nf_accesses[head]; a != nf_accesses; a = &nf_accesses[a->next])
     if (a->place == read->place && !(a->how & NF_WRITES) && a->block == write->block &&
         a->warp == write->warp && a->lanes & write->lanes)
       return true;
@@ -90,7 +90,7 @@ static const char *hint_for(const nf_access *old, const nf_access *now) {
 static void check(const nf_access *old, u32 lanes, u32 head, const nf_access *now, bool is_shared) {
   const nf_access *write = old->changes ? old : now, *other = old->changes ? now : old;
   if (((old->changes || old->how & NF_UPDATES) && is_observed(old, head, now)) ||
-      is_redundant(other, write, write == now ? head : old->next))
+      is_redundant(other, write, head))
     return;
   nf_notice_conflict((nf_conflict){nf_party_of(write, write == old ? lanes : now->lanes),
                                    nf_party_of(other, other == old ? lanes : now->lanes),
