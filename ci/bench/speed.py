@@ -99,7 +99,9 @@ def main() -> None:
     ways: dict[str, Callable[[], tuple[Launch, int]]] = {
         "the runner, in lockstep": lambda: (on_runner(args.nanfuzz, True), 64),
         "the runner, with threads taking turns": lambda: (on_runner(args.nanfuzz, False), 64),
-        **({"the baseline": lambda: (on_runner(args.baseline, False), 64)} if args.baseline else {}),
+        **(
+            {"the baseline": lambda: (on_runner(args.baseline, False), 64)} if args.baseline else {}
+        ),
         "PoCL": lambda: (on_pocl(), 64),
         "Triton's interpreter": lambda: (peers().in_triton, 64),
         "Numba's simulator": lambda: (peers().in_numba, 1),

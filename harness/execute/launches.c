@@ -39,9 +39,9 @@ uint32_t nf_launches_take(uint32_t *grids) {
   return sum;
 }
 
-void nf_launches_from_runner(uintptr_t kernel, nf_runner_dim grid, nf_runner_dim block,
+void nf_launches_from_runner(const char *kernel, nf_runner_dim grid, nf_runner_dim block,
                              size_t shared_bytes) {
-  note(kernel % 4096, grid, block, shared_bytes); // the part that is the same at each load
+  note(XXH3_64bits(kernel, strlen(kernel)), grid, block, shared_bytes);
 }
 
 // The leading fields of CUPTI's structs, and its constants, which are part of its ABI.

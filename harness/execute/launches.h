@@ -7,7 +7,7 @@
 
 // Does nothing if CUPTI is missing or a profiler is using it, since it allows one subscriber.
 void nf_launches_subscribe(const char *toolkit);
-void nf_launches_from_runner(uintptr_t kernel, nf_runner_dim grid, nf_runner_dim block,
+void nf_launches_from_runner(const char *kernel, nf_runner_dim grid, nf_runner_dim block,
                              size_t shared_bytes);
 
 // A hash of this thread's launches since the last time, or 0 if there were none. It covers which

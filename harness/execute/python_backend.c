@@ -116,7 +116,7 @@ static nf_ending call(const nf_request *request, nf_space *space, nf_reply *repl
                            !nf_ptx_host_has_computed() || nf_is_arithmetic(spec->op), reply);
   reply->outputs = ending == NF_ENDED_OK && !now.is_timed ? (unsigned)now.outputs : 0;
   reply->is_wide = now.precision & IS_WIDE;
-  reply->uses_tf32 = now.precision & USES_TF32;
+  reply->uses_tf32 = now.precision & USES_TF32 || nf_has_multiplied_tf32;
   return ending;
 }
 

@@ -1,5 +1,6 @@
 #include "harness/execute/watch.h"
 
+#include "harness/base/files.h"
 #include "harness/base/text.h"
 #include "harness/execute/edges.h"
 #include "harness/execute/host_lines.h"
@@ -33,6 +34,9 @@ static void runner_progressed(bool waits_for_others) {
 }
 
 void nf_watch_runner(nf_worker_memory *memory) {
+  char *folder = nf_own_path("runner");
+  nf_copy_text(nf_ptx_runner_folder, sizeof nf_ptx_runner_folder, folder);
+  free(folder);
   shared = memory;
   runner_mailbox = &memory->mailboxes[0];
   nf_runner_seed(runner_mailbox->request.spec.schedule); // the target may ask as it loads
@@ -60,6 +64,7 @@ void nf_finish_watched_call(const nf_request *request, const char *frame, nf_end
   nf_trace_end();
   nf_ptx_end_watch();
   nf_edges_collect(reply->edges);
+  reply->uses_tf32 = nf_has_multiplied_tf32;
   reply->knows_device = nf_runner_answered_multiprocessors() > 0;
   const nf_notice *notices[NF_MOST_NOTICES];
   reply->notices.count = ending == NF_ENDED_OK ? nf_ptx_notices(notices, NF_MOST_NOTICES) : 0;

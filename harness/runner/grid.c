@@ -102,7 +102,7 @@ void nf_grid_run(const nf_launch *launch) {
   if (nf_runner_is_in_kernel())
     nf_runner_unmodelled("a kernel launches a kernel");
   if (nf_hooks.launch)
-    nf_hooks.launch((uintptr_t)launch->thread, launch->grid, launch->block, launch->shared_bytes);
+    nf_hooks.launch(launch->name, launch->grid, launch->block, launch->shared_bytes);
   const unsigned host_modes = _mm_getcsr(); // host code may flush subnormals, or round otherwise
   _mm_setcsr(_MM_MASK_MASK);
   nf_runner_grid_dim = launch->grid;

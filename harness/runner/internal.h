@@ -24,6 +24,7 @@ typedef struct {
   void *context;
   void (*enter)(int slot, bool is_new); // before each turn of a block
   void (*run_block)(void);              // if set, it runs each block to its end, with no fibers
+  const char *name;
 } nf_launch;
 
 // grid.c

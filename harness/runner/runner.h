@@ -22,8 +22,8 @@ typedef struct {
   // Called as each block starts. `waits_for_others` says that if the block never ends, the cause
   // may be that it waits for a block that has not run yet.
   void (*progress)(bool waits_for_others);
-  // Called for each launch. `kernel` is the address of the kernel's code.
-  void (*launch)(uintptr_t kernel, nf_runner_dim grid, nf_runner_dim block, size_t shared_bytes);
+  // Called for each launch. `kernel` is its name.
+  void (*launch)(const char *kernel, nf_runner_dim grid, nf_runner_dim block, size_t shared_bytes);
 } nf_runner_hooks;
 
 void nf_runner_set_hooks(nf_runner_hooks hooks);

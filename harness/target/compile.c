@@ -94,6 +94,8 @@ static void add_module_options(nf_words *command, const nf_target_desc *target,
   if (is_on_runner(target)) {
     nf_words_add(command, "--with=%s", compiler);
     nf_words_add(command, "-fsanitize-coverage=trace-pc");
+    if (!nf_is_bundled(target) && !target->setup.worker.is_sanitized)
+      nf_words_add(command, "--late");
   } else if (target->arch) {
     nf_words_add(command, "-Xcompiler=-fPIC");
     if (nf_is_bundled(target)) // it may have several files

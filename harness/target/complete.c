@@ -151,6 +151,20 @@ static double usual_timeout(const nf_target_desc *t) {
                                                                                               : 10;
 }
 
+// The CPU runner sees which instructions run. On a GPU, only the file's own text says.
+static bool names_tf32(const nf_target_desc *t) {
+  nf_error *ignored = nf_alloc(sizeof *ignored);
+  size_t size;
+  char *text = t->path && t->gpu && !nf_is_bundled(t)
+                   ? nf_read_file(t->path, SIZE_MAX, &size, ignored)
+                   : NULL;
+  const bool names = text && (strstr(text, "precision::tf32") || strstr(text, ".tf32") ||
+                              strstr(text, "tfloat32_t"));
+  free(text);
+  free(ignored);
+  return names;
+}
+
 bool nf_target_complete(nf_target_desc *t, const nf_target *declared, nf_error *error) {
   nf_setup *setup = &t->setup;
   nf_worker_setup *worker = &setup->worker;
@@ -166,6 +180,7 @@ bool nf_target_complete(nf_target_desc *t, const nf_target *declared, nf_error *
     return false;
   worker->signature = setup->limits.signature;
   worker->uses_torch |= declared->flags & NF_USES_TORCH;
+  worker->uses_tf32 = names_tf32(t);
   worker->takes = setup->limits.takes;
   worker->outputs = setup->limits.outputs;
   worker->max_bytes = setup->limits.max_bytes;

@@ -67,6 +67,9 @@ class Runner:
         stops_at_reads: bool = False,
     ) -> None:
         self.library = ctypes.CDLL(str(library or builds.runner_library()), ctypes.RTLD_GLOBAL)
+        (ctypes.c_char * 4096).in_dll(self.library, "nf_ptx_runner_folder").value = bytes(
+            builds.RUNNER
+        )
         self.chance = random.Random(0)
         ctypes.PyDLL(str(device_library() / "device.so")).nf_torch_install()
         self.properties = torch_cuda.Properties(self.library.nf_runner_multiprocessors)

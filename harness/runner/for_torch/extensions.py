@@ -145,7 +145,16 @@ def cuda_options(e: Extension) -> list[str]:
 
 def link(e: Extension, files: list[Path], folder: Path, *more: str) -> None:
     run_compiler(
-        *(builds.RUNNER / "build", "--nvcc", nvcc(), "-shared", *cuda_options(e), *more, *files),
+        *(
+            builds.RUNNER / "build",
+            "--nvcc",
+            nvcc(),
+            "-shared",
+            "--late",
+            *cuda_options(e),
+            *more,
+            *files,
+        ),
         *(stand_ins(), *link_options(), *e.link_flags, "-o", folder / f"{e.name}.so"),
     )
 

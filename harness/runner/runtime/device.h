@@ -152,6 +152,10 @@ typedef enum { NF_LAUNCHED, NF_NO_KERNEL, NF_BAD_SHAPE, NF_BAD_FOR_KERNEL } nf_l
 nf_launch_result nf_ptx_launch(const void *symbol, const nf_launch_options *options,
                                void **arguments);
 
+// late_kernels.c. The folder holds the runner's sources.
+extern char nf_ptx_runner_folder[4096];
+void nf_ptx_compile_kernel(const nf_ptx_unit *unit, nf_ptx_kernel *kernel);
+
 // jit.c: what for_torch/triton_driver.py needs beside the above.
 
 // Launches the first kernel of a unit, allowing it the most dynamic shared memory possible.

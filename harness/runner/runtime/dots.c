@@ -169,7 +169,10 @@ static u64 add_exactly(const nf_product *p, const u64 *row, const u64 *column, u
   return (u32)(p->saturates ? nf_clamp(total, 32, true) : total);
 }
 
+bool nf_has_multiplied_tf32;
+
 void nf_multiply(const nf_product *p, const u64 *a, const u64 *b, u64 *sums) {
+  nf_has_multiplied_tf32 |= p->a == NF_ELEMENT_tf32;
   if (p->sum < NF_ELEMENT_f64)
     multiply_floats(p, a, b, sums);
   for (size_t i = 0; p->sum >= NF_ELEMENT_f64 && i < (size_t)p->m * p->n; i++)

@@ -36,6 +36,8 @@ typedef struct {
 
 // `a` and `sums` are by rows, and `b` is by columns.
 void nf_multiply(const nf_product *p, const u64 *a, const u64 *b, u64 *sums);
+// Whether any product so far has been of tf32.
+extern bool nf_has_multiplied_tf32;
 double nf_element_value(nf_element_type type, u64 bits);
 
 #endif

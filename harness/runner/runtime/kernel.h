@@ -200,6 +200,14 @@ bool nf_ptx_mbarrier_test(nf_thread *t, u64 address, u64 phase, const nf_line *p
 typedef void nf_function(nf_thread *t, u8 **arguments);
 nf_function nf_ptx_vprintf, nf_ptx___assertfail, nf_ptx_malloc, nf_ptx_free;
 
+typedef struct {
+  nf_ptx_variable *own_variables;
+  const nf_line *own_lines;
+  u8 (*own_outcomes)[NF_OUTCOMES];
+  const nf_ptx_machine *own_machine;
+  nf_function *(*own_function_at)(u64 address, const nf_line *place);
+} nf_ptx_scope;
+
 // Of the current launch.
 extern u32 nf_ptx_dynamic_bytes, nf_ptx_static_bytes;
 extern u64 nf_ptx_grid_workspace;

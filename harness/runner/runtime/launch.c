@@ -173,6 +173,8 @@ nf_launch_result nf_ptx_launch(const void *symbol, const nf_launch_options *o, v
     return NF_BAD_SHAPE;
   if (!takes(running, o->block, o->dynamic_bytes) || (!arguments && *running->parameters >= 0))
     return NF_BAD_FOR_KERNEL;
+  if (!running->run)
+    nf_ptx_compile_kernel(running_unit, running);
   u64 end = 0;
   for (const int *p = running->parameters; *p >= 0; p += 2) {
     memcpy(parameters + p[0], *arguments++, (size_t)p[1]);
@@ -193,7 +195,7 @@ nf_launch_result nf_ptx_launch(const void *symbol, const nf_launch_options *o, v
   nf_block_runner *run_block =
       watch->prepare ? watch->prepare(running_unit, running, o->block, parameters) : NULL;
   nf_grid_run(&(nf_launch){o->grid, o->block, o->dynamic_bytes, o->is_cooperative, running->run,
-                           parameters, enter, run_block});
+                           parameters, enter, run_block, running->name});
   nf_work_end_launch();
   if (o->is_cooperative)
     nf_ptx_release(nf_ptx_grid_workspace);

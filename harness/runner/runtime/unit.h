@@ -43,6 +43,7 @@ typedef struct {
   u32 local_bytes;
   const int *comparisons; // and then -1
   struct nf_ptx_routine *routine;
+  const char *source; // C that sets `run` and `routine`, if it is compiled when first launched
   // The rest is the runtime's.
   int dynamic_limit;
   bool was_launched;
@@ -57,6 +58,7 @@ typedef struct nf_ptx_unit {
   const nf_ptx_comparison *comparisons;
   u8 (*outcomes)[NF_OUTCOMES];
   int comparison_count;
+  const void *scope; // what such C takes from the unit
   struct nf_ptx_unit *next;
 } nf_ptx_unit;
 

@@ -8,6 +8,7 @@ typedef struct {
   const char *loader;         // the name of the function that gives the unit to the runtime
   const char *toolkit;        // its folder: messages name the user's line, not one of its headers
   const char *const *omitted; // kernels that are never launched; ends with NULL
+  bool may_be_late;           // if there are many kernels, each is left as text to compile later
 } nf_emit_options;
 
 // unit.c

@@ -1,8 +1,8 @@
 // Turns PTX on stdin into C on stdout.
 //
-//   translate LOADER TOOLKIT [KERNEL...]     as in nf_emit_options; the kernels are left out
+//   translate [--late] LOADER TOOLKIT [KERNEL...]    as in nf_emit_options
 //   translate --forms
-//   translate --lanes                        stdin has opcodes; see nf_emit_lanes
+//   translate --lanes                                stdin has opcodes; see nf_emit_lanes
 //
 // Exit status: 0, or 3 for PTX that it cannot take.
 #include "emit.h"
@@ -31,13 +31,16 @@ int main(int argc, char **argv) {
     fprintf(stderr, "the CPU runner cannot take this PTX: %s\n", arena.error);
     return 3;
   }
+  const int late = argc > 1 && strcmp(argv[1], "--late") == 0;
   if (argc == 2 && strcmp(argv[1], "--forms") == 0)
     nf_list_forms(&arena, stdout);
   else if (argc == 2 && strcmp(argv[1], "--lanes") == 0)
     nf_emit_lanes(&arena, read_all(&arena, stdin), stdout);
-  else if (argc >= 3)
+  else if (argc >= 3 + late)
     nf_emit_unit(nf_parse_ptx(&arena, read_all(&arena, stdin)),
-                 &(nf_emit_options){argv[1], argv[2], (const char *const *)argv + 3}, stdout);
+                 &(nf_emit_options){argv[1 + late], argv[2 + late],
+                                    (const char *const *)argv + 3 + late, late},
+                 stdout);
   else
     nf_arena_fail(&arena, "usage: translate LOADER TOOLKIT [KERNEL...] <PTX >C");
   nf_arena_free(&arena);

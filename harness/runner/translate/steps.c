@@ -73,7 +73,7 @@ void nf_emit_steps(nf_emitter *e) {
   for (int i = 0; i < r->symbol_count; i++)
     if (r->symbols[i]->class == NF_REGISTER && r->symbols[i]->type)
       sizes[r->symbols[i]->slot] = (char)((r->symbols[i]->type->bits + 7) / 8);
-  fprintf(e->out, "static nf_ptx_routine routine%d = {&machine, %s, %d, %d, %d, %s};\n",
+  fprintf(e->out, "static nf_ptx_routine routine%d = {MACHINE, %s, %d, %d, %d, %s};\n",
           r->symbol->id, nf_c_string(e, (const char *)c.bytes, (size_t)c.count), steps, registers,
           parameters, nf_c_string(e, sizes, (size_t)registers));
 }

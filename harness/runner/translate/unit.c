@@ -4,10 +4,11 @@
 #include "rewrite.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_STATIC_SHARED = 48 << 10, MOST_LOCAL = 512 << 10, MOST_PARAMETERS = 32764 };
-enum { RECURSION_BYTES = 16 << 10 };
+enum { RECURSION_BYTES = 16 << 10, MOST_KERNELS_AT_ONCE = 8 };
 
 typedef struct {
   nf_symbol **items;
@@ -198,7 +199,51 @@ static bool makes_copies(const nf_routine *r) {
   return false;
 }
 
-// Emits a kernel and its threads' entry point. Returns its row of the table of kernels.
+// With its threads' entry point.
+static void emit_kernel_code(nf_emitter *e, nf_symbol *kernel, uint64_t local, bool copies) {
+  emit_routine(e, kernel->routine);
+  fprintf(e->out, "static void k%d(void *parameters) {\nnf_thread t;\nnf_begin(&t);\n", kernel->id);
+  if (local)
+    fprintf(e->out,
+            "_Alignas(16) u8 local[%" PRIu64 "];\nt.local = local, t.local_bytes = sizeof local;\n",
+            local);
+  if (copies)
+    fputs("nf_copies copies[NF_ASYNC_KINDS];\nt.copies = copies;\n"
+          "for (int i = 0; i < NF_ASYNC_KINDS; i++)\n"
+          "copies[i].done = copies[i].count = copies[i].groups = 0;\n",
+          e->out);
+  fprintf(e->out, "f%d(&t, parameters);\n%s}\n", kernel->id,
+          copies ? "nf_ptx_wait_copies(&t, 0, -1);\nnf_ptx_wait_copies(&t, 1, -1);\n" : "");
+}
+
+// The same as a string, which is a C file of its own. See ../runtime/late_kernels.c.
+static const char *late_kernel_code(unit *u, nf_symbol *kernel, uint64_t local, bool copies) {
+  nf_emitter *e = &u->e;
+  FILE *out = e->out;
+  char *text = NULL;
+  size_t size = 0;
+  if (!(e->out = open_memstream(&text, &size)))
+    nf_arena_fail(e->arena, "out of memory");
+  fputs("#include \"kernel.h\"\nstatic nf_ptx_scope scope;\n#define variables scope.own_variables\n"
+        "#define lines scope.own_lines\n#define outcomes scope.own_outcomes\n"
+        "#define function_at scope.own_function_at\n#define MACHINE 0\n",
+        e->out);
+  for (int i = 0; i < u->functions.count; i++)
+    fprintf(e->out, "#define f%d function_at(NF_CODE + %d, 0)\n", u->functions.items[i]->id, i);
+  emit_kernel_code(e, kernel, local, copies);
+  fprintf(e->out,
+          "void nf_link(const nf_ptx_scope *given, nf_ptx_kernel *kernel) {\nscope = *given;\n"
+          "kernel->run = k%d;\nkernel->routine = &routine%d;\n"
+          "if (kernel->routine->code)\nkernel->routine->machine = scope.own_machine;\n}\n",
+          kernel->id, kernel->id);
+  fclose(e->out);
+  e->out = out;
+  const char *literal = nf_c_string(e, text, size);
+  free(text);
+  return literal;
+}
+
+// Returns its row of the table of kernels.
 static const char *emit_kernel(unit *u, nf_symbol *kernel) {
   nf_emitter *e = &u->e;
   const nf_routine *r = kernel->routine;
@@ -227,28 +272,20 @@ static const char *emit_kernel(unit *u, nf_symbol *kernel) {
   for (int i = 0; i < r->symbol_count && r->symbols[i]->argument > 0; i++)
     parameters = NF_TEXT(e, "%s%" PRIu64 ", %" PRIu64 ", ", parameters, r->symbols[i]->offset,
                          r->symbols[i]->bytes);
-  emit_routine(e, kernel->routine);
-  fprintf(e->out, "static void k%d(void *parameters) {\nnf_thread t;\nnf_begin(&t);\n", kernel->id);
-  if (local)
-    fprintf(e->out,
-            "_Alignas(16) u8 local[%" PRIu64 "];\nt.local = local, t.local_bytes = sizeof local;\n",
-            local);
-  if (copies)
-    fputs("nf_copies copies[NF_ASYNC_KINDS];\nt.copies = copies;\n"
-          "for (int i = 0; i < NF_ASYNC_KINDS; i++)\n"
-          "copies[i].done = copies[i].count = copies[i].groups = 0;\n",
-          e->out);
-  fprintf(e->out, "f%d(&t, parameters);\n%s}\n", kernel->id,
-          copies ? "nf_ptx_wait_copies(&t, 0, -1);\nnf_ptx_wait_copies(&t, 1, -1);\n" : "");
+  const bool is_late = e->options->may_be_late && u->kernels.count > MOST_KERNELS_AT_ONCE;
+  const char *source = is_late ? late_kernel_code(u, kernel, local, copies) : "0";
+  if (!is_late)
+    emit_kernel_code(e, kernel, local, copies);
   const char *comparisons = "";
   for (int i = 0; i < r->comparison_count; i++)
     comparisons = NF_TEXT(e, "%s%d, ", comparisons, r->comparisons[i]);
   return NF_TEXT(e,
-                 "{\"%s\", k%d, (const int[]){%s-1}, (const int[]){%s-1}, %" PRIu32
-                 ", {%d, %d, %d}, %d, (const int[]){%s-1}, &routine%d},\n",
-                 kernel->name, kernel->id, parameters, shared,
+                 "{\"%s\", %s, (const int[]){%s-1}, (const int[]){%s-1}, %" PRIu32
+                 ", {%d, %d, %d}, %d, (const int[]){%s-1}, %s, %s},\n",
+                 kernel->name, is_late ? "0" : NF_TEXT(e, "k%d", kernel->id), parameters, shared,
                  r->most_threads < 1024 ? (uint32_t)r->most_threads : 0, (int)r->block[0],
-                 (int)r->block[1], (int)r->block[2], (int)kernel->bytes, comparisons, kernel->id);
+                 (int)r->block[1], (int)r->block[2], (int)kernel->bytes, comparisons,
+                 is_late ? "0" : NF_TEXT(e, "&routine%d", kernel->id), source);
 }
 
 static void emit_variables(unit *u) {
@@ -333,7 +370,7 @@ void nf_emit_unit(nf_module *m, const nf_emit_options *options, FILE *out) {
   fprintf(out,
           "#include \"kernel.h\"\n\n#define lines %s_lines\n#define outcomes %s_outcomes\n"
           "extern NF_HIDDEN const nf_line lines[];\nextern NF_HIDDEN u8 outcomes[][NF_OUTCOMES];\n"
-          "static const nf_ptx_machine machine;\n",
+          "static const nf_ptx_machine machine;\n#define MACHINE &machine\n",
           options->loader, options->loader);
   emit_variables(&u);
   emit_function_table(&u);
@@ -348,8 +385,10 @@ void nf_emit_unit(nf_module *m, const nf_emit_options *options, FILE *out) {
   for (int i = 0; i < u.kernels.count; i++)
     fputs(rows[i], out);
   fprintf(out,
-          "{0}};\n\nvoid **%s(void) {\nstatic nf_ptx_unit unit = {%d, kernels, variables, %d, %d, "
-          "link_variables, comparisons, outcomes, %d};\n"
+          "{0}};\n\nstatic const nf_ptx_scope scope = {variables, lines, outcomes, &machine, "
+          "function_at};\n"
+          "void **%s(void) {\nstatic nf_ptx_unit unit = {%d, kernels, variables, %d, %d, "
+          "link_variables, comparisons, outcomes, %d, &scope};\n"
           "return nf_ptx_load(&unit);\n}\n",
           options->loader, m->architecture, u.kernels.count, u.variables.count,
           u.e.comparisons.count);
