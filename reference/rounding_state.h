@@ -32,7 +32,7 @@ typedef struct nf_rounding {
   // The rest is the judge's own.
   nf_evaluation near;
   unsigned classes; // NF_HOLDS_*, of the inputs
-  double headroom; // how many times larger a sum may be on its way than at its end
+  double headroom;  // how many times larger a sum may be on its way than at its end
   double nudge, floor, tiny, largest[NF_MOST_TENSORS];
   nf_suspect *suspects;
   int64_t suspect_count, suspect_room, room;

@@ -4,7 +4,7 @@ import shlex
 import subprocess
 
 import pytest
-from conftest import kinds, of_kind
+from conftest import DATA, kinds, of_kind
 
 SMALL = ("--max-bytes", "16K", "--device", "cpu")
 # Each is right under the cxx contract, and neither has the signature of a row function.
@@ -211,3 +211,13 @@ class TestCache:
             nanfuzz.write("r.h", f"#define R {result}\n")
             found = nanfuzz.fuzz(*run, "--stop-on-first", "--out", result, status=1, cases=5)
             assert found["findings"][0]["got"] == result
+
+
+def test_functions_that_are_written_for_nvrtc_need_no_annotation(nanfuzz, device):
+    call = "--call=row_max<<<rows, own::threads()>>>(x, n, value)"
+    given = (f"{DATA}/nvrtc/row_max.cuh@{device}", "--op=max", call, "--stop-on-first")
+    (finding,) = nanfuzz.fuzz(*given, status=1)["findings"]
+    assert (
+        finding["where"]["file"].endswith("best.hpp") and "beats(next" in finding["where"]["text"]
+    )
+    assert "FAIL: nan-dropped" in nanfuzz.repro(finding).stdout

@@ -6,6 +6,7 @@
 #include "harness/report/repro_keys.h"
 #include "harness/report/template.h"
 #include "harness/target/adapter.h"
+#include "harness/target/c_text.h"
 #include "harness/target/compile.h"
 
 enum { MOST_LINES = 1 << 14 }; // of input
@@ -16,13 +17,6 @@ typedef struct {
   nf_words copied;
   nf_error *error;
 } snapshot;
-
-// If the line is an #include, its opening " or <; otherwise 0.
-static char included_by(const char *line, char name[256]) {
-  char start[300], opening[2] = "";
-  nf_copy_text(start, (size_t)nf_min((int64_t)strcspn(line, "\n") + 1, sizeof start), line);
-  return *(sscanf(start, " # include %1[\"<]%255[^\">]", opening, name) == 2 ? opening : "");
-}
 
 static bool is_first_time(snapshot *s, const char *name) {
   if (nf_words_have(&s->copied, name))
@@ -70,7 +64,7 @@ static bool copy_include(snapshot *s, const char *name, bool quoted, const char 
 static bool copy_includes(snapshot *s, const char *text, const char *from, const char *to) {
   bool ok = true;
   for (const char *line = text; ok && *line; line += strcspn(line, "\n"), line += *line == '\n') {
-    char name[256], opening = included_by(line, name);
+    char name[256], opening = nf_included_by(line, name);
     if (opening)
       ok = copy_include(s, name, opening == '"', from, to);
   }
@@ -81,7 +75,7 @@ static bool copy_includes(snapshot *s, const char *text, const char *from, const
 static void put_with_headers(FILE *out, snapshot *s, const char *text) {
   for (const char *line = text; *line; line += strcspn(line, "\n"), line += *line == '\n') {
     char name[256], *header = NULL;
-    if (included_by(line, name) == '"') {
+    if (nf_included_by(line, name) == '"') {
       char *path = nf_sprintf("%s/%s", s->target->folder, name);
       header = nf_read_file(path, 64 << 20, NULL, s->error);
       free(path);

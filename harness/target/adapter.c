@@ -3,6 +3,7 @@
 #include "harness/base/files.h"
 #include "harness/base/util.h"
 #include "harness/target/compile.h"
+#include "harness/target/nvrtc_source.h"
 #include "harness/target/opencl.h"
 #include "harness/target/parameters.h"
 
@@ -101,7 +102,8 @@ void nf_put_user_file(FILE *out, const nf_target_desc *target, unsigned dtypes,
     nf_put_type_headers(out, target->language, dtypes);
   fprintf(out, "%s\n", target->head);
   if (target->language != NF_OPENCL)
-    fprintf(out, "#define main repro_unused_main\n%s\n#undef main\n", include);
+    fprintf(out, "#define main repro_unused_main\n%s\n#undef main\n",
+            target->rewritten ? target->rewritten : include);
   if (!has_prelude)
     nf_put_type_headers(out, target->language, dtypes);
   if (strstr(target->statements, "repro_pointer<"))
@@ -177,7 +179,10 @@ bool nf_compile_call(nf_target_desc *target, nf_error *error) {
     return nf_opencl_adopt_call(target, error) && nf_compile_adapter(target, error);
   target->head = nf_strdup("");
   target->statements = nf_strdup(target->call);
-  return nf_compile_adapter(target, error);
+  while (!nf_compile_adapter(target, error))
+    if (target->language != NF_CUDA || !nf_mark_device_functions(target, error->text))
+      return false;
+  return true;
 }
 
 static bool is_in_call_alone(const char *messages) {

@@ -1,8 +1,10 @@
 #include "harness/target/c_text.h"
 
 #include "harness/base/text.h"
+#include "harness/base/util.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 
 static bool is_in_name(char c) { return isalnum((unsigned char)c) || c == '_'; }
@@ -33,4 +35,17 @@ bool nf_mentions(const char *text, const char *name) {
           *p == '.' || (p > text && (nf_starts_with(p - 1, "->") || nf_starts_with(p - 1, "::")));
   }
   return false;
+}
+
+const char *nf_directive_end(const char *p) {
+  while (*p && *p != '\n')
+    p = *p == '\\' ? p + 1 + strspn(p + 1, "\r") + (p[1 + strspn(p + 1, "\r")] == '\n')
+                   : nf_token_end(p);
+  return p;
+}
+
+char nf_included_by(const char *line, char name[256]) {
+  char start[300], opening[2] = "";
+  nf_copy_text(start, (size_t)nf_min((int64_t)strcspn(line, "\n") + 1, sizeof start), line);
+  return *(sscanf(start, " # include %1[\"<]%255[^\">]", opening, name) == 2 ? opening : "");
 }

@@ -8,5 +8,8 @@
 const char *nf_token_end(const char *p);
 // Whether the text has the name on its own: not in a comment or a string, nor as a member.
 bool nf_mentions(const char *text, const char *name);
+const char *nf_directive_end(const char *p);
+// If the line is an #include, sets `name` and returns the character that opens it; otherwise 0.
+char nf_included_by(const char *line, char name[256]);
 
 #endif

@@ -70,7 +70,8 @@ char *nf_target_spelling(const nf_target_desc *target) {
         &(t)->asked_contract, &(t)->helpers[NF_REFERENCE], &(t)->helpers[NF_PREPARER],             \
         &(t)->helpers[NF_CHECK], &(t)->compile_commands, &(t)->unavailable, &(t)->summary,         \
         &(t)->version, &(t)->device, &(t)->gpu, &(t)->driver, &(t)->arch, &(t)->path,              \
-        &(t)->folder, &(t)->head, &(t)->statements, &(t)->prebuilt, &(t)->compiler, &(t)->build    \
+        &(t)->folder, &(t)->head, &(t)->rewritten, &(t)->statements, &(t)->prebuilt,               \
+        &(t)->compiler, &(t)->build                                                                \
   }
 
 nf_target_desc *nf_target_copy(const nf_target_desc *target) {

@@ -49,6 +49,7 @@ typedef struct nf_target_desc {
   char *statements;   // code that makes one call; NULL where no repro can be written
   nf_words inputs;    // the compiler's arguments that make a plug-in's module
   char *prebuilt;     // the stem of a bundled module's files; NULL for the user's code
+  char *rewritten;    // if set, it stands for the text of `path`
   bool includes_file; // a repro includes `path`
   bool needs_prelude; // the file counts on <stdint.h> and does not include it
   bool calls_plugin;  // `statements` is left to the repro's template

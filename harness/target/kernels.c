@@ -17,19 +17,12 @@ typedef struct {
   int count;
 } tokens;
 
-static const char *directive_end(const char *p) {
-  while (*p && *p != '\n')
-    p = *p == '\\' ? p + 1 + strspn(p + 1, "\r") + (p[1 + strspn(p + 1, "\r")] == '\n')
-                   : nf_token_end(p);
-  return p;
-}
-
 // Without spaces, comments and directives.
 static tokens read_tokens(const char *p) {
   tokens t = {0};
   token next = {.line = 1};
   for (const char *end; *p; p = end) {
-    end = *p == '#' ? directive_end(p) : nf_token_end(p);
+    end = *p == '#' ? nf_directive_end(p) : nf_token_end(p);
     const bool is_space =
         *p == '#' || isspace((unsigned char)*p) || (*p == '/' && end > p + 1) || *p < 0;
     if (!is_space) {

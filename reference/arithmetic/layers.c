@@ -84,7 +84,8 @@ static void attend(const nf_evaluation *e, const nf_number *q, int64_t head, int
     for (int64_t j = 0; j < seen; j++)
       value[i].real = nf_step(e, value[i].real + scores[j].real * v[j * d + i].real);
     for (int64_t j = 0; j < length; j++)
-      if (masks_non_finite || (!isfinite(v[j * d + i].real) && (j >= seen || scores[j].real < FLT_MIN)))
+      if (masks_non_finite ||
+          (!isfinite(v[j * d + i].real) && (j >= seen || scores[j].real < FLT_MIN)))
         value[i].whole = NF_DECLINED;
   }
 }

@@ -1,5 +1,6 @@
 // Copies and fills. Whether the host waits for one is as CUDA's "API synchronization behavior"
 // says.
+#include "../runtime/host_ops.h"
 #include "cudart.h"
 
 #include <string.h>

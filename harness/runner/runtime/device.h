@@ -2,7 +2,6 @@
 #ifndef NF_PTX_DEVICE_H
 #define NF_PTX_DEVICE_H
 
-#include "host_ops.h"
 #include "kernel.h"
 
 // Of shared memory: what a kernel may use without asking, and the most that any device allows.

@@ -4,9 +4,9 @@
 
 #include "../runner.h"
 #include "floats.h"
-#include "matrices.h"
+#include "kernel_matrices.h"
+#include "kernel_tensor_maps.h"
 #include "steps.h"
-#include "tensor_maps.h"
 
 typedef struct {
   u64 to, from;

@@ -1,6 +1,6 @@
 // The instructions with which the lanes of a warp load, multiply and store a matrix together.
-#ifndef NF_PTX_MATRICES_H
-#define NF_PTX_MATRICES_H
+#ifndef NF_PTX_KERNEL_MATRICES_H
+#define NF_PTX_KERNEL_MATRICES_H
 
 #include "dots.h"
 #include "steps.h"

@@ -1,6 +1,6 @@
 // The descriptors by which the tensor memory accelerator (TMA) copies a box of a tensor.
-#ifndef NF_PTX_TENSOR_MAPS_H
-#define NF_PTX_TENSOR_MAPS_H
+#ifndef NF_PTX_KERNEL_TENSOR_MAPS_H
+#define NF_PTX_KERNEL_TENSOR_MAPS_H
 
 #include "steps.h"
 
