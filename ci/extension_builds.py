@@ -42,7 +42,7 @@ def kernels_in(e: Any, sources: list[Path]) -> list[str]:
     """Their code, with no names: those of static kernels differ, as do the numbers in labels."""
     found = []
     for source in sources:
-        command = [extensions.nvcc(), "-ptx", *extensions.cuda_options(e), source, "-o", "-"]
+        command = [extensions.nvcc(), "-ptx", *extensions.cuda_options(e), str(source), "-o", "-"]
         text = re.sub(
             r"\b_Z\w+|(?<=\$L__BB)\d+|(?<=__local_depot)\d+|//.*|(?<=callseq )\d+",
             "",

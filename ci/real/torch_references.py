@@ -49,7 +49,8 @@ def attend(q: Any, k: Any, v: Any, is_seen: Any) -> Any:
 
 def prefill_attention(q: Any, k: Any, v: Any, causal: bool) -> Any:
     is_seen = torch.ones(len(q), len(q), dtype=torch.bool).tril(0 if causal else len(q))
-    return attend(*(each.transpose(0, 1) for each in (q, k, v)), is_seen).transpose(0, 1)
+    q, k, v = (each.transpose(0, 1) for each in (q, k, v))
+    return attend(q, k, v, is_seen).transpose(0, 1)
 
 
 def neighborhood_attention(q: Any, k: Any, v: Any) -> Any:

@@ -61,7 +61,7 @@ static void copy_mapped(const nf_view *from, const nf_view *to, const dim_map *m
     *new = *old;
     return;
   }
-  const int64_t kept = maps[d].block - maps[d].cut.size;
+  const int64_t kept = nf_max(maps[d].block - maps[d].cut.size, 1);
   for (int64_t i = 0; i < to->shape[d]; i++) {
     const int64_t within = i % kept, at = i / kept * maps[d].block + within +
                                           (within < maps[d].cut.start ? 0 : maps[d].cut.size);

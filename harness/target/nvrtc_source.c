@@ -38,7 +38,7 @@ static void put_with_headers(FILE *out, const nf_target_desc *target, const char
   if (!nf_words_have(all, path))
     nf_words_add(all, "%s", path);
   int id = 0, number = 1;
-  while (strcmp(all->items[id], path) != 0)
+  while (id < all->count && strcmp(all->items[id], path) != 0)
     id++;
   nf_words_add(open, "%s", path);
   fprintf(out, "#ifndef NANFUZZ_ONCE_%d\n#line 1 \"%s\"\n", id, path);

@@ -144,19 +144,9 @@ def cuda_options(e: Extension) -> list[str]:
 
 
 def link(e: Extension, files: list[Path], folder: Path, *more: str) -> None:
-    run_compiler(
-        *(
-            builds.RUNNER / "build",
-            "--nvcc",
-            nvcc(),
-            "-shared",
-            "--late",
-            *cuda_options(e),
-            *more,
-            *files,
-        ),
-        *(stand_ins(), *link_options(), *e.link_flags, "-o", folder / f"{e.name}.so"),
-    )
+    options = ["--nvcc", nvcc(), "-shared", "--late", *cuda_options(e), *more]
+    inputs: list[builds.Word] = [*files, stand_ins(), *link_options(), *e.link_flags]
+    run_compiler(builds.RUNNER / "build", *options, *inputs, "-o", folder / f"{e.name}.so")
 
 
 def compile_host_code(source: Path, flags: list[str], made: Path, is_quick: bool) -> Path:

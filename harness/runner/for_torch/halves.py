@@ -149,7 +149,8 @@ def split(path: Path, number: int) -> Halves:
             kernels.add(name[1])
             host = erase(host, body, end, ";") if body else host
             for word in re.finditer(r"\b(static|inline)\b", head):
-                host, device = (erase(t, *(start + i for i in word.span())) for t in (host, device))
+                span = start + word.start(), start + word.end()
+                host, device = erase(host, *span), erase(device, *span)
         elif is_type:
             continue
         elif "__device__" in head and "__host__" not in head:

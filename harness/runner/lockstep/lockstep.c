@@ -66,7 +66,7 @@ nf_block_runner *nf_prepare_lockstep(const nf_ptx_unit *unit, const nf_ptx_kerne
   thread_count = block.x * block.y * block.z;
   warp_count = (thread_count + NF_WARP - 1) / NF_WARP;
   const size_t each = p->file_bytes + (size_t)NF_WARP * kernel->local_bytes;
-  if (room < each * warp_count) {
+  if (!memory || room < each * warp_count) {
     free(memory);
     memory = nf_require(aligned_alloc(_Alignof(nf_lanes), room = each * warp_count));
     memset(memory, 0, room);

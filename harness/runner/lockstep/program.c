@@ -55,7 +55,7 @@ static bool place(nf_program *p, nf_warp_step *w, int as, int i, bool is_wide) {
     return false;
   w->operands[as] =
       nf_use(s, i) == 'k' ? place_constant(p, s->operands[i], is_wide) : p->offsets[s->operands[i]];
-  w->wide |= (u8)(is_wide << as);
+  w->wide |= (u8)(is_wide ? 1U << as : 0);
   return true;
 }
 

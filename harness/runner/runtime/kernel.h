@@ -76,8 +76,8 @@ __attribute__((cold)) u8 *nf_ptx_check_access(nf_thread *t, u64 address, u32 byt
 
 NF_INLINE u8 *nf_at(nf_thread *t, u64 address, u32 bytes, u32 how, const nf_line *place) {
   const nf_region *r = &t->regions[(address >> NF_REGION_SHIFT) % NF_REGIONS];
-  if (__builtin_expect(address - r->start < r->fast_bytes[how & NF_WRITES] && address % bytes == 0,
-                       1))
+  if (__builtin_expect(
+          address - r->start < r->fast_bytes[how & NF_WRITES] && !(address & (bytes - 1)), 1))
     return r->host + (address - r->start);
   return nf_ptx_check_access(t, address, bytes, how, place);
 }

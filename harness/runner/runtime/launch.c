@@ -176,7 +176,7 @@ nf_launch_result nf_ptx_launch(const void *symbol, const nf_launch_options *o, v
   if (!running->run)
     nf_ptx_compile_kernel(running_unit, running);
   u64 end = 0;
-  for (const int *p = running->parameters; *p >= 0; p += 2) {
+  for (const int *p = running->parameters; arguments && *p >= 0; p += 2) {
     memcpy(parameters + p[0], *arguments++, (size_t)p[1]);
     end = (u64)p[0] + (u64)p[1];
   }
