@@ -53,8 +53,10 @@ def launch(prefix, tmp_path_factory):
 @pytest.mark.parametrize("name", KERNELS)
 @pytest.mark.parametrize("block", [(16, 1), (64, 2), (7, 5), (3, 1)])
 def test_the_results_are_the_same(launch, name, block):
-    for seed in range(8):
+    used = 0  # a kernel that has lost time in lockstep takes turns for a while
+    for seed in range(100):
         in_turns, _ = launch(KERNELS.index(name), block, seed, False)
         result, was_in_lockstep = launch(KERNELS.index(name), block, seed, True)
-        assert was_in_lockstep == (name != "has_an_atomic")
         assert in_turns.any() and (result == in_turns).all()
+        used += was_in_lockstep
+    assert (used > 0) == (name != "has_an_atomic")

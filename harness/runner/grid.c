@@ -91,10 +91,11 @@ static void note_progress(bool may_wait) {
 static bool give_turn(const nf_launch *launch, int slot, bool is_new) {
   nf_runner_block_idx = slots[slot].index;
   launch->enter(slot, is_new);
-  if (launch->run_block)
-    launch->run_block();
-  else
-    slots[slot].is_taken = !nf_block_run(slots[slot].block);
+  if (is_new && launch->run_block && launch->run_block())
+    return true;
+  if (is_new)
+    slots[slot].block = nf_block_start(slots[slot].block, launch);
+  slots[slot].is_taken = !nf_block_run(slots[slot].block);
   return !slots[slot].is_taken;
 }
 
@@ -116,8 +117,6 @@ void nf_grid_run(const nf_launch *launch) {
       while (slots[slot].is_taken)
         slot++;
       slots[slot].index = next_block(&o, launch->grid);
-      if (!launch->run_block)
-        slots[slot].block = nf_block_start(slots[slot].block, launch);
       note_progress(waiting + 1 == room);
       if (!give_turn(launch, slot, true)) {
         waiting++;

@@ -23,7 +23,7 @@ typedef struct {
   void (*thread)(void *);
   void *context;
   void (*enter)(int slot, bool is_new); // before each turn of a block
-  void (*run_block)(void);              // if set, it runs each block to its end, with no fibers
+  bool (*run_block)(void);              // if set, it may run a block to its end, with no fibers
   const char *name;
 } nf_launch;
 

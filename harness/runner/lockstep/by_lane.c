@@ -33,6 +33,7 @@ static void perform(const nf_warp *w, const nf_step *s, u32 lane, u128 *v) {
 
 void nf_perform_each(const nf_warp *w, const nf_step *s, u32 lanes) {
   u128 v[NF_MOST_OPERANDS];
+  w->program->gain -= (s64)NF_COST_OF_LANE_ALONE * __builtin_popcount(lanes);
   NF_EACH_OF(lane, lanes) {
     perform(w, s, lane, v);
     for (int i = 0; i < s->count; i++) {
@@ -44,7 +45,28 @@ void nf_perform_each(const nf_warp *w, const nf_step *s, u32 lanes) {
   }
 }
 
+static bool have_same_operands(const nf_warp *w, const nf_step *s, u32 lanes) {
+  u32 differences = 0;
+  for (int i = 0; i < s->count; i++) {
+    if ((nf_use(s, i) != 'r' && nf_use(s, i) != 'a') ||
+        s->operands[i] < w->program->routine->parameters)
+      continue;
+    const nf_lanes *own = (const nf_lanes *)(w->file + w->program->offsets[s->operands[i]]);
+    const int first = __builtin_ctz(lanes);
+    if (is_wide(w, s->operands[i]))
+      NF_EACH_LANE(lane) { differences |= (u32)(own->wide[lane] != own->wide[first]) << lane; }
+    else
+      NF_EACH_LANE(lane) { differences |= (u32)(own->narrow[lane] != own->narrow[first]) << lane; }
+  }
+  return !(differences & lanes);
+}
+
 void nf_perform_once(const nf_warp *w, const nf_step *s, u32 lanes) {
+  if (!have_same_operands(w, s, lanes)) {
+    nf_perform_each(w, s, lanes);
+    return;
+  }
+  w->program->gain -= NF_COST_OF_LANE_ALONE;
   u128 v[NF_MOST_OPERANDS];
   perform(w, s, (u32)__builtin_ctz(lanes), v);
   for (int i = 0; i < s->count; i++) {

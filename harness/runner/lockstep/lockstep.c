@@ -22,7 +22,9 @@ static bool open_barrier(void) {
   return barrier != NULL;
 }
 
-static void run_block(void) {
+static bool run_block(void) {
+  if (warps->program->gain < -NF_FORGIVEN)
+    return false;
   const u32 choice = nf_schedule_seed() ? (u32)nf_schedule_random() : 0;
   for (nf_warp *w = warps; w < warps + warp_count; w++) {
     w->alive = nf_low_bits(thread_count - w->number * NF_WARP);
@@ -30,10 +32,12 @@ static void run_block(void) {
     w->group_count = 1;
     memset(w->local, nf_undefined_byte(), (size_t)NF_WARP * w->kernel->local_bytes);
   }
+  warps->program->gain += (s64)NF_COST_OF_SWITCH * thread_count;
   do {
     for (u32 i = 0; i < warp_count; i++)
       nf_run_warp(&warps[(choice / 2 + (choice % 2 ? warp_count - 1 - i : i)) % warp_count]);
   } while (open_barrier());
+  return true;
 }
 
 static void fill_file(const nf_warp *w, nf_runner_dim block) {
@@ -60,8 +64,9 @@ nf_block_runner *nf_prepare_lockstep(const nf_ptx_unit *unit, const nf_ptx_kerne
                                      nf_runner_dim block, u8 *parameters) {
   static u8 *memory;
   static size_t room;
-  const nf_program *p = nf_program_of(kernel->routine);
-  if (!p->steps)
+  nf_program *p = nf_program_of(kernel->routine);
+  p->gain = p->gain < 0 ? p->gain + NF_FORGIVEN : p->gain < NF_MOST_GAIN ? p->gain : NF_MOST_GAIN;
+  if (!p->steps || p->gain < 0)
     return NULL;
   thread_count = block.x * block.y * block.z;
   warp_count = (thread_count + NF_WARP - 1) / NF_WARP;
@@ -77,6 +82,7 @@ nf_block_runner *nf_prepare_lockstep(const nf_ptx_unit *unit, const nf_ptx_kerne
     warps[i].file = file, warps[i].local = file + p->file_bytes;
     warps[i].parameters = parameters, warps[i].number = i;
     fill_file(&warps[i], block);
+    p->gain -= NF_COST_OF_FILLING_FILE;
   }
   return run_block;
 }

@@ -21,6 +21,13 @@ static void join_halves(void *to, const void *a, const void *b, const void *c) {
   }
 }
 
+static void join_words(void *to, const void *a, const void *b, const void *c) {
+  (void)c;
+  NF_EACH_LANE(lane) {
+    ((u64 *)to)[lane] = ((const u32 *)a)[lane] | (u64)((const u32 *)b)[lane] << 32;
+  }
+}
+
 static u32 take_room(nf_program *p, bool is_wide) {
   p->file_bytes += NARROW_BYTES << is_wide;
   return p->file_bytes - (NARROW_BYTES << is_wide);
@@ -78,6 +85,36 @@ static bool has_one_of(const nf_step *s, const char *const *parts) {
   return *parts != NULL;
 }
 
+// Threads must take turns where their order can matter with no race, or they may wait in a loop.
+static bool needs_turns(const nf_step *s) {
+  static const char *const stems[] = {
+      "atom",    "aligned", "call",    "brx",     "cp",      "mbarrie", "match", "redux",
+      "elect",   "activem", "membar",  "fence",   "nanosle", "mma",     "wmma",  "wgmma",
+      "ldmatri", "stmatri", "movmatr", "tensorm", "addc",    "subc",    "madc",  NULL};
+  static const char *const parts[] = {"volatile", "relaxed", "acquire", "release",
+                                      "cv",       "cg",      NULL};
+  const bool is_plain_store = nf_step_is(s, "st") && strstr(s->opcode, ".volatile.shared");
+  return is_one_of(s->stem, stems) || (has_one_of(s, parts) && !is_plain_store);
+}
+
+// What an opcode alone decides. Many steps share one.
+typedef struct {
+  const char *opcode;
+  const nf_lane_op *op; // perhaps the row of zeros
+  bool needs_turns;
+} kind;
+
+static const kind *kind_of(const nf_step *s) {
+  static kind recent[509];
+  kind *k = &recent[(uintptr_t)s->opcode % NF_COUNT(recent)];
+  if (k->opcode != s->opcode) {
+    *k = (kind){s->opcode, nf_lane_ops, needs_turns(s)};
+    while (k->op->opcode && strcmp(k->op->opcode, s->opcode) != 0)
+      k->op++;
+  }
+  return k;
+}
+
 static bool prepare_move(nf_program *p, nf_warp_step *w, const char *special) {
   static const char *const own[NF_OWN_COUNT] = {"%tid.x", "%tid.y", "%tid.z", "%laneid"};
   const nf_step *s = w->step;
@@ -89,13 +126,14 @@ static bool prepare_move(nf_program *p, nf_warp_step *w, const char *special) {
       return !is_wide && place(p, w, 0, find(s, 0, 0), false);
     }
   }
-  if (s->bytes != 4 || s->count != 3)
+  if (s->bytes < 4 || s->count != 3)
     return nf_step_is(s, "mov") || nf_step_has(s, "global") ? place_all(p, w, 2, 3 * is_wide)
                                                             : false;
   const bool splits = find(s, 0, 1) >= 0;
-  w->function = join_halves;
+  w->function = is_wide ? join_words : join_halves;
   w->action = splits ? NF_DO_SPLIT : NF_DO_FUNCTION;
-  return place(p, w, 0, find(s, 0, 0), false) && place(p, w, 1, find(s, 1, 0), false) &&
+  return place(p, w, 0, find(s, 0, 0), is_wide && !splits) &&
+         place(p, w, 1, find(s, 1, 0), is_wide && splits) &&
          place(p, w, 2, find(s, !splits, 1), false);
 }
 
@@ -124,9 +162,7 @@ static bool prepare_access(nf_program *p, nf_warp_step *w) {
 }
 
 static bool prepare_function(nf_program *p, nf_warp_step *w) {
-  const nf_lane_op *op = nf_lane_ops;
-  while (op->opcode && strcmp(op->opcode, w->step->opcode) != 0)
-    op++;
+  const nf_lane_op *op = kind_of(w->step)->op;
   w->function = op->function;
   // A cvt may sign-extend into a register that is wider than its type.
   return op->opcode && place_all(p, w, op->count, op->wide) &&
@@ -152,24 +188,10 @@ static bool prepare_exchange(nf_program *p, nf_warp_step *w) {
   return ok;
 }
 
-static bool is_uniform(const nf_program *p, const nf_step *s, const char *special) {
-  bool is = !nf_step_is(s, "st") && !nf_step_has(s, "local") &&
-            !(special && (strstr(special, "%tid") || strstr(special, "%lane")));
-  for (int i = 0; i < s->count; i++)
-    is &= !strchr("ra", nf_use(s, i)) || s->operands[i] < p->routine->parameters;
-  return is;
-}
-
-// Threads must take turns where their order can matter with no race, or they may wait in a loop.
-static bool needs_turns(const nf_step *s) {
-  static const char *const stems[] = {
-      "atom",    "aligned", "call",    "brx",     "cp",      "mbarrie", "match", "redux",
-      "elect",   "activem", "membar",  "fence",   "nanosle", "mma",     "wmma",  "wgmma",
-      "ldmatri", "stmatri", "movmatr", "tensorm", "addc",    "subc",    "madc",  NULL};
-  static const char *const parts[] = {"volatile", "relaxed", "acquire", "release",
-                                      "cv",       "cg",      NULL};
-  const bool is_plain_store = nf_step_is(s, "st") && strstr(s->opcode, ".volatile.shared");
-  return is_one_of(s->stem, stems) || (has_one_of(s, parts) && !is_plain_store);
+static bool depends_on_lane(const nf_step *s, const char *special) {
+  return nf_step_is(s, "st") || nf_step_has(s, "local") ||
+         (s->effect == NF_LOADED && !strstr(s->opcode, ".param") && strchr(s->uses, 'a')) ||
+         (special && (strstr(special, "%tid") || strstr(special, "%lane")));
 }
 
 static bool prepare(nf_program *p, nf_warp_step *w) {
@@ -179,7 +201,7 @@ static bool prepare(nf_program *p, nf_warp_step *w) {
   w->is_negated = s->guard % 2;
   w->guard = s->guard ? p->offsets[s->guard / 2 - 1] : 0;
   w->has_marks = s->label_edge || s->comparison || (s->edge && s->effect == NF_COMPARED);
-  if (needs_turns(s))
+  if (kind_of(s)->needs_turns)
     return false;
   if (nf_step_is(s, "bra") || nf_step_is(s, "ret") || nf_step_is(s, "exit")) {
     w->action = nf_step_is(s, "bra") ? NF_DO_BRANCH : NF_DO_EXIT;
@@ -202,12 +224,12 @@ static bool prepare(nf_program *p, nf_warp_step *w) {
        : s->effect == NF_LOADED || s->effect == NF_STORED ? prepare_access(p, w)
                                                           : prepare_function(p, w));
   if (!is_quick)
-    w->action = is_uniform(p, s, shape->special) ? NF_DO_ONCE : NF_DO_EACH;
+    w->action = depends_on_lane(s, shape->special) ? NF_DO_EACH : NF_DO_ONCE;
   w->is_plain = w->action == NF_DO_FUNCTION && !w->has_guard && !w->has_marks;
   return true;
 }
 
-const nf_program *nf_program_of(nf_ptx_routine *routine) {
+nf_program *nf_program_of(nf_ptx_routine *routine) {
   if (routine->in_lockstep)
     return routine->in_lockstep;
   nf_program *p = routine->in_lockstep = nf_alloc(sizeof *p);

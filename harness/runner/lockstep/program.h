@@ -8,10 +8,10 @@
 typedef enum {
   NF_DO_FUNCTION,
   NF_DO_EACH, // by the kernel's own code for the step, lane by lane
-  NF_DO_ONCE, // the same, but every lane gets one result
+  NF_DO_ONCE, // the same, but only once if all lanes have the same operands
   NF_DO_LOAD,
   NF_DO_STORE,
-  NF_DO_SPLIT, // a word into its halves
+  NF_DO_SPLIT, // a register into its halves
   NF_DO_BRANCH,
   NF_DO_EXIT,
   // These wait for other lanes.
@@ -53,8 +53,9 @@ typedef struct {
   u32 *offsets;        // of each register
   nf_constant *constants;
   u32 constant_count, file_bytes;
+  s64 gain; // the time that lockstep has saved lately, in the units of costs.h
 } nf_program;
 
-const nf_program *nf_program_of(nf_ptx_routine *routine);
+nf_program *nf_program_of(nf_ptx_routine *routine);
 
 #endif

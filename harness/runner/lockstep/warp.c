@@ -57,10 +57,17 @@ static void apply_and_mark(const nf_warp *w, const nf_warp_step *s, u32 lanes) {
 
 static void split(const nf_warp *w, const nf_warp_step *s, u32 lanes) {
   nf_lanes low, high;
-  NF_EACH_LANE(lane) {
-    low.narrow[lane] = (u16)nf_narrow(w, s->operands[1])[lane];
-    high.narrow[lane] = nf_narrow(w, s->operands[1])[lane] >> 16;
-  }
+  const nf_lanes *whole = (const nf_lanes *)(w->file + s->operands[1]);
+  if (s->wide)
+    NF_EACH_LANE(lane) {
+      low.narrow[lane] = (u32)whole->wide[lane];
+      high.narrow[lane] = (u32)(whole->wide[lane] >> 32);
+    }
+  else
+    NF_EACH_LANE(lane) {
+      low.narrow[lane] = (u16)whole->narrow[lane];
+      high.narrow[lane] = whole->narrow[lane] >> 16;
+    }
   nf_write_lanes(nf_narrow(w, s->operands[0]), &low, false, lanes);
   nf_write_lanes(nf_narrow(w, s->operands[2]), &high, false, lanes);
 }
@@ -98,11 +105,13 @@ static void end_lanes(nf_warp *w, u32 lanes) {
     g->waits &= w->program->steps[g->at].action == NF_DO_BARRIER;
 }
 
-// Runs the lanes until they diverge, wait or end, or come to the step `next`.
-static void run_group(nf_warp *w, u32 at, u32 group, u32 next) {
+// Runs the lanes until they diverge, wait or end, or come to the step `next`. Returns how many
+// steps.
+static s64 run_group(nf_warp *w, u32 at, u32 group, u32 next) {
   u8 *const file = w->file;
   const bool is_whole = group == w->alive;
-  for (const nf_warp_step *const steps = w->program->steps; at < next; at++) {
+  s64 count = 0;
+  for (const nf_warp_step *const steps = w->program->steps; at < next; at++, count++) {
     const nf_warp_step *s = &steps[at];
     if (s->is_plain && is_whole) {
       const u32 *o = s->operands;
@@ -147,18 +156,24 @@ static void run_group(nf_warp *w, u32 at, u32 group, u32 next) {
       end_lanes(w, lanes);
       break;
     default:
+      w->program->gain += (s64)NF_COST_OF_SWITCH * __builtin_popcount(lanes);
       if (s->action != NF_DO_BARRIER && nf_exchange_lanes(w, s, lanes))
         continue;
       park(w, (nf_group){at, lanes, true});
     }
     park(w, (nf_group){at + 1, group & ~lanes});
-    return;
+    return count;
   }
   park(w, (nf_group){at, group});
+  return count;
 }
 
 void nf_run_warp(nf_warp *w) {
   u32 next;
-  for (nf_group g; (g = take_group(w, &next)).lanes;)
-    run_group(w, g.at, g.lanes, next);
+  for (nf_group g; (g = take_group(w, &next)).lanes;) {
+    const s64 each = NF_COST_OF_THREAD_STEP * __builtin_popcount(g.lanes) -
+                     (g.lanes == w->alive ? NF_COST_OF_WHOLE_STEP : NF_COST_OF_MASKED_STEP);
+    const s64 steps = run_group(w, g.at, g.lanes, next);
+    w->program->gain += each * steps - NF_COST_OF_REGROUPING;
+  }
 }

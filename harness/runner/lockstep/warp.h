@@ -2,6 +2,7 @@
 #ifndef NF_WARP_H
 #define NF_WARP_H
 
+#include "harness/runner/lockstep/costs.h"
 #include "harness/runner/lockstep/program.h"
 
 // Lanes that are at one step.
@@ -11,7 +12,7 @@ typedef struct {
 } nf_group;
 
 typedef struct {
-  const nf_program *program;
+  nf_program *program;
   const nf_ptx_kernel *kernel;
   u8 (*outcomes)[NF_OUTCOMES];
   u8 *file, *parameters, *local;

@@ -91,7 +91,8 @@ typedef struct {
 
 // work.c
 
-typedef void nf_block_runner(void);
+// False if it leaves this block to the fibers.
+typedef bool nf_block_runner(void);
 
 typedef struct {
   bool checks_races;

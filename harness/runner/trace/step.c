@@ -74,9 +74,16 @@ static void classify(nf_step *s) {
 }
 
 static void decode(const nf_ptx_machine *machine, const char **code, nf_step *s) {
-  s->shape = (u32)next_number(code);
-  s->opcode = machine->shapes[s->shape].opcode;
-  s->uses = machine->shapes[s->shape].uses;
+  static nf_step recent[256]; // what their shapes alone decide
+  const u32 shape = (u32)next_number(code);
+  nf_step *like = &recent[shape % NF_COUNT(recent)];
+  if (like->opcode != machine->shapes[shape].opcode) {
+    *like = (nf_step){machine->shapes[shape].opcode};
+    classify(like);
+  }
+  *s = *like;
+  s->shape = shape;
+  s->uses = machine->shapes[shape].uses;
   const u64 line = next_number(code);
   s->place = line ? &machine->lines[line - 1] : NULL;
   s->guard = (u32)next_number(code);
@@ -88,7 +95,6 @@ static void decode(const nf_ptx_machine *machine, const char **code, nf_step *s)
   s->constants = (u32 *)(s->operands + s->count);
   for (int i = 0; i < s->count; i++)
     s->operands[i] = next_number(code);
-  classify(s);
 }
 
 const nf_step *nf_part_of(nf_step *whole, const char *opcode) {
