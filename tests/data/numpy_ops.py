@@ -6,6 +6,8 @@ import zlib
 import nanfuzz
 import numpy as np
 
+__import__("os.path", fromlist=["join"])  # nanfuzz watches imports, and must take these keywords
+
 CONTRACT = {
     "base": "numpy",
     "empty": {"value": 0, "index": -1},

@@ -90,16 +90,14 @@ def loading(path: str) -> Iterator[None]:
     usual = builtins.__import__
 
     def watched(
-        name: str, scope: Any = None, _: Any = None, names: Any = (), level: int = 0
+        name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
     ) -> Any:
-        importer = (scope or {}).get("__name__") or ""
+        importer = (globals or {}).get("__name__") or ""
         if not level and importer.partition(".")[0] not in ("torch", "triton", "for_torch"):
-            whole = (
-                EXTENSIONS if name == "torch.utils" and "cpp_extension" in (names or ()) else name
-            )
-            if whole == EXTENSIONS or name.partition(".")[0] == "triton":
-                note_import(whole)
-        return usual(name, scope, _, names, level)
+            is_of_extensions = name == "torch.utils" and "cpp_extension" in (fromlist or ())
+            if is_of_extensions or name == EXTENSIONS or name.partition(".")[0] == "triton":
+                note_import(EXTENSIONS if is_of_extensions else name)
+        return usual(name, globals, locals, fromlist, level)
 
     for found in MENTION.finditer(Path(path).read_bytes()):
         note_import("triton" if found[2] == b"triton" else EXTENSIONS)
