@@ -58,13 +58,14 @@ def pytest_in(project: Path, nanfuzz: Nanfuzz, status: int) -> str:
     return run(project, *command, status=status, env=env)
 
 
+@pytest.mark.long
 def test_pytorch(nanfuzz: Nanfuzz) -> None:
-    assert "1 passed" in pytest_in(copy("pytorch", nanfuzz), nanfuzz, status=0)
+    assert "1 passed" in pytest_in(copy("pytorch-cpu", nanfuzz), nanfuzz, status=0)
 
 
 @pytest.mark.long
 def test_pytorch_with_a_fault(nanfuzz: Nanfuzz) -> None:
-    project = copy("pytorch", nanfuzz)
+    project = copy("pytorch-cpu", nanfuzz)
     cut(project / "row_max.cpp", " || std::isnan(element)")
     log = pytest_in(project, nanfuzz, status=1)
     assert "FindingsError" in log and "nan-dropped" in log and "[nan]" in log
