@@ -70,19 +70,6 @@ static void put_output_name(FILE *out, const nf_spec *spec, int64_t output) {
   fputc(')', out);
 }
 
-const char *nf_output_name(const nf_witness *w) {
-  const nf_spec *spec = &nf_case_input(&w->c)->spec;
-  const nf_kind kind = w->failure.verdict.kind;
-  if (w->failure.slice < 0 || kind == NF_CHECK_FAILED)
-    return NULL;
-  if (nf_is_arithmetic(spec->op))
-    return nf_signature_of(spec)->tensors[w->failure.tensor].name;
-  return w->failure.outputs == NF_INDEX_OUTPUT || kind == NF_WRONG_INDEX || kind == NF_WRONG_TIE ||
-                 kind == NF_INDEX_OUT_OF_RANGE || kind == NF_DUPLICATE_INDEX
-             ? "index"
-             : "value";
-}
-
 void nf_add_needs(const nf_witness *w, nf_words *needs) {
   static const char *const names[] = {"nan", "inf", "magnitude", "shape"};
   const unsigned classes = nf_input_classes(nf_case_input(&w->c));

@@ -9,8 +9,6 @@
 // The expected and the actual result, such as "nan at 512" and "0 at 0".
 char *nf_describe_expected(const nf_witness *witness, const nf_contract *contract);
 char *nf_describe_got(const nf_witness *witness);
-// The name of the wrong output, or NULL where the call failed as a whole.
-const char *nf_output_name(const nf_witness *witness);
 // What the case holds beyond ordinary numbers: "nan", "inf", "magnitude" and "shape".
 void nf_add_needs(const nf_witness *witness, nf_words *needs);
 // Of two targets, whose result the contract allows: "the first", "the second", "both" or "neither".

@@ -50,5 +50,18 @@ typedef struct {
 static inline bool nf_is_near(int64_t length, int64_t other) {
   return length <= nf_max(4 * other + 8, 64) && other <= nf_max(4 * length + 8, 64);
 }
+// The name of the wrong output, or NULL where the call failed as a whole.
+static inline const char *nf_output_name(const nf_witness *w) {
+  const nf_spec *spec = &nf_case_input(&w->c)->spec;
+  const nf_kind kind = w->failure.verdict.kind;
+  if (w->failure.slice < 0 || kind == NF_CHECK_FAILED)
+    return NULL;
+  if (nf_is_arithmetic(spec->op))
+    return nf_signature_of(spec)->tensors[w->failure.tensor].name;
+  return w->failure.outputs == NF_INDEX_OUTPUT || kind == NF_WRONG_INDEX || kind == NF_WRONG_TIE ||
+                 kind == NF_INDEX_OUT_OF_RANGE || kind == NF_DUPLICATE_INDEX
+             ? "index"
+             : "value";
+}
 
 #endif
