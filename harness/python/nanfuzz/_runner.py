@@ -101,7 +101,7 @@ def loading(path: str) -> Iterator[None]:
 
     for found in MENTION.finditer(Path(path).read_bytes()):
         note_import("triton" if found[2] == b"triton" else EXTENSIONS)
-    builtins.__import__ = watched  # type: ignore[assignment]
+    builtins.__import__ = watched
     try:
         with gaps_told_apart():
             yield
