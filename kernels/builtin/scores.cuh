@@ -12,7 +12,7 @@ __global__ void cross_entropy(Team team, const T *x, const int64_t *labels, int6
   for (int64_t row = team.number(); row < rows; row += team.count()) {
     const T *own = x + row * n;
     const W top = team.max(n, [&](int64_t i) { return W(own[i]); });
-    const W sum = team.sum(n, [&](int64_t i) { return exp(W(own[i]) - top); });
+    const W sum = team.sum(n, [&](int64_t i) { return std::exp(W(own[i]) - top); });
     if (team.lane() == 0)
       value[row] = T(labels[row] < 0 ? 0 : (top - W(own[labels[row]])) + log(sum));
   }
@@ -63,7 +63,7 @@ __global__ void route(Team team, const T *x, int64_t rows, int64_t n, int64_t k,
   for (int64_t row = team.number(); row < rows; row += team.count()) {
     const T *own = x + row * n;
     const W top = team.max(n, [&](int64_t i) { return W(own[i]); });
-    const W sum = team.sum(n, [&](int64_t i) { return exp(W(own[i]) - top); });
+    const W sum = team.sum(n, [&](int64_t i) { return std::exp(W(own[i]) - top); });
     Best<W> last = {0, -1};
     for (int64_t round = 0; round < k; round++) {
       Best<W> best = {0, -1};
