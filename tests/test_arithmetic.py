@@ -52,7 +52,7 @@ def test_a_masked_first_tile_is_among_the_first_hundred_cases(nanfuzz, seed):
         ("cross-entropy-log-of-share", "-logf(", "chose the constant"),
         ("var-clamps-nan", "fmaxf(squares", "lost a NaN, by `max` of nan and 0"),
         ("attention-masks-scores", "term * v[", "read v[0, 1, 0] = nan, which the reference"),
-        ("var-one-pass", "centre * centre", "lost accuracy: `sub` of"),
+        ("var-one-pass", "centre * centre", "lost accuracy: `fma` of"),
         ("sum-half-partials", "__float2half", "lost accuracy: `cvt` of"),
         ("rmsnorm-weight-wraps", "i % 1024", "nothing read weight[1024]"),
         ("mean-padded-count", "value[row] =", "the formula differs"),
