@@ -38,7 +38,7 @@ KERNEL(exchanges) {
 KERNEL(shares) {
   __shared__ unsigned words[256];
   extern __shared__ short halves[];
-  words[in_block()] = x[in_grid()];
+  static_cast<volatile unsigned *>(words)[in_block()] = x[in_grid()];
   halves[in_block()] = short(x[in_grid() + 1]);
   if (in_block() >= threads() - 3)
     return;
@@ -46,7 +46,8 @@ KERNEL(shares) {
     __syncthreads();
     const unsigned own = words[(in_block() * round + 7) % (threads() - 3)] + words[round];
     __syncthreads();
-    words[in_block()] = own + unsigned(halves[own % (threads() - 3)]);
+    static_cast<volatile unsigned *>(words)[in_block()] =
+        own + unsigned(halves[own % (threads() - 3)]);
   }
   y[in_grid()] = words[in_block()];
 }

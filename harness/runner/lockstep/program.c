@@ -46,7 +46,7 @@ static u32 place_constant(nf_program *p, u64 value, bool is_wide) {
 // Among the step's registers and constants.
 static int find(const nf_step *s, int operand, int item) {
   for (int i = 0; i < s->count; i++)
-    if (nf_use(s, i) != 'n' && nf_operand_of(s, i) == operand && nf_item_of(s, i) == item)
+    if (!strchr("no", nf_use(s, i)) && nf_operand_of(s, i) == operand && nf_item_of(s, i) == item)
       return i;
   return NO_OPERAND;
 }
@@ -152,7 +152,7 @@ static bool prepare_access(nf_program *p, nf_warp_step *w) {
   w->count = (u8)s->lanes;
   w->is_signed = s->type >= NF_I8 && s->type <= NF_I64;
   for (int i = 0; i < s->count; i++)
-    w->offset = nf_use(s, i) == 'n' ? s->operands[i] : w->offset;
+    w->offset = nf_use(s, i) == 'o' ? s->operands[i] : w->offset;
   bool ok = true;
   for (int item = 0; ok && item < w->count; item++) {
     const int i = find(s, stores, item);

@@ -13,7 +13,7 @@ enum { NF_GO_ON = -1, NF_RETURN = -2 }; // what a step gives, if not the number 
 // Instructions that differ only in their registers and numbers share a shape. `uses` has three
 // characters for each register or number: its kind, which operand has it, and its place within that
 // operand. The kinds are: r a register that is read, w one that is written, a one that holds an
-// address, k a constant, l a label, n any other number.
+// address, o its offset, k a constant, l a label, n any other number.
 typedef struct {
   const char *opcode, *uses;
   const char *special; // the special register that it reads, or NULL

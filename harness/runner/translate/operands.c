@@ -127,7 +127,7 @@ static const char *named_value(nf_emitter *e, const nf_operand *o) {
                      : is_register(o) ? c_register(e, o, o->kind == NF_ADDRESS ? 'a' : 'r')
                      : o->symbol      ? nf_c_address_of(e, o->symbol)
                                       : special_register(e, o->name);
-  return o->number ? NF_TEXT(e, "(%s + %s)", base, nf_c_number(e, 'n', o->number)) : base;
+  return o->number ? NF_TEXT(e, "(%s + %s)", base, nf_c_number(e, 'o', o->number)) : base;
 }
 
 const char *nf_c_value(nf_emitter *e, const nf_operand *o, const nf_type *type) {
