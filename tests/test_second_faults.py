@@ -98,7 +98,7 @@ def test_a_violation_does_not_hide_in_a_hazard(nanfuzz):
     assert len(hazards) < len(findings) and all("wrong-value" not in f["kinds"] for f in hazards)
 
 
-@pytest.mark.bulk
+@pytest.mark.long
 def test_a_sample_of_the_zoo(nanfuzz):
     command = [sys.executable, ROOT / "ci/known_pairs.py", "--nanfuzz", nanfuzz.program]
     sample = ["--first=finite-seed", "--seconds=1", "--seeds=1", "--cases=400", "--jobs=1"]
