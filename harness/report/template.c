@@ -49,10 +49,10 @@ static void put_part(FILE *out, const char *text, const char *end, json_t *keys)
 }
 
 bool nf_put_template(FILE *out, const char *name, json_t *keys, nf_error *error) {
-  size_t size = 0;
-  char *path = nf_own_path(name), *text = nf_read_file(path, 1 << 20, &size, error);
-  if (text)
-    put_part(out, text, text + size, keys);
+  char *path = nf_own_path(name), *text = nf_read_file(path, 1 << 20, NULL, error);
+  char *after_line = nf_sprintf("\n%s", text ? text : ""); // past_tag looks before each tag
+  put_part(out, after_line + 1, strchr(after_line, '\0'), keys);
+  free(after_line);
   free(path);
   free(text);
   return text != NULL;
