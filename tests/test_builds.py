@@ -27,7 +27,11 @@ def record(nanfuzz, file, *commands):
 
 
 def test_every_flag_that_can_matter_is_kept(nanfuzz):
-    pragma = '_Pragma("omp parallel for reduction(max : best) num_threads(2)")'
+    pragma = (  # fmaxf drops a NaN in whichever order the threads end
+        '_Pragma("omp declare reduction(top : float : omp_out = fmaxf(omp_out, omp_in)) '
+        'initializer(omp_priv = omp_orig)") '
+        '_Pragma("omp parallel for reduction(top : best) num_threads(2)")'
+    )
     nanfuzz.write("k.c", ROW_MAX.replace("PRAGMA", pragma))
     record(nanfuzz, "k.c", "ccache gcc -O2 -Wall -Wextra -Werror -MD -MF k.d -fopenmp -o k.o")
     (finding,) = nanfuzz.fuzz("k.c:row_max", *RUN, "--rows=1", status=1, cases=300)["findings"]
