@@ -25,8 +25,9 @@ def rank(name: str) -> int:
 
 
 def may_use(user: Path, used: Path) -> bool:
-    # A repro carries the runner's sources, but for two folders. Nothing outside a family knows it.
-    is_carried = layer(user) == "harness/runner" and user.parts[2] not in ("trace", "lockstep")
+    # A repro carries the runner's sources, but for three folders. Nothing outside a family knows it.
+    left_out = ("trace", "lockstep", "symbolic")
+    is_carried = layer(user) == "harness/runner" and user.parts[2] not in left_out
     if is_carried or layer(used).startswith("reference/"):
         return layer(user) == layer(used)
     return rank(layer(used)) <= rank(layer(user))

@@ -16,6 +16,8 @@ nanfuzz_find_library(xxhash xxhash.h)
 nanfuzz_find_library(yaml yaml.h)
 nanfuzz_find_library(minizip minizip/unzip.h)
 nanfuzz_find_library(z zlib.h)
+nanfuzz_find_library(cadical ccadical.h)
+target_link_libraries(cadical INTERFACE stdc++ m)
 find_path(dlpack_INCLUDE dlpack/dlpack.h REQUIRED)
 find_package(Threads REQUIRED)
 

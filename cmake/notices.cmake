@@ -24,6 +24,7 @@ nanfuzz_install_notice(jansson /usr/share/doc/libjansson-dev/copyright)
 nanfuzz_install_notice(xxhash /usr/share/doc/libxxhash-dev/copyright)
 nanfuzz_install_notice(yaml /usr/share/doc/libyaml-dev/copyright)
 nanfuzz_install_notice(zlib /usr/share/doc/libminizip-dev/copyright)
+nanfuzz_install_notice(cadical /usr/share/doc/libcadical-dev/copyright)
 nanfuzz_install_notice(dlpack /usr/share/doc/libdlpack-dev/copyright)
 # libFuzzer, and the headers that the family `clang` tests.
 nanfuzz_install_notice(llvm /usr/share/doc/libclang-rt-*-dev/copyright

@@ -8,9 +8,10 @@ endforeach()
 
 # Everything but the programs' own files.
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
-  base/*.c case/*.c target/*.c execute/*.c search/*.c finding/*.c report/*.c)
+  base/*.c case/*.c target/*.c execute/*.c search/*.c search/proof/*.c finding/*.c report/*.c)
+set(expressions runner/symbolic/expr.c runner/symbolic/simplify.c runner/symbolic/float_logic.c)
 list(REMOVE_ITEM sources ${worker} ${native_worker} execute/python_backend.c)
-add_library(harness STATIC ${sources})
+add_library(harness STATIC ${sources} ${expressions})
 target_link_libraries(harness PUBLIC reference jansson xxhash Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(harness PUBLIC include)
 target_include_directories(harness SYSTEM PUBLIC "${dlpack_INCLUDE}")
@@ -21,7 +22,7 @@ set_source_files_properties(target/compile.c target/toolkit.c PROPERTIES COMPILE
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(nanfuzz ${sources})
-target_link_libraries(nanfuzz PRIVATE harness yaml minizip z)
+target_link_libraries(nanfuzz PRIVATE harness yaml minizip z cadical)
 nanfuzz_stage_program(nanfuzz bin)
 
 # The runner switches stacks, so it is left out of the sanitizers' sight.
@@ -48,7 +49,7 @@ if(nanfuzz_nvcc)
 endif()
 
 file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/runner" runner/*)
-list(FILTER files EXCLUDE REGEX "__pycache__|^trace/|^lockstep/")
+list(FILTER files EXCLUDE REGEX "__pycache__|^trace/|^lockstep/|^symbolic/")
 nanfuzz_stage_files(runner_files "${CMAKE_CURRENT_SOURCE_DIR}/runner" ${NANFUZZ_HOME}/runner ${files})
 
 set_target_properties(runner ptx_runtime PROPERTIES POSITION_INDEPENDENT_CODE ON)
@@ -67,7 +68,7 @@ target_link_libraries(lockstep PRIVATE nanfuzz_flags)
 target_compile_options(lockstep PRIVATE -O3 -mavx2 -mfma -fwrapv -ffp-contract=off -fno-math-errno
   -fPIC -fno-semantic-interposition $<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>)
 
-file(GLOB tracing CONFIGURE_DEPENDS runner/trace/*.c)
+file(GLOB tracing CONFIGURE_DEPENDS runner/trace/*.c runner/symbolic/*.c)
 add_executable(nanfuzz-worker ${native_worker} ${worker} ${tracing})
 target_link_libraries(nanfuzz-worker PRIVATE harness runner ptx_runtime lockstep m)
 target_link_options(nanfuzz-worker PRIVATE

@@ -138,7 +138,7 @@ bool nf_invocation_give_up(nf_invocation *run, int which, const nf_error *error)
     run->error = *error;
     return nf_failed_in(&run->error, "%s", target->name);
   }
-  target->unavailable = nf_strdup(error->text);
+  nf_set_text(&target->unavailable, error->text);
   return true;
 }
 

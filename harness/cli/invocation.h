@@ -25,7 +25,7 @@ typedef struct {
   FILE *text; // stdout, or stderr with --json
   double start;
   nf_journal journal;
-  json_t *tests;       // of conform and replay: {"target", "name", "status", ...}
+  json_t *tests;       // of conform, prove and replay: {"target", "name", "status", ...}
   json_t *extra;       // a command's own keys for --json
   json_t *comparisons; // for each module, the source positions of its comparisons; a cache
   bool is_search;      // it fuzzes
@@ -66,6 +66,7 @@ nf_exit nf_invocation_finish(nf_invocation *run);
 // The commands. Each sets the run's error if it returns false.
 bool nf_command_fuzz(nf_invocation *run);
 bool nf_command_conform(nf_invocation *run);
+bool nf_command_prove(nf_invocation *run);
 bool nf_command_diff(nf_invocation *run);
 bool nf_command_probe(nf_invocation *run);
 bool nf_command_bench(nf_invocation *run);

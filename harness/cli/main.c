@@ -29,14 +29,21 @@ static void say(const char *line, void *run) { nf_invocation_say(run, "%s\n", li
 static void ignore(int signal_number) { (void)signal_number; }
 
 static nf_exit dispatch(nf_invocation *run, int argc, char **argv) {
-  static bool (*const commands[])(nf_invocation *) = {
-      [NF_FUZZ] = nf_command_fuzz,         [NF_REPLAY] = nf_command_replay,
-      [NF_MINIMIZE] = nf_command_minimize, [NF_CONFORM] = nf_command_conform,
-      [NF_DIFF] = nf_command_diff,         [NF_PROBE] = nf_command_probe,
-      [NF_REPORT] = nf_command_report,     [NF_ACCEPT] = nf_command_accept,
-      [NF_BENCH] = nf_command_bench,       [NF_TARGETS] = nf_command_targets,
-      [NF_OPS] = nf_command_ops,           [NF_INIT] = nf_command_init,
-      [NF_EXPLAIN] = nf_command_explain,   [NF_COMPLETION] = nf_command_completion};
+  static bool (*const commands[])(nf_invocation *) = {[NF_FUZZ] = nf_command_fuzz,
+                                                      [NF_REPLAY] = nf_command_replay,
+                                                      [NF_MINIMIZE] = nf_command_minimize,
+                                                      [NF_CONFORM] = nf_command_conform,
+                                                      [NF_DIFF] = nf_command_diff,
+                                                      [NF_PROBE] = nf_command_probe,
+                                                      [NF_REPORT] = nf_command_report,
+                                                      [NF_ACCEPT] = nf_command_accept,
+                                                      [NF_BENCH] = nf_command_bench,
+                                                      [NF_TARGETS] = nf_command_targets,
+                                                      [NF_OPS] = nf_command_ops,
+                                                      [NF_INIT] = nf_command_init,
+                                                      [NF_EXPLAIN] = nf_command_explain,
+                                                      [NF_PROVE] = nf_command_prove,
+                                                      [NF_COMPLETION] = nf_command_completion};
   const nf_options *o = &run->options;
   bool ok = nf_options_parse(&run->options, argc, argv, &run->error);
   if (o->help)

@@ -39,7 +39,7 @@ static bool judged_too_few(const nf_invocation *run, int i) {
 // Replayed cases, and filtered tests, need only suit one of the targets that a name stands for.
 const char *nf_why_not_tested(const nf_invocation *run, int i) {
   const nf_target_desc *target = run->catalog.items[i];
-  if (target->unavailable)
+  if (target->unavailable || run->options.command == NF_PROVE)
     return target->unavailable;
   bool tested = nf_was_tested(run, i) ||
                 (run->options.stop_on_first && nf_findings_new(&run->findings, NULL));

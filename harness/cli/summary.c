@@ -107,7 +107,8 @@ static char *all_errors(const nf_invocation *run) {
   FILE *out = nf_text_open(&text);
   for (int i = 0; i < run->catalog.count; i++)
     if (nf_why_not_tested(run, i))
-      fprintf(out, "%scould not test %s: %s", ftell(out) ? "\n" : "", run->catalog.items[i]->name,
+      fprintf(out, "%scould not %s %s: %s", ftell(out) ? "\n" : "",
+              run->options.command == NF_PROVE ? "prove" : "test", run->catalog.items[i]->name,
               nf_why_not_tested(run, i));
   return nf_text_close(&text);
 }
@@ -150,7 +151,7 @@ static void write_files(nf_invocation *run, const json_t *result) {
   const nf_options *o = &run->options;
   nf_error *later = nf_alloc(sizeof *later);
   nf_findings_rewrite(&run->findings, run->error.status ? later : &run->error);
-  if (run->results && (run->is_search || o->command == NF_CONFORM)) {
+  if (run->results && (run->is_search || o->command == NF_CONFORM || o->command == NF_PROVE)) {
     nf_json_write(o->out, "run.json", json_deep_copy(result),
                   run->error.status ? later : &run->error);
     nf_journal_close(run, run->error.status ? later : &run->error);
@@ -192,7 +193,7 @@ static void print_ending(const nf_invocation *run) {
   bool tested = false;
   print_forms(out, findings);
   warn_of_other_contract(out, run);
-  for (int i = 0; run->results && i < run->catalog.count; i++) {
+  for (int i = 0; run->results && run->options.command != NF_PROVE && i < run->catalog.count; i++) {
     if (run->results[i].tally.cases)
       print_target(out, run->catalog.items[i], &run->results[i]);
     nf_print_comparisons(out, run, i);

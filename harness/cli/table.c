@@ -6,6 +6,8 @@
 const nf_command_row nf_commands[NF_NO_COMMAND] = {
     [NF_FUZZ] = {"fuzz", "[TARGET...]", "search for failures, and minimize each", 0, INT32_MAX},
     [NF_CONFORM] = {"conform", "[TARGET...]", "run the fixed suite", 0, INT32_MAX},
+    [NF_PROVE] = {"prove", "[TARGET...]", "prove a comparing kernel right for every input", 0,
+                  INT32_MAX},
     [NF_REPLAY] = {"replay", "[TARGET] PATH...", "run case files, .npy files and folders of them",
                    1, INT32_MAX},
     [NF_MINIMIZE] = {"minimize", "TARGET CASE", "shrink a case that fails", 2, 2},
@@ -30,11 +32,13 @@ const nf_command_row nf_commands[NF_NO_COMMAND] = {
 enum {
   FUZZ = 1 << NF_FUZZ | 1 << NF_DIFF,
   CONFORM = 1 << NF_CONFORM,
+  PROVE = 1 << NF_PROVE,
   MINIMIZE = 1 << NF_MINIMIZE,
   REPLAY = 1 << NF_REPLAY | 1 << NF_EXPLAIN | MINIMIZE | 1 << NF_DIFF,
   ACCEPT = 1 << NF_ACCEPT,
   BENCH = 1 << NF_BENCH,
-  JUDGING = FUZZ | CONFORM | REPLAY,
+  TESTING = FUZZ | CONFORM | REPLAY,
+  JUDGING = TESTING | PROVE,
   CALLING = JUDGING | 1 << NF_PROBE | BENCH,
   NAMING = CALLING | 1 << NF_TARGETS,
   ALL = (1 << NF_NO_COMMAND) - 1
@@ -79,27 +83,30 @@ const nf_option_row nf_option_table[OPTION_COUNT] = {
          "cpu, cuda[:N] or opencl[:N] (the first GPU, or else the CPU);\nto fuzz on several: "
          "cuda:0,1 or cuda:all"},
     [LENGTH] = {"length", "MIN:MAX[:STEP]", CALLING,
-                "the slice lengths that the target takes; or a list: 8,16,32"},
-    [ROWS] = {"rows", "MIN:MAX", CALLING, "the numbers of slices that it takes in one call"},
+                "the slice lengths that the target takes; or a list: 8,16,32\n(prove: 1:1024)"},
+    [ROWS] = {"rows", "MIN:MAX", CALLING,
+              "the numbers of slices that it takes in one call (prove: 1,3)"},
     [PARAM] = {"param", "NAME=MIN:MAX", CALLING, "bounds a size, such as k=1:32 or stride_h=1,2"},
     [MAX_BYTES] = {"max-bytes", "SIZE", CALLING, "the largest input, such as 64K or 10G (256M)"},
     [CFLAGS] = {"cflags", "FLAGS", NAMING | 1 << NF_INIT, "for compiling a source file"},
     [LDFLAGS] = {"ldflags", "FLAGS", NAMING, "for linking it"},
-    [SANITIZE] = {"sanitize", NULL, JUDGING,
+    [SANITIZE] = {"sanitize", NULL, TESTING,
                   "under ASan on the CPU, or compute-sanitizer on a GPU"},
-    [RACES] = {"races", "some|all|none", JUDGING,
+    [RACES] = {"races", "some|all|none", TESTING,
                "the calls to check for races, on the CPU runner (a search: some)"},
     [JUDGE] = {"judge", "cpu|device|both", FUZZ | CONFORM,
                "where inputs are made and results judged (device, on a CUDA GPU)"},
-    [TIME] = {"time", "DURATION", FUZZ | MINIMIZE,
-              "such as 90s, 20m or 8h (fuzz: 30s over all targets; minimize: 5m)"},
+    [TIME] =
+        {"time", "DURATION", FUZZ | MINIMIZE | PROVE,
+         "such as 90s, 20m or 8h (fuzz: 30s over all targets; minimize: 5m;\nprove: no limit)"},
     [CASES] = {"cases", "N", FUZZ, "stop each target after N cases; with --seed, a repeatable run"},
-    [JOBS] = {"jobs", "N", FUZZ | CONFORM, "engines at once (from the core count; 1 with --cases)"},
+    [JOBS] = {"jobs", "N", FUZZ | CONFORM | PROVE,
+              "engines at once (from the core count; 1 with --cases)"},
     [ENGINE] = {"engine", "NAME,...", FUZZ, "libfuzzer (the default), afl, or both in turn"},
     [FEEDBACK] = {"feedback", "KIND,...", FUZZ,
                   "edges, launches (both by default), comparisons, or none"},
     [SEED] = {"seed", "N", FUZZ, "default: a new one, which is printed"},
-    [STOP] = {"stop-on-first", NULL, FUZZ, "stop at the first new finding"},
+    [STOP] = {"stop-on-first", NULL, FUZZ | PROVE, "stop at the first new finding"},
     [LEVEL] = {"level", "LEVEL", CONFORM,
                "quick, a subset for slow targets; full (the default);\nor exhaustive: every "
                "position at every length"},
@@ -181,7 +188,7 @@ void nf_print_help(FILE *out, nf_command command) {
       "*index)\n"
       "                 or in a .py file, on a NumPy array: f(x, axis)\n"
       "  FILE           a plug-in on <nanfuzz/target.h> or nanfuzz.target\n"
-      "With no TARGET, fuzz and conform test all of nanfuzz.yaml.\n\n"
+      "With no TARGET, fuzz, conform and prove take all of nanfuzz.yaml.\n\n"
       "Exit status: 0 nothing new found, 1 new findings, 2 bad usage or input, 3 could not test.\n",
       out);
 }

@@ -7,6 +7,7 @@
 typedef enum {
   NF_FUZZ,
   NF_CONFORM,
+  NF_PROVE,
   NF_REPLAY,
   NF_MINIMIZE,
   NF_EXPLAIN,

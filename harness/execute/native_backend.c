@@ -38,9 +38,10 @@ static void mark_pads(const nf_spec *spec, char *memory,
   mark(memory + at, (size_t)(nf_frame_of(spec).size - at));
 }
 
-static nf_ending call_module(const nf_request *request, char *memory, nf_reply *reply) {
+static nf_ending call_module(const nf_request *request, const nf_space *space, nf_reply *reply) {
   const nf_spec *spec = &request->spec;
-  nf_watch_call(request, memory);
+  char *memory = space->memory;
+  nf_watch_call(request, space);
   char *lent = nf_ptx_map_frame(memory, (uint64_t)nf_frame_of(spec).size);
   const nf_ending ending = nf_module_call(&module, spec, lent, NULL, reply->message);
   nf_comparisons_collect(reply);
@@ -55,7 +56,7 @@ static nf_ending call(const nf_request *request, nf_space *space, nf_reply *repl
   const bool has_asan = space->is_exact && __asan_poison_memory_region;
   if (has_asan)
     mark_pads(spec, space->memory, __asan_poison_memory_region);
-  const nf_ending ending = call_module(request, space->memory, reply);
+  const nf_ending ending = call_module(request, space, reply);
   if (has_asan)
     mark_pads(spec, space->memory, __asan_unpoison_memory_region);
   return ending;

@@ -78,6 +78,7 @@ typedef struct {
   bool allows_lockstep; // on the CPU runner, unless races are checked
   bool wants_diagnosis; // put the places of its notices in nf_worker_memory's `answer`
   bool wants_trace;     // and trace it, to answer the `question` there
+  bool is_symbolic;     // run it on symbols, and leave the result at nf_symbolic_result_in
 } nf_request;
 
 enum { NF_HEAP, NF_RSS, NF_ON_DEVICE, NF_MEMORY_KINDS };

@@ -21,7 +21,7 @@ typedef struct {
   // Python sets these two. The first comes as the outputs that are wanted, or 0.
   int64_t outputs;   // those that the function gave
   int64_t precision; // IS_WIDE and USES_TF32
-  int64_t is_traced;
+  int64_t is_traced, is_symbolic;
   int64_t op, axes, schedule, stream, is_timed, tidies, takes, dtype, target_dtype;
   int64_t tensor_count, scalar_count;
   python_tensor tensors[NF_MOST_TENSORS];
@@ -58,11 +58,11 @@ static bool load(nf_worker_memory *memory, bool *is_concurrent, nf_error *error)
   return error->status == NF_EXIT_CLEAN;
 }
 
-static void lend_to_runner(const nf_request *request, char *memory) {
-  nf_watch_call(request, memory);
+static void lend_to_runner(const nf_request *request, const nf_space *space) {
+  nf_watch_call(request, space);
   nf_ptx_host_has_computed();
   nf_ptx_open(false);
-  char *lent = nf_ptx_map_frame(memory, (uint64_t)frame.size);
+  char *lent = nf_ptx_map_frame(space->memory, (uint64_t)frame.size);
   for (int i = arguments.tensor_count; i-- > 0;) {
     const nf_tensor *t = &arguments.tensors[i];
     now.tensors[i].address =
@@ -78,7 +78,8 @@ static nf_ending call(const nf_request *request, nf_space *space, nf_reply *repl
   nf_place_arguments(spec, setup, &arguments);
   const int64_t head[] = {setup->outputs,
                           0,
-                          request->wants_trace,
+                          request->wants_trace || request->is_symbolic,
+                          request->is_symbolic,
                           spec->op,
                           nf_shown_view(spec->op, spec->view).axes,
                           spec->schedule,
@@ -108,7 +109,7 @@ static nf_ending call(const nf_request *request, nf_space *space, nf_reply *repl
   own_space = space;
   copies_made = 0;
   if (setup->has_torch_on_runner)
-    lend_to_runner(request, space->memory);
+    lend_to_runner(request, space);
   const nf_ending ending = (nf_ending)reduce(&now, reply->message);
   // An op of PyTorch's is traced only roughly: enough to follow a number, but not a winner.
   if (setup->has_torch_on_runner)

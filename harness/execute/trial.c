@@ -342,6 +342,16 @@ bool nf_trial_run(nf_trial *trial, const nf_spec *spec, int calls, nf_outcome *o
          nf_cannot_test(error, "it fails, but it holds CUDA code, and there is no GPU here");
 }
 
+bool nf_trial_run_symbolic(nf_trial *trial, const nf_spec *spec, nf_outcome *outcome,
+                           nf_error *error) {
+  enum { SLOWER = 10 };
+  trial->judging.outputs = nf_op_outputs(spec->op, trial->setup->limits.outputs);
+  nf_outcome_clear(outcome);
+  const nf_request request = {*spec, .timeout = SLOWER * trial->setup->worker.timeout,
+                              .checks_races = true, .is_symbolic = true};
+  return call_side(trial, &trial->channel, &request, outcome, error);
+}
+
 static nf_spec load_call(nf_trial *trial, const nf_input *call) {
   nf_spec spec = call->spec;
   nf_limits_adopt(&trial->setup->limits, &spec);

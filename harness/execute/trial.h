@@ -58,6 +58,10 @@ static inline bool nf_is_implicit(const nf_setup *setup, const nf_spec *spec) {
 // Gives a case the very inputs that the target gets, so that it needs no --prepare and no search
 // for unread elements.
 bool nf_trial_make_explicit(nf_trial *trial, nf_case *c, nf_error *error);
+// Makes the call on symbols (harness/runner/symbolic), with races checked. `outcome` has only how
+// it ended: its results are not judged.
+bool nf_trial_run_symbolic(nf_trial *trial, const nf_spec *spec, nf_outcome *outcome,
+                           nf_error *error);
 // A case outside the limits is skipped.
 bool nf_trial_run_case(nf_trial *trial, const nf_case *c, nf_outcome *outcome, nf_error *error);
 

@@ -7,6 +7,7 @@
 #include "harness/execute/launches.h"
 #include "harness/execute/worker.h"
 #include "harness/runner/lockstep/lockstep.h"
+#include "harness/runner/symbolic/executor.h"
 #include "harness/runner/trace/diagnosis.h"
 #include "harness/runner/trace/tracer.h"
 
@@ -23,7 +24,7 @@ static void answer(json_t *diagnosis) {
 }
 
 static void runner_stopped(bool unmodelled, const char *reason) {
-  if (nf_ptx_tracer && !unmodelled)
+  if (traces && !unmodelled)
     answer(json_pack("{so*}", "result", nf_diagnosis_of_fault(reason)));
   nf_worker_exit(runner_mailbox, unmodelled ? NF_ENDED_UNMODELLED : NF_ENDED_CRASH, reason);
 }
@@ -44,7 +45,24 @@ void nf_watch_runner(nf_worker_memory *memory) {
       (nf_runner_hooks){runner_stopped, runner_progressed, nf_launches_from_runner});
 }
 
-void nf_watch_call(const nf_request *request, const char *frame) {
+static void begin_symbolic(const nf_spec *spec, const nf_space *space) {
+  nf_arguments a;
+  nf_symbolic_call call = {.length = nf_view_length(&spec->view)};
+  nf_place_arguments(spec, &shared->setup, &a);
+  for (const nf_tensor *t = a.tensors; t < a.tensors + a.tensor_count; t++) {
+    nf_elements *role = t == a.tensors + NF_VALUE_TENSOR                           ? &call.value
+                        : t == a.tensors + NF_INDEX_TENSOR                         ? &call.index
+                        : t == a.tensors + NF_X_TENSOR                             ? &call.x
+                        : nf_is_of_indices(&nf_ops[spec->op]->extras[t->part - 1]) ? &call.offsets
+                                                                                   : &call.partners;
+    const int size = nf_formats[t->dtype].size;
+    *role = (nf_elements){(const u8 *)space->memory + t->start, t->bytes / size, size};
+  }
+  nf_symbolic_begin(&call, nf_symbolic_result_in(space->shared, space->shared_bytes));
+}
+
+void nf_watch_call(const nf_request *request, const nf_space *space) {
+  const char *frame = space->memory;
   const nf_spec *spec = &request->spec;
   const nf_trace_query *q = &shared->question;
   const bool has_ptx = nf_ptx_units || shared->setup.has_torch_on_runner; // it may load later
@@ -57,10 +75,14 @@ void nf_watch_call(const nf_request *request, const char *frame) {
                            in_lockstep ? nf_prepare_lockstep : NULL});
   if (traces)
     nf_trace_begin();
+  if (request->is_symbolic)
+    begin_symbolic(spec, space);
 }
 
 void nf_finish_watched_call(const nf_request *request, const char *frame, nf_ending ending,
                             bool is_all_traced, nf_reply *reply) {
+  if (request->is_symbolic)
+    nf_symbolic_end();
   nf_trace_end();
   nf_ptx_end_watch();
   nf_edges_collect(reply->edges);

@@ -6,6 +6,7 @@
 #include "harness/report/drawing.h"
 #include "harness/report/markup.h"
 #include "harness/report/matrix.h"
+#include "harness/report/proof_text.h"
 #include "harness/report/where.h"
 
 #include <string.h>
@@ -202,6 +203,7 @@ bool nf_page_write(const nf_merged *merged, const char *folder, const char *name
       put_finding(out, f);
     }
   }
+  nf_put_proofs_html(out, merged->runs);
   nf_put_comparisons(out, merged->runs);
   put_runs(out, merged->runs);
   fprintf(out,

@@ -57,7 +57,9 @@ def outputs_given(op: Op, asked: int, result: Any, dtype: Any) -> int:
         return due
     if op.name in BASIC or asked:
         raise UsageError(f"for {op.name}, it must return the pair (values, indices)")
-    return INDEX if to_numpy(result).dtype.kind in "iu" and dtype.kind not in "iu" else VALUE
+    is_torchs = hasattr(result, "is_cuda")  # in a proof, its elements may not be read
+    is_of_integers = "int" in str(result.dtype) if is_torchs else to_numpy(result).dtype.kind in "iu"
+    return INDEX if is_of_integers and dtype.kind not in "iu" else VALUE
 
 
 class Caller:
@@ -112,12 +114,11 @@ class Caller:
         value = request.layout(OF_VALUE)
         given = outputs_given(op, request.outputs, result, numpy_dtype(value.dtype))
         pair = result if isinstance(result, tuple) and len(result) == 2 else (result, result)
-        if given & VALUE:
-            store(value, pair[0], op, is_index=False)
-            self.arrays.trace_result(request, OF_VALUE, pair[0])
-        if given & INDEX:
-            store(request.layout(OF_INDEX), pair[1], op, is_index=True)
-            self.arrays.trace_result(request, OF_INDEX, pair[1])
+        for flag, which in ((VALUE, OF_VALUE), (INDEX, OF_INDEX)):
+            if given & flag:
+                if not request.is_symbolic:  # then the host may not read it
+                    store(request.layout(which), pair[which], op, is_index=flag == INDEX)
+                self.arrays.trace_result(request, which, pair[which])
         request.answer("outputs", given)
         if request.tidies:
             gc.collect()

@@ -86,6 +86,7 @@ class Request(NamedTuple):
     outputs: int
     precision: int
     is_traced: int
+    is_symbolic: int
     op: int
     axes: int
     schedule: int

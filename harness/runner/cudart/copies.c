@@ -71,7 +71,8 @@ static cudaError_t copy(transfer t, enum cudaMemcpyKind kind) {
   note_rows(&t, t.to, true);
   for (size_t i = 0; i < t.height; i++) {
     memmove(to + i * t.to.pitch, from + i * t.from.pitch, t.width);
-    nf_ptx_note_copy(to + i * t.to.pitch, from + i * t.from.pitch, t.width);
+    nf_ptx_note_copy(to + i * t.to.pitch, from + i * t.from.pitch, t.width,
+                     nf_ptx_is_on_device(t.to.start), nf_ptx_is_on_device(t.from.start));
   }
   nf_ptx_end_work();
   if (t.is_async ? is_pageable(t.to) || (is_hosts(t.to) && is_hosts(t.from))
@@ -90,7 +91,7 @@ static cudaError_t fill(transfer t, int value) {
   nf_ptx_begin_work(stream);
   note_rows(&t, t.to, true);
   for (size_t i = 0; i < t.height; i++)
-    memset(to + i * t.to.pitch, value, t.width);
+    nf_ptx_note_overwrite(memset(to + i * t.to.pitch, value, t.width), t.width, true);
   nf_ptx_end_work();
   if (!t.is_async && !nf_ptx_is_on_device(t.to.start))
     nf_ptx_synchronize(stream);

@@ -107,6 +107,8 @@ nf_host_tensor describe(const at::Tensor &t) {
                      : t.scalar_type() == at::kBFloat16      ? "bf16"
                      : t.scalar_type() == at::kFloat8_e4m3fn ? "e4m3"
                      : t.scalar_type() == at::kFloat8_e5m2   ? "e5m2"
+                     : t.scalar_type() == at::kInt           ? "s32"
+                     : t.scalar_type() == at::kLong          ? "s64"
                                                              : nullptr;
   const auto address = uint64_t(t.const_data_ptr());
   return {t.is_cuda() ? address : 0,

@@ -20,6 +20,7 @@ static void finish_small(nf_thread *t, const nf_copy *c) {
   for (u32 i = 0; i < filled; i += unit)
     from[i] = nf_at(t, c->from + i, unit, false, c->place);
   u8 *to = memset(nf_at(t, c->to, c->bytes, true, c->place), 0, c->bytes);
+  nf_ptx_note_overwrite(to, c->bytes, true);
   for (u32 i = 0; i < filled; i += unit)
     copy(t, to + i, from[i], unit, c->place);
 }

@@ -40,7 +40,8 @@ u64 nf_ptx_allocate(u64 bytes, nf_memory_kind kind);
 bool nf_ptx_pin(void *host, u64 bytes);
 // False if no allocation starts there.
 bool nf_ptx_release(u64 address);
-// Lets kernels use only this much of a device allocation, which is at most what it has.
+// Lets kernels use only this much of a device allocation, which is at most what it has. What that
+// holds is undefined.
 void nf_ptx_resize(u64 address, u64 bytes);
 static inline bool nf_ptx_is_on_device(u64 address) { return address >= NF_shared; }
 nf_memory_kind nf_ptx_kind_at(u64 address);
@@ -54,6 +55,8 @@ char *nf_ptx_map_frame(char *memory, u64 bytes);
 // Gives a tensor within an allocation an address of its own, so that a read outside it is noticed.
 // Reads of one that `is_constant` need no check for races. The latest few tensors keep theirs.
 char *nf_ptx_bound(char *tensor, u64 bytes, bool is_constant);
+// Whether an access is aligned, and within its tensor, allocation or variable.
+bool nf_ptx_is_legal(const nf_thread *t, u64 address, u32 bytes, bool writes);
 // Notices a copy that reads outside such a tensor.
 void nf_ptx_check_copy(u64 address, u64 bytes, uintptr_t caller);
 // Maps host memory as a device allocation, until it is unmapped. 0 if no region is free.

@@ -22,8 +22,12 @@ void *nf_ptx_allocate_pinned(u64 bytes) {
 
 void nf_ptx_release_pinned(void *memory) { nf_ptx_release((u64)memory); }
 
-void nf_ptx_note_copy(u8 *to, const u8 *from, u64 bytes) {
-  if (nf_ptx_tracer)
+void nf_ptx_note_copy(u8 *to, const u8 *from, u64 bytes, bool is_to_device, bool is_from_device) {
+  if (nf_ptx_is_proving() && !is_from_device)
+    nf_ptx_tracer->overwrite(to, bytes, true);
+  else if (nf_ptx_is_proving() && !is_to_device)
+    nf_ptx_tracer->reveal(from, bytes);
+  else if (nf_ptx_tracer)
     nf_ptx_tracer->copy(NULL, to, from, bytes, NULL);
 }
 
@@ -115,6 +119,16 @@ static void trace(bool is_copy, const nf_host_tensor *tensors, int read, int cou
     trace_result(is_copy, &tensors[i], tensors, read, worst);
 }
 
+// A proof can follow a copy on the device. Any other op has to work on constants.
+static void tell_proof(const nf_host_tensor *tensors, int read, int count) {
+  for (const nf_host_tensor *t = tensors; t < tensors + count; t++)
+    for (s64 i = 0; t->address && i < count_of(t); i++)
+      if (t < tensors + read)
+        nf_ptx_tracer->reveal(element_of(t, t, i), (u64)t->size);
+      else
+        nf_ptx_tracer->overwrite(element_of(t, t, i), (u64)t->size, true);
+}
+
 void nf_ptx_note_host_op(bool is_copy, const nf_host_tensor *tensors, int read, int count) {
   has_computed |= !is_copy && read;
   nf_ptx_begin_work(&nf_ptx_legacy_stream);
@@ -123,6 +137,9 @@ void nf_ptx_note_host_op(bool is_copy, const nf_host_tensor *tensors, int read, 
       nf_ptx_work_on(tensors[i].address, (u64)(count_of(&tensors[i]) * tensors[i].size), i >= read,
                      "an op of PyTorch's", 0);
   nf_ptx_end_work();
-  if (nf_ptx_tracer)
+  if (nf_ptx_is_proving() &&
+      !(is_copy && read == 1 && count == 2 && tensors[0].address && tensors[1].address))
+    tell_proof(tensors, read, count);
+  else if (nf_ptx_tracer)
     trace(is_copy, tensors, read, count);
 }

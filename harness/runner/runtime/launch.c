@@ -155,6 +155,8 @@ static void enter(int slot, bool is_new) {
     reserve(&slots[slot], nf_undefined_byte());
   else if (is_new)
     fill_variables(slots[slot].bytes, nf_undefined_byte());
+  if (is_new)
+    nf_ptx_note_overwrite(slots[slot].bytes, window_bytes, false);
   nf_ptx_set_window(NF_SHARED_REGION, slots[slot].bytes, window_bytes);
 }
 

@@ -99,6 +99,7 @@ u64 nf_ptx_map(u8 *host, u64 bytes) {
     region = region + 1 < NF_REGIONS ? region + 1 : FIRST_ALLOCATED;
     if (!nf_ptx_regions[region].host) {
       kinds[region] = NF_FIXED_MEMORY;
+      nf_ptx_note_overwrite(host, bytes, false);
       return place_region(region, NF_WINDOW(region) + MIDDLE, host, bytes);
     }
   }
@@ -126,6 +127,7 @@ u64 nf_ptx_allocate(u64 bytes, nf_memory_kind kind) {
 }
 
 void nf_ptx_resize(u64 address, u64 bytes) {
+  nf_ptx_note_overwrite(nf_ptx_regions[region_of(address)].host, bytes, false);
   place_region(region_of(address), address, nf_ptx_regions[region_of(address)].host, bytes);
 }
 
@@ -230,6 +232,11 @@ static u8 *host_address(const nf_thread *t, u64 address, u32 bytes, bool writes)
   return host;
 }
 
+bool nf_ptx_is_legal(const nf_thread *t, u64 address, u32 bytes, bool writes) {
+  return address % bytes == 0 && host_address(t, address, bytes, writes) &&
+         (!is_tensor(region_of(address)) || is_in_region(address, bytes));
+}
+
 static void notice_read(nf_party reader, u64 address, u64 bytes) {
   const int region = region_of(address);
   char what[128];
@@ -280,7 +287,7 @@ u32 nf_ptx_take_local(nf_thread *t, u32 bytes) {
   const u32 start = t->local_used;
   if (bytes > t->local_bytes - start)
     nf_runner_unmodelled("a recursion this deep");
-  memset(t->local + start, nf_undefined_byte(), bytes);
+  nf_ptx_note_overwrite(memset(t->local + start, nf_undefined_byte(), bytes), bytes, false);
   t->local_used += bytes;
   return start;
 }

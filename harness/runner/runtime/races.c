@@ -13,6 +13,8 @@ enum { MOST_ALIKE = 32, RECENT_READS = 4 };
 static u32 launch_time, launches;
 static u64 slot_offset; // keeps the shared memory of resident blocks apart
 static bool has_redundant_warps, has_waited, starts_next_early, uses_host_memory;
+static bool is_strict, is_exchange; // in a proof
+static u32 write_kind;
 static size_t first_open_range; // the ranges before it are complete
 
 // A write is checked at the next event, since one that changed nothing counts as a read.
@@ -54,6 +56,8 @@ static bool store_together(const nf_access *old, const nf_access *now) {
 }
 
 static bool may_conflict(const nf_access *old, const nf_access *now) {
+  if (is_strict)
+    return (now->changes || old->changes) && (!now->kind || now->kind != old->kind);
   const bool is_idle_store = (now->how & (NF_WRITES | NF_UPDATES)) == NF_WRITES && !now->changes;
   return (now->changes || (old->changes && !is_idle_store)) &&
          !(is_strong_for(old, now) && is_strong_for(now, old)) && !store_together(old, now);
@@ -89,16 +93,17 @@ static const char *hint_for(const nf_access *old, const nf_access *now) {
 
 static void check(const nf_access *old, u32 lanes, u32 head, const nf_access *now, bool is_shared) {
   const nf_access *write = old->changes ? old : now, *other = old->changes ? now : old;
-  if (((old->changes || old->how & NF_UPDATES) && is_observed(old, head, now)) ||
-      is_redundant(other, write, head))
+  if (!is_strict && (((old->changes || old->how & NF_UPDATES) && is_observed(old, head, now)) ||
+                     is_redundant(other, write, head)))
     return;
   nf_notice_conflict((nf_conflict){nf_party_of(write, write == old ? lanes : now->lanes),
                                    nf_party_of(other, other == old ? lanes : now->lanes),
                                    old->block == now->block  ? NF_SAME_BLOCK
                                    : old->time < launch_time ? NF_OTHER_LAUNCH
                                                              : NF_OTHER_BLOCK,
-                                   is_shared, write->how & NF_UPDATES && is_plain_read(other),
-                                   hint_for(old, now)});
+                                   is_shared,
+                                   !is_strict && write->how & NF_UPDATES && is_plain_read(other),
+                                   is_strict ? NULL : hint_for(old, now)});
 }
 
 static int strength(const nf_access *a) {
@@ -107,6 +112,8 @@ static int strength(const nf_access *a) {
 
 // Whether any later access that races with `old` must race with `now` too.
 static bool stands_for(const nf_access *now, const nf_access *old) {
+  if (is_strict)
+    return now->kind == old->kind && now->changes >= old->changes && !unordered(old, now);
   if (has_redundant_warps && now->changes && is_plain_read(old) && old->block == now->block)
     return false;
   if (now->changes && (!strength(now) || (now->how & NF_UPDATES && old->how & NF_WRITES &&
@@ -119,7 +126,7 @@ static bool stands_for(const nf_access *now, const nf_access *old) {
 
 static bool is_alike(const nf_access *a, const nf_access *b) {
   return a->how == b->how && a->bytes == b->bytes && a->changes == b->changes &&
-         a->place == b->place;
+         a->place == b->place && a->kind == b->kind;
 }
 
 static bool is_of_same_step(const nf_access *a, const nf_access *b) {
@@ -136,7 +143,8 @@ static void remember(u32 *head, nf_access now) {
       old->bytes = 0;
     } else if (old->bytes & now.bytes && stands_for(&now, old)) {
       old->bytes &= (u8)~now.bytes;
-    } else if (is_alike(old, &now) && alike < MOST_ALIKE && alike++ >= MOST_ALIKE / 2) {
+    } else if (!is_strict && is_alike(old, &now) && alike < MOST_ALIKE &&
+               alike++ >= MOST_ALIKE / 2) {
       older_half[alike - 1 - MOST_ALIKE / 2] = link;
     }
     if (old->bytes)
@@ -172,7 +180,7 @@ static void access_word(u64 address, nf_access now) {
   const bool reads_flag = now.how & NF_UPDATES || (now.how & (NF_WRITES | NF_STRONG)) == NF_STRONG,
              keeps_message = now.how & NF_UPDATES || (now.how & NF_WRITES && !now.changes);
   const nf_message earlier = reads_flag || keeps_message ? latest_message(*head, now.bytes) : 0;
-  if (reads_flag && earlier)
+  if (reads_flag && earlier && !is_strict)
     nf_order_receive(thread_of(&now), now.how, earlier);
   if (now.how & NF_WRITES)
     now.message = nf_order_send(thread_of(&now), now.how, earlier);
@@ -220,7 +228,7 @@ static bool is_same_value(const u8 *before, const u8 *after, u32 bytes) {
 static void flush_pending(void) {
   if (!pending.bytes)
     return;
-  pending.access.changes = !is_same_value(pending.before, pending.at, pending.bytes);
+  pending.access.changes = is_strict || !is_same_value(pending.before, pending.at, pending.bytes);
   access_bytes(pending.address, pending.bytes, &pending.access);
   pending.bytes = 0;
 }
@@ -252,6 +260,8 @@ void nf_races_access(const nf_thread *t, u64 address, u8 *at, u32 bytes, u32 how
   pending.at = at;
   pending.bytes = bytes;
   pending.access = now;
+  pending.access.kind = write_kind;
+  write_kind = 0;
   memcpy(pending.before, at, bytes);
 }
 
@@ -270,9 +280,14 @@ void nf_races_depend(const nf_thread *t, bool waits) {
     starts_next_early |= !nf_order_has_waited(thread);
 }
 
+void nf_races_next_write(u32 kind) { write_kind = kind; }
+void nf_races_next_sync_is_exchange(void) { is_exchange = true; }
+
 static void on_sync_warp(unsigned warp, unsigned lanes) {
   flush_pending();
-  nf_order_sync_warp(warp, lanes);
+  if (!is_exchange)
+    nf_order_sync_warp(warp, lanes);
+  is_exchange = false;
 }
 
 static void on_arrive(unsigned barrier, unsigned warp, bool waits) {
@@ -298,6 +313,7 @@ void nf_races_begin_launch(u32 time, bool has_redundant) {
   nf_block_hooks = &hooks;
   launch_time = time;
   launches++;
+  is_strict = nf_ptx_is_proving();
   has_redundant_warps = has_redundant;
   has_waited = starts_next_early = uses_host_memory = false;
   first_open_range = nf_streams_is_alone() ? nf_range_count : 0;

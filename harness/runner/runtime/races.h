@@ -14,6 +14,10 @@ void nf_races_access(const nf_thread *t, u64 address, u8 *at, u32 bytes, u32 how
 void nf_races_fence(const nf_thread *t, u32 how);
 // For griddepcontrol: the thread waits for the kernel before, or else lets the next one start.
 void nf_races_depend(const nf_thread *t, bool waits);
+// These two are for a proof. Writes of one `kind` give the same in any order, unless that is 0; all
+// other writes conflict with whatever is not ordered. A shuffle or a vote orders no memory.
+void nf_races_next_write(u32 kind);
+void nf_races_next_sync_is_exchange(void);
 // Returns whether the launch used memory that the host can reach too.
 bool nf_races_end_launch(void);
 

@@ -11,6 +11,7 @@ typedef struct {
   u32 time, block, lanes;
   u32 next; // the access before it
   nf_message message;
+  u32 kind; // of a write in a proof: see nf_races_next_write
   u8 warp, how;
   u8 bytes;         // a bit for each byte of the word
   bool changes : 1; // it wrote another value than was there

@@ -1,5 +1,5 @@
-// A kernel or a function as data, to be run one instruction (step) at a time: by the tracer, or for
-// a whole warp in lockstep.
+// A kernel or a function as data, to be run one instruction (step) at a time: by the tracer, on
+// symbols for a proof, or for a whole warp in lockstep.
 #ifndef NF_PTX_STEPS_H
 #define NF_PTX_STEPS_H
 
@@ -43,7 +43,7 @@ typedef struct nf_ptx_routine {
   const char *code;
   u32 steps, registers, parameters;
   const char *sizes; // of each register, in bytes
-  void *decoded, *in_lockstep;
+  void *decoded, *in_lockstep, *as_flow;
 } nf_ptx_routine;
 
 // A byte of a value that the tracer knows; the next byte is one more. 0 is none.
@@ -66,9 +66,29 @@ typedef struct {
   void (*store)(struct nf_thread *t, const u8 *at, u32 bytes, nf_traced from);
   // As if by an instruction of its own. `opcode` must last.
   nf_traced (*compute)(struct nf_thread *t, const char *opcode, const nf_traced from[3], u64 value);
+
+  // Only a proof has these two. The host has written the bytes, or they have become undefined.
+  void (*overwrite)(const u8 *at, u64 bytes, bool is_defined);
+  // The host reads them.
+  void (*reveal)(const u8 *at, u64 bytes);
 } nf_ptx_tracer_table;
 
 // While this is set, kernels run through it.
 extern const nf_ptx_tracer_table *nf_ptx_tracer;
+
+// A proof holds for every order of threads, so the race check then allows for no luck.
+NF_INLINE bool nf_ptx_is_proving(void) { return nf_ptx_tracer && nf_ptx_tracer->reveal; }
+
+NF_INLINE void nf_ptx_note_overwrite(const u8 *at, u64 bytes, bool is_defined) {
+  if (nf_ptx_is_proving())
+    nf_ptx_tracer->overwrite(at, bytes, is_defined);
+}
+
+// Copies a function's parameter or result.
+NF_INLINE u8 *nf_pass_parameter(u8 *to, const u8 *from, u64 bytes) {
+  if (nf_ptx_is_proving())
+    nf_ptx_tracer->copy(0, to, from, bytes, 0);
+  return __builtin_memcpy(to, from, bytes);
+}
 
 #endif

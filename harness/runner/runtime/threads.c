@@ -82,7 +82,8 @@ u32 nf_ptx_match_all(u32 mask, u64 value) {
   return same == nf_runner_ballot(mask, true) ? same : 0;
 }
 
-u32 nf_ptx_converge(u32 place) { return nf_block_converge(place); }
+// Nothing promises that lanes meet, so a proof does not count on it.
+u32 nf_ptx_converge(u32 place) { return nf_ptx_is_proving() ? 0 : nf_block_converge(place); }
 
 u32 nf_ptx_barrier(nf_barrier kind, u32 id, u32 count, bool predicate, bool is_aligned,
                    const nf_line *place) {

@@ -108,8 +108,7 @@ const nf_step *nf_part_of(nf_step *whole, const char *opcode) {
   return *part;
 }
 
-// The end is the step after the last.
-static int successors(const nf_code *code, int at, int next[NF_MOST_OPERANDS + 1]) {
+int nf_successors(const nf_code *code, int at, int next[NF_MOST_OPERANDS + 1]) {
   const nf_step *s = &code->steps[at];
   int count = 0;
   for (int i = 0; i < s->count; i++)
@@ -129,7 +128,7 @@ static void find_ways_out(nf_code *code) {
   for (bool has_grown = true; has_grown;) {
     has_grown = false;
     for (int at = code->count - 1; at >= 0; at--) {
-      for (int i = code->onward[at] < 0 ? successors(code, at, next) : 0; i--;) {
+      for (int i = code->onward[at] < 0 ? nf_successors(code, at, next) : 0; i--;) {
         if (code->onward[at] < 0 && code->onward[next[i]] >= 0) {
           code->onward[at] = next[i];
           has_grown = true;
@@ -185,7 +184,7 @@ void nf_find_join(const nf_code *code, int branch) {
     while (depth) {
       const int own = stack[--depth];
       note_rewritten(code, &code->steps[own], &code->steps[branch]);
-      for (int i = successors(code, own, next); i--;) {
+      for (int i = nf_successors(code, own, next); i--;) {
         farthest = ranks[next[i]] > farthest ? ranks[next[i]] : farthest;
         if (ranks[next[i]] == OFF_THE_WAY && next[i] < code->count) {
           ranks[next[i]] = VISITED;

@@ -52,6 +52,8 @@ typedef struct {
 const nf_code *nf_code_of(nf_ptx_routine *routine);
 // A step with no operands that stands for a part of this one's work, on its line.
 const nf_step *nf_part_of(nf_step *whole, const char *opcode);
+// The steps that can follow one; returns how many. The end is the step after the last.
+int nf_successors(const nf_code *code, int at, int next[NF_MOST_OPERANDS + 1]);
 // Sets the step's `join` and `rewritten`.
 void nf_find_join(const nf_code *code, int branch);
 

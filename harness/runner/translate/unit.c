@@ -150,7 +150,7 @@ static void emit_declarations(nf_emitter *e, bool is_traced) {
       fprintf(e->out, "u8 *const p%d = parameters + %" PRIu64 ";\n", s->id, s->offset);
     else if (is_in_frame(r, s))
       fprintf(e->out,
-              "u8 *const p%d = __builtin_memcpy(t->local + frame + %" PRIu64
+              "u8 *const p%d = nf_pass_parameter(t->local + frame + %" PRIu64
               ", arguments[%d], %" PRIu64 ");\n",
               s->id, s->offset, s->argument, s->bytes);
     else
@@ -178,7 +178,7 @@ static void emit_version(nf_emitter *e, nf_routine *r, bool is_traced) {
   fputs("end:;\n", e->out);
   const nf_symbol *result = r->symbol_count ? r->symbols[0] : NULL;
   if (result && result->argument == 0 && is_in_frame(r, result))
-    fprintf(e->out, "__builtin_memcpy(arguments[0], p%d, %" PRIu64 ");\n", result->id,
+    fprintf(e->out, "nf_pass_parameter(arguments[0], p%d, %" PRIu64 ");\n", result->id,
             result->bytes);
   fprintf(e->out, "t->local_used -= %" PRIu64 ";\n}\n", r->symbol->bytes);
 }
