@@ -9,11 +9,16 @@ foreach(source IN LISTS units)
   add_test(NAME unit/${name} COMMAND ${name})
 endforeach()
 
+target_sources(test_claims PRIVATE unit/drawn_results.c)
+target_link_libraries(test_claims PRIVATE cadical)
+
+add_executable(meaning_driver unit/meaning_driver.c ../harness/runner/symbolic/meaning.c)
+target_link_libraries(meaning_driver PRIVATE harness cadical)
 add_executable(reference_driver unit/reference_driver.c)
 target_link_libraries(reference_driver PRIVATE harness)
 
 if(TARGET device-judge)
-  add_executable(compare_judges unit/compare_judges.c unit/row_results.c ../harness/execute/stages.c
+  add_executable(compare_judges unit/compare_judges.c unit/drawn_results.c ../harness/execute/stages.c
     ../harness/execute/task_plan.c ../harness/execute/device.c ../harness/execute/device_opencl.c
     ../harness/execute/device_cpu.c ../harness/execute/device_cuda.c)
   target_link_libraries(compare_judges PRIVATE harness)

@@ -202,6 +202,25 @@ def run(forms, build, folder):
     return dict(zip(forms, np.frombuffer(results, np.uint64).reshape(-1, CASES, 2), strict=True))
 
 
+def meanings(forms, driver, stride):
+    """The same for every `stride`th case, from the expressions of the forms that have one."""
+    forms = [form for form in forms if "m" not in form.split()]  # those need a whole warp
+    given = bytearray()
+    for form in forms:
+        opcode, result, *rest = form.split()
+        bits = [1 if kind == "pred" else max(width(kind), 16) for kind in (result, *sources(form))]
+        bits[1:] = [width(result)] * len(bits[1:]) if "a" in rest else bits[1:]
+        cases = inputs(sources(form))[::stride].copy()
+        if "i" in rest:
+            cases[:, len(bits) - 1] = 0xB2
+            bits.append(64)
+        head = [len(cases), "a" in rest, "|" in rest, *bits, 0, 0, 0, 0][:8]
+        given += opcode.encode().ljust(64, b"\0") + np.uint64(head).tobytes() + cases.tobytes()
+    words = np.frombuffer(subprocess.check_output([driver], input=given), np.uint64)
+    each = zip(forms, words.reshape(len(forms), -1, 3), strict=True)
+    return {form: results[:, 1:] for form, results in each if results[:, 0].all()}
+
+
 def is_approximate(form):
     return ".approx" in form or ".full" in form
 

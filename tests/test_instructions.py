@@ -35,6 +35,16 @@ def test_a_wrong_result_would_be_seen(on_the_runner):
         assert not instructions.agrees_with_answer(form, wrong, answers[form]), form
 
 
+def test_what_the_prover_takes_each_instruction_to_mean(on_the_runner, prefix, request):
+    answers = json.loads((DATA / "instructions.json").read_text())["answers"]
+    stride = 1 if request.config.getoption("--long") else 13
+    meant = instructions.meanings(list(on_the_runner), prefix / "tests/meaning_driver", stride)
+    names = {form.split(".")[0] for form in meant}
+    assert names >= {"setp", "set", "selp", "min", "max", "cvt", "abs", "shr", "prmt", "atom"}
+    assert all(instructions.answer_of(f, on_the_runner[f]) == answers[f] for f in meant)
+    assert [f for f in meant if (meant[f] != on_the_runner[f][::stride]).any()] == []
+
+
 @pytest.mark.gpu
 def test_against_a_gpu(on_the_runner, tmp_path):
     on_the_gpu = instructions.run(list(on_the_runner), ["nvcc"], tmp_path)

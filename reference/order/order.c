@@ -57,7 +57,7 @@ nf_ranking nf_ranking_of(const nf_spec *spec, const nf_contract *c) {
   nf_ranking r = {nf_order_of(c, f, descends),
                   .skipped = variant(spec) == NF_KTH ? spec->params[NF_K] - 1 : 0,
                   .descends = descends,
-                  .flushes = nf_may_flush(&(nf_slice){c, f}),
+                  .flushes = nf_may_flush(&(nf_slice){c, f}) && !f->is_integer,
                   .is_sorted = !is_topk || !nf_setting(c, &rules[NF_SORTED]),
                   .is_stable = nf_setting(c, &rules[NF_STABLE]),
                   .is_silent = place == NF_NAN_ANYWHERE};

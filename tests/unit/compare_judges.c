@@ -7,12 +7,10 @@
 #include "harness/case/recipe.h"
 #include "harness/execute/series.h"
 #include "harness/execute/stages.h"
-#include "reference/members.h"
 #include "reference/values.h"
-#include "tests/unit/row_results.h"
+#include "tests/unit/drawn_results.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 enum { CHANNEL_BYTES = 64 << 20 };
 
@@ -38,35 +36,7 @@ static void require(bool ok, const char *what) {
 }
 
 static int any(int count) { return (int)nf_below(&rng, count); }
-static int seldom(int count) { return nf_one_in(&rng, 3) ? any(count) : 0; }
-
-static nf_contract draw_contract(void) {
-  nf_contract c = nf_presets[any(nf_preset_count)];
-  if (nf_one_in(&rng, 3))
-    return c;
-  c = (nf_contract){
-      .nan = any(5),
-      .ties = any(3),
-      .nan_ties = any(3),
-      .zeros = any(3),
-      .subnormals = seldom(3),
-      .nan_bits = seldom(4),
-      .signalling = seldom(2),
-      .initial = {nf_one_in(&rng, 6) ? NF_CONSTANT_LOSING_FINITE : seldom(2), any(3) - 1},
-      .by_magnitude = seldom(2),
-      .index_base = seldom(2)};
-  c.all_nan = (nf_fallback){{seldom(5), 0.5}, seldom(2), any(3) - 1};
-  c.empty = (nf_fallback){{seldom(5), 0.5}, seldom(2), any(3) - 1};
-  c.rtol = (nf_tolerance){nf_one_in(&rng, 8), ldexp(any(2), -any(60))};
-  c.atol = (nf_tolerance){nf_one_in(&rng, 8), ldexp(any(2), -any(60))};
-  for (int i = 0; i < nf_rule_count; i++) {
-    int words = 0;
-    while (nf_rules[i]->words[words])
-      words++;
-    c.rules[i] = (uint8_t)any(words);
-  }
-  return c;
-}
+static int seldom(int count) { return draw_seldom(&rng, count); }
 
 static nf_recipe draw_recipe(void) {
   nf_recipe r = {.length = 1 + nf_below_log(&rng, nf_one_in(&rng, 100) ? 70000
@@ -85,39 +55,6 @@ static nf_recipe draw_recipe(void) {
   return r;
 }
 
-// The expected result; or now and then one that is near it, and may be allowed as well.
-static nf_result draw_result(const nf_members *m, const nf_expected *e, bool strays) {
-  const nf_slice *s = &m->slice;
-  const int base = s->contract->index_base;
-  const bool is_fixed = e->has_index && (e->by == NF_BY_EMPTY || e->by == NF_BY_ALL_NAN);
-  int64_t at = e->has_index ? e->index - base : nf_max(e->first, 0);
-  nf_bits value = e->has_value || !s->length ? e->value : nf_element(s, nf_max(e->first, 0));
-  if (strays) {
-    const int64_t near = (int64_t[]){e->first, e->last, e->first_nan, e->last_nan,
-                                     nf_below(&rng, s->length + 1)}[any(5)];
-    at = any(4) ? near : at;
-    value = any(4) && near >= 0 && near < s->length ? nf_element(s, near) : value;
-    value = seldom(2) ? (nf_bits[]){0, value ^ s->format->sign, nf_nan(s->format)}[any(3)] : value;
-  }
-  return (nf_result){value,
-                     (m->counts_in_row && !is_fixed ? nf_member_position(m, at) : at) + base};
-}
-
-static void draw_set_results(nf_work *w, int64_t stray, nf_result *results) {
-  const nf_family *family = nf_family_of(w->spec->op);
-  nf_expected taken = NF_NOTHING_TAKEN;
-  for (int64_t output = 0; output < w->rows * w->each; output++) {
-    const int64_t done = family->sets == NF_PREFIXES ? output % w->each : 0;
-    nf_members m;
-    nf_members_at(&m, nf_row_of(w, output / w->each), output / w->each, 0);
-    family->members(w, output, &m);
-    taken = done ? taken : NF_NOTHING_TAKEN;
-    nf_reduce_step(&m.slice, &taken, done, m.slice.length);
-    const nf_expected e = nf_reduce_finish(&m.slice, taken);
-    results[output] = draw_result(&m, &e, output == stray);
-  }
-}
-
 // Stands in for a target. The inputs are the trial's. Returns whether it meant to be right.
 static bool give_results(const nf_spec *spec, char *frame) {
   const nf_frame at = nf_frame_of(spec);
@@ -126,11 +63,7 @@ static bool give_results(const nf_spec *spec, char *frame) {
   trial.judging.frame = trial.judging.other = NULL;
   nf_work w = nf_work_of(&trial.judging, &setup.contract);
   nf_result *results = nf_alloc((size_t)at.values * sizeof *results);
-  if (!nf_is_of_rows(nf_family_of(spec->op)->sets))
-    draw_set_results(&w, stray, results);
-  else
-    for (int64_t row = 0; row < w.rows; row++)
-      draw_row_results(&w, row, stray >= 0 && stray / w.each == row, &rng, results + row * w.each);
+  draw_results(&w, stray, &rng, results);
   for (int64_t output = 0; output < at.values; output++) {
     const int64_t address = nf_view_address(&view, output);
     nf_store(w.format->size, frame + at.value, address, results[output].value);
@@ -235,7 +168,7 @@ static void try_one(void) {
   const nf_recipe recipe = draw_recipe();
   const nf_spec spec = nf_recipe_spec(&recipe, &setup.limits);
   const int64_t count = nf_view_count(&spec.view), outputs = nf_output_count(&spec);
-  setup.contract = draw_contract();
+  setup.contract = draw_contract(&rng);
   setup.limits.bars_nan = nf_one_in(&rng, 16);
   setup.limits.outputs = (unsigned)any(3);
   setup.worker.index_type = (nf_index_type){nf_one_in(&rng, 2) ? 64 : 32, seldom(2)};

@@ -104,6 +104,14 @@ static nf_expr is_right(query *q, int64_t output) {
   return is ? nf_and(&p->g, is, is_written) : 0;
 }
 
+nf_expr nf_is_right(nf_problem *p, int64_t output) {
+  query q = {p};
+  find_members(&q, output);
+  const nf_expr is = is_right(&q, output);
+  free(q.runs);
+  return is;
+}
+
 static void store_element(const nf_problem *p, int64_t number, nf_bits x) {
   nf_store(p->work->format->size, (void *)p->work->inputs[number >= p->elements],
            number % p->elements, x);

@@ -19,8 +19,10 @@ typedef struct {
   int64_t elements[NF_MOST_FREE];
 } nf_places;
 
-// Both write the input that they find to the problem's `work`.
+// The predicate that says whether the contract allows an output, or 0 if that cannot be put.
+nf_expr nf_is_right(nf_problem *p, int64_t output);
 
+// These two write the input that they find to the problem's `work`.
 // `proved` remembers the goals that hold, so that others of the same form need no solver.
 nf_answer nf_ask_whole(nf_problem *p, nf_goal goal, nf_table *proved, int conflicts);
 nf_answer nf_ask_sparse(nf_problem *p, nf_goal goal, const nf_places *places, nf_bits fill,

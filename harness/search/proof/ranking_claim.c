@@ -19,8 +19,7 @@ static nf_expr output(const judging *j, int i) {
 }
 
 static nf_expr number_of(const judging *j, nf_expr x) {
-  return j->ranking.flushes && !j->c.slice.format->is_integer ? nf_flushed(j->c.g, j->c.dtype, x)
-                                                              : x;
+  return j->ranking.flushes ? nf_flushed(j->c.g, j->c.dtype, x) : x;
 }
 
 // Whether it is a NaN, and one that comes first or last.
@@ -71,9 +70,7 @@ static nf_expr is_in_place(const judging *j, int i, bool is_stable) {
       nf_and(g, is_at_most(j, ahead, rank), nf_less(g, false, rank, not_behind));
   if (!is_stable)
     return has_rank;
-  const nf_expr has_open_ties = j->ranking.flushes && !j->c.slice.format->is_integer
-                                    ? nf_is_tiny(g, j->c.dtype, own)
-                                    : nf_and(g, nf_truth(j->ranking.flushes), nf_equals(g, own, 0));
+  const nf_expr has_open_ties = j->ranking.flushes ? nf_is_tiny(g, j->c.dtype, own) : NF_FALSE;
   return nf_and(g, has_rank,
                 nf_or(g, has_open_ties,
                       j->ranking.is_sorted

@@ -1,6 +1,7 @@
-#include "tests/unit/row_results.h"
+#include "tests/unit/drawn_results.h"
 
 #include "harness/base/util.h"
+#include "reference/members.h"
 #include "reference/ranking.h"
 #include "reference/shares.h"
 
@@ -105,7 +106,8 @@ static void share(const nf_slice *x, const nf_sharing *r, int64_t count, bool st
   }
 }
 
-void draw_row_results(const nf_work *w, int64_t row, bool strays, nf_rng *rng, nf_result *results) {
+static void draw_row_results(const nf_work *w, int64_t row, bool strays, nf_rng *rng,
+                             nf_result *results) {
   const nf_family *family = nf_family_of(w->spec->op);
   const nf_set_rules rules = family->set_rules(w->spec, w->contract);
   const nf_slice x = nf_row_of(w, row);
@@ -113,4 +115,77 @@ void draw_row_results(const nf_work *w, int64_t row, bool strays, nf_rng *rng, n
     rank(&x, &rules.ranking, w->each, strays, rng, results);
   else
     share(&x, &rules.sharing, w->each, strays, rng, results);
+}
+
+// The expected result; or now and then one that is near it, and may be allowed as well.
+static nf_result draw_result(const nf_members *m, const nf_expected *e, bool strays, nf_rng *rng) {
+  const nf_slice *s = &m->slice;
+  const int base = s->contract->index_base;
+  const bool is_fixed = e->has_index && (e->by == NF_BY_EMPTY || e->by == NF_BY_ALL_NAN);
+  int64_t at = e->has_index ? e->index - base : nf_max(e->first, 0);
+  nf_bits value = e->has_value || !s->length ? e->value : nf_element(s, nf_max(e->first, 0));
+  if (strays) {
+    const int64_t near = (int64_t[]){e->first, e->last, e->first_nan, e->last_nan,
+                                     nf_below(rng, s->length + 1)}[nf_below(rng, 5)];
+    at = nf_below(rng, 4) ? near : at;
+    value = nf_below(rng, 4) && near >= 0 && near < s->length ? nf_element(s, near) : value;
+    value = draw_seldom(rng, 2)
+                ? (nf_bits[]){0, value ^ s->format->sign, nf_nan(s->format)}[nf_below(rng, 3)]
+                : value;
+  }
+  return (nf_result){value,
+                     (m->counts_in_row && !is_fixed ? nf_member_position(m, at) : at) + base};
+}
+
+static void draw_set_results(nf_work *w, int64_t stray, nf_rng *rng, nf_result *results) {
+  const nf_family *family = nf_family_of(w->spec->op);
+  nf_expected taken = NF_NOTHING_TAKEN;
+  for (int64_t output = 0; output < w->rows * w->each; output++) {
+    const int64_t done = family->sets == NF_PREFIXES ? output % w->each : 0;
+    nf_members m;
+    nf_members_at(&m, nf_row_of(w, output / w->each), output / w->each, 0);
+    family->members(w, output, &m);
+    taken = done ? taken : NF_NOTHING_TAKEN;
+    nf_reduce_step(&m.slice, &taken, done, m.slice.length);
+    const nf_expected e = nf_reduce_finish(&m.slice, taken);
+    results[output] = draw_result(&m, &e, output == stray, rng);
+  }
+}
+
+void draw_results(nf_work *w, int64_t stray, nf_rng *rng, nf_result *results) {
+  if (!nf_is_of_rows(nf_family_of(w->spec->op)->sets))
+    draw_set_results(w, stray, rng, results);
+  else
+    for (int64_t row = 0; row < w->rows; row++)
+      draw_row_results(w, row, stray >= 0 && stray / w->each == row, rng, results + row * w->each);
+}
+
+nf_contract draw_contract(nf_rng *rng) {
+  nf_contract c = nf_presets[nf_below(rng, nf_preset_count)];
+  if (nf_one_in(rng, 3))
+    return c;
+  c = (nf_contract){.nan = nf_below(rng, 5),
+                    .ties = nf_below(rng, 3),
+                    .nan_ties = nf_below(rng, 3),
+                    .zeros = nf_below(rng, 3),
+                    .subnormals = draw_seldom(rng, 3),
+                    .nan_bits = draw_seldom(rng, 4),
+                    .signalling = draw_seldom(rng, 2),
+                    .initial = {nf_one_in(rng, 6) ? NF_CONSTANT_LOSING_FINITE : draw_seldom(rng, 2),
+                                (double)nf_below(rng, 3) - 1},
+                    .by_magnitude = draw_seldom(rng, 2),
+                    .index_base = draw_seldom(rng, 2)};
+  c.all_nan = (nf_fallback){{draw_seldom(rng, 5), 0.5}, draw_seldom(rng, 2), nf_below(rng, 3) - 1};
+  c.empty = (nf_fallback){{draw_seldom(rng, 5), 0.5}, draw_seldom(rng, 2), nf_below(rng, 3) - 1};
+  c.rtol =
+      (nf_tolerance){nf_one_in(rng, 8), ldexp((double)nf_below(rng, 2), -(int)nf_below(rng, 60))};
+  c.atol =
+      (nf_tolerance){nf_one_in(rng, 8), ldexp((double)nf_below(rng, 2), -(int)nf_below(rng, 60))};
+  for (int i = 0; i < nf_rule_count; i++) {
+    int words = 0;
+    while (nf_rules[i]->words[words])
+      words++;
+    c.rules[i] = (uint8_t)nf_below(rng, words);
+  }
+  return c;
 }
