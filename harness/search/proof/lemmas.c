@@ -137,7 +137,7 @@ typedef struct {
   nf_part_head head;
   const nf_expr_node *nodes;
   const nf_part_input *inputs;
-  const uint64_t *input_values, *results, *fixed_places;
+  const uint64_t *input_values, *results, *fixed_places, *regions;
   nf_expr *values, *terms, *places;
   nf_solver *solver;
 } lemma;
@@ -237,6 +237,21 @@ static nf_expr assume_input(lemma *m, const nf_part_input *input, const uint64_t
   return input->places ? has_winner : NF_FALSE;
 }
 
+// The winner is at a place, or in one of the regions.
+static void assume_regions(lemma *m, const nf_expr *has_winner) {
+  nf_exprs *g = &m->l->g;
+  nf_expr is_somewhere = NF_FALSE;
+  for (uint32_t i = 0; i < m->head.place_count; i++)
+    is_somewhere = nf_or(g, is_somewhere, nf_equal(g, m->places[i], m->l->winner.position));
+  for (const uint64_t *region = m->regions; region < m->regions + m->head.region_count; region++) {
+    nf_expr is_there = NF_TRUE;
+    for (uint32_t i = 0; i < m->head.input_count; i++)
+      is_there = nf_and(g, is_there, *region >> i & 1 ? has_winner[i] : nf_not(g, has_winner[i]));
+    is_somewhere = nf_or(g, is_somewhere, is_there);
+  }
+  require(m, is_somewhere);
+}
+
 static int by_value(const void *a, const void *b) {
   return (*(const uint64_t *)a > *(const uint64_t *)b) -
          (*(const uint64_t *)a < *(const uint64_t *)b);
@@ -276,9 +291,13 @@ static uint32_t summarize(lemma *m) {
   for (uint32_t i = 1; i <= m->head.node_count; i++)
     has_winner = nf_or(g, has_winner, make_node(m, i));
   nodes = m->input_values;
-  for (const nf_part_input *in = m->inputs; in < m->inputs + m->head.input_count;
-       nodes += in++->value_count)
-    has_winner = nf_or(g, has_winner, assume_input(m, in, nodes));
+  nf_expr is_behind[NF_MOST_PART_INPUTS];
+  for (uint32_t i = 0; i < m->head.input_count; nodes += m->inputs[i++].value_count) {
+    is_behind[i] = assume_input(m, &m->inputs[i], nodes);
+    has_winner = nf_or(g, has_winner, is_behind[i]);
+  }
+  if (m->head.region_count)
+    assume_regions(m, is_behind);
   facts f = place_facts(m, has_winner, 0, (int)m->head.place_count - 1);
   nf_word_list summary = {0};
   nf_word_list_add(&summary, m->head.result_count);
@@ -306,6 +325,7 @@ uint32_t nf_lemma_for(nf_lemmas *l, const uint64_t *part, size_t count, double d
   m.input_values = (const uint64_t *)(m.inputs + m.head.input_count);
   m.results = m.input_values + m.head.value_count;
   m.fixed_places = m.results + m.head.result_count;
+  m.regions = m.fixed_places + m.head.place_count;
   m.values = nf_alloc((2 * (size_t)m.head.node_count + 2 + m.head.place_count) * sizeof(nf_expr));
   m.terms = m.values + m.head.node_count + 1;
   m.places = m.terms + m.head.node_count + 1;

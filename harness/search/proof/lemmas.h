@@ -21,6 +21,8 @@ enum {
   NF_USED_BY_KERNEL = 64, // in a comparison
 };
 
+enum { NF_MOST_PART_NODES = 1500, NF_MOST_PART_INPUTS = 40, NF_MOST_PART_PLACES = 64 };
+
 // A part is an array of words: this head, and then each of its arrays in this order.
 typedef struct {
   uint32_t node_count;   // nf_expr_node, whose inputs count from 1 among these
@@ -28,7 +30,9 @@ typedef struct {
   uint32_t value_count;  // a word for each value of each input: its node
   uint32_t result_count; // a word each: its node, and above 32 bits its uses
   uint32_t place_count;  // a word each: its position from 1, if the part needs that, or else 0
-  uint32_t unused;
+  // Only where inputs overlap. A word for each way in which a position that is no place lies behind
+  // them, with a bit for each input.
+  uint32_t region_count;
 } nf_part_head;
 
 // A part's places are the positions that it involves, in ascending order. An element's `value` is

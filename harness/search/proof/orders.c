@@ -164,18 +164,16 @@ static nf_expr partner(const nf_orders *o, uint32_t pair, uint64_t by, nf_expr x
 }
 
 void nf_state_laws(nf_orders *o, nf_exprs *g, nf_law_taker *take, void *context) {
-  while (o->stated < o->pairs.count) {
-    const uint64_t *words = nf_table_words(&o->pairs, ++o->stated), by = words[0];
-    const nf_expr a = (nf_expr)words[1], b = (nf_expr)words[2];
-    const laws l = {g, {(nf_expr_op)(by >> 8), (int)(by & 0xff)}, take, context};
-    if (l.by.op != NF_X_EQUAL)
-      state_for_pair(&l, a, b);
-    for (uint32_t i = 1; i < o->stated; i++) {
-      const nf_expr c = partner(o, i, by, a);
-      const uint32_t third =
-          c ? nf_table_find(&o->pairs, (uint64_t[]){by, b < c ? b : c, b < c ? c : b}, 3) : 0;
-      if (third && third < o->stated)
-        state_for_three(&l, (nf_expr[]){a, b, c});
-    }
+  const uint64_t *words = nf_table_words(&o->pairs, ++o->stated), by = words[0];
+  const nf_expr a = (nf_expr)words[1], b = (nf_expr)words[2];
+  const laws l = {g, {(nf_expr_op)(by >> 8), (int)(by & 0xff)}, take, context};
+  if (l.by.op != NF_X_EQUAL)
+    state_for_pair(&l, a, b);
+  for (uint32_t i = 1; i < o->stated; i++) {
+    const nf_expr c = partner(o, i, by, a);
+    const uint32_t third =
+        c ? nf_table_find(&o->pairs, (uint64_t[]){by, b < c ? b : c, b < c ? c : b}, 3) : 0;
+    if (third && third < o->stated)
+      state_for_three(&l, (nf_expr[]){a, b, c});
   }
 }

@@ -18,8 +18,8 @@ typedef struct {
 // for an op on floats. `is_test` if it decides a select.
 nf_expr nf_restate(nf_orders *orders, nf_exprs *g, nf_expr_node node, bool is_test);
 
-// Gives laws about the pairs that were noted since the last time. Each is predicates of which at
-// least one is true, whatever the values.
+// Gives laws about the first pair that has none yet. Each is predicates of which at least one is
+// true, whatever the values.
 typedef void nf_law_taker(void *context, const nf_expr *any, int count);
 void nf_state_laws(nf_orders *orders, nf_exprs *g, nf_law_taker *take, void *context);
 

@@ -217,11 +217,50 @@ static void put(nf_word_list *words, const void *from, size_t bytes) {
   memcpy(nf_word_list_grow(words, bytes / 8), from, bytes);
 }
 
+static void add_region(const part *p, int64_t position, nf_word_list *words, size_t start) {
+  uint64_t region = 0;
+  for (int i = 0; i < p->input_count && !is_place(p, position); i++)
+    if (!has_all(p, p->inputs[i].support))
+      region |= (uint64_t)nf_support_has(p->s, p->inputs[i].support, position) << i;
+  size_t at = start;
+  while (at < words->count && words->items[at] < region)
+    at++;
+  if (at < words->count && words->items[at] == region)
+    return;
+  nf_word_list_add(words, 0);
+  memmove(words->items + at + 1, words->items + at, (words->count - 1 - at) * sizeof region);
+  words->items[at] = region;
+}
+
+// Returns how many there are. A region starts where a run does, or after a run or a place.
+static uint32_t write_regions(const part *p, nf_word_list *words) {
+  const size_t start = words->count;
+  int64_t size = 0;
+  for (const input *in = p->inputs; in < p->inputs + p->input_count; in++)
+    size += has_all(p, in->support) ? 0 : nf_support_size(p->s, in->support);
+  for (int i = 0; i < p->node_count; i++)
+    size += p->nodes[i].op == NF_X_ELEMENT;
+  if (!p->support || size <= nf_support_size(p->s, p->support))
+    return 0;
+  nf_word_list_add(words, 0);
+  for (int i = 0; i < p->place_count; i++)
+    add_region(p, p->places[i] + 1, words, start);
+  for (const input *in = p->inputs; in < p->inputs + p->input_count; in++) {
+    for (uint32_t i = 0; i < p->s->sets.entries[in->support].count; i++) {
+      const uint64_t run = nf_table_words(&p->s->sets, in->support)[i];
+      add_region(p, (uint32_t)run, words, start);
+      add_region(p, (int64_t)(run >> 32) + 1, words, start);
+    }
+  }
+  return (uint32_t)(words->count - start);
+}
+
 static void write_part(part *p, const nf_expr *results, int count, nf_word_list *words) {
   nf_part_head head = {(uint32_t)p->node_count, (uint32_t)p->input_count, 0, (uint32_t)count,
                        (uint32_t)p->place_count};
   for (int i = 0; i < p->input_count; i++)
     head.value_count += (uint32_t)p->inputs[i].count;
+  const size_t start = words->count;
   put(words, &head, sizeof head);
   put(words, p->nodes, (size_t)p->node_count * sizeof *p->nodes);
   for (const input *in = p->inputs; in < p->inputs + p->input_count; in++) {
@@ -242,6 +281,8 @@ static void write_part(part *p, const nf_expr *results, int count, nf_word_list 
                                 (uint64_t)(p->s->infos[results[i]].uses & ~NF_USED_BY_KERNEL)
                                     << 32);
   put(words, p->fixed, (size_t)p->place_count * sizeof *p->fixed);
+  head.region_count = write_regions(p, words);
+  memcpy(words->items + start, &head, sizeof head);
 }
 
 size_t nf_cut_part(nf_cutter *c, uint32_t group, nf_word_list *words) {

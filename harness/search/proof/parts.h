@@ -6,7 +6,6 @@
 #include "harness/search/proof/lemmas.h"
 #include "harness/search/proof/supports.h"
 
-enum { NF_MOST_PART_NODES = 1500, NF_MOST_PART_INPUTS = 40, NF_MOST_PART_PLACES = 64 };
 enum { NF_MOST_PART_VALUES = 24 };
 
 typedef struct {

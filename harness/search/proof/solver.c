@@ -7,6 +7,7 @@
 
 // A bit is a literal of the solver's. Past this many variables, it is not asked.
 enum { YES = 1, NO = -1, MOST_VARIABLES = 1 << 20 };
+enum { MOST_LAWS = 1 << 18 }; // of order, where the conflicts are limited
 
 struct nf_solver {
   nf_exprs *g;
@@ -17,6 +18,7 @@ struct nf_solver {
   nf_table nodes; // and here, where the node's bits start, from 1
   nf_word_list bits;
   nf_orders orders;
+  int64_t laws;
 };
 
 static void add_clause(nf_solver *s, int a, int b, int c) {
@@ -228,12 +230,17 @@ void nf_solver_require(nf_solver *s, const nf_expr *any, int count) {
 }
 
 static void require_law(void *solver, const nf_expr *any, int count) {
+  ((nf_solver *)solver)->laws++;
   nf_solver_require(solver, any, count);
 }
 
 nf_answer nf_solve(nf_solver *s, int conflicts) {
   enum { SATISFIABLE = 10, UNSATISFIABLE = 20 };
-  nf_state_laws(&s->orders, s->g, require_law, s);
+  while (s->orders.stated < s->orders.pairs.count) {
+    if (is_late(s) || (conflicts >= 0 && s->laws > MOST_LAWS))
+      return NF_UNDECIDED;
+    nf_state_laws(&s->orders, s->g, require_law, s);
+  }
   if (s->variables >= MOST_VARIABLES)
     return NF_UNDECIDED;
   ccadical_limit(s->sat, "conflicts", conflicts);

@@ -16,7 +16,7 @@ void nf_solver_free(nf_solver *solver);
 void nf_solver_require(nf_solver *solver, const nf_expr *any, int count);
 // Makes sure that the expression has a value in each solution.
 void nf_solver_watch(nf_solver *solver, nf_expr x);
-// Whether all that is required can hold. It gives up after so many conflicts.
+// Whether all that is required can hold. It gives up after so many conflicts, unless that is -1.
 nf_answer nf_solve(nf_solver *solver, int conflicts);
 // In the solution that was just found.
 uint64_t nf_solved_value(nf_solver *solver, nf_expr x);

@@ -53,6 +53,14 @@ static bool meets_run(const nf_supports *s, uint32_t set, uint64_t run) {
   return runs[low] >> 32 >= (uint32_t)run && (uint32_t)runs[low] <= run >> 32;
 }
 
+int64_t nf_support_size(const nf_supports *s, uint32_t set) {
+  nf_table_entry *entry = &s->sets.entries[set];
+  const uint64_t *runs = nf_table_words(&s->sets, set);
+  for (uint32_t i = entry->note ? entry->count : 0; i < entry->count; i++)
+    entry->note += (runs[i] >> 32) - (uint32_t)runs[i] + 1;
+  return (int64_t)entry->note;
+}
+
 bool nf_support_has(const nf_supports *s, uint32_t set, int64_t position) {
   return set && meets_run(s, set, run_of(position, position));
 }
@@ -97,7 +105,7 @@ static bool is_test(const nf_expr_node *n) {
 static nf_node_info info_of(nf_supports *s, nf_expr x) {
   const nf_expr_node *nodes = s->p->g.nodes, *n = &nodes[x];
   nf_node_info info = {0};
-  bool has_all = false;
+  bool has_all = false, has_test_of_all = false;
   if (n->op == NF_X_ELEMENT && nf_position_of_element(s, n) >= 0)
     info.support = single(s, nf_position_of_element(s, n));
   for (int i = 0; i < 3 && n->in[i]; i++) {
@@ -107,9 +115,13 @@ static nf_node_info info_of(nf_supports *s, nf_expr x) {
       support = role.kind == NF_IS_POSITION ? single(s, role.position) : 0;
     }
     has_all |= support == s->all;
+    has_test_of_all |= support == s->all && nodes[n->in[i]].width == 1;
     info.support = support == s->all ? info.support : unite(s, info.support, support);
   }
-  info.support = has_all && !info.support ? s->all : info.support;
+  // The first pass's last merge goes on from a test of all members to values of several.
+  if (s->all && has_all &&
+      (!info.support || (has_test_of_all && nf_support_size(s, info.support) > 1)))
+    info.support = s->all;
   int tests = is_test(n) || n->op == NF_X_EXTRACT;
   for (int i = 0; i < 3 && n->in[i]; i++) {
     const nf_expr_node *in = &nodes[n->in[i]];

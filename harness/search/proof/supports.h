@@ -38,6 +38,7 @@ static inline int64_t nf_first_of(const nf_supports *s, uint32_t set) {
 static inline int64_t nf_last_of(const nf_supports *s, uint32_t set) {
   return (int64_t)(nf_table_words(&s->sets, set)[s->sets.entries[set].count - 1] >> 32);
 }
+int64_t nf_support_size(const nf_supports *s, uint32_t set);
 bool nf_support_has(const nf_supports *s, uint32_t set, int64_t position);
 bool nf_supports_meet(const nf_supports *s, uint32_t a, uint32_t b);
 
