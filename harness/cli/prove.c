@@ -63,11 +63,11 @@ static bool choose_sizes(const nf_limits *asked, const nf_limits *limits, nf_pro
   const int64_t least = limits->takes & NF_TAKES_EMPTY && asked->length.step ? 0 : 1;
   nf_range lengths = nf_range_intersect(limits->length, (nf_range){least, NF_HUGE, 1}),
            rows = nf_range_intersect(limits->rows, (nf_range){1, NF_HUGE, 1});
-  if (!asked->length.step)
+  if (!asked->length.step || asked->length.max >= NF_HUGE)
     lengths = nf_range_intersect(lengths, (nf_range){1, nf_max(USUAL_LENGTH, lengths.min), 1});
   sizes->length_count = list_range(lengths, MOST_LENGTHS, &sizes->lengths);
   sizes->row_count = list_range(rows, MOST_ROW_COUNTS, &sizes->rows);
-  if (!asked->rows.step && sizes->row_count > 1) {
+  if ((!asked->rows.step || asked->rows.max >= NF_HUGE) && sizes->row_count > 1) {
     sizes->rows[1] = nf_max(nf_range_clamp(rows, USUAL_ROWS), sizes->rows[1]);
     sizes->row_count = 2;
   }
@@ -75,8 +75,8 @@ static bool choose_sizes(const nf_limits *asked, const nf_limits *limits, nf_pro
     return nf_bad_input(error, "it takes no such length and number of rows");
   if (sizes->length_count > MOST_LENGTHS || sizes->row_count > MOST_ROW_COUNTS)
     return nf_bad_input(error,
-                        "a proof is of at most %d lengths and %d numbers of rows; give --length "
-                        "and --rows an end",
+                        "a proof is of at most %d lengths and %d numbers of rows; narrow --length "
+                        "or --rows",
                         MOST_LENGTHS, MOST_ROW_COUNTS);
   return sizes->lengths[sizes->length_count - 1] <=
              MOST_ELEMENTS / sizes->rows[sizes->row_count - 1] ||
