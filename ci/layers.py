@@ -25,7 +25,7 @@ def rank(name: str) -> int:
 
 
 def may_use(user: Path, used: Path) -> bool:
-    # A repro carries the runner's sources, but for three folders. Nothing outside a family knows it.
+    # A repro carries all but three folders of the runner. Nothing outside a family knows it.
     left_out = ("trace", "lockstep", "symbolic")
     is_carried = layer(user) == "harness/runner" and user.parts[2] not in left_out
     if is_carried or layer(used).startswith("reference/"):

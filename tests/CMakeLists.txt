@@ -9,6 +9,9 @@ foreach(source IN LISTS units)
   add_test(NAME unit/${name} COMMAND ${name})
 endforeach()
 
+if(NANFUZZ_SANITIZE)
+  set_tests_properties(unit/test_generate PROPERTIES LABELS long)
+endif()
 target_sources(test_claims PRIVATE unit/drawn_results.c)
 target_link_libraries(test_claims PRIVATE cadical)
 
@@ -54,5 +57,6 @@ foreach(source IN LISTS suites)
   get_filename_component(name "${source}" NAME_WE)
   add_test(NAME ${name} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
     COMMAND "${NANFUZZ_PYTEST}" "${source}" "--prefix=${PROJECT_BINARY_DIR}"
-      "--basetemp=${CMAKE_CURRENT_BINARY_DIR}/tmp-${name}" ${sanitized})
+      "--basetemp=${CMAKE_CURRENT_BINARY_DIR}/tmp-${name}"
+      "--build-cache=${CMAKE_CURRENT_BINARY_DIR}/tmp-cache" ${sanitized})
 endforeach()

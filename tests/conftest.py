@@ -18,6 +18,7 @@ def pytest_addoption(parser):
     parser.addoption("--sanitized", action="store_true", help="skip the bulk tests")
     parser.addoption("--long", action="store_true", help="run the long tests too")
     parser.addoption("--prefix", default=ROOT / "build", help="a build tree or an installation")
+    parser.addoption("--build-cache", help="a folder that several runs of pytest share")
     parser.addoption("--need-gpu", action="store_true", help="fail, not skip, without a GPU")
 
 
@@ -89,8 +90,9 @@ def nanfuzz(prefix, tmp_path):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def own_cache(tmp_path_factory):
-    os.environ["NANFUZZ_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+def own_cache(request, tmp_path_factory):
+    cache = request.config.getoption("--build-cache") or tmp_path_factory.mktemp("cache")
+    os.environ["NANFUZZ_CACHE"] = str(cache)
 
 
 @pytest.fixture(scope="session")

@@ -24,6 +24,7 @@ def test_the_right_kernel_passes(on):
     on("right", "conform", "--level=quick", status=0)
 
 
+@pytest.mark.long
 def test_the_device_varies_and_the_repro_keeps_it(nanfuzz, on):
     on("by-size", "conform", "--level=quick", "--filter=tie", "--out=suite", status=1)
     (finding,) = on("by-size", "fuzz", "--stop-on-first", status=1)["findings"]

@@ -219,6 +219,7 @@ def test_no_afl_engine_outlives_a_server_that_dies_as_it_forks(nanfuzz):
     assert orphans.exists() and not left_behind(nanfuzz.folder)
 
 
+@pytest.mark.bulk
 def test_an_installed_tree_works_wherever_it_is_moved(nanfuzz):
     if not (nanfuzz.prefix / "cmake_install.cmake").exists():
         pytest.skip("--prefix is an installation already")

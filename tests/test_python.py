@@ -99,6 +99,7 @@ def test_a_repro_is_a_plain_script_that_follows_the_file(nanfuzz, mine, name, ki
     assert nanfuzz.repro(finding).returncode == 1
 
 
+@pytest.mark.long
 def test_one_that_raises_segfaults_and_prints_breaks_nothing(nanfuzz, mine):
     result = nanfuzz.fuzz(
         f"{mine}:unruly", "--op=max", "--length=5:110:35", "--rows=1", status=1, cases=40

@@ -77,6 +77,7 @@ def test_what_a_gpu_lets_pass_is_none(nanfuzz, which):
     assert misuse(nanfuzz, which, status=0)["slices"] == 12
 
 
+@pytest.mark.long
 def test_a_discarded_read_outside_shared_memory_needs_sanitize(nanfuzz):
     (finding,) = misuse(nanfuzz, 7, "--sanitize", status=1)["findings"]
     assert "illegal memory access: a read" in finding["got"]

@@ -195,7 +195,7 @@ def test_opencl(nanfuzz):
     assert finding["shape"] == [1, 5] and nanfuzz.repro(finding).returncode == 1
 
 
-@pytest.mark.bulk
+@pytest.mark.long
 def test_triton_from_init(nanfuzz, device, monkeypatch):
     pytest.importorskip("triton")
     monkeypatch.setenv("TRITON_CACHE_DIR", str(nanfuzz.folder / "triton"))
@@ -239,8 +239,8 @@ except nanfuzz.FindingsError as error:
 """
 
 
-@pytest.mark.bulk
-@pytest.mark.parametrize("is_faulty", [True, pytest.param(False, marks=pytest.mark.long)])
+@pytest.mark.long
+@pytest.mark.parametrize("is_faulty", [True, False])
 def test_an_example_stands_for_the_signature_of_a_backward_pass(nanfuzz, device, is_faulty):
     setting = [f"PYTHONPATH={nanfuzz.prefix}/lib/nanfuzz/python", *["FAULT=1"] * is_faulty]
     command = ["env", *setting, sys.executable, "-c", CHECK.format(device)]

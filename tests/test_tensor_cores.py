@@ -1,8 +1,6 @@
 """Matrix instructions, tensor copies and fused multiply-adds give a GPU's results."""
 
 import json
-import os
-from pathlib import Path
 
 import pytest
 import tensor_cores
@@ -23,13 +21,17 @@ def test_the_recorded_answers(prefix, device, tmp_path):
     assert answers([compiler], tmp_path) == recorded
 
 
-def test_tf32_is_judged_as_tf32_and_a_kernel_is_compiled_when_it_is_launched(nanfuzz, device):
+@pytest.mark.long
+def test_tf32_is_judged_as_tf32_and_a_kernel_is_compiled_when_it_is_launched(
+    nanfuzz, device, monkeypatch
+):
+    monkeypatch.setenv("NANFUZZ_CACHE", str(nanfuzz.folder / "cache"))
     signature = "a: f32[16, n] in -4..4, b: f32[n, 16] in -4..4 -> c: f32[16, 16]"
     reference = nanfuzz.write("reference.py", "def f(a, b):\n    return a @ b\n")
     given = [f"{DATA}/wmma.cu@{device}", "--call=multiply(a, b, n, c)", f"--signature={signature}"]
     given += [f"--reference={reference}:f", "--cflags=-DLOSES_A_STEP=9", "--max-bytes=64K"]
     nanfuzz.fuzz(*given, "--length=16,24", status=0, cases=100)
-    compiled = Path(os.environ["NANFUZZ_CACHE"]).glob("kernels-1/*")
+    compiled = nanfuzz.folder.glob("cache/kernels-1/*")
     assert device == "cuda" or len(list(compiled)) == 2
     (finding,) = nanfuzz.fuzz(*given, "--length=72", "--stop-on-first", status=1)["findings"]
     assert "nothing read a[" in finding["where"]["what"]

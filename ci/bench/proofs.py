@@ -76,7 +76,7 @@ def faults(args: argparse.Namespace, _: list[str]) -> int:
     verdicts: Counter[object] = Counter()
     print_head(["fault", "fails at", "verdict", ""])
     for name in targets(args, "faults"):
-        if "cannot be proved" not in (prove(args, name, "--length=2")["error"] or ""):
+        if " compare" not in (prove(args, name, "--length=2")["error"] or ""):
             with tempfile.TemporaryDirectory() as out:
                 row = verdict_on_fault(args, name, Path(out))
             verdicts[row[1]] += 1

@@ -58,7 +58,9 @@ def outputs_given(op: Op, asked: int, result: Any, dtype: Any) -> int:
     if op.name in BASIC or asked:
         raise UsageError(f"for {op.name}, it must return the pair (values, indices)")
     is_torchs = hasattr(result, "is_cuda")  # in a proof, its elements may not be read
-    is_of_integers = "int" in str(result.dtype) if is_torchs else to_numpy(result).dtype.kind in "iu"
+    is_of_integers = (
+        "int" in str(result.dtype) if is_torchs else to_numpy(result).dtype.kind in "iu"
+    )
     return INDEX if is_of_integers and dtype.kind not in "iu" else VALUE
 
 

@@ -109,6 +109,16 @@ static nf_expr fits_elements(nf_lemmas *l, nf_expr x, int float_type) {
                                                nf_convert(g, wide, l->claim.dtype, x)));
 }
 
+// A key may put one zero before the other, where the contract lets them tie.
+static void add_zero_fact(nf_lemmas *l, facts *f, nf_expr x, nf_expr term) {
+  nf_exprs *g = &l->g;
+  const nf_format *own = l->claim.slice.format;
+  const nf_bits ahead = l->claim.slice.is_max ? 0 : own->sign;
+  const nf_expr key = term_at(l, term, ahead, 0);
+  if (!own->is_integer && key != term_at(l, term, ahead ^ own->sign, 0))
+    add_fact(f, nf_and(g, nf_equals(g, l->winner.x, ahead ^ own->sign), nf_equal(g, x, key)));
+}
+
 static void add_value_facts(nf_lemmas *l, facts *f, nf_expr x, uint64_t description) {
   nf_exprs *g = &l->g;
   const nf_expr term = (nf_expr)description;
@@ -124,6 +134,8 @@ static void add_value_facts(nf_lemmas *l, facts *f, nf_expr x, uint64_t descript
     add_fact(f, nf_less(g, true, x, term));
   if (uses & NF_USED_AS_UNSIGNED)
     add_fact(f, nf_less(g, false, x, term));
+  if (uses & (NF_USED_AS_SIGNED | NF_USED_AS_UNSIGNED))
+    add_zero_fact(l, f, x, term);
   if (uses & NF_USED_NARROWED)
     add_fact(f, fits_elements(l, x, float_type));
   nf_bits constants[MOST_CONSTANTS];
