@@ -18,7 +18,8 @@ bool nf_is_plainly_right(const nf_rounding *r, int tensor, int64_t at, nf_bits g
   const nf_number exact = r->exact.outputs[tensor][at], number = nf_number_of(f, got);
   return f->is_integer ? number.whole == exact.whole
                        : got == nf_bits_of(f, exact) ||
-                             fabs(number.real - exact.real) <= 4 * r->nudge * fabs(exact.real);
+                             (isfinite(exact.real) &&
+                              fabs(number.real - exact.real) <= 4 * r->nudge * fabs(exact.real));
 }
 
 // The rule under which an output with this exact result is not judged, or NF_ALL_SKIP_RULES.

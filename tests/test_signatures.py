@@ -257,3 +257,10 @@ def test_modules_as_kernelbench_writes_them(nanfuzz, fault):
     assert nanfuzz.repro(finding).returncode == 1
     fault()
     nanfuzz.fuzz(*run, status=0, cases=200)
+
+
+def test_an_unwritten_output_is_that_where_an_infinity_is_due(nanfuzz):
+    nanfuzz.write("idle.c", "void f(const float *x, long n, float *y) {}")
+    nanfuzz.write("infinite.py", "def f(x):\n    return x * 0 + float('inf')\n")
+    given = ["idle.c:f", "--signature=x: f32[n] finite -> y: f32[n]", "--reference=infinite.py:f"]
+    assert first_finding(nanfuzz, *given, cases=5)["kinds"] == ["unwritten-output"]
