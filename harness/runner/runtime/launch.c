@@ -17,7 +17,6 @@ u8 nf_ptx_edges[NF_EDGE_FLAGS];
 u32 nf_ptx_dynamic_bytes, nf_ptx_static_bytes;
 u64 nf_ptx_grid_workspace;
 nf_ptx_unit *nf_ptx_units;
-const nf_ptx_tracer_table *nf_ptx_tracer;
 
 void **nf_ptx_load(nf_ptx_unit *unit) {
   static bool has_edges;

@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+const nf_ptx_tracer_table *nf_ptx_tracer;
+
 enum { LENT_REGION = NF_CODE_REGION + 1, FIRST_TENSOR, TENSORS = 64 };
 enum { FIRST_ALLOCATED = FIRST_TENSOR + TENSORS, ALIGNMENT = 256, PAGE = 4096 };
 // A read this far outside is taken to stay in memory that a GPU has mapped.

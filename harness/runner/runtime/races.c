@@ -308,12 +308,12 @@ void nf_races_enter(int slot, bool is_new) {
   nf_order_enter(slot, is_new);
 }
 
-void nf_races_begin_launch(u32 time, bool has_redundant) {
+void nf_races_begin_launch(u32 time, bool has_redundant, bool is_for_proof) {
   static const nf_sync_hooks hooks = {on_sync_warp, on_arrive, on_open, on_diverge};
   nf_block_hooks = &hooks;
   launch_time = time;
   launches++;
-  is_strict = nf_ptx_is_proving();
+  is_strict = is_for_proof;
   has_redundant_warps = has_redundant;
   has_waited = starts_next_early = uses_host_memory = false;
   first_open_range = nf_streams_is_alone() ? nf_range_count : 0;

@@ -6,7 +6,7 @@
 #include "shadow.h"
 
 // `has_redundant_warps` is as in nf_launch_options.
-void nf_races_begin_launch(u32 time, bool has_redundant_warps);
+void nf_races_begin_launch(u32 time, bool has_redundant_warps, bool is_for_proof);
 void nf_races_enter(int slot, bool is_new);
 // Before the bytes, which the host has `at`, are read or written. No other write may come between.
 void nf_races_access(const nf_thread *t, u64 address, u8 *at, u32 bytes, u32 how,

@@ -54,7 +54,7 @@ void nf_ptx_end_work(void) {
 bool nf_work_begin_launch(const nf_launch_options *o) {
   if (watch.checks_races) {
     begin(o->stream ? o->stream : &nf_ptx_legacy_stream, true, o->may_overlap);
-    nf_races_begin_launch(work_time, o->has_redundant_warps);
+    nf_races_begin_launch(work_time, o->has_redundant_warps, nf_ptx_is_proving());
   }
   return watch.checks_races;
 }

@@ -1,6 +1,7 @@
-#include "harness/runner/symbolic/state.h"
+#include "harness/runner/symbolic/executor.h"
 
 #include "harness/base/util.h"
+#include "harness/runner/symbolic/state.h"
 
 #include <stdio.h>
 

@@ -95,8 +95,9 @@ static nf_expr append(nf_exprs *g, const nf_expr_node *node) {
   return g->count++;
 }
 
-void nf_exprs_clear(nf_exprs *g) {
+void nf_exprs_reset(nf_exprs *g, nf_simplifier *simplify) {
   enum { FIRST_BUCKETS = 256 };
+  g->simplify = simplify;
   if (!g->buckets)
     resize_buckets(g, FIRST_BUCKETS);
   memset(g->buckets, 0, (g->bucket_mask + 1) * sizeof *g->buckets);
@@ -165,8 +166,6 @@ static uint64_t evaluate(const nf_expr_node *n, const nf_expr_node *x, const nf_
 }
 
 static nf_expr fold(nf_exprs *g, const nf_expr_node *n) {
-  if (n->op >= NF_X_IS_NAN)
-    return nf_lower_float(g, *n);
   const nf_expr_node *x = &g->nodes[n->in[0]], *y = &g->nodes[n->in[1]];
   return nf_constant_expr(g, n->width, evaluate(n, x, y), x->detail && (!n->in[1] || y->detail));
 }
@@ -257,12 +256,12 @@ nf_expr nf_make(nf_exprs *g, nf_expr_node node) {
   nf_expr result = recall(g, &node);
   if (result)
     return result;
-  if (node.op > NF_X_SELECT && is_of_constants(g, &node))
+  if (node.op > NF_X_SELECT && node.op < NF_X_IS_NAN && is_of_constants(g, &node))
     result = fold(g, &node);
   else if (node.op > NF_X_SELECT && splitter(g, &node))
     return split(g, node, NULL, NULL);
   else if (node.op >= NF_X_SELECT)
-    result = nf_simplify(g, &node);
+    result = g->simplify(g, &node);
   if (result &&
       (result <= NF_TRUE || result == node.in[0] || result == node.in[1] || result == node.in[2]) &&
       node.op < NF_X_IS_NAN)

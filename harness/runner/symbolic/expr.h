@@ -51,7 +51,12 @@ typedef struct {
   uint64_t value;
 } nf_expr_node;
 
-typedef struct {
+// Gives a simpler expression for a node, or 0.
+typedef struct nf_exprs nf_exprs;
+typedef nf_expr nf_simplifier(nf_exprs *g, const nf_expr_node *node);
+
+struct nf_exprs {
+  nf_simplifier *simplify;
   nf_expr_node *nodes;
   uint32_t count, capacity;
   struct nf_expr_request *requests;
@@ -60,12 +65,13 @@ typedef struct {
   uint64_t variables, maps;
   // Computed constants below `positions`, but for `length`, may be positions of elements.
   uint64_t positions, length;
-} nf_exprs;
+};
 
 // Variables with lower numbers are for the caller to name.
 enum { NF_NAMED_VARIABLES = 8 };
 
-// Call this before the first use, too.
+// Call one of these before the first use, too. The second has the rules of simplify.c.
+void nf_exprs_reset(nf_exprs *g, nf_simplifier *simplify);
 void nf_exprs_clear(nf_exprs *g);
 void nf_exprs_free(nf_exprs *g);
 
@@ -181,7 +187,5 @@ static inline nf_expr nf_convert(nf_exprs *g, nf_dtype from, unsigned to, nf_exp
 
 // The same as a node of an op on floats, in simpler ops.
 nf_expr nf_lower_float(nf_exprs *g, nf_expr_node node);
-// A simpler expression for a node that has an input that is no constant, or 0.
-nf_expr nf_simplify(nf_exprs *g, const nf_expr_node *node);
 
 #endif

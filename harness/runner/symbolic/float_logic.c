@@ -49,10 +49,11 @@ static nf_expr widen(nf_exprs *g, const nf_format *from, const nf_format *to, nf
   nf_expr result = nf_like(g, size, 0);
   for (int lead = 0; lead <= from->mantissa; lead++) { // a subnormal's highest bit, or a normal
     const uint64_t lack = (uint64_t)(from->mantissa - lead);
-    result = nf_select(g, lack ? nf_extract(g, size, lead, 1) : is_above(g, size, nf_ones(lead)),
-                       nf_with(g, NF_X_ADD, nf_with(g, NF_X_SHL, size, (uint64_t)gained + lack),
-                               (rebias - lack) << to->mantissa),
-                       result);
+    result =
+        nf_select(g, lack ? nf_extract(g, size, lead, 1) : is_above(g, size, (1ULL << lead) - 1),
+                  nf_with(g, NF_X_ADD, nf_with(g, NF_X_SHL, size, (uint64_t)gained + lack),
+                          (rebias - lack) << to->mantissa),
+                  result);
   }
   return result;
 }

@@ -33,9 +33,10 @@ int nf_find_use(const nf_step *s, int operand, int item) {
 static nf_step_role role_of(const nf_step *s, const nf_ptx_shape *shape, const nf_meaning *m) {
   static const char *const stems[] = {
       [NF_STEP_COMPUTES] =
-          " mov cvta cvt selp slct setp set testp and or xor not cnot lop3 shl shr shf prmt bfe bfi"
-          " popc clz bfind brev fns bmsk szext add sub mul mad mul24 mad24 sad div rem min max neg"
-          " abs dp4a dp2a fma rcp sqrt rsqrt sin cos lg2 ex2 tanh copysig isspace createp ",
+          // NOLINTNEXTLINE(bugprone-suspicious-missing-comma): one list, on three lines
+      " mov cvta cvt selp slct setp set testp and or xor not cnot lop3 shl shr shf prmt bfe bfi"
+      " popc clz bfind brev fns bmsk szext add sub mul mad mul24 mad24 sad div rem min max neg"
+      " abs dp4a dp2a fma rcp sqrt rsqrt sin cos lg2 ex2 tanh copysig isspace createp ",
       [NF_STEP_JUMPS] = " bra brx ret exit ",
       [NF_STEP_TRAPS] = " trap ",
       [NF_STEP_LOADS] = " ld ldu ",

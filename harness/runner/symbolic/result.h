@@ -1,4 +1,5 @@
-// What a symbolic call comes to. It holds no pointers, so that a worker can hand it to its client.
+// A symbolic call, and what it comes to. The result holds no pointers, so that a worker can hand it
+// to its client.
 #ifndef NF_SYMBOLIC_RESULT_H
 #define NF_SYMBOLIC_RESULT_H
 
@@ -7,6 +8,18 @@
 
 enum { NF_MOST_EXPRS = 1 << 22, NF_MOST_PROVED_OUTPUTS = 1 << 20, NF_MOST_DANGERS = 1 << 16 };
 enum { NF_DANGER_TEXTS = 16, NF_REASON_BYTES = 512, NF_LISTED_LAUNCHES = 4 };
+
+// Contiguous elements in the host's memory.
+typedef struct {
+  const uint8_t *start;
+  int64_t count;
+  int size;
+} nf_elements;
+
+typedef struct {
+  nf_elements x, partners, offsets, value, index; // those that the call lacks have no elements
+  int64_t length;                                 // of a slice
+} nf_symbolic_call;
 
 // A predicate under which something goes wrong, such as a read outside a tensor.
 typedef struct {

@@ -137,7 +137,10 @@ static nf_expr simplify_nan_test(nf_exprs *g, nf_expr_node n) {
              : 0;
 }
 
-nf_expr nf_simplify(nf_exprs *g, const nf_expr_node *n) {
+static nf_expr simplify(nf_exprs *g, const nf_expr_node *n) {
+  if (n->op >= NF_X_IS_NAN && nf_is_constant(g, n->in[0]) &&
+      (!n->in[1] || nf_is_constant(g, n->in[1])))
+    return nf_lower_float(g, *n);
   const nf_expr a = n->in[0], b = n->in[1];
   const nf_expr_node *x = &g->nodes[a], *y = &g->nodes[b];
   switch (n->op) {
@@ -178,3 +181,5 @@ nf_expr nf_simplify(nf_exprs *g, const nf_expr_node *n) {
     return 0;
   }
 }
+
+void nf_exprs_clear(nf_exprs *g) { nf_exprs_reset(g, simplify); }

@@ -53,7 +53,7 @@ nf_expr nf_opaque_result(const nf_step *step, int width) {
   int which = 0;
   while (which < opaque_count && opaque_steps[which] != step)
     which++;
-  if (which == opaque_count && which < NF_COUNT(opaque_steps))
+  if (which == opaque_count && which < UINT8_MAX)
     opaque_steps[opaque_count++] = step;
   return nf_make(g, (nf_expr_node){NF_X_VARIABLE, (u8)width, (u8)nf_min(which + 1, opaque_count),
                                    .value = g->variables++});

@@ -2,8 +2,8 @@
 #ifndef NF_SYMBOLIC_STATE_H
 #define NF_SYMBOLIC_STATE_H
 
-#include "harness/runner/symbolic/executor.h"
 #include "harness/runner/symbolic/flow.h"
+#include "harness/runner/symbolic/result.h"
 
 // A register's contents: an expression, or with none, its bits.
 typedef struct {

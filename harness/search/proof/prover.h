@@ -27,11 +27,11 @@ typedef enum {
 // default `max_bytes` or more. `deadline` is on nf_now()'s clock, or 0.
 typedef struct nf_prover nf_prover;
 nf_prover *nf_prover_new(nf_trial *trial, nf_proof_method method, double deadline);
-void nf_prover_free(nf_prover *prover);
+void nf_prover_free(nf_prover *v);
 
 // Inputs that are no values, such as offsets, are drawn from `seed`. False if the target cannot be
 // tested.
-bool nf_prove_call(nf_prover *prover, const nf_spec *spec, uint32_t seed, nf_proof_outcome *outcome,
+bool nf_prove_call(nf_prover *v, const nf_spec *spec, uint32_t seed, nf_proof_outcome *outcome,
                    nf_error *error);
 
 #endif

@@ -96,7 +96,7 @@ static nf_expr is_right(query *q, int64_t output) {
     const nf_returned got = returned(q, output, &is_written);
     const nf_winner w =
         q->run_count ? nf_winner_among(&q->claim, q->runs, q->run_count) : (nf_winner){0};
-    is = p->rules.has_ceiling
+    is = p->rules.has_ceiling && q->run_count == 2
              ? nf_allows_clamped(&q->claim, q->runs[0].x, q->runs[1].x,
                                  nf_like(&p->g, got.value, p->rules.ceiling), got.value)
              : nf_allows(&q->claim, &w, q->runs, q->run_count, &got);

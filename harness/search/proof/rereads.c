@@ -99,6 +99,7 @@ static nf_expr as_constant(pruning *r, nf_expr test) {
 void nf_drop_rereads(nf_problem *p, nf_table *answers) {
   pruning r = {p, answers, .first_tests = nf_alloc(2 * (size_t)p->elements * sizeof(nf_expr))};
   uint64_t *nodes = p->nodes.items;
+  r.facts = nf_alloc(p->g.capacity * sizeof *r.facts);
   describe_new_nodes(&r);
   for (uint32_t x = 1; x < p->result->node_count; x++) {
     nf_expr_node n = p->result->nodes[x];

@@ -45,7 +45,7 @@ bool nf_supports_meet(const nf_supports *s, uint32_t a, uint32_t b);
 // The position of an element, or -1.
 int64_t nf_position_of_element(const nf_supports *s, const nf_expr_node *element);
 
-// What a constant seems to be, where a node has it as an input.
+// What the constant `n` seems to be, where `user` has it as an input.
 typedef struct {
   int64_t position; // or -1
   uint64_t minuend; // if set, the constant is this less the position
@@ -55,7 +55,6 @@ typedef struct {
     NF_IS_BEYOND    // past all positions
   } kind;
 } nf_constant_role;
-nf_constant_role nf_role_of(const nf_supports *s, const nf_expr_node *user,
-                            const nf_expr_node *constant);
+nf_constant_role nf_role_of(const nf_supports *s, const nf_expr_node *user, const nf_expr_node *n);
 
 #endif
