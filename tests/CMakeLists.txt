@@ -9,9 +9,6 @@ foreach(source IN LISTS units)
   add_test(NAME unit/${name} COMMAND ${name})
 endforeach()
 
-if(NANFUZZ_SANITIZE)
-  set_tests_properties(unit/test_generate PROPERTIES LABELS long)
-endif()
 target_sources(test_claims PRIVATE unit/drawn_results.c)
 target_link_libraries(test_claims PRIVATE cadical)
 
@@ -50,7 +47,7 @@ endif()
 file(GLOB suites CONFIGURE_DEPENDS test_*.py)
 if(NANFUZZ_SANITIZE) # the rest spend their time in other programs, or on what these have run
   list(FILTER suites INCLUDE REGEX
-    "test_(cli|diff_probe|families|files|known|npy|project|report)")
+    "test_(cli|diff_probe|families|files|known|npy|project|prove|report)")
   set(sanitized --sanitized)
 endif()
 foreach(source IN LISTS suites)
@@ -60,3 +57,7 @@ foreach(source IN LISTS suites)
       "--basetemp=${CMAKE_CURRENT_BINARY_DIR}/tmp-${name}"
       "--build-cache=${CMAKE_CURRENT_BINARY_DIR}/tmp-cache" ${sanitized})
 endforeach()
+if(NANFUZZ_SANITIZE)
+  set_tests_properties(unit/test_generate test_diff_probe test_families_commands test_prove
+    PROPERTIES LABELS long)
+endif()

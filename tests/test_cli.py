@@ -19,6 +19,7 @@ RIGHT = (f"{DATA}/rows.c:right", "--op=max")
 COMMANDS = {
     "fuzz": ((*RIGHT, "--cases=5"), 0),
     "conform": ((*RIGHT, "--level=quick", "--filter=specials"), 0),
+    "prove": (("fixed/torch-nan", "--length=2"), 0),
     "replay": ((*RIGHT, "case.json"), 0),
     "minimize": (("faults/torch-nan@cpu", "case.json"), 1),
     "explain": (("faults/torch-nan@cpu", "case.json"), 1),

@@ -19,6 +19,7 @@ def test_numpy(nanfuzz):
     assert "FAIL" in nanfuzz.repro(result["findings"][0]).stdout
 
 
+@pytest.mark.long
 def test_pytorch(nanfuzz):
     result = nanfuzz.fuzz("torch/eager/max", *SMALL, "--contract", "numpy", status=0, cases=800)
     dtypes = ["f32", "f64", "f16", "bf16", "i8", "i16", "i32", "i64", "u8"]

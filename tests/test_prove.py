@@ -129,6 +129,7 @@ def test_what_cannot_be_proved_is_bad_usage(nanfuzz, args, words):
     assert words in nanfuzz("prove", *args, status=2)["error"]
 
 
+@pytest.mark.bulk
 def test_a_project_its_reports_and_several_jobs(nanfuzz):
     argmax = f"file: {ROOT}/examples/argmax.cu, op: argmax, index-type: i32"
     nanfuzz.write(

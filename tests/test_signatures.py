@@ -184,7 +184,7 @@ def test_a_bad_archive_is_named(nanfuzz, arrays, cause):
     assert error.startswith("bad.npz: ") and cause in error
 
 
-@pytest.mark.bulk
+@pytest.mark.long
 def test_opencl(nanfuzz):
     run = ("weighted.cl", "--call=weighted_sum<<<rows, 1>>>(x, w, n, sums)", *WEIGHTED)
     done = nanfuzz.text("fuzz", *run, "--cflags=-DLONGEST=32", "--cases=100", "--seed=1")

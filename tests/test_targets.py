@@ -47,7 +47,10 @@ def test_cxx_functions(nanfuzz, function, dtype):
     assert nanfuzz.repro(finding).returncode == 1
 
 
-@pytest.mark.parametrize("dtype", ["f16", "bf16", "f8e4m3", "f8e5m2"])
+@pytest.mark.parametrize(
+    "dtype",
+    ["bf16", *(pytest.param(d, marks=pytest.mark.long) for d in ("f16", "f8e4m3", "f8e5m2"))],
+)
 def test_narrow_types_in_cuda(nanfuzz, device, dtype):
     run = (f"{nanfuzz.write('narrow.cu', NARROW)}:f@{device}", *PAIRS, "--dtype", dtype)
     result = nanfuzz.fuzz(*run, status=1, cases=500)

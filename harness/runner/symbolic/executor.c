@@ -184,7 +184,7 @@ static void run(nf_thread *t, nf_ptx_routine *routine, nf_ptx_frame *frame, u8 *
   for (u32 i = 0; i < routine->parameters; i++)
     a.registers[i] = (nf_register){(uintptr_t)parameters[i]};
   const nf_flow_step *entry = a.flow->steps;
-  for (const u32 *r = entry->live; r < entry->live + entry->live_count; r++)
+  for (const u32 *r = entry->live; r && r < entry->live + entry->live_count; r++)
     a.registers[*r] =
         nf_register_of(nf_new_variable(&nf_symbolic.graph, (int)nf_min(a.flow->widths[*r], 64)));
   t->traced = &a;

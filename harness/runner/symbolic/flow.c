@@ -92,7 +92,7 @@ static void order_exits(const nf_flow *f, const list *before, list *next, int he
   }
   for (int i = 1; i < members.count; i++) {
     const list *from = &before[members.items[i]];
-    for (const int *p = from->items; p < from->items + from->count; p++)
+    for (const int *p = from->items; p && p < from->items + from->count; p++)
       if (marks[*p] != mark && f->steps[*p].rank > f->steps[head].rank) {
         marks[*p] = mark;
         add(&members, *p);
@@ -111,13 +111,13 @@ static void order_steps(nf_flow *f, const list *before, list *next) {
   int *marks = nf_alloc((size_t)(end + 1) * sizeof *marks), mark = 0;
   rank_steps(f, next);
   for (int head = 0; head < end; head++)
-    for (const int *p = before[head].items; p < before[head].items + before[head].count; p++)
-      if (f->steps[head].rank && f->steps[*p].rank >= f->steps[head].rank)
-        order_exits(f, before, next, head, *p, marks, ++mark);
+    for (int i = 0; i < before[head].count; i++)
+      if (f->steps[head].rank && f->steps[before[head].items[i]].rank >= f->steps[head].rank)
+        order_exits(f, before, next, head, before[head].items[i], marks, ++mark);
   rank_steps(f, next);
   f->steps[end].rank = end + 2;
   for (int head = 0; head < end; head++)
-    for (const int *p = before[head].items; p < before[head].items + before[head].count; p++)
+    for (const int *p = before[head].items; p && p < before[head].items + before[head].count; p++)
       f->steps[head].loop_end = (int)nf_max(f->steps[head].loop_end, f->steps[*p].rank);
   free(marks);
 }
@@ -143,7 +143,7 @@ static void find_life(nf_flow *f, const list *before, u32 which, list *readers, 
       s->live[s->live_count++] = which;
       f->most_live = (int)nf_max(f->most_live, s->live_count);
     }
-    for (const int *p = before[at].items; p < before[at].items + before[at].count; p++)
+    for (const int *p = before[at].items; p && p < before[at].items + before[at].count; p++)
       if (!overwrites(&f->code->steps[*p], which))
         add(readers, *p);
   }

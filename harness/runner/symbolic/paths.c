@@ -45,7 +45,7 @@ static int common_ancestor(const nf_condition *all, int p, int q) {
 
 // Whether the two paths that merge are all that there is of their common ancestor.
 static bool are_all(const nf_activation *a, int ancestor, const nf_path *merging, int running) {
-  for (const nf_path *p = a->waiting; p < a->waiting + a->waiting_count; p++)
+  for (const nf_path *p = a->waiting; p && p < a->waiting + a->waiting_count; p++)
     if (p != merging && common_ancestor(a->conditions, ancestor, p->condition) == ancestor)
       return false;
   return !a->conditions[ancestor].has_lost_paths &&
@@ -96,7 +96,7 @@ static void merge(nf_activation *a, nf_path *p, int condition, int running) {
 static void park(nf_activation *a, int to, int condition, int running) {
   const nf_flow_step *s = &a->flow->steps[to];
   const bool is_next_round = s->rank <= a->flow->steps[a->at].rank;
-  for (nf_path *p = a->waiting; p < a->waiting + a->waiting_count; p++) {
+  for (nf_path *p = a->waiting; p && p < a->waiting + a->waiting_count; p++) {
     if (p->at == to && p->is_next_round == is_next_round) {
       merge(a, p, condition, running);
       return;
@@ -133,7 +133,7 @@ static int64_t turn_of(const nf_flow_step *s, bool is_next_round) {
 static nf_path *earliest(nf_activation *a, int64_t *turn) {
   nf_path *first = NULL;
   *turn = INT64_MAX;
-  for (nf_path *p = a->waiting; p < a->waiting + a->waiting_count; p++)
+  for (nf_path *p = a->waiting; p && p < a->waiting + a->waiting_count; p++)
     if (turn_of(&a->flow->steps[p->at], p->is_next_round) <= *turn) {
       *turn = turn_of(&a->flow->steps[p->at], p->is_next_round);
       first = p;
