@@ -46,6 +46,17 @@ void c10_cuda_check_implementation(int32_t error, const char *file, const char *
               line);
 }
 
+// Later versions keep a log of the driver's errors.
+class CUDAErrorLogCapture;
+extern "C" void nf_capture_log(void *) __asm__("_ZN3c104cuda19CUDAErrorLogCaptureC1Ev");
+void nf_capture_log(void *) {}
+void c10_cuda_check_implementation(int32_t error, const char *file, const char *function,
+                                   uint32_t line, bool, CUDAErrorLogCapture *) {
+  const auto check = static_cast<void (*)(int32_t, const char *, const char *, uint32_t, bool)>(
+      c10_cuda_check_implementation);
+  check(error, file, function, line, false);
+}
+
 // An object whose every virtual function says that it is not modelled.
 namespace CUDACachingAllocator {
 static const auto functions = [] {

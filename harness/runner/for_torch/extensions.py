@@ -24,7 +24,11 @@ TORCH = Path(torch.__path__[0])
 WHEELS = sorted(TORCH.parent.glob("nvidia/*/include"))  # ATen's headers want cuBLAS's and others
 # A source that starts with one of these gets it precompiled. The first includes the second.
 SHARED_HEADERS = ("torch/extension.h", "torch/types.h")
-CHANGES_HEADERS = re.compile(r"-std=(?!c..17)|-[DU](?!TORCH_[AE])\w*(TORCH|C10|AT_|GLIBCXX|NDEBUG)")
+# The standard that this version's own build of an extension asks for.
+STANDARD = re.findall(r"-std=c\+\+(\d+)", (TORCH / "utils/cpp_extension.py").read_text())[0]
+CHANGES_HEADERS = re.compile(
+    rf"-std=(?!c..{STANDARD})|-[DU](?!TORCH_[AE])\w*(TORCH|C10|AT_|GLIBCXX|NDEBUG)"
+)
 # Only macros and folders matter to the host's half of a .cu file.
 HOST_FLAG = re.compile(r"-[DUI].|-std=")
 
@@ -50,7 +54,7 @@ def system_includes(*folders: Any) -> list[str]:
 def torch_options() -> list[str]:
     own = (TORCH / "include", TORCH / "include/torch/csrc/api/include")
     return [
-        *("-fPIC", "-std=c++17", "-w", "-DTORCH_API_INCLUDE_EXTENSION_H"),
+        *("-fPIC", f"-std=c++{STANDARD}", "-w", "-DTORCH_API_INCLUDE_EXTENSION_H"),
         *system_includes(*own, sysconfig.get_path("include", "posix_prefix")),
     ]
 
