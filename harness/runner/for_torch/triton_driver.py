@@ -79,7 +79,8 @@ def flattened(kinds: Any, arguments: Any, descriptors: Iterator[Any]) -> Iterato
         if isinstance(kind, tuple):
             yield from flattened(kind, argument, descriptors)
         elif kind.startswith("tensordesc"):
-            made, *sizes = nvidia.make_tensordesc_arg(argument, next(descriptors))
+            unused = [None] * (nvidia.make_tensordesc_arg.__code__.co_argcount - 2)  # by version
+            made, *sizes = nvidia.make_tensordesc_arg(argument, next(descriptors), *unused)
             yield from [("map", made), *(("i64", size) for size in sizes)]
         elif kind != "constexpr":
             yield kind, argument
