@@ -41,6 +41,10 @@ const char *nf_c_convert_address(nf_emitter *e) {
   const nf_operand *to = e->instruction->operands;
   const nf_type *type = e->match.types[0];
   const char *space = nf_space_of(e, 0), *from = nf_c_value(e, to + 1, type);
+  // The address of a kernel's parameter may have been kept in 32 bits.
+  if (*space == 'g' &&
+      (nf_match_has(&e->match, "param") || nf_match_has(&e->match, "param::entry")))
+    from = NF_TEXT(e, "NF_PARAMETERS + (u32)%s", from);
   return nf_c_assign(e, to, type,
                      *space == 'g'                   ? from
                      : nf_match_has(&e->match, "to") ? NF_TEXT(e, "(u32)%s", from)
