@@ -41,7 +41,8 @@ void nf_substitute(nf_exprs *g, nf_walk *w, nf_expr *roots, int count, nf_replac
   nf_walk_begin(w);
   for (int i = 0; i < count; i++)
     nf_walk_add(w, g, roots[i]);
-  for (uint64_t *x = w->order.items; x && x < w->order.items + w->order.count; x++) {
+  for (size_t k = 0; k < w->order.count; k++) {
+    uint64_t *x = &w->order.items[k];
     nf_expr_node n = g->nodes[*x];
     for (int i = 0; i < 3 && n.in[i]; i++)
       n.in[i] = (nf_expr)w->order.items[nf_place_in(w, n.in[i])];
