@@ -13,7 +13,7 @@ if(NANFUZZ_AFL_RUNTIME)
   set(sources search/job case/case case/layouts case/limits case/range case/mutate case/recipe
     case/pattern case/pattern_generate case/extra_pattern case/slice_recipe case/slice_recipe_draw
     case/slice_rule case/suite_slices case/draw_layout case/draw_sizes case/named_sizes
-    case/arithmetic_inputs case/domains base/error base/util)
+    case/arithmetic_inputs case/tensor_rule case/domains base/error base/util)
   list(TRANSFORM sources REPLACE "(.+)" "../harness/\\1.c")
   add_library(afl-mutator MODULE afl_mutator.c ${sources})
   target_include_directories(afl-mutator PRIVATE $<TARGET_PROPERTY:harness,INCLUDE_DIRECTORIES>)

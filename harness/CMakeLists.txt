@@ -1,7 +1,7 @@
 # The files that run in a worker process, beside the target.
 set(worker stages task_plan worker measure launches device device_cpu device_cuda device_opencl
-  watch edges host_lines)
-set(native_worker worker_main supervisor crash_site native_backend comparisons)
+  watch edges host_lines crash_site native_backend comparisons)
+set(native_worker worker_main supervisor)
 foreach(group worker native_worker)
   list(TRANSFORM ${group} REPLACE "(.+)" "execute/\\1.c")
 endforeach()
@@ -77,10 +77,12 @@ nanfuzz_stage_program(nanfuzz-worker ${NANFUZZ_HOME})
 
 # Python loads this one, so it is never under the sanitizers.
 add_library(python-worker MODULE execute/python_backend.c ${worker} ${tracing} execute/protocol.c
+  execute/module.c
   base/error.c base/files.c base/json.c base/process.c base/text.c base/util.c case/arguments.c case/notation.c)
 target_include_directories(python-worker PRIVATE $<TARGET_PROPERTY:harness,INCLUDE_DIRECTORIES>)
 target_compile_definitions(python-worker PRIVATE XXH_INLINE_ALL)
 target_compile_options(python-worker PRIVATE -fvisibility=hidden -ffunction-sections)
+set_source_files_properties(execute/edges.c PROPERTIES COMPILE_OPTIONS -fvisibility=default)
 target_link_libraries(python-worker PRIVATE plain_reference runner ptx_runtime lockstep jansson
   Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(python-worker PRIVATE LINKER:--gc-sections,--no-undefined,--exclude-libs,ALL)

@@ -9,17 +9,24 @@ static void *resize(void *memory, int64_t count, size_t size) {
   return memory;
 }
 
+nf_evaluation nf_evaluation_of(const nf_spec *spec, const nf_contract *contract, nf_types types) {
+  nf_evaluation e = {spec, contract, nf_binding_of(spec)};
+  const nf_signature *s = e.binding.signature;
+  for (int t = 0; t < s->tensor_count; t++) {
+    e.formats[t] = &nf_formats[nf_dtype_of(&s->tensors[t], types)];
+    e.counts[t] = (int64_t)nf_tensor_count(&e.binding, t);
+  }
+  return e;
+}
+
 void nf_rounding_begin(nf_rounding *r, const nf_spec *spec, const nf_contract *contract,
                        nf_types types) {
   nf_evaluation *e = &r->exact;
-  *e = (nf_evaluation){spec, contract, nf_binding_of(spec)};
+  *e = nf_evaluation_of(spec, contract, types);
   const nf_signature *s = e->binding.signature;
   int64_t total = 0;
-  for (int t = 0; t < s->tensor_count; t++) {
-    e->formats[t] = &nf_formats[nf_dtype_of(&s->tensors[t], types)];
-    e->counts[t] = (int64_t)nf_tensor_count(&e->binding, t);
+  for (int t = 0; t < s->tensor_count; t++)
     total += (e->counts[t] + 1) * ((t < s->input_count) + nf_is_output(s, t));
-  }
   if (total > r->room || (r->room > 1 << 22 && total < 1 << 22)) {
     r->numbers = resize(r->numbers, 2 * (r->room = total), sizeof *r->numbers);
     r->scales = resize(r->scales, total, sizeof *r->scales);

@@ -41,6 +41,8 @@ typedef struct nf_rounding {
   bool has_scales;
 } nf_rounding;
 
+// It has no arrays yet.
+nf_evaluation nf_evaluation_of(const nf_spec *spec, const nf_contract *contract, nf_types types);
 // Makes room for a call. Its inputs are then to be written to `r->exact.inputs`.
 void nf_rounding_begin(nf_rounding *r, const nf_spec *spec, const nf_contract *contract,
                        nf_types types);

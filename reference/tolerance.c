@@ -29,7 +29,7 @@ static double count_terms(const nf_evaluation *e) {
   return terms;
 }
 
-void nf_rounding_measure(nf_rounding *r) {
+void nf_rounding_set_units(nf_rounding *r) {
   const nf_evaluation *e = &r->exact;
   double unit = r->uses_tf32 ? 0x1p-11 : 0, tiny = 0;
   for (int t = 0; t < signature_of(r)->tensor_count; t++) {
@@ -45,6 +45,11 @@ void nf_rounding_measure(nf_rounding *r) {
   r->headroom = fmax(256, 2 * terms);
   r->floor = 8 * step;
   r->tiny = tiny * sqrt(terms);
+}
+
+void nf_rounding_measure(nf_rounding *r) {
+  const nf_evaluation *e = &r->exact;
+  nf_rounding_set_units(r);
   r->classes = 0;
   r->has_scales = false;
   for (int t = 0; t < signature_of(r)->input_count; t++) {

@@ -4,7 +4,9 @@
 
 #include "reference/rounding_state.h"
 
-// Sets what depends on the inputs, and on `uses_tf32`. Results can be taken after this.
+// Sets the nudge and the floor, which depend on shapes, dtypes and `uses_tf32`.
+void nf_rounding_set_units(nf_rounding *r);
+// Sets those, and what depends on the inputs. Results can be taken after this.
 void nf_rounding_measure(nf_rounding *r);
 // The absolute error that a finite float may have.
 double nf_tolerance_of(nf_rounding *r, const nf_suspect *s);

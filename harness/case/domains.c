@@ -23,10 +23,25 @@ nf_values nf_values_of(const nf_spec *spec, const nf_binding *b, int tensor) {
   return v;
 }
 
+nf_bounds nf_bounds_of(const nf_values *v) {
+  const nf_domain *d = v->domain;
+  nf_bounds b = {*v->format,
+                 d->kind,
+                 nf_domain_has(v->binding, d, v->format, NAN),
+                 nf_domain_has(v->binding, d, v->format, INFINITY),
+                 nf_domain_has(v->binding, d, v->format, -INFINITY),
+                 d->single_count,
+                 v->low,
+                 v->high};
+  for (int i = 0; i < d->single_count; i++) {
+    const double x = nf_evaluate(v->binding, d->singles[i]);
+    b.singles[i] = isnan(x) ? NAN : nf_to_double(v->format, nf_nearest(v->format, x));
+  }
+  return b;
+}
+
 void nf_set_value(const nf_values *v, int64_t i, double x) {
-  v->numbers[i] = v->format->is_integer
-                      ? nf_number_of(v->format, nf_nearest(v->format, isnan(x) ? 0 : x))
-                      : (nf_number){x};
+  v->numbers[i] = nf_number_near(v->format, x);
 }
 
 static bool is_single(const nf_values *v, int64_t i) {
@@ -35,20 +50,10 @@ static bool is_single(const nf_values *v, int64_t i) {
 }
 
 static void fit_elements(const nf_values *v) {
-  const nf_domain *d = v->domain;
-  for (int64_t i = 0; i < v->count; i++) {
-    const double x = nf_value_at(v, i);
-    if ((x >= v->low && x <= v->high && d->kind != NF_LISTED) ||
-        (!isfinite(x) && nf_domain_has(v->binding, d, v->format, x)) || is_single(v, i))
-      continue;
-    nf_set_value(v, i,
-                 d->kind == NF_LISTED ? nf_evaluate(v->binding, d->singles[0])
-                                      : fmin(fmax(isfinite(x) || d->kind == NF_IN_RANGE ? x
-                                                  : isnan(x)                            ? 1
-                                                             : copysign(2, x),
-                                                  v->low),
-                                             v->high));
-  }
+  const nf_bounds bounds = nf_bounds_of(v);
+  for (int64_t i = 0; i < v->count; i++)
+    if (!nf_is_within(&bounds, nf_value_at(v, i)))
+      v->numbers[i] = nf_bring_within(&bounds, nf_value_at(v, i));
 }
 
 // A row that adds up to 1 as nearly as its dtype allows stays as it is.

@@ -3,7 +3,7 @@
 #define NF_DOMAINS_H
 
 #include "harness/case/case.h"
-#include "reference/evaluation.h"
+#include "harness/case/tensor_rule.h"
 
 // One input's values, in row-major order.
 typedef struct {
@@ -18,10 +18,9 @@ typedef struct {
 // The caller provides the numbers.
 nf_values nf_values_of(const nf_spec *spec, const nf_binding *binding, int tensor);
 static inline double nf_value_at(const nf_values *v, int64_t i) {
-  return !v->format->is_integer   ? v->numbers[i].real
-         : v->format->is_unsigned ? (double)(uint64_t)v->numbers[i].whole
-                                  : (double)v->numbers[i].whole;
+  return nf_real_of(v->format, v->numbers[i]);
 }
+nf_bounds nf_bounds_of(const nf_values *v);
 void nf_set_value(const nf_values *v, int64_t i, double x);
 // Changes as little as it can.
 void nf_fit_to_domain(const nf_values *v);

@@ -25,6 +25,9 @@ typedef struct {
   // If not 0, each slice is generated in pieces of this length. The last piece may be shorter.
   int64_t unit;
   nf_extra_pattern extras;
+  // An op that does arithmetic has only these, as nf_generate_arithmetic takes them.
+  int scenario;
+  uint64_t seed;
 } nf_pattern;
 
 // The slice recipe for call number `call` of a series. Call 0 keeps the given one.

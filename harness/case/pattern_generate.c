@@ -1,5 +1,6 @@
 // Patterns, as the CPU generates them.
 #include "harness/base/util.h"
+#include "harness/case/arithmetic_inputs.h"
 #include "harness/case/limits.h"
 #include "harness/case/pattern.h"
 
@@ -14,10 +15,15 @@ void nf_pattern_generate(const nf_pattern *pattern, const nf_slice_type *type, i
 
 void nf_pattern_generate_call(const nf_pattern *pattern, const nf_spec *spec, bool bars_nan,
                               int call, void *const *inputs) {
+  const nf_limits limits = {.bars_nan = bars_nan};
+  if (nf_is_arithmetic(spec->op)) {
+    nf_generate_arithmetic(spec, pattern->scenario, pattern->seed, inputs);
+    nf_limits_fit_values(&limits, spec, inputs);
+    return;
+  }
   const int64_t length = nf_view_length(&spec->view), unit = pattern->unit ? pattern->unit : length,
                 each = (length + unit - 1) / unit, units = nf_view_slices(&spec->view) * each;
   const nf_slice_type type = {nf_spec_format(spec), nf_op_is_max(spec->op), unit};
-  const nf_limits limits = {.bars_nan = bars_nan};
   const int size = type.format->size;
   char *to = inputs[0], *spare = nf_alloc(length % unit ? (size_t)(unit * size) : 1);
   for (int64_t i = 0; i < units; i++) {

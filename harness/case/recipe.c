@@ -154,6 +154,12 @@ bool nf_recipe_pattern(const nf_recipe *recipe, const nf_spec *spec, nf_pattern 
   *pattern = (nf_pattern){.slice_recipe = recipe->slice_recipe,
                           .variety = (nf_variety)(recipe->variety % NF_VARIETY_COUNT),
                           .sweep = recipe->sweep};
+  if (family->is_arithmetic) {
+    pattern->scenario = scenario_of(recipe);
+    pattern->seed =
+        XXH3_64bits_withSeed(&recipe->slice_recipe, sizeof recipe->slice_recipe, recipe->sweep);
+    return true;
+  }
   if (!family->sets || !nf_view_count(&spec->view))
     return false;
   if (!recipe->is_patterned)
@@ -177,14 +183,6 @@ void nf_recipe_generate(const nf_recipe *recipe, const nf_limits *limits, const 
   const nf_family *family = nf_family_of(spec->op);
   const int64_t count = nf_view_count(&spec->view);
   nf_pattern pattern;
-  if (family->is_arithmetic) {
-    nf_generate_arithmetic(
-        spec, scenario_of(recipe),
-        XXH3_64bits_withSeed(&recipe->slice_recipe, sizeof recipe->slice_recipe, recipe->sweep),
-        inputs);
-    nf_limits_fit_values(limits, spec, inputs);
-    return;
-  }
   if (nf_recipe_pattern(recipe, spec, &pattern)) {
     nf_pattern_generate_call(&pattern, spec, limits->bars_nan, 0, inputs);
     return;

@@ -8,6 +8,7 @@
 #define NF_PROTOCOL_H
 
 #include "harness/base/error.h"
+#include "harness/execute/input_task.h"
 #include "harness/execute/task.h"
 #include "harness/runner/runner.h"
 #include "harness/runner/trace/query.h"
@@ -121,7 +122,10 @@ bool nf_call_report_is_clean(const nf_call_report *call_report, const nf_request
 typedef struct {
   nf_signal asked, answered; // a call is open while they differ
   nf_request request;
-  nf_series series;
+  union {
+    nf_series series;
+    nf_input_task inputs; // for an op that does arithmetic
+  };
   nf_call_report call_reports[NF_MOST_SERIES_CALLS];
   int64_t pinned_bytes; // of the channel, by the worker that gave the last answer
   // For the supervisor.

@@ -21,23 +21,33 @@ typedef struct {
   // Python sets these two. The first comes as the outputs that are wanted, or 0.
   int64_t outputs;   // those that the function gave
   int64_t precision; // IS_WIDE and USES_TF32
-  int64_t is_traced, is_symbolic;
+  int64_t is_traced, is_symbolic, stays_on_device;
   int64_t op, axes, schedule, stream, is_timed, tidies, takes, dtype, target_dtype;
   int64_t tensor_count, scalar_count;
-  python_tensor tensors[NF_MOST_TENSORS];
+  python_tensor tensors[NF_MOST_TENSORS + 1]; // the last is WHOLE_FRAME
   struct {
     int64_t bits, dtype;
   } scalars[NF_MOST_SCALARS];
 } python_call;
-enum { IS_WIDE = 1, USES_TF32 = 2 };
+enum { IS_WIDE = 1, USES_TF32 = 2, WHOLE_FRAME = NF_MOST_TENSORS };
+
+// For judging a call on the device. Python fills in the counts and what follows them.
+typedef struct {
+  double relative, absolute, nudge;
+  int64_t outputs_end, nudged_inputs;
+  int64_t judged, undefined, sensitive, seen, kept_inputs, passes;
+} python_bound;
 
 // These return an nf_exit and an nf_ending, and may write NF_MESSAGE_BYTES of text.
 typedef int python_load(const char *file, const char *entry, int device, char *message);
 typedef int python_reduce(python_call *call, char *message);
+// With no bound, it is called before the target.
+typedef void python_judge(python_call *call, python_bound *bound);
 
 static nf_backend backend;
 static python_load *load_target;
 static python_reduce *reduce;
+static python_judge *judge_in_python;
 static python_call now;
 static nf_arguments arguments;
 static const nf_signature *signature; // of a call with named sizes
@@ -51,6 +61,10 @@ static bool load(nf_worker_memory *memory, bool *is_concurrent, nf_error *error)
   *is_concurrent = false;
   device = memory->setup.device;
   setup = &memory->setup;
+  if (setup->entry_kind != NF_ENTRY_PYTHON) { // only its reference needs Python
+    backend.call = nf_native_backend.call;
+    return nf_native_backend.load(memory, &(bool){false}, error);
+  }
   backend.answers_in_channel = !setup->is_python_call && !setup->has_torch_on_runner;
   nf_watch_runner(memory);
   error->status =
@@ -71,8 +85,9 @@ static void lend_to_runner(const nf_request *request, const nf_space *space) {
   }
 }
 
-static nf_ending call(const nf_request *request, nf_space *space, nf_reply *reply) {
+static void describe_call(const nf_request *request, nf_space *space) {
   const nf_spec *spec = &request->spec;
+  const bool stays_on_device = space->is_generated && nf_is_arithmetic(spec->op);
   frame = nf_frame_of(spec);
   signature = nf_has_named_sizes(spec->op) ? nf_signature_of(spec) : NULL;
   nf_place_arguments(spec, setup, &arguments);
@@ -80,6 +95,7 @@ static nf_ending call(const nf_request *request, nf_space *space, nf_reply *repl
                           0,
                           request->wants_trace || request->is_symbolic,
                           request->is_symbolic,
+                          stays_on_device && !setup->has_torch_on_runner,
                           spec->op,
                           nf_shown_view(spec->op, spec->view).axes,
                           spec->schedule,
@@ -106,8 +122,15 @@ static nf_ending call(const nf_request *request, nf_space *space, nf_reply *repl
     now.scalars[i].bits = arguments.scalars[i].bits;
     now.scalars[i].dtype = arguments.scalars[i].dtype;
   }
+  now.tensors[WHOLE_FRAME] =
+      (python_tensor){(intptr_t)space->memory, 0, NF_U8, 1, {frame.size}, {1}};
   own_space = space;
   copies_made = 0;
+}
+
+static nf_ending call(const nf_request *request, nf_space *space, nf_reply *reply) {
+  const nf_spec *spec = &request->spec;
+  describe_call(request, space);
   if (setup->has_torch_on_runner)
     lend_to_runner(request, space);
   const nf_ending ending = (nf_ending)reduce(&now, reply->message);
@@ -121,6 +144,26 @@ static nf_ending call(const nf_request *request, nf_space *space, nf_reply *repl
   return ending;
 }
 
+static const nf_request *judged_request;
+
+static void keep_inputs(const nf_request *request, nf_space *space) {
+  describe_call(judged_request = request, space);
+  judge_in_python(&now, NULL);
+}
+
+static void judge(const nf_input_task *task, nf_call_report *report) {
+  python_bound bound = {task->relative, task->absolute, task->nudge, task->outputs_end};
+  for (int t = 0; t < task->count; t++)
+    bound.nudged_inputs |= (task->inputs[t].rule.bounds.kind == NF_ANY_VALUE) << t;
+  describe_call(judged_request, own_space);
+  judge_in_python(&now, &bound);
+  report->judged = (uint64_t)bound.judged;
+  report->skipped[NF_SKIP_UNDEFINED - NF_SKIP_RULES] = (uint64_t)bound.undefined;
+  report->skipped[NF_SKIP_SENSITIVE - NF_SKIP_RULES] = (uint64_t)bound.sensitive;
+  report->seen = bound.passes ? (uint64_t)bound.seen : NF_SAW_UNDECIDED;
+  report->read = !bound.kept_inputs; // so the checksums differ, and the CPU gets the inputs too
+}
+
 static const char *as_text(json_t *object) {
   static char *text;
   free(text);
@@ -131,7 +174,7 @@ static const char *as_text(json_t *object) {
 
 // How the code is to be called, as JSON.
 EXPORTED const char *nf_python_setup(void) {
-  return as_text(json_pack("{si sb sb sb sb sb so}", "role",
+  return as_text(json_pack("{si si sb sb sb sb sb so}", "device", device, "role",
                            setup->is_helper ? (int)setup->role : -1, "on_runner",
                            setup->has_torch_on_runner, "takes_names", setup->takes_names,
                            "is_backward", setup->is_backward, "uses_torch", setup->uses_torch,
@@ -190,8 +233,10 @@ EXPORTED const char *nf_python_op(int op) {
   return text;
 }
 
-EXPORTED _Noreturn void nf_python_serve(python_load *loader, python_reduce *reducer) {
-  backend = (nf_backend){load, call};
+EXPORTED _Noreturn void nf_python_serve(python_load *loader, python_reduce *reducer,
+                                        python_judge *judger) {
+  backend = (nf_backend){load, call, false, keep_inputs, judge};
+  judge_in_python = judger;
   load_target = loader;
   reduce = reducer;
   nf_worker_launched(&backend);
@@ -255,14 +300,14 @@ EXPORTED DLManagedTensor *nf_python_tensor(int which, bool copies, bool to_cpu) 
     python_tensor own;
   } *t = nf_alloc(sizeof *t);
   t->own = now.tensors[which];
-  t->managed = (DLManagedTensor){{NULL,
-                                  nf_dl_device(setup->has_torch_on_runner ? 0
-                                               : to_cpu                   ? NF_CPU
-                                                                          : device),
-                                  (int)t->own.rank, nf_dl_type((nf_dtype)t->own.dtype),
-                                  t->own.shape, t->own.strides, 0},
-                                 NULL,
-                                 release};
+  t->managed = (DLManagedTensor){
+      {NULL,
+       nf_dl_device(setup->has_torch_on_runner && which != WHOLE_FRAME ? 0
+                    : to_cpu                                           ? NF_CPU
+                                                                       : device),
+       (int)t->own.rank, nf_dl_type((nf_dtype)t->own.dtype), t->own.shape, t->own.strides, 0},
+      NULL,
+      release};
   t->managed.dl_tensor.data = (char *)memory + (t->own.address - (intptr_t)own_space->memory);
   return &t->managed;
 }

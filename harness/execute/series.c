@@ -2,6 +2,7 @@
 
 #include "harness/base/files.h"
 #include "harness/case/case_file.h"
+#include "harness/execute/input_plan.h"
 
 #include <inttypes.h>
 
@@ -42,11 +43,15 @@ static bool has_too_many_tiles(const nf_setup *setup, const nf_spec *spec,
 }
 
 bool nf_device_takes(const nf_setup *setup, nf_op op) {
-  return nf_judges_on_device(setup) && nf_family_of(op)->sets;
+  return nf_judges_on_device(setup) &&
+         (op == nf_kernel_op ? *setup->worker.judge_launcher && !setup->is_diff
+                             : nf_family_of(op)->sets != 0);
 }
 
 int nf_series_capacity(const nf_setup *setup, const nf_spec *spec, const nf_pattern *pattern) {
   const nf_view *view = &spec->view;
+  if (nf_is_arithmetic(spec->op))
+    return nf_device_takes(setup, spec->op) && nf_device_can_generate(spec);
   if (!nf_device_takes(setup, spec->op) || !nf_view_count(view) || nf_view_length(view) > LONGEST ||
       !nf_view_step(view) || nf_view_needs(view) & NF_TAKES_BROADCAST ||
       (nf_ops[spec->op]->of_magnitudes && nf_spec_format(spec)->is_integer) ||
@@ -105,7 +110,12 @@ static void keep_frames(const nf_series_run *run, const nf_channel *channel, nf_
 }
 
 static bool ask(nf_series_run *run, nf_channel *channel, nf_series_side *side, nf_error *error) {
-  channel->mailbox->series = run->series;
+  const nf_trial *trial = run->trial;
+  if (nf_is_arithmetic(run->request.spec.op))
+    nf_plan_inputs(trial->setup, &run->request.spec, &run->series.pattern,
+                   trial->arithmetic.rounding.uses_tf32, &channel->mailbox->inputs);
+  else
+    channel->mailbox->series = run->series;
   if (!(run->trial->reply = nf_channel_call(channel, &run->request, error)))
     return false;
   side->reply = *run->trial->reply;
@@ -131,6 +141,7 @@ bool nf_series_make(nf_series_run *run, nf_trial *trial, const nf_spec *spec,
                     is_sampled(run, calls * nf_view_count(&spec->view));
   run->request = (nf_request){.spec = *spec,
                               .timeout = trial->timeout,
+                              .target_dtype = spec->dtype,
                               .series_calls = calls,
                               .overlaps = calls > 1 && !run->must_wait,
                               .wants_results = run->is_sampled || is_diff,
@@ -195,9 +206,12 @@ static bool adds_up(const nf_series_run *run, const nf_series_side *side,
          memcmp(report->skipped, outcome->skipped_by, sizeof report->skipped) == 0;
 }
 
-// NULL if the judges agree.
+// NULL if the judges agree. Two runs of a reference round differently, so for arithmetic the CPU's
+// verdict simply stands.
 static const char *disagreement(const nf_series_run *run, const nf_outcome *outcome) {
   const bool is_diff = run->trial->setup->is_diff;
+  if (nf_is_arithmetic(run->request.spec.op))
+    return NULL;
   if (outcome->failure_count)
     return device_passes(run, run->call) ? "the device passed a call that the CPU fails" : NULL;
   if (!adds_up(run, &run->own, outcome) || (is_diff && !adds_up(run, &run->other, outcome)))
@@ -260,8 +274,11 @@ bool nf_series_next(nf_series_run *run, nf_outcome *outcome, nf_error *error) {
     nf_outcome_clear(outcome);
     outcome->calls = 1;
     outcome->reply = run->trial->reply = run->reply;
-    nf_outcome_count(outcome, (int64_t)report->judged, (const int64_t *)report->skipped,
-                     NF_SKIP_RULES, report->seen & NF_SAW_NAN);
+    int64_t skipped[2 * NF_SKIP_RULES] = {0};
+    memcpy(skipped + (nf_is_arithmetic(run->request.spec.op) ? NF_SKIP_RULES : 0), report->skipped,
+           sizeof report->skipped);
+    nf_outcome_count(outcome, (int64_t)report->judged, skipped, NF_ALL_SKIP_RULES,
+                     report->seen & NF_SAW_NAN);
   } else if (!judge_on_cpu(run, false, outcome, error)) {
     return false;
   } else if (disagreement(run, outcome)) {

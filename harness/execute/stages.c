@@ -20,6 +20,14 @@ static bool open_scratch(nf_stages *s) {
   return s->readback.shared != NULL;
 }
 
+// Allocating stalls every stream, so this takes more than is needed.
+static bool reserve_scratch(nf_stages *s, int64_t bytes) {
+  return (s->readback.shared || open_scratch(s)) &&
+         (bytes <= s->scratch.capacity ||
+          check(s, &s->scratch,
+                s->device->reserve(&s->scratch, nf_round_up(bytes + bytes / 2, 4 << 20))));
+}
+
 static bool has_held_shape(const nf_stages *s) {
   const nf_spec *a = &s->request->spec, *b = &s->held_spec;
   return s->request->series_calls <= s->held_calls && a->op == b->op && a->dtype == b->dtype &&
@@ -36,12 +44,7 @@ bool nf_stages_plan(nf_stages *s, const nf_series *series, nf_index_type index_t
   for (int call = 0; call < calls; call++)
     s->workspace.call_reports[call] = (nf_call_report){
         .generated = s->request->secret + (t.moves_suite_slices ? s->held_sums[call] : 0)};
-  const int64_t bytes = (int64_t)sizeof(nf_workspace) + calls * nf_task_scratch(&t);
-  // Allocating stalls every stream, so this takes more than is needed.
-  return (s->readback.shared || open_scratch(s)) &&
-         (bytes <= s->scratch.capacity ||
-          check(s, &s->scratch,
-                s->device->reserve(&s->scratch, nf_round_up(bytes + bytes / 2, 4 << 20))));
+  return reserve_scratch(s, (int64_t)sizeof(nf_workspace) + calls * nf_task_scratch(&t));
 }
 
 static bool launch_pass(nf_stages *s, nf_stage stage, int pass, int64_t threads) {
@@ -51,7 +54,7 @@ static bool launch_pass(nf_stages *s, nf_stage stage, int pass, int64_t threads)
                            &(nf_stage_launch){stage, (unsigned)nf_min(blocks, MOST_BLOCKS / calls),
                                               (unsigned)calls, (nf_workspace *)s->scratch.memory,
                                               s->frames->memory, s->scratch.capacity,
-                                              calls * s->workspace.task.frame_bytes, pass});
+                                              calls * nf_frame_of(&s->request->spec).size, pass});
 }
 
 static bool launch(nf_stages *s, nf_stage stage, int64_t threads) {
@@ -83,6 +86,25 @@ bool nf_stages_generate(nf_stages *s) {
          (t->of_unit.tiles ? launch(s, NF_GENERATE_TILES, units * t->of_unit.tiles * NF_WARP_LANES)
                            : launch(s, NF_GENERATE_UNITS, units)) &&
          (!t->extra_count || launch(s, NF_GENERATE_EXTRAS, (t->input - t->outputs_end) / 16));
+}
+
+bool nf_stages_plan_inputs(nf_stages *s, const nf_input_task *task) {
+  s->inputs = *task;
+  s->held_calls = 0;
+  return reserve_scratch(s, sizeof *task);
+}
+
+bool nf_stages_generate_inputs(nf_stages *s) {
+  const int64_t threads = nf_frame_of(&s->request->spec).size / 64;
+  return check(s, &s->scratch, s->device->upload(&s->scratch, sizeof s->inputs)) &&
+         launch_pass(s, NF_GENERATE_INPUTS, NF_POISON_OUTPUTS, threads) &&
+         launch_pass(s, NF_GENERATE_INPUTS, NF_WRITE_INPUTS, threads);
+}
+
+nf_call_report *nf_stages_blank_report(nf_stages *s) {
+  nf_call_report *report = ((nf_workspace *)s->readback.shared)->call_reports;
+  *report = (nf_call_report){.generated = s->request->secret};
+  return report;
 }
 
 static nf_stage summarizer_of(const nf_task *t) {

@@ -160,10 +160,13 @@ static uint32_t calls_begun(const nf_worker_memory *memory) {
 static _Noreturn void become_worker(nf_worker_memory *memory, pid_t supervisor, int lifeline) {
   if (!nf_die_with(supervisor))
     _exit(1);
-  if (!memory->setup.launcher[0])
+  const nf_worker_setup *setup = &memory->setup;
+  const char *launcher =
+      *setup->stages && !*setup->launcher ? setup->judge_launcher : setup->launcher;
+  if (!*launcher)
     nf_worker_run(memory, &nf_native_backend);
   nf_words argv = {0};
-  nf_words_split(&argv, memory->setup.launcher, &memory->error);
+  nf_words_split(&argv, launcher, &memory->error);
   nf_words_add(&argv, "work");
   dup2(lifeline, NF_LIFELINE_FD);
   fcntl(NF_LIFELINE_FD, F_SETFD, 0);

@@ -27,7 +27,8 @@ enum {
 };
 
 typedef struct {
-  uint64_t judged, skipped[NF_SKIP_RULES]; // outputs
+  // Outputs. For arithmetic, the rules are those from NF_SKIP_RULES on.
+  uint64_t judged, skipped[NF_SKIP_RULES];
   // Checksums of the inputs. `generated` starts from a secret, so zeroed memory does not match.
   uint64_t generated, read;
   uint64_t seen; // NF_SAW_*
@@ -61,7 +62,7 @@ typedef struct {
 } nf_placed_extra;
 
 typedef struct {
-  nf_series series;   // each number in its contract holds the bits of an element
+  nf_series series;
   nf_contract padded; // for a window that has padding
   nf_format format;
   nf_set_kind kind;
@@ -122,6 +123,7 @@ typedef enum {
   NF_GENERATE_BACKGROUND,
   NF_MOVE_SUITE_SLICES, // the only one needed when the background is already there
   NF_GENERATE_EXTRAS,
+  NF_GENERATE_INPUTS, // all that a call with a signature needs; its workspace is an nf_input_task
   // After the target's calls.
   NF_SUMMARIZE_SLICES, // this, NF_SUMMARIZE_SETS or NF_CLEAR_SCRATCH, if any is needed
   NF_SUMMARIZE_SETS,
@@ -135,20 +137,11 @@ typedef enum {
 } nf_stage;
 
 static inline const char *nf_stage_name(nf_stage stage) {
-  return (const char *const[]){"nf_prepare",
-                               "nf_generate_tiles",
-                               "nf_generate_units",
-                               "nf_generate_background",
-                               "nf_move_suite_slices",
-                               "nf_generate_extras",
-                               "nf_summarize_slices",
-                               "nf_summarize_sets",
-                               "nf_clear_scratch",
-                               "nf_judge_sets",
-                               "nf_judge_suite_slices",
-                               "nf_judge_prefixes",
-                               "nf_judge_rankings",
-                               "nf_judge_shares"}[stage];
+  return (const char *const[]){
+      "nf_prepare",           "nf_generate_tiles",  "nf_generate_units",  "nf_generate_background",
+      "nf_move_suite_slices", "nf_generate_extras", "nf_generate_inputs", "nf_summarize_slices",
+      "nf_summarize_sets",    "nf_clear_scratch",   "nf_judge_sets",      "nf_judge_suite_slices",
+      "nf_judge_prefixes",    "nf_judge_rankings",  "nf_judge_shares"}[stage];
 }
 
 typedef struct {

@@ -13,11 +13,6 @@ static nf_layout layout_of(const nf_view *view) {
   return (nf_layout){nf_view_part(view, false), nf_view_origin(view), nf_view_step(view)};
 }
 
-static void hold_bits(const nf_format *format, nf_constant *constant) {
-  const nf_bits bits = nf_nearest(format, constant->number);
-  memcpy(&constant->number, &bits, sizeof bits);
-}
-
 static void place_in_frame(nf_task *t, const nf_spec *spec) {
   const nf_frame at = nf_frame_of(spec);
   const int size = t->format.size;
@@ -81,9 +76,6 @@ nf_task nf_task_of(const nf_spec *spec, const nf_series *series, nf_index_type i
                .has_signed_index = !index_type.is_unsigned};
   if (family->set_rules)
     t.rules = family->set_rules(spec, &series->contract);
-  hold_bits(&t.format, &t.series.contract.initial);
-  hold_bits(&t.format, &t.series.contract.all_nan.value);
-  hold_bits(&t.format, &t.series.contract.empty.value);
   t.padded = t.series.contract;
   t.padded.initial = (nf_constant){NF_CONSTANT_NUMBER, 0};
   place_in_frame(&t, spec);

@@ -60,6 +60,16 @@ static void answer(channel *c) {
   nf_signal_set(&c->mailbox->answered, c->mailbox->begun);
 }
 
+static bool has_generated_signature(const channel *c) {
+  return c->space.is_generated && nf_is_arithmetic(c->request.spec.op);
+}
+
+static bool plan(channel *c) {
+  return has_generated_signature(c)
+             ? nf_stages_plan_inputs(&c->stages, &c->mailbox->inputs)
+             : nf_stages_plan(&c->stages, &c->mailbox->series, worker.setup->index_type);
+}
+
 // Begins the channel's call, and starts to upload or generate its inputs. False if the call has
 // already been answered, for lack of memory.
 static bool begin(channel *c) {
@@ -85,16 +95,16 @@ static bool begin(channel *c) {
   if (!c->space.is_generated)
     c->stages.held_calls = 0;
   if (!worker.device->reserve(&c->space, c->frame.size * nf_max(c->request.series_calls, 1)) ||
-      (c->space.is_generated &&
-       !nf_stages_plan(&c->stages, &mailbox->series, worker.setup->index_type))) {
+      (c->space.is_generated && !plan(c))) {
     require(c, worker.device->wait_for_channel(&c->space));
     c->stages.held_calls = 0;
     mailbox->reply.ending = NF_ENDED_OUT_OF_MEMORY;
     answer(c);
     return false;
   }
-  require(c, c->space.is_generated ? nf_stages_generate(&c->stages)
-                                   : worker.device->upload(&c->space, c->frame.size));
+  require(c, has_generated_signature(c) ? nf_stages_generate_inputs(&c->stages)
+             : c->space.is_generated    ? nf_stages_generate(&c->stages)
+                                        : worker.device->upload(&c->space, c->frame.size));
   return true;
 }
 
@@ -103,11 +113,13 @@ static void call_series(channel *c) {
   const nf_device *device = worker.device;
   nf_reply *reply = &c->mailbox->reply;
   char *const first = c->space.memory;
+  if (has_generated_signature(c))
+    worker.backend->keep_inputs(&c->request, &c->space);
+  else if (worker.backend->answers_in_channel)
+    memset(c->space.shared, NF_POISON_BYTE, (size_t)c->frame.outputs_end);
   const double start = nf_now();
   bool goes_on = true;
   c->mailbox->in_target = true;
-  if (worker.backend->answers_in_channel)
-    memset(c->space.shared, NF_POISON_BYTE, (size_t)c->frame.outputs_end);
   for (int left = c->request.series_calls; left-- > 0 && goes_on;
        c->space.memory += c->frame.size) {
     reply->ending = worker.backend->call(&c->request, &c->space, reply);
@@ -121,10 +133,12 @@ static void call_series(channel *c) {
   c->space.memory = first;
   reply->seconds = nf_now() - start;
   c->mailbox->in_target = false;
+  if (has_generated_signature(c))
+    worker.backend->judge(&c->stages.inputs, nf_stages_blank_report(&c->stages));
 }
 
 static void start_judging(channel *c) {
-  if (c->space.is_generated)
+  if (c->space.is_generated && !has_generated_signature(c))
     require(c, (!worker.backend->answers_in_channel ||
                 worker.device->upload(&c->space, c->frame.outputs_end)) &&
                    nf_stages_judge(&c->stages, c->mailbox->reply.outputs));

@@ -140,6 +140,11 @@ static bool attach_helper(nf_catalog *catalog, nf_target_desc *t, nf_helper role
   ok = ok && (!helper->unavailable || nf_cannot_test(error, "%s", helper->unavailable));
   if (ok)
     t->setup.helpers[role] = helper->setup.worker;
+  if (ok && role == NF_REFERENCE && helper->setup.worker.uses_torch &&
+      t->setup.limits.signature.id && t->language != NF_OPENCL && !t->helpers[NF_PREPARER] &&
+      !t->helpers[NF_CHECK])
+    memcpy(t->setup.worker.judge_launcher, helper->setup.worker.launcher,
+           sizeof helper->setup.worker.launcher);
   while (catalog->count > before.count)
     nf_catalog_drop_last(catalog);
   catalog->has_function = before.has_function;

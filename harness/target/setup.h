@@ -80,6 +80,8 @@ typedef struct {
   bool is_generic;        // a helper computes in whatever float type it is given
   bool is_wide;           // or it takes only f64
   char partner[PATH_MAX]; // the --reference, from which a module takes its weights
+  // If the reference is PyTorch's, its launcher. A worker that has `stages` then runs it too.
+  char judge_launcher[3 * PATH_MAX];
 } nf_worker_setup;
 
 static inline nf_types nf_types_of(const nf_worker_setup *worker, const nf_spec *spec) {

@@ -6,6 +6,7 @@
 #include <thrust/copy.h>
 #include <thrust/device_vector.h>
 #include <thrust/execution_policy.h>
+#include <thrust/fill.h>
 #include <thrust/reduce.h>
 #include <thrust/scan.h>
 #include <thrust/scatter.h>
@@ -39,7 +40,7 @@ inline void transform_pairs(const float *x, const float *y, int64_t n, bool is_m
   thrust::transform(thrust::device, x, x + n, y, value, Better{is_max});
 }
 
-// An empty segment has no key, and gets no value.
+// An empty segment has no key, so Thrust gives it no value. It gets the identity.
 inline void reduce_segments(const float *x, int64_t n, const int64_t *offsets, int64_t segments,
                             bool is_max, float *value) {
   thrust::device_vector<int64_t> keys(n), found(segments);
@@ -50,6 +51,7 @@ inline void reduce_segments(const float *x, int64_t n, const int64_t *offsets, i
   const auto ends =
       thrust::reduce_by_key(thrust::device, keys.begin(), keys.end(), x, found.begin(),
                             best.begin(), thrust::equal_to<int64_t>(), Better{is_max});
+  thrust::fill_n(thrust::device, value, segments, is_max ? -INFINITY : INFINITY);
   thrust::scatter(thrust::device, best.begin(), ends.second, found.begin(), value);
 }
 

@@ -2,16 +2,17 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "on_runner.c$")
 foreach(name harness/case/pattern harness/case/suite_slices harness/case/slice_recipe
-    harness/case/slice_recipe_draw reference/expected reference/verdict reference/sets
+    harness/case/slice_recipe_draw harness/case/tensor_rule reference/dtype reference/evaluation
+    reference/expected reference/verdict reference/sets
     reference/values reference/random)
   list(APPEND sources "${PROJECT_SOURCE_DIR}/${name}.c")
 endforeach()
 list(JOIN sources "\"\n#include \"" includes)
 file(CONFIGURE OUTPUT stages.c CONTENT "#include \"${includes}\"\n")
-file(GLOB headers CONFIGURE_DEPENDS *.h libc/*.h ../task.h ../../case/*.h ../../../reference/*.h)
+file(GLOB headers CONFIGURE_DEPENDS *.h libc/*.h ../task.h ../input_task.h ../../case/*.h ../../../reference/*.h)
 
 set(ptx "${NANFUZZ_BUILD_HOME}/device-judge.ptx")
-set(options -O2 -Xclang -target-feature -Xclang +ptx63 ${nanfuzz_warnings})
+set(options -O2 -ffp-contract=off -Xclang -target-feature -Xclang +ptx63 ${nanfuzz_warnings})
 add_custom_command(OUTPUT "${ptx}" VERBATIM
   COMMENT "Building the generator and the judge for GPUs"
   DEPENDS ${sources} ${headers} entries.cu

@@ -3,14 +3,6 @@
 #include "harness/execute/device/call_report.h"
 #include "harness/execute/device/summary.h"
 
-// The host has already stored each constant's bits in `value`, so no rounding is needed here.
-nf_bits nf_nearest(const nf_format *f, double value) {
-  nf_bits bits;
-  (void)f;
-  memcpy(&bits, &value, sizeof bits);
-  return bits;
-}
-
 // Whether an element that the summary leaves out might make a failing result pass.
 static bool may_lack_element(const nf_task *t, const nf_slice *few, nf_bits value) {
   return few->outputs & NF_VALUE_OUTPUT &&

@@ -17,6 +17,7 @@ from nanfuzz._request import (
     Layout,
     Names,
     Request,
+    Tensor,
     WrongResultError,
     ask,
     names_of,
@@ -44,14 +45,29 @@ def as_numpy(result: Any, dtype: str) -> Any:
     return (result.cpu().double() if is_narrow else result.cpu()).numpy()
 
 
+def check_shape(to: Layout, shape: Any, name: str, wrong_shape: type[Exception]) -> None:
+    if [size for size in shape if size != 1] != [size for size in to.shape if size != 1]:
+        raise wrong_shape(
+            f"for {name} it returned shape {list(shape)}, where {list(to.shape)} is due"
+        )
+
+
+def store_on_device(to: Layout, result: Any, name: str, output: Tensor) -> None:
+    import torch
+
+    is_foreign = hasattr(result, "__dlpack__") and not isinstance(result, torch.Tensor | np.ndarray)
+    got = (torch.from_dlpack if is_foreign else torch.as_tensor)(result).detach()
+    check_shape(to, got.shape, name, WrongResultError)
+    out = torch.from_dlpack(output)
+    is_rounded = got.is_floating_point() and not out.is_floating_point()
+    out.copy_((got.round() if is_rounded else got).reshape(to.shape))
+
+
 def store(to: Layout, result: Any, name: str, wrong_shape: type[Exception]) -> None:
     got = as_numpy(result, to.dtype)
     if got.dtype.kind in "OUSc":
         raise wrong_shape(f"for {name} it returned {result!r:.200}, which is no array of numbers")
-    if [size for size in got.shape if size != 1] != [size for size in to.shape if size != 1]:
-        raise wrong_shape(
-            f"for {name} it returned shape {list(got.shape)}, where {list(to.shape)} is due"
-        )
+    check_shape(to, got.shape, name, wrong_shape)
     is_bits = hasattr(result, "detach") and to.dtype.startswith(("bfloat", "float8"))
     out = view(to.result, got.dtype if is_bits else numpy_dtype(to.dtype), to.shape, to.strides)
     got = got.reshape(to.shape)
@@ -88,10 +104,9 @@ class Tf32Watch:
 
 
 class Caller:
-    def __init__(self, target: Target, worker: ctypes.CDLL, device: int) -> None:
-        self.target, self.worker, self.device = target, worker, device
+    def __init__(self, target: Target, worker: ctypes.CDLL, device: int, role: int) -> None:
+        self.target, self.worker, self.device, self.role = target, worker, device, role
         self.setup = ask(worker, "setup")
-        self.role = self.setup["role"]
         self.arrays = Arrays(target.array, worker, device)
         self.keywords = [name for name in ("op", "stream") if target.ops and target.wants(name)]
         self.tf32 = Tf32Watch() if self.role == TARGET else None
@@ -103,7 +118,8 @@ class Caller:
             sys.modules["torch"].backends.cudnn.allow_tf32 = False
 
     def make_function(self, dtype: str, rounded_to: str) -> Any:
-        device = "cpu" if self.device < 0 and not self.arrays.on_runner else "cuda"
+        is_on_runner = self.arrays.on_runner and self.role == TARGET
+        device = "cpu" if self.device < 0 and not is_on_runner else "cuda"
         function, partner = self.target.function, self.setup["partner"]
         return _standalone.as_function(function, partner, dtype, rounded_to, device)
 
@@ -144,9 +160,10 @@ class Caller:
             found[name] = self.arrays.argument(request, names, place)
         return found
 
-    def call_in_some_precision(self, request: Request, names: Names) -> tuple[Any, dict[str, Any]]:
+    def call_in_some_precision(
+        self, request: Request, names: Names, inputs: dict[str, Any], dtype: str
+    ) -> tuple[Any, dict[str, Any]]:
         """PyTorch refuses to mix f64 with what a reference has cast to f32, so then all is f32."""
-        inputs, dtype = self.inputs(request, names), LONG_DTYPES[request.dtype]
         if self.role == TARGET or self.target.array != "torch" or dtype != "float64":
             return self.call(request, names, inputs, dtype), inputs
         try:
@@ -171,19 +188,29 @@ class Caller:
         except ValueError as error:
             raise UsageError(str(error)) from None
 
+    def results(
+        self, request: Request, names: Names, inputs: dict[str, Any], dtype: str
+    ) -> dict[str, Any]:
+        result, inputs = self.call_in_some_precision(request, names, inputs, dtype)
+        if self.role == CHECK and result is not None and not result:
+            raise AssertionError(f"it returned {result!r}")
+        return {} if self.role == CHECK else self.name_results(result, names, inputs)
+
     def __call__(self, address: int) -> None:
         request = request_at(address)
         names = names_of(self.worker, request.op)
-        result, inputs = self.call_in_some_precision(request, names)
+        inputs = self.inputs(request, names)
+        results = self.results(request, names, inputs, LONG_DTYPES[request.dtype])
         if self.role == CHECK:
-            if result is not None and not result:
-                raise AssertionError(f"it returned {result!r}")
             return
-        results = self.name_results(result, names, inputs)
         precision = self.tf32.flags() if self.tf32 else 0
         for place in names.outputs:
             name = names.names[place]
             if results[name] is None:  # a reference declines it, and a target leaves it unwritten
+                continue
+            if request.stays_on_device:
+                output = self.arrays.tensors[place]
+                store_on_device(request.layout(place), results[name], name, output)
                 continue
             wrong_shape = WrongResultError if self.role == TARGET else UsageError
             store(request.layout(place), results[name], name, wrong_shape)

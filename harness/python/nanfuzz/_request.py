@@ -12,7 +12,7 @@ from nanfuzz._describe import UsageError
 from nanfuzz._target import LONG_DTYPES
 
 MOST_TENSORS, TENSOR, MOST_RANK = 28, 20, 8  # as in python_call, of execute/python_backend.c
-IS_WIDE, USES_TF32 = 1, 2
+IS_WIDE, USES_TF32, WHOLE_FRAME = 1, 2, MOST_TENSORS
 CPU = (1, 0)  # to DLPack
 new_capsule = ctypes.PYFUNCTYPE(
     ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p
@@ -87,6 +87,7 @@ class Request(NamedTuple):
     precision: int
     is_traced: int
     is_symbolic: int
+    stays_on_device: int
     op: int
     axes: int
     schedule: int
@@ -106,7 +107,7 @@ class Request(NamedTuple):
         return Layout(address, result, LONG_DTYPES[dtype], shape, strides)
 
     def scalar(self, which: int) -> Any:
-        bits, dtype = self.memory[HEAD + MOST_TENSORS * TENSOR + 2 * which :][:2]
+        bits, dtype = self.memory[SCALARS + 2 * which :][:2]
         name = LONG_DTYPES[dtype]
         if name == "bfloat16":  # which needs no ml_dtypes
             return struct.unpack("f", struct.pack("I", bits << 16))[0]
@@ -117,11 +118,12 @@ class Request(NamedTuple):
 
 
 HEAD = len(Request._fields) - 1
+SCALARS = HEAD + (MOST_TENSORS + 1) * TENSOR
 
 
 def request_at(address: int) -> Request:
     scalars = ctypes.c_int64.from_address(address + 8 * (HEAD - 1)).value
-    size = 8 * (HEAD + MOST_TENSORS * TENSOR + 2 * scalars)
+    size = 8 * (SCALARS + 2 * scalars)
     memory = memory_at(address, size, WRITABLE).cast("q")
     return Request._make((*memory[:HEAD], memory))
 

@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import dataclasses
 import faulthandler
+import functools
 import json
 import os
 import sys
@@ -28,6 +29,7 @@ Load = ctypes.CFUNCTYPE(
     ctypes.c_int, ctypes.c_char_p, ctypes.c_char_p, ctypes.c_int, ctypes.c_void_p
 )
 Reduce = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)
+Judge = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
 
 
 def is_usage(error: BaseException) -> bool:
@@ -140,7 +142,7 @@ def ending_of(error: BaseException) -> int:
 
 
 def work() -> None:
-    worker = ctypes.CDLL(str(HERE.parents[1] / "python-worker.so"))
+    worker = ctypes.CDLL(str(HERE.parents[1] / "python-worker.so"), ctypes.RTLD_GLOBAL)
     caller: Any = None
 
     def load(path: bytes, entry: bytes, device: int, message: int) -> int:
@@ -165,7 +167,10 @@ def work() -> None:
             if setup["has_axis"]:
                 target = dataclasses.replace(target, array="numpy")
             is_named = target.takes_names or setup["role"] != _named.TARGET
-            caller = (_named.Caller if is_named else _call.Caller)(target, worker, device)
+            if is_named:
+                caller = _named.Caller(target, worker, device, setup["role"])
+            else:
+                caller = _call.Caller(target, worker, device)
         except BaseException as error:
             status, text = loading_failure(error)
             write_message(message, text)
@@ -185,9 +190,20 @@ def work() -> None:
             return ending_of(error)
         return OK
 
+    @functools.cache
+    def device_judge() -> Any:
+        from nanfuzz import _on_device
+
+        return _on_device.Judge(worker)
+
+    def judge(call: int, bound: int | None) -> None:
+        """If it fails, the CPU judges the call."""
+        with contextlib.suppress(Exception):
+            device_judge().judge(call, bound) if bound else device_judge().keep_inputs()
+
     faulthandler.enable()
     warnings.simplefilter("ignore")
-    worker.nf_python_serve(Load(load), Reduce(reduce))
+    worker.nf_python_serve(Load(load), Reduce(reduce), Judge(judge))
 
 
 if __name__ == "__main__":

@@ -11,6 +11,11 @@
 #define isfinite __builtin_isfinite
 #define fabs __builtin_fabs
 #define fmin __builtin_fmin
+#define fmax __builtin_fmax
+#define floor __builtin_floor
+#define nearbyint __builtin_nearbyint
+#define copysign __builtin_copysign
+#define signbit __builtin_signbit
 
 typedef union {
   uint64_t bits;
@@ -19,6 +24,16 @@ typedef union {
 
 static inline double nf_power_of_two(int exponent) {
   return (nf_double){(uint64_t)(exponent + 1023) << 52}.number;
+}
+
+// In two steps, since the power itself may be out of range.
+static inline double ldexp(double x, int exponent) {
+  return x * nf_power_of_two(exponent / 2) * nf_power_of_two(exponent - exponent / 2);
+}
+
+// For a subnormal number it gives -1023.
+static inline int ilogb(double x) {
+  return (int)((nf_double){.number = x}.bits >> 52 & 0x7ff) - 1023;
 }
 
 // Adds `times` ln 2. Its first part has so few digits that the product is exact.
