@@ -78,7 +78,8 @@ nanfuzz_stage_program(nanfuzz-worker ${NANFUZZ_HOME})
 # Python loads this one, so it is never under the sanitizers.
 add_library(python-worker MODULE execute/python_backend.c ${worker} ${tracing} execute/protocol.c
   execute/module.c
-  base/error.c base/files.c base/json.c base/process.c base/text.c base/util.c case/arguments.c case/notation.c)
+  base/error.c base/files.c base/json.c base/process.c base/text.c base/util.c case/arguments.c
+  case/layouts.c case/notation.c)
 target_include_directories(python-worker PRIVATE $<TARGET_PROPERTY:harness,INCLUDE_DIRECTORIES>)
 target_compile_definitions(python-worker PRIVATE XXH_INLINE_ALL)
 target_compile_options(python-worker PRIVATE -fvisibility=hidden -ffunction-sections)

@@ -98,10 +98,11 @@ static bool is_lowest(const nf_rounding *r, int tensor, double x) {
   return x == -nf_to_double(r->exact.formats[tensor], nf_largest(r->exact.formats[tensor]));
 }
 
-// In a sum, the terms of one sign may.
+// In a sum, the terms of one sign may, so a positive `huge` makes all that are larger positive. A
+// negative one keeps their signs, since a difference may overflow too.
 static double enlarge(const nf_rounding *r, int tensor, int64_t at, double x, double huge) {
   (void)tensor, (void)at;
-  return fabs(x) > huge && isfinite(x) ? r->headroom * fabs(x) : x;
+  return fabs(x) > fabs(huge) && isfinite(x) ? r->headroom * (huge < 0 ? x : fabs(x)) : x;
 }
 
 static double enlarge_but_masks(const nf_rounding *r, int tensor, int64_t at, double x,
@@ -232,6 +233,8 @@ void nf_excuse_overflows(nf_rounding *r) {
         isfinite(nf_to_double(r->exact.formats[s->tensor], s->got)))
       nf_leave_unjudged(r, s, NF_SKIP_SENSITIVE);
   }
-  excuse_near_overflow(r, huge, true);
-  excuse_near_overflow(r, huge, false);
+  for (int sign = 1; sign >= -1; sign -= 2) {
+    excuse_near_overflow(r, sign * huge, true);
+    excuse_near_overflow(r, sign * huge, false);
+  }
 }

@@ -162,3 +162,23 @@ def test_a_row_that_the_reference_cannot_compute_is_not_judged(nanfuzz, x, statu
         "c.json", {"format": 2, "op": "rmsnorm", "dtype": "f64", "arguments": arguments}
     )
     nanfuzz("replay", nanfuzz.write("k.c", RMS_NORM) + ":f", case, status=status)
+
+
+def test_a_difference_that_overflows_when_squared_is_no_fault(nanfuzz):
+    case = {"op": "var", "dtype": "f32", "shape": [1, 12], "axes": [1], "fill": 9.2236e18}
+    nanfuzz.write("case.json", case | {"set": {"5": -9.2234e18}})
+    nanfuzz.write(
+        "welford.c",
+        """void var(const float *x, int64_t rows, int64_t n, float *value, int64_t *index) {
+          float mean = 0, squares = 0;
+          for (int64_t i = 0; i < n; i++) {
+            const float step = x[i] - mean;
+            mean += step / (i + 1);
+            squares += i ? step * step * i / (i + 1) : 0;
+          }
+          *value = squares / n;
+        }""",
+    )
+    nanfuzz.write("plain.json", case | {"fill": 1})
+    result = nanfuzz("replay", "welford.c:var", "--op=var", "case.json", "plain.json", status=0)
+    assert result["targets"][0]["skipped"] == 1

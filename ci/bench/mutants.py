@@ -3,11 +3,13 @@
 Fails if one survives that equivalent.json does not explain, or if one that it lists is killed.
 One that survives the defaults is tried again with --sanitize.
 With --peer, the kernels that do arithmetic also get the usual test, of assert_close_peer.py.
+With --prove, each that is killed also goes to the prover, at the sizes where it fails.
 Further arguments go to each nanfuzz run.
 """
 
 import argparse
 import json
+import math
 import re
 import shutil
 import subprocess
@@ -19,7 +21,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from common import DEFAULT_NANFUZZ, ROOT, fuzz, print_head, print_row
+from common import DEFAULT_NANFUZZ, ROOT, Result, fuzz, print_head, print_row
 
 KERNELS = ROOT / "kernels" / "builtin"
 LEFT_OUT = {
@@ -33,6 +35,7 @@ ARITHMETIC["team"] = {"sums", "layers"}
 USERS |= ARITHMETIC
 REASONS = json.loads(Path(__file__).with_name("equivalent.json").read_text())["equivalent"]
 EQUIVALENT = {name for names in REASONS.values() for name in names}
+PROOFS: dict[str, str] = {}  # with --prove, the verdict on each mutant
 # A pattern, and what each match becomes.
 OPERATORS = {
     r"(?<= )<(?= )": ["<=", ">"],
@@ -111,8 +114,24 @@ def narrowed(plugin: str, file: str) -> str:
     )
 
 
+def verdict_of_prover(command: list[str], finding: Result) -> str:
+    """`command` is the one that found it."""
+    case = json.loads(Path(finding["case"]).read_text())
+    shape, axes = case["shape"], case["axes"]
+    length = math.prod(shape[axis] for axis in axes)
+    rows = math.prod(size for axis, size in enumerate(shape) if axis not in axes)
+    if not 0 < rows * length <= 1 << 18:
+        return "beyond a proof's sizes"
+    command = ["prove" if word == "fuzz" else word for word in command if word[:6] != "--seed"]
+    command[4] = f"{finding['target']}@cpu"
+    command += [f"--op={case['op']}", f"--dtype={case['dtype']}", "--time=20"]
+    command += [f"--rows={rows}", f"--length={length}"]
+    status = subprocess.run(command, capture_output=True, check=False).returncode
+    return ("PROVED", "refuted", "not a provable op", "unknown")[status]
+
+
 def trial(
-    nanfuzz: Path, mutant: Mutant, seconds: float, more: list[str], module: Path
+    args: argparse.Namespace, mutant: Mutant, seconds: float, more: list[str], module: Path
 ) -> tuple[str, float]:
     """How it ended (a kind, "survived" or "invalid"), and when. Its build goes to `module`."""
     with tempfile.TemporaryDirectory() as folder:
@@ -120,11 +139,11 @@ def trial(
         Path(folder, mutant.file).write_text(mutant.text)
         plugin = Path(folder, "plugin.cu")
         plugin.write_text(narrowed(plugin.read_text(), mutant.file))
-        options = "--dtype f32,i64 --jobs 1 --seed 1 --timeout 1 --stop-on-first --cflags -O1"
+        options = "--dtype f32,i64 --jobs 1 --seed=1 --timeout 1 --stop-on-first --cflags -O1"
         command = [
             "env",
             f"NANFUZZ_CACHE={folder}/cache",
-            str(nanfuzz),
+            str(args.nanfuzz),
             "fuzz",
             f"{plugin}@cpu",
             "--json",
@@ -132,6 +151,8 @@ def trial(
         command += [f"--time={seconds}", f"--out={folder}/out", *options.split(), *more]
         done = subprocess.run(command, capture_output=True, check=False)
         result = json.loads(done.stdout) | {"status": done.returncode}
+        if args.prove and result["findings"]:
+            PROOFS[mutant.name] = verdict_of_prover(command, result["findings"][0])
         for entry in () if module.exists() else Path(folder, "cache").glob("*/*"):
             module.write_bytes(b"".join(entry.read_bytes().partition(b"\x7fELF")[1:]))
     if result["findings"]:
@@ -168,8 +189,11 @@ def main() -> int:
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--filter", default="", help="a regular expression, for FILE NAME")
     parser.add_argument("--peer", action="store_true")
+    parser.add_argument("--prove", action="store_true")
+    parser.add_argument("--every", type=int, default=1, help="take only one mutant in so many")
     args, more = parser.parse_known_args()
     chosen = [m for m in mutants() if re.search(args.filter, f"{m.file} {m.name}")]
+    chosen = [m for m in chosen if not (args.prove and m.name in EQUIVALENT)][:: args.every]
     stale = EQUIVALENT - {m.name for m in mutants()}
 
     needed: list[str] = []
@@ -179,15 +203,16 @@ def main() -> int:
     def run(mutant: Mutant) -> tuple[str, float]:
         listed = mutant.name in EQUIVALENT
         limit = args.equivalent_time if listed else args.time
-        end, seconds = trial(args.nanfuzz, mutant, limit, more, modules[mutant])
+        end, seconds = trial(args, mutant, limit, more, modules[mutant])
         how = ""
-        if end == "survived" and not listed:
+        if end == "survived" and not listed and not args.prove:
             options, how = [*more, "--sanitize"], "  [--sanitize]"
-            end, seconds = trial(args.nanfuzz, mutant, args.retry_time, options, modules[mutant])
+            end, seconds = trial(args, mutant, args.retry_time, options, modules[mutant])
             assert end != "invalid", f"{mutant.name} builds only without --sanitize"
             needed.extend([mutant.name] * (end != "survived"))
         if listed:
             end = "equivalent" if end == "survived" else "killed, yet listed"
+        how += f"  [{PROOFS[mutant.name]}]" if mutant.name in PROOFS else ""
         print(f"{end:20} {seconds:7.3f}  {mutant.name}{how}", flush=True)
         return end, seconds
 
@@ -203,6 +228,9 @@ def main() -> int:
     )
     if times:
         print(f"time to kill: median {times[len(times) // 2]:.3f} s, longest {times[-1]:.1f} s")
+    if args.prove:
+        print("the prover:", dict(Counter(PROOFS.values())))
+        return int("PROVED" in PROOFS.values())
     if args.peer:
         pairs = [
             (m, end)

@@ -7,6 +7,7 @@ speed    times a CUB argmax on one core, by summaries and by one whole query for
 
 import argparse
 import json
+import math
 import os
 import resource
 import subprocess
@@ -49,18 +50,14 @@ def right(args: argparse.Namespace, more: list[str]) -> int:
 
 
 def verdict_on_fault(args: argparse.Namespace, name: str, out: Path) -> list[object]:
-    """A kernel that takes layouts is proved for contiguous rows, so only those are fuzzed."""
     options = [f"--time={args.time}", "--stop-on-first", "--seed=1", "--jobs=1", "--timeout=1"]
     findings = fuzz(args.nanfuzz, f"{name}@cpu", *options, "--max-bytes=1M", keep=out)["findings"]
     if not findings:
         return ["", "beyond a proof's sizes", ""]
     case = json.loads(Path(findings[0]["case"]).read_text())
     shape = case["shape"]
-    rows, length = [1, *shape][-2:]
-    if len(shape) > 2 or case["axes"] != [len(shape) - 1] or case.keys() & {"strides", "offset"}:
-        if prove(args, name, "--timeout=1", "--stop-on-first")["status"] == 1:
-            return [shape, "refuted", "at another shape"]
-        return [shape, "needs another layout", ""]
+    length = math.prod(shape[axis] for axis in case["axes"])
+    rows = math.prod(size for axis, size in enumerate(shape) if axis not in case["axes"])
     if not rows or rows * length > MOST_ELEMENTS:
         return [shape, "beyond a proof's sizes", ""]
     options = [f"--rows={rows}", f"--length={length}", f"--op={case['op']}", "--timeout=1"]

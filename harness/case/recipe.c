@@ -100,6 +100,20 @@ static nf_view draw_axes(const nf_spec *spec, uint32_t seed, unsigned takes) {
   return view;
 }
 
+nf_spec nf_draw_layout(nf_spec spec, const nf_limits *limits, uint32_t axes_seed,
+                       uint32_t strides_seed) {
+  nf_spec laid_out = spec;
+  laid_out.view = draw_axes(&spec, axes_seed, limits->takes);
+  nf_draw_strides(strides_seed, limits->takes, &laid_out.view);
+  if (nf_view_span(&laid_out.view) > nf_min(limits->max_bytes / nf_spec_format(&spec)->size,
+                                            nf_max(2 * nf_view_count(&spec.view), 1 << 16)))
+    nf_view_make_contiguous(&laid_out.view);
+  if (spec.op < NF_BASIC_COUNT)
+    return laid_out;
+  nf_spec_fit(&laid_out);
+  return nf_limits_refusal(limits, &laid_out) ? spec : laid_out;
+}
+
 nf_spec nf_recipe_spec(const nf_recipe *recipe, const nf_limits *limits) {
   const nf_op op = nth_member(limits->ops, recipe->op);
   nf_spec spec = nf_spec_within(
@@ -126,16 +140,7 @@ nf_spec nf_recipe_spec(const nf_recipe *recipe, const nf_limits *limits) {
                                                   : nf_scenario_fills_unread(scenario_of(recipe)));
     return spec;
   }
-  nf_spec laid_out = spec;
-  laid_out.view = draw_axes(&spec, recipe->axes_seed, limits->takes);
-  nf_draw_strides(recipe->layout_seed, limits->takes, &laid_out.view);
-  if (nf_view_span(&laid_out.view) > nf_min(limits->max_bytes / nf_spec_format(&spec)->size,
-                                            nf_max(2 * nf_view_count(&spec.view), 1 << 16)))
-    nf_view_make_contiguous(&laid_out.view);
-  if (op < NF_BASIC_COUNT)
-    return laid_out;
-  nf_spec_fit(&laid_out);
-  return nf_limits_refusal(limits, &laid_out) ? spec : laid_out;
+  return nf_draw_layout(spec, limits, recipe->axes_seed, recipe->layout_seed);
 }
 
 // Where an output sees only a part of a slice, draws a length for pieces with their own values.

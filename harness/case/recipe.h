@@ -32,6 +32,9 @@ nf_recipe nf_recipe_from_bytes(const uint8_t *data, size_t size);
 
 // The limits must admit a call of each op in every dtype; nf_least_call says if they do.
 nf_spec nf_recipe_spec(const nf_recipe *recipe, const nf_limits *limits);
+// A call of contiguous rows, with other axes and strides as far as the limits allow.
+nf_spec nf_draw_layout(nf_spec spec, const nf_limits *limits, uint32_t axes_seed,
+                       uint32_t strides_seed);
 static inline int nf_recipe_calls(const nf_recipe *recipe) { return 1 + recipe->again % 4; }
 // Finds a small call of the spec's op and dtype within the limits. Returns NULL, or why it cannot.
 const char *nf_least_call(const nf_limits *limits, nf_spec *spec);

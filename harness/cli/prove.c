@@ -9,6 +9,8 @@
 
 enum { USUAL_LENGTH = 1024, USUAL_ROWS = 3, MOST_LENGTHS = 1 << 16, MOST_ROW_COUNTS = 64 };
 enum { MOST_ELEMENTS = 1 << 18 };
+// A proof has at least so many calls with drawn layouts, with up to so many rows by default.
+enum { LEAST_LAYOUTS = 128, LAYOUT_ROWS = 8 };
 
 typedef struct {
   nf_invocation *run;
@@ -67,12 +69,18 @@ static bool choose_sizes(const nf_limits *asked, const nf_limits *limits, nf_pro
     lengths = nf_range_intersect(lengths, (nf_range){1, nf_max(USUAL_LENGTH, lengths.min), 1});
   sizes->length_count = list_range(lengths, MOST_LENGTHS, &sizes->lengths);
   sizes->row_count = list_range(rows, MOST_ROW_COUNTS, &sizes->rows);
+  sizes->layout_rows = rows;
   if ((!asked->rows.step || asked->rows.max >= NF_HUGE) && sizes->row_count > 1) {
+    const int64_t longest = nf_max(lengths.max, 1),
+                  most = nf_max(nf_min(LAYOUT_ROWS, MOST_ELEMENTS / longest), sizes->rows[1]);
+    sizes->layout_rows = nf_range_intersect(rows, (nf_range){1, most, 1});
     sizes->rows[1] = nf_max(nf_range_clamp(rows, USUAL_ROWS), sizes->rows[1]);
     sizes->row_count = 2;
   }
   if (!sizes->length_count || !sizes->row_count)
     return nf_bad_input(error, "it takes no such length and number of rows");
+  if (limits->takes & ~(unsigned)NF_TAKES_EMPTY)
+    sizes->layouts = (LEAST_LAYOUTS + sizes->length_count - 1) / sizes->length_count;
   if (sizes->length_count > MOST_LENGTHS || sizes->row_count > MOST_ROW_COUNTS)
     return nf_bad_input(error,
                         "a proof is of at most %d lengths and %d numbers of rows; narrow --length "
@@ -140,6 +148,7 @@ static json_t *proof_to_json(const prove_state *s, const nf_proof *proof) {
                              "arguments", arguments_of(proof), "left_out",
                              left_out(proof, &target->setup.contract, proof->launch_length),
                              "proved", "failed", "unknown", "reasons");
+  json_object_set_new(object, "layouts", json_integer(sizes->layouts));
   const bool is_flat = nf_family_of(proof->op)->form == NF_FLAT_ARRAY;
   for (int i = 0; i < (is_flat ? 1 : sizes->row_count); i++)
     add_to_ranges(json_object_get(object, "rows"), is_flat ? 1 : sizes->rows[i]);

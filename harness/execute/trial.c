@@ -346,6 +346,7 @@ bool nf_trial_run_symbolic(nf_trial *trial, const nf_spec *spec, nf_outcome *out
                            nf_error *error) {
   enum { SLOWER = 10 };
   trial->judging.outputs = nf_op_outputs(spec->op, trial->setup->limits.outputs);
+  nf_lay_out_x(spec, nf_trial_inputs(trial, spec)[0], trial->channel.frame);
   nf_outcome_clear(outcome);
   const nf_request request = {*spec, .timeout = SLOWER * trial->setup->worker.timeout,
                               .checks_races = true, .is_symbolic = true};

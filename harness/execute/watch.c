@@ -55,8 +55,13 @@ static void begin_symbolic(const nf_spec *spec, const nf_space *space) {
                         : t == a.tensors + NF_X_TENSOR                             ? &call.x
                         : nf_is_of_indices(&nf_ops[spec->op]->extras[t->part - 1]) ? &call.offsets
                                                                                    : &call.partners;
-    const int size = nf_formats[t->dtype].size;
-    *role = (nf_elements){(const u8 *)space->memory + t->start, t->bytes / size, size};
+    *role =
+        (nf_elements){(const u8 *)space->memory + t->start,
+                      t->bytes ? nf_view_count(&t->view) : 0,
+                      t->bytes,
+                      nf_formats[t->dtype].size,
+                      t->part > 0 || (nf_view_reduces_last(&t->view) && !nf_view_layout(&t->view)),
+                      t->view};
   }
   nf_symbolic_begin(&call, nf_symbolic_result_in(space->shared, space->shared_bytes));
 }

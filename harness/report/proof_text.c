@@ -36,6 +36,12 @@ static void add_terms(nf_words *lines, const json_t *proof) {
                nf_text_at(proof, "op"), nf_text_at(proof, "dtype"), nf_text_at(proof, "contract"),
                rows, strcmp(rows, "1") == 0 ? "" : "s",
                *nf_text_at(proof, "arguments") ? " and " : "", nf_text_at(proof, "arguments"));
+  const long long layouts = nf_integer_at(proof, "layouts");
+  if (layouts)
+    nf_words_add(lines,
+                 "  and with %lld drawn layout%s at each length; one that is broadcast, or whose "
+                 "slices have several strides, is only tested",
+                 layouts, layouts > 1 ? "s" : "");
   const json_t *launch = json_object_get(proof, "launch");
   const long long multiprocessors = nf_integer_at(launch, "multiprocessors");
   nf_words_add(

@@ -166,6 +166,9 @@ static bool is_in_level(const nf_test *test) {
            (nf_ops[test->op]->reference || test->op == nf_kernel_op);
   const plan p = groups[test->group].plan;
   const nf_format *f = &nf_formats[test->dtype];
+  // The scenarios take the place of the groups that plant a winner.
+  if (nf_is_arithmetic(test->op) && nf_ops[test->op]->reference && p >= PAIRS && p <= LONG_AXES)
+    return false;
   if (test->level != NF_EXHAUSTIVE)
     return p < PARAMETERS || (p == PARAMETERS && nf_ops[test->op]->params->name);
   const nf_set_kind sets = nf_family_of(test->op)->sets;

@@ -60,8 +60,8 @@ static u32 kind_of_write(nf_activation *a, nf_step_role role) {
   return 0;
 }
 
-static bool is_within(const u8 *at, nf_elements e) {
-  return (uintptr_t)at - (uintptr_t)e.start < (uintptr_t)(e.count * e.size);
+static bool is_within(const u8 *at, const nf_elements *e) {
+  return (uintptr_t)at - (uintptr_t)e->start < (uintptr_t)e->bytes;
 }
 
 // The host may read what is constant, so its own memory has that too.
@@ -69,7 +69,7 @@ static void store(nf_activation *a, u8 *at, nf_expr x) {
   nf_exprs *g = &nf_symbolic.graph;
   const nf_symbolic_call *call = &nf_symbolic.call;
   const int bytes = nf_width(g, x) / 8;
-  if (is_within(at, call->x) || is_within(at, call->partners) || is_within(at, call->offsets))
+  if (is_within(at, &call->x) || is_within(at, &call->partners) || is_within(at, &call->offsets))
     nf_note_danger(a->stores_if, "an input may be written", a->step->place);
   if (a->stores_if != NF_TRUE)
     x = nf_select(g, a->stores_if, x, nf_memory_load(at, bytes));

@@ -233,10 +233,10 @@ static void reveal(const u8 *at, u64 bytes) {
     nf_refuse_call("the host, or an op of PyTorch's, reads data from the device", NULL);
 }
 
-static void define(nf_elements e, int64_t first) {
-  for (int64_t i = 0; i < e.count; i++)
-    nf_memory_store(e.start + i * e.size,
-                    nf_leaf(&nf_symbolic.graph, NF_X_ELEMENT, 8 * e.size, (u64)(first + i)));
+static void define(const nf_elements *e, int64_t first) {
+  for (int64_t i = 0; i < e->count; i++)
+    nf_memory_store(nf_element_address(e, i),
+                    nf_leaf(&nf_symbolic.graph, NF_X_ELEMENT, 8 * e->size, (u64)(first + i)));
 }
 
 void nf_symbolic_begin(const nf_symbolic_call *call, nf_symbolic_result *result) {
@@ -246,9 +246,9 @@ void nf_symbolic_begin(const nf_symbolic_call *call, nf_symbolic_result *result)
   nf_memory_clear();
   nf_accesses_begin();
   nf_exchanges_begin();
-  define(call->x, 0);
-  define(call->partners, call->x.count);
-  nf_memory_fill(call->offsets.start, (u64)(call->offsets.count * call->offsets.size), true);
+  define(&call->x, 0);
+  define(&call->partners, call->x.count);
+  nf_memory_fill(call->offsets.start, (u64)call->offsets.bytes, true);
   nf_ptx_tracer = &table;
 }
 
@@ -264,9 +264,9 @@ void nf_symbolic_end(void) {
     nf_refuse_call("the call has too many outputs", NULL);
   for (int64_t i = 0; i < outputs && !nf_is_refused(); i++) {
     r->outputs[i].value =
-        value.count ? nf_memory_load(value.start + i * value.size, value.size) : 0;
+        value.count ? nf_memory_load(nf_element_address(&value, i), value.size) : 0;
     r->outputs[i].index =
-        index.count ? nf_memory_load(index.start + i * index.size, index.size) : 0;
+        index.count ? nf_memory_load(nf_element_address(&index, i), index.size) : 0;
   }
   if (!nf_is_refused())
     nf_state_export(outputs);

@@ -5,16 +5,25 @@
 
 #include "harness/runner/runner.h"
 #include "harness/runner/symbolic/expr.h"
+#include "reference/view.h"
 
 enum { NF_MOST_EXPRS = 1 << 22, NF_MOST_PROVED_OUTPUTS = 1 << 20, NF_MOST_DANGERS = 1 << 16 };
 enum { NF_DANGER_TEXTS = 16, NF_REASON_BYTES = 512, NF_LISTED_LAUNCHES = 4 };
 
-// Contiguous elements in the host's memory.
+// A tensor in the host's memory, from its lowest element.
 typedef struct {
   const uint8_t *start;
-  int64_t count;
+  int64_t count, bytes;
   int size;
+  bool is_in_slice_order;
+  nf_view view;
 } nf_elements;
+
+static inline const uint8_t *nf_element_address(const nf_elements *e, int64_t position) {
+  return e->start + e->size * (e->is_in_slice_order
+                                   ? position
+                                   : nf_view_address(&e->view, position) - e->view.offset);
+}
 
 typedef struct {
   nf_elements x, partners, offsets, value, index; // those that the call lacks have no elements

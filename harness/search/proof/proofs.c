@@ -1,6 +1,7 @@
 #include "harness/search/proof/proofs.h"
 
 #include "harness/base/process.h"
+#include "harness/case/recipe.h"
 
 #include <pthread.h>
 #include <unistd.h>
@@ -37,6 +38,27 @@ static bool make_call(const nf_limits *limits, const nf_proof *proof, int64_t ro
     nf_limits_fit_params(limits, spec);
   return nf_view_length(&spec->view) == length && !nf_spec_refusal(spec) &&
          !nf_limits_refusal(limits, spec);
+}
+
+// The calls of contiguous rows come first, and then those with drawn layouts.
+static bool make_numbered_call(const proof_run *run, const nf_proof *proof, int64_t length,
+                               int choices, int number, nf_spec *spec) {
+  const nf_proof_sizes *sizes = &run->plan->sizes;
+  const bool is_flat = nf_family_of(proof->op)->form == NF_FLAT_ARRAY;
+  const int which = number / choices;
+  if (which < sizes->row_count)
+    return (!is_flat || !which) &&
+           make_call(&run->setup.limits, proof, is_flat ? 1 : sizes->rows[which], length,
+                     number % choices, spec);
+  nf_rng rng = {(uint64_t)length << 32 | (uint32_t)number};
+  const int64_t rows =
+      nf_range_clamp(sizes->layout_rows, 1 + nf_below(&rng, sizes->layout_rows.max));
+  if (!make_call(&run->setup.limits, proof, is_flat ? 1 : rows, length,
+                 (int)nf_below(&rng, choices), spec))
+    return false;
+  const uint64_t seeds = nf_random(&rng);
+  *spec = nf_draw_layout(*spec, &run->setup.limits, (uint32_t)seeds, (uint32_t)(seeds >> 32));
+  return !nf_limits_refusal(&run->setup.limits, spec);
 }
 
 static uint8_t reason_number(nf_proof *proof, const char *reason) {
@@ -82,7 +104,8 @@ static void record(proof_run *run, nf_proof *proof, int which, const nf_spec *sp
     run->is_stopped |= run->plan->stops_on_first;
     own->witness = witness_number(proof, outcome->witness);
   }
-  if (outcome->state == NF_PROVED && length >= proof->launch_length) {
+  if (outcome->state == NF_PROVED && length >= proof->launch_length &&
+      !nf_view_needs(&spec->view)) {
     proof->launch_length = length;
     memcpy(proof->launches, outcome->launches, sizeof proof->launches);
   }
@@ -103,17 +126,17 @@ static bool prove_length(job *j, nf_prover *prover, nf_proof *proof, int which) 
   const int choices = !nf_ops[proof->op]->params->name ? 1
                       : family->sets == NF_RANKINGS    ? (int)length
                                                        : NF_PROVED_CHOICES;
-  const bool is_flat = family->form == NF_FLAT_ARRAY;
   nf_proof_outcome outcome = {NF_NO_SUCH_CALL};
   proof->lengths[which].state = NF_NO_SUCH_CALL;
-  for (int i = 0; i < (is_flat ? 1 : sizes->row_count) * choices; i++) {
+  for (int i = 0; i < sizes->row_count * choices + sizes->layouts; i++) {
     nf_spec spec;
-    if (!make_call(&j->run->setup.limits, proof, is_flat ? 1 : sizes->rows[i / choices], length,
-                   i % choices, &spec))
+    if (!make_numbered_call(j->run, proof, length, choices, i, &spec))
       continue;
     const bool ok = is_over(j->run) ? (outcome = (nf_proof_outcome){NF_NOT_TRIED}, true)
                                     : nf_prove_call(prover, &spec, (uint32_t)(length * choices + i),
                                                     &outcome, &j->error);
+    if (ok && outcome.state == NF_NO_SUCH_CALL)
+      continue;
     record(j->run, proof, which, &spec, &outcome);
     if (!ok || outcome.state != NF_PROVED)
       return ok;

@@ -11,6 +11,9 @@ enum { NF_MOST_PROOF_REASONS = 8, NF_MOST_PROOF_WITNESSES = 6 };
 typedef struct {
   int64_t *rows, *lengths;
   int row_count, length_count;
+  // For a target that takes other axes or strides, each length has this many drawn calls too.
+  int layouts;
+  nf_range layout_rows;
 } nf_proof_sizes;
 
 // What has come of one op in one dtype.

@@ -236,7 +236,10 @@ bool nf_prove_call(nf_prover *v, const nf_spec *spec, uint32_t seed, nf_proof_ou
   const bool replays = v->method == NF_BY_ANY_METHOD;
   if (replays)
     outcome->witness = nf_replay_earlier(&v->replays);
-  if (!is_settled(v))
+  if (nf_view_needs(&spec->view) & NF_TAKES_BROADCAST ||
+      (nf_view_count(&spec->view) && !nf_view_step(&spec->view) && nf_view_length(&spec->view) > 1))
+    outcome->state = NF_NO_SUCH_CALL;
+  else if (!is_settled(v))
     run_and_prove(v);
   if (replays && outcome->state != NF_PROVED && !is_settled(v) && !is_late(v))
     outcome->witness = nf_replay_drawn(&v->replays);

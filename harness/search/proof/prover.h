@@ -29,8 +29,9 @@ typedef struct nf_prover nf_prover;
 nf_prover *nf_prover_new(nf_trial *trial, nf_proof_method method, double deadline);
 void nf_prover_free(nf_prover *v);
 
-// Inputs that are no values, such as offsets, are drawn from `seed`. False if the target cannot be
-// tested.
+// Inputs that are no values, such as offsets, are drawn from `seed`. A call that is broadcast, or
+// whose slices have several strides, gets only drawn inputs: it is refuted, or "no such call".
+// False if the target cannot be tested.
 bool nf_prove_call(nf_prover *v, const nf_spec *spec, uint32_t seed, nf_proof_outcome *outcome,
                    nf_error *error);
 

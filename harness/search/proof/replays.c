@@ -16,13 +16,15 @@ static void draw(nf_replays *r, uint64_t seed, void *const *inputs) {
   nf_recipe_generate(&recipe, &r->trial->setup->limits, &r->spec, inputs);
 }
 
-static void load_inputs(nf_replays *r) {
-  void *const *inputs = nf_trial_inputs(r->trial, &r->spec);
+static void copy_inputs(const nf_replays *r, void *const *to) {
   for (int part = 0; part <= nf_extra_count(&r->spec); part++) {
     const nf_spec own = nf_part_spec(&r->spec, part);
-    memcpy(inputs[part], r->inputs.values[part], (size_t)nf_spec_bytes(&own));
+    memcpy(to[part], r->inputs.values[part],
+           (size_t)(nf_view_count(&own.view) * nf_spec_format(&own)->size));
   }
 }
+
+static void load_inputs(nf_replays *r) { copy_inputs(r, nf_trial_inputs(r->trial, &r->spec)); }
 
 void nf_replays_begin(nf_replays *r, const nf_spec *spec, uint32_t seed, nf_error *error) {
   r->error = error;
@@ -51,10 +53,7 @@ static nf_witness *call(nf_replays *r, uint32_t order) {
       !nf_trial_run(r->trial, &spec, 1, r->outcome, r->error) || !r->outcome->failure_count)
     return NULL;
   const nf_arrays copy = nf_arrays_new(&spec);
-  for (int part = 0; part <= nf_extra_count(&spec); part++) {
-    const nf_spec own = nf_part_spec(&spec, part);
-    memcpy(copy.values[part], r->inputs.values[part], (size_t)nf_spec_bytes(&own));
-  }
+  copy_inputs(r, copy.values);
   nf_witness *w = nf_alloc(sizeof *w);
   w->c = (nf_case){{nf_input_from_arrays(&spec, &copy)}, .repeat = 1};
   w->failure = r->outcome->failures[0];
