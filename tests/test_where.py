@@ -159,4 +159,4 @@ def test_a_line_in_cub(nanfuzz):
     run = ("cub/segmented/argmax@cpu", case(nanfuzz, "maxloc", ["-inf"]))
     where = nanfuzz("explain", *run, status=1)["findings"][0]["where"]
     assert "/cub/" in where["file"] and "-inf (element 0)" in where["what"]
-    assert "-3.4028235e+38, which is no element" in where["what"]
+    assert "the constant -3.4028235e+38" in where["what"]

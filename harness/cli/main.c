@@ -1,7 +1,7 @@
 // nanfuzz: the command.
 #include "harness/base/files.h"
 #include "harness/base/process.h"
-#include "harness/cli/invocation.h"
+#include "harness/cli/solutions.h"
 #include "harness/report/finding_files.h"
 #include "harness/report/finding_text.h"
 
@@ -71,6 +71,11 @@ static nf_exit dispatch(nf_invocation *run, int argc, char **argv) {
   signal(SIGPIPE, ignore); // a closed pipe must not lose findings; unlike SIG_IGN, not inherited
   signal(SIGCHLD, SIG_DFL);
   nf_status_open(&run->status);
+  if (ok && nf_names_solutions(o)) {
+    const nf_exit status = nf_fuzz_solutions(run);
+    nf_status_close(&run->status);
+    return run->error.status ? nf_invocation_finish(run) : status;
+  }
   ok = ok && commands[o->command](run);
   nf_status_close(&run->status);
   if (ok)

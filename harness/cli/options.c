@@ -270,6 +270,7 @@ static bool parse_option(nf_options *o, int argc, char **argv, int *i, nf_error 
   if (nf_option_table[which].value && !equals && *i + 1 == argc)
     return nf_bad_input(error, "%s needs a value: %s", text, nf_option_table[which].value);
   const char *value = equals ? equals + 1 : nf_option_table[which].value ? argv[++*i] : "";
+  nf_words_add(&o->given, nf_option_table[which].value ? "%s=%s" : "%s%s", name, value);
   return nf_option_apply(o, which, value, error) ||
          nf_failed_in(error, "--%s", nf_option_table[which].name);
 }
@@ -307,6 +308,7 @@ bool nf_options_parse(nf_options *o, int argc, char **argv, nf_error *error) {
 void nf_options_free(nf_options *o) {
   nf_words_free(&o->operands);
   nf_words_free(&o->known);
+  nf_words_free(&o->given);
   nf_words_free(&o->axes);
   nf_target_clear(&o->asked);
 }

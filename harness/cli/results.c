@@ -36,6 +36,17 @@ static bool judged_too_few(const nf_invocation *run, int i) {
          t->shares_open > ONE_IN * t->shares_judged && !nf_findings_new(&run->findings, NULL);
 }
 
+// The text lasts until the next call.
+static const char *why_nothing_was_judged(const nf_tally *t) {
+  static char text[256];
+  int most = 0;
+  for (int k = 1; k < NF_COUNT(t->skips); k++)
+    most = t->skips[k].slices > t->skips[most].slices ? k : most;
+  snprintf(text, sizeof text, "no slice was judged%s%s", t->skips[most].slices ? ": " : "",
+           t->skips[most].reason);
+  return text;
+}
+
 // Replayed cases, and filtered tests, need only suit one of the targets that a name stands for.
 const char *nf_why_not_tested(const nf_invocation *run, int i) {
   const nf_target_desc *target = run->catalog.items[i];
@@ -48,7 +59,7 @@ const char *nf_why_not_tested(const nf_invocation *run, int i) {
                    run->options.command == NF_EXPLAIN || run->options.filter);
        k++)
     tested |= run->catalog.items[k]->group == target->group && nf_was_tested(run, k);
-  return !tested ? "no slice was judged"
+  return !tested ? why_nothing_was_judged(&run->results[i].tally)
          : judged_too_few(run, i)
              ? "nearly all of its outputs went unjudged, for the reasons under `skipped`; narrow "
                "the inputs' domains, or give a --prepare"

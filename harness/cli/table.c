@@ -62,7 +62,8 @@ const nf_option_row nf_option_table[OPTION_COUNT] = {
                "more that a Python function takes: all-axes (axis=None),\naxis-sets (tuples), "
                "unaligned, empty"},
     [REFERENCE] = {"reference", "FILE:FUNCTION", NAMING,
-                   "what is right, for a signature: a function in Python or C"},
+                   "what is right, for a signature: a function in Python or C;\nfor a folder of "
+                   "solutions, the folder of their problems"},
     [SIGNATURE] = {"signature", "TEXT", NAMING,
                    "the kernel's arguments, in place of an --op:\n'x: T[rows, n], w: T[n], eps: "
                    "f32 = 1e-5 -> y: T[rows, n]'"},
@@ -96,9 +97,9 @@ const nf_option_row nf_option_table[OPTION_COUNT] = {
                "the calls to check for races, on the CPU runner (a search: some)"},
     [JUDGE] = {"judge", "cpu|device|both", FUZZ | CONFORM,
                "where inputs are made and results judged (device, on a CUDA GPU)"},
-    [TIME] =
-        {"time", "DURATION", FUZZ | MINIMIZE | PROVE,
-         "such as 90s, 20m or 8h (fuzz: 30s over all targets; minimize: 5m;\nprove: no limit)"},
+    [TIME] = {"time", "DURATION", FUZZ | MINIMIZE | PROVE,
+              "such as 90s, 20m or 8h (fuzz: 30s over all targets, or 10s for\neach solution of a "
+              "folder; minimize: 5m; prove: no limit)"},
     [CASES] = {"cases", "N", FUZZ, "stop each target after N cases; with --seed, a repeatable run"},
     [JOBS] = {"jobs", "N", FUZZ | CONFORM | PROVE,
               "engines at once (from the core count; 1 with --cases)"},

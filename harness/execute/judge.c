@@ -22,6 +22,14 @@ void nf_outcome_count(nf_outcome *outcome, int64_t judged, const int64_t *skippe
   }
 }
 
+void nf_outcome_discount_borrowed(nf_outcome *outcome) {
+  if (!outcome->reply || !outcome->reply->is_borrowed || outcome->failure_count)
+    return;
+  outcome->skipped += outcome->judged;
+  outcome->judged = 0;
+  outcome->skip_reason = "PyTorch's own ops computed them, and no kernel of the solution's";
+}
+
 const nf_failure *nf_outcome_like(const nf_outcome *outcome, const nf_failure *failure) {
   const nf_failure *found = NULL;
   for (const nf_failure *f = outcome->failures; f < outcome->failures + outcome->failure_count; f++)

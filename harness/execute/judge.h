@@ -27,6 +27,8 @@ typedef struct {
   char message[NF_MESSAGE_BYTES];
 } nf_outcome;
 
+// Results that a solution has left to PyTorch can fail, but do not count as judged.
+void nf_outcome_discount_borrowed(nf_outcome *outcome);
 void nf_outcome_clear(nf_outcome *outcome);
 void nf_outcome_count(nf_outcome *outcome, int64_t judged, const int64_t *skipped, int rules,
                       bool judged_nan);

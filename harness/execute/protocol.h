@@ -99,6 +99,7 @@ typedef struct {
   unsigned outputs; // that a Python function gave; otherwise 0
   bool input_changed;
   bool is_wide, uses_tf32; // as in nf_worker_setup, where the worker has seen it
+  bool is_borrowed;        // a solution's results were computed by PyTorch's own ops
   bool was_concurrent;     // other channels had calls in flight when the worker died
   char message[NF_MESSAGE_BYTES];
   uint32_t launches;  // a hash of the kernels launched and their rough shapes; 0 if none was seen

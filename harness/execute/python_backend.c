@@ -19,8 +19,8 @@ typedef struct {
 
 typedef struct {
   // Python sets these two. The first comes as the outputs that are wanted, or 0.
-  int64_t outputs;   // those that the function gave
-  int64_t precision; // IS_WIDE and USES_TF32
+  int64_t outputs; // those that the function gave
+  int64_t flags;   // IS_WIDE, USES_TF32 and IS_BORROWED
   int64_t is_traced, is_symbolic, stays_on_device;
   int64_t op, axes, schedule, stream, is_timed, tidies, takes, dtype, target_dtype;
   int64_t tensor_count, scalar_count;
@@ -29,7 +29,7 @@ typedef struct {
     int64_t bits, dtype;
   } scalars[NF_MOST_SCALARS];
 } python_call;
-enum { IS_WIDE = 1, USES_TF32 = 2, WHOLE_FRAME = NF_MOST_TENSORS };
+enum { IS_WIDE = 1, USES_TF32 = 2, IS_BORROWED = 4, WHOLE_FRAME = NF_MOST_TENSORS };
 
 // For judging a call on the device. Python fills in the counts and what follows them.
 typedef struct {
@@ -139,8 +139,9 @@ static nf_ending call(const nf_request *request, nf_space *space, nf_reply *repl
     nf_finish_watched_call(request, space->memory, ending,
                            !nf_ptx_host_has_computed() || nf_is_arithmetic(spec->op), reply);
   reply->outputs = ending == NF_ENDED_OK && !now.is_timed ? (unsigned)now.outputs : 0;
-  reply->is_wide = now.precision & IS_WIDE;
-  reply->uses_tf32 = now.precision & USES_TF32 || nf_has_multiplied_tf32;
+  reply->is_borrowed = now.flags & IS_BORROWED;
+  reply->is_wide = now.flags & IS_WIDE;
+  reply->uses_tf32 = now.flags & USES_TF32 || nf_has_multiplied_tf32;
   return ending;
 }
 
@@ -174,11 +175,12 @@ static const char *as_text(json_t *object) {
 
 // How the code is to be called, as JSON.
 EXPORTED const char *nf_python_setup(void) {
-  return as_text(json_pack("{si si sb sb sb sb sb so}", "device", device, "role",
+  return as_text(json_pack("{si si sb sb sb sb sb sb so}", "device", device, "role",
                            setup->is_helper ? (int)setup->role : -1, "on_runner",
                            setup->has_torch_on_runner, "takes_names", setup->takes_names,
                            "is_backward", setup->is_backward, "uses_torch", setup->uses_torch,
-                           "has_axis", setup->has_axis, "partner", nf_json_string(setup->partner)));
+                           "has_axis", setup->has_axis, "is_solution", setup->is_solution,
+                           "partner", nf_json_string(setup->partner)));
 }
 
 // The names of the current call's tensors and scalars, as JSON. With named sizes, "inputs" and

@@ -279,6 +279,7 @@ bool nf_series_next(nf_series_run *run, nf_outcome *outcome, nf_error *error) {
            sizeof report->skipped);
     nf_outcome_count(outcome, (int64_t)report->judged, skipped, NF_ALL_SKIP_RULES,
                      report->seen & NF_SAW_NAN);
+    nf_outcome_discount_borrowed(outcome);
   } else if (!judge_on_cpu(run, false, outcome, error)) {
     return false;
   } else if (disagreement(run, outcome)) {

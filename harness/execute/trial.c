@@ -338,6 +338,7 @@ bool nf_trial_run(nf_trial *trial, const nf_spec *spec, int calls, nf_outcome *o
     if (request.measures_memory)
       nf_judge_growth(&growth, reply->memory, setup->worker.entry_kind == NF_ENTRY_PYTHON, outcome);
   }
+  nf_outcome_discount_borrowed(outcome);
   return !outcome->failure_count || !setup->lacks_gpu ||
          nf_cannot_test(error, "it fails, but it holds CUDA code, and there is no GPU here");
 }

@@ -10,12 +10,12 @@ const char *nf_fix_for(const char *idiom) {
   static const char *const fixes[][2] = {
       {"fmax",
        "fmaxf, fminf and __hmax drop a NaN. Use __hmax_nan for halves; otherwise take x "
-       "where `!(x <= best)`, or for min `!(x >= best)`, and best is no NaN. " SEE("combine.cuh")},
+       "where `!(x <= best)`, or for min `!(x >= best)`, and best is not NaN. " SEE("combine.cuh")},
       {"unordered",
        "An ordered comparison with a NaN is false. Take x where `!(x <= best)`, or for "
-       "min `!(x >= best)`, and best is no NaN. " SEE("combine.cuh")},
-      {"identity", "An initial value or padding must never win. Start from an element, or mark it "
-                   "as nobody's by an index that always loses. " SEE("best.cuh")},
+       "min `!(x >= best)`, and best is not NaN. " SEE("combine.cuh")},
+      {"identity", "An initial value or padding must never become the result. Start from the first "
+                   "element, or let any element replace the initial value. " SEE("best.cuh")},
       {"tie", "Along a row, `>` keeps the first of equal values and `>=` the last. Across threads, "
               "compare the indices too. " SEE("combine.cuh")},
       {"integer-atomic", "As integers, negative floats order backwards and a NaN goes by its sign. "

@@ -7,6 +7,7 @@
 #include "harness/report/markup.h"
 #include "harness/report/matrix.h"
 #include "harness/report/proof_text.h"
+#include "harness/report/solution_table.h"
 #include "harness/report/where.h"
 
 #include <string.h>
@@ -190,6 +191,7 @@ bool nf_page_write(const nf_merged *merged, const char *folder, const char *name
   FILE *out = nf_text_open(&page);
   fprintf(out, "%s%s</style></head>\n<body><main>\n", top, style);
   put_summary(out, merged);
+  nf_put_solutions_html(out, merged);
   nf_put_matrix_html(out, merged);
   for (category s = 0; s < CATEGORIES; s++) {
     const size_t count = json_array_size(merged->findings);

@@ -197,6 +197,13 @@ static bool take_example(nf_target_desc *t, nf_error *error) {
                        : NULL;
   bool ok = !may_have || answer;
   if (*nf_text_at(answer, "signature")) {
+    // With named sizes, each element takes this much of --max-bytes.
+    const int64_t least_bytes = 64 * nf_integer_at(answer, "least_elements");
+    if (!limits->max_bytes && least_bytes > NF_DEFAULT_MAX_BYTES)
+      limits->max_bytes = least_bytes;
+    if (json_is_true(json_object_get(answer, "prepares")) && !t->helpers[NF_PREPARER])
+      t->helpers[NF_PREPARER] = nf_sprintf("%s:get_inputs", own->file);
+    t->setup.worker.is_solution = !t->setup.worker.is_backward;
     limits->ops = nf_bit(nf_kernel_op);
     ok = nf_signature_read(nf_text_at(answer, "signature"), &limits->signature, error) &&
          (limits->dtypes ||

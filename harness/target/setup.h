@@ -76,9 +76,10 @@ typedef struct {
   bool takes_names; // a Python function gets the signature's inputs, and no axis
   bool uses_torch;  // it, or the target that it helps, works on PyTorch's tensors
   bool uses_tf32;
-  bool has_axis;          // a helper is called as a target of `map` is
-  bool is_generic;        // a helper computes in whatever float type it is given
-  bool is_wide;           // or it takes only f64
+  bool is_solution; // to a problem in KernelBench's convention, so its own kernels must do the work
+  bool has_axis;    // a helper is called as a target of `map` is
+  bool is_generic;  // a helper computes in whatever float type it is given
+  bool is_wide;     // or it takes only f64
   char partner[PATH_MAX]; // the --reference, from which a module takes its weights
   // If the reference is PyTorch's, its launcher. A worker that has `stages` then runs it too.
   char judge_launcher[3 * PATH_MAX];

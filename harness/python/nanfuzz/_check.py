@@ -1,6 +1,5 @@
 """nanfuzz.check: fuzzes a function from a test. It runs in a worker, as any target does."""
 
-import copy
 import hashlib
 import importlib.machinery
 import json
@@ -14,8 +13,9 @@ from typing import Any
 
 from nanfuzz import _runner
 from nanfuzz._describe import UsageError
-from nanfuzz._example import signature_of
+from nanfuzz._example import describe_example
 from nanfuzz._program import environment, program
+from nanfuzz._standalone import copy_of_module
 from nanfuzz._target import Array, Names, array_for, declared, split, target, usual_layouts
 
 PathLike = str | os.PathLike[str]
@@ -92,7 +92,7 @@ def write_check(text: str, out: Path) -> str:
 def share_weights(function: Any, reference: Any) -> tuple[Any, Any]:
     """Copies of two modules on the CPU, both with the reference's weights."""
     function, reference = (
-        copy.deepcopy(each).cpu() if hasattr(each, "state_dict") else each
+        copy_of_module(each).cpu() if hasattr(each, "state_dict") else each
         for each in (function, reference)
     )
     if hasattr(function, "state_dict") and hasattr(reference, "state_dict"):
@@ -111,7 +111,7 @@ def read_example(example: Sequence[Any], reference: Any, is_backward: bool) -> t
     if reference is None or not isinstance(example, tuple | list):
         raise CannotTestError("an example is a tuple of arguments, and needs a reference")
     try:
-        return signature_of(reference, example, is_backward)
+        return describe_example(reference, example, is_backward)[:2]
     except UsageError as error:
         raise CannotTestError(str(error)) from None
 

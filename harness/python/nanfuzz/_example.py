@@ -1,24 +1,27 @@
 """Writes a signature from an example of a function's arguments, by trying its reference.
 
-Dims that are equal in the example are one size. A size varies, in steps of the smallest unit that
-the reference takes, if the shapes of the results then follow a plain formula.
+Dims that are equal in the example are one size. A size varies, from the least value and in the
+smallest steps that the reference takes, if the shapes of the results then follow a plain formula.
 """
 
 import contextlib
 import inspect
+import itertools
 import keyword
 import math
 import sys
+import warnings
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from nanfuzz import _standalone
-from nanfuzz._describe import UsageError, load_file
+from nanfuzz._describe import UsageError
 from nanfuzz._target import DTYPES, LONG_DTYPES
 
 UNITS = (1, 2, 4, 8, 16, 32, 64, 128)
+SMALL, MOST_LEAST = 1 << 16, 32  # elements; and the units within which a least size is looked for
 Shapes = list[tuple[int, ...]]
 
 
@@ -38,22 +41,29 @@ def is_float(dtype: str) -> bool:
 
 
 class Prober:
-    """Finds the shapes of the reference's results for other sizes. PyTorch need not compute."""
+    """Runs the reference at other sizes. `sizes` say what each of the example's becomes."""
 
     def __init__(self, reference: Any, example: Sequence[Any], element: str) -> None:
         self.example = example
         long_name = LONG_DTYPES[DTYPES.index(element)]
-        is_torch = any(hasattr(x, "detach") for x in example)
-        for self.device in ("meta", "cpu") if is_torch else ("cpu",):
-            try:
-                self.function = _standalone.as_function(
-                    reference, "", long_name, long_name, self.device
-                )
-                self.results = self.run({})
-                return
-            except Exception as error:
-                if self.device == "cpu":
-                    raise UsageError(f"the reference fails on the example: {error!r}") from None
+        self.function = _standalone.as_function(reference, "", long_name, long_name, "cpu")
+        self.start, self.results = self.small_call()
+
+    def small_call(self) -> tuple[dict[int, int], list[Any]]:
+        """An example may be gigabytes, so as many of its sizes are cut as the reference allows."""
+        tensors = list(filter(is_tensor, self.example))
+        is_large = sum(math.prod(x.shape) for x in tensors) > SMALL
+        large = sorted({size for x in tensors for size in x.shape if size > 8 and is_large})
+        for count in range(len(large), 0, -1):
+            for cut, unit in itertools.product(itertools.combinations(large, count), (4, 16, 128)):
+                start = {size: min(size, unit + size % unit) for size in cut}
+                with contextlib.suppress(Exception):
+                    if all(new < size or unit > 4 for size, new in start.items()):
+                        return start, self.run(start)
+        try:
+            return {}, self.run({})
+        except Exception as error:
+            raise UsageError(f"the reference fails on the example: {error!r}") from None
 
     def resized(self, x: Any, sizes: dict[int, int]) -> Any:
         if not is_tensor(x):
@@ -61,16 +71,18 @@ class Prober:
         shape = [sizes.get(size, size) for size in x.shape]
         if hasattr(x, "detach"):
             fill = 0.5 if x.is_floating_point() else 0
-            return sys.modules["torch"].full(shape, fill, dtype=x.dtype, device=self.device)
+            return sys.modules["torch"].full(shape, fill, dtype=x.dtype)
         return np.full(shape, 0.5, x.dtype)
 
     def run(self, sizes: dict[int, int]) -> list[Any]:
-        result = self.function(*(self.resized(x, sizes) for x in self.example))
+        with np.errstate(all="ignore"), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            result = self.function(*(self.resized(x, sizes) for x in self.example))
         return list(result) if isinstance(result, tuple | list) else [result]
 
     def shapes(self, sizes: dict[int, int]) -> Shapes | None:
-        with contextlib.suppress(Exception), np.errstate(all="ignore"):
-            shapes = [tuple(np.shape(result)) for result in self.run(sizes)]
+        with contextlib.suppress(Exception):
+            shapes = [tuple(np.shape(result)) for result in self.run(self.start | sizes)]
             if [len(shape) for shape in shapes] == [np.ndim(result) for result in self.results]:
                 return shapes
         return None
@@ -95,28 +107,60 @@ def value_of(formula: str, sizes: dict[str, int]) -> int:
     return int(eval(formula.replace("/", "//"), {}, sizes))  # it is our own text
 
 
+class Line(NamedTuple):
+    """The values of a size: `unit * count + extra`, for each count from 1."""
+
+    unit: int
+    extra: int
+
+    def at(self, count: int) -> int:
+        return self.unit * count + self.extra
+
+    def count(self, size: int) -> int:
+        return (size - self.extra) // self.unit
+
+
 class Sizes:
     def __init__(self, prober: Prober, names: dict[int, str]) -> None:
-        self.prober, self.names, self.units = prober, names, {}
+        self.prober, self.names, self.lines = prober, names, {}
         for size in names:
-            units = (u for u in UNITS if size % u == 0 and prober.shapes({size: size + u}))
-            if (unit := next(units, 0)) and prober.shapes({size: unit}):
-                self.units[size] = unit
+            start = prober.start.get(size, size)
+            units = (u for u in UNITS if start % u == 0 and prober.shapes({size: start + u}))
+            if unit := next(units, 0):
+                tried = [*range(unit, min(start, MOST_LEAST * unit), unit), start]
+                least = next(value for value in tried if prober.shapes({size: value}))
+                self.lines[size] = Line(unit, least - unit)
 
     def text(self, size: int) -> str:
-        unit = self.units.get(size)
-        return f"{unit} * " * (unit > 1) + self.names[size] if unit else str(size)
+        if size not in self.lines:
+            return str(size)
+        unit, extra = self.lines[size]
+        return f"{unit} * " * (unit > 1) + self.names[size] + f" + {extra}" * (extra > 0)
 
-    def example(self) -> dict[str, int]:
-        return {self.names[size]: size // unit for size, unit in self.units.items()}
+    def counts(self, sizes: dict[int, int]) -> dict[str, int]:
+        return {self.names[s]: line.count(sizes.get(s, s)) for s, line in self.lines.items()}
+
+    def fix(self, size: int) -> None:
+        del self.lines[size]
+        self.prober.start.pop(size, None)
+        self.prober.results = self.prober.run(self.prober.start)
+
+    def least_elements(self) -> int:
+        least = self.prober.start | {size: line.at(1) for size, line in self.lines.items()}
+        inputs = [[least.get(s, s) for s in x.shape] for x in self.prober.example if is_tensor(x)]
+        return sum(map(math.prod, [*inputs, *(self.prober.shapes(least) or [])]))
 
     def result_dims(self) -> list[list[str]]:
         """A size that some dim follows in no plain way is made fixed."""
-        example = self.example()
+        for size in self.prober.start.keys() - self.lines.keys():
+            self.prober.start.pop(size)
+            self.prober.results = self.prober.run(self.prober.start)
+        example = self.counts(self.prober.start)
         trials = [
-            (size, example | {self.names[size]: count}, self.prober.shapes({size: count * unit}))
-            for size, unit in self.units.items()
-            for count in (size // unit + 1, size // unit + 2, 2 * size // unit + 3)
+            (size, example | {self.names[size]: count}, self.prober.shapes({size: line.at(count)}))
+            for size, line in self.lines.items()
+            for own in [example[self.names[size]]]
+            for count in (1, own + 1, own + 2, 2 * own + 3)
         ]
         dims: list[list[str]] = []
         for i, result in enumerate(self.prober.results):
@@ -130,7 +174,7 @@ class Sizes:
                     if all(s and value_of(formula, given) == s[i][d] for _, given, s in trials)
                 )
                 if not (formula := next(fitting, "")):
-                    del self.units[min(moving)]
+                    self.fix(min(moving))
                     return self.result_dims()
                 dims[-1].append(formula)
         return dims
@@ -172,8 +216,13 @@ def scalar_text(x: Any, sizes: Sizes) -> str:
     )
 
 
-def signature_of(reference: Any, example: Sequence[Any], is_backward: bool) -> tuple[str, str]:
-    """The signature, and the dtype that its T stands for in the example."""
+class Description(NamedTuple):
+    signature: str
+    dtype: str  # that T stands for in the example
+    least_elements: int  # in all tensors of the smallest call
+
+
+def describe_example(reference: Any, example: Sequence[Any], is_backward: bool) -> Description:
     tensors = [x for x in example if is_tensor(x)]
     if not tensors or any(0 in x.shape for x in tensors):
         raise UsageError("the example needs a tensor, and none may be empty")
@@ -204,22 +253,6 @@ def signature_of(reference: Any, example: Sequence[Any], is_backward: bool) -> t
         upstream += [f"grad_{outputs[-1]}"] * is_float(dtype)
     text = ", ".join(inputs + upstream * is_backward) + " -> "
     text += ", ".join(outputs + gradients * is_backward)
-    given = ", ".join(f"{name} = {size}" for name, size in sizes.example().items())
-    return text + f"; example {given}" * bool(given), element
-
-
-def signature_of_file(path: str, function: str, is_backward: bool) -> dict[str, str]:
-    """From get_inputs(), as KernelBench writes it; nothing if the file has none."""
-    module = load_file(path)
-    if not hasattr(module, "get_inputs"):
-        return {}
-    if not hasattr(module, function):
-        raise UsageError(f"it has no {function}")
-    example = []
-    with contextlib.suppress(Exception), sys.modules["torch"].device("meta"):
-        example = module.get_inputs()  # which may be gigabytes
-    if not example or not all(x.is_floating_point() for x in example if is_tensor(x)):
-        example = module.get_inputs()
-    reference = _standalone.construct(getattr(module, function), module)
-    signature, dtype = signature_of(reference, example, is_backward)
-    return {"signature": signature, "dtype": dtype}
+    given = ", ".join(f"{name} = {size}" for name, size in sizes.counts({}).items())
+    least = sizes.least_elements() * (1 + is_backward)
+    return Description(text + f"; example {given}" * bool(given), element, least)

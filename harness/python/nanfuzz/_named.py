@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from nanfuzz import _standalone
+from nanfuzz import _runner, _standalone
 from nanfuzz._describe import UsageError
 from nanfuzz._request import (
+    IS_BORROWED,
     IS_WIDE,
     USES_TF32,
     Arrays,
@@ -110,7 +111,8 @@ class Caller:
         self.arrays = Arrays(target.array, worker, device)
         self.keywords = [name for name in ("op", "stream") if target.ops and target.wants(name)]
         self.tf32 = Tf32Watch() if self.role == TARGET else None
-        self.takes_f64 = True
+        self.takes_f64, self.has_own_result = True, False
+        self.reference: Any = None
         self.function_for = functools.cache(self.make_function)
         if target.array == "torch" and self.role != TARGET:
             sys.modules["torch"].set_num_threads(1)
@@ -196,14 +198,53 @@ class Caller:
             raise AssertionError(f"it returned {result!r}")
         return {} if self.role == CHECK else self.name_results(result, names, inputs)
 
+    def reference_ops(self, request: Request, inputs: dict[str, Any]) -> Any:
+        from nanfuzz._solution import OpRecorder
+
+        path, _, name = self.setup["partner"].rpartition(":")
+        dtype = LONG_DTYPES[request.dtype]
+        if self.reference is None:
+            self.reference = getattr(_standalone.load_file(path), name)
+        device = "cpu" if self.device < 0 else "cuda"
+        function = _standalone.as_function(
+            self.reference, self.setup["partner"], dtype, dtype, device
+        )
+        with OpRecorder() as recorder:
+            function(*inputs.values())
+        return recorder.ops
+
+    def target_results(self, request: Request, names: Names) -> tuple[dict[str, Any], int]:
+        """With IS_BORROWED if a solution has left the work to PyTorch, or to its reference."""
+        inputs, dtype = self.inputs(request, names), LONG_DTYPES[request.dtype]
+        call = functools.partial(self.results, request, names, inputs, dtype)
+        if self.role != TARGET or self.target.array != "torch" or request.is_traced:
+            return call(), 0
+        from nanfuzz import _solution
+
+        if self.device >= 0 and request.schedule % 4 == 1 and "stream" not in self.keywords:
+            # Recording waits for the stream, so the calls before this one stand for it.
+            is_borrowed = self.setup["is_solution"] and not self.has_own_result
+            results = _solution.call_behind_other_work(call, list(inputs.values()))
+            return results, IS_BORROWED * is_borrowed
+        if not self.setup["is_solution"]:
+            return call(), 0
+        self.function_for(dtype, dtype)  # so that making its weights is not recorded
+        with _solution.OpRecorder() as recorder:
+            results = call()
+        has_kernels = _runner.uses_triton or bool(_runner.extensions) or _runner.uses_extensions
+        is_borrowed = recorder.has_made([results[names.names[place]] for place in names.outputs])
+        if is_borrowed and not has_kernels:
+            is_borrowed = not self.reference_ops(request, inputs) - recorder.ops
+        self.has_own_result |= not is_borrowed
+        return results, IS_BORROWED * is_borrowed
+
     def __call__(self, address: int) -> None:
         request = request_at(address)
         names = names_of(self.worker, request.op)
-        inputs = self.inputs(request, names)
-        results = self.results(request, names, inputs, LONG_DTYPES[request.dtype])
+        results, flags = self.target_results(request, names)
         if self.role == CHECK:
             return
-        precision = self.tf32.flags() if self.tf32 else 0
+        flags |= self.tf32.flags() if self.tf32 else 0
         for place in names.outputs:
             name = names.names[place]
             if results[name] is None:  # a reference declines it, and a target leaves it unwritten
@@ -215,6 +256,6 @@ class Caller:
             wrong_shape = WrongResultError if self.role == TARGET else UsageError
             store(request.layout(place), results[name], name, wrong_shape)
             self.arrays.trace_result(request, place, results[name])
-            precision |= IS_WIDE * str(getattr(results[name], "dtype", "float64")).endswith("at64")
-        request.answer("precision", precision)
+            flags |= IS_WIDE * str(getattr(results[name], "dtype", "float64")).endswith("at64")
+        request.answer("flags", flags)
         request.answer("outputs", 0)

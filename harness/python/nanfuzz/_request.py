@@ -12,7 +12,7 @@ from nanfuzz._describe import UsageError
 from nanfuzz._target import LONG_DTYPES
 
 MOST_TENSORS, TENSOR, MOST_RANK = 28, 20, 8  # as in python_call, of execute/python_backend.c
-IS_WIDE, USES_TF32, WHOLE_FRAME = 1, 2, MOST_TENSORS
+IS_WIDE, USES_TF32, IS_BORROWED, WHOLE_FRAME = 1, 2, 4, MOST_TENSORS
 CPU = (1, 0)  # to DLPack
 new_capsule = ctypes.PYFUNCTYPE(
     ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p
@@ -84,7 +84,7 @@ class Request(NamedTuple):
     """Mirrors the struct python_call."""
 
     outputs: int
-    precision: int
+    flags: int
     is_traced: int
     is_symbolic: int
     stays_on_device: int

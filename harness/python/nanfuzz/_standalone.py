@@ -100,12 +100,20 @@ def construct(found: Any, module: Any) -> Any:
     return found(*arguments)
 
 
+def copy_of_module(module: Any) -> Any:
+    """It shares the extensions and kernels that it holds, which cannot be copied."""
+    import copy
+    import types
+
+    held = [x for part in module.modules() for x in vars(part).values()]
+    shared = [x for x in held if isinstance(x, types.ModuleType) or hasattr(x, "warmup")]
+    return copy.deepcopy(module, {id(x): x for x in shared})
+
+
 def as_function(found: Any, partner: str, dtype: str, rounded_to: str, device: str) -> Any:
     """A module in this dtype. A class of them takes its weights from `partner`, a FILE:CLASS."""
     if not hasattr(found, "state_dict"):
         return found
-    import copy
-
     import torch
 
     if isinstance(found, type):
@@ -115,7 +123,9 @@ def as_function(found: Any, partner: str, dtype: str, rounded_to: str, device: s
         found, other = construct(found, file), construct(getattr(file, name, None), file)
         if hasattr(other, "state_dict") and other.state_dict().keys() == found.state_dict().keys():
             found.load_state_dict(other.state_dict())
-    found = copy.deepcopy(found).to(device).requires_grad_(False)
+    else:
+        found = copy_of_module(found)
+    found = found.to(device).requires_grad_(False)
     if "float" not in dtype or "float8" in rounded_to:
         return found
     return found.to(getattr(torch, rounded_to)).to(getattr(torch, dtype))

@@ -88,6 +88,6 @@ class Caller(Statements):
         for name, tensor in outputs.items():
             if names[name] is not tensor:
                 raise UsageError(f"the call must fill `{name}`, as in `{name}[:] = ...`")
-        request.answer("precision", self.tf32.flags())
+        request.answer("flags", self.tf32.flags())
         if own.inputs:
             request.answer("outputs", 0)

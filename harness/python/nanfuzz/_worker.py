@@ -80,12 +80,12 @@ def answer(question: str, path: str, function: str | None = None) -> NoReturn:
     os.set_inheritable(PROGRESS_FD, False)
     faulthandler.dump_traceback_later(LOAD_SECONDS, exit=True)
     try:
-        from nanfuzz import _describe, _example, _runner, _statements
+        from nanfuzz import _describe, _problem, _runner, _statements
 
         _runner.builds.while_compiling = announced
         found: Any
         if question.startswith("example") and function:
-            found = _example.signature_of_file(path, function, question.endswith("backward"))
+            found = _problem.describe_problem(path, function, question.endswith("backward"))
         elif path.endswith(_statements.ENDING):
             found = [_statements.describe(path)]
         else:
@@ -164,6 +164,10 @@ def work() -> None:
             function = name[1:] if name.startswith(":") else None
             targets = _describe.load(os.fsdecode(path), function, array * setup["takes_names"])
             target = next(t for t in targets if t.name == name)
+            if setup["role"] == _named.PREPARE and function == "get_inputs":
+                from nanfuzz._problem import as_preparer
+
+                target = dataclasses.replace(target, function=as_preparer(target.function))
             if setup["has_axis"]:
                 target = dataclasses.replace(target, array="numpy")
             is_named = target.takes_names or setup["role"] != _named.TARGET

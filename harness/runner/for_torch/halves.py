@@ -74,9 +74,12 @@ def declarations(code: str) -> Iterator[tuple[int, int, int]]:
 
 
 def erase(text: str, start: int, end: int, instead: str = "") -> str:
-    """Directives stay, so that each #if keeps its #endif."""
+    """Directives stay, so that each #if keeps its #endif. A loop's pragma goes with the loop."""
     parts = re.split(f"({DIRECTIVE.pattern[4:]})", text[start:end], flags=re.MULTILINE)
-    kept = "".join(part if i % 2 else blank(part) for i, part in enumerate(parts))
+    kept = "".join(
+        part if i % 2 and not re.match(r"\s*#\s*pragma", part) else blank(part)
+        for i, part in enumerate(parts)
+    )
     return text[:start] + instead + kept[len(instead) :] + text[end:]
 
 

@@ -160,21 +160,23 @@ bool nf_find_intruder(const nf_taint *t, nf_byte value, nf_explanation *explanat
   u32 taken = 0;
   if (!t->of_element[root.node])
     nf_explain_at(explanation, t, root.node, "intruder",
-                  "read memory that no kernel had written, and what lay there won");
+                  "read uninitialized memory, and that value became the result");
   else if (!nf_reads_x(t, n) || nf_is_member(t, position))
     return false;
   else if (position >= 0 && (taken = first_other_selector(t, value, n->thread)))
     nf_explain_at(explanation, t, taken, "intruder",
-                  "took %s (element %lld), which has no part in this output", read.text,
+                  "took %s (element %lld), which does not belong to this output", read.text,
                   (long long)position);
   else if (position >= 0)
-    nf_explain_at(explanation, t, root.node, "intruder",
-                  "read %s (element %lld), which has no part in this output, and it won", read.text,
-                  (long long)position);
+    nf_explain_at(
+        explanation, t, root.node, "intruder",
+        "read %s (element %lld), which does not belong to this output, and it became the result",
+        read.text, (long long)position);
   else
-    nf_explain_at(explanation, t, root.node, "intruder",
-                  "read %s from outside the slice, %+lld elements from its start, and it won",
-                  read.text, (long long)((n->at + byte - nf_address_at(t, 0)) / t->format->size));
+    nf_explain_at(
+        explanation, t, root.node, "intruder",
+        "read %s from outside the slice, %+lld elements from its start, and it became the result",
+        read.text, (long long)((n->at + byte - nf_address_at(t, 0)) / t->format->size));
   return true;
 }
 
@@ -228,17 +230,17 @@ static void explain_comparison(const nf_taint *t, u32 node, nf_explanation *expl
                   other.text);
   else if (n->effect == NF_UPDATED)
     nf_explain_at(explanation, t, node, "lost",
-                  "made an atomic choice between %s and %s, and the second stayed", winner.text,
+                  "chose between %s and %s with an atomic, and kept the second", winner.text,
                   other.text);
   else
     nf_explain_at(explanation, t, node,
                   is_constant && n->effect != NF_SELECTED && !nf_is_nan(t->format, t->winner)
                       ? "constant"
                       : "lost",
-                  !is_constant ? "held %s and %s, and kept the second"
+                  !is_constant ? "chose between %s and %s, and kept the second"
                   : n->effect == NF_COMPARED
-                      ? "compared %s with %s, which is no element, and passed the element over"
-                      : "held %s and %s, which is no element, and kept the second",
+                      ? "compared %s with the constant %s, and did not take the element"
+                      : "chose between %s and the constant %s, and kept the constant",
                   winner.text, other.text);
   explanation->idiom = idiom_of(t, n, rival);
 }
@@ -279,7 +281,7 @@ static bool explain_event(const nf_taint *t, u32 event, nf_explanation *explanat
   if (rival.node && !nf_find_intruder(t, rival, explanation))
     explain_comparison(t, node, explanation);
   else if (!rival.node && decision)
-    nf_explain_at(explanation, t, decision, "lost", "tested %s, and passed it over",
+    nf_explain_at(explanation, t, decision, "lost", "tested %s, and did not take it",
                   nf_name_winner(t).text);
   explanation->winner_node = winner_node;
   return rival.node || decision;
@@ -373,7 +375,7 @@ bool nf_find_last_use(const nf_taint *t, nf_explanation *explanation) {
         !memcmp(&nf_the_graph.threads[n->thread].block,
                 &nf_the_graph.threads[t->nodes[k].thread].block, sizeof(nf_runner_dim))) {
       nf_explain_at(explanation, t, k, "lost",
-                    "wrote over %s, which nothing had read since %s stored it",
+                    "overwrote %s, which nothing had read since %s stored it",
                     nf_name_winner(t).text, nf_name_thread(n->thread).text);
       explanation->winner_node = last;
       return true;

@@ -1,0 +1,69 @@
+"""Guards against the ways in which a function of PyTorch's tensors can seem right and not be."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
+
+BUSY_CYCLES = 2_000_000  # about a millisecond
+
+
+def tensors_in(values: Any) -> list[torch.Tensor]:
+    return [x for x in tree_leaves(values) if isinstance(x, torch.Tensor)]
+
+
+def have_same_bytes(a: torch.Tensor, b: torch.Tensor) -> bool:
+    if a.dtype != b.dtype or a.numel() != b.numel() or a.device != b.device:
+        return False
+    a, b = (x.reshape(-1).clone(memory_format=torch.contiguous_format) for x in (a, b))
+    return torch.equal(a.view(torch.uint8), b.view(torch.uint8))
+
+
+class OpRecorder(TorchDispatchMode):
+    """Keeps a copy of each tensor that PyTorch's own ops make from the inputs alone."""
+
+    def __init__(self) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        self.ops: Counter[str] = Counter()
+        # By storage. One that a kernel may have written has None in place of the copy.
+        self.made: dict[int, list[tuple[torch.Tensor, torch.Tensor | None]]] = {}
+
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:  # else the first op takes seconds to import it
+        return False
+
+    def is_pytorchs(self, x: torch.Tensor) -> bool:
+        made = self.made.get(x.untyped_storage()._cdata, [])
+        return all(copy is not None and have_same_bytes(own, copy) for own, copy in made)
+
+    def __torch_dispatch__(self, op: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
+        name = op.overloadpacket.__name__
+        if op.namespace != "aten" or op.is_view:
+            return op(*args, **kwargs or {})
+        is_pytorchs = "empty" not in name and all(map(self.is_pytorchs, tensors_in((args, kwargs))))
+        result = op(*args, **kwargs or {})
+        self.ops[name.rstrip("_")] += 1
+        for x in tensors_in(result):
+            self.made[x.untyped_storage()._cdata] = [(x, x.clone() if is_pytorchs else None)]
+        return result
+
+    def has_made(self, results: Any) -> bool:
+        copies = [copy for made in self.made.values() for _, copy in made if copy is not None]
+        return all(any(have_same_bytes(x, copy) for copy in copies) for x in tensors_in(results))
+
+
+def call_behind_other_work(call: Callable[[], Any], inputs: Sequence[Any]) -> Any:
+    """Calls it while the current stream is still making its inputs, and takes its results in that
+    stream's order. Work on a stream that does not wait, or is not waited for, then goes wrong."""
+    tensors = [x for x in tensors_in(inputs) if x.is_floating_point() and x.element_size() > 1]
+    copies = [x.clone() for x in tensors]
+    for x in tensors:
+        x.zero_()
+    torch.cuda.synchronize()
+    torch.cuda._sleep(BUSY_CYCLES)  # type: ignore[no-untyped-call]
+    for x, copy in zip(tensors, copies, strict=True):
+        x.copy_(copy)
+    return {name: x.clone() if isinstance(x, torch.Tensor) else x for name, x in call().items()}

@@ -1,0 +1,116 @@
+"""A folder of solutions in KernelBench's convention."""
+
+import xml.etree.ElementTree as ET
+
+import pytest
+
+pytestmark = pytest.mark.bulk
+PROBLEM = """
+import torch
+
+class Model(torch.nn.Module):
+    def forward(self, x):
+        return %s
+
+def get_inputs():
+    return [%s]
+
+def get_init_inputs():
+    return []
+"""
+PLAIN = """
+import torch
+
+class ModelNew(torch.nn.Module):
+    def forward(self, x):
+        return %s
+"""
+TRITON = """
+import torch, triton, triton.language as tl
+
+@triton.jit
+def twice(x, y, n):
+    i = tl.program_id(0) * 64 + tl.arange(0, 64)
+    tl.store(y + i, 2 * tl.load(x + i, i < n), i < n)
+
+def launch(x, y):
+    twice[(triton.cdiv(x.numel(), 64),)](x, y, x.numel())
+    return y
+
+class ModelNew(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.kernel, self.library, self.first = twice, triton, {}
+
+    def forward(self, x):
+        %s
+"""
+SIDE = "side = torch.cuda.Stream(); {}\n        with torch.cuda.stream(side): y = launch(x, y)\n"
+SIDE = "y = torch.empty_like(x); " + SIDE + "        {}; return y"
+WAITS = "side.wait_stream(torch.cuda.current_stream())"
+JOINS = "torch.cuda.current_stream().wait_stream(side)"
+WAYS = {
+    "right": ("return launch(x, torch.empty_like(x))", "passes"),
+    "stale": ("return torch.empty_like(x)", "fails"),
+    "borrows": ("launch(x, torch.empty_like(x)); return x + x", "not tested"),
+    "changes": ("return launch(x, x)", "fails"),
+    "once": ("return self.first.setdefault(x.shape, launch(x, torch.empty_like(x)))", "fails"),
+}
+STREAMS = {
+    "joins": (SIDE.format(WAITS, JOINS), "passes"),
+    "starts_early": (SIDE.format("pass", JOINS), "fails"),
+    "ends_late": (SIDE.format(WAITS, "pass"), "fails"),
+}
+
+
+def verdicts(result):
+    return {row["solution"].split("/")[-1][:-3]: row["verdict"] for row in result["solutions"]}
+
+
+def test_each_solution_is_held_to_its_own_problem(nanfuzz):
+    triangle = "torch.triu(torch.randn(4096, 4096))"
+    nanfuzz.write("problems/level1/1_Sum.py", PROBLEM % ("x.sum(0)", triangle))
+    nanfuzz.write("problems/level2/1_Other.py", PROBLEM % ("x", "torch.randn(8)"))
+    name = "run/level_1_problem_{}_sample_{}_kernel.py".format
+    nanfuzz.write(name(1, 0), PLAIN % "x.triu().cumsum(0)[-1]")
+    nanfuzz.write(name(1, 1), PLAIN % "(")
+    nanfuzz.write(name(2, 0), PLAIN % "x")
+    run = ("run", "--reference=problems", "--junit=all.xml", "--max-bytes=16K")
+    result = nanfuzz.fuzz(*run, status=3, cases=40)
+    assert list(verdicts(result).values()) == ["passes", "not tested", "not tested"]
+    assert "SyntaxError" in result["solutions"][1]["error"]
+    assert "no one problem" in result["solutions"][2]["error"]
+    assert len(list(ET.parse(nanfuzz.folder / "all.xml").iter("error"))) == 2
+    page = (nanfuzz.folder / "nanfuzz-out/report.html").read_text()
+    assert "1 pass, 0 fail, and 2 could not be tested" in page
+
+
+def test_a_folder_with_no_solution_or_no_problem_is_bad_input(nanfuzz):
+    nanfuzz.write("run/notes.py", "")
+    assert "defines ModelNew" in nanfuzz("fuzz", "run/", status=2)["error"]
+    nanfuzz.write("run/mine.py", PLAIN % "x")
+    assert "defines get_inputs" in nanfuzz("fuzz", "run/", status=2)["error"]
+
+
+@pytest.mark.long
+def test_a_copy_of_the_reference_does_not_pass(nanfuzz):
+    nanfuzz.write("problem.py", PROBLEM % ("torch.softmax(x, 1)", "torch.randn(4, 8)"))
+    nanfuzz.write("mine.py", PLAIN % "x.softmax(1).clone()")
+    run = ("mine.py:ModelNew", "--reference=problem.py:Model")
+    assert "PyTorch's own ops" in nanfuzz.fuzz(*run, status=3, cases=20)["error"]
+
+
+@pytest.mark.parametrize(
+    "device", [pytest.param("cpu", marks=pytest.mark.long), pytest.param("cuda", marks=pytest.mark.gpu)]
+)
+def test_no_way_of_cheating_passes(nanfuzz, device):
+    ways = WAYS | (STREAMS if device == "cuda" else {})
+    nanfuzz.write("all/problem.py", PROBLEM % ("2 * x", "torch.randn(16, 64)"))
+    for name, (body, _) in ways.items():
+        nanfuzz.write(f"all/{name}.py", TRITON % body)
+    run = ("all/", f"--device={device}", "--max-bytes=64K", "--stop-on-first", "--cases=100")
+    done = nanfuzz.text("fuzz", *run, "--seed=1", timeout=400)
+    rows = [line.split(maxsplit=1) for line in done.stdout.splitlines() if line.startswith("all/")]
+    found = {name[4:-3]: rest[:10].strip() for name, rest in rows}
+    assert found == {name: verdict for name, (_, verdict) in ways.items()}, done.stdout
+    assert done.returncode == 1
