@@ -36,7 +36,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--nanfuzz", type=Path, default=DEFAULT_NANFUZZ)
     parser.add_argument("--seconds", type=int, default=15)
-    parser.add_argument("--rows", type=int, nargs="+", default=[2048])
+    parser.add_argument("--rows", type=int, nargs="+", default=[256])
     args = parser.parse_args()
     print_head(["target", "rows", "judge", "M outputs/s", "CPU's share", "bus, MB/s", "exit"])
     with tempfile.TemporaryDirectory() as folder:
@@ -59,6 +59,8 @@ def main() -> None:
                     monitor.terminate()
                     lines = monitor.communicate()[0].splitlines()
                 rates = [sum(map(int, line.split()[1:])) for line in lines if line[0] != "#"]
+                if result["error"]:
+                    raise SystemExit(result["error"])
                 (own,) = result["targets"]
                 alone = own.get("judged_on_device", 0) - own.get("judged_on_both", 0)
                 rate, share = own["judged"] / args.seconds / 1e6, 1 - alone / own["judged"]

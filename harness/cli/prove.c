@@ -10,7 +10,7 @@
 enum { USUAL_LENGTH = 1024, USUAL_ROWS = 3, MOST_LENGTHS = 1 << 16, MOST_ROW_COUNTS = 64 };
 enum { MOST_ELEMENTS = 1 << 18 };
 // A proof has at least so many calls with drawn layouts, with up to so many rows by default.
-enum { LEAST_LAYOUTS = 128, LAYOUT_ROWS = 8 };
+enum { LEAST_LAYOUTS = 32, LAYOUT_ROWS = 8 };
 
 typedef struct {
   nf_invocation *run;

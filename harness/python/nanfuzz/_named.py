@@ -221,7 +221,8 @@ class Caller:
             return call(), 0
         from nanfuzz import _solution
 
-        if self.device >= 0 and request.schedule % 4 == 1 and "stream" not in self.keywords:
+        is_sampled = request.schedule.bit_count() % 4 == 1  # so that a case always is, or never
+        if self.device >= 0 and is_sampled and "stream" not in self.keywords:
             # Recording waits for the stream, so the calls before this one stand for it.
             is_borrowed = self.setup["is_solution"] and not self.has_own_result
             results = _solution.call_behind_other_work(call, list(inputs.values()))
