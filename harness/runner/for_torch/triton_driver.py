@@ -90,7 +90,7 @@ def address_of(pointer: Any) -> int:
     if pointer is None or isinstance(pointer, int):
         return pointer or 0
     tensor = getattr(pointer, "base", pointer)  # as after triton.reinterpret
-    if tensor.is_cpu and not tensor.is_pinned():
+    if getattr(tensor, "is_cpu", False) and not tensor.is_pinned():  # any data_ptr() will do
         raise LaunchError("Pointer argument cannot be accessed from Triton (cpu tensor?)")
     return int(pointer.data_ptr())
 
@@ -155,6 +155,7 @@ class Driver(StandIn):
             return [self.chance.random() + any(kwargs["config"] is c for c in kernel.refused)]
 
         tuner.run, tuner._bench = run_afresh, bench_once
+        tuner.timings_left, tuner.refused = 0, ()  # for a subclass with a run() of its own
 
     def launcher_cls(self, source: Any, metadata: Any) -> Any:
         if metadata.num_ctas > 1:
