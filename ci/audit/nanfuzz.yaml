@@ -107,7 +107,7 @@ targets:
     function: poly_norm
     reference: references.py:poly_norm
     signature: >
-      x: T[rows, n], w: T[3], b: T[1] -> y: T[rows, n]
+      x: T[rows, n], w: T[3], b: T[] -> y: T[rows, n]
     backward: true
   liger/smoothed-cross-entropy:
     file: with_liger.py

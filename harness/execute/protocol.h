@@ -46,6 +46,7 @@ typedef enum {
   NF_ENDED_UNMODELLED, // by the CPU runner
   NF_ENDED_LOST,       // the worker was killed, or ended outside the target: no fault of the call's
   NF_ENDED_MISUSED,    // the target does not do the op that the user named, or lacks a function
+  NF_ENDED_TOO_SLOW,   // past the request's `most_seconds`
 } nf_ending;
 
 // A counter that one side raises and the other waits on.
@@ -75,6 +76,7 @@ typedef struct {
   bool wants_results; // download the outputs, even if the device finds them right
   uint64_t secret;    // the value that each call report's checksum starts from
   // These are for the CPU runner.
+  double most_seconds; // if not 0, a call that is still making progress by then is given up
   bool checks_races;
   bool allows_lockstep; // on the CPU runner, unless races are checked
   bool wants_diagnosis; // put the places of its notices in nf_worker_memory's `answer`
@@ -134,6 +136,7 @@ typedef struct {
   _Atomic uint32_t in_target;          // the target is running: the clock runs
   _Atomic uint32_t heartbeat;          // counts the CPU runner's blocks; each resets the clock
   _Atomic uint32_t waits_for_others;
+  bool is_too_slow;
   _Atomic uint32_t has_replied; // the worker filled in the reply before it exited
   nf_reply reply;
 } nf_mailbox;

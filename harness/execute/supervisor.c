@@ -16,7 +16,8 @@ enum { TICK_MS = 10, LOG_BYTES = 1 << 16, END_BYTES = 400, MOST_KILLS = 20 };
 
 typedef struct {
   uint32_t call, heartbeat;
-  int ticks; // counted, not read off a clock, so that a suspended machine is no hang
+  int ticks;     // counted, not read off a clock, so that a suspended machine is no hang
+  int all_ticks; // of the call; `ticks` starts again with each heartbeat
 } stopwatch;
 
 static bool in_flight(const nf_mailbox *mailbox) {
@@ -31,12 +32,17 @@ static double time_limit(const nf_worker_memory *memory, const nf_mailbox *mailb
                   for_size * (double)nf_max(request->series_calls, 1));
 }
 
-static bool is_overdue(const nf_worker_memory *memory, const nf_mailbox *mailbox,
-                       stopwatch *watch) {
-  if (!mailbox->in_target || mailbox->begun != watch->call ||
-      mailbox->heartbeat != watch->heartbeat)
-    *watch = (stopwatch){mailbox->begun, mailbox->heartbeat, 0};
-  return watch->ticks++ * TICK_MS > 1000 * time_limit(memory, mailbox);
+static bool is_overdue(const nf_worker_memory *memory, nf_mailbox *mailbox, stopwatch *watch) {
+  if (!mailbox->in_target || mailbox->begun != watch->call)
+    *watch = (stopwatch){mailbox->begun, mailbox->heartbeat};
+  const bool has_progressed = mailbox->heartbeat != watch->heartbeat;
+  const double most = mailbox->request.most_seconds;
+  // Only time with progress counts, so that compiling a kernel does not.
+  watch->all_ticks += has_progressed ? (int)nf_min(watch->ticks, 1000 / TICK_MS / 4) : 0;
+  watch->ticks = has_progressed ? 1 : watch->ticks + 1;
+  watch->heartbeat = mailbox->heartbeat;
+  mailbox->is_too_slow = most > 0 && watch->all_ticks * TICK_MS > 1000 * most;
+  return mailbox->is_too_slow || (watch->ticks - 1) * TICK_MS > 1000 * time_limit(memory, mailbox);
 }
 
 // A worker that has grown by gigabytes is replaced, so that a leak cannot exhaust the machine.
@@ -113,8 +119,10 @@ static void explain_death(const char *description, bool is_suspect, nf_reply *re
 
 static void explain_hang(const nf_worker_memory *memory, nf_mailbox *mailbox) {
   nf_reply *reply = &mailbox->reply;
-  reply->ending = mailbox->waits_for_others ? NF_ENDED_UNMODELLED : NF_ENDED_HANG;
-  if (mailbox->waits_for_others)
+  reply->ending = mailbox->is_too_slow        ? NF_ENDED_TOO_SLOW
+                  : mailbox->waits_for_others ? NF_ENDED_UNMODELLED
+                                              : NF_ENDED_HANG;
+  if (reply->ending == NF_ENDED_UNMODELLED)
     nf_copy_text(reply->message, NF_MESSAGE_BYTES,
                  "a block polls memory and does not end, so it may wait for a later block");
   else

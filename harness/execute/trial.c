@@ -97,6 +97,8 @@ static void skip(nf_outcome *outcome, const nf_spec *spec, const char *reason) {
   outcome->skip_reason = reason;
 }
 
+static const char too_slow[] = "too slow for the CPU runner; see --length and --timeout";
+
 // For a call that gave no result to judge.
 static void note_ending(const nf_reply *reply, const nf_spec *spec, nf_outcome *outcome) {
   if (reply->ending == NF_ENDED_UNSUPPORTED)
@@ -104,6 +106,8 @@ static void note_ending(const nf_reply *reply, const nf_spec *spec, nf_outcome *
   else if (reply->ending == NF_ENDED_OUT_OF_MEMORY ||
            (reply->ending == NF_ENDED_ERROR && nf_reports_out_of_memory(reply->message)))
     skip(outcome, spec, "out of memory");
+  else if (reply->ending == NF_ENDED_TOO_SLOW)
+    skip(outcome, spec, "too slow for the CPU runner in so short a run");
   else if (reply->ending == NF_ENDED_LOST)
     skip(outcome, spec, "the worker was killed, or ended between calls");
   else
@@ -236,8 +240,6 @@ static bool judge(nf_trial *trial, nf_request request, nf_outcome *outcome, nf_e
   return ok;
 }
 
-static const char too_slow[] = "too slow for the CPU runner; see --length and --timeout";
-
 static double time_blocks(void *context, const nf_spec *spec, double timeout) {
   nf_trial *trial = context;
   nf_outcome *outcome = nf_alloc(sizeof *outcome);
@@ -289,6 +291,7 @@ bool nf_trial_run(nf_trial *trial, const nf_spec *spec, int calls, nf_outcome *o
   j->outputs = nf_op_outputs(spec->op, setup->limits.outputs);
   nf_request request = {.spec = *spec,
                         .timeout = trial->timeout,
+                        .most_seconds = trial->most_seconds,
                         .timed_calls = trial->timed_calls,
                         .times_copy = trial->times_copy};
   nf_growth growth = {.span = calls < NF_LEAK_CALLS || setup->is_diff ? 0 : calls / NF_LEAK_SPANS};

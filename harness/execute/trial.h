@@ -28,6 +28,7 @@ typedef struct nf_trial {
   nf_race_sample race_sample;
   bool wants_diagnosis, wants_trace; // for a case's last call, as in nf_request
   double timeout;                    // 0 for the setup's
+  double most_seconds;               // as in nf_request
   int64_t slow_length, slow_count;   // of a call that was too slow for the CPU runner, or 0
   int timed_calls;
   bool times_copy; // see nf_request

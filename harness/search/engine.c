@@ -179,6 +179,38 @@ static nf_recipe on_present_device(const nf_engine *engine, nf_recipe recipe) {
   return recipe;
 }
 
+// On the CPU runner a matrix product may take minutes, where a reduction of as many elements takes
+// a second. So a call with named sizes that is larger than some before it has a limit, which grows
+// with the run, and is not made if it would pass that as a matrix product. 0 means no limit.
+static double most_seconds(const nf_engine *engine, const nf_spec *spec) {
+  const nf_shared_state *shared = engine->shared;
+  return shared->setup.on_runner && !shared->cases && nf_has_named_sizes(spec->op) &&
+                 engine->least_elements > 0 &&
+                 nf_count_elements(spec, true) > engine->least_elements
+             ? fmax(3, engine->job->busy / 2)
+             : 0;
+}
+
+static double work_of_product(const nf_spec *spec) {
+  return pow(nf_count_elements(spec, true), 1.5);
+}
+
+static void note_pace_of_runner(nf_engine *engine, const nf_spec *spec) {
+  if (!nf_has_named_sizes(spec->op) || !engine->trial.reply)
+    return;
+  const double elements = nf_count_elements(spec, true);
+  if (engine->trial.reply->ending == NF_ENDED_TOO_SLOW) {
+    engine->least_pace = 8 * engine->trial.most_seconds / work_of_product(spec);
+    engine->has_been_too_slow = true;
+  } else if (engine->trial.reply->ending == NF_ENDED_OK) {
+    const double pace = engine->trial.reply->seconds / work_of_product(spec);
+    if (!engine->least_elements || (pace < engine->least_pace && !engine->has_been_too_slow))
+      engine->least_pace = pace;
+    engine->least_elements =
+        engine->least_elements ? fmin(engine->least_elements, elements) : elements;
+  }
+}
+
 static bool run_case(nf_engine *engine, const nf_recipe *given) {
   nf_recipe planned = on_present_device(engine, *given), *recipe = &planned;
   const nf_shared_state *shared = engine->shared;
@@ -195,6 +227,8 @@ static bool run_case(nf_engine *engine, const nf_recipe *given) {
       shared->examine_by > 0 && weight > LARGE &&
       start + runs_in_examining * on_cpu * (1 + engine->number + shared->waiting) >
           shared->examine_by;
+  const double most = engine->trial.most_seconds = most_seconds(engine, &spec);
+  engine->was_avoided |= most > 0 && engine->least_pace * work_of_product(&spec) > most;
   if (engine->was_avoided) {
     nf_pace_charge(&job->pace, &spec, on_cpu); // or its size class would be chosen again at once
     return true;
@@ -230,6 +264,7 @@ static bool run_case(nf_engine *engine, const nf_recipe *given) {
     first = take_outcome(engine, &own, &spec);
   }
   job->busy += engine->seconds;
+  note_pace_of_runner(engine, &spec);
   engine->has_crashed |= is_fatal(first);
   if (!calls)
     nf_avoidance_note(&job->avoidance, is_fatal(first), engine->seconds);

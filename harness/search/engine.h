@@ -23,6 +23,9 @@ typedef struct {
   bool has_crashed; // some case has crashed or hung
   nf_reuse reuse;
   nf_thresholds thresholds;
+  // For named sizes: the smallest call so far, and seconds for each of the elements^1.5 of a call.
+  double least_elements, least_pace;
+  bool has_been_too_slow; // since then, `least_pace` no longer falls
 } nf_engine;
 
 // Uses the descriptors in shared_state.h. False if it cannot start; the job's error says why.

@@ -1,5 +1,6 @@
 """Guards against the ways in which a function of PyTorch's tensors can seem right and not be."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -8,6 +9,7 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
+FILLS = re.compile("zero|ones|full|^fill")
 BUSY_CYCLES = 2_000_000  # about a millisecond
 
 
@@ -29,15 +31,16 @@ class OpRecorder(TorchDispatchMode):
         super().__init__()  # type: ignore[no-untyped-call]
         self.ops: Counter[str] = Counter()
         # By storage. One that a kernel may have written has None in place of the copy.
-        self.made: dict[int, list[tuple[torch.Tensor, torch.Tensor | None]]] = {}
+        self.made: dict[int, tuple[torch.Tensor, torch.Tensor | None]] = {}
+        self.computed: list[torch.Tensor] = []
 
     @classmethod
     def _should_skip_dynamo(cls) -> bool:  # else the first op takes seconds to import it
         return False
 
     def is_pytorchs(self, x: torch.Tensor) -> bool:
-        made = self.made.get(x.untyped_storage()._cdata, [])
-        return all(copy is not None and have_same_bytes(own, copy) for own, copy in made)
+        own, copy = self.made.get(x.untyped_storage()._cdata, (x, x))
+        return copy is own or (copy is not None and have_same_bytes(own, copy))
 
     def __torch_dispatch__(self, op: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
         name = op.overloadpacket.__name__
@@ -47,12 +50,13 @@ class OpRecorder(TorchDispatchMode):
         result = op(*args, **kwargs or {})
         self.ops[name.rstrip("_")] += 1
         for x in tensors_in(result):
-            self.made[x.untyped_storage()._cdata] = [(x, x.clone() if is_pytorchs else None)]
+            copy = x.clone() if is_pytorchs else None
+            self.made[x.untyped_storage()._cdata] = x, copy
+            self.computed += [copy] if copy is not None and not FILLS.search(name) else []
         return result
 
     def has_made(self, results: Any) -> bool:
-        copies = [copy for made in self.made.values() for _, copy in made if copy is not None]
-        return all(any(have_same_bytes(x, copy) for copy in copies) for x in tensors_in(results))
+        return all(any(have_same_bytes(x, y) for y in self.computed) for x in tensors_in(results))
 
 
 def call_behind_other_work(call: Callable[[], Any], inputs: Sequence[Any]) -> Any:
