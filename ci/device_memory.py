@@ -1,6 +1,6 @@
 """Fuzzes on a GPU, and samples what its workers hold of the GPU's memory.
 
-Fails if that is over the bound of docs/device.md, or grows by over 10% in the second half.
+Fails if that is over the bound of docs/overnight.md, or grows by over 10% in the second half.
 """
 
 import argparse

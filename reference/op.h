@@ -1,5 +1,5 @@
 // Ops, as rows of their families, and the tensors of a call. Nothing outside a family's folder
-// needs its name. docs/extending.md shows how to add either.
+// needs its name. docs/architecture.md shows how to add either.
 #ifndef NF_OP_H
 #define NF_OP_H
 

@@ -1,4 +1,4 @@
-# Each target models one public bug report. docs/reach.md lists them.
+# Each target models one public bug report.
 format: 1
 file: kernels.cu
 max-bytes: 1M

@@ -1,4 +1,4 @@
-// Case files: docs/cases.md has the format.
+// Case files: docs/formats.md has the format.
 #ifndef NF_CASE_FILE_H
 #define NF_CASE_FILE_H
 

@@ -114,7 +114,7 @@ bool nf_command_init(nf_invocation *run) {
   const bool ok =
       (kernels.count ||
        nf_bad_input(&run->error,
-                    "%s defines no %s function; docs/project.md shows a target for other code",
+                    "%s defines no %s function; docs/formats.md shows a target for other code",
                     file,
                     is_triton   ? "@triton.jit"
                     : is_opencl ? "__kernel"

@@ -1,4 +1,4 @@
-// Reads nanfuzz.yaml: docs/project.md has the format.
+// Reads nanfuzz.yaml: docs/formats.md has the format.
 #ifndef NF_PROJECT_FILE_H
 #define NF_PROJECT_FILE_H
 

@@ -1,4 +1,4 @@
-// Known findings: docs/ci.md has the format.
+// Known findings: docs/formats.md has the format.
 #ifndef NF_KNOWN_H
 #define NF_KNOWN_H
 

@@ -14,7 +14,7 @@ typedef struct {
   json_t *last_answer;
 } nf_locator;
 
-// `where`, as docs/explain.md has it, with its "path"; or NULL. It lasts until the next call.
+// `where`, as docs/formats.md has it, with its "path"; or NULL. It lasts until the next call.
 json_t *nf_locate(nf_locator *locator, const nf_target_desc *target, const nf_witness *witness);
 // Builds a GPU target for the CPU runner. False if there was nothing to do.
 bool nf_locator_prepare(nf_locator *locator, const nf_target_desc *target);

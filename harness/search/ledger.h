@@ -1,5 +1,5 @@
 // Records in the campaign folder which batches of a target's exhaustive tests have passed, for a
-// run that resumes and for runs with other shares of the work. docs/ci.md has the format.
+// run that resumes and for runs with other shares of the work. docs/formats.md has the format.
 #ifndef NF_LEDGER_H
 #define NF_LEDGER_H
 

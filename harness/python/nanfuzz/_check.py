@@ -107,11 +107,13 @@ def share_weights(function: Any, reference: Any) -> tuple[Any, Any]:
     return function, reference
 
 
-def read_example(example: Sequence[Any], reference: Any, is_backward: bool) -> tuple[str, str]:
+def read_example(
+    example: Sequence[Any], function: Any, reference: Any, is_backward: bool
+) -> tuple[str, str]:
     if reference is None or not isinstance(example, tuple | list):
         raise CannotTestError("an example is a tuple of arguments, and needs a reference")
     try:
-        return describe_example(reference, example, is_backward)[:2]
+        return describe_example(reference, example, is_backward, function)[:2]
     except UsageError as error:
         raise CannotTestError(str(error)) from None
 
@@ -170,7 +172,7 @@ def check(
     own_name = getattr(own, "__name__", type(own).__name__ * hasattr(own, "state_dict"))
     function, reference = share_weights(function, reference)
     if example is not None:
-        signature, own_dtype = read_example(example, reference, backward)
+        signature, own_dtype = read_example(example, function, reference, backward)
         dtype = dtype or own_dtype
         is_torch = any(hasattr(each, "detach") for each in example)
         array = array or ("torch" if is_torch else "numpy")

@@ -193,12 +193,12 @@ class Sizes:
         )
 
 
-def argument_names(function: Any, count: int, taken: set[str]) -> list[str]:
-    try:
-        own = inspect.signature(getattr(function, "forward", function)).parameters
-        names = [name for name, p in own.items() if p.kind <= p.POSITIONAL_OR_KEYWORD]
-    except (TypeError, ValueError):
-        names = []
+def argument_names(functions: list[Any], count: int, taken: set[str]) -> list[str]:
+    names: list[str] = []
+    for function in functions:
+        with contextlib.suppress(TypeError, ValueError):  # a built-in with no signature
+            own = inspect.signature(getattr(function, "forward", function)).parameters
+            names = names or [name for name, p in own.items() if p.kind <= p.POSITIONAL_OR_KEYWORD]
     names = [name for name in names if name != "self"][:count]
     names += [f"a{i}" for i in range(len(names), count)]
     return [name[:24] + "_" * (name in taken or keyword.iskeyword(name)) for name in names]
@@ -222,7 +222,10 @@ class Description(NamedTuple):
     least_elements: int  # in all tensors of the smallest call
 
 
-def describe_example(reference: Any, example: Sequence[Any], is_backward: bool) -> Description:
+def describe_example(
+    reference: Any, example: Sequence[Any], is_backward: bool, function: Any = None
+) -> Description:
+    """The inputs are named as the reference names them, or else as the function does."""
     tensors = [x for x in example if is_tensor(x)]
     if not tensors or any(0 in x.shape for x in tensors):
         raise UsageError("the example needs a tensor, and none may be empty")
@@ -234,7 +237,7 @@ def describe_example(reference: Any, example: Sequence[Any], is_backward: bool) 
     prober = Prober(reference, example, element)
     sizes = Sizes(prober, dict(zip((size for size in order if size > 1), plain, strict=False)))
     result_dims = sizes.result_dims()
-    names = argument_names(prober.function, len(example), {*plain, "T", "stream", "scratch"})
+    names = argument_names([prober.function, function], len(example), {*plain, "T", "stream", "scratch"})
 
     inputs, gradients, upstream, outputs = [], [], [], []
     has_marks = any(getattr(x, "requires_grad", False) for x in tensors)

@@ -157,7 +157,7 @@ def target(
     outputs: Names = (),
     params: Mapping[str, int | str] | None = None,
 ) -> Callable[[Function], Function]:
-    """Declares `f(x, axis)` as a target, and leaves it as it is. docs/python.md has the details."""
+    """Declares `f(x, axis)` as a target, and leaves it as it is. docs/plugins.md has details."""
     flags("array", array, list(ARRAYS))
     layouts, devices = ARRAYS[array]
     flags(f"takes, for a {array} array", takes, layouts)

@@ -4,7 +4,7 @@
 
 #include "harness/runner/trace/explanation.h"
 
-// Lists its steps up to the fault, and then those of the value that was returned: docs/explain.md.
+// Lists its steps up to the fault, and then those of the value that was returned.
 json_t *nf_path_to_json(const nf_taint *t, const nf_explanation *explanation);
 
 #endif
