@@ -4,6 +4,7 @@ import pytest
 from conftest import kinds
 
 pytestmark = pytest.mark.bulk
+LONG = pytest.mark.long
 SMALL = ("--max-bytes=64K", "--jobs=1")
 NORM = "x: T[rows, n], r: T[rows, n], w: T[n], eps: f32 = 1e-5 -> r, y: T[rows, n]"
 NORMS = """
@@ -58,10 +59,14 @@ def test_the_device_generates_the_inputs_that_the_cpu_does(nanfuzz, device):
 @pytest.mark.parametrize(
     ("statement", "kind"),
     [
-        ("y[i] = 2 * x[i]", None),
+        pytest.param("y[i] = 2 * x[i]", None, marks=LONG),
         ("y[i] = 2 * x[i] + (n == 777 && i == 700)", "inaccurate"),
-        ("if (n != 777 || i != 700) y[i] = 2 * x[i]", "unwritten-output"),
-        ("y[i] = 2 * x[i]; if (n == 777 && i == 700) ((float *)x)[i] = 12345", "input-changed"),
+        pytest.param("if (n != 777 || i != 700) y[i] = 2 * x[i]", "unwritten-output", marks=LONG),
+        pytest.param(
+            "y[i] = 2 * x[i]; if (n == 777 && i == 700) ((float *)x)[i] = 12345",
+            "input-changed",
+            marks=LONG,
+        ),
     ],
 )
 def test_a_fault_of_a_compiled_kernel_is_left_to_the_cpu(nanfuzz, device, statement, kind):

@@ -101,7 +101,8 @@ def test_a_copy_of_the_reference_does_not_pass(nanfuzz):
 
 
 @pytest.mark.parametrize(
-    "device", [pytest.param("cpu", marks=pytest.mark.long), pytest.param("cuda", marks=pytest.mark.gpu)]
+    "device",
+    [pytest.param("cpu", marks=pytest.mark.long), pytest.param("cuda", marks=pytest.mark.gpu)],
 )
 def test_no_way_of_cheating_passes(nanfuzz, device):
     ways = WAYS | (STREAMS if device == "cuda" else {})

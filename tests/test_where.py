@@ -34,9 +34,15 @@ def planted(length, at, value):
 @pytest.mark.parametrize(
     ("which", "op", "values", "sentence", "fix"),
     [
-        ("fmax", "max", ["nan", 0], "thread 0 held nan (element 0) and 0 (element 1)", "fmaxf"),
-        ("floor", "maxloc", ["-inf"], "-inf (element 0) with -3.4028235e+38", "initial value"),
-        ("tie", "maxloc", [0, 2, 2], "held 2 (element 1) and 2 (element 2)", "first of equal"),
+        ("fmax", "max", ["nan", 0], "between nan (element 0) and 0 (element 1), and kept", "fmaxf"),
+        (
+            "floor",
+            "maxloc",
+            ["-inf"],
+            "-inf (element 0) with the constant -3.4028235e+38",
+            "initial value",
+        ),
+        ("tie", "maxloc", [0, 2, 2], "between 2 (element 1) and 2 (element 2)", "first of equal"),
         ("tail", "maxloc", planted(7, 5, 1), "nothing read elements 4 to 6", None),
         ("part", "maxloc", planted(99, 98, 1), "not the one that thread 96 had stored", None),
         ("warps", "maxloc", planted(40, 37, "nan"), "nan (element 37) and 0 (element 0)", "NaN"),

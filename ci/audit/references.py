@@ -1,9 +1,9 @@
-"""What the audited kernels stand in for, in PyTorch's own ops or as their projects' tests have it."""
+"""What the audited kernels compute, in PyTorch's own ops or as their projects' tests have it."""
 
 from typing import Any
 
 import torch
-import torch.nn.functional as F  # noqa: N812
+import torch.nn.functional as F
 
 
 def exponentials(x: Any) -> Any:

@@ -1,3 +1,7 @@
+if(NANFUZZ_SANITIZE) # they reach neither into a GPU nor into Python, which loads the module below
+  return()
+endif()
+
 # clang compiles the generator and the verdict, as they are, to PTX that any driver from CUDA 10 on takes.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "on_runner.c$")
@@ -36,16 +40,14 @@ else()
   file(REMOVE "${fatbin}")
 endif()
 
-# The same PTX for the CPU. Python loads it too, so it is never under the sanitizers.
-if(NOT NANFUZZ_SANITIZE)
-  add_custom_command(OUTPUT translated.c DEPENDS "${ptx}" device_judge_ptx translate
-    COMMAND translate nf_load_stages none < "${ptx}" > translated.c)
-  set_source_files_properties(translated.c PROPERTIES COMPILE_OPTIONS "-w;-O1;-fwrapv")
-  add_library(device-judge MODULE on_runner.c translated.c)
-  target_include_directories(device-judge PRIVATE ../../runner/runtime)
-  target_link_libraries(device-judge PRIVATE nanfuzz_flags runner ptx_runtime m)
-  target_link_options(device-judge PRIVATE
-    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/../../runner/exports.txt")
-  set_target_properties(device-judge PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${NANFUZZ_BUILD_HOME}")
-  install(TARGETS device-judge DESTINATION ${NANFUZZ_HOME})
-endif()
+# The same PTX for the CPU, where it serves to test the rest. Optimizing it would take a minute.
+add_custom_command(OUTPUT translated.c DEPENDS "${ptx}" device_judge_ptx translate
+  COMMAND translate nf_load_stages none < "${ptx}" > translated.c)
+set_source_files_properties(translated.c PROPERTIES COMPILE_OPTIONS "-w;-O0;-fwrapv")
+add_library(device-judge MODULE on_runner.c translated.c)
+target_include_directories(device-judge PRIVATE ../../runner/runtime)
+target_link_libraries(device-judge PRIVATE nanfuzz_flags runner ptx_runtime m)
+target_link_options(device-judge PRIVATE
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/../../runner/exports.txt")
+set_target_properties(device-judge PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${NANFUZZ_BUILD_HOME}")
+install(TARGETS device-judge DESTINATION ${NANFUZZ_HOME})

@@ -237,7 +237,9 @@ def describe_example(
     prober = Prober(reference, example, element)
     sizes = Sizes(prober, dict(zip((size for size in order if size > 1), plain, strict=False)))
     result_dims = sizes.result_dims()
-    names = argument_names([prober.function, function], len(example), {*plain, "T", "stream", "scratch"})
+    names = argument_names(
+        [prober.function, function], len(example), {*plain, "T", "stream", "scratch"}
+    )
 
     inputs, gradients, upstream, outputs = [], [], [], []
     has_marks = any(getattr(x, "requires_grad", False) for x in tensors)

@@ -162,9 +162,10 @@ class Judge:
     def pass_outputs(self, request: Request, names: Names, bound: Bound) -> None:
         self.check_the_rest_of_the_frame(request, names, bound)
         for place in names.inputs:
-            is_tensor = place < request.tensor_count
-            x = self.tensor(request, names, place, self.before) if is_tensor else None
-            x = x if is_tensor else torch.tensor(request.scalar(place - request.tensor_count))
+            if place < request.tensor_count:
+                x = self.tensor(request, names, place, self.before)
+            else:
+                x = torch.tensor(request.scalar(place - request.tensor_count))
             bound.seen |= SAW_NAN * bool((x != x).any())
         exact = self.run(request, names, bound, None)
         outputs = {

@@ -13,7 +13,7 @@ def with_draws(get_inputs: Callable[[], Any], draw: Callable[[int, Any], Any]) -
     """`draw` stands in for each call of rand or randn. It gets its number, and the usual call."""
     import torch
 
-    class Draws(torch.overrides.TorchFunctionMode):
+    class Draws(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
         count = 0
 
         def __torch_function__(self, f: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:

@@ -21,14 +21,14 @@ def have_same_bytes(a: torch.Tensor, b: torch.Tensor) -> bool:
     if a.dtype != b.dtype or a.numel() != b.numel() or a.device != b.device:
         return False
     a, b = (x.reshape(-1).clone(memory_format=torch.contiguous_format) for x in (a, b))
-    return torch.equal(a.view(torch.uint8), b.view(torch.uint8))
+    return bool(torch.equal(a.view(torch.uint8), b.view(torch.uint8)))
 
 
-class OpRecorder(TorchDispatchMode):
+class OpRecorder(TorchDispatchMode):  # type: ignore[misc]
     """Keeps a copy of each tensor that PyTorch's own ops make from the inputs alone."""
 
     def __init__(self) -> None:
-        super().__init__()  # type: ignore[no-untyped-call]
+        super().__init__()
         self.ops: Counter[str] = Counter()
         # By storage. One that a kernel may have written has None in place of the copy.
         self.made: dict[int, tuple[torch.Tensor, torch.Tensor | None]] = {}
@@ -67,7 +67,7 @@ def call_behind_other_work(call: Callable[[], Any], inputs: Sequence[Any]) -> An
     for x in tensors:
         x.zero_()
     torch.cuda.synchronize()
-    torch.cuda._sleep(BUSY_CYCLES)  # type: ignore[no-untyped-call]
+    torch.cuda._sleep(BUSY_CYCLES)
     for x, copy in zip(tensors, copies, strict=True):
         x.copy_(copy)
     return {name: x.clone() if isinstance(x, torch.Tensor) else x for name, x in call().items()}
