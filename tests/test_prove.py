@@ -90,6 +90,14 @@ def test_each_family(nanfuzz, target, op, dtype):
     assert nanfuzz("prove", *given, "--jobs=1", status=0)["proofs"][0]["proved"] == [[3, 4]]
 
 
+@pytest.mark.bulk
+@pytest.mark.parametrize("name", ["assumes-contiguous", "strided-zero"])
+def test_a_fault_that_needs_strides_is_refuted(nanfuzz, name):
+    result = nanfuzz("prove", f"faults/{name}", "--length=9", "--jobs=1", status=1)
+    assert result["proofs"][0]["failed"] == [[9, 9]]
+    assert nanfuzz("replay", f"faults/{name}@cpu", result["findings"][0]["case"], status=1)
+
+
 def test_a_race_is_no_proof(nanfuzz):
     result = nanfuzz("prove", "faults/missing-barrier", "--length=32:33", status=1)
     assert kinds(result) == {"race"} and result["proofs"][0]["proved"] == [[32, 32]]

@@ -36,6 +36,18 @@ def test_the_example_passes(prefix, tmp_path, device):
     assert done.returncode == 0, done.stdout
 
 
+def test_the_pragma_of_a_loop_stays_out_of_the_host_half(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "harness/runner")
+    from for_torch.halves import split
+
+    source = tmp_path / "sum.cu"
+    body = "#pragma unroll\nfor (int i = 1; i < 4; i++)\n#ifdef A\nx[0] += x[i]\n#endif\n;"
+    source.write_text(f"#include <torch/extension.h>\n__global__ void sum(float *x) {{\n{body}}}\n")
+    halves = split(source, 0)
+    assert "#pragma unroll" in halves.device and "#pragma" not in halves.host
+    assert "#ifdef A" in halves.host and "#endif" in halves.host
+
+
 @pytest.mark.long
 def test_a_right_kernel_passes_in_each_dtype(nanfuzz):
     given = options("inline.py:relu@cpu", "relu")

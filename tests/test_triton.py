@@ -86,8 +86,10 @@ def test_warps_that_each_store_a_right_answer_do_not_race(nanfuzz):
             "max_at_address[(rows,)](x.data_ptr(), value, 64, num_warps=most // 1024)",
             "--length=64",
         ),
+        ("max", "row_max[(rows,)](View(x), value, 64)", "--length=64"),
+        ("max", "tuned_row_max[(rows,)](x, value)", "--length=64"),
     ],
-    ids=["redundant-warps", "redundant-lanes", "address", "properties"],
+    ids=["redundant-warps", "redundant-lanes", "address", "properties", "view", "own-tuner"],
 )
 def test_what_is_right_on_a_gpu_is_right_on_the_runner(nanfuzz, given):
     given = options("cpu", *given, "--dtype=i32", "--races=all")

@@ -62,10 +62,11 @@ def verdict_on_fault(args: argparse.Namespace, name: str, out: Path) -> list[obj
         return [shape, "beyond a proof's sizes", ""]
     options = [f"--rows={rows}", f"--length={length}", f"--op={case['op']}", "--timeout=1"]
     result = prove(args, name, *options, f"--dtype={case['dtype']}")
-    if result["status"] == 0 and result["proofs"][0]["arguments"]:
+    # These options cannot ask for the case's own arguments, or for a slice of several axes.
+    if result["status"] == 0 and (result["proofs"][0]["arguments"] or len(case["axes"]) > 1):
         if prove(args, name, "--timeout=1", "--stop-on-first")["status"] == 1:
             return [shape, "refuted", "at another shape"]
-        return [shape, "needs other arguments", ""]
+        return [shape, "needs other arguments or axes", ""]
     return [shape, {0: "PROVED", 1: "refuted"}.get(result["status"], "unknown"), shortfall(result)]
 
 

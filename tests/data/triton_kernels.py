@@ -81,6 +81,28 @@ def max_at_address(address, out, N: tl.constexpr):
     tl.store(out + tl.program_id(0), tl.max(tl.load(x + tl.program_id(0) * N + tl.arange(0, N))))
 
 
+@triton.jit
+def row_max(x, out, N: tl.constexpr):
+    tl.store(out + tl.program_id(0), tl.max(tl.load(x + tl.program_id(0) * N + tl.arange(0, N))))
+
+
+class View:
+    """Triton takes any object that has a dtype and data_ptr()."""
+
+    def __init__(self, tensor):
+        self.dtype, self.data_ptr = tensor.dtype, tensor.data_ptr
+
+
+class OwnTuner(triton.runtime.Autotuner):
+    def run(self, *args, **kwargs):
+        self.nargs = dict(zip(self.arg_names, args, strict=False))
+        best = min(self.configs, key=lambda config: self._bench(*args, config=config, **kwargs))
+        return self.fn.run(*args, **kwargs, **best.all_kwargs())
+
+
+tuned_row_max = OwnTuner(row_max, row_max.arg_names, [triton.Config({"N": 64})], [], None, None)
+
+
 @triton.autotune([triton.Config({"BLOCK": 32}), triton.Config({"BLOCK": 64})], [], None, ["out"])
 @triton.jit
 def raise_to_max(x, out, BLOCK: tl.constexpr):
