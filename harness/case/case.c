@@ -91,8 +91,12 @@ nf_input nf_input_from_arrays(const nf_spec *spec, const nf_arrays *arrays) {
 
 nf_arrays nf_arrays_of(const nf_input *input) {
   const nf_arrays arrays = nf_arrays_new(&input->spec);
-  for (int i = nf_first_part(&input->spec); i < nf_part_count(input) && arrays.values[i]; i++)
-    nf_input_to_slices(nf_part(input, i), arrays.values[i]);
+  for (int i = nf_first_part(&input->spec); i < nf_part_count(input); i++) {
+    void *values = arrays.values[i];
+    if (!values)
+      break;
+    nf_input_to_slices(nf_part(input, i), values);
+  }
   return arrays;
 }
 

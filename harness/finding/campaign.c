@@ -89,10 +89,11 @@ static nf_witness witness_of(const nf_campaign *c, const nf_hit *hit) {
   return seen;
 }
 
-// Pauses all engines on a GPU, where two busy contexts crawl; on the CPU, one, to free a core. The
-// build that gives a GPU's finding its line comes first, while the search goes on, off the clock.
+// Pauses all engines on a GPU, where two busy contexts crawl; on the CPU, one, to free a core. What
+// a finding's line needs is built and loaded first, while the search goes on, off the clock.
 static double begin_triage(nf_campaign *c) {
   const double before = nf_now();
+  nf_set_deadline(0);
   if (nf_locator_prepare(&c->triage.findings->locator, c->triage.target))
     c->start += nf_now() - before;
   c->engine_pool.shared->paused =

@@ -34,10 +34,25 @@ static const nf_setup *setup_for(nf_locator *l, const nf_target_desc *target) {
   return entry->can_run ? &entry->setup : NULL;
 }
 
+static void start_worker(nf_locator *l, const nf_setup *setup) {
+  if (l->trial.setup == setup)
+    return;
+  nf_error *ignored = nf_alloc(sizeof *ignored);
+  nf_trial_stop(&l->trial);
+  if (!nf_trial_start(&l->trial, setup, ignored))
+    nf_trial_stop(&l->trial);
+  free(ignored);
+}
+
 bool nf_locator_prepare(nf_locator *l, const nf_target_desc *target) {
   const struct nf_located *before = l->targets;
-  return target->arch && !target->sides[0] && !nf_interrupted() && setup_for(l, target) &&
-         l->targets != before;
+  const bool is_slow = target->arch || target->setup.worker.entry_kind == NF_ENTRY_PYTHON;
+  const nf_setup *setup =
+      is_slow && !target->sides[0] && !nf_interrupted() ? setup_for(l, target) : NULL;
+  if (!setup || l->targets == before)
+    return false;
+  start_worker(l, setup);
+  return true;
 }
 
 // Runs the case, and returns the failure that is most like `like`, or NULL.
@@ -148,13 +163,7 @@ json_t *nf_locate(nf_locator *l, const nf_target_desc *target, const nf_witness 
   json_decref(l->last_answer);
   l->last_question = question;
   l->last_answer = NULL;
-  nf_error *ignored = nf_alloc(sizeof *ignored);
-  if (l->trial.setup != setup) {
-    nf_trial_stop(&l->trial);
-    if (!nf_trial_start(&l->trial, setup, ignored))
-      nf_trial_stop(&l->trial);
-  }
-  free(ignored);
+  start_worker(l, setup);
   nf_case c = nf_case_copy(&w->c);
   if (l->trial.setup &&
       (l->last_answer = trace(&l->trial, &c, w, target->setup.worker.device != NF_CPU)))

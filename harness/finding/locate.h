@@ -16,7 +16,8 @@ typedef struct {
 
 // `where`, as docs/formats.md has it, with its "path"; or NULL. It lasts until the next call.
 json_t *nf_locate(nf_locator *locator, const nf_target_desc *target, const nf_witness *witness);
-// Builds a GPU target for the CPU runner. False if there was nothing to do.
+// Does what would make a first nf_locate slow: it builds a GPU target for the CPU runner, and loads
+// a Python one. False if there was nothing to do.
 bool nf_locator_prepare(nf_locator *locator, const nf_target_desc *target);
 void nf_locator_free(nf_locator *locator);
 

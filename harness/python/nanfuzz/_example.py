@@ -11,7 +11,7 @@ import keyword
 import math
 import sys
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -121,9 +121,9 @@ class Line(NamedTuple):
 
 
 class Sizes:
-    def __init__(self, prober: Prober, names: dict[int, str]) -> None:
+    def __init__(self, prober: Prober, names: dict[int, str], fixed: set[int]) -> None:
         self.prober, self.names, self.lines = prober, names, {}
-        for size in names:
+        for size in (size for size in names if size not in fixed):
             start = prober.start.get(size, size)
             units = (u for u in UNITS if start % u == 0 and prober.shapes({size: start + u}))
             if unit := next(units, 0):
@@ -204,6 +204,17 @@ def argument_names(functions: list[Any], count: int, taken: set[str]) -> list[st
     return [name[:24] + "_" * (name in taken or keyword.iskeyword(name)) for name in names]
 
 
+def settings_of(*modules: Any) -> list[Any]:
+    """The attributes of those that are PyTorch's modules."""
+    parts = [part for module in modules if hasattr(module, "modules") for part in module.modules()]
+    return [value for part in parts for value in vars(part).values()]
+
+
+def integers_in(values: Iterable[Any]) -> set[int]:
+    flat = (x for value in values for x in (value if isinstance(value, list | tuple) else [value]))
+    return {x for x in flat if type(x) is int}
+
+
 def scalar_text(x: Any, sizes: Sizes) -> str:
     if isinstance(x, bool | np.bool_):
         return f"bool = {int(x)}"
@@ -223,9 +234,16 @@ class Description(NamedTuple):
 
 
 def describe_example(
-    reference: Any, example: Sequence[Any], is_backward: bool, function: Any = None
+    reference: Any,
+    example: Sequence[Any],
+    is_backward: bool,
+    function: Any = None,
+    settings: Iterable[Any] = (),
 ) -> Description:
-    """The inputs are named as the reference names them, or else as the function does."""
+    """The inputs are named as the reference names them, or else as the function does.
+
+    A size that a module was made for stays as it is, even if the reference takes any.
+    """
     tensors = [x for x in example if is_tensor(x)]
     if not tensors or any(0 in x.shape for x in tensors):
         raise UsageError("the example needs a tensor, and none may be empty")
@@ -235,7 +253,9 @@ def describe_example(
     plain = ["n", "rows"] if len(set(first) - {1}) > 1 else ["n"]
     plain += [f"d{i}" for i in range(1, len(order) + 1)]
     prober = Prober(reference, example, element)
-    sizes = Sizes(prober, dict(zip((size for size in order if size > 1), plain, strict=False)))
+    fixed = integers_in([*settings, *settings_of(reference, function)])
+    named = dict(zip((size for size in order if size > 1), plain, strict=False))
+    sizes = Sizes(prober, named, fixed)
     result_dims = sizes.result_dims()
     names = argument_names(
         [prober.function, function], len(example), {*plain, "T", "stream", "scratch"}

@@ -70,5 +70,6 @@ def describe_problem(path: str, function: str, is_backward: bool) -> dict[str, A
     if not example or any(x.is_meta for x in example if is_tensor(x) and not is_float(x)):
         example = module.get_inputs()
     reference = _standalone.construct(getattr(module, function), module)
-    found = describe_example(reference, example, is_backward)._asdict()
+    settings: Any = getattr(module, "get_init_inputs", list)()
+    found = describe_example(reference, example, is_backward, settings=settings)._asdict()
     return found | {"prepares": not is_backward and can_prepare(module.get_inputs, example)}

@@ -96,7 +96,8 @@ static void merge(nf_activation *a, nf_path *p, int condition, int running) {
 static void park(nf_activation *a, int to, int condition, int running) {
   const nf_flow_step *s = &a->flow->steps[to];
   const bool is_next_round = s->rank <= a->flow->steps[a->at].rank;
-  for (nf_path *p = a->waiting; p && p < a->waiting + a->waiting_count; p++) {
+  for (int i = 0; i < a->waiting_count; i++) {
+    nf_path *p = &a->waiting[i];
     if (p->at == to && p->is_next_round == is_next_round) {
       merge(a, p, condition, running);
       return;
