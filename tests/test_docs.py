@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 
@@ -22,7 +23,7 @@ def blocks(page, language):
 @pytest.fixture
 def checkout(nanfuzz):
     for name in ("tests", "corpus", "examples"):
-        (nanfuzz.folder / name).symlink_to(ROOT / name)
+        shutil.copytree(ROOT / name, nanfuzz.folder / name)
     return nanfuzz
 
 
@@ -68,6 +69,8 @@ def run_commands(checkout, page, on_gpu):
     ],
 )
 def test_commands(checkout, page):
+    if page == "docs/tutorial.md":  # it makes its own
+        shutil.rmtree(checkout.folder / "corpus")
     run_commands(checkout, page, on_gpu=False)
 
 

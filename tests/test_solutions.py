@@ -85,18 +85,23 @@ def test_each_solution_is_held_to_its_own_problem(nanfuzz):
     assert "1 pass, 0 fail, and 2 could not be tested" in page
 
 
-def test_a_size_that_a_module_was_made_for_stays(prefix, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("result", "dims"),
+    [
+        ("x / x.norm(dim=1, keepdim=True)", "rows, 64, n"),
+        ("torch.nn.functional.batch_norm(x, None, None, training=True)", "rows + 1, 64, n"),
+    ],
+)
+def test_sizes_keep_to_what_the_module_was_made_for(prefix, tmp_path, monkeypatch, result, dims):
     pytest.importorskip("torch")
     monkeypatch.syspath_prepend(prefix / "lib/nanfuzz/python")
     from nanfuzz._problem import describe_problem
 
-    text = (PROBLEM % ("x / x.norm(dim=1, keepdim=True)", "torch.randn(16, 64, 4096)")).replace(
-        "return []", "return [64]"
-    )
+    text = PROBLEM.replace("return []", "return [64]") % (result, "torch.randn(16, 64, 4096)")
     text += "Model.__init__ = lambda self, features: torch.nn.Module.__init__(self)"
     (tmp_path / "problem.py").write_text(text)
     signature = describe_problem(str(tmp_path / "problem.py"), "Model", False)["signature"]
-    assert signature.startswith("x: T[rows, 64, n] -> result: T[rows, 64, n]")
+    assert signature.startswith(f"x: T[{dims}] -> result: T[{dims}]")
 
 
 def test_a_folder_with_no_solution_or_no_problem_is_bad_input(nanfuzz):

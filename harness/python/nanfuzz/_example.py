@@ -128,8 +128,11 @@ class Sizes:
             units = (u for u in UNITS if start % u == 0 and prober.shapes({size: start + u}))
             if unit := next(units, 0):
                 tried = [*range(unit, min(start, MOST_LEAST * unit), unit), start]
-                least = next(value for value in tried if prober.shapes({size: value}))
-                self.lines[size] = Line(unit, least - unit)
+                # The sizes so far are at their least: a batch norm refuses only all of them at 1.
+                others = {other: line.at(1) for other, line in self.lines.items()}
+                taken = (value for value in tried if prober.shapes(others | {size: value}))
+                if least := next(taken, 0):
+                    self.lines[size] = Line(unit, least - unit)
 
     def text(self, size: int) -> str:
         if size not in self.lines:
