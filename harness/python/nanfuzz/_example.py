@@ -122,7 +122,8 @@ class Line(NamedTuple):
 
 class Sizes:
     def __init__(self, prober: Prober, names: dict[int, str], fixed: set[int]) -> None:
-        self.prober, self.names, self.lines = prober, names, {}
+        self.prober, self.names = prober, names
+        self.lines: dict[int, Line] = {}
         for size in (size for size in names if size not in fixed):
             start = prober.start.get(size, size)
             units = (u for u in UNITS if start % u == 0 and prober.shapes({size: start + u}))
