@@ -115,6 +115,12 @@ def test_what_is_out_of_time_is_unknown(nanfuzz):
     assert proof["unknown"][-1][1] == 16000 and proof["reasons"][-1]["reason"] == "out of time"
 
 
+def test_rows_that_do_not_fit_are_unknown(nanfuzz):
+    _, proof = prove(nanfuzz, "shuffles", "--length=341:342", "--max-bytes=4K", status=3)
+    assert (proof["proved"], proof["unknown"]) == ([[341, 341]], [[342, 342]])
+    assert "--max-bytes" in proof["reasons"][0]["reason"]
+
+
 def test_an_accepted_finding_is_still_no_proof(nanfuzz):
     prove(nanfuzz, "magic_value", "--length=1", status=1)
     nanfuzz("accept", "nanfuzz-out", status=0)

@@ -1,5 +1,6 @@
 """A folder of solutions in KernelBench's convention."""
 
+import ctypes
 import xml.etree.ElementTree as ET
 
 import pytest
@@ -75,14 +76,57 @@ def test_each_solution_is_held_to_its_own_problem(nanfuzz):
     nanfuzz.write(name(1, 0), PLAIN % "x.triu().cumsum(0)[-1]")
     nanfuzz.write(name(1, 1), PLAIN % "(")
     nanfuzz.write(name(2, 0), PLAIN % "x")
+    nanfuzz.write(name(3, 0), "")
     run = ("run", "--reference=problems", "--junit=all.xml", "--max-bytes=16K")
     result = nanfuzz.fuzz(*run, status=3, cases=40)
-    assert list(verdicts(result).values()) == ["passes", "not tested", "not tested"]
+    assert list(verdicts(result).values()) == ["passes", *["not tested"] * 3]
     assert "SyntaxError" in result["solutions"][1]["error"]
     assert "no one problem" in result["solutions"][2]["error"]
-    assert len(list(ET.parse(nanfuzz.folder / "all.xml").iter("error"))) == 2
+    assert len(list(ET.parse(nanfuzz.folder / "all.xml").iter("error"))) == 3
     page = (nanfuzz.folder / "nanfuzz-out/report.html").read_text()
-    assert "1 pass, 0 fail, and 2 could not be tested" in page
+    assert "1 pass, 0 fail, and 3 could not be tested" in page
+
+
+@pytest.fixture
+def torch(prefix, monkeypatch):
+    monkeypatch.syspath_prepend(prefix / "lib/nanfuzz/python")
+    return pytest.importorskip("torch")
+
+
+@pytest.mark.parametrize(
+    ("code", "is_borrowed"),
+    [
+        ("y = x @ x", True),
+        ("y = torch.empty(3, 3); torch.mm(x, x, out=y)", True),
+        ("y = torch.empty(3, 3); y.copy_(x @ x)", True),
+        ("y = (x.T @ x.T).T[1:]", True),
+        ("y = torch.zeros(3, 3).T", False),
+        ("y = torch.zeros(4, 3); y[3].copy_(x[0]); kernel(y)", False),
+        ("y = x @ x; kernel(y); y = y.T", False),
+        ("y = torch.empty(3, 3); kernel(y); y[0].copy_(x[0])", False),
+        ("y = torch.empty(3, 3); kernel(y); torch.add(y, x, out=y)", False),
+    ],
+)
+def test_what_pytorch_computed_is_told_from_a_kernels_work(torch, code, is_borrowed):
+    from nanfuzz._solution import OpRecorder
+
+    def kernel(y):
+        ctypes.memset(y.data_ptr(), 1, 36)
+
+    names = {"torch": torch, "kernel": kernel, "x": torch.arange(9.0).reshape(3, 3)}
+    with OpRecorder() as recorder:
+        exec(code, names)
+    assert recorder.has_made(names["y"]) == is_borrowed
+
+
+def test_a_random_scale_is_no_input(torch):
+    from nanfuzz._problem import as_preparer
+
+    def get_inputs():
+        return [(torch.rand(()) * torch.rand(8, 64)).softmax(1), torch.rand(8, 64).triu()]
+
+    shares, triangle = as_preparer(get_inputs)(torch.ones(1, 4), torch.ones(2, 2))
+    assert (shares.tolist(), triangle.tolist()) == ([[0.25] * 4], [[1, 1], [0, 1]])
 
 
 @pytest.mark.parametrize(
@@ -92,9 +136,7 @@ def test_each_solution_is_held_to_its_own_problem(nanfuzz):
         ("torch.nn.functional.batch_norm(x, None, None, training=True)", "rows + 1, 64, n"),
     ],
 )
-def test_sizes_keep_to_what_the_module_was_made_for(prefix, tmp_path, monkeypatch, result, dims):
-    pytest.importorskip("torch")
-    monkeypatch.syspath_prepend(prefix / "lib/nanfuzz/python")
+def test_sizes_keep_to_what_the_module_was_made_for(torch, tmp_path, result, dims):
     from nanfuzz._problem import describe_problem
 
     text = PROBLEM.replace("return []", "return [64]") % (result, "torch.randn(16, 64, 4096)")

@@ -21,7 +21,27 @@ static long match(const char *pattern, const char *text) {
   return !matches ? -1 : last ? strtol(text + groups[last].rm_so, NULL, 10) : 0;
 }
 
-static bool find(const char *folder, const char *pattern, int depth, nf_words *paths,
+// As in level_1_problem_23_sample_0_kernel.py, 23_Softmax.py or l1_p23.py.
+static long number_of(const char *path) {
+  return match("(^|problem_?|_p)([0-9]+)[_.]", nf_base_name(path));
+}
+static long level_of(const char *path) { return match("^.*(level_?|/l)([0-9]+)[_/]", path); }
+
+typedef bool file_test(const char *path, const char *text);
+
+static bool is_problem(const char *path, const char *text) {
+  (void)path;
+  return match("^def +get_inputs\\>", text) >= 0;
+}
+
+// A solution that was cut off, or whose class has another name, is known by its file's name.
+static bool is_solution(const char *path, const char *text) {
+  return match("\\<ModelNew\\>", text) >= 0 ||
+         (number_of(path) >= 0 &&
+          (!is_problem(path, text) || match("sample_?[0-9]", nf_base_name(path)) >= 0));
+}
+
+static bool find(const char *folder, file_test *is_wanted, int depth, nf_words *paths,
                  nf_error *error) {
   nf_words names = {0};
   bool ok = nf_list_folder(folder, &names, error);
@@ -30,10 +50,10 @@ static bool find(const char *folder, const char *pattern, int depth, nf_words *p
          *text = NULL;
     // A campaign folder holds copies of the solutions that failed.
     if (nf_is_folder(path) && depth < MOST_DEPTH && strcmp(names.items[i], "findings") != 0)
-      ok = find(path, pattern, depth + 1, paths, error);
+      ok = find(path, is_wanted, depth + 1, paths, error);
     else if (nf_ends_with(path, ".py"))
       ok = (text = nf_read_file(path, MOST_FILE_BYTES, NULL, error)) != NULL;
-    if (text && match(pattern, text) >= 0)
+    if (text && is_wanted(path, text))
       nf_words_add(paths, "%s", path);
     free(text);
     free(path);
@@ -47,21 +67,15 @@ static int by_version(const void *a, const void *b) {
 }
 
 bool nf_find_solutions(const char *folder, nf_words *paths, nf_error *error) {
-  const bool ok = find(folder, "\\<ModelNew\\>", 0, paths, error);
+  const bool ok = find(folder, is_solution, 0, paths, error);
   if (paths->count)
     qsort(paths->items, (size_t)paths->count, sizeof *paths->items, by_version);
   return ok;
 }
 
 bool nf_find_problems(const char *folder, nf_words *paths, nf_error *error) {
-  return find(folder, "^def +get_inputs\\>", 0, paths, error);
+  return find(folder, is_problem, 0, paths, error);
 }
-
-// As in level_1_problem_23_sample_0_kernel.py, 23_Softmax.py or l1_p23.py.
-static long number_of(const char *path) {
-  return match("(^|problem_?|_p)([0-9]+)[_.]", nf_base_name(path));
-}
-static long level_of(const char *path) { return match("^.*(level_?|/l)([0-9]+)[_/]", path); }
 
 // A solution's own file may hold its problem too, but the model that wrote it may have changed it.
 static int likeness(const char *solution, const char *problem) {
@@ -79,10 +93,10 @@ static int likeness(const char *solution, const char *problem) {
          2 * is_beside;
 }
 
-static bool is_solution(const char *path) {
+static bool holds_solution(const char *path) {
   nf_error ignored;
   char *text = nf_read_file(path, MOST_FILE_BYTES, NULL, &ignored);
-  const bool is = text && match("\\<ModelNew\\>", text) >= 0;
+  const bool is = text && is_solution(path, text);
   free(text);
   return is;
 }
@@ -92,7 +106,7 @@ const char *nf_problem_for(const char *solution, const nf_words *problems) {
   int most = 0;
   for (int i = 0; i < problems->count; i++) {
     int own = likeness(solution, problems->items[i]);
-    own = own > 1 && is_solution(problems->items[i]) ? 0 : own;
+    own = own > 1 && holds_solution(problems->items[i]) ? 0 : own;
     best = own > most ? problems->items[i] : own == most ? NULL : best;
     most = own > most ? own : most;
   }

@@ -4,7 +4,8 @@
 
 #include "harness/base/text.h"
 
-// A solution defines ModelNew. A problem defines Model and get_inputs. Both lists are sorted.
+// A solution defines ModelNew, or is numbered like one. A problem defines Model and get_inputs.
+// Both lists are sorted.
 bool nf_find_solutions(const char *folder, nf_words *paths, nf_error *error);
 bool nf_find_problems(const char *folder, nf_words *paths, nf_error *error);
 // NULL unless one problem suits the solution better than all others.

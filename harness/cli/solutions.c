@@ -63,9 +63,14 @@ static json_t *fuzz_one(const folder_run *f, const char *solution) {
   if (nf_run(&argv, &finished, error)) {
     result = json_loads(finished.answer, 0, NULL);
     char *ending = nf_describe_exit(finished.wait_status);
-    result = result ? result : json_pack("{so}", "error", json_sprintf("its run %s", ending));
-    json_object_set_new(result, "fails",
-                        json_boolean(finished.wait_status == W_EXITCODE(NF_EXIT_FINDINGS, 0)));
+    const bool fails = finished.wait_status == W_EXITCODE(NF_EXIT_FINDINGS, 0),
+               has_ended = result && (fails || !finished.wait_status);
+    result = result ? result : json_object();
+    if (!has_ended && !*nf_text_at(result, "error"))
+      json_object_set_new(result, "error", json_sprintf("its run %s", ending));
+    if (json_is_true(json_object_get(result, "interrupted")))
+      json_object_set_new(result, "error", json_string("interrupted"));
+    json_object_set_new(result, "fails", json_boolean(fails));
     free(ending);
     nf_finished_free(&finished);
   }

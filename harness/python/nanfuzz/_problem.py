@@ -9,18 +9,15 @@ from nanfuzz._describe import UsageError, load_file
 from nanfuzz._example import describe_example, is_tensor
 
 
-def with_draws(get_inputs: Callable[[], Any], draw: Callable[[int, Any], Any]) -> list[Any]:
-    """`draw` stands in for each call of rand or randn. It gets its number, and the usual call."""
+def with_draws(get_inputs: Callable[[], Any], draw: Callable[[Any], Any]) -> list[Any]:
+    """`draw` stands in for each call of rand or randn. It gets the usual call."""
     import torch
 
     class Draws(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
-        count = 0
-
         def __torch_function__(self, f: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
             if f not in (torch.rand, torch.randn):
                 return f(*args, **kwargs or {})
-            self.count += 1
-            return draw(self.count - 1, lambda **more: f(*args, **(kwargs or {}) | more))
+            return draw(lambda **more: f(*args, **(kwargs or {}) | more))
 
     with Draws():
         return list(get_inputs())
@@ -33,9 +30,16 @@ def is_float(x: Any) -> bool:
 def as_preparer(get_inputs: Callable[[], Any]) -> Callable[..., list[Any]]:
     """Gives drawn inputs what get_inputs() does to its random numbers, such as a triu."""
 
+    import torch
+
     def prepare(*inputs: Any) -> list[Any]:
         floats = list(filter(is_float, inputs))
-        made = with_draws(get_inputs, lambda number, _: floats[number])
+
+        def draw(usual: Any) -> Any:
+            is_scale = not usual(device="meta").dim() and (not floats or floats[0].dim())
+            return usual(generator=torch.Generator().manual_seed(0)) if is_scale else floats.pop(0)
+
+        made = with_draws(get_inputs, draw)
         return [
             new if is_float(old) and new.shape == old.shape else old
             for old, new in zip(inputs, made, strict=True)
@@ -63,10 +67,9 @@ def describe_problem(path: str, function: str, is_backward: bool) -> dict[str, A
     if not hasattr(module, function):
         raise UsageError(f"it has no {function}")
     example = None
-    with contextlib.suppress(
-        Exception
-    ):  # the floats may be gigabytes, and only their shapes matter
-        example = with_draws(module.get_inputs, lambda _, usual: usual(device="meta"))
+    # The floats may be gigabytes, and only their shapes matter.
+    with contextlib.suppress(Exception):
+        example = with_draws(module.get_inputs, lambda usual: usual(device="meta"))
     if not example or any(x.is_meta for x in example if is_tensor(x) and not is_float(x)):
         example = module.get_inputs()
     reference = _standalone.construct(getattr(module, function), module)

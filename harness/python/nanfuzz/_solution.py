@@ -24,6 +24,23 @@ def have_same_bytes(a: torch.Tensor, b: torch.Tensor) -> bool:
     return bool(torch.equal(a.view(torch.uint8), b.view(torch.uint8)))
 
 
+def storage_of(x: torch.Tensor) -> int:
+    return int(x.untyped_storage()._cdata)
+
+
+def fills_storage(x: torch.Tensor) -> bool:
+    return bool(x.numel() * x.element_size() == x.untyped_storage().nbytes())
+
+
+def tensors_read(name: str, args: Any, kwargs: Any) -> list[torch.Tensor]:
+    """All of an op's but those whose whole storage it overwrites."""
+    written = tensors_in([(kwargs or {}).get("out"), args[:1] * (name == "copy_")])
+    read = tensors_in((args, kwargs))
+    for x in filter(fills_storage, written):
+        del read[[y is x for y in read].index(True)]
+    return read
+
+
 class OpRecorder(TorchDispatchMode):  # type: ignore[misc]
     """Keeps a copy of each tensor that PyTorch's own ops make from the inputs alone."""
 
@@ -33,30 +50,45 @@ class OpRecorder(TorchDispatchMode):  # type: ignore[misc]
         # By storage. One that a kernel may have written has None in place of the copy.
         self.made: dict[int, tuple[torch.Tensor, torch.Tensor | None]] = {}
         self.computed: list[torch.Tensor] = []
+        self.filled: set[int] = set()  # storages in which the last op put a constant
 
     @classmethod
     def _should_skip_dynamo(cls) -> bool:  # else the first op takes seconds to import it
         return False
 
     def is_pytorchs(self, x: torch.Tensor) -> bool:
-        own, copy = self.made.get(x.untyped_storage()._cdata, (x, x))
+        own, copy = self.made.get(storage_of(x), (x, x))
         return copy is own or (copy is not None and have_same_bytes(own, copy))
 
     def __torch_dispatch__(self, op: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
         name = op.overloadpacket.__name__
         if op.namespace != "aten" or op.is_view:
             return op(*args, **kwargs or {})
-        is_pytorchs = "empty" not in name and all(map(self.is_pytorchs, tensors_in((args, kwargs))))
+        read = tensors_read(name, args, kwargs)
+        is_pytorchs = "empty" not in name and all(map(self.is_pytorchs, read))
         result = op(*args, **kwargs or {})
         self.ops[name.rstrip("_")] += 1
         for x in tensors_in(result):
             copy = x.clone() if is_pytorchs else None
-            self.made[x.untyped_storage()._cdata] = x, copy
-            self.computed += [copy] if copy is not None and not FILLS.search(name) else []
+            self.made[storage_of(x)] = x, copy
+            if is_pytorchs and not fills_storage(x):  # a kernel may yet write the rest
+                whole = x.new_empty(0, dtype=torch.uint8).set_(x.untyped_storage())
+                self.made[storage_of(x)] = whole, whole.clone()
+            if FILLS.search(name):
+                self.filled.add(storage_of(x))
+            elif copy is not None:
+                self.filled.discard(storage_of(x))
+                self.computed.append(copy)
         return result
 
     def has_made(self, results: Any) -> bool:
-        return all(any(have_same_bytes(x, y) for y in self.computed) for x in tensors_in(results))
+        """Whether each is a view or a copy of what PyTorch computed."""
+        storages = self.made.keys() - self.filled
+        return all(
+            (storage_of(x) in storages and self.is_pytorchs(x))
+            or any(have_same_bytes(x, y) for y in self.computed)
+            for x in tensors_in(results)
+        )
 
 
 def call_behind_other_work(call: Callable[[], Any], inputs: Sequence[Any]) -> Any:

@@ -23,7 +23,7 @@ typedef struct {
   nf_error error;
 } job;
 
-// False if the target takes no such call.
+// False if the target takes no such call, whatever --max-bytes is.
 static bool make_call(const nf_limits *limits, const nf_proof *proof, int64_t rows, int64_t length,
                       int choice, nf_spec *spec) {
   enum { DEVICE = 1 }; // one as large as an H100
@@ -36,8 +36,10 @@ static bool make_call(const nf_limits *limits, const nf_proof *proof, int64_t ro
     spec->params[0] = nf_ops[proof->op]->params->name ? choice + 1 : 0;
   else if (nf_ops[proof->op]->params->name)
     nf_limits_fit_params(limits, spec);
+  nf_limits unbounded = *limits;
+  unbounded.max_bytes = INT64_C(1) << 40;
   return nf_view_length(&spec->view) == length && !nf_spec_refusal(spec) &&
-         !nf_limits_refusal(limits, spec);
+         !nf_limits_refusal(&unbounded, spec);
 }
 
 // The calls of contiguous rows come first, and then those with drawn layouts.
@@ -126,15 +128,18 @@ static bool prove_length(job *j, nf_prover *prover, nf_proof *proof, int which) 
   const int choices = !nf_ops[proof->op]->params->name ? 1
                       : family->sets == NF_RANKINGS    ? (int)length
                                                        : NF_PROVED_CHOICES;
-  nf_proof_outcome outcome = {NF_NO_SUCH_CALL};
   proof->lengths[which].state = NF_NO_SUCH_CALL;
-  for (int i = 0; i < sizes->row_count * choices + sizes->layouts; i++) {
+  for (int i = 0; choices && i < sizes->row_count * choices + sizes->layouts; i++) {
     nf_spec spec;
     if (!make_numbered_call(j->run, proof, length, choices, i, &spec))
       continue;
-    const bool ok = is_over(j->run) ? (outcome = (nf_proof_outcome){NF_NOT_TRIED}, true)
-                                    : nf_prove_call(prover, &spec, (uint32_t)(length * choices + i),
-                                                    &outcome, &j->error);
+    const char *refusal = nf_limits_refusal(&j->run->setup.limits, &spec);
+    nf_proof_outcome outcome = {refusal ? NF_UNKNOWN : NF_NOT_TRIED};
+    if (refusal)
+      snprintf(outcome.reason, sizeof outcome.reason, "a call has %s", refusal);
+    const bool ok =
+        refusal || is_over(j->run) ||
+        nf_prove_call(prover, &spec, (uint32_t)(length * choices + i), &outcome, &j->error);
     if (ok && outcome.state == NF_NO_SUCH_CALL)
       continue;
     record(j->run, proof, which, &spec, &outcome);
