@@ -87,7 +87,8 @@ def test_a_historic_bug_is_refuted_and_its_fix_is_proved(nanfuzz, name):
 )
 def test_each_family(nanfuzz, target, op, dtype):
     given = [f"builtin/{target}", f"--op={op}", f"--dtype={dtype}", "--length=3:4"]
-    assert nanfuzz("prove", *given, "--jobs=1", status=0)["proofs"][0]["proved"] == [[3, 4]]
+    proof = nanfuzz("prove", *given, "--jobs=1", status=0)["proofs"][0]
+    assert proof["proved"] == [[3, 4]] and proof["launch"]["length"] == 4
 
 
 @pytest.mark.bulk

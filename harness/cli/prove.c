@@ -134,7 +134,7 @@ static json_t *arguments_of(const nf_proof *proof) {
          : kind == NF_RANKINGS ? json_string("each k")
                                : json_sprintf("%d choices of %s at each length", NF_PROVED_CHOICES,
                                               kind == NF_RUNS      ? "the offsets"
-                                              : kind == NF_WINDOWS ? "the windows"
+                                              : kind == NF_WINDOWS ? "the height and the windows"
                                                                    : "the bounds");
 }
 

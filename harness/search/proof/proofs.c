@@ -107,7 +107,7 @@ static void record(proof_run *run, nf_proof *proof, int which, const nf_spec *sp
     own->witness = witness_number(proof, outcome->witness);
   }
   if (outcome->state == NF_PROVED && length >= proof->launch_length &&
-      !nf_view_needs(&spec->view)) {
+      !(nf_spec_needs(spec) & ~(unsigned)NF_TAKES_EMPTY)) {
     proof->launch_length = length;
     memcpy(proof->launches, outcome->launches, sizeof proof->launches);
   }
