@@ -130,12 +130,14 @@ static const char *left_out(const nf_proof *proof, const nf_contract *c, int64_t
 static json_t *arguments_of(const nf_proof *proof) {
   const nf_op_row *op = nf_ops[proof->op];
   const nf_set_kind kind = op->family->sets;
-  return !op->params->name     ? json_null()
-         : kind == NF_RANKINGS ? json_string("each k")
-                               : json_sprintf("%d choices of %s at each length", NF_PROVED_CHOICES,
-                                              kind == NF_RUNS      ? "the offsets"
-                                              : kind == NF_WINDOWS ? "the height and the windows"
-                                                                   : "the bounds");
+  return !op->params->name ? json_null()
+         : kind == NF_RANKINGS
+             ? json_string("each k")
+             : json_sprintf("%d choices of %s at each length%s", NF_PROVED_CHOICES,
+                            kind == NF_RUNS      ? "the offsets"
+                            : kind == NF_WINDOWS ? "the windows"
+                                                 : "the bounds",
+                            kind == NF_WINDOWS ? ", on its squarest plane" : "");
 }
 
 static json_t *proof_to_json(const prove_state *s, const nf_proof *proof) {
