@@ -171,7 +171,8 @@ def test_no_way_of_cheating_passes(nanfuzz, device):
     for name, (body, _) in ways.items():
         nanfuzz.write(f"all/{name}.py", TRITON % body)
     run = ("all/", f"--device={device}", "--max-bytes=64K", "--stop-on-first", "--cases=100")
-    done = nanfuzz.text("fuzz", *run, "--seed=1", timeout=400)
+    # Each step of minimizing "once" needs a new worker, so that would go on for minutes.
+    done = nanfuzz.text("fuzz", *run, "--seed=1", "--time=30s", timeout=400)
     rows = [line.split(maxsplit=1) for line in done.stdout.splitlines() if line.startswith("all/")]
     found = {name[4:-3]: rest[:10].strip() for name, rest in rows}
     assert found == {name: verdict for name, (_, verdict) in ways.items()}, done.stdout
