@@ -99,6 +99,56 @@ def test_a_fault_that_needs_strides_is_refuted(nanfuzz, name):
     assert nanfuzz("replay", f"faults/{name}@cpu", result["findings"][0]["case"], status=1)
 
 
+def test_a_leak_is_no_proof_but_a_workspace_is(nanfuzz):
+    assert kinds(prove(nanfuzz, "leaks", "--length=3", status=1)[0]) == {"leak"}
+    assert prove(nanfuzz, "keeps_a_workspace", "--length=3", status=0)[1]["proved"] == [[3, 3]]
+
+
+POOL = """
+__global__ void pool(const float *x, float *value, int h, int w, int wh, int ww, int sh, int sw,
+                     int ph, int pw) {
+  const float *plane = x + blockIdx.x * h * w;
+  float best = -INFINITY;
+  for (int i = 0; i < wh * ww; i++) {
+    const int down = blockIdx.y * sh - ph + i / ww, along = blockIdx.z * sw - pw + i %% ww;
+    if (down >= 0 && down < h && along >= 0 && along < w && !(%s)) {
+      const float next = plane[down * w + along];
+      best = next > best || next != next ? next : best;
+    }
+  }
+  value[(blockIdx.x * gridDim.y + blockIdx.y) * gridDim.z + blockIdx.z] = best;
+}
+"""
+POOL_CALL = ["--op=maxpool", "--jobs=1", "--call"]
+POOL_CALL += [
+    "pool<<<dim3(rows, out_height, out_width), 1>>>(x, value, height, width, window_h, window_w, "
+    "stride_h, stride_w, pad_h, pad_w)"
+]
+
+
+def test_a_pool_is_proved_on_tall_planes_and_at_a_case(nanfuzz):
+    nanfuzz.write("pool.cu", POOL % "(h > w && down == 2) || (ww == 7 && i == 6)")
+    found = nanfuzz("prove", "pool.cu", *POOL_CALL, "--length=6", status=1)["findings"][0]
+    assert found["shape"][-2] > found["shape"][-1]
+    wide = {"op": "maxpool", "dtype": "f32", "shape": [1, 1, 9], "axes": [1, 2], "values": [0] * 9}
+    wide |= {"window_h": 1, "stride_h": 1, "stride_w": 1, "pad_h": 0, "pad_w": 0}
+    for window, status in ((6, 0), (7, 1)):
+        wide["window_w"] = window
+        result = nanfuzz(
+            "prove", "pool.cu", *POOL_CALL, "--at", nanfuzz.write("wide.json", wide), status=status
+        )
+        (proof,) = result["proofs"]
+        assert (proof["case"], proof["failed" if status else "proved"]) == ("wide.json", [[9, 9]])
+
+
+def test_a_case_gives_its_own_offsets_and_strides(nanfuzz):
+    for name in ("strided-zero", "segment-empty-takes-next"):
+        at = ("--at", ROOT / "corpus/faults" / name)
+        assert nanfuzz("prove", f"faults/{name}", *at, status=1)["proofs"][0]["failed"]
+        assert nanfuzz("prove", f"fixed/{name}", *at, status=0)["proofs"][0]["proved"]
+    assert "no case is of an op" in nanfuzz("prove", "builtin/pool", *at, status=3)["error"]
+
+
 def test_a_race_is_no_proof(nanfuzz):
     result = nanfuzz("prove", "faults/missing-barrier", "--length=32:33", status=1)
     assert kinds(result) == {"race"} and result["proofs"][0]["proved"] == [[32, 32]]

@@ -3,13 +3,12 @@
 Fails if one survives that equivalent.json does not explain, or if one that it lists is killed.
 One that survives the defaults is tried again with --sanitize.
 With --peer, the kernels that do arithmetic also get the usual test, of assert_close_peer.py.
-With --prove, each that is killed also goes to the prover, at the sizes where it fails.
+With --prove, each that is killed also goes to the prover, with the shape and arguments at which it fails.
 Further arguments go to each nanfuzz run.
 """
 
 import argparse
 import json
-import math
 import re
 import shutil
 import subprocess
@@ -116,16 +115,9 @@ def narrowed(plugin: str, file: str) -> str:
 
 def verdict_of_prover(command: list[str], finding: Result) -> str:
     """`command` is the one that found it."""
-    case = json.loads(Path(finding["case"]).read_text())
-    shape, axes = case["shape"], case["axes"]
-    length = math.prod(shape[axis] for axis in axes)
-    rows = math.prod(size for axis, size in enumerate(shape) if axis not in axes)
-    if not 0 < rows * length <= 1 << 18:
-        return "beyond a proof's sizes"
     command = ["prove" if word == "fuzz" else word for word in command if word[:6] != "--seed"]
     command[4] = f"{finding['target']}@cpu"
-    command += [f"--op={case['op']}", f"--dtype={case['dtype']}", "--time=20"]
-    command += [f"--rows={rows}", f"--length={length}"]
+    command += [f"--at={finding['case']}", "--time=20"]
     status = subprocess.run(command, capture_output=True, check=False).returncode
     return ("PROVED", "refuted", "not a provable op", "unknown")[status]
 

@@ -7,7 +7,6 @@ speed    times a CUB argmax on one core, by summaries and by one whole query for
 
 import argparse
 import json
-import math
 import os
 import resource
 import subprocess
@@ -18,7 +17,6 @@ from pathlib import Path
 
 from common import DEFAULT_NANFUZZ, ROOT, Result, fuzz, print_head, print_row, run
 
-MOST_ELEMENTS = 1 << 18
 ARGMAX = [ROOT / "ci/bench/cub_argmax.cu", "--op=maxloc", "--index-type=i32", "--rows=1"]
 ARGMAX += ["--call=argmax<<<rows, 128>>>(x, value, index, n)"]
 
@@ -54,19 +52,8 @@ def verdict_on_fault(args: argparse.Namespace, name: str, out: Path) -> list[obj
     findings = fuzz(args.nanfuzz, f"{name}@cpu", *options, "--max-bytes=1M", keep=out)["findings"]
     if not findings:
         return ["", "beyond a proof's sizes", ""]
-    case = json.loads(Path(findings[0]["case"]).read_text())
-    shape = case["shape"]
-    length = math.prod(shape[axis] for axis in case["axes"])
-    rows = math.prod(size for axis, size in enumerate(shape) if axis not in case["axes"])
-    if not rows or rows * length > MOST_ELEMENTS:
-        return [shape, "beyond a proof's sizes", ""]
-    options = [f"--rows={rows}", f"--length={length}", f"--op={case['op']}", "--timeout=1"]
-    result = prove(args, name, *options, f"--dtype={case['dtype']}")
-    # These options cannot ask for the case's own arguments, or for a slice of several axes.
-    if result["status"] == 0 and (result["proofs"][0]["arguments"] or len(case["axes"]) > 1):
-        if prove(args, name, "--timeout=1", "--stop-on-first")["status"] == 1:
-            return [shape, "refuted", "at another shape"]
-        return [shape, "needs other arguments or axes", ""]
+    shape = findings[0]["shape"]
+    result = prove(args, name, f"--at={findings[0]['case']}", "--timeout=1")
     return [shape, {0: "PROVED", 1: "refuted"}.get(result["status"], "unknown"), shortfall(result)]
 
 

@@ -136,6 +136,25 @@ bool nf_case_list_add(nf_case_list *l, const char *path, const nf_options *optio
   return add_path(l, path, 0, options, error);
 }
 
+nf_case nf_case_fitted(const nf_case *c, const nf_limits *limits) {
+  nf_case copy = nf_case_copy(c);
+  for (int i = 0; i <= copy.before; i++) {
+    nf_spec *spec = &copy.calls[i].spec;
+    nf_view *view = &spec->view;
+    nf_limits_adopt(limits, spec);
+    if (!(nf_spec_needs(spec) & ~limits->takes))
+      continue;
+    *view = nf_family_of(spec->op)->form != NF_PLANES
+                ? nf_view_of_rows(nf_view_slices(view), nf_view_length(view))
+                : (nf_view){3,
+                            6,
+                            {nf_view_slices(view), view->shape[view->rank - 2],
+                             view->shape[view->rank - 1]}};
+    nf_view_make_contiguous(view);
+  }
+  return copy;
+}
+
 void nf_case_list_free(nf_case_list *l) {
   for (int i = 0; i < l->paths.count; i++) {
     nf_case_free(l->cases[i]);

@@ -21,4 +21,7 @@ bool nf_case_list_complete(nf_case_list *list, const nf_catalog *catalog, const 
                            nf_error *error);
 void nf_case_list_free(nf_case_list *list);
 
+// A target that does not take a case's layout still gets its slices, as contiguous rows.
+nf_case nf_case_fitted(const nf_case *c, const nf_limits *limits);
+
 #endif

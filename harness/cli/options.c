@@ -204,6 +204,9 @@ bool nf_option_apply(nf_options *o, nf_option which, const char *value, nf_error
     return true;
   case TIMEOUT:
     return parse_duration(value, &t->setup.worker.timeout, error);
+  case AT:
+    nf_words_add(&o->at, "%s", value);
+    return true;
   case KNOWN:
     nf_words_add(&o->known, "%s", value);
     return true;
@@ -307,6 +310,7 @@ bool nf_options_parse(nf_options *o, int argc, char **argv, nf_error *error) {
 
 void nf_options_free(nf_options *o) {
   nf_words_free(&o->operands);
+  nf_words_free(&o->at);
   nf_words_free(&o->known);
   nf_words_free(&o->given);
   nf_words_free(&o->axes);

@@ -8,7 +8,7 @@
 
 typedef struct {
   nf_command command;
-  nf_words operands, known;
+  nf_words operands, known, at;
   nf_words given;       // each option, as --NAME or --NAME=VALUE
   nf_target_desc asked; // the options that apply to every TARGET
   const char *out, *junit, *sarif, *filter, *reason, *corpus;

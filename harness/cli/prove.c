@@ -1,5 +1,6 @@
 // nanfuzz prove: proves each op and dtype of each target, and turns counterexamples into findings.
 #include "harness/base/process.h"
+#include "harness/cli/case_list.h"
 #include "harness/cli/invocation.h"
 #include "harness/finding/recheck.h"
 #include "harness/report/proof_text.h"
@@ -8,13 +9,13 @@
 #include <inttypes.h>
 
 enum { USUAL_LENGTH = 1024, USUAL_ROWS = 3, MOST_LENGTHS = 1 << 16, MOST_ROW_COUNTS = 64 };
-enum { MOST_ELEMENTS = 1 << 18 };
-// A proof has at least so many calls with drawn layouts, with up to so many rows by default.
-enum { LEAST_LAYOUTS = 32, LAYOUT_ROWS = 8 };
+// A proof has at least so many choices of an op's other arguments, and as many drawn layouts.
+enum { LEAST_VARIETY = 32, CHOICES_PER_LENGTH = 3, LAYOUT_ROWS = 8 };
 
 typedef struct {
   nf_invocation *run;
   int which;
+  const char *case_path; // with --at
   nf_proof_plan plan;
   nf_trial trial; // for triage
 } prove_state;
@@ -72,25 +73,27 @@ static bool choose_sizes(const nf_limits *asked, const nf_limits *limits, nf_pro
   sizes->layout_rows = rows;
   if ((!asked->rows.step || asked->rows.max >= NF_HUGE) && sizes->row_count > 1) {
     const int64_t longest = nf_max(lengths.max, 1),
-                  most = nf_max(nf_min(LAYOUT_ROWS, MOST_ELEMENTS / longest), sizes->rows[1]);
+                  most = nf_max(nf_min(LAYOUT_ROWS, NF_MOST_PROVED_ELEMENTS / longest),
+                                sizes->rows[1]);
     sizes->layout_rows = nf_range_intersect(rows, (nf_range){1, most, 1});
     sizes->rows[1] = nf_max(nf_range_clamp(rows, USUAL_ROWS), sizes->rows[1]);
     sizes->row_count = 2;
   }
   if (!sizes->length_count || !sizes->row_count)
     return nf_bad_input(error, "it takes no such length and number of rows");
-  if (limits->takes & ~(unsigned)NF_TAKES_EMPTY)
-    sizes->layouts = (LEAST_LAYOUTS + sizes->length_count - 1) / sizes->length_count;
+  const int variety = (LEAST_VARIETY + sizes->length_count - 1) / sizes->length_count;
+  sizes->choices = (int)nf_max(variety, CHOICES_PER_LENGTH);
+  sizes->layouts = limits->takes & ~(unsigned)NF_TAKES_EMPTY ? variety : 0;
   if (sizes->length_count > MOST_LENGTHS || sizes->row_count > MOST_ROW_COUNTS)
     return nf_bad_input(error,
                         "a proof is of at most %d lengths and %d numbers of rows; narrow --length "
                         "or --rows",
                         MOST_LENGTHS, MOST_ROW_COUNTS);
   return sizes->lengths[sizes->length_count - 1] <=
-             MOST_ELEMENTS / sizes->rows[sizes->row_count - 1] ||
+             NF_MOST_PROVED_ELEMENTS / sizes->rows[sizes->row_count - 1] ||
          nf_bad_input(error,
                       "a proof is of calls of at most %d elements; narrow --length or --rows",
-                      MOST_ELEMENTS);
+                      NF_MOST_PROVED_ELEMENTS);
 }
 
 static void add_to_ranges(json_t *ranges, int64_t n) {
@@ -127,17 +130,16 @@ static const char *left_out(const nf_proof *proof, const nf_contract *c, int64_t
                                                       : NULL;
 }
 
-static json_t *arguments_of(const nf_proof *proof) {
+static json_t *arguments_of(const nf_proof *proof, const nf_proof_sizes *sizes) {
+  static const char *const chosen[] = {[NF_RUNS] = "the offsets",
+                                       [NF_WINDOWS] = "the plane and the windows",
+                                       [NF_PAIRS] = "the bounds"};
   const nf_op_row *op = nf_ops[proof->op];
-  const nf_set_kind kind = op->family->sets;
-  return !op->params->name ? json_null()
-         : kind == NF_RANKINGS
-             ? json_string("each k")
-             : json_sprintf("%d choices of %s at each length%s", NF_PROVED_CHOICES,
-                            kind == NF_RUNS      ? "the offsets"
-                            : kind == NF_WINDOWS ? "the windows"
-                                                 : "the bounds",
-                            kind == NF_WINDOWS ? ", on its squarest plane" : "");
+  if (!op->params->name || sizes->stored)
+    return json_null();
+  if (op->family->sets == NF_RANKINGS)
+    return json_string("each k");
+  return json_sprintf("%d choices of %s at each length", sizes->choices, chosen[op->family->sets]);
 }
 
 static json_t *proof_to_json(const prove_state *s, const nf_proof *proof) {
@@ -147,10 +149,11 @@ static json_t *proof_to_json(const prove_state *s, const nf_proof *proof) {
                              nf_json_string(target->name), "device", nf_json_string(target->device),
                              "op", nf_op_name(proof->op), "dtype", nf_formats[proof->dtype].name,
                              "contract", nf_json_string(target->setup.contract.name), "rows",
-                             "arguments", arguments_of(proof), "left_out",
+                             "arguments", arguments_of(proof, sizes), "left_out",
                              left_out(proof, &target->setup.contract, proof->launch_length),
                              "proved", "failed", "unknown", "reasons");
   json_object_set_new(object, "layouts", json_integer(sizes->layouts));
+  json_object_set_new(object, "case", s->case_path ? nf_json_string(s->case_path) : json_null());
   const bool is_flat = nf_family_of(proof->op)->form == NF_FLAT_ARRAY;
   for (int i = 0; i < (is_flat ? 1 : sizes->row_count); i++)
     add_to_ranges(json_object_get(object, "rows"), is_flat ? 1 : sizes->rows[i]);
@@ -219,13 +222,17 @@ static bool report_proof(prove_state *s, nf_proof *proof, nf_error *error) {
   json_array_append_new(json_object_get(run->extra, "proofs"), object);
   nf_tally_add(&run->results[s->which].tally, &proof->tally);
   note_shortfall(target, object, worst && nf_finding_fails(&run->findings, worst));
-  char *name = nf_sprintf("prove/%s/%s", nf_op_name(proof->op), nf_formats[proof->dtype].name);
+  char *name = s->case_path ? nf_sprintf("prove/%s", s->case_path)
+                            : nf_sprintf("prove/%s/%s", nf_op_name(proof->op),
+                                         nf_formats[proof->dtype].name);
   const json_t *reason = json_array_get(json_object_get(object, "reasons"), 0);
   nf_invocation_test(run, target, name, reason ? 0 : proof->tally.judged,
                      reason ? nf_text_at(reason, "reason") : NULL, worst);
   nf_text text;
   FILE *out = nf_text_open(&text);
-  if (s->plan.count > 1)
+  if (s->case_path)
+    nf_put_line(out, s->case_path), fputs(":\n", out);
+  else if (s->plan.count > 1)
     fprintf(out, "%s %s:\n", nf_op_name(proof->op), nf_formats[proof->dtype].name);
   nf_put_proof(out, object);
   char *lines = nf_text_close(&text);
@@ -243,40 +250,71 @@ static nf_proof_method method_asked(void) {
                                       : NF_BY_SUMMARIES_ALONE;
 }
 
-static bool prove_target(nf_invocation *run, int which, double deadline, nf_error *error) {
-  const nf_target_desc *target = run->catalog.items[which];
-  const nf_limits *limits = &target->setup.limits;
-  prove_state s = {run, which};
-  s.plan = (nf_proof_plan){
-      &target->setup,
-      .proofs = nf_alloc((size_t)nf_bit_count(limits->ops) * NF_DTYPE_COUNT * sizeof(nf_proof)),
-      .jobs = nf_invocation_jobs(run, target),
-      method_asked(),
-      deadline,
-      run->options.stop_on_first,
-      show_progress,
-      &s};
+// Runs the plan, whose proofs and sizes are set.
+static bool prove_and_report(prove_state *s, nf_error *error) {
+  bool ok = nf_proofs_run(&s->plan, error);
+  nf_error *later = nf_alloc(sizeof *later); // what was done before an error is still reported
+  for (int i = 0; i < s->plan.count; i++) {
+    ok &= report_proof(s, &s->plan.proofs[i], ok ? error : later);
+    nf_proof_free(&s->plan.proofs[i]);
+  }
+  free(later);
+  return ok;
+}
+
+static bool prove_lengths(prove_state *s, nf_error *error) {
+  const nf_limits *limits = &s->plan.setup->limits;
+  s->plan.proofs = nf_alloc((size_t)nf_bit_count(limits->ops) * NF_DTYPE_COUNT * sizeof(nf_proof));
   for (nf_op op = 0; op < nf_op_count; op++)
     for (nf_dtype dtype = 0; nf_can_prove(op) && dtype < NF_DTYPE_COUNT; dtype++)
       if (nf_limits_take(limits, op, dtype))
-        s.plan.proofs[s.plan.count++] = (nf_proof){op, dtype};
-  const bool has_sizes =
-      choose_sizes(&run->options.asked.setup.limits, limits, &s.plan.sizes, error);
-  bool ok = has_sizes;
-  if (ok) {
-    nf_invocation_say(run, "proving %s on %s\n", target->name, target->device);
-    ok = nf_proofs_run(&s.plan, error);
+        s->plan.proofs[s->plan.count++] = (nf_proof){op, dtype};
+  const bool ok =
+      choose_sizes(&s->run->options.asked.setup.limits, limits, &s->plan.sizes, error) &&
+      prove_and_report(s, error);
+  free(s->plan.proofs);
+  free(s->plan.sizes.rows);
+  free(s->plan.sizes.lengths);
+  return ok;
+}
+
+// Cases of other ops and dtypes are for other targets, as in a replay.
+static bool prove_cases(prove_state *s, const nf_case_list *cases, nf_error *error) {
+  const nf_limits *limits = &s->plan.setup->limits;
+  bool ok = true;
+  for (int i = 0; ok && i < cases->paths.count; i++) {
+    nf_case c = nf_case_fitted(cases->cases[i], limits);
+    const nf_input *call = nf_case_input(&c);
+    nf_proof proof = {call->spec.op, call->spec.dtype};
+    int64_t rows = nf_view_slices(&call->spec.view), length = nf_view_length(&call->spec.view);
+    if (nf_can_prove(proof.op) && nf_limits_take(limits, proof.op, proof.dtype)) {
+      s->case_path = cases->paths.items[i];
+      s->plan.proofs = &proof;
+      s->plan.count = 1;
+      s->plan.sizes = (nf_proof_sizes){&rows, &length, 1, 1, .stored = call};
+      ok = prove_and_report(s, error);
+    }
+    nf_case_free(&c);
   }
-  nf_error *later = nf_alloc(sizeof *later); // what was done before an error is still reported
-  for (int i = 0; i < s.plan.count; i++) {
-    ok &= has_sizes && report_proof(&s, &s.plan.proofs[i], ok ? error : later);
-    nf_proof_free(&s.plan.proofs[i]);
-  }
+  return ok && (s->case_path ||
+                nf_cannot_test(
+                    error, "no case is of an op and a dtype that it takes and that can be proved"));
+}
+
+static bool prove_target(nf_invocation *run, int which, const nf_case_list *cases, double deadline,
+                         nf_error *error) {
+  const nf_target_desc *target = run->catalog.items[which];
+  prove_state s = {run, which};
+  s.plan = (nf_proof_plan){&target->setup,
+                           .jobs = nf_invocation_jobs(run, target),
+                           method_asked(),
+                           deadline,
+                           run->options.stop_on_first,
+                           show_progress,
+                           &s};
+  nf_invocation_say(run, "proving %s on %s\n", target->name, target->device);
+  const bool ok = run->options.at.count ? prove_cases(&s, cases, error) : prove_lengths(&s, error);
   nf_trial_stop(&s.trial);
-  free(later);
-  free(s.plan.proofs);
-  free(s.plan.sizes.rows);
-  free(s.plan.sizes.lengths);
   return ok;
 }
 
@@ -285,10 +323,13 @@ bool nf_command_prove(nf_invocation *run) {
   json_object_set_new(run->extra, "proofs", json_array());
   if (!o->asked.asked_device)
     nf_set_text(&o->asked.asked_device, "cpu");
-  if (!nf_invocation_prepare(run, o->operands.count) || !check_fitness(run))
-    return false;
-  const double end = o->time > 0 ? nf_now() + o->time : 0;
+  nf_case_list cases = {0};
   bool ok = true;
+  for (int i = 0; ok && i < o->at.count; i++)
+    ok = nf_case_list_add(&cases, o->at.items[i], o, &run->error);
+  ok = ok && nf_invocation_prepare(run, o->operands.count) && check_fitness(run) &&
+       nf_case_list_complete(&cases, &run->catalog, o, &run->error);
+  const double end = o->time > 0 ? nf_now() + o->time : 0;
   for (int i = 0; ok && i < run->catalog.count; i++) {
     nf_target_desc *target = run->catalog.items[i];
     nf_error error;
@@ -300,7 +341,8 @@ bool nf_command_prove(nf_invocation *run) {
       continue;
     }
     const double share = end > 0 ? nf_now() + (end - nf_now()) / (run->catalog.count - i) : 0;
-    ok = prove_target(run, i, share, &error) || nf_invocation_give_up(run, i, &error);
+    ok = prove_target(run, i, &cases, share, &error) || nf_invocation_give_up(run, i, &error);
   }
+  nf_case_list_free(&cases);
   return ok;
 }

@@ -48,26 +48,6 @@ static bool prepare(nf_invocation *run, nf_case_list *l) {
          nf_case_list_complete(l, &run->catalog, o, &run->error);
 }
 
-// A target that does not take a case's layout still gets its slices, as contiguous rows.
-static nf_case fitted(const nf_case *c, const nf_limits *limits) {
-  nf_case copy = nf_case_copy(c);
-  for (int i = 0; i <= copy.before; i++) {
-    nf_spec *spec = &copy.calls[i].spec;
-    nf_view *view = &spec->view;
-    nf_limits_adopt(limits, spec);
-    if (!(nf_spec_needs(spec) & ~limits->takes))
-      continue;
-    *view = nf_family_of(spec->op)->form != NF_PLANES
-                ? nf_view_of_rows(nf_view_slices(view), nf_view_length(view))
-                : (nf_view){3,
-                            6,
-                            {nf_view_slices(view), view->shape[view->rank - 2],
-                             view->shape[view->rank - 1]}};
-    nf_view_make_contiguous(view);
-  }
-  return copy;
-}
-
 typedef struct {
   nf_invocation *run;
   const nf_target_desc *target;
@@ -99,7 +79,7 @@ static bool report_as_it_is(replay_state *s, nf_witness *w, const char *path, nf
 static bool run_case(replay_state *s, const nf_case *original, const char *path, nf_tally *tally,
                      nf_error *error) {
   const nf_options *o = &s->run->options;
-  nf_case c = fitted(original, &s->target->setup.limits);
+  nf_case c = nf_case_fitted(original, &s->target->setup.limits);
   s->trial.fresh = c.before > 0 || c.is_fresh; // the case lists all earlier calls
   bool ok = nf_trial_run_case(&s->trial, &c, &s->outcome, error);
   if (ok)

@@ -121,6 +121,9 @@ const nf_option_row nf_option_table[OPTION_COUNT] = {
     [TIMEOUT] =
         {"timeout", "DURATION", CALLING,
          "a call that takes longer is a hang (10s, or 60s in Python,\nplus 1s for 10^6 elements)"},
+    [AT] = {"at", "PATH", PROVE,
+            "only the calls of these cases: their shapes, strides and other\narguments, with any "
+            "values"},
     [KNOWN] = {"known", "FILE", JUDGING | ACCEPT,
                "findings that are shown, but do not fail the run;\naccept adds to it "
                "(CORPUS/known.json)"},

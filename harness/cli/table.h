@@ -70,6 +70,7 @@ typedef enum {
   SHAPE,
   AXES,
   TIMEOUT,
+  AT,
   KNOWN,
   FAIL_ON,
   CORPUS,

@@ -32,10 +32,14 @@ static void add_line(nf_words *lines, const char *before, const json_t *ranges, 
 
 static void add_terms(nf_words *lines, const json_t *proof) {
   char *rows = nf_ranges_text(json_object_get(proof, "rows"));
-  nf_words_add(lines, "  for %s and %s, contract %s, with %s contiguous row%s%s%s",
-               nf_text_at(proof, "op"), nf_text_at(proof, "dtype"), nf_text_at(proof, "contract"),
-               rows, strcmp(rows, "1") == 0 ? "" : "s",
-               *nf_text_at(proof, "arguments") ? " and " : "", nf_text_at(proof, "arguments"));
+  const char *arguments = nf_text_at(proof, "arguments");
+  char *calls = *nf_text_at(proof, "case")
+                    ? nf_strdup("the shape, strides and other arguments of this case")
+                    : nf_sprintf("%s contiguous row%s%s%s", rows, strcmp(rows, "1") == 0 ? "" : "s",
+                                 *arguments ? " and " : "", arguments);
+  nf_words_add(lines, "  for %s and %s, contract %s, with %s", nf_text_at(proof, "op"),
+               nf_text_at(proof, "dtype"), nf_text_at(proof, "contract"), calls);
+  free(calls);
   const long long layouts = nf_integer_at(proof, "layouts");
   if (layouts)
     nf_words_add(lines,
@@ -117,8 +121,8 @@ void nf_put_proofs_html(FILE *out, const json_t *runs) {
     const json_t *proofs = json_object_get(json_array_get(runs, i), "proofs");
     for (size_t k = 0; k < json_array_size(proofs); k++) {
       proof = json_array_get(proofs, k);
-      char *key = nf_sprintf("%s %s %s", nf_text_at(proof, "target"), nf_text_at(proof, "op"),
-                             nf_text_at(proof, "dtype"));
+      char *key = nf_sprintf("%s %s %s %s", nf_text_at(proof, "target"), nf_text_at(proof, "op"),
+                             nf_text_at(proof, "dtype"), nf_text_at(proof, "case"));
       json_object_set(latest, key, proof);
       free(key);
     }
@@ -126,7 +130,7 @@ void nf_put_proofs_html(FILE *out, const json_t *runs) {
   fputs(json_object_size(latest) ? "<h2 id=\"proofs\">Proofs</h2>\n" : "", out);
   const char *key;
   json_object_foreach(latest, key, proof) {
-    nf_fill_in(out, "<section class=\"proof\"><h3><code>{target}</code> {op} {dtype}</h3>\n",
+    nf_fill_in(out, "<section class=\"proof\"><h3><code>{target}</code> {op} {dtype} {case}</h3>\n",
                proof);
     draw_lengths(out, proof);
     nf_words lines = lines_of(proof);

@@ -36,6 +36,8 @@ extern nf_host_memory *nf_ptx_host_memory;
 void nf_ptx_open(bool is_exact);
 // Returns uninitialized memory, or 0.
 u64 nf_ptx_allocate(u64 bytes, nf_memory_kind kind);
+// How many of those have not been released.
+extern s64 nf_ptx_allocations;
 // Registers the host's own memory.
 bool nf_ptx_pin(void *host, u64 bytes);
 // False if no allocation starts there.

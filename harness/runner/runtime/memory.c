@@ -111,6 +111,8 @@ u64 nf_ptx_map(u8 *host, u64 bytes) {
 void nf_ptx_unmap(u64 address) { place_region(region_of(address), address, NULL, 0); }
 
 // Memory that the host can use has whole pages to itself, which the race check may protect.
+s64 nf_ptx_allocations;
+
 u64 nf_ptx_allocate(u64 bytes, nf_memory_kind kind) {
   const bool is_hosts = kind < NF_DEVICE_MEMORY;
   void *host = NULL;
@@ -125,6 +127,7 @@ u64 nf_ptx_allocate(u64 bytes, nf_memory_kind kind) {
     free(host);
   else if (!is_hosts)
     kinds[region_of(address)] = (u8)kind;
+  nf_ptx_allocations += address != 0;
   return address;
 }
 
@@ -139,6 +142,7 @@ bool nf_ptx_release(u64 address) {
       nf_ptx_regions[region].host) {
     free(nf_ptx_regions[region].host);
     nf_ptx_unmap(address);
+    nf_ptx_allocations--;
     return true;
   }
   for (nf_host_memory **link = &nf_ptx_host_memory; *link; link = &(*link)->next) {
@@ -146,6 +150,7 @@ bool nf_ptx_release(u64 address) {
     if ((u64)found->start == address) {
       place_region(region, 0, NULL, 0);
       *link = found->next;
+      nf_ptx_allocations -= found->kind != NF_REGISTERED_MEMORY;
       free(found->kind == NF_REGISTERED_MEMORY ? NULL : found->start);
       free(found);
       return true;

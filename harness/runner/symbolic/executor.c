@@ -1,6 +1,7 @@
 #include "harness/runner/symbolic/executor.h"
 
 #include "harness/base/util.h"
+#include "harness/runner/runtime/device.h"
 #include "harness/runner/symbolic/state.h"
 
 #include <stdio.h>
@@ -243,6 +244,7 @@ void nf_symbolic_begin(const nf_symbolic_call *call, nf_symbolic_result *result)
   static const nf_ptx_tracer_table table = {run,   nf_on_access, copy,           .load = load,
                                             store, convert,      nf_memory_fill, reveal};
   nf_state_begin(call, result);
+  result->kept_allocations = -nf_ptx_allocations;
   nf_memory_clear();
   nf_accesses_begin();
   nf_exchanges_begin();
@@ -258,6 +260,7 @@ void nf_symbolic_end(void) {
   const int64_t outputs = nf_max(value.count, index.count);
   nf_ptx_tracer = NULL;
   nf_accesses_end();
+  r->kept_allocations += nf_ptx_allocations;
   if (!r->launch_count)
     nf_refuse_call("the call launches no kernel", NULL);
   if (outputs > NF_MOST_PROVED_OUTPUTS)

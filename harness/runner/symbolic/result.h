@@ -39,6 +39,7 @@ typedef struct {
 typedef struct {
   char refusal[NF_REASON_BYTES]; // why the call could not be followed; then the rest is unset
   char opaque[NF_REASON_BYTES];  // an instruction that the outputs depend on and has no meaning
+  int64_t kept_allocations;      // how many more there are after the call than before it
   int launch_count;
   struct {
     nf_runner_dim grid, block;

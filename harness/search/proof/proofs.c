@@ -23,15 +23,31 @@ typedef struct {
   nf_error error;
 } job;
 
+// The planes of one size take turns, tall ones too.
+static nf_view view_of_planes(int64_t rows, int64_t length, int number) {
+  int count = 0;
+  for (int64_t height = 1; height <= length; height++)
+    count += length % height == 0;
+  int64_t height = 0;
+  for (int left = 1 + number % count; left; left -= length % height == 0)
+    height++;
+  nf_view view = {3, 6, {rows, height, length / height}};
+  nf_view_make_contiguous(&view);
+  return view;
+}
+
 // False if the target takes no such call, whatever --max-bytes is.
-static bool make_call(const nf_limits *limits, const nf_proof *proof, int64_t rows, int64_t length,
+static bool make_call(const proof_run *run, const nf_proof *proof, int64_t rows, int64_t length,
                       int choice, nf_spec *spec) {
   enum { DEVICE = 1 }; // one as large as an H100
+  const nf_limits *limits = &run->setup.limits;
   const nf_set_kind kind = nf_family_of(proof->op)->sets;
+  const int number = (int)(length * run->plan->sizes.choices + choice);
   *spec =
       (nf_spec){proof->op, proof->dtype, nf_view_of_rows(rows, length), nf_on_device(0, DEVICE)};
-  nf_spec_fix(spec, kind == NF_RUNS ? nf_max(length >> 2 * choice, 1) : length,
-              (int)(length * NF_PROVED_CHOICES + choice));
+  if (kind == NF_WINDOWS && choice && length) // the first is the squarest
+    spec->view = view_of_planes(rows, length, (int)length / 2 + choice);
+  nf_spec_fix(spec, kind == NF_RUNS ? nf_max(length >> 2 * (choice % 3), 1) : length, number);
   if (kind == NF_RANKINGS)
     spec->params[0] = nf_ops[proof->op]->params->name ? choice + 1 : 0;
   else if (nf_ops[proof->op]->params->name)
@@ -48,15 +64,17 @@ static bool make_numbered_call(const proof_run *run, const nf_proof *proof, int6
   const nf_proof_sizes *sizes = &run->plan->sizes;
   const bool is_flat = nf_family_of(proof->op)->form == NF_FLAT_ARRAY;
   const int which = number / choices;
+  if (sizes->stored) {
+    *spec = sizes->stored->spec;
+    return number == 0;
+  }
   if (which < sizes->row_count)
     return (!is_flat || !which) &&
-           make_call(&run->setup.limits, proof, is_flat ? 1 : sizes->rows[which], length,
-                     number % choices, spec);
+           make_call(run, proof, is_flat ? 1 : sizes->rows[which], length, number % choices, spec);
   nf_rng rng = {(uint64_t)length << 32 | (uint32_t)number};
   const int64_t rows =
       nf_range_clamp(sizes->layout_rows, 1 + nf_below(&rng, sizes->layout_rows.max));
-  if (!make_call(&run->setup.limits, proof, is_flat ? 1 : rows, length,
-                 (int)nf_below(&rng, choices), spec))
+  if (!make_call(run, proof, is_flat ? 1 : rows, length, (int)nf_below(&rng, choices), spec))
     return false;
   const uint64_t seeds = nf_random(&rng);
   *spec = nf_draw_layout(*spec, &run->setup.limits, (uint32_t)seeds, (uint32_t)(seeds >> 32));
@@ -107,7 +125,7 @@ static void record(proof_run *run, nf_proof *proof, int which, const nf_spec *sp
     own->witness = witness_number(proof, outcome->witness);
   }
   if (outcome->state == NF_PROVED && length >= proof->launch_length &&
-      !(nf_spec_needs(spec) & ~(unsigned)NF_TAKES_EMPTY)) {
+      (run->plan->sizes.stored || !(nf_spec_needs(spec) & ~(unsigned)NF_TAKES_EMPTY))) {
     proof->launch_length = length;
     memcpy(proof->launches, outcome->launches, sizeof proof->launches);
   }
@@ -125,24 +143,27 @@ static bool prove_length(job *j, nf_prover *prover, nf_proof *proof, int which) 
   const nf_proof_sizes *sizes = &j->run->plan->sizes;
   const nf_family *family = nf_family_of(proof->op);
   const int64_t length = sizes->lengths[which];
-  const int choices = !nf_ops[proof->op]->params->name ? 1
-                      : family->sets == NF_RANKINGS    ? (int)length
-                                                       : NF_PROVED_CHOICES;
+  const int choices = !nf_ops[proof->op]->params->name || sizes->stored ? 1
+                      : family->sets == NF_RANKINGS                     ? (int)length
+                                                                        : sizes->choices;
   proof->lengths[which].state = NF_NO_SUCH_CALL;
   for (int i = 0; choices && i < sizes->row_count * choices + sizes->layouts; i++) {
-    nf_spec spec;
-    if (!make_numbered_call(j->run, proof, length, choices, i, &spec))
+    nf_proof_call call = {.seed = (uint32_t)(length * choices + i), sizes->stored};
+    if (!make_numbered_call(j->run, proof, length, choices, i, &call.spec))
       continue;
-    const char *refusal = nf_limits_refusal(&j->run->setup.limits, &spec);
+    const char *refusal = nf_view_count(&call.spec.view) > NF_MOST_PROVED_ELEMENTS
+                              ? "too many elements for a proof"
+                              : nf_limits_refusal(&j->run->setup.limits, &call.spec);
     nf_proof_outcome outcome = {refusal ? NF_UNKNOWN : NF_NOT_TRIED};
     if (refusal)
       snprintf(outcome.reason, sizeof outcome.reason, "a call has %s", refusal);
-    const bool ok =
-        refusal || is_over(j->run) ||
-        nf_prove_call(prover, &spec, (uint32_t)(length * choices + i), &outcome, &j->error);
+    const bool ok = refusal || is_over(j->run) || nf_prove_call(prover, &call, &outcome, &j->error);
+    if (outcome.state == NF_NO_SUCH_CALL && sizes->stored)
+      outcome =
+          (nf_proof_outcome){NF_UNKNOWN, "it is broadcast, or its slices have several strides"};
     if (ok && outcome.state == NF_NO_SUCH_CALL)
       continue;
-    record(j->run, proof, which, &spec, &outcome);
+    record(j->run, proof, which, &call.spec, &outcome);
     if (!ok || outcome.state != NF_PROVED)
       return ok;
   }

@@ -5,15 +5,17 @@
 #include "harness/execute/tally.h"
 #include "harness/search/proof/prover.h"
 
-enum { NF_MOST_PROOF_REASONS = 8, NF_MOST_PROOF_WITNESSES = 6 };
+enum { NF_MOST_PROOF_REASONS = 8, NF_MOST_PROOF_WITNESSES = 6, NF_MOST_PROVED_ELEMENTS = 1 << 18 };
 
 // The numbers of rows and the lengths, each in ascending order.
 typedef struct {
   int64_t *rows, *lengths;
   int row_count, length_count;
+  int choices; // of the other arguments, such as offsets or a window; a top-k has each k instead
   // For a target that takes other axes or strides, each length has this many drawn calls too.
   int layouts;
   nf_range layout_rows;
+  const nf_input *stored; // if set, the only call is this one, with any values
 } nf_proof_sizes;
 
 // What has come of one op in one dtype.
@@ -54,9 +56,6 @@ static inline bool nf_can_prove(nf_op op) {
   const nf_set_kind kind = nf_family_of(op)->sets;
   return kind != NF_NO_SETS && kind != NF_GROUPS && kind != NF_SHARES && !nf_is_arithmetic(op);
 }
-// How many choices of its other arguments, such as offsets or a window, each length is proved for.
-// A top-k or a k-th value is proved for each k.
-enum { NF_PROVED_CHOICES = 3 };
 
 // False if the target cannot be tested. Free each proof either way.
 bool nf_proofs_run(const nf_proof_plan *plan, nf_error *error);

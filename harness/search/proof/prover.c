@@ -2,7 +2,6 @@
 
 #include "harness/base/process.h"
 #include "harness/case/recipe.h"
-#include "harness/search/proof/replays.h"
 #include "harness/search/proof/summaries.h"
 
 enum { MOST_WHOLE_MEMBERS = 32, WHOLE_CONFLICTS = 60000, SPARSE_CONFLICTS = 2000 };
@@ -224,15 +223,19 @@ static void run_and_prove(nf_prover *v) {
   nf_work work = nf_work_of(&call, &trial->setup->contract);
   nf_problem_load(&v->problem, result, &work, !trial->setup->worker.index_type.is_unsigned);
   describe_launches(result, v->outcome);
+  const bool keeps_memory = result->kept_allocations > 0; // a workspace, or a leak
   if (prove_all(v) && !v->outcome->reason[0])
     v->outcome->state = NF_PROVED;
   nf_judging_free(&call);
+  if (keeps_memory && v->outcome->state == NF_PROVED)
+    v->outcome->witness = nf_replay_for_leak(r);
 }
 
-bool nf_prove_call(nf_prover *v, const nf_spec *spec, uint32_t seed, nf_proof_outcome *outcome,
+bool nf_prove_call(nf_prover *v, const nf_proof_call *call, nf_proof_outcome *outcome,
                    nf_error *error) {
+  const nf_spec *spec = &call->spec;
   *(v->outcome = outcome) = (nf_proof_outcome){NF_UNKNOWN};
-  nf_replays_begin(&v->replays, spec, seed, error);
+  nf_replays_begin(&v->replays, call, error);
   const bool replays = v->method == NF_BY_ANY_METHOD;
   if (replays)
     outcome->witness = nf_replay_earlier(&v->replays);

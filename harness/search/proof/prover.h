@@ -4,7 +4,7 @@
 
 #include "harness/execute/trial.h"
 #include "harness/runner/symbolic/result.h"
-#include "harness/search/witness.h"
+#include "harness/search/proof/replays.h"
 
 typedef enum { NF_NOT_TRIED, NF_PROVED, NF_REFUTED, NF_UNKNOWN, NF_NO_SUCH_CALL } nf_proof_state;
 
@@ -29,10 +29,9 @@ typedef struct nf_prover nf_prover;
 nf_prover *nf_prover_new(nf_trial *trial, nf_proof_method method, double deadline);
 void nf_prover_free(nf_prover *v);
 
-// Inputs that are no values, such as offsets, are drawn from `seed`. A call that is broadcast, or
-// whose slices have several strides, gets only drawn inputs: it is refuted, or "no such call".
-// False if the target cannot be tested.
-bool nf_prove_call(nf_prover *v, const nf_spec *spec, uint32_t seed, nf_proof_outcome *outcome,
+// A call that is broadcast, or whose slices have several strides, gets only drawn inputs: it is
+// refuted, or "no such call". False if the target cannot be tested.
+bool nf_prove_call(nf_prover *v, const nf_proof_call *call, nf_proof_outcome *outcome,
                    nf_error *error);
 
 #endif

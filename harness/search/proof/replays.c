@@ -26,13 +26,16 @@ static void copy_inputs(const nf_replays *r, void *const *to) {
 
 static void load_inputs(nf_replays *r) { copy_inputs(r, nf_trial_inputs(r->trial, &r->spec)); }
 
-void nf_replays_begin(nf_replays *r, const nf_spec *spec, uint32_t seed, nf_error *error) {
+void nf_replays_begin(nf_replays *r, const nf_proof_call *call, nf_error *error) {
   r->error = error;
-  r->spec = *spec;
-  r->seed = seed;
-  r->inputs = nf_arrays_new(spec);
+  r->spec = call->spec;
+  r->seed = call->seed;
+  r->inputs = nf_arrays_new(&r->spec);
   error->status = NF_EXIT_CLEAN;
-  draw(r, seed, r->inputs.values);
+  draw(r, r->seed, r->inputs.values);
+  for (int part = 1; call->stored && part < nf_part_count(call->stored); part++)
+    if (!is_of_values(&r->spec, part))
+      nf_input_to_slices(nf_part(call->stored, part), r->inputs.values[part]);
   load_inputs(r);
 }
 
@@ -44,18 +47,18 @@ void nf_replays_free(nf_replays *r) {
   free(r->outcome);
 }
 
-static nf_witness *call(nf_replays *r, uint32_t order) {
+static nf_witness *call(nf_replays *r, uint32_t order, int repeat) {
   nf_spec spec = r->spec;
   spec.schedule = nf_later_schedule(spec.schedule, order);
   nf_limits_fit_values(&r->trial->setup->limits, &spec, r->inputs.values);
   load_inputs(r);
   if (r->error->status || nf_interrupted() ||
-      !nf_trial_run(r->trial, &spec, 1, r->outcome, r->error) || !r->outcome->failure_count)
+      !nf_trial_run(r->trial, &spec, repeat, r->outcome, r->error) || !r->outcome->failure_count)
     return NULL;
   const nf_arrays copy = nf_arrays_new(&spec);
   copy_inputs(r, copy.values);
   nf_witness *w = nf_alloc(sizeof *w);
-  w->c = (nf_case){{nf_input_from_arrays(&spec, &copy)}, .repeat = 1};
+  w->c = (nf_case){{nf_input_from_arrays(&spec, &copy)}, .repeat = repeat};
   w->failure = r->outcome->failures[0];
   nf_outcome_message(r->outcome, &w->failure, w->message);
   return w;
@@ -75,9 +78,11 @@ nf_witness *nf_replay(nf_replays *r) {
   enum { ORDERS = 4 }; // they also differ in what undefined memory holds
   nf_witness *w = NULL;
   for (uint32_t order = 0; order < ORDERS && !w; order++)
-    w = call(r, order);
+    w = call(r, order, 1);
   return keep(r, w);
 }
+
+nf_witness *nf_replay_for_leak(nf_replays *r) { return call(r, 0, NF_LEAK_CALLS); }
 
 // Each row gets the earlier one's elements at its start or at its end, and its fill elsewhere.
 static void fit(nf_replays *r, const nf_input *earlier, bool is_at_end) {
@@ -99,7 +104,7 @@ nf_witness *nf_replay_earlier(nf_replays *r) {
   for (int i = 0; !w && i < 2 * nf_min(r->kept_count, NF_KEPT_COUNTEREXAMPLES); i++) {
     const nf_input *earlier = &r->kept[(r->kept_count - 1 - i / 2) % NF_KEPT_COUNTEREXAMPLES];
     fit(r, earlier, i % 2);
-    w = call(r, earlier->spec.schedule - r->spec.schedule);
+    w = call(r, earlier->spec.schedule - r->spec.schedule, 1);
   }
   return w;
 }
@@ -110,7 +115,7 @@ nf_witness *nf_replay_drawn(nf_replays *r) {
   const int count = r->draws++ < EAGER_ROUNDS ? MANY : FEW;
   for (int i = 0; i < count && !w; i++) {
     draw(r, (uint64_t)r->seed << 8 | (uint64_t)i, r->inputs.values);
-    w = call(r, (uint32_t)i);
+    w = call(r, (uint32_t)i, 1);
   }
   return keep(r, w);
 }

@@ -7,6 +7,13 @@
 
 enum { NF_KEPT_COUNTEREXAMPLES = 4 };
 
+// Inputs that are no values, such as offsets, are those of `stored`, or else drawn from `seed`.
+typedef struct {
+  nf_spec spec;
+  uint32_t seed;
+  const nf_input *stored;
+} nf_proof_call;
+
 typedef struct {
   nf_trial *trial;
   nf_outcome *outcome;
@@ -20,12 +27,14 @@ typedef struct {
 } nf_replays;
 
 // Draws the call's inputs. Those that are no values stay as they are.
-void nf_replays_begin(nf_replays *r, const nf_spec *spec, uint32_t seed, nf_error *error);
+void nf_replays_begin(nf_replays *r, const nf_proof_call *call, nf_error *error);
 void nf_replays_end(nf_replays *r);
 void nf_replays_free(nf_replays *r);
 
 // Each returns the call that failed, or NULL. The first is on `inputs`, in a few orders of threads.
 nf_witness *nf_replay(nf_replays *r);
+// Repeats the call, and watches its memory.
+nf_witness *nf_replay_for_leak(nf_replays *r);
 // Earlier counterexamples, fitted to this call.
 nf_witness *nf_replay_earlier(nf_replays *r);
 // A few inputs as fuzzing draws them, for a fault that the prover cannot follow.

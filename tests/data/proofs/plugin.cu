@@ -3,7 +3,7 @@
 #include "styles.cuh"
 #include "target.cuh"
 
-enum Fault { MAGIC_VALUE, LAST_BIT, THREE_PLACES, ONE_MERGE, READ_OUTSIDE, SQUARES };
+enum Fault { MAGIC_VALUE, LAST_BIT, THREE_PLACES, ONE_MERGE, READ_OUTSIDE, SQUARES, NONE };
 
 template <Fault fault>
 __global__ void faulty(const float *x, int n, float *value, int64_t *index) {
@@ -37,6 +37,15 @@ void launch(const float *x, int rows, int n, float *value, int64_t *index) {
   faulty<fault><<<rows, 32>>>(x, n, value, index);
 }
 
+// It takes new memory in each call, or only in the first.
+template <bool leaks>
+void allocates(const float *x, int rows, int n, float *value, int64_t *index) {
+  static void *workspace;
+  if (leaks || !workspace)
+    cudaMalloc(&workspace, 4096);
+  launch<NONE>(x, rows, n, value, index);
+}
+
 const nf_target targets[] = {TARGET(shuffles),
                              TARGET(shared_tree),
                              TARGET(vector_loads),
@@ -51,5 +60,7 @@ const nf_target targets[] = {TARGET(shuffles),
                              target<launch<THREE_PLACES>>("three_places", "maxloc"),
                              target<launch<ONE_MERGE>>("one_merge", "maxloc"),
                              target<launch<READ_OUTSIDE>>("read_outside", "maxloc"),
-                             target<launch<SQUARES>>("squares", "maxloc")};
+                             target<launch<SQUARES>>("squares", "maxloc"),
+                             target<allocates<true>>("leaks", "maxloc"),
+                             target<allocates<false>>("keeps_a_workspace", "maxloc")};
 NF_PLUGIN(targets)
