@@ -73,14 +73,16 @@ def test_each_solution_is_held_to_its_own_problem(nanfuzz):
     nanfuzz.write("problems/level1/1_Sum.py", PROBLEM % ("x.sum(0)", triangle))
     nanfuzz.write("problems/level2/1_Other.py", PROBLEM % ("x", "torch.randn(8)"))
     name = "run/level_1_problem_{}_sample_{}_kernel.py".format
-    nanfuzz.write(name(1, 0), PLAIN % "x.triu().cumsum(0)[-1]")
-    nanfuzz.write(name(1, 1), PLAIN % "(")
+    notes = "import os; print(os.environ['TORCH_EXTENSIONS_DIR'], file=open('places', 'a'))"
+    nanfuzz.write(name(1, 0), notes + PLAIN % "x.triu().cumsum(0)[-1]")
+    nanfuzz.write(name(1, 1), notes + "\nexec('(')" + PLAIN % "x")
     nanfuzz.write(name(2, 0), PLAIN % "x")
     nanfuzz.write(name(3, 0), "")
     run = ("run", "--reference=problems", "--junit=all.xml", "--max-bytes=16K")
     result = nanfuzz.fuzz(*run, status=3, cases=40)
     assert list(verdicts(result).values()) == ["passes", *["not tested"] * 3]
     assert "SyntaxError" in result["solutions"][1]["error"]
+    assert len(set((nanfuzz.folder / "places").read_text().split())) == 2  # for extensions' builds
     assert "no one problem" in result["solutions"][2]["error"]
     assert len(list(ET.parse(nanfuzz.folder / "all.xml").iter("error"))) == 3
     page = (nanfuzz.folder / "nanfuzz-out/report.html").read_text()

@@ -9,12 +9,14 @@
 #include "harness/report/sarif.h"
 #include "harness/report/solution_table.h"
 
+#include <inttypes.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 typedef struct {
   nf_invocation *run;
@@ -30,10 +32,22 @@ bool nf_names_solutions(const nf_options *o) {
          (reference ? nf_is_folder(reference) : strpbrk(o->operands.items[0], "./") != NULL);
 }
 
+// PyTorch builds an extension in a folder of its name, and many solutions use the same name. Unless
+// each has its own place for those folders, one may be judged by another's kernel.
+static void add_shell(nf_words *argv, const char *solution) {
+  char *path = realpath(solution, NULL);
+  nf_words_split(argv, "sh -c", &(nf_error){0});
+  nf_words_add(argv,
+               "all=${TORCH_EXTENSIONS_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/torch_extensions}; "
+               "export TORCH_EXTENSIONS_DIR=\"$all/nanfuzz-$0\"; exec \"$@\" >&3 3>&-");
+  nf_words_add(argv, "%016" PRIx64, XXH3_64bits(path, path ? strlen(path) : 0));
+  free(path);
+}
+
 static nf_words command_for(const nf_options *o, const char *solution, const char *problem) {
   static const char *const own[] = {"reference", "jobs", "junit", "sarif", "json"};
   nf_words argv = {0};
-  nf_words_split(&argv, "sh -c 'exec \"$@\" >&3 3>&-' sh", &(nf_error){0});
+  add_shell(&argv, solution);
   nf_add_own_path(&argv, "", "../../bin/nanfuzz");
   nf_words_split(&argv, o->time > 0 || o->cases ? "fuzz --json" : "fuzz --json --time=10",
                  &(nf_error){0});
