@@ -264,3 +264,12 @@ def test_an_unwritten_output_is_that_where_an_infinity_is_due(nanfuzz):
     nanfuzz.write("infinite.py", "def f(x):\n    return x * 0 + float('inf')\n")
     given = ["idle.c:f", "--signature=x: f32[n] finite -> y: f32[n]", "--reference=infinite.py:f"]
     assert first_finding(nanfuzz, *given, cases=5)["kinds"] == ["unwritten-output"]
+
+
+def test_no_dims_is_no_dims_and_none_is_unwritten_in_the_repro_too(nanfuzz):
+    nanfuzz.write("f.py", "def f(x, b):\n    assert b.shape == ()\n    return x + b, None\n")
+    nanfuzz.write("ref.py", "def f(x, b):\n    return x + b, x\n")
+    given = ["f.py:f", "--signature=x: f32[n], b: f32[] -> y: f32[n], z: f32[n]"]
+    finding = first_finding(nanfuzz, *given, "--reference=ref.py:f", cases=5)
+    assert (finding["kind"], finding["output"]) == ("unwritten-output", "z")
+    assert "FAIL: unwritten-output" in nanfuzz.repro(finding).stdout

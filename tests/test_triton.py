@@ -146,3 +146,27 @@ def test_faults_beside_the_result(nanfuzz, kind, given):
 def test_what_cannot_run_is_no_finding(nanfuzz, call, status, cause):
     done = nanfuzz.text("fuzz", *options("cpu", "max", call), "--cases=5")
     assert done.returncode == status and cause in done.stderr
+
+
+SLOW_TO_TUNE = """
+import time, torch, triton, triton.language as tl
+
+@triton.jit
+def copy(x, y, VARIANT: tl.constexpr):
+    tl.store(y, tl.load(x))
+
+def tunes(x, seen=[]):
+    y = torch.empty_like(x)
+    while len(seen) < 10:
+        seen.append(copy[(1,)](x, y, len(seen)))
+        time.sleep(4)
+    copy[(1,)](x, y, 0)
+    return y
+"""
+
+
+@pytest.mark.gpu
+def test_a_call_that_goes_on_compiling_is_no_hang(nanfuzz):
+    nanfuzz.write("same.py", "def same(x):\n    return x\n")
+    given = [nanfuzz.write("slow.py", SLOW_TO_TUNE) + ":tunes@cuda", "--reference=same.py:same"]
+    nanfuzz.fuzz(*given, "--signature=x: f32[1] -> y: f32[1]", "--timeout=30", status=0, cases=3)

@@ -87,7 +87,7 @@ def jsd(log_q: Any, log_p: Any) -> Any:
 
 
 def tvd(p: Any, q: Any) -> Any:
-    return (p - q).abs().sum() / 2
+    return (p - q.detach()).abs().sum() / 2
 
 
 def sparsemax(x: Any) -> Any:
@@ -105,3 +105,102 @@ def gates(a: Any, b: Any) -> Any:
 
 def gated_activations(a: Any, b: Any) -> Any:
     return F.logsigmoid(a), torch.sigmoid(a), F.silu(a), F.silu(a) * b
+
+
+def inverses(x: Any) -> Any:
+    ops = torch.log1p, torch.sinh, torch.atanh, torch.floor, torch.acos, torch.round, torch.logit
+    return [op(x) for op in ops]
+
+
+def special_functions(x: Any) -> Any:
+    return torch.i0(x), torch.special.i0e(x), torch.special.i1(x), F.celu(x), F.selu(x)
+
+
+def quotients(x: Any, y: Any) -> Any:
+    return x % y, x // y, x**y
+
+
+def margin_loss(x: Any, y: Any) -> Any:
+    return F.softplus(-x * y)
+
+
+def softmax(x: Any) -> Any:
+    return torch.softmax(x, 1)
+
+
+def safe_softmax(x: Any) -> Any:
+    return torch.ops.aten._safe_softmax(x, 1)
+
+
+def temperature_softmax(x: Any, temperature: Any) -> Any:
+    return torch.softmax(x / temperature, 1)
+
+
+def log_sum_exp(x: Any) -> Any:
+    return x.logsumexp(1)
+
+
+def more_moments(x: Any) -> Any:
+    return x.var(1), torch.linalg.vector_norm(x, 3, 1), x.quantile(0.5, 1), x.cumsum(1)
+
+
+def batch_norm(x: Any, w: Any, b: Any) -> Any:
+    return F.batch_norm(x, None, None, w, b, True)
+
+
+def instance_norm(x: Any, w: Any, b: Any) -> Any:
+    return F.instance_norm(x, weight=w, bias=b)
+
+
+def add_layer_norm(x: Any, r: Any, w: Any, b: Any) -> Any:
+    return layer_norm(x + r, w, b)
+
+
+def attention(q: Any, k: Any, v: Any, mask: Any) -> Any:
+    return torch.softmax(q @ k.mT / q.shape[-1] ** 0.5 + mask, -1) @ v
+
+
+def label_log_probability(x: Any, labels: Any) -> Any:
+    return -cross_entropy(x, labels)
+
+
+def linear_kl_div(x: Any, teacher_x: Any, w: Any, teacher_w: Any) -> Any:
+    log_q, log_p = (x @ w.T).log_softmax(1), (teacher_x @ teacher_w.T).log_softmax(1)
+    return F.kl_div(log_q, log_p, reduction="batchmean", log_target=True)
+
+
+def merge_states(a: Any, a_lse: Any, b: Any, b_lse: Any) -> Any:
+    both = torch.stack([a_lse, b_lse])
+    weights = both.softmax(0)[..., None]
+    return weights[0] * a + weights[1] * b, both.logsumexp(0)
+
+
+def merge_many_states(v: Any, s: Any) -> Any:
+    """The logarithms are to base 2."""
+    natural = s * 0.6931471805599453
+    return (natural.softmax(1)[..., None] * v).sum(1), natural.logsumexp(1) / 0.6931471805599453
+
+
+def gdn_gates(a_log: Any, a: Any, b: Any, bias: Any) -> Any:
+    return -a_log.exp() * F.softplus(a + bias), b.sigmoid()
+
+
+def entropy(x: Any) -> Any:
+    return x.softmax(1), torch.special.entr(x.softmax(1)).sum(1)
+
+
+def top_two(x: Any) -> Any:
+    return x.topk(2).values
+
+
+def draft_token(x: Any) -> Any:
+    return x.argmax(1)
+
+
+def route(x: Any, w: Any, bias: Any) -> Any:
+    return (30 * torch.tanh(x @ w.T / 30) + bias).softmax(1).topk(2).values
+
+
+def quantize(x: Any) -> Any:
+    scale = x.abs().amax(1).clamp(min=1e-10) / 127
+    return (x / scale[:, None]).round(), scale

@@ -2,8 +2,10 @@
 
 from typing import Any
 
+import torch
 import triton  # noqa: F401 (this file's functions need CUDA tensors)
 from liger_kernel import ops
+from liger_kernel.ops import grpo_loss
 
 
 def add_rms_norm(x: Any, r: Any, w: Any) -> Any:
@@ -41,3 +43,8 @@ def sparsemax(x: Any) -> Any:
 def gates(a: Any, b: Any) -> Any:
     gated = ops.LigerGELUMulFunction.apply(a.clone(), b.clone())
     return gated, ops.LigerReLUSquaredFunction.apply(a.clone())
+
+
+def label_log_probability(x: Any, labels: Any) -> Any:
+    padded = torch.cat([x, x[:1]])[None]  # it drops the last position
+    return grpo_loss.fused_selective_log_softmax(padded, labels[None], 1.0)[0]

@@ -134,7 +134,7 @@ typedef struct {
   // For the supervisor.
   _Alignas(64) _Atomic uint32_t begun; // the last call that the worker took up
   _Atomic uint32_t in_target;          // the target is running: the clock runs
-  _Atomic uint32_t heartbeat;          // counts the CPU runner's blocks; each resets the clock
+  _Atomic uint32_t heartbeat; // the runner's blocks, or Triton's builds; each resets the clock
   _Atomic uint32_t waits_for_others;
   bool is_too_slow;
   _Atomic uint32_t has_replied; // the worker filled in the reply before it exited

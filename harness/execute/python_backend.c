@@ -53,6 +53,7 @@ static nf_arguments arguments;
 static const nf_signature *signature; // of a call with named sizes
 static int device;
 static const nf_worker_setup *setup;
+static nf_mailbox *mailbox;
 static nf_space *own_space;
 static nf_frame frame;
 static int copies_made; // in the call under way
@@ -61,6 +62,7 @@ static bool load(nf_worker_memory *memory, bool *is_concurrent, nf_error *error)
   *is_concurrent = false;
   device = memory->setup.device;
   setup = &memory->setup;
+  mailbox = &memory->mailboxes[0];
   if (setup->entry_kind != NF_ENTRY_PYTHON) { // only its reference needs Python
     backend.call = nf_native_backend.call;
     return nf_native_backend.load(memory, &(bool){false}, error);
@@ -172,6 +174,9 @@ static const char *as_text(json_t *object) {
   json_decref(object);
   return text;
 }
+
+// Starts the time limit of the call under way again.
+EXPORTED void nf_python_has_progressed(void) { mailbox->heartbeat++; }
 
 // How the code is to be called, as JSON.
 EXPORTED const char *nf_python_setup(void) {

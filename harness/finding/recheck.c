@@ -92,10 +92,10 @@ static void note_race(const nf_triage *t, nf_witness *w, nf_known_entry *entry) 
 
 static bool recheck_entry(const nf_triage *t, nf_known_entry *entry, nf_error *error) {
   nf_witness w = {*entry->sample};
-  if (entry->kind == NF_HANG && !t->target->setup.compiles_per_shape && !nf_triage_start(t, error))
+  if (entry->kind == NF_HANG && !nf_may_compile(&t->target->setup) && !nf_triage_start(t, error))
     return false;
   t->trial->timeout =
-      entry->kind == NF_HANG && !t->target->setup.compiles_per_shape ? NF_SHORT_TIMEOUT : 0;
+      entry->kind == NF_HANG && !nf_may_compile(&t->target->setup) ? NF_SHORT_TIMEOUT : 0;
   ending end = rerun(t, &w, entry->kind, entry->line, error);
   t->trial->timeout = 0;
   if (end == FAILS && nf_is_traceable(t->target) && w.failure.slice >= 0)

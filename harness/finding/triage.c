@@ -200,7 +200,7 @@ static bool try_attempt(const nf_triage *t, nf_witness *w, attempt how, double s
   while (!how.with_history && w->c.before)
     nf_case_drop_before(&w->c, 0);
   // Each run of a hang waits out the clock. Only the confirmation has the full time.
-  if (w->failure.verdict.kind == NF_HANG && !t->target->setup.compiles_per_shape)
+  if (w->failure.verdict.kind == NF_HANG && !nf_may_compile(&t->target->setup))
     t->trial->timeout = fmin(t->target->setup.worker.timeout, NF_SHORT_TIMEOUT);
   if (!how.many_times && !rerun(t->trial, w, how.cold, &fails, calls, error))
     return false;

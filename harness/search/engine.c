@@ -79,14 +79,13 @@ static void report_failures(nf_engine *engine, const nf_spec *spec, int calls) {
                &outcome->failures[(i + engine->job->tally.cases) % outcome->failure_count], calls);
 }
 
-// A call that takes far longer than any before it is cut short, for the CLI to examine. Python is
-// exempt, since it may compile at any time. Returns 0 for the usual timeout.
+// A call that takes far longer than any before it is cut short, for the CLI to examine.
+// Returns 0 for the usual timeout.
 static double timeout_now(const nf_engine *engine) {
   const nf_shared_state *shared = engine->shared;
   const nf_worker_setup *worker_setup = &shared->setup.worker;
   const bool is_steady = engine->slowest > 0 && !shared->uses_full_timeout &&
-                         worker_setup->entry_kind != NF_ENTRY_PYTHON &&
-                         !shared->setup.compiles_per_shape && !shared->setup.is_diff;
+                         !nf_may_compile(&shared->setup) && !shared->setup.is_diff;
   const double timeout = fmax(shared->has_hang ? NF_SHORT_TIMEOUT : 1, 20 * engine->slowest);
   return !shared->cases && (shared->has_hang || is_steady) && timeout < worker_setup->timeout
              ? timeout

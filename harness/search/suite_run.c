@@ -100,7 +100,7 @@ static void take_outcome(suite_job *job, nf_test_run *run, const nf_failed_call 
   job->has_gaps |= job->trial.reply->ending != NF_ENDED_OK || !job->outcome.judged;
   const bool hung = nf_outcome_find(&job->outcome, (nf_verdict){NF_HANG});
   job->slowest = hung ? job->slowest : fmax(job->slowest, job->trial.reply->seconds);
-  if (suite->may_be_known && (hung || job->trial.timeout > 0) && !suite->setup->compiles_per_shape)
+  if (suite->may_be_known && (hung || job->trial.timeout > 0) && !nf_may_compile(suite->setup))
     job->trial.timeout =
         fmin(fmax(NF_SHORT_TIMEOUT, 20 * job->slowest), suite->setup->worker.timeout);
 }

@@ -112,6 +112,11 @@ typedef struct {
   char out[PATH_MAX]; // the campaign folder
 } nf_setup;
 
+// Whether any call may take far longer than those before it, so that none may be cut short.
+static inline bool nf_may_compile(const nf_setup *setup) {
+  return setup->compiles_per_shape || setup->worker.entry_kind == NF_ENTRY_PYTHON;
+}
+
 static inline bool nf_has_helper(const nf_setup *setup, nf_helper role) {
   return setup->helpers[role].is_helper;
 }

@@ -125,6 +125,18 @@ def limit_blocks(triton: Any) -> None:
     triton._utils.TRITON_MAX_TENSOR_NUMEL = LARGEST_BLOCK
 
 
+def report_builds(worker: ctypes.CDLL, triton: Any) -> None:
+    """A call that tunes its kernels may build hundreds of them, and that is no hang."""
+    kernel = triton.compiler.CompiledKernel
+    construct = kernel.__init__
+
+    def reported(*args: Any, **kwargs: Any) -> None:
+        construct(*args, **kwargs)
+        worker.nf_python_has_progressed()
+
+    kernel.__init__ = reported
+
+
 def ending_of(error: BaseException) -> int:
     if isinstance(error, SystemExit):
         os._exit(error.code if isinstance(error.code, int) else int(error.code is not None))
@@ -156,6 +168,8 @@ def work() -> None:
             if setup["on_runner"]:
                 os.environ["CUDA_VISIBLE_DEVICES"] = ""
                 _runner.start()
+            else:
+                _runner.imports.after_import("triton", functools.partial(report_builds, worker))
             _runner.imports.after_import("triton", limit_blocks)
             if os.fsdecode(path).endswith(_statements.ENDING):
                 caller = _statements.Caller(os.fsdecode(path), worker, device)

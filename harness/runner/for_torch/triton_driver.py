@@ -152,7 +152,8 @@ class Driver(StandIn):
                 kernel.timings_left = 0
                 vars(kernel)["do_bench"] = lambda call, **_: call()
                 bench(kernel, *args, **kwargs)
-            return [self.chance.random() + any(kwargs["config"] is c for c in kernel.refused)]
+            time = self.chance.random() + any(kwargs["config"] is c for c in kernel.refused)
+            return [time] * 3  # the median, and two more quantiles
 
         tuner.run, tuner._bench = run_afresh, bench_once
         tuner.timings_left, tuner.refused = 0, ()  # for a subclass with a run() of its own
