@@ -153,7 +153,7 @@ import time, torch, triton, triton.language as tl
 
 @triton.jit
 def copy(x, y, VARIANT: tl.constexpr):
-    tl.store(y, tl.load(x))
+    tl.store(y + tl.arange(0, 2), tl.load(x + tl.arange(0, 2)))
 
 def tunes(x, seen=[]):
     y = torch.empty_like(x)
@@ -169,4 +169,4 @@ def tunes(x, seen=[]):
 def test_a_call_that_goes_on_compiling_is_no_hang(nanfuzz):
     nanfuzz.write("same.py", "def same(x):\n    return x\n")
     given = [nanfuzz.write("slow.py", SLOW_TO_TUNE) + ":tunes@cuda", "--reference=same.py:same"]
-    nanfuzz.fuzz(*given, "--signature=x: f32[1] -> y: f32[1]", "--timeout=30", status=0, cases=3)
+    nanfuzz.fuzz(*given, "--signature=x: f32[2] -> y: f32[2]", "--timeout=30", status=0, cases=3)
