@@ -88,6 +88,16 @@ def test_what_a_gpu_refuses_is_a_finding_and_a_gap_is_none(nanfuzz, function, st
 
 
 @pytest.mark.long
+def test_a_refused_launch_that_nothing_asks_about_is_an_error(nanfuzz, device):
+    given = options(f"inline.py:tall_relu@{device}", "relu")
+    result = nanfuzz.fuzz(*given, "--max-bytes=32M", "--length=65536", status=1, cases=3)
+    (finding,) = result["findings"]
+    assert finding["kind"] == "error"
+    assert device != "cpu" or "grid (1, 65536, 1)" in finding["got"]
+    assert nanfuzz.repro(finding).returncode == 1
+
+
+@pytest.mark.long
 def test_the_stable_abi_and_a_changed_header(nanfuzz):
     shutil.copytree(FOLDER, nanfuzz.folder, dirs_exist_ok=True)
     given = options(nanfuzz.folder / "stable.py:relu@cpu", "relu")

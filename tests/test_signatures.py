@@ -273,3 +273,16 @@ def test_no_dims_is_no_dims_and_none_is_unwritten_in_the_repro_too(nanfuzz):
     finding = first_finding(nanfuzz, *given, "--reference=ref.py:f", cases=5)
     assert (finding["kind"], finding["output"]) == ("unwritten-output", "z")
     assert "FAIL: unwritten-output" in nanfuzz.repro(finding).stdout
+
+
+@pytest.mark.parametrize(
+    "size", ["d", *(pytest.param(n, marks=pytest.mark.long) for n in ("rows", "n"))]
+)
+def test_the_runner_tries_a_grid_that_is_too_tall(nanfuzz, size):
+    source = "__global__ void one(float *y) { if (!blockIdx.y) *y = 1; }"
+    nanfuzz.write("one.c", "void f(float *y) { *y = 1; }")
+    given = [nanfuzz.write("one.cu", source) + "@cpu", "--reference=one.c:f", "--stop-on-first"]
+    given += ["--signature=a: f32[rows], b: f32[d], x: f32[n] -> y: f32"]
+    call = f"--call=one<<<dim3(1, ({size} + 15) / 16), 1>>>(y)"
+    finding = first_finding(nanfuzz, *given, call, cases=90)
+    assert "CUDA error" in finding["got"] and f"{size} 1048561" in finding["input"]

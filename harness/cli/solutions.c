@@ -138,14 +138,15 @@ static json_t *row_of(const char *solution, const json_t *result) {
   const bool fails = json_is_true(json_object_get(result, "fails"));
   const json_t *finding = fails ? plainest_finding(result) : NULL;
   const char *error = nf_text_at(result, "error"), *name = strstr(error, ":ModelNew: ");
-  return json_pack("{so sO? ss sI sO? sO? sO? so}", "solution", nf_json_string(solution), "problem",
-                   json_object_get(result, "problem"), "verdict",
+  return json_pack("{so sO? ss sI sO? sO? sO? sO? so}", "solution", nf_json_string(solution),
+                   "problem", json_object_get(result, "problem"), "verdict",
                    fails    ? "fails"
                    : *error ? "not tested"
                             : "passes",
                    "judged", (json_int_t)nf_integer_at(result, "slices"), "finding",
                    json_object_get(finding, "id"), "kind", json_object_get(finding, "kind"),
-                   "needs", json_object_get(finding, "needs"), "error",
+                   "needs", json_object_get(finding, "needs"), "minimized",
+                   json_object_get(finding, "minimized"), "error",
                    fails || !*error ? json_null()
                                     : nf_json_string(name ? name + strlen(":ModelNew: ") : error));
 }

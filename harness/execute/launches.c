@@ -8,11 +8,12 @@
 #include <string.h>
 #include <xxhash.h>
 
-static _Thread_local uint32_t seen[16], seen_grids;
+static _Thread_local uint32_t seen[16], seen_grids, seen_height;
 static _Thread_local int seen_count;
 
 static void note(uint64_t kernel, nf_runner_dim grid, nf_runner_dim block, size_t shared_bytes) {
   seen_grids += (uint32_t)XXH3_64bits(&grid, sizeof grid);
+  seen_height = (uint32_t)nf_max(seen_height, nf_max(grid.y, grid.z));
   const int64_t shape[] = {nf_bit_width(grid.x),
                            nf_bit_width(grid.y),
                            nf_bit_width(grid.z),
@@ -28,16 +29,17 @@ static void note(uint64_t kernel, nf_runner_dim grid, nf_runner_dim block, size_
     seen[seen_count++] = hash;
 }
 
-uint32_t nf_launches_take(uint32_t *grids) {
-  *grids = seen_grids;
-  seen_grids = 0;
-  uint32_t sum = 0;
+void nf_launches_take(nf_reply *reply) {
+  reply->grids = seen_grids;
+  reply->grid_height = seen_height;
+  reply->launches = 0;
   for (int i = 0; i < seen_count; i++)
-    sum += seen[i];
-  sum |= seen_count ? 1U << 31 : 0;
-  seen_count = 0;
-  return sum;
+    reply->launches += seen[i];
+  reply->launches |= seen_count ? 1U << 31 : 0;
+  nf_launches_discard();
 }
+
+void nf_launches_discard(void) { seen_grids = seen_height = seen_count = 0; }
 
 void nf_launches_from_runner(const char *kernel, nf_runner_dim grid, nf_runner_dim block,
                              size_t shared_bytes) {

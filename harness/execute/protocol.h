@@ -104,10 +104,11 @@ typedef struct {
   bool is_borrowed;        // a solution's results were computed by PyTorch's own ops
   bool was_concurrent;     // other channels had calls in flight when the worker died
   char message[NF_MESSAGE_BYTES];
-  uint32_t launches;  // a hash of the kernels launched and their rough shapes; 0 if none was seen
-  uint32_t grids;     // and of their exact grids
-  double seconds;     // in the target; of timed calls, the median
-  bool timed_by_wall; // device events did not see the work
+  uint32_t launches;    // a hash of the kernels launched and their rough shapes; 0 if none was seen
+  uint32_t grids;       // and of their exact grids
+  uint32_t grid_height; // the most blocks along y or z
+  double seconds;       // in the target; of timed calls, the median
+  bool timed_by_wall;   // device events did not see the work
   int64_t memory[NF_MEMORY_KINDS]; // bytes in use, where the request asks
   uint8_t edges[NF_EDGE_BYTES];
   nf_notices notices;

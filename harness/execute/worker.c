@@ -124,7 +124,7 @@ static void call_series(channel *c) {
        c->space.memory += c->frame.size) {
     reply->ending = worker.backend->call(&c->request, &c->space, reply);
     if (c->space.memory == first)
-      reply->launches = nf_launches_take(&reply->grids);
+      nf_launches_take(reply);
     goes_on = reply->ending == NF_ENDED_OK && !reply->message[0];
     if (!left || !goes_on || !c->request.overlaps)
       require(c,
@@ -146,7 +146,7 @@ static void start_judging(channel *c) {
 
 // The outputs may still be on their way when this returns.
 static void call_target(channel *c) {
-  nf_launches_take(&(uint32_t){0}); // discard the launches of nanfuzz's own kernels
+  nf_launches_discard(); // those of nanfuzz's own kernels
   if (c->space.is_generated) {
     call_series(c);
     return;
@@ -169,7 +169,7 @@ static void call_target(channel *c) {
     require(c, nf_time_calls(device, worker.backend, worker.is_concurrent, &c->request, &c->space,
                              reply));
   c->mailbox->in_target = false;
-  reply->launches = nf_launches_take(&reply->grids);
+  nf_launches_take(reply);
 }
 
 static void finish(channel *c) {

@@ -92,6 +92,7 @@ static void put_needs(FILE *out, const nf_witness *w) {
   fputs(needs.count ? "" : "nothing: it fails on ordinary numbers", nf_text_open(&text));
   for (int i = 0; i < needs.count; i++)
     fprintf(text.out, "%s%s", i ? ", " : "", needs.items[i]);
+  fputs(needs.count && !w->is_minimal ? " at most, as it is not fully minimized" : "", text.out);
   put_field(out, "needs", nf_text_close(&text));
   nf_words_free(&needs);
 }

@@ -15,6 +15,10 @@ static char *detail_of(const json_t *row) {
     fprintf(out, "%.*s", (int)strcspn(error, "\n"), error);
   if (cause && memchr(error, '\n', (size_t)(cause - error)))
     fprintf(out, " %.*s", (int)strcspn(cause, "\n"), cause);
+  if (json_is_false(json_object_get(row, "minimized"))) { // so what it needs is not known
+    fprintf(out, "%s, not minimized", nf_text_at(row, "kind"));
+    return nf_text_close(&text);
+  }
   if (needs && !json_is_null(needs))
     fprintf(out, "%s, %s", nf_text_at(row, "kind"),
             json_array_size(needs) ? "which needs" : "on ordinary numbers");

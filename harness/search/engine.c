@@ -1,6 +1,7 @@
 #include "harness/search/engine.h"
 
 #include "harness/search/queue.h"
+#include "harness/search/tall_grids.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -178,38 +179,6 @@ static nf_recipe on_present_device(const nf_engine *engine, nf_recipe recipe) {
   return recipe;
 }
 
-// On the CPU runner a matrix product may take minutes, where a reduction of as many elements takes
-// a second. So a call with named sizes that is larger than some before it has a limit, which grows
-// with the run, and is not made if it would pass that as a matrix product. 0 means no limit.
-static double most_seconds(const nf_engine *engine, const nf_spec *spec) {
-  const nf_shared_state *shared = engine->shared;
-  return shared->setup.on_runner && !shared->cases && nf_has_named_sizes(spec->op) &&
-                 engine->least_elements > 0 &&
-                 nf_count_elements(spec, true) > engine->least_elements
-             ? fmax(3, engine->job->busy / 2)
-             : 0;
-}
-
-static double work_of_product(const nf_spec *spec) {
-  return pow(nf_count_elements(spec, true), 1.5);
-}
-
-static void note_pace_of_runner(nf_engine *engine, const nf_spec *spec) {
-  if (!nf_has_named_sizes(spec->op) || !engine->trial.reply)
-    return;
-  const double elements = nf_count_elements(spec, true);
-  if (engine->trial.reply->ending == NF_ENDED_TOO_SLOW) {
-    engine->least_pace = 8 * engine->trial.most_seconds / work_of_product(spec);
-    engine->has_been_too_slow = true;
-  } else if (engine->trial.reply->ending == NF_ENDED_OK) {
-    const double pace = engine->trial.reply->seconds / work_of_product(spec);
-    if (!engine->least_elements || (pace < engine->least_pace && !engine->has_been_too_slow))
-      engine->least_pace = pace;
-    engine->least_elements =
-        engine->least_elements ? fmin(engine->least_elements, elements) : elements;
-  }
-}
-
 static bool run_case(nf_engine *engine, const nf_recipe *given) {
   nf_recipe planned = on_present_device(engine, *given), *recipe = &planned;
   const nf_shared_state *shared = engine->shared;
@@ -226,8 +195,12 @@ static bool run_case(nf_engine *engine, const nf_recipe *given) {
       shared->examine_by > 0 && weight > LARGE &&
       start + runs_in_examining * on_cpu * (1 + engine->number + shared->waiting) >
           shared->examine_by;
-  const double most = engine->trial.most_seconds = most_seconds(engine, &spec);
-  engine->was_avoided |= most > 0 && engine->least_pace * work_of_product(&spec) > most;
+  const double most = engine->trial.most_seconds =
+      shared->setup.on_runner && !shared->cases
+          ? nf_runner_time_limit(&engine->runner_pace, &spec, job->busy)
+          : 0;
+  engine->was_avoided |=
+      most > 0 && !engine->seeks_tall_grid && nf_runner_seconds(&engine->runner_pace, &spec) > most;
   if (engine->was_avoided) {
     nf_pace_charge(&job->pace, &spec, on_cpu); // or its size class would be chosen again at once
     return true;
@@ -263,7 +236,7 @@ static bool run_case(nf_engine *engine, const nf_recipe *given) {
     first = take_outcome(engine, &own, &spec);
   }
   job->busy += engine->seconds;
-  note_pace_of_runner(engine, &spec);
+  nf_runner_pace_note(&engine->runner_pace, &spec, engine->trial.reply, most);
   engine->has_crashed |= is_fatal(first);
   if (!calls)
     nf_avoidance_note(&job->avoidance, is_fatal(first), engine->seconds);
@@ -400,6 +373,20 @@ static bool run_input(nf_engine *engine, const nf_recipe *recipe, uint8_t map[NF
          search_thresholds(engine, &rng);
 }
 
+static bool try_tall_grids(nf_engine *engine) {
+  nf_tall_grids search = {0};
+  nf_recipe recipe;
+  bool goes_on = true;
+  engine->seeks_tall_grid = true;
+  for (int64_t height = 0;
+       goes_on && nf_next_tall_grid(&search, &engine->shared->setup.limits, height, &recipe);) {
+    goes_on = run_case(engine, &recipe);
+    height = goes_on && !engine->was_avoided ? engine->trial.reply->grid_height : 0;
+  }
+  engine->seeks_tall_grid = false;
+  return goes_on;
+}
+
 // The first engine opens a search of arithmetic with the cases that real faults have needed.
 static bool run_opening(nf_engine *engine) {
   const nf_shared_state *shared = engine->shared;
@@ -413,7 +400,8 @@ static bool run_opening(nf_engine *engine) {
     if (!run_case(engine, &recipe))
       return false;
   }
-  return engine->job->has_opened = true;
+  engine->job->has_opened = true;
+  return !is_arithmetic || engine->number || !shared->setup.on_runner || try_tall_grids(engine);
 }
 
 bool nf_engine_run(nf_engine *engine, const uint8_t *data, size_t size, uint8_t map[NF_MAP_BYTES]) {

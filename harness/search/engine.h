@@ -5,6 +5,7 @@
 
 #include "harness/execute/series.h"
 #include "harness/search/reuse.h"
+#include "harness/search/runner_pace.h"
 #include "harness/search/shared_state.h"
 #include "harness/search/thresholds.h"
 
@@ -23,9 +24,8 @@ typedef struct {
   bool has_crashed; // some case has crashed or hung
   nf_reuse reuse;
   nf_thresholds thresholds;
-  // For named sizes: the smallest call so far, and seconds for each of the elements^1.5 of a call.
-  double least_elements, least_pace;
-  bool has_been_too_slow; // since then, `least_pace` no longer falls
+  nf_runner_pace runner_pace;
+  bool seeks_tall_grid; // so a large call is expected to end at once
 } nf_engine;
 
 // Uses the descriptors in shared_state.h. False if it cannot start; the job's error says why.

@@ -202,6 +202,8 @@ def work() -> None:
                 if caller.arrays.on_runner:
                     runner.runner.begin(sys.modules["nanfuzz._request"].request_at(call).schedule)
                 caller(call)
+                if caller.arrays.on_runner:
+                    runner.runner.raise_launch_error()
         except BaseException as raised:
             error = as_triton_means_it(raised)
             write_message(message, explain(error))

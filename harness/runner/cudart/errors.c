@@ -9,6 +9,7 @@ cudaError_t cudaPeekAtLastError(void) { return last_error; }
 cudaError_t cudaGetLastError(void) {
   const cudaError_t error = last_error;
   last_error = cudaSuccess;
+  nf_ptx_refused_launch[0] = '\0';
   return error;
 }
 

@@ -1,6 +1,8 @@
 // The calls that nvcc emits to register and launch kernels, and the queries about kernels.
 #include "cudart.h"
 
+#include <stdio.h>
+
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 // NOLINTBEGIN(misc-unused-parameters, performance-no-int-to-ptr)
 
@@ -35,8 +37,17 @@ static cudaError_t launch(const void *symbol, void **arguments, cudaStream_t str
                                     is_13 ? cudaErrorInvalidValue : cudaErrorInvalidConfiguration,
                                 [NF_BAD_FOR_KERNEL] = cudaErrorInvalidValue};
   options.stream = nf_cuda_stream(stream);
-  return options.stream ? nf_cuda_status(errors[nf_ptx_launch(symbol, &options, arguments)])
-                        : cudaErrorInvalidResourceHandle;
+  if (!options.stream)
+    return cudaErrorInvalidResourceHandle;
+  const nf_launch_result result = nf_ptx_launch(symbol, &options, arguments);
+  const nf_runner_dim grid = options.grid, block = options.block;
+  if (result != NF_LAUNCHED)
+    snprintf(nf_ptx_refused_launch, sizeof nf_ptx_refused_launch,
+             "CUDA refuses a launch with the grid (%u, %u, %u), blocks of (%u, %u, %u) and %llu "
+             "bytes of shared memory",
+             grid.x, grid.y, grid.z, block.x, block.y, block.z,
+             (unsigned long long)options.dynamic_bytes);
+  return nf_cuda_status(errors[result]);
 }
 
 cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 blockDim, void **args,

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from for_torch import builds, extensions, torch_cuda
-from for_torch.errors import UnmodelledError
+from for_torch.errors import LaunchError, UnmodelledError
 from for_torch.imports import after_import
 
 SOURCES, HEADERS = ("device.cpp", "aten_ops.cpp"), ("device.h", "../runtime/host_ops.h")
@@ -70,6 +70,7 @@ class Runner:
         (ctypes.c_char * 4096).in_dll(self.library, "nf_ptx_runner_folder").value = bytes(
             builds.RUNNER
         )
+        self.refusal = (ctypes.c_char * 256).in_dll(self.library, "nf_ptx_refused_launch")
         self.chance = random.Random(0)
         ctypes.PyDLL(str(device_library() / "device.so")).nf_torch_install()
         self.properties = torch_cuda.Properties(self.library.nf_runner_multiprocessors)
@@ -95,3 +96,9 @@ class Runner:
     def begin(self, schedule: int) -> None:
         self.library.nf_runner_seed(c_uint32(schedule))
         self.chance.seed(schedule & ~DEVICE_BITS)
+        self.refusal.value = b""
+
+    def raise_launch_error(self) -> None:
+        """As PyTorch's next op does on a GPU, if an extension has not asked for the error."""
+        if self.refusal.value:
+            raise LaunchError(self.refusal.value.decode())

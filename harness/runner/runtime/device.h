@@ -156,6 +156,8 @@ typedef struct {
 typedef enum { NF_LAUNCHED, NF_NO_KERNEL, NF_BAD_SHAPE, NF_BAD_FOR_KERNEL } nf_launch_result;
 nf_launch_result nf_ptx_launch(const void *symbol, const nf_launch_options *options,
                                void **arguments);
+// Says which launch was last refused, until that is asked for; or else it is empty.
+extern char nf_ptx_refused_launch[256];
 
 // late_kernels.c. The folder holds the runner's sources.
 extern char nf_ptx_runner_folder[4096];

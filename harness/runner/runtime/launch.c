@@ -166,6 +166,8 @@ static bool takes(const nf_ptx_kernel *k, nf_runner_dim block, u64 dynamic_bytes
           (block.x == k->block[0] && block.y == k->block[1] && block.z == k->block[2]));
 }
 
+char nf_ptx_refused_launch[256];
+
 nf_launch_result nf_ptx_launch(const void *symbol, const nf_launch_options *o, void **arguments) {
   static _Alignas(64) u8 parameters[NF_PARAMETER_BANK + 16];
   if (!(running = nf_ptx_kernel_of(symbol, &running_unit)))

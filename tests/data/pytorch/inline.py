@@ -32,6 +32,8 @@ __global__ void sum_kernel(const float *x, int64_t n, int more, float *sum) {
   }
 }
 
+__global__ void copy_kernel(const float *x, float *y) { y[blockIdx.y] = x[blockIdx.y]; }
+
 torch::Tensor relu(torch::Tensor x, int more) {
   TORCH_CHECK(x.is_cuda());
   auto y = torch::empty_like(x);
@@ -55,15 +57,22 @@ torch::Tensor total(torch::Tensor x, int more) {
   return sum;
 }
 
+torch::Tensor tall_copy(torch::Tensor x) {
+  auto y = torch::empty_like(x);
+  copy_kernel<<<dim3(1, x.numel()), 1>>>(x.data_ptr<float>(), y.data_ptr<float>());
+  return y;
+}
+
 void use_cublas() { at::cuda::getCurrentCUDABlasHandle(); }
 """
 DECLARATIONS = """
 torch::Tensor relu(torch::Tensor x, int more);
 torch::Tensor softplus(torch::Tensor x);
 torch::Tensor total(torch::Tensor x, int more);
+torch::Tensor tall_copy(torch::Tensor x);
 void use_cublas();
 """
-FUNCTIONS = ["relu", "softplus", "total", "use_cublas"]
+FUNCTIONS = ["relu", "softplus", "total", "tall_copy", "use_cublas"]
 extension = load_inline("flaws", DECLARATIONS, SOURCE, functions=FUNCTIONS)
 
 
@@ -98,3 +107,7 @@ def with_cublas(x):
 
 def with_a_cpu_tensor(x):
     return relu(x) + torch.zeros(x.shape)
+
+
+def tall_relu(x):
+    return extension.tall_copy(relu(x))
