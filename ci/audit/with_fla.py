@@ -5,8 +5,8 @@ from typing import Any
 import triton  # noqa: F401 (this file's functions need CUDA tensors)
 from fla.modules import activations
 from fla.modules.fused_cross_entropy.ops import cross_entropy_loss
-from fla.modules.norm import l2norm, layernorm
 from fla.modules.fused_kl_div.ops import fused_kl_div_loss
+from fla.modules.norm import l2norm, layernorm
 from fla.ops.utils import logsumexp
 
 

@@ -3,7 +3,7 @@
 Fails if one survives that equivalent.json does not explain, or if one that it lists is killed.
 One that survives the defaults is tried again with --sanitize.
 With --peer, the kernels that do arithmetic also get the usual test, of assert_close_peer.py.
-With --prove, each that is killed also goes to the prover, with the shape and arguments at which it fails.
+With --prove, each that is killed also goes to the prover, at the call that fails.
 Further arguments go to each nanfuzz run.
 """
 
