@@ -43,7 +43,7 @@ static void add_terms(nf_words *lines, const json_t *proof) {
   const long long layouts = nf_integer_at(proof, "layouts");
   if (layouts)
     nf_words_add(lines,
-                 "  and with %lld drawn layout%s at each length; one that is broadcast, or whose "
+                 "  and with %lld random layout%s at each length; one that is broadcast, or whose "
                  "slices have several strides, is only tested",
                  layouts, layouts > 1 ? "s" : "");
   const json_t *launch = json_object_get(proof, "launch");
