@@ -174,7 +174,8 @@ static void report(nf_rounding *r) {
   }
 }
 
-void nf_rounding_judge(nf_rounding *r) {
+// Returns whether any output is still in doubt.
+static bool run_nudged(nf_rounding *r) {
   nf_rng rng = {0};
   bool is_open = settle_passing(r);
   for (int run = 0; is_open && run < RUNS; run++) {
@@ -186,7 +187,38 @@ void nf_rounding_judge(nf_rounding *r) {
       take_run(r);
     is_open = settle_passing(r);
   }
-  if (is_open) {
+  return is_open;
+}
+
+// The shapes do not show how many terms a norm over several dims adds up. It has as many as the
+// outputs that one input reaches, which a NaN in that input shows. False if that is no more.
+static bool recount_terms(nf_rounding *r) {
+  const nf_signature *g = r->exact.binding.signature;
+  const nf_suspect *s = r->suspects;
+  const int64_t count = r->exact.counts[s->tensor];
+  int t = 0;
+  while (t < g->input_count &&
+         (r->exact.counts[t] != count || r->exact.formats[t]->is_integer ||
+          g->tensors[t].rank < 2 || g->tensors[t].domain.kind != NF_ANY_VALUE))
+    t++;
+  if (t == g->input_count || r->exact.formats[s->tensor]->is_integer || r->is_reference_built_in)
+    return false;
+  nf_rounding_copy_inputs(r);
+  r->near.inputs[t][s->at].real = NAN;
+  if (!nf_rounding_evaluate_near(r, false))
+    return false;
+  double reached = 0;
+  for (int64_t i = 0; i < count; i++)
+    reached += r->near.outputs[s->tensor][i].whole != NF_DECLINED &&
+               isnan(r->near.outputs[s->tensor][i].real) &&
+               isfinite(r->exact.outputs[s->tensor][i].real);
+  const double before = r->nudge;
+  r->nudge = fmax(before, nf_nudge_of_terms(r, reached));
+  return r->nudge > before;
+}
+
+void nf_rounding_judge(nf_rounding *r) {
+  if (run_nudged(r) && (!recount_terms(r) || run_nudged(r))) {
     nf_tell_masks_apart(r);
     settle_passing(r);
     nf_excuse_nans(r);

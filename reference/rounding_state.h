@@ -61,6 +61,9 @@ static inline void nf_leave_unjudged(nf_rounding *r, nf_suspect *s, nf_skip_rule
   r->skipped[rule]++;
   s->is_settled = true;
 }
+static inline double nf_nudge_of_terms(const nf_rounding *r, double terms) {
+  return (16 + terms) * r->floor / 8;
+}
 static inline bool nf_is_in_f64(const nf_rounding *r) { return r->floor < 0x1p-40; }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `s` is a name

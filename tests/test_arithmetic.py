@@ -49,7 +49,7 @@ def test_a_masked_first_tile_is_among_the_first_hundred_cases(nanfuzz, seed):
     [
         ("cross-entropy-masked-tile", "expf(from - to)", "made a NaN, by `sub` of -inf and -inf"),
         ("layernorm-no-eps", "rsqrtf(variance", "made an infinity, by `rsqrt` of 0"),
-        ("cross-entropy-log-of-share", "-logf(", "chose the constant"),
+        ("cross-entropy-log-of-share", "-logf(", "got the constant"),
         ("var-clamps-nan", "fmaxf(squares", "lost a NaN, by `max` of nan and 0"),
         ("attention-masks-scores", "term * v[", "read v[0, 1, 0] = nan, which the reference"),
         ("var-one-pass", "centre * centre", "lost accuracy: `fma` of"),

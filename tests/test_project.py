@@ -74,7 +74,7 @@ def test_names_and_options_choose_among_them(project):
     assert names(project.fuzz("lib/min", status=0, cases=5)) == ["lib/min"]
     assert names(project.fuzz("lib", "--op=max", status=0, cases=5)) == ["lib/max"]
     assert project.fuzz("lib/max", "--length=1:5", status=0)["targets"][0]["covered"]["length"] == 3
-    assert "leave none" in project.fuzz("--dtype=f64", status=3)["error"]
+    assert "leave none" in project.fuzz("--op=sum", status=3)["error"]
 
 
 def test_what_is_accepted_is_known_with_no_option(project):
@@ -187,3 +187,17 @@ def test_a_kept_case_is_red_until_its_fault_is_mended(nanfuzz):
     nanfuzz("replay", "corpus", status=1)
     project("right")
     assert nanfuzz("replay", "corpus", status=0)["slices"] == len(added)
+
+
+def test_a_case_or_a_dtype_that_no_target_takes_is_not_passed_over(nanfuzz):
+    nanfuzz.write("f.c", "void f(const float *x, float *y) { *y = *x; }")
+    signature = "x: f32[{}] -> y: f32".format
+    target = f"{{file: f.c, function: f, reference: 'f.c:f', signature: '{signature('n')}'}}"
+    nanfuzz.write("nanfuzz.yaml", f"format: 1\ntargets:\n  f: {target}\n")
+    for size, status in (("n", 0), ("m", 3)):
+        arguments = [{"name": size, "value": 2}, {"name": "x", "fill": 1}]
+        case = {"format": 2, "op": "kernel", "dtype": "f32", "arguments": arguments}
+        nanfuzz.write(f"corpus/{size}.json", case | {"signature": signature(size)})
+        result = nanfuzz("replay", "corpus", status=status)
+    assert "no target takes corpus/m.json" in result["error"] and result["slices"] == 1
+    assert "no target takes f16" in nanfuzz("fuzz", "--dtype=f32,f16", status=3)["error"]

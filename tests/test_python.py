@@ -203,6 +203,24 @@ def test_check_fails_with_the_minimized_case(nanfuzz):
     assert "FAIL" in subprocess.run([sys.executable, script], capture_output=True, text=True).stdout
 
 
+WITH_A_CORPUS = """
+import nanfuzz, numpy as np, os
+def rare(x): return np.where(x == 0.375, 1, x) if os.path.exists("faulty") else x
+def test_it():
+    nanfuzz.check(rare, reference=np.copy, signature="x: f32[n] in %s -> y: f32[n]", cases=2, **%r)
+"""
+
+
+def test_check_replays_what_was_accepted(nanfuzz):
+    nanfuzz.write("faulty", "")
+    assert "1 failed" in run_pytest(nanfuzz, WITH_A_CORPUS % ("0.375..0.375", {}))
+    nanfuzz("accept", "nanfuzz-out", "--cases-only", status=0)
+    again = WITH_A_CORPUS % ("0..1", {"corpus": "corpus/check.py-rare", "out": "again"})
+    assert "on a case of the corpus" in run_pytest(nanfuzz, again)
+    (nanfuzz.folder / "faulty").unlink()
+    assert "1 passed" in run_pytest(nanfuzz, again)
+
+
 @pytest.mark.gpu
 def test_check_after_the_test_process_has_used_cuda(nanfuzz):
     source = """

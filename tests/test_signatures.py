@@ -286,3 +286,36 @@ def test_the_runner_tries_a_grid_that_is_too_tall(nanfuzz, size):
     call = f"--call=one<<<dim3(1, ({size} + 15) / 16), 1>>>(y)"
     finding = first_finding(nanfuzz, *given, call, cases=90)
     assert "CUDA error" in finding["got"] and f"{size} 1048561" in finding["input"]
+
+
+PLANE_NORM = """
+void norm(const float *x, float *y, int h, int w) {
+  float sum = 0;
+  for (int i = 0; i < h * w; i++) sum += x[i] * x[i];
+  for (int i = 0; i < h * w; i++) y[i] = %s * x[i] / (sum / (h * w));
+}
+"""
+
+
+@pytest.mark.parametrize(("scale", "status"), [("1", 0), ("1.1f", 1)])
+def test_a_sum_over_several_dims_has_all_their_terms(nanfuzz, scale, status):
+    signature = "x: f32[h, w] -> y: f32[h, w]"
+    nanfuzz.write("ref.py", "def norm(x):\n    return x / (x * x).mean()\n")
+    sizes = [
+        {"name": "h", "value": 200},
+        {"name": "w", "value": 200},
+        {"name": "x", "fill": "0x1.2ap-4"},
+    ]
+    case = {"format": 2, "op": "kernel", "signature": signature, "dtype": "f32", "arguments": sizes}
+    given = [nanfuzz.write("norm.c", PLANE_NORM % scale) + ":norm", nanfuzz.write("c.json", case)]
+    assert nanfuzz("replay", *given, "--reference=ref.py:norm", status=status)["slices"] == 40000
+
+
+def test_a_small_error_is_not_said_to_need_another_shape(nanfuzz):
+    nanfuzz.write("f.py", "def f(x):\n    return x * 1.0002\ndef same(x):\n    return x\n")
+    given = [
+        "f.py:f",
+        "--reference=f.py:same",
+        "--signature=x: f32[n] finite -> y: f32[n]; example n = 16384",
+    ]
+    assert first_finding(nanfuzz, *given, cases=20)["needs"] == []

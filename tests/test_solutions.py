@@ -52,6 +52,10 @@ WAITS = "side.wait_stream(torch.cuda.current_stream())"
 JOINS = "torch.cuda.current_stream().wait_stream(side)"
 WAYS = {
     "right": ("return launch(x, torch.empty_like(x))", "passes"),
+    "part": (
+        "y = torch.zeros(x.numel() + 1, device=x.device)[1:].zero_(); return launch(x, y).view_as(x)",
+        "passes",
+    ),
     "stale": ("return torch.empty_like(x)", "fails"),
     "borrows": ("launch(x, torch.empty_like(x)); return x + x", "not tested"),
     "changes": ("return launch(x, x)", "fails"),

@@ -37,12 +37,16 @@ static char *relative_case_path(const baseline *b, const char *name) {
   return nf_text_close(&relative);
 }
 
-// A bundled target's name becomes nested folders; a file's path is flattened to one folder.
+// A bundled target's name becomes nested folders; a file's path is flattened to one folder. An
+// absolute path is of this machine alone, so only its end is kept, from the file's name.
 static char *case_name(const nf_known_entry *entry, const char *text) {
   const bool is_plain =
       !entry->target[strspn(entry->target, "abcdefghijklmnopqrstuvwxyz0123456789-_/")] &&
       entry->target[0] != '/';
-  char *folder = is_plain ? nf_strdup(entry->target) : nf_file_name(entry->target);
+  const char *own = entry->target, *dot = strrchr(own, '.');
+  if (*own == '/' && dot)
+    own = (const char *)memrchr(own, '/', (size_t)(dot - own)) + 1;
+  char *folder = is_plain ? nf_strdup(own) : nf_file_name(own);
   char *name = nf_sprintf("%s/%s-%08x.json", folder, nf_kinds[entry->kind].name,
                           (unsigned)XXH3_64bits(text, strlen(text)));
   free(folder);

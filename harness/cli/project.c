@@ -148,6 +148,14 @@ bool nf_project_add(nf_project *project, const char *operand, const nf_target_de
   catalog->groups = group + 1;
   catalog->has_call = has_call; // --call does not apply to a project's targets
   catalog->has_function = has_function;
+  nf_mask left = asked->setup.limits.dtypes;
+  for (int i = first; i < catalog->count; i++)
+    left &= catalog->items[i]->unavailable ? 0 : ~catalog->items[i]->setup.limits.dtypes;
+  if (left && (catalog->count > first || !asked->setup.limits.ops))
+    return nf_cannot_test(error,
+                          "no target takes %s; --dtype only chooses among those that a target's "
+                          "`dtype` lists, which is f32 by default",
+                          nf_formats[nf_first_bit(left)].name);
   return catalog->count > first ||
          nf_cannot_test(error, "--op and --dtype leave none of the project's targets");
 }

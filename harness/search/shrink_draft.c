@@ -3,6 +3,8 @@
 #include "harness/case/named_sizes.h"
 #include "harness/search/shrink_numbers.h"
 
+#include <math.h>
+
 static int64_t size_of(const nf_drafting *d, int param) {
   return (int64_t)nf_binding_of(&d->best.spec).params[param];
 }
@@ -122,10 +124,19 @@ bool nf_shrink_arithmetic(nf_shrink *s) {
   return can_go_on;
 }
 
+// The bound grows with the sizes, so such an error would pass at larger ones even if it were there.
+static bool is_small_error(const nf_failure *f) {
+  const nf_format *format = &nf_formats[f->value_type];
+  const double due = nf_to_double(format, f->expected.value);
+  return f->verdict.kind == NF_INACCURATE &&
+         fabs(nf_to_double(format, f->got.value) - due) < fabs(due) / 16;
+}
+
 bool nf_needs_other_shape(nf_shrink *s) {
   const nf_input *now = nf_shrink_input(s);
   nf_spec spec = now->spec;
-  if (!nf_has_named_sizes(spec.op) || !nf_take_example_sizes(&spec))
+  if (!nf_has_named_sizes(spec.op) || !nf_take_example_sizes(&spec) ||
+      is_small_error(&s->best->failure))
     return false;
   const int rows = nf_param_named(nf_signature_of(&spec), "rows");
   if (rows >= 0 && nf_limits_refusal(&s->trial->setup->limits, &spec))

@@ -122,10 +122,28 @@ def explain(finding: dict[str, Any]) -> str:
     case = json.dumps(json.loads(Path(finding["case"]).read_text()))
     lines = {key: finding.get(key) for key in ("input", "expected", "got", "boundary")}
     lines["where"] = finding["where"] and "{file}:{line}: {what}".format(**finding["where"])
+    lines["source"] = finding["where"] and finding["where"].get("text")
     lines["needs"] = ", ".join(finding["needs"])
     lines |= {"case": case if len(case) < 4000 else finding["case"], "repro": finding["repro"]}
     head = "{severity}  {kind}   {op} {dtype}, contract {contract}, on {device}".format(**finding)
     return "\n".join([head, *(f"  {key:9} {text}" for key, text in lines.items() if text)])
+
+
+def run_command(words: list[str], options: dict[str, Any]) -> dict[str, Any]:
+    __tracebackhide__ = True  # for pytest
+    command = [str(program()), *words, "--json"]
+    command += [f"--{key}={value}" for key, value in options.items() if value is not None]
+    done = subprocess.run(
+        command, capture_output=True, text=True, errors="replace", env=environment(), check=False
+    )
+    result: dict[str, Any] = json.loads(done.stdout or "{}")
+    if done.returncode == 1 and result:
+        texts = [explain(finding) for finding in result["findings"] if not finding["known"]]
+        how = f"with seed {result['seed']}" if words[0] == "fuzz" else "on a case of the corpus"
+        raise FindingsError("\n\n".join([f"nanfuzz, {how}:", *texts]), result)
+    if done.returncode:
+        raise CannotTestError(result.get("error") or done.stderr)
+    return result
 
 
 def check(
@@ -156,12 +174,13 @@ def check(
     cases: int | None = None,
     seed: int | None = None,
     known: PathLike | None = None,
+    corpus: PathLike | None = None,
     fail_on: str = "hazard",
     out: PathLike = "nanfuzz-out",
 ) -> dict[str, Any]:
     """Fuzzes `function` until its first new finding, for 5 s unless `time` or `cases` say.
 
-    One of `op`, `signature` and `example` says how it is called.
+    One of `op`, `signature` and `example` says how it is called. The cases in `corpus` come first.
     Raises FindingsError with the minimized case, or CannotTestError. Otherwise returns what
     `nanfuzz fuzz --json` prints. The options are those of the command and of `target`.
     """
@@ -191,7 +210,6 @@ def check(
     }
     options = {
         "contract": None if isinstance(contract, Mapping) else contract,
-        "time": 5 if time is None and cases is None else time,
         "device": device,
         "length": length,
         "rows": rows,
@@ -205,23 +223,13 @@ def check(
         "value-type": value_type,
         "rtol": rtol,
         "atol": atol,
-        "cases": cases,
-        "seed": seed,
         "known": known,
         "fail-on": fail_on,
         "out": out,
     }
     plugin = write_plugin(function, Path(out).resolve(), declaration)
-    command = [str(program()), "fuzz", plugin, "--json", "--stop-on-first"]
-    command += ["--backward"] * backward
-    command += [f"--{key}={value}" for key, value in options.items() if value is not None]
-    done = subprocess.run(
-        command, capture_output=True, text=True, errors="replace", env=environment(), check=False
-    )
-    result: dict[str, Any] = json.loads(done.stdout or "{}")
-    if done.returncode == 1 and result:
-        texts = [explain(finding) for finding in result["findings"] if not finding["known"]]
-        raise FindingsError("\n\n".join([f"nanfuzz, with seed {result['seed']}:", *texts]), result)
-    if done.returncode:
-        raise CannotTestError(result.get("error") or done.stderr)
-    return result
+    flags = ["--backward"] * backward
+    if corpus is not None:
+        run_command(["replay", plugin, os.path.abspath(corpus), *flags], options)
+    options |= {"time": 5 if time is None and cases is None else time, "cases": cases, "seed": seed}
+    return run_command(["fuzz", plugin, "--stop-on-first", *flags], options)

@@ -42,15 +42,19 @@ public:
   void lend(const at::Tensor &t) {
     if (!t.has_storage())
       nf_runner_unmodelled("a sparse or nested tensor");
-    c10::StorageImpl *s = t.storage().unsafeGetStorageImpl();
+    lend(t.storage());
+    Mover::move(t, cpu);
+    keep(t);
+  }
+
+  void lend(const c10::Storage &storage) {
+    c10::StorageImpl *s = storage.unsafeGetStorageImpl();
     if (s->device().is_cuda()) {
       void *host = s->nbytes() ? nf_ptx_find(uint64_t(s->data()), s->nbytes()) : nullptr;
       TORCH_CHECK(host || !s->nbytes(), "CUDA error: a tensor's memory is not the device's");
-      storages.push_back({t.storage(), s->set_data_ptr({host, cpu}), host});
+      storages.push_back({storage, s->set_data_ptr({host, cpu}), host});
       s->set_allocator(c10::GetCPUAllocator());
     }
-    Mover::move(t, cpu);
-    keep(t);
   }
 
   void keep(const at::Tensor &t) { tensors.push_back(t); }
@@ -152,6 +156,7 @@ void run_on_cpu(const c10::OperatorHandle &op, c10::DispatchKeySet, torch::jit::
   const c10::FunctionSchema &schema = op.schema();
   const Flow flow = flow_of(schema.name());
   Tensors given, read, written, of_cpu, results;
+  c10::Storage storage; // that set_ gives a tensor
   bool is_for_cpu = false;
   auto value = stack->end() - std::ptrdiff_t(schema.arguments().size());
   for (const c10::Argument &argument : schema.arguments()) {
@@ -159,6 +164,8 @@ void run_on_cpu(const c10::OperatorHandle &op, c10::DispatchKeySet, torch::jit::
       is_for_cpu = value->toDevice().is_cpu();
       *value = cpu;
     }
+    if (value->isStorage())
+      storage = value->toStorage();
     const bool writes = argument.alias_info() && argument.alias_info()->isWrite();
     if (writes)
       collect(*value, written);
@@ -177,6 +184,8 @@ void run_on_cpu(const c10::OperatorHandle &op, c10::DispatchKeySet, torch::jit::
     for (const at::Tensor &t : given)
       if (t.is_cuda())
         loan.lend(t);
+    if (storage && of_cpu.empty())
+      loan.lend(storage);
     redispatch(op, stack);
     for (value = stack->end() - std::ptrdiff_t(schema.returns().size()); value != stack->end();)
       collect(*value++, results);

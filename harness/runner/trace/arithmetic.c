@@ -128,10 +128,10 @@ static bool find_source(const nf_numbers *numbers, nf_float output, nf_explanati
   for (u32 k = 1; k < t->count; k++) {
     if (t->feeds_output[k] && t->nodes[k].effect == NF_SELECTED &&
         nf_origin_of(numbers, (nf_float){{k}, first.type}).at.node == first.at.node) {
-      nf_explain_at(
-          explanation, t, k, "arithmetic",
-          "chose the constant %s here; inside `log`, that means its argument was 0 or less",
-          name_value(numbers, first).text);
+      nf_explain_at(explanation, t, k, "arithmetic",
+                    "got the constant %s here, as a `log` does if its argument is negative or has "
+                    "underflowed to 0",
+                    name_value(numbers, first).text);
       return true;
     }
   }
