@@ -90,6 +90,7 @@ def test_what_a_gpu_refuses_is_a_finding_and_a_gap_is_none(nanfuzz, function, st
 @pytest.mark.long
 def test_a_refused_launch_that_nothing_asks_about_is_an_error(nanfuzz, device):
     given = options(f"inline.py:tall_relu@{device}", "relu")
+    nanfuzz.text("fuzz", *given, "--cases=1", timeout=600)  # PyTorch's own build takes minutes
     result = nanfuzz.fuzz(*given, "--max-bytes=32M", "--length=65536", status=1, cases=3)
     (finding,) = result["findings"]
     assert finding["kind"] == "error"
