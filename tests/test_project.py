@@ -74,7 +74,7 @@ def test_names_and_options_choose_among_them(project):
     assert names(project.fuzz("lib/min", status=0, cases=5)) == ["lib/min"]
     assert names(project.fuzz("lib", "--op=max", status=0, cases=5)) == ["lib/max"]
     assert project.fuzz("lib/max", "--length=1:5", status=0)["targets"][0]["covered"]["length"] == 3
-    assert "leave none" in project.fuzz("--op=sum", status=3)["error"]
+    assert "leave none" in project.fuzz("--dtype=f64", status=3)["error"]
 
 
 def test_what_is_accepted_is_known_with_no_option(project):
@@ -200,4 +200,6 @@ def test_a_case_or_a_dtype_that_no_target_takes_is_not_passed_over(nanfuzz):
         nanfuzz.write(f"corpus/{size}.json", case | {"signature": signature(size)})
         result = nanfuzz("replay", "corpus", status=status)
     assert "no target takes corpus/m.json" in result["error"] and result["slices"] == 1
+    nanfuzz.write("ref.c", "void f(const float *x, float *y) { *y = 2; }")
+    assert nanfuzz("replay", "corpus", "--reference=ref.c:f", status=1)["findings"]
     assert "no target takes f16" in nanfuzz("fuzz", "--dtype=f32,f16", status=3)["error"]

@@ -53,7 +53,7 @@ JOINS = "torch.cuda.current_stream().wait_stream(side)"
 WAYS = {
     "right": ("return launch(x, torch.empty_like(x))", "passes"),
     "part": (
-        "y = torch.zeros(x.numel() + 1, device=x.device)[1:].zero_(); return launch(x, y).view_as(x)",
+        "y = x.new_zeros(x.numel() + 1)[1:].zero_(); return launch(x, y).view_as(x)",
         "passes",
     ),
     "stale": ("return torch.empty_like(x)", "fails"),

@@ -81,6 +81,16 @@ static bool check_params(const nf_catalog *catalog, const nf_param_limits *param
   return true;
 }
 
+// For a project, --dtype only narrows, so one that is asked for could go untested unseen.
+static bool check_dtypes(const nf_catalog *catalog, nf_mask asked, nf_error *error) {
+  for (int i = 0; i < catalog->count; i++)
+    asked &= catalog->items[i]->unavailable ? 0 : ~catalog->items[i]->setup.limits.dtypes;
+  return !asked || nf_cannot_test(error,
+                                  "no target takes %s; --dtype only chooses among those that a "
+                                  "target's `dtype` lists, which is f32 by default",
+                                  nf_formats[nf_first_bit(asked)].name);
+}
+
 bool nf_invocation_add_targets(nf_invocation *run, int count) {
   const nf_options *o = &run->options;
   if (!check_general_limits(&o->asked.setup.limits, &run->error))
@@ -89,6 +99,9 @@ bool nf_invocation_add_targets(nf_invocation *run, int count) {
   for (int i = 0; i < nf_max(count, 1); i++)
     if (!add_target(run, count ? o->operands.items[i] : ""))
       return false;
+  if (run->project.is_used &&
+      !check_dtypes(&run->catalog, o->asked.setup.limits.dtypes, &run->error))
+    return false;
   if (o->asked.call && !run->catalog.has_call)
     return nf_bad_input(&run->error, "--call is for a TARGET that is a file, with no :FUNCTION");
   if (o->asked.setup.limits.takes && !run->catalog.has_python_function)

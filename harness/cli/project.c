@@ -92,6 +92,11 @@ static bool overlay(nf_target_desc *t, const nf_target_desc *asked, nf_error *er
   nf_set_text(&t->asked_contract,
               asked->asked_contract ? asked->asked_contract : t->asked_contract);
   nf_set_text(&t->asked_device, asked->asked_device ? asked->asked_device : t->asked_device);
+  for (int i = 0; i < NF_HELPER_COUNT; i++)
+    if (asked->helpers[i])
+      nf_set_text(&t->helpers[i], asked->helpers[i]);
+  if (given->worker.value_type.is_set)
+    own->worker.value_type = given->worker.value_type;
   own->worker.timeout = given->worker.timeout > 0 ? given->worker.timeout : own->worker.timeout;
   own->worker.is_sanitized = given->worker.is_sanitized;
   own->worker.is_backward |= given->worker.is_backward;
@@ -148,16 +153,10 @@ bool nf_project_add(nf_project *project, const char *operand, const nf_target_de
   catalog->groups = group + 1;
   catalog->has_call = has_call; // --call does not apply to a project's targets
   catalog->has_function = has_function;
-  nf_mask left = asked->setup.limits.dtypes;
-  for (int i = first; i < catalog->count; i++)
-    left &= catalog->items[i]->unavailable ? 0 : ~catalog->items[i]->setup.limits.dtypes;
-  if (left && (catalog->count > first || !asked->setup.limits.ops))
-    return nf_cannot_test(error,
-                          "no target takes %s; --dtype only chooses among those that a target's "
-                          "`dtype` lists, which is f32 by default",
-                          nf_formats[nf_first_bit(left)].name);
+  project->is_used = true;
   return catalog->count > first ||
-         nf_cannot_test(error, "--op and --dtype leave none of the project's targets");
+         nf_cannot_test(error, "--op and --dtype leave none of the project's targets; they only "
+                               "choose among those that a target's `op` and `dtype` list");
 }
 
 const char *nf_project_known(const nf_project *project) {

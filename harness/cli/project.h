@@ -8,6 +8,7 @@
 typedef struct {
   nf_project_file *file; // NULL if there is no project
   nf_words known;        // the files of known findings that have been read
+  bool is_used;          // some of the run's targets are its own
 } nf_project;
 
 bool nf_project_load(nf_project *project, nf_error *error);
