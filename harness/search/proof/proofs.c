@@ -25,8 +25,8 @@ typedef struct {
 
 // The planes of one size take turns, tall ones too.
 static nf_view view_of_planes(int64_t rows, int64_t length, int number) {
-  int count = 0;
-  for (int64_t height = 1; height <= length; height++)
+  int count = 1;
+  for (int64_t height = 2; height <= length; height++)
     count += length % height == 0;
   int64_t height = 0;
   for (int left = 1 + number % count; left; left -= length % height == 0)
