@@ -28,8 +28,8 @@ static nf_view view_of_planes(int64_t rows, int64_t length, int number) {
   int count = 1;
   for (int64_t height = 2; height <= length; height++)
     count += length % height == 0;
-  int64_t height = 0;
-  for (int left = 1 + number % count; left; left -= length % height == 0)
+  int64_t height = 1;
+  for (int left = number % count; left; left -= length % height == 0)
     height++;
   nf_view view = {3, 6, {rows, height, length / height}};
   nf_view_make_contiguous(&view);
