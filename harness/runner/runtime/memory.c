@@ -110,9 +110,9 @@ u64 nf_ptx_map(u8 *host, u64 bytes) {
 
 void nf_ptx_unmap(u64 address) { place_region(region_of(address), address, NULL, 0); }
 
-// Memory that the host can use has whole pages to itself, which the race check may protect.
 s64 nf_ptx_allocations;
 
+// Memory that the host can use has whole pages to itself, which the race check may protect.
 u64 nf_ptx_allocate(u64 bytes, nf_memory_kind kind) {
   const bool is_hosts = kind < NF_DEVICE_MEMORY;
   void *host = NULL;
