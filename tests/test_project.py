@@ -202,4 +202,5 @@ def test_a_case_or_a_dtype_that_no_target_takes_is_not_passed_over(nanfuzz):
     assert "no target takes corpus/m.json" in result["error"] and result["slices"] == 1
     nanfuzz.write("ref.c", "void f(const float *x, float *y) { *y = 2; }")
     assert nanfuzz("replay", "corpus", "--reference=ref.c:f", status=1)["findings"]
+    assert nanfuzz("replay", "corpus/m.json", "--signature", signature("m"), status=0)["slices"]
     assert "no target takes f16" in nanfuzz("fuzz", "--dtype=f32,f16", status=3)["error"]

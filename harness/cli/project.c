@@ -95,6 +95,12 @@ static bool overlay(nf_target_desc *t, const nf_target_desc *asked, nf_error *er
   for (int i = 0; i < NF_HELPER_COUNT; i++)
     if (asked->helpers[i])
       nf_set_text(&t->helpers[i], asked->helpers[i]);
+  if (given->limits.signature.id)
+    own->limits.signature = given->limits.signature;
+  if (given->limits.outputs)
+    own->limits.outputs = given->limits.outputs;
+  if (given->worker.index_type.bits)
+    own->worker.index_type = given->worker.index_type;
   if (given->worker.value_type.is_set)
     own->worker.value_type = given->worker.value_type;
   own->worker.timeout = given->worker.timeout > 0 ? given->worker.timeout : own->worker.timeout;
