@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from nanfuzz import _runner, _standalone
+from nanfuzz import _runner, _standalone, _triton
 from nanfuzz._describe import UsageError
 from nanfuzz._request import (
     IS_BORROWED,
@@ -82,26 +82,9 @@ def store(to: Layout, result: Any, name: str, wrong_shape: type[Exception]) -> N
         out[declined] = np.full(out.itemsize, POISON, np.uint8).view(out.dtype)[0]
 
 
-class Tf32Watch:
-    """Sees from their PTX whether Triton's kernels use TF32, and asks PyTorch about its own."""
-
-    def __init__(self) -> None:
-        self.is_seen = False
-        if "triton" in sys.modules:
-            kernel = sys.modules["triton"].compiler.CompiledKernel
-            kernel.__init__ = self.watching(kernel.__init__)
-
-    def watching(self, construct: Any) -> Any:
-        def watched(kernel: Any, *args: Any, **kwargs: Any) -> None:
-            construct(kernel, *args, **kwargs)
-            self.is_seen |= ".tf32" in kernel.asm.get("ptx", "")
-
-        return watched
-
-    def flags(self) -> int:
-        torch = sys.modules.get("torch")
-        is_allowed = torch and torch.get_float32_matmul_precision() != "highest"
-        return USES_TF32 if self.is_seen or is_allowed else 0
+def uses_tf32() -> bool:
+    torch = sys.modules.get("torch")
+    return _triton.uses_tf32 or bool(torch and torch.get_float32_matmul_precision() != "highest")
 
 
 class Caller:
@@ -110,7 +93,6 @@ class Caller:
         self.setup = ask(worker, "setup")
         self.arrays = Arrays(target.array, worker, device)
         self.keywords = [name for name in ("op", "stream") if target.ops and target.wants(name)]
-        self.tf32 = Tf32Watch() if self.role == TARGET else None
         self.takes_f64, self.has_own_result = True, False
         self.reference: Any = None
         self.function_for = functools.cache(self.make_function)
@@ -247,7 +229,7 @@ class Caller:
         results, flags = self.target_results(request, names)
         if self.role == CHECK:
             return
-        flags |= self.tf32.flags() if self.tf32 else 0
+        flags |= USES_TF32 * (self.role == TARGET and uses_tf32())
         for place in names.outputs:
             name = names.names[place]
             if results[name] is None:  # a reference declines it, and a target leaves it unwritten

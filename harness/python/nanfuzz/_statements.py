@@ -17,9 +17,9 @@ from nanfuzz._describe import (
     source_of_arrays,
     source_of_loader,
 )
-from nanfuzz._named import Tf32Watch
+from nanfuzz._named import uses_tf32
 from nanfuzz._program import worker_library
-from nanfuzz._request import Arrays, names_of, request_at
+from nanfuzz._request import USES_TF32, Arrays, names_of, request_at
 from nanfuzz._target import LONG_DTYPES
 
 ENDING = ".call"  # of the file in which the nanfuzz command leaves the call's settings
@@ -56,7 +56,7 @@ def describe(path: str) -> dict[str, Any]:
 class Caller(Statements):
     def __init__(self, path: str, worker: ctypes.CDLL, device: int) -> None:
         super().__init__(path)
-        self.worker, self.arrays, self.tf32 = worker, Arrays("torch", worker, device), Tf32Watch()
+        self.worker, self.arrays = worker, Arrays("torch", worker, device)
 
     def classify(self, error: Exception) -> Exception:
         """A mistake in the call itself is no finding."""
@@ -88,6 +88,6 @@ class Caller(Statements):
         for name, tensor in outputs.items():
             if names[name] is not tensor:
                 raise UsageError(f"the call must fill `{name}`, as in `{name}[:] = ...`")
-        request.answer("flags", self.tf32.flags())
+        request.answer("flags", USES_TF32 * uses_tf32())
         if own.inputs:
             request.answer("outputs", 0)

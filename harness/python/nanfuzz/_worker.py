@@ -17,7 +17,6 @@ from typing import Any, NoReturn
 
 HERE = Path(__file__).resolve().parent
 ANSWER_FD, PROGRESS_FD, MESSAGE_BYTES, LOAD_SECONDS = 3, 4, 2048, 120
-LARGEST_BLOCK = 1 << 16  # Triton takes minutes to compile a larger one
 BAD_INPUT, CANNOT_TEST = 2, 3  # nf_exit
 OK, UNSUPPORTED, OUT_OF_MEMORY, ERROR, UNMODELLED, MISUSED = 0, 1, 2, 3, 6, 8  # nf_ending
 if sys.version_info < (3, 10):  # noqa: UP036 (it is the user's interpreter)
@@ -121,22 +120,6 @@ def as_triton_means_it(error: BaseException) -> BaseException:
     return refusal if isinstance(error, triton.TritonError) else error
 
 
-def limit_blocks(triton: Any) -> None:
-    triton._utils.TRITON_MAX_TENSOR_NUMEL = LARGEST_BLOCK
-
-
-def report_builds(worker: ctypes.CDLL, triton: Any) -> None:
-    """A call that tunes its kernels may build hundreds of them, and that is no hang."""
-    kernel = triton.compiler.CompiledKernel
-    construct = kernel.__init__
-
-    def reported(*args: Any, **kwargs: Any) -> None:
-        construct(*args, **kwargs)
-        worker.nf_python_has_progressed()
-
-    kernel.__init__ = reported
-
-
 def ending_of(error: BaseException) -> int:
     if isinstance(error, SystemExit):
         os._exit(error.code if isinstance(error.code, int) else int(error.code is not None))
@@ -162,15 +145,13 @@ def work() -> None:
         if device < 0:
             os.environ["JAX_PLATFORMS"] = "cpu"
         try:
-            from nanfuzz import _call, _describe, _named, _request, _runner, _statements
+            from nanfuzz import _call, _describe, _named, _request, _runner, _statements, _triton
 
             name, setup = entry.decode(), _request.ask(worker, "setup")
             if setup["on_runner"]:
                 os.environ["CUDA_VISIBLE_DEVICES"] = ""
                 _runner.start()
-            else:
-                _runner.imports.after_import("triton", functools.partial(report_builds, worker))
-            _runner.imports.after_import("triton", limit_blocks)
+            _runner.imports.after_import("triton", functools.partial(_triton.watch, worker))
             if os.fsdecode(path).endswith(_statements.ENDING):
                 caller = _statements.Caller(os.fsdecode(path), worker, device)
                 return 0
