@@ -106,6 +106,8 @@ def torch(prefix, monkeypatch):
         ("y = torch.empty(3, 3); torch.mm(x, x, out=y)", True),
         ("y = torch.empty(3, 3); y.copy_(x @ x)", True),
         ("y = (x.T @ x.T).T[1:]", True),
+        ("y = torch.stack([x[0] * i for i in range(1100)])", True),
+        ("y = torch.zeros(3, 3); [x * i for i in range(1100)]; kernel(y)", False),
         ("y = torch.zeros(3, 3).T", False),
         ("y = torch.zeros(4, 3); y[3].copy_(x[0]); kernel(y)", False),
         ("y = x @ x; kernel(y); y = y.T", False),
@@ -123,6 +125,19 @@ def test_what_pytorch_computed_is_told_from_a_kernels_work(torch, code, is_borro
     with OpRecorder() as recorder:
         exec(code, names)
     assert recorder.has_made(names["y"]) == is_borrowed
+    assert len(recorder.made) + len(recorder.computed) <= 2048
+
+
+@pytest.mark.parametrize(("scale", "is_taken"), [(1.00003, True), (0.995, True), (2, False)])
+def test_weights_of_another_name_are_taken_if_they_nearly_agree(torch, scale, is_taken):
+    from nanfuzz._standalone import take_weights
+
+    reference, solution = torch.nn.Linear(3, 3), torch.nn.Module()
+    solution.mine = torch.nn.Parameter(reference.weight * scale)
+    solution.flipped = torch.nn.Parameter(reference.weight.T.clone())
+    take_weights(solution, reference)
+    assert solution.mine.equal(reference.weight) == is_taken
+    assert solution.flipped.equal(reference.weight.T)
 
 
 def test_a_random_scale_is_no_input(torch):

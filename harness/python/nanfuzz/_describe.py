@@ -124,7 +124,7 @@ def repro(target: Target, path: str) -> dict[str, str]:
     function = f"module.{target.name[1:]}" if is_function else f"targets[{target.name!r}]"
     if hasattr(target.function, "state_dict"):
         head += source_of(_standalone.construct) + source_of(_standalone.copy_of_module)
-        head += source_of(_standalone.as_function)
+        head += source_of(_standalone.take_weights) + source_of(_standalone.as_function)
         name, device = "np.dtype(dtype).name", "arguments[0].device"
         function = f"as_function({function}, partner, {name}, {name}, {device})"
     return {

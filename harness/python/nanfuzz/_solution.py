@@ -1,8 +1,9 @@
 """Guards against the ways in which a function of PyTorch's tensors can seem right and not be."""
 
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Sequence
+from itertools import islice
 from typing import Any
 
 import torch
@@ -11,6 +12,7 @@ from torch.utils._pytree import tree_leaves
 
 FILLS = re.compile("zero|ones|full|^fill")
 BUSY_CYCLES = 2_000_000  # about a millisecond
+MOST_KEPT = 1024  # of the latest tensors; a loop over rows makes more than a device can hold
 
 
 def tensors_in(values: Any) -> list[torch.Tensor]:
@@ -49,7 +51,7 @@ class OpRecorder(TorchDispatchMode):  # type: ignore[misc]
         self.ops: Counter[str] = Counter()
         # By storage. One that a kernel may have written has None in place of the copy.
         self.made: dict[int, tuple[torch.Tensor, torch.Tensor | None]] = {}
-        self.computed: list[torch.Tensor] = []
+        self.computed: deque[torch.Tensor] = deque(maxlen=MOST_KEPT)
         self.filled: set[int] = set()  # storages in which the last op put a constant
 
     @classmethod
@@ -70,6 +72,7 @@ class OpRecorder(TorchDispatchMode):  # type: ignore[misc]
         self.ops[name.rstrip("_")] += 1
         for x in tensors_in(result):
             copy = x.clone() if is_pytorchs else None
+            self.made.pop(storage_of(x), None)  # so that it becomes the latest
             self.made[storage_of(x)] = x, copy
             if is_pytorchs and not fills_storage(x):  # a kernel may yet write the rest
                 whole = x.new_empty(0, dtype=torch.uint8).set_(x.untyped_storage())
@@ -79,6 +82,9 @@ class OpRecorder(TorchDispatchMode):  # type: ignore[misc]
             elif copy is not None:
                 self.filled.discard(storage_of(x))
                 self.computed.append(copy)
+        for oldest in list(islice(self.made, max(len(self.made) - MOST_KEPT, 0))):
+            del self.made[oldest]
+            self.filled.discard(oldest)
         return result
 
     def has_made(self, results: Any) -> bool:

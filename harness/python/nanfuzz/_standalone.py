@@ -110,6 +110,20 @@ def copy_of_module(module: Any) -> Any:
     return copy.deepcopy(module, {id(x): x for x in shared})
 
 
+def take_weights(module: Any, other: Any) -> None:
+    """By their names. With other names, one seed has drawn both modules' weights, and a pair that
+    nearly agrees differs only by a constant of its initializer, such as 2.236 for sqrt(5)."""
+    own, given = module.state_dict(), other.state_dict()
+    if own.keys() == given.keys():
+        module.load_state_dict(given)
+        return
+    for x in own.values():
+        alike = [y for y in given.values() if (y.shape, y.dtype) == (x.shape, x.dtype)]
+        near = [y for y in alike if x.is_floating_point() and x.cpu().allclose(y.cpu(), 1e-2, 0)]
+        if near:
+            x.copy_(min(near, key=lambda y: float((x.cpu() - y.cpu()).abs().sum())))
+
+
 def as_function(found: Any, partner: str, dtype: str, rounded_to: str, device: str) -> Any:
     """A module in this dtype. A class of them takes its weights from `partner`, a FILE:CLASS."""
     if not hasattr(found, "state_dict"):
@@ -121,8 +135,8 @@ def as_function(found: Any, partner: str, dtype: str, rounded_to: str, device: s
         path, _, name = partner.rpartition(":")
         file = load_file(path) if path.endswith(".py") else None
         found, other = construct(found, file), construct(getattr(file, name, None), file)
-        if hasattr(other, "state_dict") and other.state_dict().keys() == found.state_dict().keys():
-            found.load_state_dict(other.state_dict())
+        if hasattr(other, "state_dict"):
+            take_weights(found, other)
     else:
         found = copy_of_module(found)
     found = found.to(device).requires_grad_(False)
