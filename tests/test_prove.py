@@ -149,6 +149,17 @@ def test_a_case_gives_its_own_offsets_and_strides(nanfuzz):
     assert "no case is of an op" in nanfuzz("prove", "builtin/pool", *at, status=3)["error"]
 
 
+def test_a_projects_corpus_need_not_have_a_case_for_each_target(nanfuzz):
+    targets = {"p": {"file": str(PLUGIN)}}
+    nanfuzz.write("nanfuzz.yaml", json.dumps({"format": 1, "targets": targets}))
+    case = {"op": "cummax", "dtype": "f32", "shape": [1, 3], "axes": [1], "values": [0] * 3}
+    nanfuzz.write("corpus/scan.json", case)
+    (proof,) = nanfuzz("prove", "--at=corpus", status=0)["proofs"]
+    assert proof["op"] == "cummax" and proof["proved"] == [[3, 3]]
+    nanfuzz.write("corpus/other.json", case | {"dtype": "f64"})
+    assert "no target takes corpus/other.json" in nanfuzz("prove", "--at=corpus", status=3)["error"]
+
+
 def test_a_race_is_no_proof(nanfuzz):
     result = nanfuzz("prove", "faults/missing-barrier", "--length=32:33", status=1)
     assert kinds(result) == {"race"} and result["proofs"][0]["proved"] == [[32, 32]]

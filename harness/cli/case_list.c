@@ -167,3 +167,24 @@ void nf_case_list_free(nf_case_list *l) {
   free(l->cases);
   nf_words_free(&l->paths);
 }
+
+const char *nf_case_refusal(const nf_target_desc *target, const nf_case *c) {
+  nf_case own = nf_case_fitted(c, &target->setup.limits);
+  const char *refusal = nf_limits_refusal(&target->setup.limits, &nf_case_input(&own)->spec);
+  nf_case_free(&own);
+  return refusal;
+}
+
+bool nf_case_list_check_taken(const nf_case_list *l, const nf_catalog *catalog, nf_error *error) {
+  for (int i = 0; i < l->paths.count; i++) {
+    const char *refusal = "";
+    for (int k = 0; refusal && k < catalog->count; k++)
+      refusal =
+          catalog->items[k]->unavailable ? NULL : nf_case_refusal(catalog->items[k], l->cases[i]);
+    if (refusal)
+      return nf_cannot_test(
+          error, "no target takes %s, as it has %s; change it to fit a target, or delete it",
+          l->paths.items[i], refusal);
+  }
+  return true;
+}

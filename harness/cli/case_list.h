@@ -23,5 +23,9 @@ void nf_case_list_free(nf_case_list *list);
 
 // A target that does not take a case's layout still gets its slices, as contiguous rows.
 nf_case nf_case_fitted(const nf_case *c, const nf_limits *limits);
+// Why the target does not take the case even so, or NULL.
+const char *nf_case_refusal(const nf_target_desc *target, const nf_case *c);
+// A project's corpus is all its own, so a case that no target takes is a test that has been lost.
+bool nf_case_list_check_taken(const nf_case_list *list, const nf_catalog *catalog, nf_error *error);
 
 #endif

@@ -279,6 +279,18 @@ static bool prove_lengths(prove_state *s, nf_error *error) {
 }
 
 // Cases of other ops and dtypes are for other targets, as in a replay.
+static bool can_prove_case(const nf_limits *limits, const nf_case *c) {
+  const nf_spec *spec = &nf_case_input(c)->spec;
+  return nf_can_prove(spec->op) && nf_limits_take(limits, spec->op, spec->dtype);
+}
+
+static bool has_case(const nf_target_desc *target, const nf_case_list *cases) {
+  bool has = false;
+  for (int i = 0; i < cases->paths.count; i++)
+    has |= can_prove_case(&target->setup.limits, cases->cases[i]);
+  return has;
+}
+
 static bool prove_cases(prove_state *s, const nf_case_list *cases, nf_error *error) {
   const nf_limits *limits = &s->plan.setup->limits;
   bool ok = true;
@@ -287,7 +299,7 @@ static bool prove_cases(prove_state *s, const nf_case_list *cases, nf_error *err
     const nf_input *call = nf_case_input(&c);
     nf_proof proof = {call->spec.op, call->spec.dtype};
     int64_t rows = nf_view_slices(&call->spec.view), length = nf_view_length(&call->spec.view);
-    if (nf_can_prove(proof.op) && nf_limits_take(limits, proof.op, proof.dtype)) {
+    if (can_prove_case(limits, &c)) {
       s->case_path = cases->paths.items[i];
       s->plan.proofs = &proof;
       s->plan.count = 1;
@@ -329,20 +341,31 @@ bool nf_command_prove(nf_invocation *run) {
     ok = nf_case_list_add(&cases, o->at.items[i], o, &run->error);
   ok = ok && nf_invocation_prepare(run, o->operands.count) && check_fitness(run) &&
        nf_case_list_complete(&cases, &run->catalog, o, &run->error);
+  // A project's corpus need not have a case for each of its targets.
+  const bool is_for_project = o->at.count && !o->operands.count;
+  bool has_any_case = false;
+  for (int i = 0; ok && is_for_project && i < run->catalog.count; i++)
+    has_any_case |= !why_unfit(run->catalog.items[i]) && has_case(run->catalog.items[i], &cases);
   const double end = o->time > 0 ? nf_now() + o->time : 0;
   for (int i = 0; ok && i < run->catalog.count; i++) {
     nf_target_desc *target = run->catalog.items[i];
     nf_error error;
     if (target->unavailable || (o->stop_on_first && nf_findings_new(&run->findings, NULL)))
       continue;
-    if (why_unfit(target)) {
-      nf_invocation_say(run, "leaving out %s: %s\n", target->name, why_unfit(target));
-      nf_invocation_test(run, target, "prove", 0, why_unfit(target), NULL);
+    const char *why = why_unfit(target)                           ? why_unfit(target)
+                      : has_any_case && !has_case(target, &cases) ? "no case is for it"
+                                                                  : NULL;
+    if (why) {
+      nf_invocation_say(run, "leaving out %s: %s\n", target->name, why);
+      nf_invocation_test(run, target, "prove", 0, why, NULL);
       continue;
     }
     const double share = end > 0 ? nf_now() + (end - nf_now()) / (run->catalog.count - i) : 0;
     ok = prove_target(run, i, &cases, share, &error) || nf_invocation_give_up(run, i, &error);
   }
+  const nf_limits *asked = &o->asked.setup.limits;
+  if (is_for_project && !asked->ops && !asked->dtypes)
+    ok = ok && nf_case_list_check_taken(&cases, &run->catalog, &run->error);
   nf_case_list_free(&cases);
   return ok;
 }

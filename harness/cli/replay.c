@@ -106,29 +106,6 @@ static bool run_case(replay_state *s, const nf_case *original, const char *path,
   return ok;
 }
 
-// Why the target does not take the case, or NULL.
-static const char *refusal_of(const nf_target_desc *target, const nf_case *c) {
-  nf_case own = nf_case_fitted(c, &target->setup.limits);
-  const char *refusal = nf_limits_refusal(&target->setup.limits, &nf_case_input(&own)->spec);
-  nf_case_free(&own);
-  return refusal;
-}
-
-// A project's corpus is all its own, so a case that no target takes is a test that has been lost.
-static bool check_all_are_taken(nf_invocation *run, const nf_case_list *l) {
-  for (int i = 0; i < l->paths.count; i++) {
-    const char *refusal = "";
-    for (int k = 0; refusal && k < run->catalog.count; k++)
-      refusal = run->catalog.items[k]->unavailable ? NULL
-                                                   : refusal_of(run->catalog.items[k], l->cases[i]);
-    if (refusal)
-      return nf_cannot_test(
-          &run->error, "no target takes %s, as it has %s; change it to fit a target, or delete it",
-          l->paths.items[i], refusal);
-  }
-  return true;
-}
-
 static bool run_target(nf_invocation *run, int which, const nf_case_list *l,
                        bool is_whole_project) {
   replay_state s = {run, run->catalog.items[which]};
@@ -137,7 +114,7 @@ static bool run_target(nf_invocation *run, int which, const nf_case_list *l,
   bool ok = nf_triage_start(&triage, &error) && nf_recheck_known(&triage, &error);
   s.start = nf_now();
   for (int i = 0; ok && i < l->paths.count; i++) {
-    if (is_whole_project && refusal_of(s.target, l->cases[i]))
+    if (is_whole_project && nf_case_refusal(s.target, l->cases[i]))
       continue;
     nf_status_set(&run->status, "case %d of %d  %s on %s", i + 1, l->paths.count, s.target->name,
                   s.target->device);
@@ -157,7 +134,7 @@ bool nf_command_replay(nf_invocation *run) {
                                 !asked->max_bytes;
   for (int i = 0; ok && i < run->catalog.count; i++)
     ok = run->catalog.items[i]->unavailable || run_target(run, i, &l, is_whole_project);
-  ok = ok && (!is_whole_project || check_all_are_taken(run, &l));
+  ok = ok && (!is_whole_project || nf_case_list_check_taken(&l, &run->catalog, &run->error));
   nf_case_list_free(&l);
   return ok;
 }
