@@ -157,9 +157,9 @@ char *nf_finding_text(const nf_finding *f) {
         out, "hint",
         nf_strdup("if it is not meant for this layout, declare what it takes with nanfuzz.target"));
   if (!f->witness.is_minimal && !f->known)
-    put_field(
-        out, "unshrunk",
-        nf_strdup("`nanfuzz minimize` takes its case.json, and says whether it is a known one"));
+    put_field(out, "hint",
+              nf_strdup("this run did not minimize it; `nanfuzz minimize` does that to its "
+                        "case.json, and says whether it is known"));
   if (f->known)
     put_field(out, "known", nf_sprintf("%s\n%s", f->known->reason, f->known->link));
   if (f->repro)
