@@ -161,6 +161,17 @@ def test_init_lists_kernels_and_writes_calls_to_complete(nanfuzz):
     nanfuzz.fuzz("row_max@cpu", "--length=1", "--rows=1:9", status=0, cases=20)
 
 
+def test_init_takes_several_files_or_none_of_them(project):
+    files = [project.write(name, KERNELS) for name in ("a.cu", "b.cu")]
+    project("init", *files, "missing.cu", status=2)
+    assert (project.folder / "nanfuzz.yaml").read_text() == PROJECT
+    listed = project("init", *files, "src/best.c", status=0)["kernels"]
+    assert [(k["file"], k["added_as"]) for k in listed[1::2]] == [
+        ("a.cu", "argmin"),
+        ("b.cu", "argmin-2"),
+    ]
+
+
 def test_init_keeps_what_is_there(project):
     project("init", project.write("k.cu", KERNELS), status=0)
     text = (project.folder / "nanfuzz.yaml").read_text()

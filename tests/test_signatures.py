@@ -219,6 +219,13 @@ def test_triton_from_init(nanfuzz, device, monkeypatch):
     assert nanfuzz.repro(finding).returncode == 1
 
 
+def test_init_knows_a_triton_pointer_by_its_use(nanfuzz):
+    source = "@triton.jit\ndef k(M, O, D):\n    tl.store(\n  O, tl.load((M + D)))\n"
+    nanfuzz("init", nanfuzz.write("k.py", source + "@other\ndef f(D): tl.load(D)"), status=0)
+    text = (nanfuzz.folder / "nanfuzz.yaml").read_text()
+    assert "M: TODO[TODO]" in text and "O: TODO[TODO]" in text and "shapes: D." in text
+
+
 def test_init_guesses_no_op_for_two_integer_outputs(nanfuzz):
     source = "__global__ void row_max(const float *x, int *at, int *ties, int n, float scale) {}"
     nanfuzz("init", nanfuzz.write("k.cu", source), status=0)

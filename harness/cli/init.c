@@ -1,4 +1,4 @@
-// nanfuzz init: lists a file's kernels, and gives each a target in the project file.
+// nanfuzz init: lists the kernels in files, and gives each a target in the project file.
 #include "harness/base/files.h"
 #include "harness/cli/invocation.h"
 #include "harness/cli/starter.h"
@@ -12,11 +12,12 @@ static void put_quoted(FILE *out, const char *key, json_t *value) {
   free(quoted);
 }
 
-static void put_target(FILE *out, const char *name, const nf_kernel *k, const nf_options *o) {
+static void put_target(FILE *out, const char *name, const nf_kernel *k, const char *file,
+                       const nf_options *o) {
   fputs("\n  # ", out);
   nf_put_line(out, k->signature);
   fprintf(out, "\n  %s:\n", name);
-  put_quoted(out, "file", nf_json_string(o->operands.items[0]));
+  put_quoted(out, "file", nf_json_string(file));
   if (o->asked.cflags.count) {
     nf_text flags;
     nf_put_command(nf_text_open(&flags), &o->asked.cflags);
@@ -24,7 +25,7 @@ static void put_target(FILE *out, const char *name, const nf_kernel *k, const nf
     put_quoted(out, "cflags", nf_json_string(line));
     free(line);
   }
-  nf_put_starter(out, k, nf_ends_with(o->operands.items[0], ".py"));
+  nf_put_starter(out, k, nf_ends_with(file, ".py"));
 }
 
 static const char opening[] =
@@ -82,56 +83,66 @@ static bool append_targets(const char *added, int total, nf_error *error) {
   return ok;
 }
 
-bool nf_command_init(nf_invocation *run) {
-  const char *file = run->options.operands.items[0];
-  char *source = nf_project_load(&run->project, &run->error)
-                     ? nf_read_file(file, 64 << 20, NULL, &run->error)
-                     : NULL;
+typedef struct {
+  nf_words taken; // the names of the project's targets, and of the new ones
+  nf_text text;   // of the new targets
+  json_t *kernels;
+} draft;
+
+static bool draft_file(nf_invocation *run, const char *file, draft *d) {
+  char *source = nf_read_file(file, 64 << 20, NULL, &run->error);
   if (!source)
     return false;
-  const bool is_opencl = nf_ends_with(file, ".cl"), is_triton = nf_ends_with(file, ".py");
-  nf_kernels kernels =
-      is_triton ? nf_find_triton_kernels(source) : nf_find_kernels(source, is_opencl);
-  const nf_project_file *project = run->project.file;
-  nf_words taken = {0};
-  for (int i = 0; project && i < project->count; i++)
-    nf_words_add(&taken, "%s", project->targets[i].name);
-  json_t *list = json_array();
-  nf_text text;
-  nf_text_open(&text);
+  nf_kernels kernels = nf_ends_with(file, ".py")
+                           ? nf_find_triton_kernels(source)
+                           : nf_find_kernels(source, nf_ends_with(file, ".cl"));
   for (int i = 0; i < kernels.count; i++) {
     const nf_kernel *k = &kernels.items[i];
-    const char *name = is_listed(project, k, file) ? NULL : new_name(&taken, k);
+    const char *name = is_listed(run->project.file, k, file) ? NULL : new_name(&d->taken, k);
     if (name)
-      put_target(text.out, name, k, &run->options);
+      put_target(d->text.out, name, k, file, &run->options);
     nf_invocation_say(run, "%s:%d: %s\n", file, k->line, k->signature);
-    json_array_append_new(list,
-                          json_pack("{sosisoss?}", "name", nf_json_string(k->name), "line", k->line,
-                                    "signature", nf_json_string(k->signature), "added_as", name));
+    json_array_append_new(d->kernels,
+                          json_pack("{sososisoss?}", "name", nf_json_string(k->name), "file",
+                                    nf_json_string(file), "line", k->line, "signature",
+                                    nf_json_string(k->signature), "added_as", name));
   }
-  char *added = nf_text_close(&text);
-  const int count = taken.count - (project ? project->count : 0);
-  const bool ok =
-      (kernels.count ||
-       nf_bad_input(&run->error,
-                    "%s defines no %s function; docs/formats.md shows a target for other code",
-                    file,
-                    is_triton   ? "@triton.jit"
-                    : is_opencl ? "__kernel"
-                                : "__global__")) &&
-      (!count || append_targets(added, taken.count, &run->error));
+  nf_kernels_free(&kernels);
+  free(source);
+  return true;
+}
+
+bool nf_command_init(nf_invocation *run) {
+  if (!nf_project_load(&run->project, &run->error))
+    return false;
+  const nf_project_file *project = run->project.file;
+  const nf_words *files = &run->options.operands;
+  draft d = {.kernels = json_array()};
+  for (int i = 0; project && i < project->count; i++)
+    nf_words_add(&d.taken, "%s", project->targets[i].name);
+  nf_text_open(&d.text);
+  bool ok = true;
+  for (int i = 0; ok && i < files->count; i++)
+    ok = draft_file(run, files->items[i], &d);
+  char *added = nf_text_close(&d.text);
+  const int count = d.taken.count - (project ? project->count : 0);
+  ok = ok &&
+       (json_array_size(d.kernels) ||
+        nf_bad_input(&run->error,
+                     "there is no __global__, __kernel or @triton.jit function in %s; "
+                     "docs/formats.md shows a target for other code",
+                     files->count > 1 ? "these files" : files->items[0])) &&
+       (!count || append_targets(added, d.taken.count, &run->error));
   if (ok) {
     nf_invocation_say(run,
                       count ? "%d added to " NF_PROJECT_FILE
                               ": fill in each TODO there, then run `nanfuzz fuzz`\n"
                             : "%d added: " NF_PROJECT_FILE " has them all\n",
                       count);
-    nf_invocation_print(run, json_pack("{sssO}", "project", NF_PROJECT_FILE, "kernels", list));
+    nf_invocation_print(run, json_pack("{sssO}", "project", NF_PROJECT_FILE, "kernels", d.kernels));
   }
-  nf_words_free(&taken);
-  json_decref(list);
-  nf_kernels_free(&kernels);
+  nf_words_free(&d.taken);
+  json_decref(d.kernels);
   free(added);
-  free(source);
   return ok;
 }

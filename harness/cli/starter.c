@@ -100,13 +100,15 @@ static bool put_reduction(FILE *out, const nf_kernel *k) {
 
 typedef enum { INPUT, OUTPUT, SCALAR, SIZE, OTHER } kind;
 
-// Python gives no types. There, a pointer is known by its name, and may be an input or an output.
+// Python gives no types. There, a pointer is known by its name or its use, and may be an input or
+// an output.
 static kind read_parameter(const nf_kernel *k, int i, bool is_triton, nf_parameter *p) {
   const char *declaration = k->parameters.items[i];
   if (is_triton) {
     *p = (nf_parameter){.type = -1};
     snprintf(p->name, sizeof p->name, "%.*s", (int)strcspn(declaration, ":= "), declaration);
-    p->is_pointer = p->is_const = matches(p->name, "*ptr*");
+    p->is_pointer = p->is_const =
+        matches(p->name, "*ptr*") || nf_words_have(&k->addresses, p->name);
   } else {
     *p = nf_read_parameter(declaration, k);
   }

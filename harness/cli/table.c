@@ -24,7 +24,8 @@ const nf_command_row nf_commands[NF_NO_COMMAND] = {
     [NF_TARGETS] = {"targets", "[TARGET...]", "list the targets at hand, and why any cannot run", 0,
                     INT32_MAX},
     [NF_OPS] = {"ops", "", "list the built-in ops, each with its signature", 0, 0},
-    [NF_INIT] = {"init", "FILE", "list its kernels, and add them to nanfuzz.yaml", 1, 1},
+    [NF_INIT] = {"init", "FILE...", "list their kernels, and add them to nanfuzz.yaml", 1,
+                 INT32_MAX},
     [NF_COMPLETION] = {"completion", "SHELL [-- WORD...]",
                        "print the script for bash, zsh or fish; or complete WORDs", 1, INT32_MAX},
 };

@@ -161,6 +161,20 @@ static nf_kernel read_python_head(const char *def, int line) {
   return k;
 }
 
+// The body is taken to last until the next decorator.
+static void read_addresses(const char *body, nf_words *addresses) {
+  const char *end = strstr(body, "\n@");
+  for (const char *p = body; (p = strstr(p, "tl.")) && (!end || p < end); p++) {
+    char function[32], name[64];
+    if (sscanf(p, "tl.%31[a-z_](%*[ \t\r\n(]%63[A-Za-z0-9_]", function, name) != 2 &&
+        sscanf(p, "tl.%31[a-z_](%63[A-Za-z0-9_]", function, name) != 2)
+      continue;
+    if (strcmp(function, "load") == 0 || strcmp(function, "store") == 0 ||
+        strcmp(function, "make_block_ptr") == 0 || nf_starts_with(function, "atomic_"))
+      nf_words_add(addresses, "%s", name);
+  }
+}
+
 nf_kernels nf_find_triton_kernels(const char *p) {
   nf_kernels found = {0};
   bool is_kernel = false;
@@ -168,7 +182,8 @@ nf_kernels nf_find_triton_kernels(const char *p) {
     const char *word = p + strspn(p, " \t");
     if (is_kernel && nf_starts_with(word, "def ")) {
       found.items = nf_realloc(found.items, (size_t)(found.count + 1) * sizeof *found.items);
-      found.items[found.count++] = read_python_head(word, line);
+      found.items[found.count] = read_python_head(word, line);
+      read_addresses(word, &found.items[found.count++].addresses);
     }
     is_kernel = (is_kernel && !nf_starts_with(word, "def ")) ||
                 nf_starts_with(word, "@triton.jit") || nf_starts_with(word, "@jit");
@@ -182,6 +197,7 @@ void nf_kernels_free(nf_kernels *kernels) {
     free(kernels->items[i].signature);
     nf_words_free(&kernels->items[i].template_parameters);
     nf_words_free(&kernels->items[i].parameters);
+    nf_words_free(&kernels->items[i].addresses);
   }
   free(kernels->items);
 }

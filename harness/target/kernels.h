@@ -9,6 +9,7 @@ typedef struct {
   char *signature;
   int line;
   nf_words template_parameters, parameters; // as declared
+  nf_words addresses; // in Triton, the names with which its loads and stores begin
 } nf_kernel;
 
 typedef struct {
