@@ -219,6 +219,16 @@ def test_triton_from_init(nanfuzz, device, monkeypatch):
     assert nanfuzz.repro(finding).returncode == 1
 
 
+@pytest.mark.parametrize(
+    ("dims", "grows"), [("4, 8", [False, False]), ("m, 8", [True, False]), ("m, n", [True, True])]
+)
+def test_only_a_named_size_is_left_untested(nanfuzz, dims, grows):
+    same = nanfuzz.write("same.py", "def f(x): return x") + ":f"
+    run = (same, "--reference", same, f"--signature=x: f32[{dims}] -> y: f32[{dims}]")
+    untested = nanfuzz.fuzz(*run, status=0, cases=5)["targets"][0]["untested"]
+    assert [untested[key] is not None for key in ("lengths_over", "rows_over")] == grows
+
+
 def test_init_knows_a_triton_pointer_by_its_use(nanfuzz):
     source = "@triton.jit\ndef k(M, O, D):\n    tl.store(\n  O, tl.load((M + D)))\n"
     nanfuzz("init", nanfuzz.write("k.py", source + "@other\ndef f(D): tl.load(D)"), status=0)

@@ -17,6 +17,16 @@ bool nf_was_tested(const nf_invocation *run, int i) {
   return failed || run->results[i].tally.judged > 0;
 }
 
+// Whether the main size, which stands for the length, or else any other, can grow. A signature's
+// dims may all be numbers, or scalars with ranges of their own.
+static bool has_free_size(const nf_limits *limits, bool is_main) {
+  const nf_signature *s = &limits->signature;
+  bool has = limits->ops != nf_bit(nf_kernel_op);
+  for (int i = 0; !has && i < s->param_count; i++)
+    has = s->params[i].is_dim && !s->params[i].is_scalar && (i == nf_main_size(s)) == is_main;
+  return has;
+}
+
 // Whether only trivial slices were judged. A replay or a --filter is free to choose just those.
 static bool compared_nothing(const nf_invocation *run, int i) {
   const nf_target_desc *target = run->catalog.items[i];
@@ -24,7 +34,8 @@ static bool compared_nothing(const nf_invocation *run, int i) {
   const int64_t room = limits->max_bytes / nf_max(limits->rows.min, 1) /
                        nf_formats[nf_first_bit(limits->dtypes)].size;
   return (run->is_search || (run->options.command == NF_CONFORM && !run->options.filter)) &&
-         run->results[i].tally.longest < 2 && nf_range_clamp(limits->length, room) >= 2 &&
+         run->results[i].tally.longest < 2 && has_free_size(limits, true) &&
+         nf_range_clamp(limits->length, room) >= 2 &&
          !nf_findings_new(&run->findings, run->options.stop_on_first ? NULL : target);
 }
 
@@ -81,12 +92,15 @@ json_t *nf_untested(const nf_target_desc *target, const nf_tally *t) {
   unsigned layouts = 0; // a call with named sizes has those of its signature instead
   for (nf_op op = 0; op < nf_op_count; op++)
     layouts |= limits->ops & nf_bit(op) && !nf_has_named_sizes(op) ? limits->takes : 0;
-  return json_pack("{sososo sb soso}", "ops", nf_set_to_json(&nf_op_words, limits->ops & ~t->ops),
-                   "dtypes", nf_set_to_json(&nf_dtype_words, limits->dtypes & ~t->dtypes),
-                   "layouts", nf_set_to_json(&nf_layout_words, layouts & ~t->layouts), "nan",
-                   !t->has_nan && limits->dtypes & NF_FLOATS, "lengths_over",
-                   t->longest < longest ? json_integer(t->longest) : json_null(), "rows_over",
-                   t->most_rows < most_rows ? json_integer(t->most_rows) : json_null());
+  return json_pack(
+      "{sososo sb soso}", "ops", nf_set_to_json(&nf_op_words, limits->ops & ~t->ops), "dtypes",
+      nf_set_to_json(&nf_dtype_words, limits->dtypes & ~t->dtypes), "layouts",
+      nf_set_to_json(&nf_layout_words, layouts & ~t->layouts), "nan",
+      !t->has_nan && limits->dtypes & NF_FLOATS, "lengths_over",
+      t->longest < longest && has_free_size(limits, true) ? json_integer(t->longest) : json_null(),
+      "rows_over",
+      t->most_rows < most_rows && has_free_size(limits, false) ? json_integer(t->most_rows)
+                                                               : json_null());
 }
 
 static json_t *target_to_json(const nf_invocation *run, int i) {
