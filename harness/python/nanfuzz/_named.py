@@ -176,8 +176,6 @@ class Caller:
         self, request: Request, names: Names, inputs: dict[str, Any], dtype: str
     ) -> dict[str, Any]:
         result, inputs = self.call_in_some_precision(request, names, inputs, dtype)
-        if self.role == TARGET and self.device >= 0 and self.target.array == "torch":
-            sys.modules["torch"].zeros(1, device="cuda")  # raises the error of a refused launch
         if self.role == CHECK and result is not None and not result:
             raise AssertionError(f"it returned {result!r}")
         return {} if self.role == CHECK else self.name_results(result, names, inputs)
@@ -227,6 +225,8 @@ class Caller:
         request = request_at(address)
         names = names_of(self.worker, request.op)
         results, flags = self.target_results(request, names)
+        if self.role == TARGET and self.device >= 0 and self.target.array == "torch":
+            sys.modules["torch"].zeros(1, device="cuda")  # raises the error of a refused launch
         if self.role == CHECK:
             return
         flags |= USES_TF32 * (self.role == TARGET and uses_tf32())
