@@ -115,14 +115,16 @@ static void nudge_tensor(nf_rounding *r, int t, int run, nf_rng *rng) {
   const nf_domain *d = &b->signature->tensors[t].domain;
   const nf_format *f = r->exact.formats[t];
   const double nudge = fmin(r->nudge, 0x1p-4), least = nf_is_in_f64(r) ? 0 : FLT_MIN,
-               lowest = -nf_to_double(f, nf_largest(f));
+               lowest = -nf_to_double(f, nf_largest(f)), lost = least * (r->terms - 1);
   for (nf_number *x = r->near.inputs[t]; x < r->near.inputs[t] + r->exact.counts[t]; x++) {
     const uint64_t chance = nf_random(rng);
     const double share = run == LARGER ? 1
                          : run == SMALLER
                              ? -1
                              : (chance & 1 ? 1 : -1) * (0.75 + (double)(chance >> 40) * 0x1p-25);
-    double moved = run == SMALLER && fabs(x->real) < least ? 0 : x->real * (1 + nudge * share);
+    // What a sum of tiny numbers loses to flushing does not shrink with them.
+    const double part = fmax(nudge, fmin(lost / fabs(x->real), 0.75));
+    double moved = run == SMALLER && fabs(x->real) < least ? 0 : x->real * (1 + part * share);
     moved = nf_is_in_f64(r) ? moved : (float)moved;
     if (!(x->real == lowest && isinf(moved)) &&
         (d->kind == NF_ANY_VALUE ||

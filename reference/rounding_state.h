@@ -33,7 +33,7 @@ typedef struct nf_rounding {
   nf_evaluation near;
   unsigned classes; // NF_HOLDS_*, of the inputs
   double headroom;  // how many times larger a sum may be on its way than at its end
-  double nudge, floor, tiny, largest[NF_MOST_TENSORS];
+  double terms, nudge, floor, tiny, largest[NF_MOST_TENSORS];
   nf_suspect *suspects;
   int64_t suspect_count, suspect_room, room;
   nf_number *numbers;

@@ -41,6 +41,7 @@ void nf_rounding_set_units(nf_rounding *r) {
     tiny = fmax(tiny, f->size == 8 ? DBL_MIN : f == &nf_formats[NF_F16] ? 0x1p-24 : FLT_MIN);
   }
   const double step = unit == 0x1p-53 ? 0x1p-52 : 0x1p-24, terms = count_terms(e);
+  r->terms = terms;
   r->headroom = fmax(256, 2 * terms);
   r->floor = 8 * step;
   r->nudge = fmax(unit, nf_nudge_of_terms(r, terms));

@@ -164,6 +164,22 @@ def test_a_row_that_the_reference_cannot_compute_is_not_judged(nanfuzz, x, statu
     nanfuzz("replay", nanfuzz.write("k.c", RMS_NORM) + ":f", case, status=status)
 
 
+@pytest.mark.parametrize(
+    ("scale", "weight", "status"), [(1e-38, "inf", 0), (1e-38, 1e36, 0), (1e-25, "inf", 1)]
+)
+def test_a_mean_may_lose_what_is_flushed_whatever_multiplies_it(nanfuzz, scale, weight, status):
+    source = """void f(float *x, float *weight, float *bias, float eps, long rows, long n,
+                       float *value) { // as if each x[i] / n were flushed, so that the mean is 0
+      for (long i = 0; i < n; i++) value[i] = i ? bias[i] : x[i] * 316.22777f * weight[i];
+    }"""
+    given = {"x": [2 * scale, 3 * scale, 4 * scale], "weight": [weight, 0, 0], "bias": [0, 1, 1]}
+    arguments = [{"name": "rows", "value": 1}, {"name": "n", "value": 3}]
+    arguments += [{"name": name, "values": values} for name, values in given.items()]
+    case = {"format": 2, "op": "layernorm", "dtype": "f32", "arguments": arguments}
+    run = (nanfuzz.write("k.c", source) + ":f", nanfuzz.write("case.json", case))
+    nanfuzz("replay", *run, status=status)
+
+
 def test_a_difference_that_overflows_when_squared_is_no_fault(nanfuzz):
     case = {"op": "var", "dtype": "f32", "shape": [1, 12], "axes": [1], "fill": 9.2236e18}
     nanfuzz.write("case.json", case | {"set": {"5": -9.2234e18}})
