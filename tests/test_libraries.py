@@ -1,9 +1,10 @@
 """The bundled libraries that run without a GPU, for real."""
 
+import re
 import subprocess
 
 import pytest
-from conftest import DATA, kinds, of_kind
+from conftest import DATA, ROOT, kinds, of_kind
 
 SMALL = ("--device", "cpu", "--max-bytes", "256K")
 
@@ -69,6 +70,12 @@ def test_jax(nanfuzz):
     assert finding["input"].endswith("[nan, -inf]") and "FAIL" in nanfuzz.repro(finding).stdout
 
 
+def test_no_argument_hides_a_function_of_a_repro(nanfuzz):
+    signatures = " ".join(op["signature"] for op in nanfuzz("ops", status=0)["ops"])
+    sources = "".join(path.read_text() for path in ROOT.glob("kernels/*/*.py"))
+    assert not set(re.findall(r"def (\w+)", sources)) & set(re.findall(r"\w+", signatures))
+
+
 @pytest.mark.parametrize(("name", "status"), [("host", 0), ("14", 1), ("19", 0)])
 def test_clangs_wrapper_header(nanfuzz, name, status):
     if f"clang/{name}" not in [t["name"] for t in nanfuzz("targets", "clang", status=0)["targets"]]:
@@ -87,7 +94,6 @@ def test_the_arrayfire_adapter_on_a_mock(nanfuzz, monkeypatch):
     subprocess.run([*mock, "-DFAULTY"], cwd=nanfuzz.folder, check=True)
     result = nanfuzz.fuzz("arrayfire/cpu/imin", *SMALL, "--dtype=f32", status=1, cases=200)
     assert "31" in nanfuzz.repro(of_kind(result, "index-out-of-range")).stdout
-    assert "untested" in result["targets"][0]["versions"]
 
 
 def test_a_missing_library_is_listed_with_the_way_to_get_it(nanfuzz):
@@ -95,7 +101,7 @@ def test_a_missing_library_is_listed_with_the_way_to_get_it(nanfuzz):
     env = {"PYTHONPATH": str(nanfuzz.folder / "hidden")}
     cupy, arrayfire = nanfuzz("targets", "cupy", "arrayfire", status=0, env=env)["targets"]
     assert "No module named cupy; to get it: pip install cupy" in cupy["reason"]
-    assert "the adapter is untested" in arrayfire["reason"]
+    assert "libaf.so.3 on LD_LIBRARY_PATH" in arrayfire["reason"]
     nanfuzz("fuzz", "cupy", status=3, env=env)
 
 

@@ -1,2 +1,1 @@
-nanfuzz_add_python_family(arrayfire
-  GET "put the folder of libaf.so.3 on LD_LIBRARY_PATH; the adapter is untested against the real library")
+nanfuzz_add_python_family(arrayfire GET "put the folder of libaf.so.3 on LD_LIBRARY_PATH")

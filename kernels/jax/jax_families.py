@@ -17,7 +17,7 @@ def max_pool(x, window, stride, pad):
     return lax.reduce_window(x, least, lax.max, (1,) * rest + window, (1,) * rest + stride, pads)
 
 
-def segments(reduce, x, offsets):
+def by_segment(reduce, x, offsets):
     ids = jnp.searchsorted(offsets[1:], jnp.arange(len(x)), side="right")
     return reduce(x, ids, len(offsets) - 1, indices_are_sorted=True)
 """
@@ -45,7 +45,7 @@ for end in ENDS:
     add(f"cum{end}", f"cum{end}", f"lax.cum{end}(x, axis)", outputs="value")
     add(f"{end}imum", f"{end}imum", f"jnp.{end}imum(x, y)", PROPAGATES)
     add(f"f{end}", f"{end}imum", f"jnp.f{end}(x, y)", SKIPS)
-    call = f"segments(jax.ops.segment_{end}, x, offsets)"
+    call = f"by_segment(jax.ops.segment_{end}, x, offsets)"
     add(f"segment-{end}", f"seg{end}", call, outputs="value", takes=())
     add(f"at-{end}", f"scatter{end}", f"value.at[ids].{end}(x)", takes=())
 add("clip", "clamp", "jnp.clip(x, jnp.array(lo, x.dtype), jnp.array(hi, x.dtype))")
@@ -68,7 +68,7 @@ for name in ("sum", "mean", "prod", "var", "cumsum"):
     add(name, name, f"jnp.{name}(x, axis)", IEEE, dtype=FLOATS)
     add(f"nan{name}", name, f"jnp.nan{name}(x, axis)", AS_NEUTRAL, dtype=FLOATS)
 add("norm", "norm", "jnp.linalg.norm(x, axis=axis)", IEEE, dtype=FLOATS)
-call = "segments(jax.ops.segment_sum, x, offsets)"
+call = "by_segment(jax.ops.segment_sum, x, offsets)"
 add("segment-sum", "segsum", call, IEEE, dtype=FLOATS, takes=())
 add("at-add", "scattersum", "value.at[ids].add(x)", IEEE, dtype=FLOATS, takes=())
 call = "jax.nn.standardize(x, epsilon=eps) * weight + bias"
