@@ -30,7 +30,7 @@ class Nanfuzz:
         self.program = prefix / "bin" / "nanfuzz"
         self.folder = folder
 
-    def text(self, *args, env=None, timeout=120):
+    def text(self, *args, env=None, timeout=300):
         return subprocess.run(
             [self.program, *map(str, args)],
             cwd=self.folder,
@@ -73,7 +73,7 @@ class Nanfuzz:
         if build:
             subprocess.run(f"{build} {flags}", shell=True, cwd=folder, check=True)
         done = subprocess.run(
-            run, shell=True, cwd=folder, capture_output=True, text=True, timeout=120
+            run, shell=True, cwd=folder, capture_output=True, text=True, timeout=300
         )
         assert finding["kind"] == "error" or "Traceback" not in done.stderr, done.stderr
         return done

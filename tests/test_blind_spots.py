@@ -1,6 +1,8 @@
 """The CPU runner is no kinder than a GPU, and no harsher."""
 
 import json
+import os
+import shutil
 
 import pytest
 from conftest import DATA, kinds, of_kind
@@ -89,7 +91,21 @@ def test_an_exception_shows_its_first_words(on):
     )
 
 
-@pytest.mark.gpu
-def test_a_short_run_on_a_gpu_has_its_line(nanfuzz):
-    run = ("fuzz", f"{DATA}/tail.cu:row_max@cuda", "--op=maxloc", "--time=1s")
-    assert nanfuzz(*run, status=1, env={"NANFUZZ_CACHE": ""})["findings"][0]["where"]
+SLOW_COMPILER = """#!/bin/sh
+case "$*" in *device.c*) mkdir "$0.slept" 2>/dev/null && sleep 45 ;; esac
+exec %s "$@"
+"""
+
+
+@pytest.mark.parametrize(
+    "device",
+    [pytest.param("cpu", marks=pytest.mark.long), pytest.param("cuda", marks=pytest.mark.gpu)],
+)
+def test_a_build_that_outlasts_the_run_still_gives_the_line(nanfuzz, device):
+    name = "clang" if shutil.which("clang") else "cc"
+    compiler = nanfuzz.folder / nanfuzz.write(f"slow/{name}", SLOW_COMPILER % shutil.which(name))
+    compiler.chmod(0o755)
+    run = (f"{DATA}/tail.cu:row_max@{device}", "--op=maxloc", "--max-bytes=16K", "--seed=1")
+    env = {"NANFUZZ_CACHE": "", "PATH": f"{compiler.parent}:{os.environ['PATH']}"}
+    result = nanfuzz("fuzz", *run, "--time=30s", "--stop-on-first", status=1, env=env)
+    assert result["findings"][0]["where"] and compiler.with_suffix(".slept").exists()
