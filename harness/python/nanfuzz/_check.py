@@ -125,7 +125,9 @@ def explain(finding: dict[str, Any]) -> str:
     lines["source"] = finding["where"] and finding["where"].get("text")
     lines["needs"] = ", ".join(finding["needs"])
     lines |= {"case": case if len(case) < 4000 else finding["case"], "repro": finding["repro"]}
-    head = "{severity}  {kind}   {op} {dtype}, contract {contract}, on {device}".format(**finding)
+    what = "{dtype}" if finding["op"] == "kernel" else "{op} {dtype}, contract {contract}"
+    form = "{severity}  {kind}   {name}   " + what + ", on {device}"
+    head = form.format(name=Path(finding["target"]).name, **finding)
     return "\n".join([head, *(f"  {key:9} {text}" for key, text in lines.items() if text)])
 
 
