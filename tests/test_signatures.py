@@ -229,6 +229,14 @@ def test_only_a_named_size_is_left_untested(nanfuzz, dims, grows):
     assert [untested[key] is not None for key in ("lengths_over", "rows_over")] == grows
 
 
+@pytest.mark.parametrize(("dims", "status"), [("m, 8", 0), ("m", 3)])
+def test_a_run_of_single_elements_alone_has_tested_nothing(nanfuzz, dims, status):
+    source = "def f(x):\n    if len(x) > 1: raise NotImplementedError\n    return x"
+    run = (nanfuzz.write("one.py", source) + ":f", "--reference=same.py:f")
+    nanfuzz.write("same.py", "def f(x): return x")
+    nanfuzz.fuzz(*run, f"--signature=x: f32[{dims}] -> y: f32[{dims}]", status=status, cases=90)
+
+
 def test_init_knows_a_triton_pointer_by_its_use(nanfuzz):
     source = "@triton.jit\ndef k(M, O, D):\n    tl.store(\n  O, tl.load((M + D)))\n"
     nanfuzz("init", nanfuzz.write("k.py", source + "@other\ndef f(D): tl.load(D)"), status=0)

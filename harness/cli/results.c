@@ -33,8 +33,12 @@ static bool compared_nothing(const nf_invocation *run, int i) {
   const nf_limits *limits = &target->setup.limits;
   const int64_t room = limits->max_bytes / nf_max(limits->rows.min, 1) /
                        nf_formats[nf_first_bit(limits->dtypes)].size;
+  const nf_tally *t = &run->results[i].tally;
+  // A signature's other dims may be long, however short its main size is.
+  const bool has_other_dims =
+      limits->signature.id && t->elements > t->cases * limits->signature.tensor_count;
   return (run->is_search || (run->options.command == NF_CONFORM && !run->options.filter)) &&
-         run->results[i].tally.longest < 2 && has_free_size(limits, true) &&
+         t->longest < 2 && !has_other_dims && has_free_size(limits, true) &&
          nf_range_clamp(limits->length, room) >= 2 &&
          !nf_findings_new(&run->findings, run->options.stop_on_first ? NULL : target);
 }
