@@ -117,11 +117,11 @@ def take_weights(module: Any, other: Any) -> None:
     if own.keys() == given.keys():
         module.load_state_dict(given)
         return
-    for x in own.values():
-        alike = [y for y in given.values() if (y.shape, y.dtype) == (x.shape, x.dtype)]
-        near = [y for y in alike if x.is_floating_point() and x.cpu().allclose(y.cpu(), 1e-2, 0)]
-        if near:
-            x.copy_(min(near, key=lambda y: float((x.cpu() - y.cpu()).abs().sum())))
+    for x in filter(lambda x: x.is_floating_point(), own.values()):
+        wide = x.cpu().double()
+        alike = [y.cpu().double() for y in given.values() if y.shape == x.shape]
+        if near := [y for y in alike if wide.allclose(y, rtol=1e-2, atol=0)]:
+            x.copy_(min(near, key=lambda y: float((wide - y).abs().sum())))
 
 
 def as_function(found: Any, partner: str, dtype: str, rounded_to: str, device: str) -> Any:
