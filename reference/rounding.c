@@ -2,6 +2,7 @@
 
 #include "reference/excuses.h"
 #include "reference/rows.h"
+#include "reference/terms.h"
 #include "reference/values.h"
 
 #include <float.h>
@@ -93,7 +94,7 @@ static bool check(nf_rounding *r, const nf_suspect *s, nf_failure *failure) {
   return passes;
 }
 
-// Returns whether any is left. An output that passes only by a spread near its own size has not
+// Returns whether any is left. An output that passes only by a bound near its own size has not
 // really been judged.
 static bool settle_passing(nf_rounding *r) {
   int64_t left = 0;
@@ -101,7 +102,7 @@ static bool settle_passing(nf_rounding *r) {
     nf_failure unused;
     if (!check(r, s, &unused))
       r->suspects[left++] = *s;
-    else if (s->spread > fmax(fabs(nf_exact_of(r, s).real), 1) / 4)
+    else if (s->spread > fmax(fabs(nf_exact_of(r, s).real), 1) / 4 || 4 * r->nudge > 0.25)
       r->skipped[NF_SKIP_SENSITIVE]++;
     else
       r->judged++;
@@ -177,10 +178,10 @@ static void report(nf_rounding *r) {
 }
 
 // Returns whether any output is still in doubt.
-static bool run_nudged(nf_rounding *r) {
+static bool run_nudged(nf_rounding *r, int runs) {
   nf_rng rng = {0};
   bool is_open = settle_passing(r);
-  for (int run = 0; is_open && run < RUNS; run++) {
+  for (int run = 0; is_open && run < runs; run++) {
     nf_rounding_copy_inputs(r);
     for (int t = 0; run != AS_GIVEN && t < r->exact.binding.signature->input_count; t++)
       if (!r->exact.formats[t]->is_integer)
@@ -192,35 +193,15 @@ static bool run_nudged(nf_rounding *r) {
   return is_open;
 }
 
-// The shapes do not show how many terms a norm over several dims adds up. It has as many as the
-// outputs that one input reaches, which a NaN in that input shows. False if that is no more.
-static bool recount_terms(nf_rounding *r) {
-  const nf_signature *g = r->exact.binding.signature;
-  const nf_suspect *s = r->suspects;
-  const int64_t count = r->exact.counts[s->tensor];
-  int t = 0;
-  while (t < g->input_count &&
-         (r->exact.counts[t] != count || r->exact.formats[t]->is_integer ||
-          g->tensors[t].rank < 2 || g->tensors[t].domain.kind != NF_ANY_VALUE))
-    t++;
-  if (t == g->input_count || r->exact.formats[s->tensor]->is_integer || r->is_reference_built_in)
-    return false;
-  nf_rounding_copy_inputs(r);
-  r->near.inputs[t][s->at].real = NAN;
-  if (!nf_rounding_evaluate_near(r, false))
-    return false;
-  double reached = 0;
-  for (int64_t i = 0; i < count; i++)
-    reached += r->near.outputs[s->tensor][i].whole != NF_DECLINED &&
-               isnan(r->near.outputs[s->tensor][i].real) &&
-               isfinite(r->exact.outputs[s->tensor][i].real);
-  const double before = r->nudge;
-  r->nudge = fmax(before, nf_nudge_of_terms(r, reached));
-  return r->nudge > before;
+// Most outputs pass within the first runs, and then the terms need no measuring.
+static bool is_any_in_doubt(nf_rounding *r) {
+  if (!r->is_reference_built_in && run_nudged(r, SMALLER + 1))
+    r->nudge = fmax(r->nudge, nf_nudge_of_terms(r, nf_terms_by_reference(r)));
+  return run_nudged(r, RUNS);
 }
 
 void nf_rounding_judge(nf_rounding *r) {
-  if (run_nudged(r) && (!recount_terms(r) || run_nudged(r))) {
+  if (is_any_in_doubt(r)) {
     nf_tell_masks_apart(r);
     settle_passing(r);
     nf_excuse_nans(r);

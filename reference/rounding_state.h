@@ -6,6 +6,9 @@
 #include "reference/evaluation.h"
 #include "reference/work.h"
 
+// The bound starts from at most this many terms, until a user's reference has shown its own.
+enum { NF_FEW_TERMS = 1024 };
+
 // An output that does not pass yet.
 typedef struct {
   int64_t at;

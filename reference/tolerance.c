@@ -1,33 +1,12 @@
 #include "reference/tolerance.h"
 
+#include "reference/terms.h"
 #include "reference/values.h"
 
 #include <float.h>
 #include <math.h>
 
 static const nf_signature *signature_of(const nf_rounding *r) { return r->exact.binding.signature; }
-
-// Whether every output has the input's first dim as its own, so that its rows are apart.
-static bool has_rows_apart(const nf_signature *s, const nf_declaration *input) {
-  bool has = input->rank > 1;
-  for (const uint8_t *t = s->outputs; has && t < s->outputs + s->output_count; t++)
-    has = nf_have_same_formula(s, input->dims[0], s, s->tensors[*t].dims[0]);
-  return has;
-}
-
-// The most terms behind an output: the longest dim, or the elements for each of the fewest outputs.
-static double count_terms(const nf_evaluation *e) {
-  const nf_signature *s = e->binding.signature;
-  double terms = 1, fewest = INFINITY;
-  for (int i = 0; i < s->output_count; i++)
-    fewest = fmin(fewest, fmax((double)e->counts[s->outputs[i]], 1));
-  for (int t = 0; t < s->input_count; t++) {
-    terms = fmax(terms, (double)e->counts[t] / fewest);
-    for (int d = has_rows_apart(s, &s->tensors[t]); d < s->tensors[t].rank; d++)
-      terms = fmax(terms, nf_evaluate(&e->binding, s->tensors[t].dims[d]));
-  }
-  return terms;
-}
 
 void nf_rounding_set_units(nf_rounding *r) {
   const nf_evaluation *e = &r->exact;
@@ -40,11 +19,12 @@ void nf_rounding_set_units(nf_rounding *r) {
     unit = fmax(unit, f->size == 1 ? 0x1p-24 : ldexp(0.5, -f->mantissa));
     tiny = fmax(tiny, f->size == 8 ? DBL_MIN : f == &nf_formats[NF_F16] ? 0x1p-24 : FLT_MIN);
   }
-  const double step = unit == 0x1p-53 ? 0x1p-52 : 0x1p-24, terms = count_terms(e);
+  const double step = unit == 0x1p-53 ? 0x1p-52 : 0x1p-24, terms = nf_terms_by_shape(e);
   r->terms = terms;
   r->headroom = fmax(256, 2 * terms);
   r->floor = 8 * step;
-  r->nudge = fmax(unit, nf_nudge_of_terms(r, terms));
+  r->nudge = fmax(
+      unit, nf_nudge_of_terms(r, r->is_reference_built_in ? terms : fmin(terms, NF_FEW_TERMS)));
   r->tiny = tiny * sqrt(terms);
 }
 

@@ -82,6 +82,36 @@ def replay_with_result(nanfuzz, op, values, result, *options, status):
     return nanfuzz("replay", *run, status=status, env={"RESULT": str(result)})
 
 
+LONG_ROW = """#include <math.h>
+void f(const float *x, const float *scale, long n, float *y) {
+  float sum = 0;
+  for (long i = 0; i < n; i++) sum += x[i];
+  for (long i = 0; i < n; i++) y[i] = %s;
+}"""
+
+
+@pytest.mark.parametrize(
+    ("kernel", "reference", "status"),
+    [
+        ("x[i] * *scale", "x * scale", 0),
+        ("x[i] * *scale * 1.002f", "x * scale", 1),
+        ("x[i] - sum / n", "x - x.mean(dtype='f8')", 0),
+        ("x[i] - sum / n", "x - np.nanmean(x, dtype='f8')", 0),
+        ("x[i] * (2 + cosf(i * 0.9f))", "x * (2 + np.cos(np.arange(x.size) * 0.9))", 0),
+    ],
+)
+def test_a_long_row_widens_the_bound_only_if_it_adds_roundings(nanfuzz, kernel, reference, status):
+    nanfuzz.write("k.c", LONG_ROW % kernel)
+    nanfuzz.write("r.py", f"import numpy as np\ndef f(x, scale): return {reference}")
+    signature = "x: f32[n], scale: f32[1] -> y: f32[n]"
+    arguments = [{"name": "n", "value": 200_000}]
+    arguments += [{"name": "x", "fill": 0.7}, {"name": "scale", "fill": 3}]
+    case = {"format": 2, "op": "kernel", "dtype": "f32", "signature": signature}
+    case = nanfuzz.write("case.json", case | {"arguments": arguments})
+    run = ("k.c:f", case, "--reference=r.py:f", f"--signature={signature}")
+    assert nanfuzz("replay", *run, status=status)["slices"] > 150_000
+
+
 @pytest.mark.parametrize(
     ("op", "values", "result", "verdict"),
     [
