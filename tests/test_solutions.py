@@ -65,6 +65,7 @@ STREAMS = {
     "joins": (SIDE.format(WAITS, JOINS), "passes"),
     "starts_early": (SIDE.format("pass", JOINS), "fails"),
     "ends_late": (SIDE.format(WAITS, "pass"), "fails"),
+    "syncs_first": (SIDE.format("torch.cuda.synchronize()", "pass"), "fails"),
 }
 
 

@@ -5,7 +5,9 @@
 
 #include <dlfcn.h>
 #include <glob.h>
+#include <stdatomic.h>
 #include <string.h>
+#include <unistd.h>
 #include <xxhash.h>
 
 static _Thread_local uint32_t seen[16], seen_grids, seen_height;
@@ -58,11 +60,31 @@ typedef struct {
 typedef struct {
   nf_runner_dim grid, block;
   unsigned shared_bytes;
+  void *stream;
 } configuration;
 
 enum { DRIVER_API = 1, ON_ENTRY = 0, LAUNCH_EX = 652 };
 // cuLaunchKernel, cuLaunchCooperativeKernel and cuLaunchKernelEx, each with its _ptsz form.
 static const uint32_t launch_calls[] = {307, 442, 477, 478, LAUNCH_EX, LAUNCH_EX + 1};
+
+enum { MOST_PAUSES = 8, PAUSE_MICROSECONDS = 10000 }; // for a call, which must not seem to hang
+static _Atomic int pauses_left;
+static void *_Atomic own_stream;
+static int (*launch_host_function)(void *stream, void (*function)(void *), void *user);
+
+static void pause_stream(void *unused) {
+  (void)unused;
+  usleep(PAUSE_MICROSECONDS);
+}
+
+// One pause is enough for a row of launches on one stream.
+static void delay(void *stream) {
+  static _Thread_local void *paused;
+  void *const other = pauses_left > 0 && stream != own_stream ? stream : NULL;
+  if (other && other != paused && pauses_left-- > 0)
+    launch_host_function(other, pause_stream, NULL);
+  paused = other;
+}
 
 static void on_launch(void *user, int domain, uint32_t call, const callback_data *data) {
   (void)user, (void)domain;
@@ -71,9 +93,11 @@ static void on_launch(void *user, int domain, uint32_t call, const callback_data
   // The Ex form starts with a pointer to the configuration; the others have it after the function.
   const void *const *parameters = data->parameters;
   const configuration *c = call >= LAUNCH_EX ? parameters[0] : parameters + 1;
-  if (c)
-    note(data->symbol ? XXH3_64bits(data->symbol, strlen(data->symbol)) : 0, c->grid, c->block,
-         c->shared_bytes);
+  if (!c)
+    return;
+  note(data->symbol ? XXH3_64bits(data->symbol, strlen(data->symbol)) : 0, c->grid, c->block,
+       c->shared_bytes);
+  delay(c->stream);
 }
 
 static void *open_cupti(const char *toolkit) {
@@ -94,6 +118,10 @@ static void *open_cupti(const char *toolkit) {
 }
 
 void nf_launches_subscribe(const char *toolkit) {
+  static bool has_tried;
+  if (has_tried)
+    return;
+  has_tried = true;
   void *library = open_cupti(toolkit), *subscriber = NULL;
   int (*subscribe)(void **, void (*)(void *, int, uint32_t, const callback_data *), void *) =
       library ? dlsym(library, "cuptiSubscribe") : NULL;
@@ -102,4 +130,11 @@ void nf_launches_subscribe(const char *toolkit) {
   if (subscribe && enable && subscribe(&subscriber, on_launch, NULL) == 0)
     for (int i = 0; i < NF_COUNT(launch_calls); i++)
       enable(1, subscriber, DRIVER_API, launch_calls[i]);
+}
+
+void nf_launches_delay_others(bool is_on, void *stream) {
+  if (!launch_host_function)
+    launch_host_function = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuLaunchHostFunc");
+  own_stream = stream;
+  pauses_left = is_on && launch_host_function ? MOST_PAUSES : 0;
 }

@@ -7,6 +7,9 @@
 
 // Does nothing if CUPTI is missing or a profiler is using it, since it allows one subscriber.
 void nf_launches_subscribe(const char *toolkit);
+// While this is on, a kernel on any other stream starts late, so that a caller who does not wait
+// for it sees no result. It needs CUPTI.
+void nf_launches_delay_others(bool is_on, void *stream);
 void nf_launches_from_runner(const char *kernel, nf_runner_dim grid, nf_runner_dim block,
                              size_t shared_bytes);
 

@@ -1,5 +1,6 @@
 // python-worker.so: the worker as a library, which nanfuzz/_worker.py loads with ctypes. It is
 // built against no Python, so it serves any.
+#include "harness/execute/launches.h"
 #include "harness/execute/watch.h"
 #include "harness/execute/worker.h"
 #include "harness/runner/runtime/device.h"
@@ -177,6 +178,12 @@ static const char *as_text(json_t *object) {
 
 // Starts the time limit of the call under way again.
 EXPORTED void nf_python_has_progressed(void) { mailbox->heartbeat++; }
+
+EXPORTED void nf_python_delay_other_streams(bool is_on, void *stream) {
+  if (!setup->is_sanitized)
+    nf_launches_subscribe(setup->toolkit);
+  nf_launches_delay_others(is_on, stream);
+}
 
 // How the code is to be called, as JSON.
 EXPORTED const char *nf_python_setup(void) {

@@ -203,11 +203,12 @@ class Caller:
             return call(), 0
         from nanfuzz import _solution
 
-        is_sampled = request.schedule.bit_count() % 4 == 1  # so that a case always is, or never
-        if self.device >= 0 and is_sampled and "stream" not in self.keywords:
+        sample = request.schedule.bit_count() % 8  # so that a case always is in it, or never
+        if self.device >= 0 and sample in (1, 5) and "stream" not in self.keywords:
             # Recording waits for the stream, so the calls before this one stand for it.
             is_borrowed = self.setup["is_solution"] and not self.has_own_result
-            results = _solution.call_behind_other_work(call, list(inputs.values()))
+            tensors = list(inputs.values())
+            results = _solution.call_behind_other_work(call, tensors, self.worker, sample == 5)
             return results, IS_BORROWED * is_borrowed
         if not self.setup["is_solution"]:
             return call(), 0

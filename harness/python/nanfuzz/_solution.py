@@ -1,9 +1,9 @@
 """Guards against the ways in which a function of PyTorch's tensors can seem right and not be."""
 
-import contextlib
+import ctypes
 import re
 from collections import Counter, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import Any
 
@@ -98,28 +98,12 @@ class OpRecorder(TorchDispatchMode):  # type: ignore[misc]
         )
 
 
-@contextlib.contextmanager
-def other_streams_late() -> Iterator[None]:
-    """A stream that waits for an event is then kept busy, unless it is the current one."""
-    own, wait = torch.cuda.current_stream(), torch.cuda.Event.wait
-
-    def wait_longer(event: Any, stream: Any = None) -> None:
-        stream = torch.cuda.current_stream() if stream is None else stream
-        wait(event, stream)
-        if stream != own:
-            with torch.cuda.stream(stream):
-                torch.cuda._sleep(20 * BUSY_CYCLES)
-
-    torch.cuda.Event.wait = wait_longer
-    try:
-        yield
-    finally:
-        torch.cuda.Event.wait = wait
-
-
-def call_behind_other_work(call: Callable[[], Any], inputs: Sequence[Any]) -> Any:
+def call_behind_other_work(
+    call: Callable[[], Any], inputs: Sequence[Any], worker: ctypes.CDLL, delays_others: bool
+) -> Any:
     """Calls it while the current stream is still making its inputs, and takes its results in that
-    stream's order. Work on a stream that does not wait, or is not waited for, then goes wrong."""
+    stream's order. Work on a stream that does not wait then goes wrong; or with `delays_others`,
+    work on one that is not waited for."""
     tensors = [x for x in tensors_in(inputs) if x.is_floating_point() and x.element_size() > 1]
     copies = [x.clone() for x in tensors]
     for x in tensors:
@@ -128,6 +112,10 @@ def call_behind_other_work(call: Callable[[], Any], inputs: Sequence[Any]) -> An
     torch.cuda._sleep(BUSY_CYCLES)
     for x, copy in zip(tensors, copies, strict=True):
         x.copy_(copy)
-    with other_streams_late():
+    own = ctypes.c_void_p(torch.cuda.current_stream().cuda_stream)
+    worker.nf_python_delay_other_streams(delays_others, own)
+    try:
         results = call()
+    finally:
+        worker.nf_python_delay_other_streams(False, own)
     return {name: x.clone() if isinstance(x, torch.Tensor) else x for name, x in results.items()}
