@@ -1,6 +1,10 @@
 """A folder of solutions in KernelBench's convention."""
 
 import ctypes
+import json
+import os
+import signal
+import subprocess
 import xml.etree.ElementTree as ET
 
 import pytest
@@ -92,6 +96,20 @@ def test_each_solution_is_held_to_its_own_problem(nanfuzz):
     assert len(list(ET.parse(nanfuzz.folder / "all.xml").iter("error"))) == 3
     page = (nanfuzz.folder / "nanfuzz-out/report.html").read_text()
     assert "1 pass, 0 fail, and 3 could not be tested" in page
+
+
+def test_an_interrupt_ends_the_runs_under_way(nanfuzz):
+    waits = "import time; open('loading', 'w').close(); time.sleep(600)\n"
+    nanfuzz.write("all/problem.py", waits + PROBLEM % ("x", "torch.randn(8)"))
+    nanfuzz.write("all/slow.py", waits + PLAIN % "x")
+    os.mkfifo(nanfuzz.folder / "loading")
+    process = subprocess.Popen(
+        [nanfuzz.program, "fuzz", "all/", "--json"], cwd=nanfuzz.folder, stdout=subprocess.PIPE
+    )
+    (nanfuzz.folder / "loading").read_text()
+    process.send_signal(signal.SIGTERM)
+    (row,) = json.loads(process.communicate(timeout=120)[0])["solutions"]
+    assert (process.returncode, row["verdict"], row["error"]) == (3, "not tested", "interrupted")
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@
 #include <inttypes.h>
 #include <pthread.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -114,8 +115,11 @@ static void fuzz_all(folder_run *f) {
     started++;
   if (!started)
     work(f);
-  for (; f->done < f->solutions.count; usleep(50000))
+  for (; f->done < f->solutions.count; usleep(50000)) {
     nf_status_set(&f->run->status, "%d of %d solutions", f->done, f->solutions.count);
+    for (int i = 0; nf_interrupted() && i < started; i++) // a signal wakes only one thread
+      pthread_kill(threads[i], SIGINT);
+  }
   while (started > 0)
     pthread_join(threads[--started], NULL);
   free(threads);
