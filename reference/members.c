@@ -55,7 +55,9 @@ static void report(nf_work *w, const nf_members *m, nf_failure *f) {
   w->fail(w, f, &m->slice);
 }
 
-bool nf_judge_members(nf_work *w, int64_t output, const nf_members *m, const nf_expected *e) {
+// `theirs` and `due` are the members and what is expected, for the other of two targets.
+static bool judge_sides(nf_work *w, int64_t output, const nf_members *m, const nf_expected *e,
+                        const nf_slice *theirs, const nf_expected *due) {
   const nf_slice *s = &m->slice;
   const nf_result raw = nf_result_of(w, w->got, output), got = nf_among_members(m, e, raw);
   const nf_result earlier = w->versus ? nf_result_of(w, w->other, output) : raw,
@@ -63,27 +65,43 @@ bool nf_judge_members(nf_work *w, int64_t output, const nf_members *m, const nf_
   const bool is_covered = nf_is_covered(e);
   ++*(is_covered ? &w->judged : &w->skipped[nf_skip_rule_of(e)]);
   w->judged_nan |= is_covered && e->first_nan >= 0;
-  const nf_verdict own = nf_judge(s, e, got);
-  if (w->versus == NF_PAIRED ? !nf_differs(s, e, other, got)
+  const nf_verdict own = nf_judge(s, e, got),
+                   sides[] = {w->versus == NF_PAIRED ? nf_judge(theirs, due, other) : own, own};
+  if (w->versus == NF_PAIRED ? !nf_differs(s, due->by == NF_BY_SILENCE ? due : e, other, got, sides)
                              : !own.kind && !(w->versus && nf_is_unstable(s, e, other, got))) {
     nf_require_written(w, output, e->by == NF_BY_SILENCE ? 0 : nf_open_outputs(s, e), s);
     return true;
   }
   nf_failure f = {own, .output = output, .expected = *e, .got = raw, .earlier = earlier};
   if (w->versus == NF_PAIRED)
-    nf_set_sides(&f, nf_judge(s, e, other), own);
+    nf_set_sides(&f, sides[0], own);
   else if (!own.kind)
     f.verdict = (nf_verdict){NF_UNSTABLE, true};
   report(w, m, &f);
   return false;
 }
 
+bool nf_judge_members(nf_work *w, int64_t output, const nf_members *m, const nf_expected *e) {
+  return judge_sides(w, output, m, e, &m->slice, e);
+}
+
+static nf_expected find_members(nf_work *w, int64_t output, nf_members *m) {
+  nf_members_at(m, nf_row_of(w, output / w->each), output / w->each, 0);
+  nf_family_of(w->spec->op)->members(w, output, m);
+  return nf_reduce(&m->slice);
+}
+
 bool nf_judge_output(nf_work *w, int64_t output) {
-  nf_members m;
-  nf_members_at(&m, nf_row_of(w, output / w->each), output / w->each, 0);
-  nf_family_of(w->spec->op)->members(w, output, &m);
-  const nf_expected e = nf_reduce(&m.slice);
-  return nf_judge_members(w, output, &m, &e);
+  nf_members m, theirs;
+  const nf_expected e = find_members(w, output, &m);
+  if (w->versus != NF_PAIRED || m.slice.elements != m.few)
+    return nf_judge_members(w, output, &m, &e);
+  // A clamp's members are those that explain its result, so each target has its own.
+  const nf_results own = w->got;
+  w->got = w->other;
+  const nf_expected due = find_members(w, output, &theirs);
+  w->got = own;
+  return judge_sides(w, output, &m, &e, &theirs.slice, &due);
 }
 
 nf_shortcut nf_shortcut_of(const nf_work *w) {

@@ -253,11 +253,11 @@ bool nf_is_unstable(const nf_slice *s, const nf_expected *e, nf_result a, nf_res
   return !nf_stands_for(s, nf_element(s, a.index - base), nf_element(s, b.index - base));
 }
 
-bool nf_differs(const nf_slice *s, const nf_expected *e, nf_result a, nf_result b) {
-  const nf_verdict of_a = nf_judge(s, e, a), of_b = nf_judge(s, e, b);
-  if (of_a.kind == NF_PASS && of_b.kind == NF_PASS)
+bool nf_differs(const nf_slice *s, const nf_expected *e, nf_result a, nf_result b,
+                const nf_verdict verdicts[2]) {
+  if (verdicts[0].kind == NF_PASS && verdicts[1].kind == NF_PASS)
     return nf_is_unstable(s, e, a, b);
-  if (!nf_same_verdict(of_a, of_b))
+  if (!nf_same_verdict(verdicts[0], verdicts[1]))
     return true;
   // Two targets may well be wrong in the same way.
   return (s->outputs & NF_VALUE_OUTPUT && !nf_stands_for(s, a.value, b.value)) ||

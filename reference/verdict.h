@@ -119,6 +119,7 @@ nf_verdict nf_judge(const nf_slice *s, const nf_expected *e, nf_result got);
 bool nf_is_unstable(const nf_slice *s, const nf_expected *e, nf_result a, nf_result b);
 
 // Whether two targets' results differ in a way that the contract does not expressly allow.
-bool nf_differs(const nf_slice *s, const nf_expected *e, nf_result a, nf_result b);
+bool nf_differs(const nf_slice *s, const nf_expected *e, nf_result a, nf_result b,
+                const nf_verdict verdicts[2]);
 
 #endif

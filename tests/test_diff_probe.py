@@ -41,6 +41,24 @@ def test_diff_across_languages_and_what_a_contract_allows(nanfuzz):
     nanfuzz(*run, "--contract", nanfuzz.write("any.json", {"nan": "propagate"}), status=0)
 
 
+@pytest.mark.parametrize("names", [("keeps", "flushes"), ("flushes", "keeps")])
+def test_each_clamp_is_judged_by_its_own_first_step(nanfuzz, names):
+    source = """#include <math.h>
+    static float flush(float x) { return fabsf(x) < 0x1p-126f ? copysignf(0, x) : x; }
+    static float clamp(float x, float lo, float hi) { return x < lo ? lo : x > hi ? hi : x; }
+    #define CLAMP(f, result) void f(const float *x, long n, float lo, float hi, float *value) \\
+      { for (long i = 0; i < n; i++) value[i] = result; }
+    CLAMP(keeps, clamp(x[i], lo, hi))
+    CLAMP(flushes, flush(clamp(x[i], lo, hi)))
+    CLAMP(drops, fminf(fmaxf(x[i], lo), hi))"""
+    nanfuzz.write("k.c", source)
+    rules = nanfuzz.write("rules.json", {"subnormals": "may-flush"})
+    run = ("--op=clamp", f"--contract={rules}", "--max-bytes=4K", "--cases=300", "--seed=1")
+    nanfuzz("diff", *(f"k.c:{name}" for name in names), *run, status=0)
+    pair = (f"k.c:{name.replace('flushes', 'drops')}" for name in names)
+    assert {f["severity"] for f in nanfuzz("diff", *pair, *run, status=1)["findings"]} == {"hazard"}
+
+
 def test_diff_names_the_side_that_crashes_and_pairs_families_by_name(nanfuzz):
     run = ("--op=maxloc", "--length=6:8", "--cases=50", "--seed=1")
     (finding,) = nanfuzz("diff", f"{ROWS}:right", f"{ROWS}:crashes", *run, status=1)["findings"]
