@@ -148,6 +148,21 @@ def test_a_loss_that_f32_gets_exactly_by_chance_is_still_sensitive(nanfuzz):
     nanfuzz("replay", target, nanfuzz.write("case.json", case), status=0)
 
 
+@pytest.mark.parametrize(("error", "status"), [("0", 0), ("1e-11", 1)])
+def test_a_loss_in_f64_may_round_each_term_that_it_adds_to_one(nanfuzz, error, status):
+    source = """#include <math.h>
+    void f(const double *x, const long *labels, long rows, long n, double *value) {
+      double sum = 0;
+      for (long i = 0; i < n; i++) sum += exp(x[i] - x[0]);
+      *value = (x[0] + log(sum)) - x[0] + ERROR;
+    }"""
+    arguments = [{"name": "rows", "value": 1}, {"name": "n", "value": 250}]
+    arguments += [{"name": "x", "fill": 100, "set": {"0": 135}}, {"name": "labels", "values": [0]}]
+    case = {"format": 2, "op": "cross-entropy", "dtype": "f64", "arguments": arguments}
+    target = nanfuzz.write("k.c", source.replace("ERROR", error)) + ":f"
+    nanfuzz("replay", target, nanfuzz.write("case.json", case), status=status)
+
+
 def test_a_contract_may_skip_nan_or_leave_accuracy_open(nanfuzz):
     replay_with_result(nanfuzz, "mean", [1, "nan", 3], 2, "--contract=numpy-nan", status=0)
     silent = nanfuzz.write("silent.json", {"accuracy": "unspecified"})
