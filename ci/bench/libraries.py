@@ -3,7 +3,7 @@
     libraries.py [--parallel N] [--only REGEX] --out DIR COMMAND [OPTION...]
 
 Ends with the worst result for each library and family of ops.
-Fails if a target cannot be tested, or if a repro does not show its finding without nanfuzz.
+Fails if a target cannot be tested, or if a repro does not show its finding.
 """
 
 import argparse
@@ -45,6 +45,8 @@ def repro_fails(finding: Result) -> bool:
     done = subprocess.run(
         line, shell=True, cwd=source.parent, capture_output=True, text=True, check=False
     )
+    if source.suffix == ".sh":  # it replays a case that is too large for a source file
+        return done.returncode == 1
     return done.returncode != 0 and ("FAIL" in done.stdout or finding["kind"] in ("crash", "error"))
 
 
