@@ -163,6 +163,21 @@ def test_a_loss_in_f64_may_round_each_term_that_it_adds_to_one(nanfuzz, error, s
     nanfuzz("replay", target, nanfuzz.write("case.json", case), status=status)
 
 
+def test_a_layer_norm_of_one_element_may_scale_before_it_subtracts(nanfuzz):
+    source = """#include <math.h>
+    void f(float *x, float *weight, float *bias, float eps, long rows, long n, float *value) {
+      for (float *end = x + rows * n; x < end; x += n, value += n) {
+        double mean = 0, squares = 0;
+        for (long i = 0; i < n; i++) mean += x[i] / (double)n;
+        for (long i = 0; i < n; i++) squares += (x[i] - mean) * (x[i] - mean);
+        const float scale = 1 / sqrt(squares / n + eps), shift = -mean * scale;
+        for (long i = 0; i < n; i++) value[i] = fmaf(x[i], scale, shift) * weight[i] + bias[i];
+      }
+    }"""
+    target = nanfuzz.write("k.c", source) + ":f"
+    nanfuzz.fuzz(target, "--op=layernorm", "--length=1", "--max-bytes=4K", status=0, cases=1000)
+
+
 def test_a_contract_may_skip_nan_or_leave_accuracy_open(nanfuzz):
     replay_with_result(nanfuzz, "mean", [1, "nan", 3], 2, "--contract=numpy-nan", status=0)
     silent = nanfuzz.write("silent.json", {"accuracy": "unspecified"})
