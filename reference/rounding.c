@@ -1,6 +1,7 @@
 #include "reference/rounding.h"
 
 #include "reference/excuses.h"
+#include "reference/repeated.h"
 #include "reference/rows.h"
 #include "reference/terms.h"
 #include "reference/values.h"
@@ -115,7 +116,7 @@ static void nudge_tensor(nf_rounding *r, int t, int run, nf_rng *rng) {
   const nf_binding *b = &r->exact.binding;
   const nf_domain *d = &b->signature->tensors[t].domain;
   const nf_format *f = r->exact.formats[t];
-  const double nudge = fmin(r->nudge, 0x1p-4), least = nf_is_in_f64(r) ? 0 : FLT_MIN,
+  const double nudge = fmin(r->nudge, NF_MOST_NUDGE), least = nf_is_in_f64(r) ? 0 : FLT_MIN,
                lowest = -nf_to_double(f, nf_largest(f)), lost = least * (r->terms - 1);
   for (nf_number *x = r->near.inputs[t]; x < r->near.inputs[t] + r->exact.counts[t]; x++) {
     const uint64_t chance = nf_random(rng);
@@ -127,9 +128,7 @@ static void nudge_tensor(nf_rounding *r, int t, int run, nf_rng *rng) {
     const double part = fmax(nudge, fmin(lost / fabs(x->real), 0.75));
     double moved = run == SMALLER && fabs(x->real) < least ? 0 : x->real * (1 + part * share);
     moved = nf_is_in_f64(r) ? moved : (float)moved;
-    if (!(x->real == lowest && isinf(moved)) &&
-        (d->kind == NF_ANY_VALUE ||
-         (nf_domain_has(b, d, f, moved) && !nf_is_single(b, d, f, x->real))))
+    if (!(x->real == lowest && isinf(moved)) && nf_may_move(b, d, f, x->real, moved))
       x->real = moved;
   }
 }
@@ -202,6 +201,7 @@ static bool is_any_in_doubt(nf_rounding *r) {
 
 void nf_rounding_judge(nf_rounding *r) {
   if (is_any_in_doubt(r)) {
+    nf_spread_by_repeating(r);
     nf_tell_masks_apart(r);
     settle_passing(r);
     nf_excuse_nans(r);

@@ -19,26 +19,34 @@ nf_evaluation nf_evaluation_of(const nf_spec *spec, const nf_contract *contract,
   return e;
 }
 
-void nf_rounding_begin(nf_rounding *r, const nf_spec *spec, const nf_contract *contract,
-                       nf_types types) {
-  nf_evaluation *e = &r->exact;
-  *e = nf_evaluation_of(spec, contract, types);
+int64_t nf_numbers_in(const nf_evaluation *e) {
   const nf_signature *s = e->binding.signature;
   int64_t total = 0;
   for (int t = 0; t < s->tensor_count; t++)
     total += (e->counts[t] + 1) * ((t < s->input_count) + nf_is_output(s, t));
+  return total;
+}
+
+void nf_place_numbers(nf_evaluation *e, nf_number *next) {
+  const nf_signature *s = e->binding.signature;
+  for (int t = 0; t < s->input_count; next += e->counts[t++])
+    e->inputs[t] = next;
+  for (int i = 0; i < s->output_count; next += e->counts[s->outputs[i++]])
+    e->outputs[s->outputs[i]] = next;
+}
+
+void nf_rounding_begin(nf_rounding *r, const nf_spec *spec, const nf_contract *contract,
+                       nf_types types) {
+  nf_evaluation *e = &r->exact;
+  *e = nf_evaluation_of(spec, contract, types);
+  const int64_t total = nf_numbers_in(e);
   if (total > r->room || (r->room > 1 << 22 && total < 1 << 22)) {
     r->numbers = resize(r->numbers, 2 * (r->room = total), sizeof *r->numbers);
     r->scales = resize(r->scales, total, sizeof *r->scales);
   }
   r->near = *e;
-  nf_number *next = r->numbers;
-  for (int k = 0; k < 2; k++, e = &r->near) {
-    for (int t = 0; t < s->input_count; next += e->counts[t++])
-      e->inputs[t] = next;
-    for (int i = 0; i < s->output_count; next += e->counts[s->outputs[i++]])
-      e->outputs[s->outputs[i]] = next;
-  }
+  nf_place_numbers(e, r->numbers);
+  nf_place_numbers(&r->near, r->numbers + total);
 }
 
 static bool evaluate(nf_rounding *r, nf_evaluation *e, bool is_narrow) {

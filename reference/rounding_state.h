@@ -8,6 +8,8 @@
 
 // The bound starts from at most this many terms, until a user's reference has shown its own.
 enum { NF_FEW_TERMS = 1024 };
+// No input is moved by more than this share of itself, however many terms there are.
+#define NF_MOST_NUDGE 0x1p-4
 
 // An output that does not pass yet.
 typedef struct {
@@ -46,6 +48,9 @@ typedef struct nf_rounding {
 
 // It has no arrays yet.
 nf_evaluation nf_evaluation_of(const nf_spec *spec, const nf_contract *contract, nf_types types);
+// How many numbers its arrays need; and gives it those.
+int64_t nf_numbers_in(const nf_evaluation *e);
+void nf_place_numbers(nf_evaluation *e, nf_number *next);
 // Makes room for a call. Its inputs are then to be written to `r->exact.inputs`.
 void nf_rounding_begin(nf_rounding *r, const nf_spec *spec, const nf_contract *contract,
                        nf_types types);
@@ -66,6 +71,10 @@ static inline void nf_leave_unjudged(nf_rounding *r, nf_suspect *s, nf_skip_rule
 }
 static inline double nf_nudge_of_terms(const nf_rounding *r, double terms) {
   return (16 + terms) * r->floor / 8;
+}
+static inline bool nf_may_move(const nf_binding *b, const nf_domain *d, const nf_format *f,
+                               double from, double to) {
+  return d->kind == NF_ANY_VALUE || (nf_domain_has(b, d, f, to) && !nf_is_single(b, d, f, from));
 }
 static inline bool nf_is_in_f64(const nf_rounding *r) { return r->floor < 0x1p-40; }
 

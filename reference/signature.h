@@ -103,6 +103,11 @@ static inline nf_dtype nf_dtype_of(const nf_declaration *d, nf_types types) {
 static inline bool nf_is_fixed(const nf_domain *d) {
   return d->kind == NF_LISTED && d->single_count == 1;
 }
+// Whether an element's legal values depend on the others.
+static inline bool nf_ties_elements(const nf_domain *d) {
+  return d->is_distinct ||
+         (d->kind != NF_ANY_VALUE && d->kind != NF_IN_RANGE && d->kind != NF_LISTED);
+}
 
 // A signature with a value for each param.
 typedef struct {

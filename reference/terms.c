@@ -107,13 +107,9 @@ static bool ignores_places(nf_rounding *r) {
 
 static bool is_elementwise(nf_rounding *r) {
   const nf_signature *g = r->exact.binding.signature;
-  for (int t = 0; t < g->input_count; t++) {
-    const nf_domain *d = &g->tensors[t].domain;
-    // The other domains tie an input's elements together, so those cannot be moved.
-    if (!r->exact.counts[t] || d->is_distinct ||
-        (d->kind != NF_ANY_VALUE && d->kind != NF_IN_RANGE && d->kind != NF_LISTED))
+  for (int t = 0; t < g->input_count; t++)
+    if (!r->exact.counts[t] || nf_ties_elements(&g->tensors[t].domain))
       return false;
-  }
   for (int t = 0; t < g->input_count; t++)
     if (r->exact.counts[t] > 1 && !is_read_once(r, t))
       return false;

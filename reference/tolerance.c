@@ -94,7 +94,8 @@ static void find_scales(nf_rounding *r, const nf_suspect *s, double *product, do
 // The floor is for a small term that was added to 1, as in `1 + tanh(x)` or `(max + log(sum)) -
 // max`. What that loses may then be multiplied by inputs. Such an output is always sensitive to its
 // inputs, so only a sensitive one gets the larger floor. In f64 no wider run can show that, so
-// every output gets a rounding for each term, and for a max as large as `exp` can take.
+// every output gets it, up to the floor of f32; and at least a rounding for each term, and for a
+// max as large as `exp` can take.
 double nf_tolerance_of(nf_rounding *r, const nf_suspect *s) {
   const nf_contract *c = r->exact.contract;
   const double size = fabs(nf_exact_of(r, s).real);
@@ -103,7 +104,7 @@ double nf_tolerance_of(nf_rounding *r, const nf_suspect *s) {
     return relative + (c->atol.is_set ? c->atol.amount : r->floor);
   double product, greatest;
   find_scales(r, s, &product, &greatest);
-  const double least = nf_is_in_f64(r) ? 128 + r->terms / 8 : 1;
+  const double least = nf_is_in_f64(r) ? fmax(128 + r->terms / 8, fmin(product, 0x1p28)) : 1;
   return relative + 4 * s->spread + r->floor * fmax(s->spread > relative ? product : 1, least) +
          r->tiny * greatest;
 }

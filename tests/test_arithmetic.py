@@ -163,19 +163,98 @@ def test_a_loss_in_f64_may_round_each_term_that_it_adds_to_one(nanfuzz, error, s
     nanfuzz("replay", target, nanfuzz.write("case.json", case), status=status)
 
 
-def test_a_layer_norm_of_one_element_may_scale_before_it_subtracts(nanfuzz):
-    source = """#include <math.h>
-    void f(float *x, float *weight, float *bias, float eps, long rows, long n, float *value) {
-      for (float *end = x + rows * n; x < end; x += n, value += n) {
-        double mean = 0, squares = 0;
-        for (long i = 0; i < n; i++) mean += x[i] / (double)n;
-        for (long i = 0; i < n; i++) squares += (x[i] - mean) * (x[i] - mean);
-        const float scale = 1 / sqrt(squares / n + eps), shift = -mean * scale;
-        for (long i = 0; i < n; i++) value[i] = fmaf(x[i], scale, shift) * weight[i] + bias[i];
-      }
-    }"""
-    target = nanfuzz.write("k.c", source) + ":f"
-    nanfuzz.fuzz(target, "--op=layernorm", "--length=1", "--max-bytes=4K", status=0, cases=1000)
+SCALES_FIRST = """#include <tgmath.h>
+void f(T *x, T *weight, T *bias, float eps, long rows, long n, T *value) {
+  for (long row = 0; row < rows; row++)
+    for (long i = 0; i < n; i++) {
+      const T scale = 1 / sqrt((double)eps), mean = x[row * n + i];
+      value[row * n + i] = (fma(mean, scale, -mean * scale) + ERROR) * weight[i] + bias[i];
+    }
+}"""
+
+
+def norm_of_one_element(nanfuzz, dtype, error):
+    source = SCALES_FIRST.replace("T ", "float " if dtype == "f32" else "double ")
+    return nanfuzz.write("k.c", source.replace("ERROR", str(error))) + ":f"
+
+
+@pytest.mark.parametrize(
+    ("dtype", "error", "status"),
+    [("f32", 0, 0), ("f32", 1e-4, 1), ("f64", 0, 0), ("f64", 1e-11, 1)],
+)
+@pytest.mark.parametrize(("axis", "limit"), [(0, "--rows=1"), (1, "--length=1")])
+def test_a_norm_of_one_element_may_scale_before_it_subtracts(
+    nanfuzz, axis, limit, dtype, error, status
+):
+    reference = f"""def norm(x, weight, bias, eps):
+    centred = x - x.mean({axis}, keepdims=True)
+    return centred / ((centred**2).mean({axis}, keepdims=True) + eps) ** 0.5 * weight + bias"""
+    signature = (
+        "x: T[rows, n] in -1000..1000, weight: T[n] finite, bias: T[n] finite, eps: f32 = 1e-5"
+        " -> value: T[rows, n]"
+    )
+    run = [norm_of_one_element(nanfuzz, dtype, error), f"--dtype={dtype}", limit, "--max-bytes=4K"]
+    run += [f"--signature={signature}", f"--reference={nanfuzz.write('r.py', reference)}:norm"]
+    nanfuzz.fuzz(*run, "--stop-on-first", status=status, cases=200)
+
+
+@pytest.mark.parametrize("dtype", ["f32", "f64"])
+def test_so_may_the_built_in_layer_norm(nanfuzz, dtype):
+    arguments = [{"name": "rows", "value": 3}, {"name": "n", "value": 1}]
+    arguments += [{"name": "eps", "value": "1e-5"}, {"name": "x", "values": [-50, 3, 999]}]
+    arguments += [{"name": "weight", "values": [1]}, {"name": "bias", "values": [0]}]
+    case = {"format": 2, "op": "layernorm", "dtype": dtype, "arguments": arguments}
+    target = norm_of_one_element(nanfuzz, dtype, 0)
+    nanfuzz("replay", target, nanfuzz.write("case.json", case), status=0)
+
+
+GRADIENTS = """import numpy as np
+def total(x): return x.sum(-1, keepdims=True)
+
+def unit(x, g):
+    norm = np.sqrt(total(x * x))
+    return (g - x / norm * total(x / norm * g)) / norm
+
+def unit_expanded(x, g):
+    scale = 1 / np.sqrt(total(x * x))
+    return g * scale - x * total(x * g) * scale**3
+
+def softmax(x, g):
+    p = np.exp(x - np.logaddexp.reduce(x, -1, keepdims=True))
+    return p * g - p * total(p * g)
+
+def softmax_expanded(x, g):
+    terms = np.exp(x - x.max(-1, keepdims=True))
+    return terms * (g - total(terms * g) / total(terms)) / total(terms)
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "length", "dtype", "values"),
+    [("unit", 1, "f32,f64", "0.001..1"), ("softmax", 2, "f64", "-100..100")],
+)
+def test_a_gradient_whose_terms_cancel_may_be_expanded(nanfuzz, name, length, dtype, values):
+    file = nanfuzz.write("gradients.py", GRADIENTS)
+    signature = f"x: T[rows, n] in {values}, g: T[rows, n] in -1000..1000 -> y: T[rows, n]"
+    run = [f"{file}:{name}_expanded", f"--reference={file}:{name}", f"--signature={signature}"]
+    run += [f"--length={length}", f"--dtype={dtype}", "--max-bytes=4K", "--stop-on-first"]
+    nanfuzz.fuzz(*run, status=0, cases=200)
+
+
+@pytest.mark.parametrize(("error", "status"), [(1.5e-5, 0), (2e-4, 1)])
+def test_the_gradient_of_a_norm_of_two_elements_may_round_its_terms(nanfuzz, error, status):
+    source = f"""def mean(x): return x.mean(-1, keepdims=True)
+def right(x, g):
+    scale = (mean((x - mean(x)) ** 2) + 1e-5) ** -0.5
+    y = (x - mean(x)) * scale
+    return (g - mean(g) - y * mean(g * y)) * scale
+def off(x, g): return (right(x.astype(float), g.astype(float)) + {error}).astype(x.dtype)"""
+    file, signature = nanfuzz.write("norm.py", source), "x: T[n], g: T[n] -> y: T[n]"
+    arguments = [{"name": "n", "value": 2}, {"name": "x", "values": [2.125, 1.625]}]
+    arguments += [{"name": "g", "values": [-1, 0.625]}]
+    case = {"format": 2, "signature": signature, "dtype": "f32", "arguments": arguments}
+    run = (f"{file}:off", nanfuzz.write("case.json", case), f"--reference={file}:right")
+    nanfuzz("replay", *run, status=status)
 
 
 def test_a_contract_may_skip_nan_or_leave_accuracy_open(nanfuzz):

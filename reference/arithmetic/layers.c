@@ -23,13 +23,10 @@ static void normalize(nf_evaluation *e, const nf_number *bias, nf_number *value)
     for (int64_t i = 0; i < n; i++)
       squares = nf_step(e, squares + nf_step(e, (x[i].real - mean) * (x[i].real - mean)));
     const double scale = nf_step(e, 1 / sqrt(squares / (double)n + nf_param_of(e, "eps")));
-    for (int64_t i = 0; i < n; i++) {
-      // Kernels often scale first. No nudge shows what that costs a row of one element.
-      const double normal = e->is_narrow && n == 1 ? x[i].real * scale - nf_step(e, mean * scale)
-                                                   : nf_step(e, x[i].real - mean) * scale;
+    for (int64_t i = 0; i < n; i++)
       value[i].real =
-          nf_step(e, nf_step(e, normal * e->inputs[1][i].real) + (bias ? bias[i].real : 0));
-    }
+          nf_step(e, nf_step(e, nf_step(e, x[i].real - mean) * scale * e->inputs[1][i].real) +
+                         (bias ? bias[i].real : 0));
   }
 }
 
